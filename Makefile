@@ -1,0 +1,34 @@
+# Every target sets up what it needs: uv (into .uv/ if it is not installed), then .venv/ from the lock file.
+PYTHON ?= python3
+UV := $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
+RUN := $(UV) run --locked
+
+.PHONY: chat test smoke lint format generate check
+
+chat: | $(UV)  ## Talk in the terminal; pass options as ARGS='--user Sam'
+	@$(RUN) dreamkin chat $(ARGS)
+
+test: | $(UV)  ## The test suite: no key, no server, no model download
+	$(RUN) pytest -n 2 $(ARGS)
+
+smoke: | $(UV)  ## The tests that download and run real models
+	$(RUN) pytest -m real_model --timeout 1200
+
+lint: | $(UV)  ## Style, types and the direction of imports
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+format: | $(UV)
+	$(RUN) ruff check --fix-only .
+	$(RUN) ruff format .
+
+generate: | $(UV)  ## Rewrite the files that are made from the code
+	$(RUN) python -m dreamkin_bot.config.example > config.example.toml
+
+check: lint test smoke
+
+.uv/bin/uv:
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet uv

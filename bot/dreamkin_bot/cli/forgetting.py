@@ -1,0 +1,54 @@
+"""`dreamkin forget`: erase a conversation, and all that was made from it."""
+
+import sys
+
+import typer
+
+from dreamkin_bot import console
+from dreamkin_bot.cli.opening import opened
+from dreamkin_bot.console import count
+from dreamkin_bot.where import Where, locate, said_in
+from dreamkin_memory.derivation import ItemKind
+from dreamkin_memory.erasure import Erasure, erase, messages_where, preview
+from dreamkin_memory.errors import DreamkinError, ModelError, VectorSearchError
+from dreamkin_memory.store.tables import messages
+
+
+def forget(user: str | None, group: str | None, *, confirmed: bool) -> None:
+    where = Where(user, group)
+    with opened() as installation:
+        with installation.store.reading() as db:
+            spot = locate(db, where)
+            scope = said_in(db, spot)
+            what = f"what {spot.person.name} said in {spot}" if spot.person and spot.group else str(spot)
+            expected = None if confirmed else preview(db, messages_where(db, scope))
+        if expected:
+            _confirm(f"Forgetting {what} erases {_describe(expected)} for good.")
+        with installation.store.writing() as db:
+            erased = erase(db, messages_where(db, scope), installation.clock())
+            elsewhere = messages_where(db, messages.c.person_id == spot.person.id) if spot.person else []
+        console.show(f"Forgot {what}: {_describe(erased)}.")
+        if elsewhere and not spot.group:
+            console.tell(
+                f"Left {count(len(elsewhere), 'message')} of theirs in groups; add --group for those."
+            )
+        if installation.settings.qdrant.url:
+            try:
+                installation.index.after_erasure(erased.minds)
+            except (ModelError, VectorSearchError) as error:
+                raise DreamkinError(f"The vectors stay until their mind is next searched. {error}") from error
+
+
+def _confirm(consequence: str) -> None:
+    consequence += " A reply elsewhere that only paraphrases it may survive."
+    if not sys.stdin.isatty():
+        raise DreamkinError(f"{consequence} Add --yes to go ahead.")
+    typer.confirm(f"{console.harmless(consequence)} Go ahead?", abort=True, err=True)
+
+
+def _describe(erasure: Erasure) -> str:
+    return (
+        f"{count(erasure.count(ItemKind.MESSAGE), 'message')}, "
+        f"{count(erasure.count(ItemKind.MEMORY), 'memory', 'memories')} and "
+        f"{count(erasure.count(ItemKind.SUMMARY), 'summary', 'summaries')}"
+    )

@@ -1,0 +1,43 @@
+"""What every command does first and last: open the installation, and close it."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from dreamkin_bot.installation import Installation
+
+T = TypeVar("T")
+
+
+@contextmanager
+def opened() -> Iterator[Installation]:
+    """For commands that need no event loop."""
+    _log_to_stderr(service=False)
+    installation = Installation.open()
+    try:
+        yield installation
+    finally:
+        asyncio.run(installation.close())
+
+
+def run_opened(work: Callable[[Installation], Coroutine[None, None, T]], *, service: bool = False) -> T:
+    _log_to_stderr(service=service)
+    installation = Installation.open()
+
+    async def session() -> T:
+        try:
+            return await work(installation)
+        finally:
+            await installation.close()
+
+    return asyncio.run(session())
+
+
+def _log_to_stderr(*, service: bool) -> None:
+    """Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s" if service else "%(message)s")
+    logging.getLogger("dreamkin_bot").setLevel(logging.INFO if service else logging.WARNING)
+    for chatty in ("apscheduler", "discord.client", "huggingface_hub"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)

@@ -1,0 +1,102 @@
+"""Gathers the settings from the environment, `.env` and `config.toml`, in that order of rank."""
+
+import os
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from dotenv.parser import parse_stream
+from pydantic import BaseModel, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsError
+
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.settings import Settings
+from dreamkin_memory.errors import DreamkinError, reading
+from dreamkin_memory.toml_file import TomlFile, first_fault
+
+_PREFIX = "DREAMKIN_"
+
+
+class _FileLast(Settings):
+    """The file's values are passed as arguments, which would otherwise outrank the environment."""
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, dotenv_settings, init_settings
+
+
+def load_settings(home: Home) -> Settings:
+    path = home.config_file
+    file = TomlFile.read(path) if path.exists() else TomlFile(path, "", {})
+    env_files = [each for each in (home.config / ".env", Path(".env")) if each.is_file()]
+    variables = dict(_variables(env_files))
+    keys = list(setting_keys(Settings))
+    _refuse_unknown(variables, {variable_for(key) for key in keys})
+    try:
+        return _FileLast(_env_file=env_files, **_without_blanks(file.values))
+    except SettingsError as error:
+        raise DreamkinError(f"A section cannot be set as one variable ({error}). Set its keys.") from None
+    except ValidationError as error:
+        key, fault = first_fault(error, keys)
+        name = variable_for(".".join(map(str, key)))
+        origins = [origin for each, origin in variables.items() if f"{each}__".startswith(f"{name}__")]
+        raise DreamkinError(f"{origins[-1] if origins else file.locate(key)}: {fault}") from None
+
+
+def setting_keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    """The dotted name of every setting and section."""
+    for name, field in model.model_fields.items():
+        yield prefix + name
+        if isinstance(field.default, BaseModel):
+            yield from setting_keys(type(field.default), f"{prefix}{name}.")
+
+
+def variable_for(key: str) -> str:
+    return _PREFIX + key.upper().replace(".", "__")
+
+
+def _variables(env_files: list[Path]) -> Iterator[tuple[str, str]]:
+    """Each of our variables that is set, and where, from the lowest rank to the highest."""
+    for path in env_files:
+        with reading(path), path.open(encoding="utf-8-sig") as stream:
+            for binding in parse_stream(stream):
+                text = binding.original.string
+                line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+                if binding.error and _PREFIX in text.upper():
+                    raise DreamkinError(f"{path}, line {line}: this cannot be read. Write it as NAME=value.")
+                if binding.value and (name := (binding.key or "").upper()).startswith(_PREFIX):
+                    if name == "DREAMKIN_HOME":
+                        raise DreamkinError(f"{path}, line {line}: set {name} in the environment, not here.")
+                    yield name, f"{path}, line {line}"
+    for name, value in os.environ.items():
+        if value and name.upper().startswith(_PREFIX) and name != "DREAMKIN_HOME":
+            yield name.upper(), f"The environment variable {name}"
+
+
+def _refuse_unknown(variables: dict[str, str], known: set[str]) -> None:
+    """Orchestrators set variables such as DREAMKIN_PORT by themselves, so only near misses are errors."""
+    endings = [name.removeprefix(_PREFIX) for name in known]
+    for name in sorted(variables.keys() - known):
+        ending = name.removeprefix(_PREFIX)
+        nearest = [each for each in endings if each.endswith(f"__{ending}")]
+        nearest = sorted(nearest, key=len) or get_close_matches(ending, endings, n=1, cutoff=0.7)
+        if nearest or "__" in name:
+            remedy = f"Did you mean {_PREFIX}{nearest[0]}?" if nearest else "Remove it."
+            raise DreamkinError(f"{variables[name]}: {name} is not a setting. {remedy}")
+
+
+def _without_blanks(table: dict[str, object]) -> dict[str, Any]:
+    """`token = ""` means that there is none, as an empty variable does."""
+    return {
+        key.lstrip("_"): _without_blanks(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+        if value != ""
+    }

@@ -1,0 +1,88 @@
+"""The terminal: a prompt with history on a keyboard, or one message a line from a pipe."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from rich.text import Text
+
+from dreamkin_bot import console
+from dreamkin_bot.platforms import Core, Incoming, Origin, Outgoing
+from dreamkin_bot.platforms.typed_commands import read_command
+from dreamkin_memory.people import Address
+from dreamkin_memory.protocols import Clock
+
+NAME = "terminal"
+_FAREWELLS = ("/quit", "/exit")
+
+
+class Terminal:
+    name = NAME
+
+    def __init__(
+        self,
+        core: Core,
+        origin: Origin,
+        clock: Clock,
+        colour_of: Callable[[str], str],
+        history: Sequence[str],
+    ) -> None:
+        """`history` comes from the log, since a history file would keep what was typed unencrypted."""
+        self._core = core
+        self._origin = origin
+        self._clock = clock
+        self._colour_of = colour_of
+        self._history = history
+
+    async def listen(self) -> None:
+        """Return at the end of input."""
+        async for line in self._typed_lines() if sys.stdin.isatty() else self._piped_lines():
+            text = line.strip()
+            if text.lower() in _FAREWELLS:
+                return
+            if invocation := read_command(self._origin, text, self._core.commands):
+                console.show(await self._core.obey(invocation))
+            elif text:
+                await self._core.hear(Incoming(self._origin, text, self._clock()))
+
+    def split(self, text: str) -> list[str]:
+        return [text]
+
+    async def send(self, outgoing: Outgoing) -> None:
+        text = console.harmless(outgoing.text)
+        if outgoing.speaker is None:
+            console.tell(text)
+        else:
+            style = f"bold {self._colour_of(outgoing.speaker)}"
+            console.out.print(Text.assemble((f"{outgoing.speaker}:", style), " ", text))
+
+    @asynccontextmanager
+    async def typing(self, place: Address, speaker: str) -> AsyncIterator[None]:
+        if not (console.err.is_terminal and console.out.is_terminal):
+            yield
+            return
+        with console.err.status(Text(f"{speaker} is thinking", style="dim")):
+            yield
+
+    async def _typed_lines(self) -> AsyncIterator[str]:
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.completion import WordCompleter
+        from prompt_toolkit.history import InMemoryHistory
+
+        commands = [f"/{command.name}" for command in self._core.commands]
+        session: PromptSession[str] = PromptSession(
+            [("bold", f"{self._origin.name}: ")],
+            history=InMemoryHistory(self._history),
+            completer=WordCompleter([*commands, _FAREWELLS[0]], sentence=True),
+            complete_while_typing=False,
+        )
+        with suppress(EOFError, KeyboardInterrupt):
+            while True:
+                yield await session.prompt_async()
+
+    async def _piped_lines(self) -> AsyncIterator[str]:
+        # Nothing else has work to do while a pipe is read, and a thread blocked on it would outlive Ctrl-C.
+        for line in sys.stdin:
+            yield line
+            await asyncio.sleep(0)

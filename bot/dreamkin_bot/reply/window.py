@@ -1,0 +1,67 @@
+"""The part of a conversation that is in a mind's view: a summary, then the messages since."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from dreamkin_bot.reply.budget import Budget
+from dreamkin_memory.access import Gate
+from dreamkin_memory.places import Place, find_place, history_address
+from dreamkin_memory.quoting import tokens
+from dreamkin_memory.records import Message, Summary
+from dreamkin_memory.store.tables import messages
+
+LINE_TOKENS = 400  # a longer message is clipped once it has been answered
+_LEAD_IN = 6
+
+
+@dataclass(frozen=True)
+class Window:
+    summary: Summary | None
+    lines: list[Message]
+
+
+def read_window(db: Connection, gate: Gate, place: Place, budget: Budget) -> Window:
+    """More lines than the budget allows are read, so that those which overflow can be summarised."""
+    summary = gate.summary(db, place.id)
+    newest = gate.messages(
+        db,
+        messages.c.place_id == place.id,
+        messages.c.circle_id == place.circle.id,
+        messages.c.id > (summary.through if summary else 0),
+        order=[messages.c.id.desc()],
+        limit=3 * budget.recent_count,
+    )
+    return Window(summary, newest[::-1])
+
+
+def lead_in(db: Connection, gate: Gate, place: Place) -> list[Message]:
+    """The last lines of a place's imported history, so that a new conversation can carry on from them."""
+    history = find_place(db, history_address(place))
+    if history is None:
+        return []
+    here = (messages.c.circle_id == place.circle.id, messages.c.place_id == history.id)
+    latest_first = [messages.c.said_at.desc(), messages.c.id.desc()]
+    return gate.messages(db, *here, order=latest_first, limit=_LEAD_IN)[::-1]
+
+
+def last_that_fit(lines: Sequence[Message], count: int, budget: int) -> list[Message]:
+    kept: list[Message] = []
+    for line in reversed(lines):
+        budget -= min(tokens(line.text), LINE_TOKENS) + 4
+        if len(kept) == count or budget < 0:
+            break
+        kept.append(line)
+    return kept[::-1]
+
+
+def scrolled_out(lines: Sequence[Message], budget: Budget) -> list[Message]:
+    """Nothing until the window is full, and then two thirds of it.
+
+    Trimming in blocks keeps the start of the prompt the same from turn to turn, which providers cache.
+    """
+    if len(last_that_fit(lines, budget.recent_count, budget.recent)) == len(lines):
+        return []
+    staying = last_that_fit(lines, max(budget.recent_count // 3, 2), budget.recent // 3)
+    return list(lines[: len(lines) - max(len(staying), 1)])

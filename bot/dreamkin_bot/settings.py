@@ -1,0 +1,121 @@
+"""Every setting. The lower layers declare theirs beside the code that obeys them, to be gathered here."""
+
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, HttpUrl, SecretStr, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from dreamkin_memory.dreamscape.settings import DreamSettings
+from dreamkin_memory.index.settings import QdrantSettings
+from dreamkin_memory.recall.settings import RecallSettings
+from dreamkin_memory.section import Section, Token
+
+BUILT_IN_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+
+
+class ModelSettings(Section):
+    """The chat model. With no `base_url`, a small one is downloaded and runs on this machine."""
+
+    base_url: HttpUrl | None = Field(None, examples=["http://localhost:11434/v1"])
+    """Any OpenAI-compatible endpoint, usually ending in /v1."""
+
+    name: str = BUILT_IN_MODEL
+    """The model's name at that endpoint. With no endpoint: a SmolLM2 model on Hugging Face, a GGUF file there
+    (owner/repository/file.gguf), or the path of a GGUF file."""
+
+    api_key: Token | None = Field(None, examples=["..."])
+    """The endpoint's key, if it needs one."""
+
+    timeout_seconds: float = Field(120, gt=0)
+    """How long to wait for an endpoint's answer."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.base_url and "name" not in self.model_fields_set:
+            raise ValueError("base_url is set but name is not. Set model.name to the model that it serves.")
+        if self.api_key and not self.base_url:
+            raise ValueError("api_key is set but base_url is not. Set model.base_url to the endpoint.")
+        return self
+
+
+class EmbedderSettings(Section):
+    """The model that turns text into vectors for recall. After a change, each mind is embedded again."""
+
+    name: str = DEFAULT_EMBEDDER
+    """Any fastembed model, or with `base_url` the model's name there. The default knows only English."""
+
+    base_url: HttpUrl | None = Field(None, examples=["http://localhost:11434/v1"])
+    """An OpenAI-compatible endpoint, to use instead of embedding on this machine."""
+
+    api_key: Token | None = Field(None, examples=["..."])
+    """The endpoint's key, if it needs one."""
+
+
+class ReplySettings(Section):
+    """How a reply is made. The built-in model gets tighter budgets than these, to stay quick."""
+
+    window: int = Field(30, ge=4)
+    """The most recent messages that a prompt holds. Past that, the older ones are folded into a summary."""
+
+    window_tokens: int = Field(1400, ge=200)
+    """Their budget in the prompt."""
+
+    max_tokens: int = Field(800, ge=16)
+    """The longest reply."""
+
+    temperature: float = Field(0.8, ge=0, le=2)
+    """How freely the model chooses its words."""
+
+    burst_seconds: float = Field(1.5, ge=0, le=60)
+    """On Discord and Telegram, how long to wait for a further message before answering."""
+
+
+class DiscordSettings(Section):
+    """`dreamkin run` starts each platform that has a token."""
+
+    token: Token | None = Field(None, examples=["..."])
+    """The bot's token, from the Bot page of the Discord Developer Portal."""
+
+
+class TelegramSettings(Section):
+    """Telegram is polled, so the bot needs no public address."""
+
+    token: Token | None = Field(None, examples=["123456:..."])
+    """The bot's token, from @BotFather."""
+
+    base_url: HttpUrl = HttpUrl("https://api.telegram.org")
+    """The Bot API server, for those who run their own."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="DREAMKIN_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        env_file_encoding="utf-8-sig",
+        dotenv_filtering="only_existing",
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+    )
+
+    character: str = Field("Wren", min_length=1)
+    """Who answers a new conversation: Wren, Otto, or one of your own in `characters/` beside this file."""
+
+    timezone: ZoneInfo | None = Field(None, examples=["Europe/Oslo"])
+    """The zone in which characters tell the time. The default is this machine's."""
+
+    key: SecretStr | None = Field(None, examples=["..."])
+    """The database's key: 64 hex digits, or a passphrase. The default is the file `key` beside this file,
+    which is made on first use. Without the key, the data cannot be read by anyone."""
+
+    model: ModelSettings = ModelSettings()
+    discord: DiscordSettings = DiscordSettings()
+    telegram: TelegramSettings = TelegramSettings()
+    reply: ReplySettings = ReplySettings()
+    recall: RecallSettings = RecallSettings()
+    dream: DreamSettings = DreamSettings()
+    embedder: EmbedderSettings = EmbedderSettings()
+    qdrant: QdrantSettings = QdrantSettings()

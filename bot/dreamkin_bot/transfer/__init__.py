@@ -1,0 +1,1 @@
+"""Moves history into an installation, and out of it."""

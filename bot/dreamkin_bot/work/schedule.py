@@ -1,0 +1,58 @@
+"""The clock's part in the work. It only ticks: what is due is decided from SQL at each tick."""
+
+import logging
+from asyncio import CancelledError
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from dreamkin_bot.installation import Installation
+from dreamkin_memory.errors import DreamkinError
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Chore:
+    name: str
+    work: Callable[[], Awaitable[None]]
+    every: timedelta
+    at_once: bool = True
+
+
+def dreaming(installation: Installation, *, at_once: bool = True) -> Chore:
+    async def dream() -> None:
+        night = await installation.dreamer.dream()
+        if night.scenes:
+            logger.info(
+                "Dreamt %d scenes: %d memories kept, %d dropped.", night.scenes, night.kept, night.dropped
+            )
+        for fault in night.faults:
+            logger.warning("A scene will be dreamt later. %s", fault)
+
+    return Chore("Dreaming", dream, timedelta(minutes=installation.settings.dream.every_minutes), at_once)
+
+
+@contextmanager
+def ticking(*chores: Chore) -> Iterator[None]:
+    """Run chores on the current event loop. A late tick still runs, and none overlaps its own last one."""
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+    for chore in chores:
+        first = datetime.now(UTC) + (timedelta() if chore.at_once else chore.every)
+        scheduler.add_job(_do, "interval", [chore], seconds=chore.every.total_seconds(), next_run_time=first)
+    scheduler.start()
+    try:
+        yield
+    finally:
+        scheduler.shutdown(wait=False)
+
+
+async def _do(chore: Chore) -> None:
+    with suppress(CancelledError):  # at shutdown, which APScheduler would log as a crash
+        try:
+            await chore.work()
+        except DreamkinError as error:
+            logger.error("%s failed, and will be tried again. %s", chore.name, error)

@@ -1,0 +1,5 @@
+"""What characters have witnessed and remember: the log, the access gate, recall, dreams and erasure."""
+
+from dreamkin_memory.errors import DreamkinError
+
+__all__ = ["DreamkinError"]

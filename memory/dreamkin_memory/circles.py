@@ -1,0 +1,62 @@
+"""Circles, the audiences that are the unit of privacy, and who belongs to each."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from dreamkin_memory.ids import CircleId, PersonId
+from dreamkin_memory.store import add_row
+from dreamkin_memory.store.tables import circles, memberships
+
+
+class CircleKind(StrEnum):
+    DM = "dm"
+    GROUP = "group"  # a group chat, or the channels of a server that all its members can read
+    RESTRICTED = "restricted"  # a part of a server; its parent is the server's open circle
+    SHELF = "shelf"  # nobody talks here: it holds what its characters were given to know
+
+
+@dataclass(frozen=True)
+class Circle:
+    id: CircleId
+    kind: CircleKind
+    person: PersonId | None = None
+    parent: CircleId | None = None
+
+
+def get_circle(db: Connection, circle: CircleId) -> Circle:
+    row = db.execute(select(circles).where(circles.c.id == circle)).one()
+    return Circle(row.id, CircleKind(row.kind), row.person_id, row.parent_id)
+
+
+def new_circle(
+    db: Connection, kind: CircleKind, *, person: PersonId | None = None, parent: CircleId | None = None
+) -> Circle:
+    circle = CircleId(add_row(db, circles, kind=kind, person_id=person, parent_id=parent))
+    return Circle(circle, kind, person, parent)
+
+
+def dm_circles(db: Connection, person: PersonId) -> list[CircleId]:
+    """Oldest first. There are several only where accounts that had each been used were joined."""
+    return list(db.scalars(select(circles.c.id).where(circles.c.person_id == person).order_by(circles.c.id)))
+
+
+def dm_circle(db: Connection, person: PersonId) -> Circle:
+    return get_circle(db, dm_circles(db, person)[0])
+
+
+def join(db: Connection, circle: CircleId, person: PersonId, at: datetime) -> None:
+    """Note that a person belongs to a circle, and has since `at` or earlier."""
+    key = {"circle_id": circle, "person_id": person}
+    since = db.scalar(select(memberships.c.since).filter_by(**key))
+    if since is None:
+        db.execute(insert(memberships).values(**key, since=at))
+    elif at < since:
+        db.execute(update(memberships).filter_by(**key).values(since=at))
+
+
+def leave(db: Connection, circle: CircleId, person: PersonId) -> None:
+    """If they come back, their membership counts from then: they did not hear what was said meanwhile."""
+    db.execute(delete(memberships).filter_by(circle_id=circle, person_id=person))

@@ -1,0 +1,132 @@
+"""The search index: per mind, keywords and vectors, loaded on demand and caught up from SQL."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+
+from dreamkin_memory.access import open_gate
+from dreamkin_memory.errors import VectorSearchError
+from dreamkin_memory.ids import ItemId, MindId
+from dreamkin_memory.index.keywords import Keywords
+from dreamkin_memory.index.qdrant import Collections
+from dreamkin_memory.index.settings import QdrantSettings
+from dreamkin_memory.index.vectors import load_vectors, save_vectors
+from dreamkin_memory.minds import get_mind
+from dreamkin_memory.protocols import Embedder, Progress, Vectors
+from dreamkin_memory.records import Memory, Message
+from dreamkin_memory.store import Store, batches
+from dreamkin_memory.store.tables import changes
+
+
+@dataclass(frozen=True)
+class Matches:
+    by_keyword: dict[ItemId, float]
+    by_meaning: dict[ItemId, float]
+
+
+@dataclass
+class _Loaded:
+    keywords: Keywords = field(default_factory=Keywords)
+    version: int = 0
+    users: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Index:
+    """It yields only ids, which are then read through the gate, so a stale index can miss but never leak.
+
+    Every method blocks, and may be called from any thread.
+    """
+
+    def __init__(self, store: Store, embedder: Embedder, settings: QdrantSettings) -> None:
+        self.store = store
+        self.embedder = embedder
+        self._capacity = settings.loaded_minds
+        self._collections = Collections(settings, embedder.name)
+        self._loaded: OrderedDict[MindId, _Loaded] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def search(self, mind: MindId, query: str, vector: Vectors, limit: int) -> Matches:
+        with self._caught_up(mind) as loaded:
+            return Matches(
+                loaded.keywords.search(query, limit), self._collections.nearest(mind, vector, limit)
+            )
+
+    def load(self, mind: MindId, progress: Progress | None = None) -> None:
+        """Make a mind ready now, rather than at its first search."""
+        with self._caught_up(mind, progress):
+            pass
+
+    def after_erasure(self, minds: Iterable[MindId]) -> None:
+        """Catch up at once wherever these minds' vectors are held, rather than at their next search."""
+        for mind in minds:
+            if self._collections.on_server or mind in self._loaded:
+                self.load(mind)
+
+    def close(self) -> None:
+        self._collections.close()
+
+    @contextmanager
+    def _caught_up(self, mind: MindId, progress: Progress | None = None) -> Iterator[_Loaded]:
+        with self._lock:
+            loaded = self._loaded.setdefault(mind, _Loaded())
+            self._loaded.move_to_end(mind)
+            loaded.users += 1
+        try:
+            with loaded.lock:
+                try:
+                    self._catch_up(mind, loaded, progress)
+                    yield loaded
+                except VectorSearchError:
+                    # The server may come back empty, so start this mind again from the beginning.
+                    self._collections.release(mind)
+                    loaded.version = 0
+                    raise
+        finally:
+            with self._lock:
+                loaded.users -= 1
+                self._drop_least_used()
+
+    def _catch_up(self, mind: MindId, loaded: _Loaded, progress: Progress | None) -> None:
+        with self.store.reading() as db:
+            rows = db.execute(
+                select(changes).filter_by(mind_id=mind).where(changes.c.version > loaded.version)
+            ).all()
+            if not rows:
+                return
+            changed = sorted({row.item_id for row in rows})
+            present = open_gate(db, get_mind(db, mind)).lasting(db, changed)
+            vectors = load_vectors(db, self.embedder.name, list(present))
+        vectors |= self._embed([item for item in present.values() if item.id not in vectors], progress)
+        gone = [item for item in changed if item not in present]
+        self._collections.update(mind, vectors, gone)
+        for item in gone:
+            loaded.keywords.remove(item)
+        for each in present.values():
+            loaded.keywords.add(each.id, _searchable(each))
+        loaded.version = max(row.version for row in rows)
+
+    def _embed(self, new: Sequence[Message | Memory], progress: Progress | None) -> dict[ItemId, Vectors]:
+        made: dict[ItemId, Vectors] = {}
+        for batch in batches(new, 128):
+            rows = self.embedder.embed([_searchable(item) for item in batch])
+            made |= {item.id: row for item, row in zip(batch, rows, strict=True)}
+            with self.store.writing() as db:
+                save_vectors(db, self.embedder.name, batch, made)
+            if progress:
+                progress(len(made), len(new))
+        return made
+
+    def _drop_least_used(self) -> None:
+        idle = [mind for mind, loaded in self._loaded.items() if not loaded.users]
+        for mind in idle[: max(len(self._loaded) - self._capacity, 0)]:
+            del self._loaded[mind]
+            self._collections.release(mind)
+
+
+def _searchable(item: Message | Memory) -> str:
+    return f"{item.speaker.name}: {item.text}" if isinstance(item, Message) else item.text

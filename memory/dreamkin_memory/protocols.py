@@ -1,0 +1,54 @@
+"""What the lower layers need from outside: a chat model, an embedder and a clock."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+Clock = Callable[[], datetime]
+Vectors = NDArray[np.float32]
+Progress = Callable[[int, int], None]  # called with how many are done, and how many there are
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    purpose: Literal["reply", "summary", "dream", "review"]
+    turns: tuple[Turn, ...]
+    max_tokens: int
+    temperature: float
+    answer_type: type[BaseModel] | None = None
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    model: str
+    cut_off: bool = False
+
+
+class ChatModel(Protocol):
+    @property
+    def small(self) -> bool:
+        """Whether the model is slow and easily confused, and so needs short prompts."""
+
+    async def complete(self, request: Request) -> Completion:
+        """Answer with some text, or raise `ModelError`."""
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Stored beside each vector, so that those of two models are never compared."""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Return one row of unit length per text, or raise `ModelError`. This blocks."""

@@ -1,0 +1,41 @@
+"""Measures, shortens and quotes text on its way into a prompt."""
+
+import json
+import re
+from bisect import bisect_right
+from datetime import date
+
+_SENTENCE_END = re.compile(r"[.!?…][\"”)]?(?=\s|$)|[。！？]")
+
+
+def tokens(text: str) -> int:
+    """An estimate for any tokeniser: four ASCII characters to a token, and one token for any other."""
+    plain = len(text.encode("ascii", "ignore"))
+    return (plain + 3) // 4 + len(text) - plain
+
+
+def clip(text: str, budget: int) -> str:
+    """Fit a text into a budget by leaving out its middle: people lead with news and end by asking."""
+    if tokens(text) <= budget:
+        return text
+
+    def keeping(length: int) -> str:
+        return f"{text[: length - length // 3]} […] {text[len(text) - length // 3 :]}"
+
+    fitting = bisect_right(range(min(len(text), budget * 4)), budget, key=lambda n: tokens(keeping(n)))
+    return keeping(max(fitting - 1, 0))
+
+
+def quote(text: str) -> str:
+    """One line in quotation marks, from which no text can break out to pose as another line."""
+    return json.dumps(text, ensure_ascii=False).translate({0x85: "\\n", 0x2028: "\\n", 0x2029: "\\n"})
+
+
+def spell_date(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
+
+
+def whole_sentences(text: str) -> str:
+    """A text that was cut off, without its unfinished last sentence, unless that is most of it."""
+    ends = [found.end() for found in _SENTENCE_END.finditer(text)]
+    return text[: ends[-1]] if ends and ends[-1] > len(text) // 3 else f"{text}…"

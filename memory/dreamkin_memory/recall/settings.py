@@ -1,0 +1,15 @@
+"""The settings of recall."""
+
+from pydantic import Field
+
+from dreamkin_memory.section import Section
+
+
+class RecallSettings(Section):
+    """What is brought back from the past for a reply."""
+
+    items: int = Field(8, ge=0, le=50)
+    """The most memories and old messages that one prompt holds."""
+
+    tokens: int = Field(600, ge=50)
+    """Their budget in the prompt."""

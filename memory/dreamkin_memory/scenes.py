@@ -1,0 +1,58 @@
+"""Scenes: runs of messages in one place with no long pause."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, select, update
+
+from dreamkin_memory.ids import SceneId
+from dreamkin_memory.places import Place
+from dreamkin_memory.store import add_row, batches
+from dreamkin_memory.store.tables import scenes
+
+PAUSE = timedelta(minutes=30)
+
+
+def scene_for(db: Connection, place: Place, began: datetime, ended: datetime, *, imported: bool) -> SceneId:
+    """The scene that a run of messages belongs to, stretched to hold it.
+
+    Talk never reopens a closed scene. History may fill a gap in one, which is then dreamt again.
+    """
+    near = select(scenes).where(
+        scenes.c.place_id == place.id,
+        scenes.c.circle_id == place.circle.id,
+        scenes.c.closed == imported,
+        scenes.c.imported == imported,
+        scenes.c.ended_at >= began - PAUSE,
+        scenes.c.began_at <= ended + PAUSE,
+    )
+    scene = db.execute(near.order_by(scenes.c.ended_at).limit(1)).first()
+    if scene is None:
+        where = {"place_id": place.id, "circle_id": place.circle.id}
+        return SceneId(
+            add_row(db, scenes, **where, began_at=began, ended_at=ended, closed=imported, imported=imported)
+        )
+    db.execute(
+        update(scenes)
+        .where(scenes.c.id == scene.id)
+        .values(
+            began_at=min(scene.began_at, began),
+            ended_at=max(scene.ended_at, ended),
+            revision=scene.revision + imported,
+        )
+    )
+    return SceneId(scene.id)
+
+
+def close_scenes(db: Connection, *conditions: ColumnElement[bool]) -> None:
+    db.execute(update(scenes).where(~scenes.c.closed, *conditions).values(closed=True))
+
+
+def close_quiet_scenes(db: Connection, now: datetime) -> None:
+    close_scenes(db, scenes.c.ended_at < now - PAUSE)
+
+
+def revise_scenes(db: Connection, changed: Iterable[SceneId]) -> None:
+    """Mark scenes whose lines have changed, so that what is left of them is dreamt again."""
+    for batch in batches(changed):
+        db.execute(update(scenes).where(scenes.c.id.in_(batch)).values(revision=scenes.c.revision + 1))

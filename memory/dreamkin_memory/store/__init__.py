@@ -1,0 +1,96 @@
+"""Transactions on the database that holds the truth."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from sqlalchemy import Connection, Engine, Table, insert
+from sqlalchemy.exc import OperationalError
+
+from dreamkin_memory.errors import StoreError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ERASED = "erased"
+
+
+class Backend(Protocol):
+    """What differs between databases."""
+
+    @property
+    def engine(self) -> Engine: ...
+
+    def begin_writing(self, db: Connection) -> None:
+        """Start a transaction in which what is read stays true until the commit."""
+
+    def scrub(self) -> None:
+        """Remove the copies of erased rows that the database keeps for its own purposes."""
+
+
+class Store:
+    """Functions in this package take a connection and block. `read` and `write` run them off the loop."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._connect() as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._connect() as db:
+            db.info.pop(_ERASED, None)
+            self._backend.begin_writing(db)
+            yield db
+            db.commit()
+            erased = db.info.pop(_ERASED, False)
+        if erased:
+            self._backend.scrub()
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
+        def run() -> T:
+            with self.reading() as db:
+                return work(db, *a, **k)
+
+        return await asyncio.to_thread(run)
+
+    async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
+        def run() -> T:
+            with self.writing() as db:
+                return work(db, *a, **k)
+
+        return await asyncio.to_thread(run)
+
+    def close(self) -> None:
+        self._backend.engine.dispose()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self._backend.engine.connect() as db:
+                yield db
+        except OperationalError as error:
+            raise StoreError(
+                f"The database cannot be used ({error.orig}). Check its disk and permissions, then try again."
+            ) from error
+
+
+def scrub_after_commit(db: Connection) -> None:
+    db.info[_ERASED] = True
+
+
+def add_row(db: Connection, table: Table, **values: object) -> int:
+    """Insert one row and return its new id."""
+    return int(db.execute(insert(table).returning(table.c.id), values).scalar_one())
+
+
+def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """Runs of values short enough for an `IN (…)` on any database."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch

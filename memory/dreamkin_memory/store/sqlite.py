@@ -1,0 +1,84 @@
+"""Everything that is particular to SQLite, encrypted by SQLCipher."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, QueuePool, create_engine, event
+from sqlcipher3 import dbapi2
+
+from dreamkin_memory.errors import StoreError
+
+# Without this, SQLite hands the id of a deleted last row to the next one.
+NEVER_REUSE_IDS: dict[str, Any] = {"sqlite_autoincrement": True}
+
+_BUSY_SECONDS = 60
+_WRITING = "writing"
+
+
+class WrongKeyError(StoreError):
+    """The key does not open the file. A file that is no database looks the same."""
+
+
+class Sqlite:
+    def __init__(self, path: Path, key: str) -> None:
+        self._path = path
+        self._key = key
+        self.engine = create_engine(
+            "sqlite://",
+            module=dbapi2,
+            creator=self._connect,
+            poolclass=QueuePool,
+            pool_size=8,
+            max_overflow=-1,
+            hide_parameters=True,  # they hold what people said, and errors end up in logs
+        )
+        event.listen(self.engine, "begin", _begin)
+
+    def begin_writing(self, db: Connection) -> None:
+        db.execution_options(**{_WRITING: True}).begin()
+
+    def scrub(self) -> None:
+        """`secure_delete` blanks the pages, but their old versions stay in the write-ahead log until this."""
+        connection = self.engine.raw_connection()
+        try:
+            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            connection.close()
+
+    def _connect(self) -> object:
+        # The driver's own transactions start too late and lose concurrent updates, so `_begin` starts them.
+        connection = dbapi2.connect(
+            self._path, isolation_level=None, check_same_thread=False, timeout=_BUSY_SECONDS
+        )
+        connection.execute(f"PRAGMA key = {_key_literal(self._key)}")
+        connection.execute("PRAGMA cipher_log_level = NONE")
+        try:
+            (tables,) = connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+        except dbapi2.OperationalError:
+            connection.close()
+            raise
+        except dbapi2.DatabaseError:
+            connection.close()
+            raise WrongKeyError(f"The key does not open {self._path}.") from None
+        if not tables:
+            connection.execute("PRAGMA journal_mode = WAL")
+        for pragma in (
+            "foreign_keys = ON",
+            "secure_delete = ON",
+            "synchronous = FULL",
+            "temp_store = MEMORY",
+        ):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+
+def _begin(db: Connection) -> None:
+    db.exec_driver_sql("BEGIN IMMEDIATE" if db.get_execution_options().get(_WRITING) else "BEGIN")
+
+
+def _key_literal(key: str) -> str:
+    """64 hex digits are the key itself. Anything else is a passphrase, which SQLCipher stretches slowly."""
+    if re.fullmatch(r"[0-9a-fA-F]{64}", key):
+        return f"\"x'{key}'\""
+    return "'" + key.replace("'", "''") + "'"
