@@ -8,7 +8,7 @@ from typing import Any
 
 from dotenv.parser import parse_stream
 from pydantic import BaseModel, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsError
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsError
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.settings import Settings
@@ -16,21 +16,6 @@ from dreamkin_memory.errors import DreamkinError, reading
 from dreamkin_memory.toml_file import TomlFile, first_fault
 
 _PREFIX = "DREAMKIN_"
-
-
-class _FileLast(Settings):
-    """The file's values are passed as arguments, which would otherwise outrank the environment."""
-
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return env_settings, dotenv_settings, init_settings
 
 
 def load_settings(home: Home) -> Settings:
@@ -41,7 +26,7 @@ def load_settings(home: Home) -> Settings:
     keys = list(setting_keys(Settings))
     _refuse_unknown(variables, {variable_for(key) for key in keys})
     try:
-        return _FileLast(_env_file=env_files, **_without_blanks(file.values))
+        return _gather(_without_blanks(file.values), env_files)
     except SettingsError as error:
         raise DreamkinError(f"A section cannot be set as one variable ({error}). Set its keys.") from None
     except ValidationError as error:
@@ -49,6 +34,22 @@ def load_settings(home: Home) -> Settings:
         name = variable_for(".".join(map(str, key)))
         origins = [origin for each, origin in variables.items() if f"{each}__".startswith(f"{name}__")]
         raise DreamkinError(f"{origins[-1] if origins else file.locate(key)}: {fault}") from None
+
+
+def _gather(from_file: dict[str, Any], env_files: list[Path]) -> Settings:
+    class Gathered(Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: PydanticBaseSettingsSource,
+            env_settings: PydanticBaseSettingsSource,
+            dotenv_settings: PydanticBaseSettingsSource,
+            file_secret_settings: PydanticBaseSettingsSource,
+        ) -> tuple[PydanticBaseSettingsSource, ...]:
+            return env_settings, dotenv_settings, InitSettingsSource(settings_cls, from_file)
+
+    return Gathered(_env_file=env_files)
 
 
 def setting_keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
@@ -96,7 +97,7 @@ def _refuse_unknown(variables: dict[str, str], known: set[str]) -> None:
 def _without_blanks(table: dict[str, object]) -> dict[str, Any]:
     """`token = ""` means that there is none, as an empty variable does."""
     return {
-        key.lstrip("_"): _without_blanks(value) if isinstance(value, dict) else value
+        key: _without_blanks(value) if isinstance(value, dict) else value
         for key, value in table.items()
         if value != ""
     }

@@ -23,8 +23,8 @@ class Budget:
 _SMALL = Budget(
     character=120,
     summary=80,
-    recent_count=12,
-    recent=500,
+    recent_count=10,
+    recent=350,
     recalled_count=3,
     recalled=150,
     latest=400,

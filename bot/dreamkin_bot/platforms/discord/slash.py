@@ -31,7 +31,6 @@ def slash_command(command: Signature, core: Core) -> app_commands.Command[Any, .
             [Parameter("interaction", kind, annotation=discord.Interaction), *options]
         )
     )
-    callback.__qualname__ = command.name
     described = app_commands.describe(**{option.name: option.description for option in command.options})
     return app_commands.Command(
         name=command.name,

@@ -1,0 +1,162 @@
+import asyncio
+import threading
+from contextlib import nullcontext
+from datetime import timedelta
+
+import pytest
+
+from dreamkin_bot.companion import Companion
+from dreamkin_bot.platforms import DeliveryError, Incoming, Origin, splitting
+from dreamkin_bot.work.dispatch import CANNOT_ANSWER, Dispatcher
+from dreamkin_memory.erasure import erase, messages_where
+from dreamkin_memory.people import Address
+from dreamkin_memory.store.tables import messages
+from tests.support.waiting import until
+
+
+class Wire:
+    """A platform reduced to its far end: a list of what was sent, and of faults to come."""
+
+    name = "wire"
+
+    def __init__(self, installation):
+        self.installation = installation
+        self.sent, self.faults = [], []
+        self.restart()
+
+    def restart(self):
+        self.dispatcher = Dispatcher(Companion(self.installation))
+        self.dispatcher.platforms[self.name] = self
+
+    async def say(self, name, text, outside_id=None):
+        origin = Origin(Address(self.name, name), name, Address(self.name, name))
+        await self.dispatcher.hear(Incoming(origin, text, self.installation.clock(), outside_id))
+
+    async def later(self):
+        then = self.installation.clock() + timedelta(hours=1)
+        self.installation.clock = lambda: then
+        await self.dispatcher.sweep()
+        await self.dispatcher.settle()
+
+    def split(self, text):
+        return splitting.split(text, 100)
+
+    def typing(self, place, speaker):
+        return nullcontext()
+
+    async def send(self, outgoing):
+        if self.faults and (fault := self.faults.pop(0)):
+            raise fault
+        self.sent.append((outgoing.place.outside_id, outgoing.text))
+
+
+@pytest.fixture
+def wire(installation):
+    return Wire(installation)
+
+
+def latest_line(asked):
+    return asked.last.splitlines()[-1]
+
+
+async def test_a_slow_place_holds_up_no_other_and_stays_in_order(wire, model):
+    release = threading.Event()
+    model.reply = lambda asked: (
+        (latest_line(asked) != "first" or release.wait(30)) and f"re {latest_line(asked)}"
+    )
+    await wire.say("Sam", "first")
+    await until(lambda: model.asked)
+    await wire.say("Sam", "second")
+    await wire.say("Ana", "hello")
+    await until(lambda: wire.sent)
+    release.set()
+    await wire.dispatcher.settle()
+
+    assert wire.sent == [("Ana", "re hello"), ("Sam", "re first"), ("Sam", "re second")]
+
+
+async def test_a_message_delivered_twice_is_answered_once(wire):
+    for _ in range(2):
+        await wire.say("Sam", "hello", outside_id="7")
+        await wire.dispatcher.settle()
+
+    assert len(wire.sent) == 1
+
+
+async def test_with_the_model_down_the_person_is_told_once_and_answered_when_it_is_back(wire, model):
+    model.down = True
+    for text in ("are you there?", "hello?"):
+        await wire.say("Sam", text)
+        await wire.dispatcher.settle()
+    await wire.later()
+    assert wire.sent == [("Sam", CANNOT_ANSWER)]
+
+    model.down = False
+    await wire.later()
+
+    assert wire.sent[1:] == [("Sam", "Mm-hm.")]
+    assert model.asked[-1].last.endswith("are you there?\nhello?")
+
+
+async def test_a_message_accepted_before_a_crash_is_answered_after_it(wire):
+    await wire.say("Sam", "hello")
+    await wire.dispatcher.stop()
+    assert wire.sent == []
+
+    wire.restart()
+    await wire.later()
+
+    assert wire.sent == [("Sam", "Mm-hm.")]
+
+
+async def test_a_delivery_resumes_at_the_part_that_failed_without_asking_the_model_again(wire, model):
+    model.reply = lambda asked: f"{'a' * 90} {'b' * 90}"
+    wire.faults = [None, DeliveryError("timed out")]
+    await wire.say("Sam", "hello")
+    await wire.dispatcher.settle()
+
+    wire.restart()
+    await wire.later()
+
+    assert [text for _, text in wire.sent] == ["a" * 90, "b" * 90]
+    assert len(model.asked) == 1
+
+
+async def test_a_final_refusal_is_not_retried_and_blocks_nothing(wire, model):
+    model.reply = lambda asked: f"re {latest_line(asked)}"
+    wire.faults = [DeliveryError("blocked", final=True)]
+    for text in ("one", "two"):
+        await wire.say("Sam", text)
+        await wire.dispatcher.settle()
+    await wire.later()
+
+    assert wire.sent == [("Sam", "re two")]
+
+
+async def test_a_draft_is_thrown_away_if_its_prompt_held_something_erased_meanwhile(
+    wire, model, installation
+):
+    await wire.say("Sam", "I have lupus")
+    await wire.dispatcher.settle()
+
+    def erase_then_answer(asked):
+        with installation.store.writing() as db:
+            erase(db, messages_where(db, messages.c.text == "I have lupus"), installation.clock())
+        return "You have lupus." if "lupus" in asked.text else "I don't know."
+
+    model.reply = erase_then_answer
+    await wire.say("Sam", "What do I have?")
+    await wire.dispatcher.settle()
+
+    assert wire.sent[1:] == [("Sam", "I don't know.")]
+
+
+async def test_two_processes_attending_to_one_place_give_one_reply(wire, model, installation):
+    companion, both_asking = Companion(installation), threading.Barrier(2, timeout=30)
+    model.reply = lambda asked: f"Reply {both_asking.wait()}."
+    origin = Origin(Address("wire", "Sam"), "Sam", Address("wire", "Sam"))
+    place = await companion.hear(Incoming(origin, "hello", installation.clock()))
+
+    await asyncio.gather(companion.attend(place, wire), companion.attend(place, wire))
+
+    assert len(set(wire.sent)) == 1

@@ -1,0 +1,127 @@
+import io
+import ipaddress
+import json
+import os
+import socket
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from dreamkin_bot.cli import main
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.installation import Installation
+from tests.support.model_server import ModelServer
+from tests.support.world import World
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has an installation of its own, and nothing of the developer's."""
+    for name in [name for name in os.environ if name.startswith(("DREAMKIN_", "OPENAI_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("DREAMKIN_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("DREAMKIN_TIMEZONE", "UTC")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+    return Home.find()
+
+
+@pytest.fixture(autouse=True)
+def _loopback_only(request, monkeypatch):
+    if request.node.get_closest_marker("real_model"):
+        return
+    resolve = socket.getaddrinfo
+
+    def resolve_loopback(host, *args, **kwargs):
+        name = host.decode() if isinstance(host, bytes) else host
+        if name not in (None, "localhost") and not (
+            name[0].isdigit() and ipaddress.ip_address(name).is_loopback
+        ):
+            pytest.fail(f"a test tried to reach {name}")
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve_loopback)
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    """Set settings as environment variables: `configure(reply__window=4)`."""
+
+    def set_all(**values):
+        for key, value in values.items():
+            monkeypatch.setenv(f"DREAMKIN_{key.upper()}", str(value))
+
+    return set_all
+
+
+@pytest.fixture
+def model(configure):
+    with ModelServer() as server:
+        url = f"{server.url}/v1"
+        configure(model__base_url=url, model__name="test-model", reply__burst_seconds=0)
+        configure(embedder__base_url=url, embedder__name="bag-of-words")
+        yield server
+
+
+@pytest.fixture
+async def installation(model):
+    opened = Installation.open()
+    yield opened
+    await opened.close()
+
+
+@pytest.fixture
+def store(model):
+    opened = Installation.open().store
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def world(store):
+    with store.writing() as db:
+        yield World(db)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def error(self):
+        """The one line of a failure."""
+        assert self.status != 0
+        (line,) = self.err.splitlines()
+        return line
+
+
+@pytest.fixture
+def dreamkin(model, capsys, monkeypatch):
+    """Run the command line, as a new process would: `dreamkin("chat --user Sam", "a line", "another")`."""
+
+    def run(command, *lines, fails=False):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        capsys.readouterr()
+        status = main(command.split() if isinstance(command, str) else command)
+        outcome = Outcome(status, *capsys.readouterr())
+        assert bool(status) == fails, outcome
+        return outcome
+
+    return run

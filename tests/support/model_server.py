@@ -1,0 +1,84 @@
+"""An OpenAI-compatible endpoint that records what it is asked and answers as a test tells it to."""
+
+import json
+import re
+import zlib
+from dataclasses import dataclass
+
+from dreamkin_memory.words import content_words
+from tests.support.loopback import Loopback
+
+DIMENSIONS = 256
+
+
+@dataclass
+class Asked:
+    body: dict
+    headers: dict
+
+    @property
+    def text(self):
+        return "\n".join(str(message["content"]) for message in self.body["messages"])
+
+    @property
+    def last(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def purpose(self):
+        system = self.body["messages"][0]["content"]
+        if "running summary" in system:
+            return "summary"
+        return "dream" if system.startswith("You keep") else "reply"
+
+
+def bag_of_words(text):
+    """A stand-in for meaning: texts are near each other when they share words."""
+    vector = [0.0] * DIMENSIONS
+    for word in content_words(text):
+        vector[zlib.crc32(word.encode()) % DIMENSIONS] += 1
+    return vector
+
+
+def dream_of_pets(asked):
+    """Finds lines such as "My dog is called Biscuit", as a capable model would."""
+    pattern = r'^(\d+)\. (\w+): ".*?([Mm]y (\w+) is called (\w+))'
+    facts = [
+        {"line": int(line), "quote": quote, "fact": f"{speaker} has a {pet} named {name}.", "significance": 3}
+        for line, speaker, quote, pet, name in re.findall(pattern, asked.text, re.MULTILINE)
+    ]
+    episode = f"I heard that {facts[0]['fact']}" if facts else "Nothing happened."
+    return json.dumps({"episode": episode, "facts": facts})
+
+
+class ModelServer(Loopback):
+    """`reply`, `summary` and `dream` each take an `Asked`, and return a text or a whole (status, body)."""
+
+    def __init__(self):
+        super().__init__()
+        self.asked = []
+        self.embedded = []
+        self.down = False
+        self.reply = lambda asked: "Mm-hm."
+        self.summary = lambda asked: "They chatted."
+        self.dream = dream_of_pets
+
+    def prompts(self, purpose="reply"):
+        return [asked.text for asked in self.asked if asked.purpose == purpose]
+
+    def answer(self, path, headers, body):
+        request = json.loads(body)
+        if path.endswith("/embeddings"):
+            self.embedded += request["input"]
+            return 200, {"data": [{"embedding": bag_of_words(text)} for text in request["input"]]}
+        if self.down:
+            return 503, {"error": {"message": "overloaded"}}
+        asked = Asked(request, dict(headers))
+        self.asked.append(asked)
+        answer = getattr(self, asked.purpose)(asked)
+        return completion(answer) if isinstance(answer, str) else answer
+
+
+def completion(text, finish_reason="stop"):
+    message = {"role": "assistant", "content": text}
+    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
