@@ -70,6 +70,9 @@ class Companion:
         assert reply is not None  # only a message with an outside id can be a repeat
         keep_trace(db, reply, floor.speaker, draft.trace)
         outbox.post_reply(db, place.id, reply)
+        for briefing in draft.briefings:
+            if briefing.on_reply:
+                briefing.on_reply(db, reply, draft.text)
         if floor.last:
             backlog.mark_answered(db, place.id, floor.waiting)
 

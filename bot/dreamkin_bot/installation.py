@@ -12,7 +12,6 @@ from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.loading import load_settings
 from dreamkin_bot.settings import Settings
 from dreamkin_bot.storage import open_store
-from dreamkin_memory.dreamscape import Dreamer
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.minds import character_names, find_character
 from dreamkin_memory.protocols import Clock
@@ -61,10 +60,6 @@ class Installation:
         from dreamkin_memory.index import Index
 
         return Index(self.store, embedder_for(self.settings.embedder), self.settings.qdrant)
-
-    @property
-    def dreamer(self) -> Dreamer:
-        return Dreamer(self.store, self.model, self.clock, self.zone, self.settings.dream)
 
     async def warm_up(self) -> None:
         """Download and load the models now, while the operator watches, not at the first message."""

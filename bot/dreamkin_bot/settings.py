@@ -6,10 +6,12 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, HttpUrl, SecretStr, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from dreamkin_bot.groups.settings import AccessSettings, GroupSettings
 from dreamkin_memory.dreamscape.settings import DreamSettings
 from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.recall.settings import RecallSettings
 from dreamkin_memory.section import Section, Token
+from dreamkin_personality.settings import GrowthSettings
 
 BUILT_IN_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -114,8 +116,11 @@ class Settings(BaseSettings):
     model: ModelSettings = ModelSettings()
     discord: DiscordSettings = DiscordSettings()
     telegram: TelegramSettings = TelegramSettings()
+    access: AccessSettings = AccessSettings()
+    groups: GroupSettings = GroupSettings()
     reply: ReplySettings = ReplySettings()
     recall: RecallSettings = RecallSettings()
     dream: DreamSettings = DreamSettings()
+    growth: GrowthSettings = GrowthSettings()
     embedder: EmbedderSettings = EmbedderSettings()
     qdrant: QdrantSettings = QdrantSettings()

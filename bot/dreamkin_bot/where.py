@@ -9,7 +9,8 @@ from dreamkin_memory.circles import Circle, CircleKind, dm_circle, dm_circles, n
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.people import Address, Person, find_person, meet, name_key, tidy_name
 from dreamkin_memory.places import Place, find_place, history_address, new_place
-from dreamkin_memory.store.tables import accounts, messages, places
+from dreamkin_memory.store.tables.audience import accounts, places
+from dreamkin_memory.store.tables.log import messages
 
 _TERMINAL = "terminal"
 _PLATFORMS = ("discord", "telegram")

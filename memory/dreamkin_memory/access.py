@@ -11,25 +11,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Row, Select, and_, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, exists, or_, select
 
 from dreamkin_memory.circles import Circle, CircleKind, dm_circles, get_circle
 from dreamkin_memory.ids import CircleId, ItemId, MindId, PlaceId
 from dreamkin_memory.minds import Mind
-from dreamkin_memory.records import Consent, Memory, MemoryKind, Message, Provenance, Speaker, Summary
+from dreamkin_memory.records import Consent, Memory, Message, Summary
+from dreamkin_memory.records.memories import memory_from
+from dreamkin_memory.records.messages import message_from
 from dreamkin_memory.store import batches
-from dreamkin_memory.store.tables import (
-    characters,
-    circles,
-    derivations,
-    items,
-    memberships,
-    memories,
-    messages,
-    minds,
-    summaries,
-    witnesses,
-)
+from dreamkin_memory.store.tables.audience import characters, circles, memberships, minds
+from dreamkin_memory.store.tables.items import derivations, items
+from dreamkin_memory.store.tables.log import messages, summaries, witnesses
+from dreamkin_memory.store.tables.memories import memories
 
 Condition = ColumnElement[bool]
 Order = Sequence[ColumnElement[Any]]
@@ -61,7 +55,7 @@ class Gate:
         limit: int | None = None,
     ) -> list[Message]:
         query = _MESSAGES.where(self._may_hear(messages), *conditions).order_by(*order).limit(limit)
-        return [_message(row) for row in db.execute(query)]
+        return [message_from(row) for row in db.execute(query)]
 
     def memories(
         self,
@@ -70,13 +64,13 @@ class Gate:
         order: Order = (memories.c.id,),
         limit: int | None = None,
     ) -> list[Memory]:
-        source, link = messages.alias(), derivations.alias()
-        barred_source = exists().where(
-            link.c.derived_id == memories.c.id, link.c.source_id == source.c.id, ~self._may_hear(source)
+        readable = self.admits(memories.c.id, memories.c.mind_id)
+        query = (
+            select(memories, items.c.revision)
+            .join(items, items.c.id == memories.c.id)
+            .where(readable, *conditions)
         )
-        held = memories.c.mind_id.in_([reach.mind for reach in self.reach])
-        query = select(memories, items.c.revision).join(items).where(held, ~barred_source, *conditions)
-        return [_memory(row) for row in db.execute(query.order_by(*order).limit(limit))]
+        return [memory_from(row) for row in db.execute(query.order_by(*order).limit(limit))]
 
     def summary(self, db: Connection, place: PlaceId, *conditions: Condition) -> Summary | None:
         """The mind's latest summary of a place. Summaries are never borrowed."""
@@ -108,8 +102,16 @@ class Gate:
         )
         for batch in batches(derived):
             for row in db.execute(query.where(derivations.c.derived_id.in_(batch))):
-                found[row.derived_id].append(_message(row))
+                found[row.derived_id].append(message_from(row))
         return found
+
+    def admits(self, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
+        """Whether a derived item may be read: its mind is within reach, and so is every message behind it."""
+        source, link = messages.alias(), derivations.alias()
+        barred_source = exists().where(
+            link.c.derived_id == derived, link.c.source_id == source.c.id, ~self._may_hear(source)
+        )
+        return and_(holder.in_([reach.mind for reach in self.reach]), ~barred_source)
 
     def _may_hear(self, message: FromClause) -> Condition:
         seen = witnesses.alias()
@@ -168,7 +170,7 @@ def transcript(db: Connection, *conditions: Condition) -> Iterator[tuple[Message
         present = defaultdict(list)
         for row in db.execute(who.where(witnesses.c.message_id.in_([row.id for row in batch]))):
             present[row.message_id].append(row.name)
-        yield from ((_message(row), sorted(present[row.id])) for row in batch)
+        yield from ((message_from(row), sorted(present[row.id])) for row in batch)
 
 
 _MESSAGES: Select[*tuple[Any, ...]] = (
@@ -176,33 +178,3 @@ _MESSAGES: Select[*tuple[Any, ...]] = (
     .join(items, items.c.id == messages.c.id)
     .where(messages.c.text.is_not(None))
 )
-
-
-def _message(row: Row[*tuple[Any, ...]]) -> Message:
-    return Message(
-        id=row.id,
-        revision=row.revision,
-        place=row.place_id,
-        circle=row.circle_id,
-        scene=row.scene_id,
-        speaker=Speaker(row.speaker, row.person_id, row.character_id),
-        text=row.text,
-        said_at=row.said_at,
-        utc_offset=row.utc_offset,
-        outside_id=row.outside_id,
-        consent=Consent(row.consent),
-    )
-
-
-def _memory(row: Row[*tuple[Any, ...]]) -> Memory:
-    return Memory(
-        id=row.id,
-        revision=row.revision,
-        mind=row.mind_id,
-        kind=MemoryKind(row.kind),
-        text=row.text,
-        provenance=Provenance(row.provenance),
-        confidence=row.confidence,
-        significance=row.significance,
-        said_at=row.said_at,
-    )

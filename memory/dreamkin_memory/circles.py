@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from dreamkin_memory.ids import CircleId, PersonId
 from dreamkin_memory.store import add_row
-from dreamkin_memory.store.tables import circles, memberships
+from dreamkin_memory.store.tables.audience import circles, memberships
 
 
 class CircleKind(StrEnum):

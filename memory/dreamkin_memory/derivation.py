@@ -10,13 +10,14 @@ from sqlalchemy import Connection, func, insert, select
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.store import add_row, batches
-from dreamkin_memory.store.tables import derivations, items
+from dreamkin_memory.store.tables.items import derivations, items
 
 
 class ItemKind(StrEnum):
     MESSAGE = "message"
     MEMORY = "memory"
     SUMMARY = "summary"
+    TRAIT = "trait"  # a step in a character's growth
 
 
 class Role(StrEnum):
@@ -29,6 +30,7 @@ class Role(StrEnum):
     RECENT = "recent"
     SUMMARY = "summary"
     RECALLED = "recalled"
+    PERSONA = "persona"
 
     @property
     def essential(self) -> bool:

@@ -12,34 +12,13 @@ from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.minds import note_changes
 from dreamkin_memory.scenes import revise_scenes
 from dreamkin_memory.store import batches, scrub_after_commit
-from dreamkin_memory.store.tables import (
-    derivations,
-    items,
-    memories,
-    messages,
-    outbox,
-    summaries,
-    traces,
-    unanswered,
-    vectors,
-    witnesses,
-)
+from dreamkin_memory.store.columns import belongings
+from dreamkin_memory.store.tables.items import derivations, items
+from dreamkin_memory.store.tables.log import messages, traces, witnesses
+from dreamkin_memory.store.tables.memories import memories
 from dreamkin_memory.words import distinctive_words
 
 Words = frozenset[str]
-
-# The columns that tie a row to an item. The row goes when the item does.
-_BELONGINGS = (
-    vectors.c.item_id,
-    memories.c.id,
-    summaries.c.id,
-    traces.c.id,
-    unanswered.c.message_id,
-    outbox.c.message_id,
-    witnesses.c.message_id,
-    derivations.c.derived_id,
-    derivations.c.source_id,
-)
 
 
 @dataclass(frozen=True)
@@ -96,7 +75,7 @@ def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
             held[mind].append(item)
         _note_gaps_in_traces(db, batch, doomed)
         revise_scenes(db, set(db.scalars(select(messages.c.scene_id).where(messages.c.id.in_(batch)))))
-        for column in _BELONGINGS:
+        for column in belongings():
             db.execute(delete(column.table).where(column.in_(batch)))
         db.execute(update(messages).where(messages.c.id.in_(batch)).values(text=None, speaker=""))
         db.execute(

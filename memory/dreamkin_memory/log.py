@@ -15,7 +15,8 @@ from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent, Speaker, label_of
 from dreamkin_memory.scenes import PAUSE, revise_scenes, scene_for
 from dreamkin_memory.store import batches
-from dreamkin_memory.store.tables import items, messages, witnesses
+from dreamkin_memory.store.tables.items import items
+from dreamkin_memory.store.tables.log import messages, witnesses
 
 TEXT_LIMIT = 100_000  # characters in one message
 _CLOCK_SLACK = timedelta(minutes=1)

@@ -9,7 +9,7 @@ from dreamkin_memory.derivation import ItemKind, Source, derive, new_item
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind, note_changes
 from dreamkin_memory.records import Memory, MemoryKind, Message, Provenance
-from dreamkin_memory.store.tables import memories
+from dreamkin_memory.store.tables.memories import memories
 
 
 @dataclass(frozen=True)

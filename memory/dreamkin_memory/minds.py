@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 from dreamkin_memory.ids import CharacterId, CircleId, ItemId, MindId
 from dreamkin_memory.people import name_key, tidy_name
 from dreamkin_memory.store import add_row
-from dreamkin_memory.store.tables import changes, characters, minds
+from dreamkin_memory.store.tables.audience import characters, minds
+from dreamkin_memory.store.tables.search import changes
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, insert, select, update
 from dreamkin_memory.circles import CircleKind, get_circle, new_circle
 from dreamkin_memory.ids import CircleId, PersonId
 from dreamkin_memory.store import add_row
-from dreamkin_memory.store.tables import accounts, people
+from dreamkin_memory.store.tables.audience import accounts, people
 
 NAME_LIMIT = 80
 

@@ -10,7 +10,7 @@ from dreamkin_memory.ids import CharacterId, PlaceId
 from dreamkin_memory.minds import Mind, read_minds, wake
 from dreamkin_memory.people import Address, tidy_name
 from dreamkin_memory.store import add_row
-from dreamkin_memory.store.tables import casts, minds, places
+from dreamkin_memory.store.tables.audience import casts, minds, places
 
 IMPORTED = "import"  # the platform of the places that hold imported history
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 from dreamkin_memory.ids import SceneId
 from dreamkin_memory.places import Place
 from dreamkin_memory.store import add_row, batches
-from dreamkin_memory.store.tables import scenes
+from dreamkin_memory.store.tables.log import scenes
 
 PAUSE = timedelta(minutes=30)
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, insert
 from dreamkin_memory.derivation import ItemKind, Source, derive, new_item
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.records import Message, Summary
-from dreamkin_memory.store.tables import summaries
+from dreamkin_memory.store.tables.log import summaries
 
 
 def extend_summary(

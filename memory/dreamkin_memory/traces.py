@@ -10,7 +10,8 @@ from dreamkin_memory.derivation import Role, Source, derive
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.records import Memory, Message, Summary
-from dreamkin_memory.store.tables import derivations, messages, summaries, traces
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages, summaries, traces
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dreamkin_bot.platforms import DeliveryError, Incoming, Origin, splitting
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER, Dispatcher
 from dreamkin_memory.erasure import erase, messages_where
 from dreamkin_memory.people import Address
-from dreamkin_memory.store.tables import messages
+from dreamkin_memory.store.tables.log import messages
 from tests.support.waiting import until
 
 

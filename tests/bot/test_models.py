@@ -63,7 +63,7 @@ async def test_rejected_parameters_are_dropped_and_remembered(endpoint, model):
         found = [complaint for key, complaint in complaints.items() if key in asked.body]
         return (400, {"error": {"message": found[0]}}) if found else "{}"
 
-    model.reply = fussy
+    model.reply = model.Answer = fussy
     await endpoint.complete(request(answer_type=Answer))
     learning = len(model.asked)
     await endpoint.complete(request(answer_type=Answer))

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from dreamkin_bot.work.dreaming import dreamer_of
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.errors import ModelError
 from dreamkin_memory.records import MemoryKind
@@ -27,7 +28,7 @@ class Sleeper:
 
     async def dreams(self, **after):
         self.world.now += timedelta(**(after or {"hours": 1}))
-        return await self.installation.dreamer.dream()
+        return await dreamer_of(self.installation).dream()
 
     def memories(self, kind=MemoryKind.FACT):
         def read(world, dm):

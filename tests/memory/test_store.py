@@ -8,7 +8,8 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import delete, select, text, update
 
 from dreamkin_memory.store import add_row
-from dreamkin_memory.store.tables import metadata, people
+from dreamkin_memory.store.tables import metadata
+from dreamkin_memory.store.tables.audience import people
 
 
 def files_of(folder):

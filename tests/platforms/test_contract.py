@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER
+from dreamkin_bot.work.dreaming import dreamer_of
 from tests.support.waiting import until
 
 
@@ -13,7 +14,7 @@ async def test_the_dogs_name_is_remembered_after_a_dream_and_a_restart(stage, mo
         for filler in ("Long day", "Soup for dinner", "Rain again", "Time for bed"):
             await stage.talk("Sam", filler)
         assert "Biscuit" not in model.prompts()[-1]
-        await stage.installation.dreamer.dream(asked=True)
+        await dreamer_of(stage.installation).dream(asked=True)
 
     model.reply = lambda asked: "Biscuit!" if "Biscuit" in asked.text else "I don't know."
     async with stage.running():

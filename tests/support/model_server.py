@@ -25,11 +25,17 @@ class Asked:
         return self.body["messages"][-1]["content"]
 
     @property
+    def schema(self):
+        return self.body.get("response_format", {}).get("json_schema", {})
+
+    @property
     def purpose(self):
-        system = self.body["messages"][0]["content"]
+        """One of reply, summary, dream for a scene, or else the name of the type that is asked for."""
+        system = str(self.body["messages"][0]["content"])
         if "running summary" in system:
             return "summary"
-        return "dream" if system.startswith("You keep") else "reply"
+        kind = self.schema.get("name", "reply")
+        return "dream" if kind == "Proposal" else kind
 
 
 def bag_of_words(text):
@@ -51,8 +57,27 @@ def dream_of_pets(asked):
     return json.dumps({"episode": episode, "facts": facts})
 
 
+def emptiest_answer(asked):
+    """The least that fits the schema asked for: a model with nothing to say."""
+    root = asked.schema["schema"]
+
+    def least(schema):
+        if "$ref" in schema:
+            return least(root["$defs"][schema["$ref"].rpartition("/")[2]])
+        if "anyOf" in schema:
+            return least(schema["anyOf"][-1])
+        if "enum" in schema:
+            return schema["enum"][0]
+        if schema["type"] == "object":
+            return {key: least(schema["properties"][key]) for key in schema.get("required", [])}
+        blanks = {"array": [], "string": "", "boolean": False, "null": None}
+        return blanks.get(schema["type"], schema.get("minimum", 0))
+
+    return json.dumps(least(root))
+
+
 class ModelServer(Loopback):
-    """`reply`, `summary` and `dream` each take an `Asked`, and return a text or a whole (status, body)."""
+    """Each purpose is answered by the attribute of its name: given an `Asked`, a text or a (status, body)."""
 
     def __init__(self):
         super().__init__()
@@ -75,7 +100,7 @@ class ModelServer(Loopback):
             return 503, {"error": {"message": "overloaded"}}
         asked = Asked(request, dict(headers))
         self.asked.append(asked)
-        answer = getattr(self, asked.purpose)(asked)
+        answer = getattr(self, asked.purpose, emptiest_answer)(asked)
         return completion(answer) if isinstance(answer, str) else answer
 
 

@@ -13,7 +13,8 @@ from dreamkin_memory.minds import enrol, wake
 from dreamkin_memory.people import Address, meet
 from dreamkin_memory.places import find_place, new_place
 from dreamkin_memory.records import Consent, MemoryKind, Provenance, Speaker
-from dreamkin_memory.store.tables import memories, messages
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.memories import memories
 from dreamkin_memory.traces import Trace, keep_trace
 
 _names = itertools.count()

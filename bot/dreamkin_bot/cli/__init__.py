@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from dreamkin_bot.cli.character import app as character_app
 from dreamkin_memory.errors import DreamkinError
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(character_app, name="character")
 
 User = Annotated[
     str | None,
@@ -52,11 +54,13 @@ def run() -> None:
 
 
 @app.command()
-def dream() -> None:
+def dream(
+    yes: Annotated[bool, typer.Option("--yes", help="Dream a long import too, without asking.")] = False,
+) -> None:
     """Close open scenes and dream now."""
     from dreamkin_bot.cli.dreaming import dream
 
-    dream()
+    dream(confirmed=yes)
 
 
 @app.command("import")

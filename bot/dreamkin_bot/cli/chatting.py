@@ -17,10 +17,11 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Incoming, Invocation, Origin, Platform
 from dreamkin_bot.platforms.terminal import Terminal
 from dreamkin_bot.where import Where, locate, terminal_place
-from dreamkin_bot.work.schedule import dreaming, ticking
+from dreamkin_bot.work.dreaming import dreaming
+from dreamkin_bot.work.schedule import ticking
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.errors import DreamkinError
-from dreamkin_memory.store.tables import messages
+from dreamkin_memory.store.tables.log import messages
 
 _HISTORY = 200
 

@@ -4,11 +4,13 @@ from dreamkin_bot import console
 from dreamkin_bot.cli.opening import run_opened
 from dreamkin_bot.console import count
 from dreamkin_bot.installation import Installation
+from dreamkin_bot.work.dreaming import dreamer_of
+from dreamkin_bot.work.growing import grow
 from dreamkin_memory.dreamscape import Night
 from dreamkin_memory.errors import DreamkinError
 
 
-def dream() -> None:
+def dream(*, confirmed: bool) -> None:
     night = run_opened(_dream)
     if night.scenes:
         console.show(
@@ -23,4 +25,7 @@ def dream() -> None:
 
 async def _dream(installation: Installation) -> Night:
     with console.progress("Dreaming") as progress:
-        return await installation.dreamer.dream(asked=True, progress=progress)
+        night = await dreamer_of(installation).dream(asked=True, progress=progress)
+    for outcome in await grow(installation):
+        console.tell(outcome)
+    return night

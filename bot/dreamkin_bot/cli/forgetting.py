@@ -11,7 +11,7 @@ from dreamkin_bot.where import Where, locate, said_in
 from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.erasure import Erasure, erase, messages_where, preview
 from dreamkin_memory.errors import DreamkinError, ModelError, VectorSearchError
-from dreamkin_memory.store.tables import messages
+from dreamkin_memory.store.tables.log import messages
 
 
 def forget(user: str | None, group: str | None, *, confirmed: bool) -> None:

@@ -1,7 +1,7 @@
 """The chat commands. Each is declared once, and every platform offers them all."""
 
+from dreamkin_bot.commands import persona, remembering
 from dreamkin_bot.commands.command import Call, Command
-from dreamkin_bot.commands.memory import MEMORY
 from dreamkin_bot.commands.why import WHY
 from dreamkin_bot.platforms import Signature
 
@@ -17,5 +17,7 @@ def _help(call: Call) -> str:
 
 HELP = Command(Signature("help", "See what you can do here"), _help)
 
-COMMANDS = {command.signature.name: command for command in (HELP, MEMORY, WHY)}
+COMMANDS = {
+    command.signature.name: command for command in (HELP, *remembering.COMMANDS, WHY, *persona.COMMANDS)
+}
 SIGNATURES = tuple(command.signature for command in COMMANDS.values())

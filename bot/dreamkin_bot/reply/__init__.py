@@ -1,14 +1,18 @@
-"""Drafts one character's reply: recall, the prompt and the model."""
+"""Drafts one character's reply: the situation, what each part of its mind adds, the prompt and the model."""
 
 import asyncio
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.reply.budget import budget_for
-from dreamkin_bot.reply.context import gather
-from dreamkin_bot.reply.prompt import Context, lay_out
+from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.reply.knowledge import knowledge
+from dreamkin_bot.reply.persona import persona
+from dreamkin_bot.reply.prompt import lay_out
+from dreamkin_bot.reply.recollection import recollection
+from dreamkin_bot.reply.situation import read_situation
 from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.log import TEXT_LIMIT
@@ -19,6 +23,7 @@ from dreamkin_memory.quoting import tokens, whole_sentences
 from dreamkin_memory.records import Consent
 from dreamkin_memory.traces import Trace
 
+_PARTS = (persona, knowledge, recollection)  # in their order in the prompt; each blocks
 _SMALL_MODEL_TEMPERATURE = 0.3  # any warmer, and it wanders from what is in its prompt
 
 
@@ -27,28 +32,43 @@ class Draft:
     text: str
     trace: Trace
     consent: Consent  # a reply lasts only if all that it answers does
+    briefings: Sequence[Briefing]
 
 
 async def draft_reply(
     installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
 ) -> Draft:
-    model, settings = installation.model, installation.settings
-    budget = budget_for(settings, small=model.small)
-    context = await asyncio.to_thread(gather, installation, mind, place, waiting, budget)
-    turns = lay_out(context, budget, brief=model.small)
-    temperature = min(settings.reply.temperature, _SMALL_MODEL_TEMPERATURE if model.small else 2)
-    completion = await model.complete(Request("reply", turns, budget.answer, temperature))
-    trace = Trace(_sources(context), completion.model, sum(tokens(turn.text) for turn in turns))
-    lasting = all(line.consent is Consent.GIVEN for line in context.latest)
-    return Draft(_tidy(completion, mind.name), trace, Consent.GIVEN if lasting else Consent.WITHHELD)
+    situation = await installation.store.read(read_situation, installation, mind, place, waiting)
+    briefings = await asyncio.to_thread(lambda: [part(installation, situation) for part in _PARTS])
+    request = _request(situation, briefings, installation.settings.reply.temperature)
+    completion = await installation.model.complete(request)
+    trace = Trace(
+        sources=_sources(situation, briefings),
+        model=completion.model,
+        prompt_tokens=sum(tokens(turn.text) for turn in request.turns),
+        remarks=tuple(remark for briefing in briefings for remark in briefing.remarks),
+    )
+    lasting = all(line.consent is Consent.GIVEN for line in situation.latest)
+    return Draft(
+        _tidy(completion, mind.name), trace, Consent.GIVEN if lasting else Consent.WITHHELD, briefings
+    )
 
 
-def _sources(context: Context) -> list[Source]:
+def _request(situation: Situation, briefings: Sequence[Briefing], temperature: float) -> Request:
+    temperature *= math.prod(briefing.temperature_factor for briefing in briefings)
+    length = situation.budget.answer * min(math.prod(briefing.length_factor for briefing in briefings), 1)
+    warmest = _SMALL_MODEL_TEMPERATURE if situation.brief else 2
+    return Request(
+        "reply", lay_out(situation, briefings), math.ceil(length), round(min(temperature, warmest), 2)
+    )
+
+
+def _sources(situation: Situation, briefings: Sequence[Briefing]) -> list[Source]:
     return [
-        *(Source(line, Role.ANSWERED) for line in context.latest),
-        *(Source(line, Role.RECENT) for line in context.recent),
-        *(Source(item, Role.RECALLED) for item in context.recalled),
-        *([Source(context.summary, Role.SUMMARY)] if context.summary else []),
+        *(Source(line, Role.ANSWERED) for line in situation.latest),
+        *(Source(line, Role.RECENT) for line in situation.recent),
+        *([Source(situation.summary, Role.SUMMARY)] if situation.summary else []),
+        *(source for briefing in briefings for source in briefing.sources),
     ]
 
 

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta, tzinfo
+from datetime import timedelta
 from itertools import groupby
 
-from dreamkin_bot.reply.budget import Budget
+from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.window import LINE_TOKENS
-from dreamkin_memory.minds import Mind
 from dreamkin_memory.protocols import Turn
-from dreamkin_memory.quoting import clip, quote, spell_date, tokens
-from dreamkin_memory.records import Memory, Message, Summary
-from dreamkin_personality.character import Character, describe
+from dreamkin_memory.quoting import clip, quote, spell_date
+from dreamkin_memory.records import Message
 
 IN_PRIVATE = "You are chatting by text, in private, with {person}."
 IN_A_GROUP = 'You are in a group chat. What others write reaches you as Name: "their words".'
@@ -34,92 +31,53 @@ Reply to {person} as a friend would, in one or two short sentences. \
 Talk about {person}, not about yourself."""
 
 _OUR_MARKUP = re.compile(r"<(?=\s*/?\s*notes\b)", re.IGNORECASE)
-_RECALLED_TOKENS = 150
 _LONG_PAUSE = timedelta(hours=6)
 
 
-@dataclass(frozen=True)
-class Context:
-    """Everything that one reply may draw on. All of it has come through the gate and fits the budget."""
-
-    mind: Mind
-    character: Character
-    person: str | None  # whose DM this is, or none in a group
-    summary: Summary | None
-    recent: Sequence[Message]
-    latest: Sequence[Message]
-    recalled: Sequence[Message | Memory]
-    now: datetime
-    zone: tzinfo
-
-
-def lay_out(context: Context, budget: Budget, *, brief: bool) -> tuple[Turn, ...]:
-    turns = [_turn(context, line, LINE_TOKENS) for line in context.recent]
+def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, ...]:
+    turns = [_turn(situation, line, LINE_TOKENS) for line in situation.recent]
     if turns and turns[0].role == "assistant":  # some chat templates insist that the user speaks first
         turns.insert(0, Turn("user", "…"))
-    share = max(budget.latest // len(context.latest), 20)
-    latest = "\n".join(_turn(context, line, share).text for line in context.latest)
-    system = _system(context, budget, brief=brief)
-    if brief:  # a small model copies whatever stands beside the message that it answers
-        system = "\n".join([system, "", *_remembered(context)]).strip()
+    share = max(situation.budget.latest // len(situation.latest), 20)
+    latest = "\n".join(_turn(situation, line, share).text for line in situation.latest)
+    system = _system(situation, briefings)
+    notes = [note for briefing in briefings for note in briefing.notes]
+    if situation.brief:  # a small model copies whatever stands beside the message that it answers
+        system = "\n".join([system, "", *notes]).strip()
     else:
-        notes = "\n".join([*_present(context), *_remembered(context)])
-        latest = f"<notes>\n{_plain(notes)}\n</notes>\n\n{latest}"
+        latest = "\n".join(["<notes>", *_present(situation), *map(_plain, notes), "</notes>", "", latest])
     runs = groupby([*turns, Turn("user", latest)], lambda turn: turn.role)
     return Turn("system", system), *(Turn(role, "\n".join(turn.text for turn in run)) for role, run in runs)
 
 
-def first_that_fit(recalled: Sequence[Message | Memory], budget: int) -> list[Message | Memory]:
-    kept: list[Message | Memory] = []
-    for item in recalled:
-        cost = min(tokens(item.text), _RECALLED_TOKENS) + 10
-        if cost <= budget or not kept:
-            kept.append(item)
-            budget -= cost
-    return kept
-
-
-def _system(context: Context, budget: Budget, *, brief: bool) -> str:
+def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     sections = [
-        clip(describe(context.character, brief=brief), budget.character),
-        IN_PRIVATE.format(person=quote(_plain(context.person))) if context.person else IN_A_GROUP,
-        BRIEF_RULES.format(person=context.latest[-1].speaker.name) if brief else RULES,
+        *(_plain(paragraph) for briefing in briefings for paragraph in briefing.standing),
+        IN_PRIVATE.format(person=quote(_plain(situation.person))) if situation.person else IN_A_GROUP,
+        BRIEF_RULES.format(person=situation.latest[-1].speaker.name) if situation.brief else RULES,
     ]
-    if context.summary:
-        summary = quote(_plain(clip(context.summary.text, budget.summary)))
+    if situation.summary:
+        summary = quote(_plain(clip(situation.summary.text, situation.budget.summary)))
         sections.append(f"Earlier in this conversation: {summary}")
     return "\n\n".join(sections)
 
 
-def _turn(context: Context, line: Message, budget: int) -> Turn:
+def _turn(situation: Situation, line: Message, budget: int) -> Turn:
     text = _plain(clip(line.text, budget))
-    if line.speaker.character == context.mind.character:
+    if line.speaker.character == situation.gate.mind.character:
         return Turn("assistant", text)
-    if context.person and line.speaker.person:
+    if situation.person and line.speaker.person:
         return Turn("user", text)
     return Turn("user", f"{_plain(line.speaker.name)}: {quote(text)}")
 
 
-def _present(context: Context) -> list[str]:
-    now = context.now.astimezone(context.zone)
+def _present(situation: Situation) -> list[str]:
+    now = situation.now.astimezone(situation.zone)
     notes = [f"It is {now:%A} {spell_date(now)}, {now:%H:%M}."]
-    if context.recent and context.latest[0].said_at - context.recent[-1].said_at > _LONG_PAUSE:
-        before = context.recent[-1].said_at.astimezone(context.zone)
+    if situation.recent and situation.latest[0].said_at - situation.recent[-1].said_at > _LONG_PAUSE:
+        before = situation.recent[-1].said_at.astimezone(situation.zone)
         notes.append(f"The conversation above ended on {spell_date(before)}, at {before:%H:%M}.")
     return notes
-
-
-def _remembered(context: Context) -> list[str]:
-    lines = [f"- {_recollection(context, item)}" for item in context.recalled]
-    return ["You remember:", *lines] if lines else []
-
-
-def _recollection(context: Context, item: Message | Memory) -> str:
-    text = quote(clip(item.text, _RECALLED_TOKENS))
-    if isinstance(item, Memory):
-        return f"From {spell_date(item.said_at.astimezone(context.zone))} ({item.provenance}): {text}"
-    speaker = "you" if item.speaker.character == context.mind.character else item.speaker.name
-    return f"On {spell_date(item.local_time(context.zone))}, {speaker} said: {text}"
 
 
 def _plain(text: str) -> str:

@@ -12,7 +12,8 @@ from dreamkin_memory.derivation import Role
 from dreamkin_memory.ids import CharacterId, ItemId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.places import Place, cast_of
-from dreamkin_memory.store.tables import derivations, messages, traces
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages, traces
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dreamkin_memory.access import Gate
 from dreamkin_memory.places import Place, find_place, history_address
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Message, Summary
-from dreamkin_memory.store.tables import messages
+from dreamkin_memory.store.tables.log import messages
 
 LINE_TOKENS = 400  # a longer message is clipped once it has been answered
 _LEAD_IN = 6

@@ -10,7 +10,8 @@ from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.patience import REPLIES
 from dreamkin_memory.places import Place, read_places
-from dreamkin_memory.store.tables import outbox, places, unanswered
+from dreamkin_memory.store.tables.audience import places
+from dreamkin_memory.store.tables.work import outbox, unanswered
 
 
 def await_answer(db: Connection, place: PlaceId, message: ItemId) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextvars import Context
 
 from sqlalchemy import Connection
 
@@ -64,7 +65,8 @@ class Dispatcher:
     def _stir(self, place: Place) -> None:
         self._stirred.add(place.id)
         if place.id not in self._tasks:
-            self._tasks[place.id] = asyncio.create_task(self._drain(place))
+            # The task outlives the event that started it, so it takes none of that event's context.
+            self._tasks[place.id] = asyncio.create_task(self._drain(place), context=Context())
 
     async def _drain(self, place: Place) -> None:
         try:

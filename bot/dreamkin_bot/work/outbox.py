@@ -15,7 +15,8 @@ from dreamkin_memory.patience import CONNECTIONS
 from dreamkin_memory.places import Place
 from dreamkin_memory.protocols import Clock
 from dreamkin_memory.store import Store
-from dreamkin_memory.store.tables import messages, outbox, traces
+from dreamkin_memory.store.tables.log import messages, traces
+from dreamkin_memory.store.tables.work import outbox
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from dreamkin_bot.installation import Installation
 from dreamkin_memory.errors import DreamkinError
 
 logger = logging.getLogger(__name__)
@@ -21,19 +20,6 @@ class Chore:
     work: Callable[[], Awaitable[None]]
     every: timedelta
     at_once: bool = True
-
-
-def dreaming(installation: Installation, *, at_once: bool = True) -> Chore:
-    async def dream() -> None:
-        night = await installation.dreamer.dream()
-        if night.scenes:
-            logger.info(
-                "Dreamt %d scenes: %d memories kept, %d dropped.", night.scenes, night.kept, night.dropped
-            )
-        for fault in night.faults:
-            logger.warning("A scene will be dreamt later. %s", fault)
-
-    return Chore("Dreaming", dream, timedelta(minutes=installation.settings.dream.every_minutes), at_once)
 
 
 @contextmanager

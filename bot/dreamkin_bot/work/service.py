@@ -8,7 +8,8 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Core, Platform, PlatformError
 from dreamkin_bot.settings import Settings
 from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_bot.work.schedule import Chore, dreaming, ticking
+from dreamkin_bot.work.dreaming import dreaming
+from dreamkin_bot.work.schedule import Chore, ticking
 
 logger = logging.getLogger(__name__)
 

@@ -20,7 +20,9 @@ from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Message
 from dreamkin_memory.scenes import close_quiet_scenes, close_scenes
 from dreamkin_memory.store import Store
-from dreamkin_memory.store.tables import derivations, memories, messages
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.memories import memories
 
 _SMALL_MODEL_TOKENS = 500
 

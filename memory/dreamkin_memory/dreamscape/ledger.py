@@ -10,7 +10,9 @@ from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import SceneId
 from dreamkin_memory.minds import Mind, get_mind
 from dreamkin_memory.patience import DREAMS
-from dreamkin_memory.store.tables import dreams, messages, minds, scenes, witnesses
+from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.log import messages, scenes, witnesses
+from dreamkin_memory.store.tables.memories import dreams
 
 
 @dataclass(frozen=True)

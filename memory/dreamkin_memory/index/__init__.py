@@ -19,7 +19,7 @@ from dreamkin_memory.minds import get_mind
 from dreamkin_memory.protocols import Embedder, Progress, Vectors
 from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store import Store, batches
-from dreamkin_memory.store.tables import changes
+from dreamkin_memory.store.tables.search import changes
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dreamkin_memory.derivation import Item, unchanged
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.protocols import Vectors
 from dreamkin_memory.store import batches
-from dreamkin_memory.store.tables import vectors
+from dreamkin_memory.store.tables.search import vectors
 
 _FORMAT = "<f4"
 

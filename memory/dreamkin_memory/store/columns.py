@@ -5,6 +5,8 @@ from typing import Any
 
 from sqlalchemy import Column, DateTime, Dialect, ForeignKey, Integer, MetaData, TypeDecorator
 
+_BELONGS = "belongs"
+
 # Constraints need names before a migration can change them.
 metadata = MetaData(
     naming_convention={
@@ -38,3 +40,19 @@ def link(
 ) -> Column[Any]:
     """A column that holds the id of a row in another table."""
     return Column(name, Integer, ForeignKey(f"{table}.id"), nullable=optional, primary_key=key, index=index)
+
+
+def belongs_to(
+    name: str, table: str, *, optional: bool = False, key: bool = False, index: bool = False
+) -> Column[Any]:
+    """A link to an item, whose row is deleted when that item is erased."""
+    column = link(name, table, optional=optional, key=key, index=index)
+    column.info[_BELONGS] = True
+    return column
+
+
+def belongings() -> list[Column[Any]]:
+    """Every `belongs_to` column, in an order in which their rows can be deleted."""
+    return [
+        column for table in reversed(metadata.sorted_tables) for column in table.c if _BELONGS in column.info
+    ]

@@ -1,10 +1,13 @@
-"""The items that a mind can read: messages, memories and summaries."""
+"""Messages, and summaries of them, as a mind reads them."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from enum import StrEnum
+from typing import Any
 
-from dreamkin_memory.ids import CharacterId, CircleId, ItemId, MindId, PersonId, PlaceId, SceneId
+from sqlalchemy import Row
+
+from dreamkin_memory.ids import CharacterId, CircleId, ItemId, PersonId, PlaceId, SceneId
 
 
 class Consent(StrEnum):
@@ -50,38 +53,25 @@ def label_of(message: ItemId, outside_id: str | None) -> str:
     return outside_id or f"dk{message}"
 
 
-class MemoryKind(StrEnum):
-    EPISODE = "episode"
-    FACT = "fact"
-    INSIGHT = "insight"
-    LESSON = "lesson"
-    GOAL = "goal"
-
-
-class Provenance(StrEnum):
-    WITNESSED = "witnessed"
-    TOLD = "told"
-    READ = "read"
-    INFERRED = "inferred"
-    SEEDED = "seeded"
-
-
-@dataclass(frozen=True)
-class Memory:
-    id: ItemId
-    revision: int
-    mind: MindId
-    kind: MemoryKind
-    text: str
-    provenance: Provenance
-    confidence: float  # from 0 to 1, as is significance
-    significance: float
-    said_at: datetime
-
-
 @dataclass(frozen=True)
 class Summary:
     id: ItemId
     revision: int
     text: str
     through: ItemId
+
+
+def message_from(row: Row[*tuple[Any, ...]]) -> Message:
+    return Message(
+        id=row.id,
+        revision=row.revision,
+        place=row.place_id,
+        circle=row.circle_id,
+        scene=row.scene_id,
+        speaker=Speaker(row.speaker, row.person_id, row.character_id),
+        text=row.text,
+        said_at=row.said_at,
+        utc_offset=row.utc_offset,
+        outside_id=row.outside_id,
+        consent=Consent(row.consent),
+    )

@@ -6,7 +6,7 @@ from dreamkin_bot.platforms import Option, Signature
 from dreamkin_memory.access import open_gate
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.recall import FLOOR, recall
-from dreamkin_memory.store.tables import memories
+from dreamkin_memory.store.tables.memories import memories
 
 _SHOWN = 15
 

@@ -1,0 +1,43 @@
+"""What a reply is about, and the form in which each part of a mind adds to its prompt."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from sqlalchemy import Connection
+
+from dreamkin_bot.reply.budget import Budget
+from dreamkin_memory.access import Gate
+from dreamkin_memory.derivation import Source
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.places import Place
+from dreamkin_memory.records import Message, Summary
+
+
+@dataclass(frozen=True)
+class Situation:
+    """The conversation as one character has it before it. All of it came through the gate, and fits."""
+
+    gate: Gate
+    place: Place
+    person: str | None  # whose DM this is, or none in a group
+    summary: Summary | None
+    recent: Sequence[Message]
+    latest: Sequence[Message]  # the messages to be answered
+    now: datetime
+    zone: tzinfo
+    budget: Budget
+    brief: bool  # the model is small, and needs few and plain words
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """One part's share of a prompt. Each part keeps within its own budget."""
+
+    standing: Sequence[str] = ()  # paragraphs of the system prompt; they change seldom, so they are cached
+    notes: Sequence[str] = ()  # lines for this reply alone
+    sources: Sequence[Source] = ()  # every item that either draws on, for `/why` and for erasure
+    remarks: Sequence[str] = ()  # for `/why`, quoting nobody
+    temperature_factor: float = 1.0
+    length_factor: float = 1.0
+    on_reply: Callable[[Connection, ItemId, str], None] | None = None  # commits with the reply's id and text

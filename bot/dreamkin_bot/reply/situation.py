@@ -1,0 +1,42 @@
+"""Reads, through the gate, the conversation that one character is to answer."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.reply.briefing import Situation
+from dreamkin_bot.reply.budget import budget_for
+from dreamkin_bot.reply.window import last_that_fit, lead_in, read_window
+from dreamkin_memory.access import open_gate
+from dreamkin_memory.errors import StaleSourceError
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.people import get_person, zone_of
+from dreamkin_memory.places import Place
+from dreamkin_memory.store.tables.log import messages
+
+
+def read_situation(
+    db: Connection, installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
+) -> Situation:
+    budget = budget_for(installation.settings, small=installation.model.small)
+    gate = open_gate(db, mind)
+    latest = gate.messages(db, messages.c.id.in_(waiting[-budget.recent_count :]))
+    if not latest:
+        raise StaleSourceError
+    window = read_window(db, gate, place, budget)
+    earlier = [] if window.summary else lead_in(db, gate, place)
+    before = [line for line in (*earlier, *window.lines) if line.id not in waiting]
+    return Situation(
+        gate=gate,
+        place=place,
+        person=get_person(db, place.circle.person).name if place.circle.person else None,
+        summary=window.summary,
+        recent=last_that_fit(before, budget.recent_count, budget.recent),
+        latest=latest,
+        now=installation.clock(),
+        zone=zone_of(db, place.circle.id, installation.zone),
+        budget=budget,
+        brief=installation.model.small,
+    )

@@ -1,0 +1,36 @@
+"""Runs an installation's dreams, on the schedule or on request."""
+
+import logging
+from datetime import timedelta
+
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.work.growing import grow
+from dreamkin_bot.work.schedule import Chore
+from dreamkin_memory.dreamscape import Dreamer
+
+logger = logging.getLogger(__name__)
+
+
+def dreamer_of(installation: Installation) -> Dreamer:
+    return Dreamer(
+        installation.store,
+        installation.model,
+        installation.clock,
+        installation.zone,
+        installation.settings.dream,
+    )
+
+
+def dreaming(installation: Installation, *, at_once: bool = True) -> Chore:
+    async def dream() -> None:
+        night = await dreamer_of(installation).dream()
+        if night.scenes:
+            logger.info(
+                "Dreamt %d scenes: %d memories kept, %d dropped.", night.scenes, night.kept, night.dropped
+            )
+        for fault in night.faults:
+            logger.warning("A scene will be dreamt later. %s", fault)
+        for outcome in await grow(installation):
+            logger.info("%s", outcome)
+
+    return Chore("Dreaming", dream, timedelta(minutes=installation.settings.dream.every_minutes), at_once)

@@ -1,0 +1,1 @@
+"""How each mind's character has grown."""

@@ -1,0 +1,36 @@
+"""Work that must survive a restart."""
+
+from sqlalchemy import (
+    Column,
+    Index,
+    Integer,
+    Table,
+    Text,
+)
+
+from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata, serial
+from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
+
+unanswered = Table(
+    "unanswered",
+    metadata,
+    belongs_to("message_id", "messages", key=True),
+    link("place_id", "places", index=True),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    serial(),
+    link("place_id", "places"),
+    belongs_to(
+        "message_id", "messages", optional=True, index=True
+    ),  # a reply, whose text stays in the log alone
+    Column("notice", Text),  # or else the program's own words
+    Column("state", Text, nullable=False),
+    Column("parts_sent", Integer, nullable=False, server_default="0"),
+    Column("failures", Integer, nullable=False, server_default="0"),
+    Column("retry_at", Moment),
+    Index(None, "state", "place_id"),
+    **NEVER_REUSE_IDS,
+)
