@@ -20,6 +20,7 @@ from dreamkin_personality.roster import Roster
 
 if TYPE_CHECKING:
     from dreamkin_bot.models import Chat
+    from dreamkin_bot.models.senses import Senses
     from dreamkin_memory.index import Index
 
 
@@ -55,6 +56,12 @@ class Installation:
         return Chat(self.settings.model)
 
     @cached_property
+    def senses(self) -> "Senses":
+        from dreamkin_bot.models.senses import Senses
+
+        return Senses(self.settings)
+
+    @cached_property
     def index(self) -> "Index":
         from dreamkin_bot.models.embedders import embedder_for
         from dreamkin_memory.index import Index
@@ -82,6 +89,8 @@ class Installation:
     async def close(self) -> None:
         if "model" in vars(self):
             await self.model.close()
+        if "senses" in vars(self):
+            await self.senses.close()
         if "index" in vars(self):
             self.index.close()
         self.store.close()

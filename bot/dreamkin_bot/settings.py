@@ -3,7 +3,7 @@
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, HttpUrl, SecretStr, model_validator
+from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dreamkin_bot.groups.settings import AccessSettings, GroupSettings
@@ -40,6 +40,25 @@ class ModelSettings(Section):
         if self.api_key and not self.base_url:
             raise ValueError("api_key is set but base_url is not. Set model.base_url to the endpoint.")
         return self
+
+
+class SenseSettings(Section):
+    name: str | None = Field(None, examples=["..."])
+    """The model's name. Without one, people are told once that this kind of message cannot be read."""
+
+    base_url: HttpUrl | None = Field(None, examples=["http://localhost:11434/v1"])
+    """Its OpenAI-compatible endpoint, if that is not the chat model's."""
+
+    api_key: Token | None = Field(None, examples=["..."])
+    """That endpoint's key, if it needs one."""
+
+
+class VisionSettings(SenseSettings):
+    """The model that describes images for the log. It may be the chat model, if that can see."""
+
+
+class TranscriptionSettings(SenseSettings):
+    """The model that writes down voice notes, such as whisper-1."""
 
 
 class EmbedderSettings(Section):
@@ -114,6 +133,8 @@ class Settings(BaseSettings):
     which is made on first use. Without the key, the data cannot be read by anyone."""
 
     model: ModelSettings = ModelSettings()
+    vision: VisionSettings = VisionSettings()
+    transcription: TranscriptionSettings = TranscriptionSettings()
     discord: DiscordSettings = DiscordSettings()
     telegram: TelegramSettings = TelegramSettings()
     access: AccessSettings = AccessSettings()
@@ -124,3 +145,10 @@ class Settings(BaseSettings):
     growth: GrowthSettings = GrowthSettings()
     embedder: EmbedderSettings = EmbedderSettings()
     qdrant: QdrantSettings = QdrantSettings()
+
+    @field_validator("vision", "transcription")
+    @classmethod
+    def _has_an_endpoint(cls, sense: SenseSettings, known: ValidationInfo) -> SenseSettings:
+        if sense.name and not sense.base_url and "model" in known.data and not known.data["model"].base_url:
+            raise ValueError("name is set, but the built-in model serves no other. Set base_url beside it.")
+        return sense

@@ -18,11 +18,12 @@ Progress = Callable[[int, int], None]  # called with how many are done, and how 
 class Turn:
     role: Literal["system", "user", "assistant"]
     text: str
+    image: str | None = None  # as a data URL
 
 
 @dataclass(frozen=True)
 class Request:
-    purpose: Literal["reply", "summary", "dream", "review"]
+    purpose: Literal["reply", "summary", "dream", "review", "describe", "check"]
     turns: tuple[Turn, ...]
     max_tokens: int
     temperature: float

@@ -9,7 +9,7 @@ from openai.types.chat import ChatCompletion
 
 from dreamkin_bot.models.failures import NO_KEY, explain
 from dreamkin_memory.errors import InvalidAnswerError, ModelError
-from dreamkin_memory.protocols import Completion, Request
+from dreamkin_memory.protocols import Completion, Request, Turn
 
 _THINKING_TOKENS = 4096
 _THOUGHT = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
@@ -25,7 +25,9 @@ class Quirk(Enum):
 
 
 class Endpoint:
-    def __init__(self, url: str, name: str, key: str | None, timeout: float) -> None:
+    def __init__(self, url: str, name: str, key: str | None, timeout: float, section: str = "model") -> None:
+        """`section` is the part of the settings that chose this endpoint, for errors to point at."""
+        self._section = section
         self._name = name
         self._quirks: set[Quirk] = set()
         self._client = openai.AsyncOpenAI(base_url=url, api_key=key or NO_KEY, timeout=timeout, max_retries=0)
@@ -38,7 +40,7 @@ class Endpoint:
             if quirk := _quirk_behind(error, request, quirks):
                 self._quirks.add(quirk)
                 return await self.complete(request)
-            raise explain(error, self._client, "model") from error
+            raise explain(error, self._client, self._section) from error
         completion = self._read(response)
         if completion.text:
             return completion
@@ -56,7 +58,7 @@ class Endpoint:
         cap = "max_completion_tokens" if Quirk.NEW_CAP_NAME in quirks else "max_tokens"
         body: dict[str, Any] = {
             "model": self._name,
-            "messages": [{"role": turn.role, "content": _defuse(turn.text)} for turn in request.turns],
+            "messages": [{"role": turn.role, "content": _content(turn)} for turn in request.turns],
             cap: request.max_tokens + (_THINKING_TOKENS if Quirk.THINKS in quirks else 0),
         }
         if Quirk.NO_TEMPERATURE not in quirks:
@@ -75,7 +77,7 @@ class Endpoint:
         if choice is None or not isinstance(content, str | None):
             raise ModelError(
                 f"{self._client.base_url} did not answer as a chat endpoint does. "
-                "Check model.base_url, which usually ends in /v1."
+                f"Check {self._section}.base_url, which usually ends in /v1."
             )
         text = _THOUGHT.sub("", content or "").strip().encode(errors="replace").decode()
         return Completion(text, self._name, cut_off=choice.finish_reason == "length")
@@ -95,6 +97,13 @@ def _quirk_behind(error: Exception, request: Request, known: set[Quirk]) -> Quir
         Quirk.NO_JSON_MODE: format_refused,
     }
     return next((quirk for quirk, named in suspects.items() if named and quirk not in known), None)
+
+
+def _content(turn: Turn) -> str | list[dict[str, Any]]:
+    text = _defuse(turn.text)
+    if turn.image is None:
+        return text
+    return [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": turn.image}}]
 
 
 def _defuse(text: str) -> str:
