@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -92,6 +93,10 @@ class Companion:
         def receive(db: Connection) -> Call:
             person, place, cast = arrive(db, self.installation, invocation.origin, self.installation.clock())
             zone = zone_of(db, place.circle.id, self.installation.zone)
-            return Call(self.installation, person, place, cast, zone, invocation.arguments)
+            return Call(
+                self.installation, person, place, cast, zone, invocation.arguments, invocation.origin, True
+            )
 
-        return await asyncio.to_thread(command.run, await self.installation.store.write(receive))
+        answer = await asyncio.to_thread(command.run, await self.installation.store.write(receive))
+        answer = await answer if isinstance(answer, Awaitable) else answer
+        return answer if isinstance(answer, str) else answer.text

@@ -1,5 +1,6 @@
 """What must hold on every platform."""
 
+import asyncio
 from datetime import timedelta
 
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER
@@ -54,9 +55,8 @@ async def test_a_long_reply_arrives_whole(stage, model):
 async def test_quick_lines_get_one_reply(stage, model, configure):
     configure(reply__burst_seconds=1)
     async with stage.running():
-        await stage.send("Sam", "so")
-        await stage.send("Sam", "guess what")
-        assert await stage.talk("Sam", "I got the job") == ["Mm-hm."]
+        await asyncio.gather(*(stage.send("Sam", line) for line in ("so", "guess what", "I got the job")))
+        assert await until(lambda: stage.received("Sam")) == ["Mm-hm."]
 
     assert model.asked[0].last.endswith("so\nguess what\nI got the job")
 

@@ -1,19 +1,45 @@
 """The one way to declare a chat command."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import tzinfo
 
+from sqlalchemy import Connection
+
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Signature
+from dreamkin_bot.platforms import Ask, Origin, Platform, Signature
+from dreamkin_bot.work.backlog import await_answer
+from dreamkin_memory.errors import DreamkinError
+from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import Person
 from dreamkin_memory.places import Place
+from dreamkin_memory.records import Message
+
+
+class RefusalError(DreamkinError):
+    """A command will not be carried out. Unlike other errors, its text is shown to whoever asked."""
+
+
+@dataclass(frozen=True)
+class Button:
+    """Runs a command afresh, with every check, for the person to whom it was shown."""
+
+    label: str
+    command: str
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    ask: Ask | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    buttons: Sequence[Button] = ()  # 25 at most
 
 
 @dataclass(frozen=True)
 class Call:
-    """One use of a command."""
+    """One use of a command. An argument that is not among its options can only have come from a button."""
 
     installation: Installation
     person: Person
@@ -21,9 +47,20 @@ class Call:
     cast: list[Mind]
     zone: tzinfo
     arguments: Mapping[str, str]
+    origin: Origin
+    admin: bool = False  # they run this place: it is their DM, they are its admin, or they are the operator
+    operator: bool = False
+    replied_to: Message | None = None
+    platforms: Mapping[str, Platform] = field(default_factory=dict)
+
+    def ask_again(self, db: Connection, mind: Mind, lines: Sequence[ItemId]) -> None:
+        """Have a character answer these messages afresh, once the command has returned."""
+        for line in lines:
+            await_answer(db, self.place.id, line)
 
 
 @dataclass(frozen=True)
 class Command:
     signature: Signature
-    run: Callable[[Call], str]  # called off the event loop, so it may block
+    run: Callable[[Call], str | Answer | Awaitable[str | Answer]]  # if not async, it is called off the loop
+    suggest: Callable[[Call, str], Sequence[str]] | None = None  # every value for the named option

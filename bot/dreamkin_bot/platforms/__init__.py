@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Protocol
 
+from dreamkin_bot.platforms.signatures import Ask as Ask
+from dreamkin_bot.platforms.signatures import Option as Option
+from dreamkin_bot.platforms.signatures import Scope as Scope
+from dreamkin_bot.platforms.signatures import Signature as Signature
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.people import Address
 
@@ -43,23 +47,6 @@ class Outgoing:
     speaker: str | None  # a character's name, or none for the program's own notices
     text: str
     nonce: str  # the same on every attempt to send it
-
-
-@dataclass(frozen=True)
-class Option:
-    """Text that may follow a command."""
-
-    name: str
-    description: str
-
-
-@dataclass(frozen=True)
-class Signature:
-    """What a platform needs to know to offer a command."""
-
-    name: str
-    description: str
-    options: tuple[Option, ...] = ()
 
 
 class PlatformError(DreamkinError):

@@ -1,0 +1,62 @@
+"""Commands as a platform sees them: how each is offered, and the form in which its answer is shown."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Scope(Enum):
+    """Whose menu a command is in. The core checks it again on every use."""
+
+    ANYWHERE = auto()
+    DM = auto()
+    GROUP = auto()
+    ADMIN = auto()
+
+
+@dataclass(frozen=True)
+class Option:
+    """Text that may follow a command. Where commands are typed, `name:value` gives it out of order."""
+
+    name: str
+    description: str
+    choices: tuple[str, ...] = ()  # offered, not enforced: typed text may be anything
+    suggested: bool = False  # the command offers completions as one types
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str  # two words make a subcommand, such as "admin cast"
+    description: str
+    options: tuple[Option, ...] = ()
+    scope: Scope = Scope.ANYWHERE
+    public: bool = False  # in a group, everyone may see the answer
+    secret: bool = False  # what is typed after it should not stay in a group's view
+    on_message: bool = False  # it can be about a message: a reply to it, or on Discord its Apps menu
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A longer text that a button asks for before its command runs."""
+
+    option: str  # the argument that the text becomes
+    label: str
+    draft: str = ""
+
+
+@dataclass(frozen=True)
+class Key:
+    """A button as it is shown. Its token means something only to the core, and only from one person."""
+
+    label: str
+    token: str
+    asks: bool = False
+
+
+@dataclass(frozen=True)
+class Response:
+    """Plain text, never markup."""
+
+    text: str
+    keys: tuple[Key, ...] = ()
+    public: bool = False
+    ask: Ask | None = None  # press the same key again, with this text
