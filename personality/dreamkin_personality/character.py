@@ -1,36 +1,79 @@
-"""A character as its author wrote it, and how that is put to a model."""
+"""A character as its author wrote it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field, field_validator
+
+from dreamkin_memory.people import tidy_name
+from dreamkin_personality.dials import Dials, Level
+from dreamkin_personality.sheet import AnyCase, Sheet, Texts
+from dreamkin_personality.world import ENTRY_LIMIT, Lore, Seed
 
 Colour = Literal["red", "green", "yellow", "blue", "magenta", "cyan"]
+Emotion = Literal[
+    "calm", "cheerful", "amused", "touched", "curious", "concerned", "sad", "hurt", "wary", "irritable"
+]
+AIM_LIMIT = 3
 
 
-class Character(BaseModel):
+class Facet(Sheet):
+    """A part of identity, in the character's own words."""
+
+    kind: Annotated[Literal["value", "boundary", "voice", "aim"], AnyCase] = "value"
+    strength: Level = 70
+    text: str = Field(min_length=1)
+
+
+class Credits(Sheet):
+    """Carried from card to card, and never shown to a model."""
+
+    creator: str = ""
+    version: str = ""
+    notes: str = ""
+    tags: Texts = ()
+
+
+class Character(Sheet):
     """The texts address the character as "you". One with only a name is blank, and still talks."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
-
     name: str = Field(min_length=1, max_length=80)
-    colour: Colour = "magenta"
+    colour: Annotated[Colour, AnyCase] = "magenta"
+    avatar_url: str = Field("", pattern=r"^(https://\S+)?$")
+    curated: bool = False  # it remembers only what people choose, and does not grow
+
+    # Identity, which never changes by itself.
     essence: str = ""  # a sentence or two: all that a small model is told
+    description: str = ""  # in any person, as cards have it
     backstory: str = ""
-    voice: str = ""
-    opinions: tuple[str, ...] = ()
     want: str = ""
+    scenario: str = ""
+    directions: str = ""
+    facets: tuple[Facet, ...] = Field((), max_length=100)
+
+    # Persona, where each mind starts from.
+    temperament: str = ""
     flaw: str = ""
+    voice: str = ""
+    habits: Texts = ()
+    interests: Texts = ()
+    opinions: Texts = ()
+    relationships: Texts = ()
+    circumstances: Texts = ()
+    aims: Texts = Field((), max_length=AIM_LIMIT)
+    mood: Annotated[Emotion, AnyCase] = "calm"
+    dials: Dials = Dials()
 
+    greeting: str = ""
+    other_greetings: Texts = ()
+    group_greetings: Texts = ()
+    examples: Texts = ()
+    credits: Credits = Credits()
+    lore: tuple[Lore, ...] = Field((), max_length=ENTRY_LIMIT)
+    memories: tuple[Seed, ...] = Field((), max_length=ENTRY_LIMIT)
 
-def describe(character: Character, *, brief: bool = False) -> str:
-    opening = f"You are {character.name}. {character.essence}".strip()
-    if brief:
-        return opening
-    headed = {
-        "Your story": character.backstory,
-        "How you talk": character.voice,
-        "What you think": " ".join(character.opinions),
-        "What you want": character.want,
-        "Your flaw": character.flaw,
-    }
-    return "\n\n".join([opening, *(f"{heading}: {text}" for heading, text in headed.items() if text)])
+    @field_validator("name")
+    @classmethod
+    def _is_one_line(cls, name: str) -> str:
+        if not tidy_name(name):
+            raise ValueError("it has nothing that can be shown. Give the character a name.")
+        return tidy_name(name)

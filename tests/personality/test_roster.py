@@ -1,7 +1,7 @@
 import pytest
 
 from dreamkin_memory.errors import DreamkinError
-from dreamkin_personality.character import describe
+from dreamkin_personality.portrayal import portray
 from dreamkin_personality.roster import Roster
 
 
@@ -11,7 +11,7 @@ def test_our_characters_each_have_a_voice_opinions_a_want_and_a_flaw(tmp_path, n
 
     for part in (character.voice, *character.opinions, character.want, character.flaw):
         assert part
-        assert part in describe(character)
+        assert part in "\n".join(portray(character, 1500))
 
 
 def test_the_operators_file_outranks_ours_however_it_was_saved(tmp_path):
@@ -19,7 +19,7 @@ def test_the_operators_file_outranks_ours_however_it_was_saved(tmp_path):
         '\ufeffName = "Wren"\r\n\r\nEssence = "You are a heron."\r\n'.encode()
     )
 
-    assert describe(Roster(tmp_path).get("Wren")) == "You are Wren. You are a heron."
+    assert portray(Roster(tmp_path).get("Wren"), 1500) == ["You are Wren. You are a heron."]
 
 
 def test_a_misspelt_key_is_named_with_its_line(tmp_path):

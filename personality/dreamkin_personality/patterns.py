@@ -1,0 +1,67 @@
+"""Matches the keys of lore, which may be strangers' patterns, within limits of size and time."""
+
+import math
+from functools import lru_cache
+
+import regex
+
+PATTERN_LIMIT = 1000  # characters
+MATCH_SECONDS = 0.05
+_REPEAT_LIMIT = 100_000  # counted repeats are unrolled when a pattern is compiled
+_TRIAL_SECONDS = 0.25
+
+_SLASHED = regex.compile(r"/(.+)/([dgimsuvy]*)", regex.DOTALL)
+_COUNT = regex.compile(r"\{\s*(\d+)")
+_FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
+_SPACED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"  # other scripts do not mark where a word ends
+
+
+def check_key(key: str) -> None:
+    """Raise `ValueError` for a pattern that is broken or too large."""
+    if _SLASHED.fullmatch(key):
+        _pattern(key)
+
+
+def runs_away(key: str) -> bool:
+    """Whether a pattern stalls on long runs of its own characters, as those that backtrack badly do."""
+    if not _SLASHED.fullmatch(key):
+        return False
+    letters = [*dict.fromkeys(regex.findall(r"(?<!\\)\w", key))][:8]
+    runs = [*letters, "".join(letters), "a", "1", " ", "a "]
+    try:
+        for run in runs:
+            _pattern(key).search(f"{run * 60}\0!", timeout=_TRIAL_SECONDS)
+    except TimeoutError:
+        return True
+    return False
+
+
+def occurs(key: str, text: str, *, case_sensitive: bool, whole_words: bool) -> bool:
+    """Raise `TimeoutError` if a pattern takes too long."""
+    if _SLASHED.fullmatch(key):
+        return bool(_pattern(key).search(text, timeout=MATCH_SECONDS))
+    if not case_sensitive:
+        key, text = key.casefold(), _folded(text)
+    if key not in text or not whole_words:
+        return key in text
+    edge = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
+    return bool(regex.search(rf"{edge}{regex.escape(key)}(?:e?s)?{edge}", text))
+
+
+@lru_cache(maxsize=4)
+def _folded(text: str) -> str:
+    return text.casefold()
+
+
+@lru_cache(maxsize=4096)
+def _pattern(key: str) -> regex.Pattern[str]:
+    body, _, flags = key[1:].rpartition("/")
+    if len(body) > PATTERN_LIMIT or math.prod(int(n) or 1 for n in _COUNT.findall(body)) > _REPEAT_LIMIT:
+        raise ValueError(
+            f"the pattern {key[:40]} is over {PATTERN_LIMIT:,} characters or {_REPEAT_LIMIT:,} repeats. "
+            "Simplify it."
+        )
+    try:
+        return regex.compile(body, sum(_FLAGS.get(flag, 0) for flag in set(flags)))
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"the pattern {key[:40]} is not valid ({error}). Correct it.") from None
