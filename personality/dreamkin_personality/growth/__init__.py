@@ -1,0 +1,1 @@
+"""How a mind comes to differ from the character that it started as."""

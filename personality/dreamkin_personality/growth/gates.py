@@ -1,0 +1,178 @@
+"""The gates: decides from a mind's steps alone which edits have earned their place."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from dreamkin_memory.ids import ItemId, PersonId
+from dreamkin_memory.words import words
+from dreamkin_personality.growth.steps import (
+    Body,
+    Change,
+    Edit,
+    Resistance,
+    Ruling,
+    Sign,
+    Step,
+    Verdict,
+    Weight,
+    only,
+)
+from dreamkin_personality.settings import GrowthSettings
+
+_STRONG = (Weight.HIGH, Weight.TURNING)
+_CONTRARY = (Weight.AGAINST, Weight.ORDERED)
+
+
+@dataclass(frozen=True)
+class Bar:
+    """What one gate asks for, in scenes."""
+
+    scenes: int
+    high: int
+    lapse: int
+    cooldown: int
+
+
+@dataclass(frozen=True)
+class Leaning:
+    """An edit that has not been made, and how near its gate is."""
+
+    edit: Edit
+    signs: tuple[Step[Sign], ...]  # all that have not lapsed
+    counted: tuple[Step[Sign], ...]
+    against: int
+    bar: Bar
+
+    @property
+    def scenes(self) -> int:
+        return len(self.counted) - self.against
+
+    @property
+    def high(self) -> int:
+        return sum(sign.body.weight in _STRONG for sign in self.counted)
+
+    @property
+    def ordered(self) -> bool:
+        return any(sign.body.weight is Weight.ORDERED for sign in self.signs)
+
+
+def keeps_wording(edit: Edit, share: float) -> bool:
+    old, new = words(edit.before), words(edit.after)
+    kept = sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
+    return old != new and kept >= share * len(old)
+
+
+@dataclass(frozen=True)
+class Gates:
+    settings: GrowthSettings
+    steps: Sequence[Step[Body]]  # one mind's own, oldest first
+    tick: int
+    group: bool = False
+
+    def decide(self, fits: Callable[[Edit], bool]) -> Change | Verdict | None:
+        """The next thing that the evidence calls for. Add it to the steps and ask again."""
+        for change in self.on_probation():
+            if verdict := self._judge(change):
+                return verdict
+        for leaning in self.leanings():
+            earned = self._earned(leaning)
+            if (earned or self._turns(leaning)) and fits(leaning.edit):
+                core = leaning.edit.aspect.resistance is Resistance.CORE
+                pull = next((sign.body.pull for sign in leaning.counted if sign.body.pull and core), None)
+                return Change(leaning.edit, tuple(sign.id for sign in leaning.counted), not earned, pull)
+        return None
+
+    def leanings(self) -> list[Leaning]:
+        """Nearest to its gate first."""
+        spent = self._spent()
+        longest = max(self.settings.low_lapse, self.settings.habit_lapse, self.settings.core_lapse)
+        by_edit: dict[Edit, list[Step[Sign]]] = defaultdict(list)
+        for sign in only(Sign, (step for step in self.steps if self.tick - step.tick <= longest)):
+            by_edit[sign.body.edit].append(sign)
+        found = []
+        for edit, signs in by_edit.items():
+            bar = self._bar(edit)
+            since = max(self.tick - bar.lapse, spent.get(edit, -math.inf) + 1)
+            if fresh := [sign for sign in signs if sign.tick >= since]:
+                found.append(self._weigh(edit, fresh, bar))
+        return sorted(found, key=lambda each: (-each.scenes / each.bar.scenes, -each.signs[-1].id))
+
+    def on_probation(self) -> list[Step[Change]]:
+        ruled = self._rulings()
+        return [step for step in only(Change, self.steps) if step.body.turning_point and step.id not in ruled]
+
+    def since(self, change: Step[Change]) -> Leaning:
+        """What later scenes have made of a turning point."""
+        edit, settings = change.body.edit, self.settings
+        later = [
+            sign for sign in only(Sign, self.steps) if sign.tick > change.tick and sign.body.edit == edit
+        ]
+        return self._weigh(edit, later, Bar(settings.confirmations, 0, settings.probation, 0))
+
+    def _bar(self, edit: Edit) -> Bar:
+        s = self.settings
+        match edit.aspect.resistance:
+            case Resistance.LOW:
+                return Bar(s.low_scenes, 0, s.low_lapse, s.low_cooldown)
+            case Resistance.MODERATE:
+                return Bar(s.habit_scenes, 0, s.habit_lapse, s.habit_cooldown)
+            case Resistance.CORE:
+                return Bar(s.core_scenes, s.core_high, s.core_lapse, s.core_cooldown)
+
+    def _weigh(self, edit: Edit, signs: Sequence[Step[Sign]], bar: Bar) -> Leaning:
+        """A scene counts once, and in a group each member only up to their share."""
+        contrary = {sign.tick for sign in signs if sign.body.weight in _CONTRARY}
+        share = math.ceil(bar.scenes * self.settings.group_share) + len(contrary) if self.group else math.inf
+        counted: dict[int, Step[Sign]] = {}
+        supplied: Counter[PersonId | None] = Counter()
+        for sign in sorted(signs, key=lambda sign: (sign.body.weight not in _STRONG, -sign.tick)):
+            if sign.tick not in contrary and sign.tick not in counted and supplied[sign.body.person] < share:
+                counted[sign.tick] = sign
+                supplied[sign.body.person] += 1
+        return Leaning(edit, tuple(signs), tuple(counted.values()), len(contrary), bar)
+
+    def _earned(self, leaning: Leaning) -> bool:
+        low = leaning.edit.aspect.resistance is Resistance.LOW
+        at_once = low and leaning.high > 0 and not leaning.against and not self.group
+        if not (at_once or (leaning.scenes >= leaning.bar.scenes and leaning.high >= leaning.bar.high)):
+            return False
+        return not any(
+            self.tick - change.tick < leaning.bar.cooldown
+            for change in self._standing()
+            if change.body.edit.aspect is leaning.edit.aspect
+        )
+
+    def _turns(self, leaning: Leaning) -> bool:
+        turning = any(s.body.weight is Weight.TURNING and s.tick == self.tick for s in leaning.counted)
+        if not (turning and self.settings.turning_points) or leaning.ordered:
+            return False
+        earlier = [change for change in only(Change, self.steps) if change.body.turning_point]
+        return all(self.tick - change.tick >= max(self.settings.turning_gap, 1) for change in earlier)
+
+    def _judge(self, change: Step[Change]) -> Verdict | None:
+        later = self.since(change)
+        if later.scenes >= later.bar.scenes and not later.ordered:
+            return Verdict(change.id, Ruling.CONFIRMED)
+        if later.ordered or later.scenes < -1 or self.tick - change.tick >= later.bar.lapse:
+            return Verdict(change.id, Ruling.REVERTED)
+        return None
+
+    def _rulings(self) -> dict[ItemId, Step[Verdict]]:
+        return {verdict.body.change: verdict for verdict in only(Verdict, self.steps)}
+
+    def _standing(self) -> list[Step[Change]]:
+        gone = {each for each, verdict in self._rulings().items() if verdict.body.ruling != Ruling.CONFIRMED}
+        return [change for change in only(Change, self.steps) if change.id not in gone]
+
+    def _spent(self) -> dict[Edit, float]:
+        """Up to which scene each edit's evidence is used up. A reverted one keeps it, for the slow way."""
+        rulings = self._rulings()
+        undone = {
+            change.body.edit: float(rulings[change.id].tick)
+            for change in only(Change, self.steps)
+            if change.id in rulings and rulings[change.id].body.ruling is Ruling.UNDONE
+        }
+        return undone | {change.body.edit: math.inf for change in self._standing()}
