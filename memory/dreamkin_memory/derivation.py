@@ -26,6 +26,8 @@ class Role(StrEnum):
     CITED = "cited"
     INHERITED = "inherited"  # a message behind a cited memory
     ANSWERED = "answered"
+    REPEATED = "repeated"  # one of several messages that each say what a memory does
+    CONTEXT = "context"  # no evidence for a memory, but it lent it words or was its occasion
     # The rest were only in a reply's prompt, and the reply may owe them nothing.
     RECENT = "recent"
     SUMMARY = "summary"

@@ -8,6 +8,11 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, delete, select, union_all, update
 
 from dreamkin_memory.derivation import ItemKind, Role
+from dreamkin_memory.beliefs import EVIDENCE, close_gap, recount
+from dreamkin_memory.errors import DreamkinError
+from dreamkin_memory.log import TEXT_LIMIT
+from dreamkin_memory.memories import amend, bar
+from dreamkin_memory.store.tables.search import vectors
 from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.minds import note_changes
 from dreamkin_memory.scenes import revise_scenes
@@ -15,10 +20,10 @@ from dreamkin_memory.store import batches, scrub_after_commit
 from dreamkin_memory.store.columns import belongings
 from dreamkin_memory.store.tables.items import derivations, items
 from dreamkin_memory.store.tables.log import messages, traces, witnesses
-from dreamkin_memory.store.tables.memories import memories
+from dreamkin_memory.store.tables.memories import bars, memories
+from dreamkin_memory.taint import reach, words_of
 from dreamkin_memory.words import distinctive_words
 
-Words = frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -40,32 +45,56 @@ def messages_where(db: Connection, *conditions: ColumnElement[bool]) -> list[Ite
 def preview(db: Connection, roots: Iterable[ItemId]) -> Erasure:
     """What `erase` would take: all that cites or answers these items, and the later replies that echo them.
 
-    A reply that only paraphrases an item survives.
+    A reply that only paraphrases an item survives. So does a memory that other messages bear out in full.
     """
-    chosen = set(roots)
-    telltale = _words_of(db, chosen)  # for each doomed item, the words of the chosen ones that it may carry
-    frontier = set(chosen)
-    while frontier:
-        reached = set()
-        for derived, words in _tainted(db, frontier, chosen, telltale).items():
-            if derived not in telltale or not words <= telltale[derived]:
-                telltale[derived] = telltale.get(derived, frozenset()) | words
-                reached.add(derived)
-        frontier = reached
-    living = select(items.c.id, items.c.kind).where(items.c.erased_at.is_(None))
-    return Erasure(
-        {
-            row.id: ItemKind(row.kind)
-            for batch in batches(telltale)
-            for row in db.execute(living.where(items.c.id.in_(batch)))
-        }
-    )
+    return Erasure(_living(db, reach(db, words_of(db, set(roots)))))
 
 
 def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
-    """A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again."""
-    doomed = preview(db, roots).kinds
+    """A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again.
+
+    A memory that is erased without its sources bars them, so that no later dream makes it again.
+    """
+    chosen = set(roots)
+    doomed = preview(db, chosen).kinds
+    for batch in batches(item for item in chosen if doomed.get(item) is ItemKind.MEMORY):
+        evidence = (
+            select(memories.c.mind_id, derivations.c.source_id)
+            .join(derivations, derivations.c.derived_id == memories.c.id)
+            .where(memories.c.id.in_(batch), derivations.c.role.in_(EVIDENCE))
+        )
+        for mind, source in db.execute(evidence).all():
+            bar(db, mind, [source])
+    return Erasure(doomed, _remove(db, doomed, now))
+
+
+def revise_message(db: Connection, message: ItemId, text: str, now: datetime) -> Erasure:
+    """Give a message new words, and erase what was made from the old. Its scene is then dreamt again.
+
+    A reply goes only if it repeats a word that the edit took out, so mending a typo costs no answer.
+    """
+    if len(text) > TEXT_LIMIT:
+        raise DreamkinError(f"A message can hold {TEXT_LIMIT:,} characters at most. Send it in parts.")
+    before = db.execute(select(*messages.c["text", "scene_id"]).filter_by(id=message)).one()
+    if before.text in (None, text):
+        return Erasure({})
+    removed = distinctive_words(before.text) - distinctive_words(text)
+    doomed = _living(db, reach(db, {message: removed}, edited=True) - {message})
+    minds = _remove(db, doomed, now)
+    _withdraw(db, [message], doomed)
+    db.execute(delete(vectors).filter_by(item_id=message))
+    db.execute(update(messages).filter_by(id=message).values(text=text))
+    db.execute(update(items).filter_by(id=message).values(revision=items.c.revision + 1))
+    revise_scenes(db, [before.scene_id])
+    present = db.scalars(select(witnesses.c.mind_id).filter_by(message_id=message)).all()
+    for mind in present:
+        note_changes(db, mind, [message])
+    return Erasure(doomed, minds.union(present))
+
+
+def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) -> frozenset[MindId]:
     held: dict[MindId, list[ItemId]] = defaultdict(list)
+    _rebuild(db, [item for item, kind in doomed.items() if kind is ItemKind.MEMORY])
     for batch in batches(doomed):
         holders = union_all(
             select(witnesses.c.mind_id, witnesses.c.message_id).where(witnesses.c.message_id.in_(batch)),
@@ -74,6 +103,7 @@ def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
         for mind, item in db.execute(holders):
             held[mind].append(item)
         _note_gaps_in_traces(db, batch, doomed)
+        _withdraw(db, batch, doomed)
         revise_scenes(db, set(db.scalars(select(messages.c.scene_id).where(messages.c.id.in_(batch)))))
         for column in belongings():
             db.execute(delete(column.table).where(column.in_(batch)))
@@ -84,52 +114,40 @@ def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
     for mind, its_items in held.items():
         note_changes(db, mind, its_items)
     scrub_after_commit(db)
-    return Erasure(doomed, frozenset(held))
+    return frozenset(held)
 
 
-def _tainted(
-    db: Connection, frontier: Collection[ItemId], chosen: set[ItemId], telltale: Mapping[ItemId, Words]
-) -> dict[ItemId, Words]:
-    """The items one step on from the frontier that must go too."""
-    carried: dict[ItemId, Words] = defaultdict(frozenset)
-    certain = set()
-    for batch in batches(frontier):
-        for link in db.execute(select(derivations).where(derivations.c.source_id.in_(batch))):
-            if link.derived_id not in chosen:
-                carried[link.derived_id] |= telltale[link.source_id]
-                if Role(link.role).essential:
-                    certain.add(link.derived_id)
-    said = _words_of(db, carried.keys() - certain)
+def _rebuild(db: Connection, going: list[ItemId]) -> None:
+    """Hand back what these memories stood in for: past beliefs, merged episodes, and scenes to dream again."""
+    for memory in going:
+        close_gap(db, memory)
+    for batch in batches(going):
+        behind = select(derivations.c.source_id).where(
+            derivations.c.derived_id.in_(batch), derivations.c.role.in_(EVIDENCE)
+        )
+        for part in db.scalars(select(memories.c.id).where(memories.c.id.in_(behind), memories.c.archived)).all():
+            amend(db, part, archived=False)
+        unbarred = messages.c.id.not_in(select(bars.c.item_id))
+        lines = select(messages.c.scene_id).where(messages.c.id.in_(behind), unbarred)
+        revise_scenes(db, set(db.scalars(lines)))
+
+
+def _withdraw(db: Connection, lines: list[ItemId], doomed: Collection[ItemId]) -> None:
+    """Take messages out of the evidence for the memories that outlive them."""
+    repeats = (derivations.c.role == Role.REPEATED) & derivations.c.source_id.in_(lines)
+    survivors = {each for each in db.scalars(select(derivations.c.derived_id).where(repeats)) if each not in doomed}
+    db.execute(delete(derivations).where(repeats))
+    for memory in survivors:
+        recount(db, memory)
+
+
+def _living(db: Connection, reached: Collection[ItemId]) -> dict[ItemId, ItemKind]:
+    living = select(items.c.id, items.c.kind).where(items.c.erased_at.is_(None))
     return {
-        derived: words
-        for derived, words in carried.items()
-        if derived in certain or _echoes(db, derived, words & said[derived], chosen)
+        row.id: ItemKind(row.kind)
+        for batch in batches(reached)
+        for row in db.execute(living.where(items.c.id.in_(batch)))
     }
-
-
-def _echoes(db: Connection, reply: ItemId, repeated: Words, chosen: set[ItemId]) -> bool:
-    """Whether a reply repeats a word that it cannot have had from what people said and are not erasing."""
-    if not repeated:
-        return False
-    prompt = (
-        select(*messages.c["id", "speaker", "text", "character_id"])
-        .join(derivations, derivations.c.source_id == messages.c.id)
-        .where(derivations.c.derived_id == reply)
-    )
-    for line in db.execute(prompt):
-        repeated -= distinctive_words(line.speaker)
-        if line.id not in chosen and line.character_id is None:
-            repeated -= distinctive_words(line.text or "")
-    return bool(repeated)
-
-
-def _words_of(db: Connection, wanted: Collection[ItemId]) -> dict[ItemId, Words]:
-    found: dict[ItemId, Words] = dict.fromkeys(wanted, frozenset())
-    for batch in batches(wanted):
-        for table in (messages, memories):
-            for row in db.execute(select(*table.c["id", "text"]).where(table.c.id.in_(batch))):
-                found[row.id] = distinctive_words(row.text or "")
-    return found
 
 
 def _note_gaps_in_traces(db: Connection, batch: list[ItemId], doomed: Collection[ItemId]) -> None:

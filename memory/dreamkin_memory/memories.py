@@ -1,44 +1,118 @@
-"""Writes memories, each with its sources."""
+"""Writes memories, each with its sources, and keeps count of their use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, and_, delete, insert, select, update
 
-from dreamkin_memory.derivation import ItemKind, Source, derive, new_item
-from dreamkin_memory.ids import ItemId
+from dreamkin_memory.derivation import ItemKind, Role, Source, derive, new_item
+from dreamkin_memory.graph.writing import Relation, Thing, weave
+from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.minds import Mind, note_changes
-from dreamkin_memory.records import Memory, MemoryKind, Message, Provenance
-from dreamkin_memory.store.tables.memories import memories
+from dreamkin_memory.records import Form, Memory, MemoryKind, Message, Outcome, Provenance, When
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.tables.memories import bars, memories
+
+CURRENT = memories.c.superseded_by.is_(None)
+ACTIVE = and_(CURRENT, ~memories.c.archived)
 
 
 @dataclass(frozen=True)
 class Impression:
-    """A memory that is not stored yet."""
+    """A memory that is not stored yet. `Memory` explains the fields that they share."""
 
     kind: MemoryKind
     text: str
-    sources: Sequence[Message | Memory]
+    sources: Sequence[Message | Memory]  # only a seeded memory may have none
     provenance: Provenance
     confidence: float
     significance: float
+    seeded_at: datetime | None = None  # the date of a memory that has no sources
+    context: Sequence[Message | Memory] = ()
+    form: Form = Form.PLAIN
+    gist: str | None = None
+    about: str | None = None
+    told_by: str | None = None
+    dreamt_at: datetime | None = None
+    when: When | None = None
+    outcome: Outcome | None = None
+    exact: bool = False
+    pinned: bool = False
+    things: Sequence[Thing] = ()
+    relations: Sequence[Relation] = ()
+
+    @property
+    def said_at(self) -> datetime:
+        if self.sources:
+            return max(source.said_at for source in self.sources)
+        if self.provenance is not Provenance.SEEDED or self.seeded_at is None:
+            raise ValueError("a memory needs sources, unless it is seeded and has a date")
+        return self.seeded_at
 
 
 def remember(db: Connection, mind: Mind, impression: Impression) -> ItemId:
     """Store a memory, or raise `StaleSourceError` if a source has changed since it was read."""
     memory = new_item(db, ItemKind.MEMORY)
-    derive(db, memory, [Source(source) for source in impression.sources])
-    db.execute(
-        insert(memories).values(
-            id=memory,
-            mind_id=mind.id,
-            kind=impression.kind,
-            text=impression.text,
-            provenance=impression.provenance,
-            confidence=impression.confidence,
-            significance=impression.significance,
-            said_at=max(source.said_at for source in impression.sources),
-        )
-    )
+    context = [Source(each, Role.CONTEXT) for each in impression.context]
+    derive(db, memory, [*map(Source, impression.sources), *context])
+    row = {
+        "id": memory,
+        "mind_id": mind.id,
+        "kind": impression.kind,
+        "form": impression.form,
+        "text": impression.text,
+        "gist": impression.gist,
+        "about": impression.about,
+        "provenance": impression.provenance,
+        "told_by": impression.told_by,
+        "confidence": impression.confidence,
+        "significance": impression.significance,
+        "said_at": impression.said_at,
+        "first_said_at": min((each.said_at for each in impression.sources), default=impression.said_at),
+        "dreamt_at": impression.dreamt_at,
+        "day": impression.when and impression.when.day,
+        "span": impression.when and impression.when.span,
+        "outcome": impression.outcome,
+        "exact": impression.exact,
+        "pinned": impression.pinned,
+        "times": 1,
+        "recalls": 0,
+        "archived": False,
+    }
+    db.execute(insert(memories), row)
+    weave(db, mind.id, memory, impression.things, impression.relations)
     note_changes(db, mind.id, [memory])
     return memory
+
+
+def amend(db: Connection, memory: ItemId, **values: object) -> None:
+    """Change how a memory stands. Its words never change: a new memory supersedes it."""
+    changed = update(memories).filter_by(id=memory).values(**values).returning(memories.c.mind_id)
+    if mind := db.scalar(changed):
+        note_changes(db, mind, [memory])
+
+
+def pin(db: Connection, memory: ItemId, *, pinned: bool = True) -> None:
+    """A pinned memory never fades."""
+    amend(db, memory, pinned=pinned, archived=False)
+
+
+def note_recalled(db: Connection, mind: Mind, recalled: Iterable[ItemId], now: datetime) -> None:
+    """Use keeps a mind's own memories strong. A borrowed one is not touched: its circle must not feel a DM."""
+    db.execute(
+        update(memories)
+        .where(memories.c.mind_id == mind.id, memories.c.id.in_(list(recalled)))
+        .values(recalls=memories.c.recalls + 1, recalled_at=now)
+    )
+
+
+def bar(db: Connection, mind: MindId, barred: Iterable[ItemId]) -> None:
+    """Keep a mind's dreams from making anything more of some messages or memories."""
+    for batch in batches(set(barred)):
+        db.execute(delete(bars).where(bars.c.mind_id == mind, bars.c.item_id.in_(batch)))
+        db.execute(insert(bars).values(mind_id=mind), [{"item_id": item} for item in batch])
+
+
+def barred_to(db: Connection, mind: MindId) -> set[ItemId]:
+    return set(db.scalars(select(bars.c.item_id).filter_by(mind_id=mind)))

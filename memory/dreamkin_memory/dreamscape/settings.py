@@ -13,3 +13,18 @@ class DreamSettings(Section):
 
     tokens: int = Field(3000, ge=200)
     """The most conversation that one call reads. A longer scene is dreamt in parts."""
+
+    gather_hours: float = Field(20, ge=0)
+    """After a dream, short scenes wait up to this long to share the next call. Recall finds them meanwhile."""
+
+    long_import: int = Field(500, ge=0)
+    """More imported messages than this are dreamt only once you have seen the cost and agreed."""
+
+    most_memories: int = Field(800, ge=10)
+    """The active memories that one mind keeps. Past that, the weakest are merged or archived."""
+
+    blur: bool = True
+    """Whether faded memories come back vaguely: first without who said it, and then as a gist."""
+
+    curated: list[str] = Field([], examples=[["Otto"]])
+    """Characters who never dream: they keep only what people choose with /remember and /feedback."""

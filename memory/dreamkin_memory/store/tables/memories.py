@@ -1,40 +1,113 @@
-"""Memories, and the dreams that made them."""
+"""Memories, the graph between them, and the dreams that made them."""
 
 from sqlalchemy import (
     Boolean,
     Column,
+    Date,
     Float,
     Integer,
     Table,
     Text,
 )
 
-from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata
+from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata, serial
+from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
 
+# `records.memories.Memory` says what each column means.
 memories = Table(
     "memories",
     metadata,
     belongs_to("id", "items", key=True),
     link("mind_id", "minds", index=True),
     Column("kind", Text, nullable=False),
+    Column("form", Text, nullable=False),
     Column("text", Text, nullable=False),
+    Column("gist", Text),
+    Column("about", Text),
     Column("provenance", Text, nullable=False),
+    Column("told_by", Text),
     Column("confidence", Float, nullable=False),
     Column("significance", Float, nullable=False),
-    Column("said_at", Moment, nullable=False),  # when its latest source was said
+    Column("said_at", Moment, nullable=False),
+    Column("first_said_at", Moment, nullable=False),
+    Column("dreamt_at", Moment),
+    Column("day", Date),
+    Column("span", Text),
+    Column("outcome", Text),
+    Column("times", Integer, nullable=False),
+    Column("recalls", Integer, nullable=False),
+    Column("recalled_at", Moment),
+    Column("exact", Boolean, nullable=False),
+    Column("pinned", Boolean, nullable=False),
+    Column("archived", Boolean, nullable=False),
+    link("superseded_by", "items", optional=True, index=True),
+    Column("superseded_at", Moment),
+)
+
+conflicts = Table(
+    "conflicts",
+    metadata,
+    belongs_to("earlier_id", "memories", key=True),
+    belongs_to("later_id", "memories", key=True, index=True),
+)
+
+# An entity has no text of its own. Its names are in its mentions, so each goes with the memory that gave it.
+entities = Table(
+    "entities",
+    metadata,
+    serial(),
+    link("mind_id", "minds"),
+    Column("kind", Text, nullable=False),
+    **NEVER_REUSE_IDS,
+)
+
+mentions = Table(
+    "mentions",
+    metadata,
+    belongs_to("memory_id", "memories", key=True),
+    Column("key", Text, primary_key=True, index=True),
+    link("entity_id", "entities", index=True),
+    Column("name", Text, nullable=False),
+)
+
+relations = Table(
+    "relations",
+    metadata,
+    belongs_to("memory_id", "memories", key=True),
+    link("subject_id", "entities", key=True),
+    link("object_id", "entities", key=True),
+    Column("relation", Text, nullable=False),
+)
+
+# What a mind's dreams must leave alone: a person erased what it made of this, or chose for themselves.
+bars = Table(
+    "bars",
+    metadata,
+    belongs_to("item_id", "items", key=True),
+    link("mind_id", "minds", key=True),
 )
 
 dreams = Table(
     "dreams",
     metadata,
     link("scene_id", "scenes", key=True),
-    link("mind_id", "minds", key=True),
+    link("mind_id", "minds", key=True, index=True),
     Column("revision", Integer, primary_key=True),
     Column("done", Boolean, nullable=False),
+    Column("through_id", Integer),  # the last message dreamt, of a scene that is dreamt in parts
     Column("at", Moment, nullable=False),
     Column("failures", Integer, nullable=False),
     Column("retry_at", Moment),
     Column("model", Text),
     Column("kept", Integer, nullable=False),
     Column("dropped", Integer, nullable=False),
+)
+
+reflections = Table(
+    "reflections",
+    metadata,
+    link("mind_id", "minds", key=True),
+    Column("stage", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("through_id", Integer, nullable=False),  # the mind's newest memory at the time
 )

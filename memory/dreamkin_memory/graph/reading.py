@@ -1,0 +1,111 @@
+"""Answers questions from the graph: all about Ana, and how Ana and Leeds are connected."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
+
+from dreamkin_memory.access import Gate
+from dreamkin_memory.graph.writing import Relation, ThingKind
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.memories import ACTIVE, CURRENT
+from dreamkin_memory.people import name_key
+from dreamkin_memory.records import Memory, MemoryKind
+from dreamkin_memory.store.tables.memories import entities, memories, mentions, relations
+
+_HUB = 25  # an entity in more memories than this, such as the person themself, links nothing in particular
+_LONGEST_PATH = 4
+
+
+@dataclass(frozen=True)
+class Dossier:
+    names: list[str]  # the most used first
+    kind: ThingKind
+    relations: list[Relation]
+    memories: list[Memory]  # in the order in which they were said, past beliefs included
+
+
+def neighbours(db: Connection, gate: Gate, start: Collection[ItemId]) -> dict[ItemId, set[ItemId]]:
+    """For each of some memories, the active ones that are one hop away."""
+    shared = select(mentions.c.entity_id).where(mentions.c.memory_id.in_(start)).correlate(None)
+    narrow = (
+        select(mentions.c.entity_id)
+        .where(mentions.c.entity_id.in_(shared))
+        .group_by(mentions.c.entity_id)
+        .having(func.count(mentions.c.memory_id.distinct()) <= _HUB)
+        .correlate(None)
+    )
+    members: dict[int, set[ItemId]] = defaultdict(set)
+    for row in db.execute(_mentions(gate, ACTIVE, mentions.c.entity_id.in_(narrow))):
+        members[row.entity_id].add(row.memory_id)
+    return {each: set().union(*(m for m in members.values() if each in m)) - {each} for each in start}
+
+
+def all_about(db: Connection, gate: Gate, name: str) -> Dossier | None:
+    ids = _entities_called(db, gate, name)
+    rows = db.execute(_mentions(gate, mentions.c.entity_id.in_(ids))).all()
+    if not rows:
+        return None
+    used = [row.name for row in rows]
+    held = memories.c.id.in_({row.memory_id for row in rows})
+    return Dossier(
+        names=sorted(dict.fromkeys(used), key=used.count, reverse=True),
+        kind=ThingKind(db.execute(select(entities.c.kind).filter_by(id=min(ids))).scalar_one()),
+        relations=_relations(db, gate, ids),
+        memories=gate.memories(db, held, order=(memories.c.said_at, memories.c.id)),
+    )
+
+
+def connection(db: Connection, gate: Gate, one: str, other: str) -> list[Memory]:
+    """The shortest chain of current memories that leads from one name to another, or none."""
+    rows = db.execute(_mentions(gate, CURRENT).order_by(memories.c.confidence.desc(), memories.c.id)).all()
+    same: dict[str, set[int]] = defaultdict(set)  # one name may be an entity in each of several minds
+    for row in rows:
+        same[row.key].add(row.entity_id)
+    within: dict[ItemId, set[int]] = defaultdict(set)
+    for row in rows:
+        within[row.memory_id] |= same[row.key]
+    paths: dict[int, list[ItemId]] = {entity: [] for entity in same[name_key(one)]}
+    for _ in range(_LONGEST_PATH):
+        reached = dict(paths)
+        for memory, named in within.items():
+            if near := named & reached.keys():
+                way = [*min((reached[entity] for entity in near), key=len), memory]
+                if named & same[name_key(other)]:
+                    found = {each.id: each for each in gate.memories(db, memories.c.id.in_(way))}
+                    return [found[step] for step in way]
+                paths = dict.fromkeys(named, way) | paths
+    return []
+
+
+def episodes(db: Connection, gate: Gate, *conditions: ColumnElement[bool]) -> list[Memory]:
+    """In the order in which they were lived."""
+    order = (memories.c.first_said_at, memories.c.id)
+    return gate.memories(db, memories.c.kind == MemoryKind.EPISODE, *conditions, order=order)
+
+
+def _entities_called(db: Connection, gate: Gate, name: str) -> set[int]:
+    """By that name or, in any mind within reach, by another name of the same entity."""
+    direct = {row.entity_id for row in db.execute(_mentions(gate, mentions.c.key == name_key(name)))}
+    keys = {row.key for row in db.execute(_mentions(gate, mentions.c.entity_id.in_(direct)))}
+    return {row.entity_id for row in db.execute(_mentions(gate, mentions.c.key.in_(keys)))}
+
+
+def _relations(db: Connection, gate: Gate, ids: Collection[int]) -> list[Relation]:
+    touching = or_(relations.c.subject_id.in_(ids), relations.c.object_id.in_(ids))
+    ties = db.execute(select(relations).where(touching).order_by(relations.c.memory_id)).all()
+    readable = _mentions(gate, CURRENT, memories.c.id.in_({tie.memory_id for tie in ties}))
+    called = {(row.memory_id, row.entity_id): row.name for row in db.execute(readable)}
+    found = [
+        Relation(called[tie.memory_id, tie.subject_id], tie.relation, called[tie.memory_id, tie.object_id])
+        for tie in ties
+        if (tie.memory_id, tie.subject_id) in called
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _mentions(gate: Gate, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    readable = gate.admits(memories.c.id, memories.c.mind_id)
+    return select(mentions).join(memories, memories.c.id == mentions.c.memory_id).where(readable, *conditions)
