@@ -1,4 +1,4 @@
-"""How beliefs are revised: repeated, superseded, set against each other and corrected, but never rewritten."""
+"""How beliefs are revised: repeated, superseded, contested and corrected, but never rewritten."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

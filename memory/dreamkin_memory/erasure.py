@@ -7,13 +7,12 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, delete, select, union_all, update
 
-from dreamkin_memory.derivation import ItemKind, Role
 from dreamkin_memory.beliefs import EVIDENCE, close_gap, recount
+from dreamkin_memory.derivation import ItemKind, Role
 from dreamkin_memory.errors import DreamkinError
+from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.log import TEXT_LIMIT
 from dreamkin_memory.memories import amend, bar
-from dreamkin_memory.store.tables.search import vectors
-from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.minds import note_changes
 from dreamkin_memory.scenes import revise_scenes
 from dreamkin_memory.store import batches, scrub_after_commit
@@ -21,9 +20,9 @@ from dreamkin_memory.store.columns import belongings
 from dreamkin_memory.store.tables.items import derivations, items
 from dreamkin_memory.store.tables.log import messages, traces, witnesses
 from dreamkin_memory.store.tables.memories import bars, memories
+from dreamkin_memory.store.tables.search import vectors
 from dreamkin_memory.taint import reach, words_of
 from dreamkin_memory.words import distinctive_words
-
 
 
 @dataclass(frozen=True)
@@ -118,14 +117,16 @@ def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) ->
 
 
 def _rebuild(db: Connection, going: list[ItemId]) -> None:
-    """Hand back what these memories stood in for: past beliefs, merged episodes, and scenes to dream again."""
+    """Hand back what these memories stood in for: past beliefs, merged episodes and scenes to dream."""
     for memory in going:
         close_gap(db, memory)
     for batch in batches(going):
         behind = select(derivations.c.source_id).where(
             derivations.c.derived_id.in_(batch), derivations.c.role.in_(EVIDENCE)
         )
-        for part in db.scalars(select(memories.c.id).where(memories.c.id.in_(behind), memories.c.archived)).all():
+        for part in db.scalars(
+            select(memories.c.id).where(memories.c.id.in_(behind), memories.c.archived)
+        ).all():
             amend(db, part, archived=False)
         unbarred = messages.c.id.not_in(select(bars.c.item_id))
         lines = select(messages.c.scene_id).where(messages.c.id.in_(behind), unbarred)
@@ -135,7 +136,9 @@ def _rebuild(db: Connection, going: list[ItemId]) -> None:
 def _withdraw(db: Connection, lines: list[ItemId], doomed: Collection[ItemId]) -> None:
     """Take messages out of the evidence for the memories that outlive them."""
     repeats = (derivations.c.role == Role.REPEATED) & derivations.c.source_id.in_(lines)
-    survivors = {each for each in db.scalars(select(derivations.c.derived_id).where(repeats)) if each not in doomed}
+    survivors = {
+        each for each in db.scalars(select(derivations.c.derived_id).where(repeats)) if each not in doomed
+    }
     db.execute(delete(derivations).where(repeats))
     for memory in survivors:
         recount(db, memory)

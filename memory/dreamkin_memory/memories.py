@@ -99,7 +99,7 @@ def pin(db: Connection, memory: ItemId, *, pinned: bool = True) -> None:
 
 
 def note_recalled(db: Connection, mind: Mind, recalled: Iterable[ItemId], now: datetime) -> None:
-    """Use keeps a mind's own memories strong. A borrowed one is not touched: its circle must not feel a DM."""
+    """Use keeps a mind's memories strong. A borrowed one is left alone, or a group would feel a DM."""
     db.execute(
         update(memories)
         .where(memories.c.mind_id == mind.id, memories.c.id.in_(list(recalled)))

@@ -27,7 +27,7 @@ def unfading(memory: Memory) -> bool:
 
 
 def strength(memory: Memory, now: datetime) -> float:
-    """From 1 down towards 0, by a power law. Unused, a trifle halves in a month, and the most in two years."""
+    """From 1 towards 0, by a power law. Unused, a trifle halves in a month, and great news in two years."""
     if unfading(memory):
         return 1.0
     idle = max((now - max(memory.said_at, memory.recalled_at or memory.said_at)) / timedelta(days=1), 0)

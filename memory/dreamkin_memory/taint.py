@@ -1,26 +1,17 @@
 """Follows the derivations from some items to all that could give their words away."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 
-from sqlalchemy import ColumnElement, Connection, delete, select, union_all, update
+from sqlalchemy import Connection, select
 
-from dreamkin_memory.derivation import ItemKind, Role
-from dreamkin_memory.beliefs import EVIDENCE, close_gap, recount
-from dreamkin_memory.errors import DreamkinError
-from dreamkin_memory.log import TEXT_LIMIT
-from dreamkin_memory.memories import amend, bar
-from dreamkin_memory.store.tables.search import vectors
-from dreamkin_memory.ids import ItemId, MindId
-from dreamkin_memory.minds import note_changes
-from dreamkin_memory.scenes import revise_scenes
-from dreamkin_memory.store import batches, scrub_after_commit
-from dreamkin_memory.store.columns import belongings
-from dreamkin_memory.store.tables.items import derivations, items
-from dreamkin_memory.store.tables.log import messages, traces, witnesses
-from dreamkin_memory.store.tables.memories import bars, memories
+from dreamkin_memory.beliefs import EVIDENCE
+from dreamkin_memory.derivation import Role
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.memories import memories
 from dreamkin_memory.words import distinctive_words
 
 Words = frozenset[str]
@@ -68,7 +59,9 @@ def _tainted(
 
 
 def _unsupported(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> bool:
-    evidence = select(derivations.c.source_id).filter_by(derived_id=memory).where(derivations.c.role.in_(EVIDENCE))
+    evidence = (
+        select(derivations.c.source_id).filter_by(derived_id=memory).where(derivations.c.role.in_(EVIDENCE))
+    )
     return all(source in doomed for source in db.scalars(evidence).all())
 
 
@@ -95,5 +88,3 @@ def words_of(db: Connection, wanted: Collection[ItemId]) -> dict[ItemId, Words]:
             for row in db.execute(select(*table.c["id", "text"]).where(table.c.id.in_(batch))):
                 found[row.id] = distinctive_words(row.text or "")
     return found
-
-

@@ -15,7 +15,7 @@ class DreamSettings(Section):
     """The most conversation that one call reads. A longer scene is dreamt in parts."""
 
     gather_hours: float = Field(20, ge=0)
-    """After a dream, short scenes wait up to this long to share the next call. Recall finds them meanwhile."""
+    """After a dream, short scenes wait up to this long to share a call. Recall finds them meanwhile."""
 
     long_import: int = Field(500, ge=0)
     """More imported messages than this are dreamt only once you have seen the cost and agreed."""

@@ -4,6 +4,16 @@ from dreamkin_memory.records.memories import Form, Memory, MemoryKind, Outcome, 
 from dreamkin_memory.records.messages import Consent, Message, Speaker, Summary, label_of
 
 __all__ = [
-    "Consent", "Form", "Memory", "MemoryKind", "Message", "Outcome", "Provenance", "Span", "Speaker",
-    "Summary", "When", "label_of",
+    "Consent",
+    "Form",
+    "Memory",
+    "MemoryKind",
+    "Message",
+    "Outcome",
+    "Provenance",
+    "Span",
+    "Speaker",
+    "Summary",
+    "When",
+    "label_of",
 ]
