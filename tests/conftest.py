@@ -69,7 +69,9 @@ def configure(monkeypatch):
 def model(configure):
     with ModelServer() as server:
         url = f"{server.url}/v1"
-        configure(model__base_url=url, model__name="test-model", reply__burst_seconds=0)
+        configure(
+            model__base_url=url, model__name="test-model", model__retry_seconds=0, reply__burst_seconds=0
+        )
         configure(embedder__base_url=url, embedder__name="bag-of-words")
         yield server
 

@@ -1,6 +1,6 @@
 """One Dreamkin installation: its settings, and the parts that are built from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -10,7 +10,9 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.loading import load_settings
-from dreamkin_bot.settings import Settings
+from dreamkin_bot.models import Chat
+from dreamkin_bot.models.spending import Meter
+from dreamkin_bot.settings import ModelSettings, Settings
 from dreamkin_bot.storage import open_store
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.minds import character_names, find_character
@@ -19,7 +21,6 @@ from dreamkin_memory.store import Store
 from dreamkin_personality.roster import Roster
 
 if TYPE_CHECKING:
-    from dreamkin_bot.models import Chat
     from dreamkin_bot.models.senses import Senses
     from dreamkin_memory.index import Index
 
@@ -37,6 +38,7 @@ class Installation:
     store: Store
     roster: Roster
     clock: Clock = _now
+    _chats: list[Chat] = field(default_factory=list)
 
     @classmethod
     def open(cls, home: Home | None = None) -> Self:
@@ -50,16 +52,37 @@ class Installation:
         return self.settings.timezone or tzlocal.get_localzone()
 
     @cached_property
-    def model(self) -> "Chat":
-        from dreamkin_bot.models import Chat
+    def meter(self) -> Meter:
+        return Meter(self.store, self.settings.spending, lambda: self.clock(), self.zone)
 
-        return Chat(self.settings.model)
+    @cached_property
+    def model(self) -> Chat:
+        return self._chat(self.settings.model, "model", self._fallback)
+
+    @cached_property
+    def dream_model(self) -> Chat:
+        settings = self.settings.dream_model.beside(self.settings.model)
+        return self._chat(settings, "dream_model", self._fallback) if settings else self.model
+
+    @cached_property
+    def review_model(self) -> Chat:
+        settings = self.settings.review_model.beside(self.settings.model)
+        return self._chat(settings, "review_model", self._fallback) if settings else self.model
+
+    @cached_property
+    def _fallback(self) -> Chat | None:
+        settings = self.settings.fallback_model.beside(self.settings.model)
+        return self._chat(settings, "fallback_model", None) if settings else None
+
+    def _chat(self, settings: ModelSettings, section: str, fallback: Chat | None) -> Chat:
+        self._chats.append(Chat(settings, self.meter, fallback, section))
+        return self._chats[-1]
 
     @cached_property
     def senses(self) -> "Senses":
         from dreamkin_bot.models.senses import Senses
 
-        return Senses(self.settings)
+        return Senses(self.settings, self.meter)
 
     @cached_property
     def index(self) -> "Index":
@@ -70,7 +93,7 @@ class Installation:
 
     async def warm_up(self) -> None:
         """Download and load the models now, while the operator watches, not at the first message."""
-        await self.model.start()
+        self.model.start()
         if self.settings.embedder.base_url is None:
             self.index.embedder.embed(["hello"])
 
@@ -87,8 +110,8 @@ class Installation:
         )
 
     async def close(self) -> None:
-        if "model" in vars(self):
-            await self.model.close()
+        for chat in self._chats:
+            await chat.close()
         if "senses" in vars(self):
             await self.senses.close()
         if "index" in vars(self):

@@ -33,6 +33,15 @@ class ModelSettings(Section):
     timeout_seconds: float = Field(120, gt=0)
     """How long to wait for an endpoint's answer."""
 
+    retry_seconds: float = Field(30, ge=0)
+    """For how long a timeout, a rate limit or a server's error may be tried again, twice at most."""
+
+    input_price: float | None = Field(None, ge=0, examples=[0.4])
+    """What a million tokens cost to read, in any one currency. With prices, usage is shown in money."""
+
+    output_price: float | None = Field(None, ge=0, examples=[1.6])
+    """What a million tokens cost to write."""
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if self.base_url and "name" not in self.model_fields_set:
@@ -42,9 +51,9 @@ class ModelSettings(Section):
         return self
 
 
-class SenseSettings(Section):
+class OtherModelSettings(Section):
     name: str | None = Field(None, examples=["..."])
-    """The model's name. Without one, people are told once that this kind of message cannot be read."""
+    """The model's name. Without one, this section is not used."""
 
     base_url: HttpUrl | None = Field(None, examples=["http://localhost:11434/v1"])
     """Its OpenAI-compatible endpoint, if that is not the chat model's."""
@@ -52,13 +61,53 @@ class SenseSettings(Section):
     api_key: Token | None = Field(None, examples=["..."])
     """That endpoint's key, if it needs one."""
 
+    input_price: float | None = Field(None, ge=0, examples=[0.4])
+    """What a million tokens cost to read."""
 
-class VisionSettings(SenseSettings):
+    output_price: float | None = Field(None, ge=0, examples=[1.6])
+    """What a million tokens cost to write."""
+
+    def beside(self, chat: ModelSettings) -> ModelSettings | None:
+        """This model's settings in full. The chat model's key goes only to the chat model's endpoint."""
+        if self.name is None:
+            return None
+        inherited = (
+            {} if self.base_url else {"base_url": chat.base_url, "api_key": self.api_key or chat.api_key}
+        )
+        return chat.model_copy(update=dict(self) | inherited)
+
+
+class DreamModelSettings(OtherModelSettings):
+    """Another model for dreams, which nobody waits for, in place of the chat model."""
+
+
+class ReviewModelSettings(OtherModelSettings):
+    """Another model for the critic, in place of the chat model."""
+
+
+class FallbackModelSettings(OtherModelSettings):
+    """The model to use when another has failed."""
+
+
+class VisionSettings(OtherModelSettings):
     """The model that describes images for the log. It may be the chat model, if that can see."""
 
 
-class TranscriptionSettings(SenseSettings):
+class TranscriptionSettings(OtherModelSettings):
     """The model that writes down voice notes, such as whisper-1."""
+
+
+class SpendingSettings(Section):
+    """Daily caps, in tokens read and written. Days end at midnight in `timezone`."""
+
+    person_tokens: int | None = Field(None, ge=1, examples=[500_000])
+    """For each person."""
+
+    server_tokens: int | None = Field(None, ge=1, examples=[2_000_000])
+    """For each server or group."""
+
+    daily_tokens: int | None = Field(None, ge=1, examples=[10_000_000])
+    """For everything together."""
 
 
 class EmbedderSettings(Section):
@@ -133,8 +182,6 @@ class Settings(BaseSettings):
     which is made on first use. Without the key, the data cannot be read by anyone."""
 
     model: ModelSettings = ModelSettings()
-    vision: VisionSettings = VisionSettings()
-    transcription: TranscriptionSettings = TranscriptionSettings()
     discord: DiscordSettings = DiscordSettings()
     telegram: TelegramSettings = TelegramSettings()
     access: AccessSettings = AccessSettings()
@@ -143,12 +190,18 @@ class Settings(BaseSettings):
     recall: RecallSettings = RecallSettings()
     dream: DreamSettings = DreamSettings()
     growth: GrowthSettings = GrowthSettings()
+    spending: SpendingSettings = SpendingSettings()
+    dream_model: DreamModelSettings = DreamModelSettings()
+    review_model: ReviewModelSettings = ReviewModelSettings()
+    fallback_model: FallbackModelSettings = FallbackModelSettings()
+    vision: VisionSettings = VisionSettings()
+    transcription: TranscriptionSettings = TranscriptionSettings()
     embedder: EmbedderSettings = EmbedderSettings()
     qdrant: QdrantSettings = QdrantSettings()
 
-    @field_validator("vision", "transcription")
+    @field_validator("dream_model", "review_model", "fallback_model", "vision", "transcription")
     @classmethod
-    def _has_an_endpoint(cls, sense: SenseSettings, known: ValidationInfo) -> SenseSettings:
-        if sense.name and not sense.base_url and "model" in known.data and not known.data["model"].base_url:
+    def _has_an_endpoint(cls, other: OtherModelSettings, known: ValidationInfo) -> OtherModelSettings:
+        if other.name and not other.base_url and "model" in known.data and not known.data["model"].base_url:
             raise ValueError("name is set, but the built-in model serves no other. Set base_url beside it.")
-        return sense
+        return other

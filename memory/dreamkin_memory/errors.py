@@ -16,9 +16,21 @@ class StoreError(DreamkinError):
 class ModelError(DreamkinError):
     """A chat model or an embedder gave no usable answer."""
 
+    def __init__(self, message: str, *, retry_in: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_in = retry_in  # the fewest seconds to wait, or none if the same call would fail again
+
+
+class CapReachedError(ModelError):
+    """The call would pass one of the day's spending caps, so it was not made."""
+
 
 class InvalidAnswerError(ModelError):
     """The model is up, but what it wrote is not what was asked for."""
+
+
+class PromptTooLongError(InvalidAnswerError):
+    """The prompt does not fit the model's context."""
 
 
 class VectorSearchError(DreamkinError):

@@ -1,6 +1,6 @@
 """What the lower layers need from outside: a chat model, an embedder and a clock."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
@@ -9,25 +9,48 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from dreamkin_memory.ids import CircleId, PersonId
+
 Clock = Callable[[], datetime]
 Vectors = NDArray[np.float32]
 Progress = Callable[[int, int], None]  # called with how many are done, and how many there are
 
 
 @dataclass(frozen=True)
+class ToolOffer:
+    name: str
+    description: str
+    parameters: Mapping[str, object]  # as a JSON schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # meant to be JSON
+
+
+@dataclass(frozen=True)
 class Turn:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     text: str
     image: str | None = None  # as a data URL
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str | None = None  # what led to the calls
+    answers: str | None = None  # the id of the call whose result this is
 
 
 @dataclass(frozen=True)
 class Request:
-    purpose: Literal["reply", "summary", "dream", "review", "describe", "check"]
+    purpose: Literal["reply", "summary", "dream", "review", "describe", "transcribe", "check"]
     turns: tuple[Turn, ...]
     max_tokens: int
     temperature: float
     answer_type: type[BaseModel] | None = None
+    tools: tuple[ToolOffer, ...] = ()
+    # Whose spending caps the call counts against. In a DM, the circle implies the person.
+    circle: CircleId | None = None
+    person: PersonId | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +58,10 @@ class Completion:
     text: str
     model: str
     cut_off: bool = False
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str | None = None  # never shown or stored
+    tokens_read: int | None = None
+    tokens_written: int | None = None
 
 
 class ChatModel(Protocol):

@@ -30,9 +30,9 @@ async def endpoint(model):
         ((401, {"error": {"message": "bad key sk-secret"}}), r"401 \(bad key …\)\. Check model\.api_key"),
         ((404, {"error": {"message": "no such\nmodel"}}), r"404 \(no such model\)\. Check model\.name"),
         ((502, b"<html>\nBad gateway</html>"), r"502 \(Bad Gateway\)"),
-        ((200, b"<html>Welcome</html>"), "did not answer as a chat endpoint does"),
-        ((200, {"error": {"message": "oops"}}), "did not answer as a chat endpoint does"),
-        ((200, {"choices": [{}]}), "did not answer as a chat endpoint does"),
+        ((200, b"<html>Welcome</html>"), "gave an answer that cannot be read"),
+        ((200, {"error": {"message": "oops"}}), "gave an answer that cannot be read"),
+        ((200, {"choices": [{}]}), "gave an answer that cannot be read"),
         (completion(None), "empty answer"),
     ],
 )

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dreamkin_bot.config.loading import load_settings
-from dreamkin_bot.models.senses import Senses
+from dreamkin_bot.installation import Installation
 from dreamkin_memory.errors import DreamkinError, ModelError
 from tests.support.loopback import Loopback
 
@@ -16,8 +16,8 @@ class Ears(Loopback):
         return self.result
 
 
-async def test_without_a_model_for_it_nothing_is_sent(home, model):
-    senses = Senses(load_settings(home))
+async def test_without_a_model_for_it_nothing_is_sent(model):
+    senses = Installation.open().senses
 
     assert (await senses.describe(b"x", "image/png"), await senses.transcribe(b"x", "audio/ogg")) == (
         None,
@@ -26,19 +26,19 @@ async def test_without_a_model_for_it_nothing_is_sent(home, model):
     assert model.asked == []
 
 
-async def test_an_image_goes_to_the_model_as_data(home, model, configure):
+async def test_an_image_goes_to_the_model_as_data(model, configure):
     configure(vision__name="eyes")
     model.reply = lambda asked: "A beagle on a sofa."
 
-    assert await Senses(load_settings(home)).describe(b"pixels", "image/png") == "A beagle on a sofa."
+    assert await Installation.open().senses.describe(b"pixels", "image/png") == "A beagle on a sofa."
     assert model.asked[0].body["model"] == "eyes"
     assert "data:image/png;base64,cGl4ZWxz" in json.dumps(model.asked[0].body)
 
 
-async def test_a_voice_note_goes_to_its_own_endpoint_without_the_chat_models_key(home, model, configure):
+async def test_a_voice_note_goes_to_its_own_endpoint_without_the_chat_models_key(model, configure):
     with Ears() as ears:
         configure(model__api_key="sk-chat", transcription__name="ears", transcription__base_url=ears.url)
-        senses = Senses(load_settings(home))
+        senses = Installation.open().senses
 
         assert await senses.transcribe(b"sound", "audio/ogg; codecs=opus") == "Hello there."
         path, authorization, body = ears.heard

@@ -1,49 +1,88 @@
-"""The chat model that the settings ask for: an endpoint, or the built-in model behind the same client."""
+"""A chat model as the rest of the program sees it: metered, patient, and with another behind it."""
 
 import asyncio
+import logging
+import time
 from typing import TYPE_CHECKING
 
+from dreamkin_bot.models.spending import Meter
 from dreamkin_bot.settings import ModelSettings
+from dreamkin_memory.errors import CapReachedError, ModelError, PromptTooLongError
 from dreamkin_memory.protocols import Completion, Request
 
 if TYPE_CHECKING:
     from dreamkin_bot.models.built_in import LocalServer
     from dreamkin_bot.models.endpoint import Endpoint
 
+_PAUSES = (0.5, 2.0)  # seconds before each further attempt
+
+logger = logging.getLogger(__name__)
+
 
 class Chat:
-    def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
+    def __init__(
+        self,
+        settings: ModelSettings,
+        meter: Meter | None = None,
+        fallback: "Chat | None" = None,
+        section: str = "model",
+    ) -> None:
+        self.settings = settings
+        self.overflows = 0  # how often a reply's prompt has had to be halved to fit this model
+        self._meter = meter
+        self._fallback = fallback
+        self._section = section
         self._endpoint: Endpoint | None = None
         self._server: LocalServer | None = None
-        self._starting = asyncio.Lock()
 
     @property
     def small(self) -> bool:
-        return self._settings.base_url is None
+        return self.settings.base_url is None
 
-    async def start(self) -> "Endpoint":
+    def start(self) -> "Endpoint":
         """Get ready to answer. The first time ever, the built-in model is downloaded and converted."""
-        async with self._starting:
-            if self._endpoint is None:
-                self._endpoint = self._connect()
-            return self._endpoint
+        self._endpoint = self._endpoint or self._connect()
+        return self._endpoint
 
     async def complete(self, request: Request) -> Completion:
-        return await (await self.start()).complete(request)
+        try:
+            if self._meter:
+                return await self._meter.run(request, self.settings, self._persist)
+            return await self._persist(request)
+        except (CapReachedError, PromptTooLongError):
+            raise
+        except ModelError as error:
+            if self._fallback is None:
+                raise
+            logger.warning("Using the fallback model. %s", error)
+            return await self._fallback.complete(request)
 
     async def close(self) -> None:
         if self._endpoint:
             await self._endpoint.close()
         self._server = None  # it stops when the last reference goes
 
+    async def _persist(self, request: Request) -> Completion:
+        endpoint = self.start()
+        deadline = time.monotonic() + self.settings.retry_seconds
+        for pause in _PAUSES:
+            try:
+                return await endpoint.complete(request)
+            except ModelError as error:
+                if error.retry_in is None or time.monotonic() + max(pause, error.retry_in) > deadline:
+                    raise
+                await asyncio.sleep(max(pause, error.retry_in))
+        return await endpoint.complete(request)
+
     def _connect(self) -> "Endpoint":
         from dreamkin_bot.models.endpoint import Endpoint
 
-        settings = self._settings
+        settings = self.settings
         if settings.base_url:
             key = settings.api_key.get_secret_value() if settings.api_key else None
-            return Endpoint(str(settings.base_url), settings.name, key, settings.timeout_seconds)
+            return Endpoint(
+                str(settings.base_url), settings.name, key, settings.timeout_seconds, self._section
+            )
 
         from dreamkin_bot.models.built_in import PATIENCE_SECONDS, LocalServer
 

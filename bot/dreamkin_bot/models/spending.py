@@ -1,0 +1,114 @@
+"""Records every model call, and holds each day's calls within the caps."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime, time, tzinfo
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, Connection, func, select, update
+
+from dreamkin_bot.settings import ModelSettings, SpendingSettings
+from dreamkin_memory.circles import get_circle
+from dreamkin_memory.errors import CapReachedError, ModelError
+from dreamkin_memory.protocols import Clock, Completion, Request
+from dreamkin_memory.quoting import tokens
+from dreamkin_memory.store import Store, add_row
+from dreamkin_memory.store.tables.spending import calls
+
+_TOKENS = calls.c.tokens_read + calls.c.tokens_written
+
+
+class Outcome(StrEnum):
+    UNDER_WAY = "under way"  # counted at the most that it may cost
+    ANSWERED = "answered"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Spent:
+    purpose: str
+    calls: int
+    tokens: int
+    money: float | None
+
+
+@dataclass(frozen=True)
+class Meter:
+    store: Store
+    settings: SpendingSettings
+    clock: Clock
+    zone: tzinfo
+
+    async def run(
+        self, request: Request, model: ModelSettings, call: Callable[[Request], Awaitable[Completion]]
+    ) -> Completion:
+        """The cost is reserved beforehand, so that calls at the same moment cannot pass a cap together."""
+        row = await self.store.write(self._reserve, request, model.name)
+        try:
+            completion = await call(request)
+        except ModelError:
+            await self.store.write(_settle, row, Outcome.FAILED, 0, 0, None)
+            raise
+        read = completion.tokens_read or _estimate(request)
+        written = completion.tokens_written or tokens(completion.text)
+        priced = model.input_price is not None or model.output_price is not None
+        money = (
+            (read * (model.input_price or 0) + written * (model.output_price or 0)) / 1e6 if priced else None
+        )
+        await self.store.write(_settle, row, Outcome.ANSWERED, read, written, money)
+        return completion
+
+    def today(self) -> ColumnElement[bool]:
+        return calls.c.at >= datetime.combine(self.clock().astimezone(self.zone).date(), time(), self.zone)
+
+    def _reserve(self, db: Connection, request: Request, model: str) -> int:
+        circle = get_circle(db, request.circle) if request.circle else None
+        person = request.person or (circle.person if circle else None)
+        server = (circle.parent or circle.id) if circle and not circle.person else None
+        read = _estimate(request)
+        caps = {
+            "daily_tokens": (self.settings.daily_tokens, ()),
+            "server_tokens": (server and self.settings.server_tokens, (calls.c.server_id == server,)),
+            "person_tokens": (person and self.settings.person_tokens, (calls.c.person_id == person,)),
+        }
+        for name, (cap, scope) in caps.items():
+            if (
+                cap
+                and sum(each.tokens for each in spent(db, self.today(), *scope)) + read + request.max_tokens
+                > cap
+            ):
+                raise CapReachedError(
+                    f"Today's tokens are used up. Wait until midnight, or raise spending.{name}."
+                )
+        return add_row(
+            db,
+            calls,
+            at=self.clock(),
+            purpose=request.purpose,
+            model=model,
+            person_id=person,
+            server_id=server,
+            tokens_read=read,
+            tokens_written=request.max_tokens,
+            outcome=Outcome.UNDER_WAY,
+        )
+
+
+def spent(db: Connection, *conditions: ColumnElement[bool]) -> list[Spent]:
+    """By purpose, the dearest first."""
+    query = (
+        select(calls.c.purpose, func.count(), func.sum(_TOKENS), func.sum(calls.c.money))
+        .where(calls.c.outcome != Outcome.FAILED, *conditions)
+        .group_by(calls.c.purpose)
+        .order_by(func.sum(_TOKENS).desc())
+    )
+    return [Spent(*row) for row in db.execute(query)]
+
+
+def _estimate(request: Request) -> int:
+    return sum(tokens(turn.text) for turn in request.turns) + sum(tokens(str(tool)) for tool in request.tools)
+
+
+def _settle(db: Connection, row: int, outcome: Outcome, read: int, written: int, money: float | None) -> None:
+    values = {"outcome": outcome, "tokens_read": read, "tokens_written": written, "money": money}
+    db.execute(update(calls).filter_by(id=row).values(values))

@@ -1,0 +1,103 @@
+"""Retries, the fallback model and the caps."""
+
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.models.spending import Spent, spent
+from dreamkin_memory.circles import CircleKind
+from dreamkin_memory.errors import CapReachedError, ModelError
+from dreamkin_memory.protocols import Request, Turn
+from tests.support.model_server import completion
+from tests.support.world import World
+
+
+def request(**payer):
+    return Request("reply", (Turn("user", "x" * 200),), 50, 0.5, **payer)
+
+
+def costing(read, written):
+    status, body = completion("Hello.")
+    return lambda asked: (status, body | {"usage": {"prompt_tokens": read, "completion_tokens": written}})
+
+
+@pytest.fixture
+async def opened(model, configure, monkeypatch):
+    monkeypatch.setattr("dreamkin_bot.models._PAUSES", (0.001, 0.001))
+    installations = []
+
+    def open_with(**settings):
+        configure(model__retry_seconds=30, **settings)
+        installations.append(Installation.open())
+        return installations[-1]
+
+    yield open_with
+    await installations[0].close()
+
+
+@pytest.mark.parametrize("fault", [(500, {}), (429, {}), (200, b"<html>"), completion(None)])
+async def test_a_passing_fault_is_tried_again(opened, model, fault):
+    model.reply = lambda asked: fault if len(model.asked) < 3 else "At last."
+
+    assert (await opened().model.complete(request())).text == "At last."
+
+
+@pytest.mark.parametrize("fault", [(401, {}), (429, {"error": {"code": "insufficient_quota"}})])
+async def test_a_bad_key_or_spent_quota_is_not(opened, model, fault):
+    model.reply = lambda asked: fault
+
+    with pytest.raises(ModelError):
+        await opened().model.complete(request())
+    assert len(model.asked) == 1
+
+
+async def test_the_fallback_answers_when_the_model_keeps_failing(opened, model):
+    model.reply = lambda asked: "Spare here." if asked.body["model"] == "spare" else (503, {})
+
+    answer = await opened(fallback_model__name="spare").model.complete(request())
+
+    assert (answer.text, answer.model) == ("Spare here.", "spare")
+    assert [asked.body["model"] for asked in model.asked] == ["test-model"] * 3 + ["spare"]
+
+
+async def test_every_call_is_recorded_with_its_purpose_tokens_and_price(opened, model):
+    installation = opened(model__input_price=2, model__output_price=10)
+    model.reply = costing(1000, 100)
+
+    await installation.model.complete(request())
+
+    assert await installation.store.read(spent) == [Spent("reply", 1, 1100, pytest.approx(0.003))]
+
+
+async def test_calls_at_the_same_moment_cannot_pass_a_cap_together(opened, model):
+    installation = opened(spending__daily_tokens=350)
+    model.reply = costing(50, 50)
+
+    outcomes = await asyncio.gather(
+        *(installation.model.complete(request()) for _ in range(20)), return_exceptions=True
+    )
+
+    assert sum(isinstance(outcome, CapReachedError) for outcome in outcomes) == 17
+    assert len(model.asked) == 3
+
+
+async def test_each_person_and_server_has_a_cap_of_its_own_until_midnight(opened, model):
+    installation = opened(spending__person_tokens=150, spending__server_tokens=150)
+    model.reply = costing(50, 50)
+    with installation.store.writing() as db:
+        world = World(db)
+        server = world.group()
+        places = [world.dm("Sam"), world.dm("Ana"), server, world.group(CircleKind.RESTRICTED, parent=server)]
+
+    async def allowed(place):
+        (outcome,) = await asyncio.gather(
+            installation.model.complete(request(circle=place.circle.id)), return_exceptions=True
+        )
+        return not isinstance(outcome, CapReachedError)
+
+    assert [await allowed(place) for place in (places[0], *places)] == [True, False, True, True, False]
+    tomorrow = installation.clock() + timedelta(days=1)
+    installation.clock = lambda: tomorrow
+    assert await allowed(places[0])
