@@ -15,6 +15,7 @@ from dreamkin_personality.settings import GrowthSettings
 
 BUILT_IN_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class ModelSettings(Section):

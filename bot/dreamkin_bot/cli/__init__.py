@@ -54,6 +54,22 @@ def run() -> None:
 
 
 @app.command()
+def setup() -> None:
+    """Write a config by asking, and test each answer."""
+    from dreamkin_bot.cli.setup import setup
+
+    setup()
+
+
+@app.command()
+def doctor() -> None:
+    """Check the model, tokens, permissions and storage."""
+    from dreamkin_bot.cli.doctor import doctor
+
+    doctor()
+
+
+@app.command()
 def dream(
     yes: Annotated[bool, typer.Option("--yes", help="Dream a long import too, without asking.")] = False,
 ) -> None:

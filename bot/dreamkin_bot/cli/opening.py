@@ -14,7 +14,7 @@ T = TypeVar("T")
 @contextmanager
 def opened() -> Iterator[Installation]:
     """For commands that need no event loop."""
-    _log_to_stderr(service=False)
+    log_to_stderr(service=False)
     installation = Installation.open()
     try:
         yield installation
@@ -23,7 +23,7 @@ def opened() -> Iterator[Installation]:
 
 
 def run_opened(work: Callable[[Installation], Coroutine[None, None, T]], *, service: bool = False) -> T:
-    _log_to_stderr(service=service)
+    log_to_stderr(service=service)
     installation = Installation.open()
 
     async def session() -> T:
@@ -35,7 +35,7 @@ def run_opened(work: Callable[[Installation], Coroutine[None, None, T]], *, serv
     return asyncio.run(session())
 
 
-def _log_to_stderr(*, service: bool) -> None:
+def log_to_stderr(*, service: bool) -> None:
     """Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s" if service else "%(message)s")
     logging.getLogger("dreamkin_bot").setLevel(logging.INFO if service else logging.WARNING)

@@ -1,0 +1,47 @@
+"""`dreamkin doctor`: say what is wrong with an installation, and how to mend it."""
+
+import asyncio
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from dreamkin_bot import console
+from dreamkin_bot.checkup import Finding, Grade
+from dreamkin_bot.checkup.models import check_embedder, check_model, check_qdrant
+from dreamkin_bot.checkup.platforms import check_discord, check_operators, check_telegram
+from dreamkin_bot.checkup.storage import check_storage
+from dreamkin_bot.cli.opening import log_to_stderr
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.loading import load_settings
+from dreamkin_memory.errors import DreamkinError
+
+_COLOURS = {Grade.FINE: "green", Grade.WARNING: "yellow", Grade.FAULT: "bold red"}
+
+
+def doctor() -> None:
+    log_to_stderr(service=False)
+    home = Home.find()
+    settings = load_settings(home)
+    faults = report(asyncio.run(check_storage(home)))
+    faults += report(asyncio.run(check_model(settings.model)))
+    for section in ("dream_model", "review_model", "fallback_model", "vision"):
+        if other := getattr(settings, section).beside(settings.model):
+            faults += report(asyncio.run(check_model(other, section)))
+    faults += report(asyncio.run(check_embedder(settings.embedder)))
+    faults += report(asyncio.run(check_qdrant(settings.qdrant)))
+    faults += report(asyncio.run(check_discord(settings.discord)))
+    faults += report(asyncio.run(check_telegram(settings.telegram)))
+    faults += report(check_operators(settings))
+    if faults:
+        raise DreamkinError(f"Found {console.count(len(faults), 'fault')}. Mend this first: {faults[0].text}")
+
+
+def report(findings: Iterable[Finding]) -> list[Finding]:
+    """Show findings, and return the faults among them."""
+    faults = []
+    for finding in findings:
+        text = " ".join(console.harmless(finding.text).split())
+        console.out.print(Text.assemble((f"{finding.grade:<8}", _COLOURS[finding.grade]), text))
+        if finding.grade is Grade.FAULT:
+            faults.append(finding)
+    return faults

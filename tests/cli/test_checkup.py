@@ -1,0 +1,179 @@
+import os
+import stat
+
+import discord
+import pytest
+
+from dreamkin_bot.config.loading import load_settings
+from dreamkin_bot.platforms.discord.needs import PERMISSIONS
+from dreamkin_bot.settings import MULTILINGUAL_EMBEDDER
+from tests.support.loopback import Loopback
+
+CONTENT_INTENT = discord.ApplicationFlags(gateway_message_content_limited=True)
+DISCORD_BOT = {"id": "77", "username": "dreamkin", "discriminator": "0", "avatar": None}
+
+
+class Platforms(Loopback):
+    """What Discord and Telegram say of a bot whose token is "1:good"."""
+
+    flags = CONTENT_INTENT.value
+    permissions = PERMISSIONS.value
+    reads_groups = True
+    webhook = ""
+    rival = False
+
+    def answer(self, path, headers, body):
+        if "1:good" not in path + headers.get("authorization", ""):
+            return 401, {"ok": False, "error_code": 401, "description": "Unauthorized"}
+        route = path.partition("?")[0].removeprefix("/bot1:good")
+        if route == "/getUpdates":
+            self.polled_with = body
+            if self.rival:
+                return 409, {"ok": False, "error_code": 409, "description": "Conflict"}
+        application = {
+            "id": "77",
+            "name": "d",
+            "description": "",
+            "icon": None,
+            "verify_key": "",
+            "flags": self.flags,
+        }
+        telegram = {
+            "/getMe": {"id": 1, "is_bot": True, "first_name": "D", "username": "dk_bot"}
+            | {"can_read_all_group_messages": self.reads_groups},
+            "/getWebhookInfo": {
+                "url": self.webhook,
+                "has_custom_certificate": False,
+                "pending_update_count": 0,
+            },
+            "/getUpdates": [],
+        }
+        return 200, {
+            "/users/@me": DISCORD_BOT,
+            "/users/@me/guilds": [{"id": "5", "name": "Cafe", "permissions": str(self.permissions)}],
+            "/oauth2/applications/@me": application
+            | {"bot_public": True, "bot_require_code_grant": False, "owner": DISCORD_BOT},
+            **{name: {"ok": True, "result": result} for name, result in telegram.items()},
+        }[route]
+
+
+@pytest.fixture
+def platforms(configure, monkeypatch):
+    with Platforms() as server:
+        monkeypatch.setattr(discord.http.Route, "BASE", server.url)
+        configure(telegram__base_url=server.url)
+        yield server
+
+
+@pytest.fixture
+def tokens(platforms, configure):
+    configure(
+        discord__token="1:good", telegram__token="1:good", access__operators='["discord:1", "telegram:2"]'
+    )
+    return platforms
+
+
+def test_a_sound_installation_passes_and_no_update_is_acknowledged(dreamkin, tokens):
+    lines = dreamkin("doctor").out.splitlines()
+
+    assert [line.split()[0] for line in lines] == ["ok"] * 5
+    assert b"offset" not in tokens.polled_with
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "fails", "advice"),
+    [
+        ("flags", 0, True, "The Message Content intent is off"),
+        ("permissions", PERMISSIONS.value & ~(1 << 29), False, "In Cafe the bot lacks Manage Webhooks."),
+        ("reads_groups", False, False, "Send /setprivacy to @BotFather"),
+        ("webhook", "https://example.org", True, "A webhook takes this bot's messages"),
+        ("rival", True, False, "already polling"),
+    ],
+)
+def test_doctor_names_what_is_wrong_on_a_platform(dreamkin, tokens, attribute, value, fails, advice):
+    setattr(tokens, attribute, value)
+
+    assert advice in dreamkin("doctor", fails=fails).out
+
+
+def test_doctor_goes_on_past_each_fault_and_shows_no_token(dreamkin, platforms, model, configure, home):
+    dreamkin("doctor")
+    model.down = True
+    configure(discord__token="1:stale", telegram__token="1:stale", key="wrong", qdrant__url=platforms.url)
+
+    checked = dreamkin("doctor", fails=True)
+
+    for advice in (
+        "does not open",
+        "503",
+        "qdrant.api_key",
+        "Discord refused",
+        "Telegram refused",
+        "No operator",
+    ):
+        assert advice in checked.out
+    assert "Found 5 faults" in checked.error
+    assert "1:stale" not in checked.out
+
+
+@pytest.fixture
+def blank_slate(model, monkeypatch):
+    for key in ("BASE_URL", "NAME"):
+        monkeypatch.delenv(f"DREAMKIN_MODEL__{key}")
+
+
+def test_setup_tests_each_answer_and_writes_a_config_that_works(
+    dreamkin, platforms, model, home, blank_slate
+):
+    answers = [
+        "localhost",
+        "m",
+        "",
+        f"{model.url}/v1",
+        "test-model",
+        "sk-1",
+        "1:typo",
+        "y",
+        "1:good",
+        "1:good",
+    ]
+
+    asked = dreamkin("setup", *answers, "@sam", "123", "telegram:456")
+
+    assert "Discord refused the token" in asked.out
+    assert f"client_id=77&scope=bot+applications.commands&permissions={PERMISSIONS.value}" in asked.out
+    assert "https://t.me/dk_bot" in asked.out
+    assert os.name == "nt" or stat.S_IMODE(home.config_file.stat().st_mode) == 0o600
+    assert list(load_settings(home).access.operators) == ["discord:123", "telegram:456"]
+    assert dreamkin("chat --user Sam", "hello").out.endswith("Mm-hm.\n")
+    assert model.asked[-1].headers["authorization"] == "Bearer sk-1"
+
+
+def test_setup_again_keeps_what_was_there(dreamkin, model, home, blank_slate):
+    home.config.mkdir()
+    written = (
+        f'# mine\n[Model]\nbase_url = "{model.url}/v1"\nname = "m"\napi_key = "sk-1"\n[reply]\nwindow = 8\n'
+    )
+    home.config_file.write_text(written)
+
+    dreamkin("setup", "", "", "", "", "")
+
+    assert home.config_file.read_text() == written
+
+
+def test_setup_offers_a_multilingual_embedder(dreamkin, home, blank_slate, monkeypatch):
+    async def no_download(settings):
+        return []
+
+    monkeypatch.setattr("dreamkin_bot.cli.setup.check_embedder", no_download)
+    for key in ("BASE_URL", "NAME"):
+        monkeypatch.delenv(f"DREAMKIN_EMBEDDER__{key}")
+
+    dreamkin("setup", "", "Norwegian", "", "", "")
+
+    assert load_settings(home).embedder.name == MULTILINGUAL_EMBEDDER
+
+
+def test_setup_left_half_way_writes_nothing(dreamkin, home, blank_slate):
+    assert "nothing was written" in dreamkin("setup", "", fails=True).err
+    assert not home.config_file.exists()
