@@ -12,7 +12,6 @@ from pydantic import ValidationError
 
 from dreamkin_memory.errors import DreamkinError, reading
 
-_SIZE_LIMIT = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -22,10 +21,10 @@ class TomlFile:
     values: dict[str, Any]  # keys in lower case
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, megabytes: int = 1) -> Self:
         with reading(path):
-            if path.stat().st_size > _SIZE_LIMIT:
-                raise DreamkinError(f"{path} is larger than 1 MB. Check that it is the right file.")
+            if path.stat().st_size > megabytes * 1_000_000:
+                raise DreamkinError(f"{path} is larger than {megabytes} MB. Check that it is the right file.")
             text = path.read_text(encoding="utf-8-sig")
         try:
             return cls(path, text, _lower_keys(tomllib.loads(text)))
@@ -57,7 +56,8 @@ def first_fault(error: ValidationError, known: Collection[str]) -> tuple[Sequenc
     fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     name = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
-        return fault["loc"], f"{name} is not a known key. {suggest(name, known) or 'Remove it.'}"
+        nearest = suggest(".".join(part for part in fault["loc"] if isinstance(part, str)), known)
+        return fault["loc"], f"{name} is not a known key. {nearest or 'Remove it.'}"
     if fault["type"] == "missing":
         return fault["loc"], f"{name} is missing. Add it."
     if fault["type"] == "value_error":

@@ -28,6 +28,7 @@ class Situation:
     zone: tzinfo
     budget: Budget
     brief: bool  # the model is small, and needs few and plain words
+    retired: tuple[str, ...] = ()  # phrases that the character no longer uses
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ async def examine(token: str, base_url: str) -> list[Finding]:
             if (await bot.get_webhook_info()).url:
                 findings.append(
                     fault(
-                        "A webhook takes this bot's messages. Remove it with deleteWebhook, or use another bot."
+                        "A webhook takes this bot's messages. Remove it with deleteWebhook."
                     )
                 )
             else:
