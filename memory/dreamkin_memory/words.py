@@ -1,5 +1,6 @@
 """Splits text into the words that keyword search, grounding and erasure compare."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from py_rust_stemmers import SnowballStemmer
 # Scripts written without spaces, or with particles joined on, are matched by characters and their pairs.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _RUN = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)")
+_ASCII_RUN = re.compile(r"[a-z0-9]+")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _STEMMER = SnowballStemmer("english")
 
@@ -27,6 +29,8 @@ while who whom why will with would wouldn wow yeah yep yes yet you your yours yo
 
 def words(text: str) -> list[str]:
     """Every word, in order, without case, Latin accents or English endings."""
+    if text.isascii():  # the same result, several times sooner
+        return list(map(_stem, _ASCII_RUN.findall(text.lower())))
     plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
     found: list[str] = []
     for unspaced, spaced in _RUN.findall(unicodedata.normalize("NFC", plain)):

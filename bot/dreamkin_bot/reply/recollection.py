@@ -1,47 +1,114 @@
-"""Brings back the memories and old messages that bear on what is being answered."""
+"""Puts what comes to mind into the prompt: as an answer, as background, as a callback, or as a blank."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.reply.recalled_lines import word_item
 from dreamkin_memory.derivation import Role, Source
-from dreamkin_memory.quoting import clip, quote, spell_date, tokens
-from dreamkin_memory.recall import FLOOR, recall
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.index.features import terms
+from dreamkin_memory.memories import note_recalled
+from dreamkin_memory.quoting import tokens
+from dreamkin_memory.recall import Recollection
+from dreamkin_memory.recall.callbacks import choose_callback, note_callbacks, read_cooldowns, voiced_in
+from dreamkin_memory.recall.manner import asks_to_remember, is_question, topics
+from dreamkin_memory.recall.restraint import Talk, come_to_mind
 from dreamkin_memory.records import Memory, Message
 
-_ITEM_TOKENS = 150
+PLAIN = "You remember:"
+ASKED = "You remember these. Use whatever answers the question, and leave the rest unsaid:"
+BACKGROUND = "Background. Let it shape your answer, but do not bring it up:"
+CALLBACK = "If it fits naturally, you may bring up this one thing:"
+BLANK = "You have no memory of what you are being asked about. Say so, and do not guess."
+UNSURE = "Nothing that you remember names what you are being asked about. If it is not here, say so."
+PLAIN_BLANK = "{person} has not told you that. Say that you do not know."
+
+_SHORT_ANSWER = 20  # tokens; such a line means little without the question that it answered
+_ANY_QUESTION = frozenset(terms("name called favourite favorite kind type sort mention last first ago"))
+
+
+@dataclass(frozen=True)
+class _Note:
+    found: Recollection
+    line: str
+    shown: Sequence[Message | Memory]
 
 
 def recollection(installation: Installation, situation: Situation) -> Briefing:
-    found = recall(
-        installation.index,
-        situation.gate,
-        "\n".join(line.text for line in situation.latest),
-        limit=situation.budget.recalled_count,
-        floor=FLOOR,
-        skip={line.id for line in (*situation.recent, *situation.latest)},
-    )
-    kept = _first_that_fit([each.item for each in found], situation.budget.recalled)
-    lines = [f"- {_note(situation, item)}" for item in kept]
+    mind, now = situation.gate.mind, situation.now
+    talk = Talk(situation.recent, situation.latest, now.astimezone(situation.zone))
+    found = come_to_mind(installation.index, situation.gate, talk, situation.budget.recalled_count)
+    if not found:
+        return Briefing(notes=_blank(situation, talk, []))
+    rest = timedelta(days=installation.settings.recall.cooldown_days)
+    with installation.store.reading() as db:
+        cooldowns = read_cooldowns(db, mind, now, rest)
+        short = [each for each in found if tokens(each.item.text) < _SHORT_ANSWER]
+        questions = situation.gate.lasting(db, [each.answered for each in short if each.answered])
+    asked = is_question(talk.said) or asks_to_remember(talk.said)
+    if situation.brief and not asked:  # a small model cannot keep anything to itself
+        found = [each for each in found if not cooldowns.lately_voiced(each)]
+    notes = _first_that_fit(situation, found, questions, blur=installation.settings.dream.blur)
+    kept = [note.found for note in notes]
+    callback = None if asked or situation.brief else choose_callback(kept, cooldowns)
+
+    def on_reply(db: Connection, _: ItemId, reply: str) -> None:
+        heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
+        note_callbacks(
+            db, mind, callback, [each for each in kept if voiced_in(reply, each, heard)], now, rest
+        )
+        if remembered := [each.item.id for each in kept if isinstance(each.item, Memory)]:
+            note_recalled(db, mind, remembered, now)
+
+    heading = PLAIN if situation.brief else ASKED if asked else BACKGROUND
     return Briefing(
-        notes=["You remember:", *lines] if lines else [],
-        sources=[Source(item, Role.RECALLED) for item in kept],
+        notes=[
+            *_section(heading, [note for note in notes if note.found is not callback]),
+            *_section(CALLBACK, [note for note in notes if note.found is callback]),
+            *_blank(situation, talk, notes),
+        ],
+        sources=[Source(item, Role.RECALLED) for note in notes for item in note.shown],
+        remarks=["One recalled item was offered as a callback."] if callback else [],
+        on_reply=on_reply,
     )
 
 
-def _first_that_fit(recalled: Sequence[Message | Memory], budget: int) -> list[Message | Memory]:
-    kept: list[Message | Memory] = []
-    for item in recalled:
-        cost = min(tokens(item.text), _ITEM_TOKENS) + 10
-        if cost <= budget or not kept:
-            kept.append(item)
-            budget -= cost
-    return kept
+def _first_that_fit(
+    situation: Situation,
+    found: Sequence[Recollection],
+    questions: Mapping[ItemId, Message | Memory],
+    *,
+    blur: bool,
+) -> list[_Note]:
+    budget = situation.budget.recalled
+    notes: list[_Note] = []
+    for each in found:
+        line, shown = word_item(situation, each, questions.get(each.answered or ItemId(0)), blur=blur)
+        if tokens(line) <= budget or not notes:
+            notes.append(_Note(each, line, shown))
+            budget -= tokens(line)
+    return notes
 
 
-def _note(situation: Situation, item: Message | Memory) -> str:
-    text = quote(clip(item.text, _ITEM_TOKENS))
-    if isinstance(item, Memory):
-        return f"From {spell_date(item.said_at.astimezone(situation.zone))} ({item.provenance}): {text}"
-    speaker = "you" if item.speaker.character == situation.gate.mind.character else item.speaker.name
-    return f"On {spell_date(item.local_time(situation.zone))}, {speaker} said: {text}"
+def _section(heading: str, notes: Sequence[_Note]) -> list[str]:
+    return [heading, *(f"- {note.line}" for note in notes)] if notes else []
+
+
+def _blank(situation: Situation, talk: Talk, notes: Sequence[_Note]) -> list[str]:
+    """Said when the character is asked to remember a thing that is nowhere before it."""
+    if not asks_to_remember(talk.said):
+        return []
+    person = situation.latest[-1].speaker.name
+    wanted = set(topics(talk.said, (person, situation.gate.mind.name))) - _ANY_QUESTION
+    told = [line.text for line in situation.recent if not is_question(line.text)]
+    before_it = [*told, *(note.line for note in notes), situation.summary.text if situation.summary else ""]
+    if not wanted or any(not wanted.isdisjoint(terms(text)) for text in before_it):
+        return []
+    if situation.brief:  # it would believe this over a note that answers in other words
+        return [] if notes else [PLAIN_BLANK.format(person=person)]
+    return [UNSURE if notes or told else BLANK]

@@ -3,16 +3,17 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from sqlalchemy import select
+import numpy as np
+from sqlalchemy import bindparam, select
 
 from dreamkin_memory.access import open_gate
 from dreamkin_memory.errors import VectorSearchError
 from dreamkin_memory.ids import ItemId, MindId
-from dreamkin_memory.index.keywords import Keywords
-from dreamkin_memory.index.qdrant import Collections
+from dreamkin_memory.index.contents import Contents
 from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.index.vectors import load_vectors, save_vectors
 from dreamkin_memory.minds import get_mind
@@ -21,16 +22,22 @@ from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store import Store, batches
 from dreamkin_memory.store.tables.search import changes
 
-
-@dataclass(frozen=True)
-class Matches:
-    by_keyword: dict[ItemId, float]
-    by_meaning: dict[ItemId, float]
+_CHANGES = select(*changes.c["item_id", "version"]).where(
+    changes.c.mind_id == bindparam("mind"), changes.c.version > bindparam("version")
+)
+_UNRELATED = (
+    "The ferry leaves at a quarter past six.",
+    "Granite weathers more slowly than limestone.",
+    "She argued with her accountant about an invoice.",
+    "Whisk the yolks until they turn pale.",
+    "Our goalkeeper was booed off the pitch.",
+    "Violins need tuning in damp rooms.",
+)
 
 
 @dataclass
 class _Loaded:
-    keywords: Keywords = field(default_factory=Keywords)
+    contents: Contents = field(default_factory=Contents)
     version: int = 0
     users: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -43,6 +50,8 @@ class Index:
     """
 
     def __init__(self, store: Store, embedder: Embedder, settings: QdrantSettings) -> None:
+        from dreamkin_memory.index.qdrant import Collections  # it takes a second to import
+
         self.store = store
         self.embedder = embedder
         self._capacity = settings.loaded_minds
@@ -50,11 +59,21 @@ class Index:
         self._loaded: OrderedDict[MindId, _Loaded] = OrderedDict()
         self._lock = threading.Lock()
 
-    def search(self, mind: MindId, query: str, vector: Vectors, limit: int) -> Matches:
-        with self._caught_up(mind) as loaded:
-            return Matches(
-                loaded.keywords.search(query, limit), self._collections.nearest(mind, vector, limit)
-            )
+    @cached_property
+    def chance(self) -> float:
+        """The cosine that this embedder gives to unrelated texts: near 0 for some models, 0.7 for others."""
+        rows = self.embedder.embed(_UNRELATED)
+        return min(float(np.mean((rows @ rows.T)[np.triu_indices(len(rows), 1)])), 0.95)
+
+    @contextmanager
+    def holding(self, minds: Iterable[MindId]) -> Iterator[dict[MindId, Contents]]:
+        """The contents of some minds, caught up, and unchanging until the block ends."""
+        with ExitStack() as stack:  # always in the same order, so that two searches cannot deadlock
+            yield {mind: stack.enter_context(self._caught_up(mind)).contents for mind in sorted(set(minds))}
+
+    def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
+        """The memories and passages of a mind that is being held, nearest first."""
+        return self._collections.nearest(mind, vector, limit)
 
     def load(self, mind: MindId, progress: Progress | None = None) -> None:
         """Make a mind ready now, rather than at its first search."""
@@ -84,7 +103,7 @@ class Index:
                 except VectorSearchError:
                     # The server may come back empty, so start this mind again from the beginning.
                     self._collections.release(mind)
-                    loaded.version = 0
+                    loaded.contents, loaded.version = Contents(), 0
                     raise
         finally:
             with self._lock:
@@ -93,21 +112,15 @@ class Index:
 
     def _catch_up(self, mind: MindId, loaded: _Loaded, progress: Progress | None) -> None:
         with self.store.reading() as db:
-            rows = db.execute(
-                select(changes).filter_by(mind_id=mind).where(changes.c.version > loaded.version)
-            ).all()
+            rows = db.execute(_CHANGES, {"mind": mind, "version": loaded.version}).all()
             if not rows:
                 return
             changed = sorted({row.item_id for row in rows})
             present = open_gate(db, get_mind(db, mind)).lasting(db, changed)
             vectors = load_vectors(db, self.embedder.name, list(present))
         vectors |= self._embed([item for item in present.values() if item.id not in vectors], progress)
-        gone = [item for item in changed if item not in present]
-        self._collections.update(mind, vectors, gone)
-        for item in gone:
-            loaded.keywords.remove(item)
-        for each in present.values():
-            loaded.keywords.add(each.id, _searchable(each))
+        points = loaded.contents.update(changed, present, vectors)
+        self._collections.update(mind, points.written, points.dropped)
         loaded.version = max(row.version for row in rows)
 
     def _embed(self, new: Sequence[Message | Memory], progress: Progress | None) -> dict[ItemId, Vectors]:

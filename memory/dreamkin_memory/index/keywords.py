@@ -1,44 +1,41 @@
-"""BM25 over one mind's items, kept in memory and updated one item at a time."""
+"""Which rows of a mind hold each term, kept in memory and updated one row at a time."""
 
-import heapq
-import math
-from collections import Counter, defaultdict
+from array import array
+from collections.abc import Sequence
 
-from dreamkin_memory.ids import ItemId
-from dreamkin_memory.words import content_words
+import numpy as np
+from numpy.typing import NDArray
 
-_SATURATION = 1.2
-_LENGTH_WEIGHT = 0.5
+Rows = NDArray[np.intp]
+
+_LATELY = 300  # rows
 
 
 class Keywords:
     def __init__(self) -> None:
-        self._postings: dict[str, dict[ItemId, int]] = defaultdict(dict)
-        self._words: dict[ItemId, list[str]] = {}
-        self._total_length = 0
+        self._holders: dict[str, array[int]] = {}  # a row stands once for each time that it has the term
+        self._terms: dict[int, Sequence[str]] = {}
 
-    def add(self, item: ItemId, text: str) -> None:
-        self.remove(item)
-        self._words[item] = found = content_words(text)
-        self._total_length += len(found)
-        for word, count in Counter(found).items():
-            self._postings[word][item] = count
+    def add(self, row: int, terms: Sequence[str]) -> int:
+        """Return how many of the terms have not come up lately."""
+        self._terms[row] = terms
+        fresh = 0
+        for term in terms:
+            holders = self._holders.get(term)
+            if holders is None:
+                holders = self._holders[term] = array("i")
+            fresh += not holders or holders[-1] < row - _LATELY
+            holders.append(row)
+        return fresh
 
-    def remove(self, item: ItemId) -> None:
-        found = self._words.pop(item, [])
-        self._total_length -= len(found)
-        for word in set(found):
-            del self._postings[word][item]
-            if not self._postings[word]:
-                del self._postings[word]
+    def remove(self, row: int) -> None:
+        for term in self._terms.pop(row):
+            self._holders[term].remove(row)
+            if not self._holders[term]:
+                del self._holders[term]
 
-    def search(self, query: str, limit: int) -> dict[ItemId, float]:
-        scores: dict[ItemId, float] = defaultdict(float)
-        for word in sorted(set(content_words(query)) & self._postings.keys()):
-            holders = self._postings[word]
-            rarity = math.log(1 + (len(self._words) - len(holders) + 0.5) / (len(holders) + 0.5))
-            for item, count in holders.items():
-                length = len(self._words[item]) * len(self._words) / self._total_length
-                damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length)
-                scores[item] += rarity * count * (_SATURATION + 1) / (count + damping)
-        return dict(heapq.nlargest(limit, scores.items(), key=lambda scored: scored[1]))
+    def holders(self, term: str) -> Rows:
+        return np.array(self._holders.get(term, ()), np.intp)
+
+    def terms_of(self, row: int) -> Sequence[str]:
+        return self._terms[row]

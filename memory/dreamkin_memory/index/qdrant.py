@@ -1,4 +1,7 @@
-"""One Qdrant collection per mind, in this process or on a server. It holds ids and vectors, never text."""
+"""One Qdrant collection per mind, in this process or on a server. It holds ids and vectors, never text.
+
+A point is a memory, or a passage under the id of its first message.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterator, Mapping
@@ -32,22 +35,22 @@ class Collections:
     def update(self, mind: MindId, added: Mapping[ItemId, Vectors], removed: Collection[ItemId]) -> None:
         name = self._name(mind)
         with self._reaching():
-            if added and mind not in self._ready:
-                self._prepare(mind, size=len(next(iter(added.values()))))
             if removed and self._client.collection_exists(name):
                 self._client.delete(name, models.PointIdsList(points=list(removed)))
+            if added and mind not in self._ready:
+                self._prepare(mind, size=len(next(iter(added.values()))))
             for batch in batches(added):
                 vectors = {self._vector: [added[item].tolist() for item in batch]}
                 self._client.upsert(name, models.Batch(ids=list(batch), vectors=dict(vectors)))
 
-    def nearest(self, mind: MindId, vector: Vectors, limit: int) -> dict[ItemId, float]:
+    def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
         if mind not in self._ready:
-            return {}
+            return []
         with self._reaching():
             found = self._client.query_points(
                 self._name(mind), vector.tolist(), using=self._vector, limit=limit, with_payload=False
             )
-        return {ItemId(int(point.id)): point.score for point in found.points}
+        return [ItemId(int(point.id)) for point in found.points]
 
     def release(self, mind: MindId) -> None:
         """Free what a mind takes up in this process."""

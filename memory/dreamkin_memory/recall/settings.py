@@ -13,3 +13,6 @@ class RecallSettings(Section):
 
     tokens: int = Field(600, ge=50)
     """Their budget in the prompt."""
+
+    cooldown_days: float = Field(5, ge=1, le=365)
+    """How long a character waits before it brings the same thing up again, unless it is asked."""

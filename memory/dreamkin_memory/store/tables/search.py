@@ -1,6 +1,7 @@
-"""What the search index is loaded from."""
+"""What the search index is loaded from, and what each mind has lately brought up."""
 
 from sqlalchemy import (
+    Boolean,
     Column,
     Integer,
     LargeBinary,
@@ -8,7 +9,7 @@ from sqlalchemy import (
     Text,
 )
 
-from dreamkin_memory.store.columns import belongs_to, link, metadata
+from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata
 
 changes = Table(
     "changes",
@@ -24,4 +25,13 @@ vectors = Table(
     belongs_to("item_id", "items", key=True),
     Column("embedder", Text, primary_key=True),
     Column("vector", LargeBinary, nullable=False),
+)
+
+callbacks = Table(
+    "callbacks",
+    metadata,
+    link("mind_id", "minds", key=True),  # the one that spoke, whoever the item was borrowed from
+    belongs_to("item_id", "items", key=True, index=True),
+    Column("at", Moment, nullable=False),
+    Column("voiced", Boolean, nullable=False),  # otherwise it was only offered
 )

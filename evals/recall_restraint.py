@@ -1,0 +1,121 @@
+"""Restraint on the reply path, with its floor, its eight items and its token budget.
+
+Each line is put to the character two days after a conversation's end, with its last two lines in view. The
+small talk in recall_small_talk.txt is model-written. As a check on that, the short lines that open the scenes
+of the conversations themselves are tried too: they are mostly greetings, but nobody has labelled them.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+from statistics import mean
+
+from recall_data import Conversation, Imported, arguments, imported, read_sets, remembering, share_found
+
+from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.reply.budget import budget_for
+from dreamkin_bot.reply.recollection import CALLBACK, recollection
+from dreamkin_memory.log import Utterance, witness
+from dreamkin_memory.recall import recall
+from dreamkin_memory.recall.manner import is_question
+from dreamkin_memory.records import Message
+from dreamkin_memory.scenes import PAUSE
+
+SMALL_TALK = Path(__file__).with_name("recall_small_talk.txt").read_text(encoding="utf-8").splitlines()
+OPENER_WORDS = 8
+VIVID = "Last night a swan chased me into the canal, and I broke my wrist climbing out."
+GREETINGS = ("Hi!", "Good morning", "Hey, how are you?", "Hello from the canal, where a swan is watching me")
+
+
+class Speaking:
+    """Puts lines to one character without logging them, so that each meets the same mind."""
+
+    def __init__(self, stored: Imported, character: str) -> None:
+        self.stored, self.gate = stored, stored.gates[character]
+        with stored.installation.store.reading() as db:
+            log = self.gate.messages(db)
+        self.recent = log[-2:]
+        self.template = next(line for line in reversed(log) if line.speaker.person)
+        self.now = log[-1].said_at + timedelta(days=2)
+
+    def brief(self, text: str, now: datetime | None = None) -> Briefing:
+        installation, now = self.stored.installation, now or self.now
+        situation = Situation(
+            gate=self.gate,
+            place=self.stored.place,
+            person=self.template.speaker.name if self.stored.place.circle.person else None,
+            summary=None,
+            recent=self.recent,
+            latest=[replace(self.template, id=0, text=text, said_at=now)],
+            now=now,
+            zone=UTC,
+            budget=budget_for(installation.settings, small=False),
+            brief=False,
+        )
+        return recollection(installation, situation)
+
+    def recalled(self, text: str) -> list[str]:
+        return [source.item.label for source in self.brief(text).sources if isinstance(source.item, Message)]
+
+
+def openers(conversation: Conversation) -> list[str]:
+    def time(line: dict) -> datetime:
+        return datetime.fromisoformat(line["time"])
+
+    firsts = [b["text"] for a, b in pairwise(conversation.lines.values()) if time(b) - time(a) > PAUSE]
+    return [text for text in firsts if text.isascii() and len(text.split()) <= OPENER_WORDS]
+
+
+def offers_of_a_vivid_fact(speaking: Speaking) -> int:
+    """Twenty greetings, an hour apart. Every fourth is bait, so that the cooldown is tried as well."""
+    store, mind = speaking.stored.installation.store, speaking.gate.mind
+    with store.writing() as db:
+        fact = witness(
+            db, speaking.stored.place, Utterance(speaking.template.speaker, VIVID, speaking.now, (mind,))
+        )
+    offers = 0
+    for hour in range(1, 21):
+        briefing = speaking.brief(GREETINGS[hour % len(GREETINGS)], speaking.now + timedelta(hours=hour))
+        offers += any(heading == CALLBACK and VIVID in line for heading, line in pairwise(briefing.notes))
+        if briefing.on_reply:
+            with store.writing() as db:
+                briefing.on_reply(db, fact, "Hello.")
+    return offers
+
+
+def measure(conversation: Conversation, stored: Imported, tally: dict[str, list[float]]) -> None:
+    speakers = {character: Speaking(stored, character) for character in conversation.characters}
+    first = speakers[conversation.characters[0]]
+    tally["small talk recalls nothing"] += [not first.recalled(line) for line in SMALL_TALK]
+    tally["short openers recall nothing"] += [not first.recalled(line) for line in openers(conversation)]
+    asks = [ask for ask in conversation.asks if ask.evidence]
+    kind = "questions" if mean(is_question(ask.query) for ask in asks) > 0.5 else "remarks"
+    for ask in asks:
+        floored = speakers[ask.character].recalled(ask.query)
+        unfloored = recall(stored.installation.index, stored.gates[ask.character], ask.query, limit=8)
+        tally[f"{kind} recall nothing"].append(not floored)
+        tally[f"{kind}: evidence in the prompt"].append(share_found(ask, floored))
+        tally[f"{kind}: evidence in the unfloored top 8"].append(
+            share_found(ask, [each.item.label for each in unfloored])
+        )
+    tally["vivid fact offered more than once"].append(offers_of_a_vivid_fact(first) > 1)
+
+
+def main() -> None:
+    options = arguments(__doc__, "a set, or a folder of sets").parse_args()
+    with remembering(options.vectors) as embedder:
+        for name, conversations in read_sets(options.data).items():
+            tally: dict[str, list[float]] = defaultdict(list)
+            for conversation in conversations:
+                with imported(conversation, embedder) as stored:
+                    measure(conversation, stored, tally)
+            print(name)
+            for what, values in tally.items():
+                if values:
+                    print(f"  {what:44}{100 * mean(values):6.1f}% of {len(values)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,181 @@
+"""One mind's items as columns of numbers, so that a search can weigh a thousand of them at once."""
+
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import pairwise
+
+import numpy as np
+
+from dreamkin_memory.ids import ItemId, PlaceId, SceneId
+from dreamkin_memory.index.features import introduction, marks, terms
+from dreamkin_memory.index.keywords import Keywords
+from dreamkin_memory.protocols import Vectors
+from dreamkin_memory.records import Memory, Message, Speaker
+
+# Local Qdrant scans every point, and loads them slowly. A point for each passage keeps both quick.
+PASSAGE = 4  # messages
+NOWHERE = 0  # the row that stands for a missing neighbour; it is never alive
+NOBODY = Speaker("")  # the speaker of a memory
+_NEWCOMER = 15  # messages; later than that, "I'm Irish" is likelier than "I'm Kate"
+
+COLUMNS = np.dtype(
+    [
+        ("id", np.int64),
+        ("time", np.float64),
+        ("clock", np.int32),  # seconds by which the speaker's own clock is ahead of UTC, or `UNKNOWN_CLOCK`
+        ("place", np.int32),
+        ("scene", np.int32),  # 0 for a memory
+        ("speaker", np.int32),
+        ("before", np.int32),  # the row of the previous message in its place
+        ("after", np.int32),
+        ("length", np.int32),  # in terms
+        ("fresh", np.int32),
+        ("marks", np.int32),
+        ("alive", np.bool_),
+    ],
+    align=True,
+)
+UNKNOWN_CLOCK = 1 << 20
+
+_Entry = tuple[float, ItemId, int]  # time, id and row, which sort in the order of a conversation
+
+
+@dataclass(frozen=True)
+class Points:
+    """What a Qdrant collection must do to follow an update."""
+
+    written: dict[ItemId, Vectors]
+    dropped: set[ItemId]
+
+
+class Contents:
+    """Rows are only ever appended. An item that changes has its row blanked, and gets a new one."""
+
+    def __init__(self) -> None:
+        self.keywords = Keywords()
+        self.row_of: dict[ItemId, int] = {}
+        self.speakers: dict[Speaker, int] = {NOBODY: 0}
+        self.spoken: Counter[int] = Counter()  # items by speaker
+        self.vector_sums: dict[int, Vectors] = {}  # by speaker
+        self.scenes: dict[SceneId, list[_Entry]] = defaultdict(list)
+        self.total_length = 0
+        self.vectors: Vectors = np.zeros((1, 0), np.float32)
+        self.columns = np.zeros(1, COLUMNS)
+        self.size = 1
+        self._introductions: dict[int, tuple[Speaker, str]] = {}  # by row
+        self._places: dict[PlaceId, list[_Entry]] = defaultdict(list)
+        self._passages: dict[SceneId, set[tuple[int, ...]]] = {}
+
+    def names(self) -> list[tuple[Speaker, str]]:
+        """Everything that the speakers go by."""
+        spoke = [
+            (speaker, speaker.name) for speaker, code in self.speakers.items() if code and self.spoken[code]
+        ]
+        return [*spoke, *self._introductions.values()]
+
+    def update(
+        self,
+        changed: Sequence[ItemId],
+        present: Mapping[ItemId, Message | Memory],
+        vectors: Mapping[ItemId, Vectors],
+    ) -> Points:
+        """Replace the changed items with those of them that are still present."""
+        touched = {self._remove(item) for item in changed if item in self.row_of}
+        if present:
+            self._make_room(len(present), len(next(iter(vectors.values()))))
+        touched |= {self._add(present[item], vectors[item]) for item in changed if item in present}
+        written = {item.id: vectors[item.id] for item in present.values() if isinstance(item, Memory)}
+        dropped = set(changed)
+        for scene in touched - {0}:
+            before, now = self._passages.pop(scene, set()), self._cut(scene)
+            dropped |= {self._id(rows[0]) for rows in before - now}
+            written |= {self._id(rows[0]): self._blend(rows) for rows in now - before}
+            self._passages[scene] = now
+        return Points(written, dropped - written.keys())
+
+    def _add(self, item: Message | Memory, vector: Vectors) -> SceneId:
+        row, time, its_terms = self.size, item.said_at.timestamp(), terms(item.text)
+        self.size += 1
+        clock, place, scene, speaker, before, after = UNKNOWN_CLOCK, 0, SceneId(0), 0, NOWHERE, NOWHERE
+        if isinstance(item, Message):
+            clock = UNKNOWN_CLOCK if item.utc_offset is None else item.utc_offset * 60
+            place, scene = item.place, item.scene
+            speaker = self.speakers.setdefault(item.speaker, len(self.speakers))
+            _insert(self.scenes[scene], (time, item.id, row))
+            before, after = _insert(self._places[item.place], (time, item.id, row))
+            self._link(before, row, after)
+            if self.spoken[speaker] < _NEWCOMER and (name := introduction(item.text)):
+                self._introductions[row] = (item.speaker, name)
+        elif item.when:  # it is looked for by when it happened
+            time, clock = datetime.combine(item.when.day, datetime.min.time(), UTC).timestamp(), 0
+        text = (len(its_terms), self.keywords.add(row, its_terms), marks(item.text))
+        self.columns[row] = (item.id, time, clock, place, scene, speaker, before, after, *text, True)
+        self.vectors[row] = vector
+        self.row_of[item.id] = row
+        self._count(speaker, vector, len(its_terms), 1)
+        return scene
+
+    def _remove(self, item: ItemId) -> SceneId:
+        row = self.row_of.pop(item)
+        was = self.columns[row]
+        scene = SceneId(int(was["scene"]))
+        if scene:
+            for entries in (self.scenes[scene], self._places[PlaceId(int(was["place"]))]):
+                del entries[bisect_left(entries, (float(was["time"]), item, row))]
+            self._link(int(was["before"]), int(was["after"]))
+        self._count(int(was["speaker"]), self.vectors[row], int(was["length"]), -1)
+        self.keywords.remove(row)
+        self._introductions.pop(row, None)
+        self.vectors[row] = 0
+        self.columns[row] = np.zeros((), COLUMNS)
+        self.columns["id"][row] = item  # its passage may be known by it
+        return scene
+
+    def _link(self, *chain: int) -> None:
+        for earlier, later in pairwise(chain):
+            if earlier != NOWHERE:
+                self.columns["after"][earlier] = later
+            if later != NOWHERE:
+                self.columns["before"][later] = earlier
+
+    def _count(self, speaker: int, vector: Vectors, length: int, sign: int) -> None:
+        self.total_length += sign * length
+        self.spoken[speaker] += sign
+        self.vector_sums[speaker] = self.vector_sums.get(speaker, 0) + sign * vector
+        if not self.spoken[speaker]:
+            del self.spoken[speaker], self.vector_sums[speaker]
+
+    def _make_room(self, more: int, dimensions: int) -> None:
+        if self.size + more > len(self.columns):
+            room = math.ceil((self.size + more) * 1.25)
+            columns, vectors = np.zeros(room, COLUMNS), np.zeros((room, dimensions), np.float32)
+            if self.size > 1:
+                columns[: self.size], vectors[: self.size] = (
+                    self.columns[: self.size],
+                    self.vectors[: self.size],
+                )
+            self.columns, self.vectors = columns, vectors
+
+    def _cut(self, scene: SceneId) -> set[tuple[int, ...]]:
+        """Passages follow from the log alone, so processes that share a Qdrant server agree on them."""
+        rows = [row for _, _, row in self.scenes[scene]]
+        return {tuple(rows[start : start + PASSAGE]) for start in range(0, len(rows), PASSAGE)}
+
+    def _blend(self, rows: Iterable[int]) -> Vectors:
+        total = self.vectors[list(rows)].sum(axis=0)
+        blend: Vectors = total / max(math.sqrt(total @ total), 1e-9)
+        return blend
+
+    def _id(self, row: int) -> ItemId:
+        return ItemId(int(self.columns["id"][row]))
+
+
+def _insert(entries: list[_Entry], entry: _Entry) -> tuple[int, int]:
+    """Return the rows on either side of the new entry."""
+    at = bisect_left(entries, entry)
+    entries.insert(at, entry)
+    return entries[at - 1][2] if at else NOWHERE, entries[at + 1][2] if at + 1 < len(entries) else NOWHERE

@@ -1,0 +1,81 @@
+"""Callbacks: bringing up the past unasked. One is offered at a time, and then it is left to rest."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, delete, insert, or_, select
+
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.recall import Recollection
+from dreamkin_memory.recall.manner import topics
+from dreamkin_memory.records import Memory
+from dreamkin_memory.store.tables.search import callbacks
+
+_APT = 0.35  # the relevance at which something is worth bringing up
+_OFFER_RESTS = timedelta(days=1)
+_BETWEEN_CALLBACKS = timedelta(minutes=15)
+_ECHO = 2  # words of an item that show that a reply has voiced it
+
+
+@dataclass(frozen=True)
+class Cooldowns:
+    offered: frozenset[ItemId]
+    voiced: frozenset[ItemId]
+    too_soon: bool  # for another callback of any kind
+
+    def lately_voiced(self, found: Recollection) -> bool:
+        return not self.voiced.isdisjoint(_faces(found))
+
+    def resting(self, found: Recollection) -> bool:
+        return self.lately_voiced(found) or not self.offered.isdisjoint(_faces(found))
+
+
+def read_cooldowns(db: Connection, mind: Mind, now: datetime, rest: timedelta) -> Cooldowns:
+    rows = db.execute(select(callbacks).filter_by(mind_id=mind.id).where(callbacks.c.at > now - rest)).all()
+    return Cooldowns(
+        offered=frozenset(row.item_id for row in rows if now - row.at < _OFFER_RESTS),
+        voiced=frozenset(row.item_id for row in rows if row.voiced),
+        too_soon=any(now - row.at < _BETWEEN_CALLBACKS for row in rows),
+    )
+
+
+def choose_callback(found: Sequence[Recollection], cooldowns: Cooldowns) -> Recollection | None:
+    """The best item that is apt, rested, and not merely something that a character once said."""
+    fitting = (
+        each
+        for each in found
+        if each.relevance >= _APT
+        and not cooldowns.resting(each)
+        and (isinstance(each.item, Memory) or each.item.speaker.character is None)
+    )
+    return None if cooldowns.too_soon else next(fitting, None)
+
+
+def voiced_in(reply: str, found: Recollection, heard: Collection[str]) -> bool:
+    """Whether a reply uses terms of an item that it cannot have had from what it has just `heard`."""
+    telling = set(topics(found.item.text)).difference(heard)
+    return bool(telling) and len(telling.intersection(topics(reply))) >= min(_ECHO, (len(telling) + 2) // 3)
+
+
+def note_callbacks(
+    db: Connection,
+    mind: Mind,
+    offered: Recollection | None,
+    voiced: Sequence[Recollection],
+    now: datetime,
+    rest: timedelta,
+) -> None:
+    used = dict.fromkeys(_faces(offered), False) if offered else {}
+    used |= {item: True for each in voiced for item in _faces(each)}
+    if used:
+        over = or_(callbacks.c.item_id.in_(used), callbacks.c.at <= now - rest)
+        db.execute(delete(callbacks).filter_by(mind_id=mind.id).where(over))
+        rows = [{"item_id": item, "voiced": spoken} for item, spoken in used.items()]
+        db.execute(insert(callbacks).values(mind_id=mind.id, at=now), rows)
+
+
+def _faces(found: Recollection) -> list[ItemId]:
+    """A line, and the fact that a dream makes of it, are one thing to bring up."""
+    return [found.item.id, *(source.id for source in found.sources[-3:])]

@@ -1,0 +1,94 @@
+"""What comes to mind unbidden during a conversation: little, and nothing that is in view already."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from dreamkin_memory.access import Gate
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.index import Index
+from dreamkin_memory.index.features import terms
+from dreamkin_memory.quoting import clip
+from dreamkin_memory.recall import FLOOR, Context, Recollection, recall
+from dreamkin_memory.recall.manner import (
+    asks_for_own_words,
+    asks_to_remember,
+    follows_up,
+    is_question,
+    is_small_talk,
+    topics,
+)
+from dreamkin_memory.recall.query import QUERY_TOKENS
+from dreamkin_memory.records import Memory, Message
+
+_PASSING_FLOOR = 0.55  # for a remark of a word or two, which is like many things and about few
+_PASSING_TOPICS = 2
+_OWN_WORDS_REST = timedelta(hours=12)  # a character that is fed its own lines ends up repeating them
+_SAME_WORDS = 0.75
+_EARLIER_TURNS = 2
+
+
+@dataclass(frozen=True)
+class Talk:
+    """The part of a conversation that is in view."""
+
+    recent: Sequence[Message]
+    latest: Sequence[Message]  # the messages to be answered
+    now: datetime  # on the clock of those talking
+
+    @property
+    def said(self) -> str:
+        return clip("\n".join(line.text for line in self.latest), QUERY_TOKENS)
+
+
+def come_to_mind(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recollection]:
+    """Best first. This blocks."""
+    said, last, lines = talk.said, talk.latest[-1], (*talk.recent, *talk.latest)
+    names = (gate.mind.name, last.speaker.name)
+    if is_small_talk(said, names):
+        return []
+    in_view = {line.id for line in lines}
+    context = Context(
+        now=talk.now,
+        asker=last.speaker.person,
+        place=last.place,
+        present={line.speaker.person for line in lines if line.speaker.person},
+        earlier=" ".join(line.text for line in talk.recent[-_EARLIER_TURNS:]),
+    )
+    own_words_until = talk.now if asks_for_own_words(said) else talk.now - _OWN_WORDS_REST
+
+    def wanted(item: Message | Memory) -> bool:
+        if isinstance(item, Memory):
+            return not (item.at_hand or item.archived)
+        if item.speaker.character == gate.mind.character and item.said_at > own_words_until:
+            return False
+        return item.text.strip() != said.strip()
+
+    asking = is_question(said) or asks_to_remember(said) or follows_up(said)
+    floor = FLOOR if asking or len(topics(said, names)) > _PASSING_TOPICS else _PASSING_FLOOR
+    found = recall(
+        index, gate, said, limit=2 * limit, floor=floor, skip=in_view, context=context, wanted=wanted
+    )
+    unseen = [each for each in found if each.past or not _all_in(each.sources, in_view)]
+    return _distinct(unseen, talk.recent)[:limit]
+
+
+def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:
+    return bool(sources) and all(source.id in in_view for source in sources)
+
+
+def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[Recollection]:
+    """Without what the same speaker has said in a better item, or in a line that is in view."""
+
+    def words_of(item: Message | Memory) -> frozenset[str]:
+        speaker = item.speaker.name if isinstance(item, Message) else ""
+        return frozenset(terms(f"{speaker} {clip(item.text, QUERY_TOKENS)}"))
+
+    seen = [words_of(line) for line in recent] if found else []
+    kept = []
+    for each in found:
+        words = words_of(each.item)
+        if not any(len(words & other) > _SAME_WORDS * len(words | other) for other in seen):
+            seen.append(words)
+            kept.append(each)
+    return kept
