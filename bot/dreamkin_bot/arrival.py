@@ -4,23 +4,40 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from dreamkin_bot.groups.venues import settle
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Origin
 from dreamkin_memory.circles import dm_circle, join
-from dreamkin_memory.minds import Mind, enrol
-from dreamkin_memory.people import Person, meet
-from dreamkin_memory.places import Place, cast_of, find_place, new_place, set_cast
+from dreamkin_memory.minds import Mind, character_names, enrol, wake
+from dreamkin_memory.nicknames import name_in
+from dreamkin_memory.people import Person, find_person, meet
+from dreamkin_memory.places import Place, characters_in, find_place, get_place, new_place, set_cast
 
 
 def arrive(
     db: Connection, installation: Installation, origin: Origin, at: datetime
 ) -> tuple[Person, Place, list[Mind]]:
-    person = meet(db, origin.account, origin.name)
-    place = find_place(db, origin.place) or new_place(db, origin.place, person.name, dm_circle(db, person.id))
+    """In a server or group, the person has the name by which they are known there."""
+    if origin.venue:
+        place = settle(db, origin.place, origin.venue)
+        person = find_person(db, origin.account) or meet(db, origin.account, origin.name)
+        taken = [*installation.roster.names, *character_names(db)]
+        person = Person(person.id, name_in(db, place.circle, person.id, origin.name, taken), person.zone)
+    else:
+        person = meet(db, origin.account, origin.name)
+        place = find_place(db, origin.place) or new_place(db, origin.place, person.name, dm_circle(db, person.id))
     if place.circle.person is None:
-        join(db, place.circle.id, person.id, at)
-    cast = [] if origin.cast else cast_of(db, place)
-    if not cast:
-        names = origin.cast or (installation.settings.character,)
-        cast = set_cast(db, place, [enrol(db, installation.require_character(db, name)) for name in names])
-    return person, place, cast
+        for circle in filter(None, (place.circle.id, place.circle.parent)):
+            join(db, circle, person.id, at)
+    return person, place, gather_cast(db, installation, place, origin.cast)
+
+
+def gather_cast(
+    db: Connection, installation: Installation, place: Place, names: tuple[str, ...] = ()
+) -> list[Mind]:
+    """The characters named, or else the place's own. A new place gets the default character."""
+    if names or not characters_in(db, place):
+        chosen = names or (installation.settings.character,)
+        owner = get_place(db, place.parent) if place.parent and not names else place
+        set_cast(db, owner, [enrol(db, installation.require_character(db, name)) for name in chosen])
+    return [wake(db, character, place.circle.id) for character in characters_in(db, place)]

@@ -2,101 +2,153 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from dreamkin_bot.arrival import arrive
-from dreamkin_bot.commands import COMMANDS
-from dreamkin_bot.commands.command import Call
+from dreamkin_bot import perception
+from dreamkin_bot.arrival import arrive, gather_cast
+from dreamkin_bot.groups.admission import standing_of, turned_away
+from dreamkin_bot.groups.belonging import confirm_memberships
+from dreamkin_bot.groups.venues import settle
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Incoming, Invocation, Platform
+from dreamkin_bot.platforms import Incoming, Origin, Platform
 from dreamkin_bot.reply import Draft, draft_reply
+from dreamkin_bot.reply.keeping import keep_reply
 from dreamkin_bot.reply.summary import keep_summary
-from dreamkin_bot.reply.turns import Floor, next_to_speak
+from dreamkin_bot.reply.turns import who_answers, who_answers_back
+from dreamkin_bot.revisions import find_message, rewrite, strike
 from dreamkin_bot.work import backlog, outbox
+from dreamkin_bot.work.backlog import Floor
 from dreamkin_memory.errors import ModelError, StaleSourceError
+from dreamkin_memory.ids import MindId, PlaceId
 from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.people import zone_of
-from dreamkin_memory.places import Place
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.nicknames import plain_name
+from dreamkin_memory.people import Address
+from dreamkin_memory.places import Place, cast_of
 from dreamkin_memory.records import Speaker
-from dreamkin_memory.traces import keep_trace
+
+_REDRAFTS = 2  # for messages that arrive meanwhile; someone who never stops typing is answered all the same
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Heard:
+    place: Place | None = None  # none if nothing was logged
+    awaited: bool = False  # somebody owes it an answer
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
 class Companion:
     installation: Installation
+    platforms: dict[str, Platform] = field(default_factory=dict)
+    looking: dict[asyncio.Task[None], PlaceId] = field(default_factory=dict)  # at images and voice notes
 
-    async def hear(self, incoming: Incoming) -> Place:
-        """Log a message, with who witnessed it. From here on, it cannot be lost."""
+    async def hear(self, incoming: Incoming) -> Heard:
+        """Log a message, with who witnessed it and who is to answer. From here on, it cannot be lost."""
+        glance = perception.glance(self.installation.settings, incoming)
+        heard = await self.installation.store.write(self._commit_message, incoming, glance)
+        if heard.place and glance.worth_a_look:
+            task = asyncio.create_task(self._look_closely(incoming))
+            self.looking[task] = heard.place.id
+            task.add_done_callback(self.looking.pop)
+        return heard
 
-        def commit(db: Connection) -> Place:
-            person, place, cast = arrive(db, self.installation, incoming.origin, incoming.said_at)
-            speaker = Speaker(person.name, person=person.id)
-            utterance = Utterance(speaker, incoming.text, incoming.said_at, tuple(cast), incoming.outside_id)
-            if message := witness(db, place, utterance):
-                backlog.await_answer(db, place.id, message)
-            return place
+    def _commit_message(self, db: Connection, incoming: Incoming, glance: perception.Glance) -> Heard:
+        origin, settings = incoming.origin, self.installation.settings
+        if not glance.text or (origin.bot and not settings.groups.hear_bots):
+            return Heard()
+        standing = standing_of(db, settings.access, origin)
+        if not standing.welcome:
+            asked = (incoming.summons or origin.venue is None) and not (standing.blocked or origin.bot)
+            return Heard(refusal=turned_away(origin, standing) if asked else None)
+        speaker, place, cast = self._introduce(db, origin, incoming)
+        quoted = find_message(db, place, incoming.replied_to)
+        utterance = Utterance(speaker, glance.text, incoming.said_at, tuple(cast), incoming.outside_id, quoted=quoted)
+        message = witness(db, place, utterance)
+        if message is None:
+            return Heard()
+        speakers = who_answers(db, settings.groups, place, cast, message, incoming, self.installation.clock())
+        backlog.await_answer(db, place.id, message, speakers)
+        for notice in glance.lacks if speakers else ():
+            outbox.post_notice_once(db, place.id, notice)
+        return Heard(place, awaited=bool(speakers))
 
-        return await self.installation.store.write(commit)
+    def _introduce(self, db: Connection, origin: Origin, incoming: Incoming) -> tuple[Speaker, Place, list[Mind]]:
+        if origin.bot and origin.venue:
+            place = settle(db, origin.place, origin.venue)
+            return Speaker(f"{plain_name(origin.name)} (a bot)"), place, gather_cast(db, self.installation, place)
+        person, place, cast = arrive(db, self.installation, origin, incoming.said_at)
+        return Speaker(person.name, person=person.id), place, cast
+
+    async def _look_closely(self, incoming: Incoming) -> None:
+        lines = await perception.look_closely(self.installation, incoming)
+        await self._rewrite(incoming, lambda logged: perception.with_attachments(logged, lines))
 
     async def attend(self, place: Place, platform: Platform) -> None:
         """Answer all that is waiting in a place. One call at a time may attend to each.
 
         If this raises, such as when the model is down, the messages go on waiting.
         """
-        store, clock = self.installation.store, self.installation.clock
-        await outbox.deliver(store, platform, place, clock)
-        floor = None
-        while turn := await store.read(next_to_speak, place):
-            floor = turn
+        store = self.installation.store
+        await outbox.deliver(self.installation, platform, place)
+        redrafts = 0
+        while floor := await store.read(backlog.next_to_speak, place.id):
             try:
                 async with platform.typing(place.address, floor.speaker.name):
-                    draft = await draft_reply(self.installation, floor.speaker, place, floor.waiting)
-                    await store.write(self._commit_reply, place, floor, draft)
-            except StaleSourceError:
-                continue  # something in the prompt was erased meanwhile, so the draft must not be seen
-            await outbox.deliver(store, platform, place, clock)
-        if floor:
-            await self._summarise(place, floor)
+                    draft = await self._draft(floor)
+                    await store.write(self._commit_reply, floor, draft, redrafts < _REDRAFTS)
+                    await outbox.deliver(self.installation, platform, floor.place)
+                redrafts = 0
+            except StaleSourceError:  # the conversation changed meanwhile, so the draft must not be seen
+                redrafts += 1
+            place = floor.place
+        await self._summarise(place)
 
-    def _commit_reply(self, db: Connection, place: Place, floor: Floor, draft: Draft) -> None:
+    async def _draft(self, floor: Floor) -> Draft:
+        if looking := [task for task, place in self.looking.items() if place == floor.place.id]:
+            await asyncio.wait(looking)
+        if person := floor.place.circle.person:
+            await confirm_memberships(self.installation.store, self.platforms, person)
+        return await draft_reply(self.installation, floor.speaker, floor.place, floor.waiting)
+
+    def _commit_reply(self, db: Connection, floor: Floor, draft: Draft, may_redraft: bool) -> None:
         """The reply, its trace and its outbox row are kept together or not at all."""
-        speaker = Speaker(floor.speaker.name, character=floor.speaker.character)
-        now = self.installation.clock()
-        reply = witness(db, place, Utterance(speaker, draft.text, now, floor.cast, consent=draft.consent))
-        assert reply is not None  # only a message with an outside id can be a repeat
-        keep_trace(db, reply, floor.speaker, draft.trace)
+        now = backlog.next_to_speak(db, floor.place.id)
+        if now is None or (now.place, now.speaker) != (floor.place, floor.speaker):
+            raise StaleSourceError
+        if may_redraft and now.waiting != floor.waiting:
+            raise StaleSourceError
+        place, cast = floor.place, cast_of(db, floor.place)
+        backlog.mark_answered(db, floor)
+        reply = keep_reply(db, place, floor.speaker, cast, draft, self.installation.clock())
         outbox.post_reply(db, place.id, reply)
-        for briefing in draft.briefings:
-            if briefing.on_reply:
-                briefing.on_reply(db, reply, draft.text)
-        if floor.last:
-            backlog.mark_answered(db, place.id, floor.waiting)
+        others = [mind for mind in cast if mind != floor.speaker]
+        named = who_answers_back(db, self.installation.settings.groups, place, others, draft.text)
+        backlog.await_answer(db, place.id, reply, named)
 
-    async def _summarise(self, place: Place, floor: Floor) -> None:
+    async def _summarise(self, place: Place) -> None:
         try:
-            for mind in floor.cast:
+            for mind in await self.installation.store.read(cast_of, place):
                 await keep_summary(self.installation, mind, place)
         except ModelError as error:
             logger.warning("The summary of %s will be written after a later reply. %s", place.address, error)
 
-    async def obey(self, invocation: Invocation) -> str:
-        """Run a chat command. Neither it nor its answer is logged."""
-        command = COMMANDS.get(invocation.command)
-        if command is None:
-            return f"There is no /{invocation.command} command. /help lists the ones there are."
+    async def revise(self, incoming: Incoming) -> None:
+        """An edit reaches all that was made from the message, a reply that is being drafted included."""
+        await self._rewrite(incoming, lambda logged: perception.with_words(logged, incoming))
 
-        def receive(db: Connection) -> Call:
-            person, place, cast = arrive(db, self.installation, invocation.origin, self.installation.clock())
-            zone = zone_of(db, place.circle.id, self.installation.zone)
-            return Call(
-                self.installation, person, place, cast, zone, invocation.arguments, invocation.origin, True
-            )
+    async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
+        await self._reindex(await self.installation.store.write(strike, place, outside_ids, self.installation.clock()))
 
-        answer = await asyncio.to_thread(command.run, await self.installation.store.write(receive))
-        answer = await answer if isinstance(answer, Awaitable) else answer
-        return answer if isinstance(answer, str) else answer.text
+    async def _rewrite(self, incoming: Incoming, change: Callable[[str], str]) -> None:
+        store, now = self.installation.store, self.installation.clock()
+        await self._reindex(await store.write(rewrite, incoming.origin.place, incoming.outside_id, change, now))
+
+    async def _reindex(self, minds: frozenset[MindId]) -> None:
+        if minds:
+            await asyncio.to_thread(lambda: self.installation.index.after_erasure(minds))

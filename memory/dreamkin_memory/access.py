@@ -153,7 +153,7 @@ def _audible_circles(db: Connection, circle: Circle) -> dict[CircleId, datetime 
         return {circle.parent: None}
     if circle.person is None:
         return {}
-    groups = db.execute(select(memberships).filter_by(person_id=circle.person))
+    groups = db.execute(select(memberships).filter_by(person_id=circle.person, confirmed=True))
     return {row.circle_id: row.since for row in groups} | dict.fromkeys(dm_circles(db, circle.person))
 
 

@@ -60,3 +60,11 @@ def join(db: Connection, circle: CircleId, person: PersonId, at: datetime) -> No
 def leave(db: Connection, circle: CircleId, person: PersonId) -> None:
     """If they come back, their membership counts from then: they did not hear what was said meanwhile."""
     db.execute(delete(memberships).filter_by(circle_id=circle, person_id=person))
+
+
+def confirm(db: Connection, circle: CircleId, person: PersonId, *, sure: bool, joined: datetime | None) -> None:
+    """Note what a platform says of a membership now. One that it cannot vouch for lends nothing."""
+    theirs = update(memberships).filter_by(circle_id=circle, person_id=person)
+    db.execute(theirs.values(confirmed=sure))
+    if joined:  # they may have left and come back since they were last seen
+        db.execute(theirs.where(memberships.c.since < joined).values(since=joined))

@@ -33,6 +33,7 @@ class Utterance:
     outside_id: str | None = None
     utc_offset: int | None = None
     consent: Consent = Consent.GIVEN
+    quoted: ItemId | None = None
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ def _append(db: Connection, place: Place, scene: SceneId, run: Sequence[Utteranc
             "utc_offset": utterance.utc_offset,
             "outside_id": utterance.outside_id,
             "consent": utterance.consent,
+            "quoted_id": utterance.quoted,
         }
         for message, utterance in logged.items()
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from dreamkin_memory.circles import Circle, get_circle
 from dreamkin_memory.ids import CharacterId, PlaceId
@@ -21,12 +21,14 @@ class Place:
     address: Address
     name: str
     circle: Circle
+    parent: PlaceId | None = None  # the channel, forum or group of a thread or topic
+    fresh_after: int = 0  # messages up to this one are out of view
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
     rows = db.execute(select(places).where(*conditions).order_by(places.c.id)).all()
     return [
-        Place(row.id, Address(row.platform, row.outside_id), row.name, get_circle(db, row.circle_id))
+        Place(row.id, Address(row.platform, row.outside_id), row.name, get_circle(db, row.circle_id), row.parent_id, row.fresh_after)
         for row in rows
     ]
 
@@ -48,16 +50,26 @@ def new_place(db: Connection, address: Address, name: str, circle: Circle) -> Pl
     return Place(PlaceId(place), address, name, circle)
 
 
+def change_place(db: Connection, place: PlaceId, **columns: object) -> Place:
+    db.execute(update(places).filter_by(id=place).values(**columns))
+    return get_place(db, place)
+
+
 def history_address(place: Place) -> Address:
     """Imported history has a place of its own, so that it never lands in the middle of a conversation."""
     return Address(IMPORTED, f"circle-{place.circle.id}" if place.circle.person else f"place-{place.id}")
 
 
+def characters_in(db: Connection, place: Place) -> list[CharacterId]:
+    """A thread with no cast of its own has its parent's."""
+    named = select(casts.c.character_id).order_by(casts.c.position)
+    own = list(db.scalars(named.filter_by(place_id=place.id)))
+    return own or list(db.scalars(named.filter_by(place_id=place.parent)) if place.parent else ())
+
+
 def cast_of(db: Connection, place: Place) -> list[Mind]:
     """The minds present in a place, in the order in which they were named."""
-    cast = db.scalars(
-        select(casts.c.character_id).filter_by(place_id=place.id).order_by(casts.c.position)
-    ).all()
+    cast = characters_in(db, place)
     present = read_minds(db, minds.c.circle_id == place.circle.id, minds.c.character_id.in_(cast))
     return sorted(present, key=lambda mind: cast.index(mind.character))
 

@@ -2,8 +2,8 @@
 
 import getpass
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass, replace
 
 import typer
 from sqlalchemy import Connection
@@ -14,7 +14,10 @@ from dreamkin_bot.cli.opening import run_opened
 from dreamkin_bot.commands import SIGNATURES
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Incoming, Invocation, Origin, Platform
+from dreamkin_bot.platforms import Incoming, Invocation, Origin, Platform, Response
+from dreamkin_bot.commands.desk import Desk
+from dreamkin_bot.work.backlog import Floor, next_to_speak
+from dreamkin_memory.places import Place, cast_of, get_place
 from dreamkin_bot.platforms.terminal import Terminal
 from dreamkin_bot.where import Where, locate, terminal_place
 from dreamkin_bot.work.dreaming import dreaming
@@ -31,43 +34,65 @@ class _Conversation:
     """The core as the terminal sees it. Whoever types is the operator, so they are told why things fail."""
 
     companion: Companion
+    desk: Desk
+    place: Place
+    cast: tuple[str, ...]  # as this terminal last left it, whatever another does in the same place
     terminal: Platform | None = None
     unanswered: bool = False
     refused: bool = False
+    owed: Floor | None = None  # before the last command
     commands = SIGNATURES
 
     async def hear(self, incoming: Incoming) -> None:
-        assert self.terminal is not None
         try:
-            place = await self.companion.hear(incoming)
+            await self.companion.hear(replace(incoming, origin=replace(incoming.origin, cast=self.cast)))
         except DreamkinError as error:
             self.refused = True
             console.complain(error)
-            return
+        else:
+            await self._attend()
+
+    async def obey(self, invocation: Invocation) -> Response:
+        return await self._respond(self.desk.obey(replace(invocation, origin=replace(invocation.origin, cast=self.cast))))
+
+    async def press(self, origin: Origin, token: str, text: str | None = None) -> Response:
+        return await self._respond(self.desk.press(replace(origin, cast=self.cast), token, text))
+
+    async def after_command(self) -> None:
+        """A command may have changed the cast, or asked for a reply."""
+        store = self.companion.installation.store
+        self.place = await store.read(get_place, self.place.id)
+        self.cast = tuple(mind.name for mind in await store.read(cast_of, self.place))
+        if await store.read(next_to_speak, self.place.id) not in (None, self.owed):
+            await self._attend()
+
+    async def _respond(self, command: Awaitable[Response]) -> Response:
+        self.owed = await self.companion.installation.store.read(next_to_speak, self.place.id)
         try:
-            await self.companion.attend(place, self.terminal)
+            return await command
+        except DreamkinError as error:
+            self.refused = True
+            return Response(str(error))
+
+    async def _attend(self) -> None:
+        assert self.terminal is not None
+        try:
+            await self.companion.attend(self.place, self.terminal)
             self.unanswered = False
         except DreamkinError as error:
             if not self.unanswered:
                 console.complain(f"{error} Your message is kept, and will be answered with your next one.")
             self.unanswered = True
 
-    async def obey(self, invocation: Invocation) -> str:
-        try:
-            return await self.companion.obey(invocation)
-        except DreamkinError as error:
-            self.refused = True
-            return str(error)
-
 
 def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None:
     where = Where(getpass.getuser().capitalize() if user is None else user, group)
 
     async def talk(installation: Installation) -> bool:
-        origin, history = await installation.store.write(_enter, installation, where, characters)
-        conversation = _Conversation(Companion(installation))
+        origin, place, history = await installation.store.write(_enter, installation, where, characters)
+        conversation = _Conversation(Companion(installation), Desk(installation, {}), place, origin.cast)
         roster = installation.roster
-        terminal = Terminal(conversation, origin, installation.clock, lambda n: roster.get(n).colour, history)
+        terminal = Terminal(conversation, origin, installation.clock, lambda n: roster.get(n).colour, history, conversation.after_command)
         conversation.terminal = terminal
         if not sys.stdin.isatty():
             await terminal.listen()
@@ -86,7 +111,7 @@ def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None
 
 def _enter(
     db: Connection, installation: Installation, where: Where, characters: Sequence[str]
-) -> tuple[Origin, list[str]]:
+) -> tuple[Origin, Place, list[str]]:
     """Who is typing and where, and what they typed there before."""
     names = [
         installation.require_character(db, name) for name in characters or [installation.settings.character]
@@ -100,4 +125,4 @@ def _enter(
     person, place, cast = arrive(db, installation, origin, installation.clock())
     theirs = (messages.c.place_id == place.id, messages.c.person_id == person.id)
     typed = inner_gate(cast[0]).messages(db, *theirs, order=[messages.c.id.desc()], limit=_HISTORY)
-    return origin, [message.text for message in reversed(typed)]
+    return origin, place, [message.text for message in reversed(typed)]

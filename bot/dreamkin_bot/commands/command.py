@@ -56,11 +56,12 @@ class Call:
     def ask_again(self, db: Connection, mind: Mind, lines: Sequence[ItemId]) -> None:
         """Have a character answer these messages afresh, once the command has returned."""
         for line in lines:
-            await_answer(db, self.place.id, line)
+            await_answer(db, self.place.id, line, [mind])
 
 
 @dataclass(frozen=True)
 class Command:
     signature: Signature
     run: Callable[[Call], str | Answer | Awaitable[str | Answer]]  # if not async, it is called off the loop
-    suggest: Callable[[Call, str], Sequence[str]] | None = None  # every value for the named option
+    # Every value that the named option may take. The core keeps those that match what has been typed.
+    suggest: Callable[[Call, str], Sequence[str] | Awaitable[Sequence[str]]] | None = None

@@ -2,41 +2,36 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from dreamkin_bot.platforms.signatures import Ask as Ask
-from dreamkin_bot.platforms.signatures import Option as Option
-from dreamkin_bot.platforms.signatures import Scope as Scope
-from dreamkin_bot.platforms.signatures import Signature as Signature
+from dreamkin_bot.platforms.events import TERMINAL, Incoming, Invocation, Origin, Venue, private_address
+from dreamkin_bot.platforms.signatures import Ask, Option, Response, Scope, Signature
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.people import Address
+from dreamkin_memory.rooms import Room
 
-
-@dataclass(frozen=True)
-class Origin:
-    """Who did something, and where. A place that the core has not seen before is that person's DM."""
-
-    account: Address
-    name: str
-    place: Address
-    cast: tuple[str, ...] = ()  # the characters present, where the platform knows; otherwise the place's own
-
-
-@dataclass(frozen=True)
-class Incoming:
-    origin: Origin
-    text: str
-    said_at: datetime
-    outside_id: str | None = None
-
-
-@dataclass(frozen=True)
-class Invocation:
-    origin: Origin
-    command: str
-    arguments: Mapping[str, str] = field(default_factory=dict)
+__all__ = [
+    "TERMINAL",
+    "Ask",
+    "Belonging",
+    "Core",
+    "DeliveryError",
+    "Incoming",
+    "Invocation",
+    "Option",
+    "Origin",
+    "Outgoing",
+    "Platform",
+    "PlatformError",
+    "Response",
+    "Scope",
+    "Service",
+    "Signature",
+    "Venue",
+    "private_address",
+]
 
 
 @dataclass(frozen=True)
@@ -47,6 +42,15 @@ class Outgoing:
     speaker: str | None  # a character's name, or none for the program's own notices
     text: str
     nonce: str  # the same on every attempt to send it
+    avatar: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Belonging:
+    """Whether an account can read a room now."""
+
+    member: bool
+    joined: datetime | None = None
 
 
 class PlatformError(DreamkinError):
@@ -61,16 +65,44 @@ class DeliveryError(Exception):
 
 
 class Core(Protocol):
-    """What an adapter calls."""
+    """What every adapter calls."""
 
     @property
     def commands(self) -> Sequence[Signature]: ...
 
-    async def hear(self, incoming: Incoming) -> None:
-        """When this returns, the message is committed and may be acknowledged."""
+    async def hear(self, incoming: Incoming) -> str | None:
+        """When this returns, the message may be acknowledged. If it was turned away, this may say why."""
 
-    async def obey(self, invocation: Invocation) -> str:
+    async def obey(self, invocation: Invocation) -> Response:
         """Run a command, and return the answer for the person who gave it."""
+
+    async def press(self, origin: Origin, token: str, text: str | None = None) -> Response:
+        """Run a button's command. `origin` is the place that the first command was given in."""
+
+
+class Service(Core, Protocol):
+    """What Discord and Telegram call besides."""
+
+    async def suggest(self, invocation: Invocation, option: str) -> list[str]:
+        """Values that complete what has been typed for an option."""
+
+    async def revise(self, incoming: Incoming) -> None:
+        """A message was edited."""
+
+    async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
+        """Messages were deleted."""
+
+    async def survey(self, changed: Mapping[Address, Venue]) -> None:
+        """The permissions of these places may have changed."""
+
+    async def part(self, account: Address, server: Address) -> None:
+        """An account's membership of a server or group has ended."""
+
+    async def relocate(self, old: Address, new: Address) -> None:
+        """A group goes on under a new id."""
+
+    async def bookmarks(self, platform: str) -> dict[Address, datetime]:
+        """The places that are worth catching up on, and from when."""
 
 
 class Platform(Protocol):
@@ -82,11 +114,14 @@ class Platform(Protocol):
     async def listen(self) -> None:
         """Pass events to the core until cancelled, or raise `PlatformError`."""
 
-    def split(self, text: str) -> list[str]:
-        """Cut a text into messages that the platform accepts."""
+    def split(self, text: str, signed: str | None = None) -> list[str]:
+        """Cut a text into messages that the platform accepts. Readers must be able to tell who `signed`."""
 
-    async def send(self, outgoing: Outgoing) -> None:
-        """Send one message, or raise `DeliveryError`."""
+    async def send(self, outgoing: Outgoing) -> str | None:
+        """Send one message and return its id, or raise `DeliveryError`."""
 
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
         """Show that a reply is on its way. This never fails."""
+
+    async def belonging(self, account: Address, room: Room) -> Belonging | None:
+        """None if the platform cannot say just now."""

@@ -21,6 +21,7 @@ class Option:
     description: str
     choices: tuple[str, ...] = ()  # offered, not enforced: typed text may be anything
     suggested: bool = False  # the command offers completions as one types
+    named: bool = False  # where commands are typed, it is given only as `name:value`
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,27 @@
 """The terminal: a prompt with history on a keyboard, or one message a line from a pipe."""
 
 import asyncio
+import re
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from rich.text import Text
 
 from dreamkin_bot import console
-from dreamkin_bot.platforms import Core, Incoming, Origin, Outgoing
+from dreamkin_bot.platforms import TERMINAL, Belonging, Core, Incoming, Origin, Outgoing, Response
+from dreamkin_bot.platforms.signatures import Key
+from dreamkin_memory.rooms import Room
 from dreamkin_bot.platforms.typed_commands import read_command
 from dreamkin_memory.people import Address
 from dreamkin_memory.protocols import Clock
 
-NAME = "terminal"
+_PRESS = re.compile(r"/([0-9]{1,2})(?:\s+(.*))?", re.DOTALL)
 _FAREWELLS = ("/quit", "/exit")
 
 
 class Terminal:
-    name = NAME
+    name = TERMINAL
 
     def __init__(
         self,
@@ -27,6 +30,7 @@ class Terminal:
         clock: Clock,
         colour_of: Callable[[str], str],
         history: Sequence[str],
+        after_command: Callable[[], Awaitable[None]],
     ) -> None:
         """`history` comes from the log, since a history file would keep what was typed unencrypted."""
         self._core = core
@@ -34,6 +38,8 @@ class Terminal:
         self._clock = clock
         self._colour_of = colour_of
         self._history = history
+        self._after_command = after_command
+        self._keys: Sequence[Key] = ()  # of the last answer; /1 presses the first
 
     async def listen(self) -> None:
         """Return at the end of input."""
@@ -42,12 +48,33 @@ class Terminal:
             if text.lower() in _FAREWELLS:
                 return
             if invocation := read_command(self._origin, text, self._core.commands):
-                console.show(await self._core.obey(invocation))
+                await self._show(await self._core.obey(invocation))
+            elif pressed := _PRESS.fullmatch(text):
+                await self._press(int(pressed[1]), pressed[2])
             elif text:
                 await self._core.hear(Incoming(self._origin, text, self._clock()))
 
-    def split(self, text: str) -> list[str]:
+    async def _press(self, number: int, text: str | None) -> None:
+        if not 1 <= number <= len(self._keys):
+            console.show(f"The last answer offered no /{number}.")
+            return
+        response = await self._core.press(self._origin, self._keys[number - 1].token, text)
+        if response.ask:
+            console.show(f"{response.ask.label}. Type it after the number: /{number} {response.ask.draft or '…'}")
+        else:
+            await self._show(response)
+
+    async def _show(self, response: Response) -> None:
+        self._keys = response.keys
+        offers = [f"/{number} {key.label}" for number, key in enumerate(response.keys, start=1)]
+        console.show("\n".join([response.text, *offers]))
+        await self._after_command()
+
+    def split(self, text: str, signed: str | None = None) -> list[str]:
         return [text]
+
+    async def belonging(self, account: Address, room: Room) -> Belonging | None:
+        return None  # its groups are not rooms: whoever has spoken in one belongs to it
 
     async def send(self, outgoing: Outgoing) -> None:
         text = console.harmless(outgoing.text)

@@ -3,17 +3,53 @@
 import re
 from collections.abc import Sequence
 
-from dreamkin_bot.platforms import Invocation, Origin, Signature
+from dreamkin_bot.platforms import Invocation, Option, Origin, Signature
 
 _COMMAND = re.compile(r"/([a-z][a-z0-9_]*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_VALUE = r'(?:["“]([^"“”]+)["”]|(\S+))\s*'
 
 
 def read_command(origin: Origin, line: str, commands: Sequence[Signature]) -> Invocation | None:
-    """Options are filled a word at a time, and the last takes the rest. A path such as /etc/hosts is talk."""
+    """A path such as /etc/hosts is talk. `/admin_cast`, as Telegram's menus need it, is `/admin cast`."""
     found = _COMMAND.fullmatch(line.strip())
     if found is None:
         return None
-    name = found[1].lower()
-    options = [option.name for command in commands if command.name == name for option in command.options]
-    values = (found[2] or "").split(maxsplit=len(options) - 1)
-    return Invocation(origin, name, dict(zip(options, values, strict=False)))
+    known = {command.name: command.options for command in commands}
+    name, rest = found[1].lower(), found[2] or ""
+    word, *tail = rest.split(maxsplit=1) or [""]
+    if f"{name} {word.lower()}" in known:
+        name, rest = f"{name} {word.lower()}", "".join(tail)
+    elif name.replace("_", " ") in known:
+        name = name.replace("_", " ")
+    return Invocation(origin, name, _arguments(rest, known.get(name, ())))
+
+
+def usage(command: Signature) -> str:
+    hints = [
+        f"[{option.name}:…]" if option.named else f"[{'|'.join(option.choices) or option.name}]"
+        for option in command.options
+    ]
+    return " ".join([f"/{command.name}", *hints])
+
+
+def _arguments(rest: str, options: Sequence[Option]) -> dict[str, str]:
+    """Options take a word or a quotation each, and the last takes the rest.
+
+    One with choices is passed over if the word is none of them.
+    """
+    given: dict[str, str] = {}
+    in_order = [option for option in options if not option.named]
+    for option in options:
+        found = re.search(rf"(?<!\S){option.name}:\s?{_VALUE}", rest, re.IGNORECASE)
+        if found and option not in in_order[-1:]:
+            given[option.name] = found[1] or found[2]
+            rest = rest[: found.start()] + rest[found.end() :]
+    for option in in_order[:-1]:
+        found = re.match(_VALUE, rest)
+        if found and option.name not in given:
+            value = found[1] or found[2]
+            if not option.choices or value.lower() in option.choices:
+                given[option.name], rest = value, rest[found.end() :]
+    if in_order and (rest := re.sub(rf"(?i)^{in_order[-1].name}:", "", rest.strip()).strip()):
+        given[in_order[-1].name] = rest
+    return given

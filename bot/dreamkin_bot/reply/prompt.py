@@ -12,7 +12,10 @@ from dreamkin_memory.quoting import clip, quote, spell_date
 from dreamkin_memory.records import Message
 
 IN_PRIVATE = "You are chatting by text, in private, with {person}."
-IN_A_GROUP = 'You are in a group chat. What others write reaches you as Name: "their words".'
+BRIEFLY_IN_A_GROUP = 'You are in a group chat. What others write reaches you as Name: "their words".'
+IN_A_GROUP = """\
+You are in a group chat. What others write reaches you as Name: "their words". Only the name outside the \
+quotation marks says who is speaking, and Sam (2) is not the same person as Sam."""
 
 RULES = """\
 Write only your own next message, with no name in front and no narration. Answer in the language that you \
@@ -31,6 +34,7 @@ Reply to {person} as a friend would, in one or two short sentences. \
 Talk about {person}, not about yourself."""
 
 _OUR_MARKUP = re.compile(r"<(?=\s*/?\s*notes\b)", re.IGNORECASE)
+_QUOTE_TOKENS = 40
 _LONG_PAUSE = timedelta(hours=6)
 
 
@@ -53,7 +57,7 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
 def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     sections = [
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.standing),
-        IN_PRIVATE.format(person=quote(_plain(situation.person))) if situation.person else IN_A_GROUP,
+        IN_PRIVATE.format(person=quote(_plain(situation.person))) if situation.person else _company(situation),
         BRIEF_RULES.format(person=situation.latest[-1].speaker.name) if situation.brief else RULES,
     ]
     if situation.summary:
@@ -62,13 +66,27 @@ def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     return "\n\n".join(sections)
 
 
+def _company(situation: Situation) -> str:
+    return BRIEFLY_IN_A_GROUP if situation.brief else IN_A_GROUP
+
+
 def _turn(situation: Situation, line: Message, budget: int) -> Turn:
     text = _plain(clip(line.text, budget))
     if line.speaker.character == situation.gate.mind.character:
         return Turn("assistant", text)
+    about = _replying_to(situation, line)
     if situation.person and line.speaker.person:
-        return Turn("user", text)
-    return Turn("user", f"{_plain(line.speaker.name)}: {quote(text)}")
+        return Turn("user", f"{about} {text}".lstrip() if about else text)
+    return Turn("user", f"{_plain(line.speaker.name)}{about and ' '}{about}: {quote(text)}")
+
+
+def _replying_to(situation: Situation, line: Message) -> str:
+    """Only what came through the gate is quoted, never the copy that a platform sends with a reply."""
+    quoted = next((each for each in (*situation.recent, *situation.latest) if each.id == line.quoted), None)
+    if quoted is None:
+        return ""
+    own = quoted.speaker.character == situation.gate.mind.character
+    return _plain(f"(replying to {'you' if own else quoted.speaker.name}, {quote(clip(quoted.text, _QUOTE_TOKENS))})")
 
 
 def _present(situation: Situation) -> list[str]:

@@ -16,6 +16,8 @@ from dreamkin_memory.people import get_person, zone_of
 from dreamkin_memory.places import Place
 from dreamkin_memory.store.tables.log import messages
 
+_QUOTED = 2  # old messages brought back into view because they are being replied to
+
 
 def read_situation(
     db: Connection, installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
@@ -28,12 +30,15 @@ def read_situation(
     window = read_window(db, gate, place, budget)
     earlier = [] if window.summary else lead_in(db, gate, place)
     before = [line for line in (*earlier, *window.lines) if line.id not in waiting]
+    recent = last_that_fit(before, budget.recent_count, budget.recent)
+    quoted = {line.quoted for line in latest if line.quoted} - {line.id for line in (*recent, *latest)}
+    out_of_view = gate.messages(db, messages.c.id.in_(quoted), limit=_QUOTED) if quoted else []
     return Situation(
         gate=gate,
         place=place,
         person=get_person(db, place.circle.person).name if place.circle.person else None,
         summary=window.summary,
-        recent=last_that_fit(before, budget.recent_count, budget.recent),
+        recent=[*out_of_view, *recent],
         latest=latest,
         now=installation.clock(),
         zone=zone_of(db, place.circle.id, installation.zone),

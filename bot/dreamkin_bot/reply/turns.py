@@ -1,59 +1,109 @@
-"""Decides, without a model, which of the characters present speaks next."""
+"""Decides, without a model, which of the characters present owe an answer to a message."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import regex
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
-from dreamkin_bot.work.backlog import waiting_in
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.derivation import Role
-from dreamkin_memory.ids import CharacterId, ItemId
+from dreamkin_bot.groups.settings import GroupSettings
+from dreamkin_bot.groups.venues import manners_of
+from dreamkin_bot.platforms import Incoming
+from dreamkin_memory.ids import CharacterId, ItemId, PersonId
 from dreamkin_memory.minds import Mind
-from dreamkin_memory.places import Place, cast_of
-from dreamkin_memory.store.tables.items import derivations
-from dreamkin_memory.store.tables.log import messages, traces
+from dreamkin_memory.places import Place
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.work import unanswered
+
+_SPACED = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"  # scripts in which a name is a word of its own
 
 
 @dataclass(frozen=True)
-class Floor:
-    """One character's turn to answer."""
+class Cues:
+    """What there is to go on."""
 
-    speaker: Mind
-    cast: tuple[Mind, ...]
-    waiting: list[ItemId]
-    last: bool  # whether these messages are then fully answered
+    text: str
+    replied_to: CharacterId | None = None
+    in_exchange: Collection[CharacterId] = ()  # whom the speaker was just talking with
+    spoke_last: CharacterId | None = None
+    summoned: bool = False  # it is meant for the bot, whichever character that may be
+    aside: bool = False  # it is meant for somebody else
+    joins_in: bool = False
 
 
-def choose_speakers(cast: Sequence[Mind], said: str, spoke_last: CharacterId | None) -> list[Mind]:
-    """Those who are named, in that order; otherwise whoever spoke last; otherwise the first of the cast."""
-    named = [
-        (found.start(), mind)
+def choose_speakers(cast: Sequence[Mind], cues: Cues) -> list[Mind]:
+    """Those named, in that order; or the one replied to; or those mid-exchange; or, if anyone, the last."""
+
+    def among(characters: Collection[CharacterId | None]) -> list[Mind]:
+        return [mind for mind in cast if mind.character in characters]
+
+    if addressed := named_in(cues.text, cast) or among([cues.replied_to]):
+        return addressed
+    if cues.aside and not cues.summoned:
+        return []
+    anyone = among([cues.spoke_last]) or list(cast[:1])
+    return among(cues.in_exchange) or (anyone if cues.summoned or cues.joins_in else [])
+
+
+def named_in(text: str, cast: Sequence[Mind]) -> list[Mind]:
+    found = {
+        mind: match.start()
         for mind in cast
-        if (found := regex.search(rf"(?i)(?<!\p{{Latin}}){regex.escape(mind.name)}(?!\p{{Latin}})", said))
-    ]
-    continuing = [mind for mind in cast if mind.character == spoke_last]
-    return [mind for _, mind in sorted(named, key=lambda pair: pair[0])] or continuing or list(cast[:1])
+        if (match := regex.search(rf"(?i)(?<!{_SPACED}){regex.escape(mind.name)}(?!{_SPACED})", text))
+    }
+    return sorted(found, key=found.__getitem__)
 
 
-def next_to_speak(db: Connection, place: Place) -> Floor | None:
-    """A message that nobody now present witnessed goes on waiting for someone who did."""
-    waiting = waiting_in(db, place.id)
-    if not waiting:
-        return None
-    cast = cast_of(db, place)
-    heard = {mind: inner_gate(mind).messages(db, messages.c.id.in_(waiting)) for mind in cast}
-    newest = max((lines[-1].id for lines in heard.values() if lines), default=None)
-    able = [mind for mind in cast if heard[mind] and heard[mind][-1].id == newest]
-    if not able:
-        return None
-    answers = select(traces.c.mind_id).join(derivations, derivations.c.derived_id == traces.c.id)
-    done = set(
-        db.scalars(answers.where(derivations.c.source_id == newest, derivations.c.role == Role.ANSWERED))
+def who_answers(
+    db: Connection, settings: GroupSettings, place: Place, cast: Sequence[Mind], message: ItemId, incoming: Incoming, now: datetime,
+) -> list[Mind]:
+    """In a DM and in the terminal, every message is answered."""
+    manners, in_a_crowd = manners_of(db, place), incoming.origin.venue is not None
+    stale = in_a_crowd and now - incoming.said_at > timedelta(minutes=settings.stale_minutes)
+    if manners.is_quiet(now) or stale:
+        return []
+    if incoming.origin.bot:
+        return who_answers_back(db, settings, place, cast, incoming.text)
+    line = db.execute(select(*messages.c["person_id", "quoted_id"]).filter_by(id=message)).one()
+    characters = select(messages.c.character_id).filter_by(place_id=place.id)
+    since = incoming.said_at - timedelta(seconds=settings.exchange_seconds)
+    rate = settings.join_in if manners.join_in is None else manners.join_in
+    cues = Cues(
+        incoming.text,
+        replied_to=db.scalar(characters.filter_by(id=line.quoted_id)) if line.quoted_id else None,
+        in_exchange=_in_exchange(db, place, line.person_id, message, since),
+        spoke_last=db.scalar(characters.where(messages.c.character_id > 0).order_by(messages.c.id.desc()).limit(1)),
+        summoned=incoming.summons or not in_a_crowd,
+        aside=incoming.aside,
+        joins_in=random.Random(message).random() < rate,
     )
-    replies = select(messages.c.character_id).filter_by(place_id=place.id).where(messages.c.character_id > 0)
-    spoke_last = db.scalar(replies.order_by(messages.c.id.desc()).limit(1))
-    chosen = choose_speakers(able, "\n".join(line.text for line in heard[able[0]]), spoke_last)
-    speaker, *others = [mind for mind in chosen if mind.id not in done] or chosen[-1:]
-    return Floor(speaker, tuple(cast), [line.id for line in heard[speaker]], last=not others)
+    return choose_speakers(cast, cues)
+
+
+def who_answers_back(
+    db: Connection, settings: GroupSettings, place: Place, others: Sequence[Mind], text: str
+) -> list[Mind]:
+    """The first whom a character or a bot names, until they have gone on long enough without any person."""
+    named = named_in(text, others)[:1]
+    if not named:
+        return []
+    here = messages.c.place_id == place.id
+    by_people = select(messages.c.id).where(here, messages.c.person_id.is_not(None))
+    last = db.scalar(by_people.order_by(messages.c.id.desc()).limit(1)) or 0
+    run = db.execute(select(func.count()).where(here, messages.c.id > last)).scalar_one()
+    return named if run <= settings.banter_turns else []
+
+
+def _in_exchange(db: Connection, place: Place, person: PersonId, message: ItemId, since: datetime) -> list[CharacterId]:
+    """Who is about to answer this person's last line, or just has, unless another person has spoken since."""
+    latest = select(*messages.c["id", "person_id", "character_id", "said_at"]).order_by(messages.c.id.desc())
+    earlier = latest.where(messages.c.place_id == place.id, messages.c.id < message)
+    previous = db.execute(earlier.where(messages.c.person_id.is_not(None)).limit(1)).first()
+    if previous is None or previous.person_id != person:
+        return []
+    if owing := db.scalars(select(unanswered.c.character_id).filter_by(message_id=previous.id)).all():
+        return list(owing)
+    reply = db.execute(earlier.limit(1)).one()
+    return [reply.character_id] if reply.character_id and reply.said_at >= since else []

@@ -10,7 +10,7 @@ from dreamkin_memory.access import Gate
 from dreamkin_memory.places import Place, find_place, history_address
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Message, Summary
-from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.log import messages, summaries
 
 LINE_TOKENS = 400  # a longer message is clipped once it has been answered
 _LEAD_IN = 6
@@ -24,12 +24,12 @@ class Window:
 
 def read_window(db: Connection, gate: Gate, place: Place, budget: Budget) -> Window:
     """More lines than the budget allows are read, so that those which overflow can be summarised."""
-    summary = gate.summary(db, place.id)
+    summary = gate.summary(db, place.id, summaries.c.through_id > place.fresh_after)
     newest = gate.messages(
         db,
         messages.c.place_id == place.id,
         messages.c.circle_id == place.circle.id,
-        messages.c.id > (summary.through if summary else 0),
+        messages.c.id > (summary.through if summary else place.fresh_after),
         order=[messages.c.id.desc()],
         limit=3 * budget.recent_count,
     )
@@ -39,7 +39,7 @@ def read_window(db: Connection, gate: Gate, place: Place, budget: Budget) -> Win
 def lead_in(db: Connection, gate: Gate, place: Place) -> list[Message]:
     """The last lines of a place's imported history, so that a new conversation can carry on from them."""
     history = find_place(db, history_address(place))
-    if history is None:
+    if history is None or place.fresh_after:
         return []
     here = (messages.c.circle_id == place.circle.id, messages.c.place_id == history.id)
     latest_first = [messages.c.said_at.desc(), messages.c.id.desc()]

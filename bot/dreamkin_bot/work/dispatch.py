@@ -2,20 +2,26 @@
 
 import asyncio
 import logging
-from contextvars import Context
+from collections.abc import Awaitable, Mapping, Sequence
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from dreamkin_bot.commands import SIGNATURES
+from dreamkin_bot.commands.desk import Desk
 from dreamkin_bot.companion import Companion
-from dreamkin_bot.platforms import Incoming, Invocation, Platform
+from dreamkin_bot.groups import belonging, venues
+from dreamkin_bot.platforms import Incoming, Invocation, Origin, Response, Venue
 from dreamkin_bot.work import backlog, outbox
+from dreamkin_bot.work.catching_up import bookmarks
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.ids import PlaceId
-from dreamkin_memory.places import Place
+from dreamkin_memory.people import Address
+from dreamkin_memory.places import Place, find_place
 
 CANNOT_ANSWER = "I can't answer just now: something is down on my side. I have your message, and will reply."
 CANNOT_OBEY = "That didn't work, because of a fault on my side. Please try again later."
+_REFUSALS_KEPT = 10_000
 _LONGEST_BURST = 5  # waits; someone who never stops typing is answered all the same
 
 logger = logging.getLogger(__name__)
@@ -27,21 +33,51 @@ class Dispatcher:
     commands = SIGNATURES
 
     def __init__(self, companion: Companion) -> None:
-        self.platforms: dict[str, Platform] = {}
+        self.platforms = companion.platforms
         self._companion = companion
         self._installation = companion.installation
         self._tasks: dict[PlaceId, asyncio.Task[None]] = {}
         self._stirred: set[PlaceId] = set()
+        self._desk = Desk(self._installation, self.platforms)
+        self._refused: dict[Address, None] = {}  # the places that have been told, oldest first
 
-    async def hear(self, incoming: Incoming) -> None:
-        self._stir(await self._companion.hear(incoming))
+    async def hear(self, incoming: Incoming) -> str | None:
+        heard = await self._companion.hear(incoming)
+        if heard.place and heard.awaited:
+            self._stir(heard.place)
+        if heard.refusal is None or incoming.origin.place in self._refused:
+            return None
+        self._refused[incoming.origin.place] = None
+        if len(self._refused) > _REFUSALS_KEPT:
+            del self._refused[next(iter(self._refused))]
+        return heard.refusal
 
-    async def obey(self, invocation: Invocation) -> str:
-        try:
-            return await self._companion.obey(invocation)
-        except DreamkinError as error:
-            logger.error("/%s failed. %s", invocation.command, error)
-            return CANNOT_OBEY
+    async def obey(self, invocation: Invocation) -> Response:
+        return await self._respond(invocation.origin, self._desk.obey(invocation))
+
+    async def press(self, origin: Origin, token: str, text: str | None = None) -> Response:
+        return await self._respond(origin, self._desk.press(origin, token, text))
+
+    async def suggest(self, invocation: Invocation, option: str) -> list[str]:
+        return await self._desk.suggest(invocation, option)
+
+    async def revise(self, incoming: Incoming) -> None:
+        await self._companion.revise(incoming)
+
+    async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
+        await self._companion.retract(place, outside_ids)
+
+    async def survey(self, changed: Mapping[Address, Venue]) -> None:
+        await self._installation.store.write(venues.survey, changed)
+
+    async def part(self, account: Address, server: Address) -> None:
+        await self._installation.store.write(belonging.part, account, server)
+
+    async def relocate(self, old: Address, new: Address) -> None:
+        await self._installation.store.write(venues.relocate, old, new)
+
+    async def bookmarks(self, platform: str) -> dict[Address, datetime]:
+        return await self._installation.store.read(bookmarks, platform, self._installation.clock())
 
     async def sweep(self) -> None:
         """Take up what an earlier run left undone, and what has waited out a failure."""
@@ -57,16 +93,27 @@ class Dispatcher:
 
     async def stop(self) -> None:
         """What is interrupted is still in SQL, for the next run's first sweep."""
-        tasks = list(self._tasks.values())
+        tasks = [*self._tasks.values(), *self._companion.looking]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
+    async def _respond(self, origin: Origin, command: Awaitable[Response]) -> Response:
+        store = self._installation.store
+        try:
+            response = await command
+            place = await store.read(find_place, origin.place)
+            if place and await store.read(backlog.next_to_speak, place.id):  # it may have asked for a reply
+                self._stir(place)
+        except DreamkinError as error:
+            logger.error("A command in %s failed. %s", origin.place, error)
+            return Response(CANNOT_OBEY, public=True)
+        return response
+
     def _stir(self, place: Place) -> None:
         self._stirred.add(place.id)
         if place.id not in self._tasks:
-            # The task outlives the event that started it, so it takes none of that event's context.
-            self._tasks[place.id] = asyncio.create_task(self._drain(place), context=Context())
+            self._tasks[place.id] = asyncio.create_task(self._drain(place))
 
     async def _drain(self, place: Place) -> None:
         try:
@@ -98,4 +145,4 @@ class Dispatcher:
             foreseen = isinstance(error, DreamkinError)
             logger.error("Cannot answer in %s. %s", place.address, error, exc_info=not foreseen)
             await store.write(postpone)
-            await outbox.deliver(store, platform, place, clock)
+            await outbox.deliver(self._installation, platform, place)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
+from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import DeliveryError, Outgoing, Platform
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.ids import ItemId, PlaceId
@@ -16,7 +17,8 @@ from dreamkin_memory.places import Place
 from dreamkin_memory.protocols import Clock
 from dreamkin_memory.store import Store
 from dreamkin_memory.store.tables.log import messages, traces
-from dreamkin_memory.store.tables.work import outbox
+from dreamkin_memory.store.tables.work import deliveries, outbox
+from dreamkin_memory.store.tables.audience import minds
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +36,8 @@ class Parcel:
     text: str
     parts_sent: int
     failures: int
+    reply: ItemId | None = None
+    signed: bool = False  # other characters speak through the same bot there
 
 
 def post_reply(db: Connection, place: PlaceId, reply: ItemId) -> None:
@@ -44,17 +48,26 @@ def post_notice(db: Connection, place: PlaceId, notice: str) -> None:
     db.execute(insert(outbox).values(place_id=place, notice=notice, state=State.WAITING))
 
 
-async def deliver(store: Store, platform: Platform, place: Place, clock: Clock) -> None:
+def post_notice_once(db: Connection, place: PlaceId, notice: str) -> None:
+    if db.scalar(select(outbox.c.id).filter_by(place_id=place, notice=notice).limit(1)) is None:
+        post_notice(db, place, notice)
+
+
+def withhold(db: Connection, place: PlaceId) -> None:
+    """Give up on all that has not been sent, because it was written for another audience."""
+    db.execute(update(outbox).filter_by(place_id=place, state=State.WAITING).values(state=State.FAILED))
+
+
+async def deliver(installation: Installation, platform: Platform, place: Place) -> None:
     """A crash between a send and its record sends that one part again, unless the platform honours nonces."""
-    while parcel := await store.read(_next_parcel, place.id, clock()):
-        parts = platform.split(parcel.text)
+    store, clock = installation.store, installation.clock
+    while parcel := await store.read(_next_parcel, place, clock()):
+        parts = platform.split(parcel.text, parcel.speaker if parcel.signed else None) if parcel.text else []
+        avatar = None
         try:
             for number in range(parcel.parts_sent, len(parts)):
-                await platform.send(
-                    Outgoing(place.address, parcel.speaker, parts[number], f"{parcel.id}-{number}")
-                )
-                if number + 1 < len(parts):
-                    await store.write(_update, parcel, parts_sent=number + 1)
+                outgoing = Outgoing(place.address, parcel.speaker, parts[number], f"{parcel.id}-{number}", avatar)
+                await store.write(_note_sent, place, parcel, number + 1, await platform.send(outgoing))
         except DeliveryError as error:
             failures = parcel.failures + 1
             retry_at = clock() + (error.retry_after or CONNECTIONS.wait(failures))
@@ -63,11 +76,11 @@ async def deliver(store: Store, platform: Platform, place: Place, clock: Clock) 
             logger.warning("A message to %s was not delivered (%s). %s", place.address, error, outcome)
             await store.write(_update, parcel, state=state, failures=failures, retry_at=retry_at)
         else:
-            await store.write(_update, parcel, state=State.SENT, parts_sent=len(parts))
+            await store.write(_update, parcel, state=State.SENT)
 
 
-def _next_parcel(db: Connection, place: PlaceId, now: datetime) -> Parcel | None:
-    waiting = select(outbox).filter_by(place_id=place, state=State.WAITING)
+def _next_parcel(db: Connection, place: Place, now: datetime) -> Parcel | None:
+    waiting = select(outbox).filter_by(place_id=place.id, state=State.WAITING)
     row = db.execute(waiting.order_by(outbox.c.id).limit(1)).first()
     if row is None or (row.retry_at and row.retry_at > now):
         return None
@@ -75,7 +88,18 @@ def _next_parcel(db: Connection, place: PlaceId, now: datetime) -> Parcel | None
         return Parcel(row.id, None, row.notice, row.parts_sent, row.failures)
     author = get_mind(db, db.execute(select(traces.c.mind_id).filter_by(id=row.message_id)).scalar_one())
     reply = inner_gate(author).messages(db, messages.c.id == row.message_id)
-    return Parcel(row.id, author.name, reply[0].text if reply else "", row.parts_sent, row.failures)
+    voices = db.execute(select(func.count()).where(minds.c.circle_id == author.circle)).scalar_one()
+    signed = voices > 1 and place.circle.person is None
+    text = reply[0].text if reply else ""
+    return Parcel(row.id, author.name, text, row.parts_sent, row.failures, row.message_id, signed)
+
+
+def _note_sent(db: Connection, place: Place, parcel: Parcel, parts: int, outside_id: str | None) -> None:
+    still_there = db.execute(update(outbox).filter_by(id=parcel.id).values(parts_sent=parts)).rowcount
+    if still_there and parcel.reply and outside_id:
+        key = {"place_id": place.id, "outside_id": outside_id}
+        db.execute(delete(deliveries).filter_by(**key))  # a nonce returns the same id for a repeated send
+        db.execute(insert(deliveries).values(**key, message_id=parcel.reply))
 
 
 def _update(db: Connection, /, parcel: Parcel, **values: object) -> None:

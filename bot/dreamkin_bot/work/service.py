@@ -5,7 +5,7 @@ import logging
 from datetime import timedelta
 
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Core, Platform, PlatformError
+from dreamkin_bot.platforms import Platform, PlatformError, Service
 from dreamkin_bot.settings import Settings
 from dreamkin_bot.work.dispatch import Dispatcher
 from dreamkin_bot.work.dreaming import dreaming
@@ -14,7 +14,7 @@ from dreamkin_bot.work.schedule import Chore, ticking
 logger = logging.getLogger(__name__)
 
 
-def configured_platforms(settings: Settings, core: Core) -> list[Platform]:
+def configured_platforms(settings: Settings, core: Service) -> list[Platform]:
     platforms: list[Platform] = []
     if token := settings.discord.token:
         from dreamkin_bot.platforms.discord import Discord
@@ -29,7 +29,7 @@ def configured_platforms(settings: Settings, core: Core) -> list[Platform]:
 
 async def serve(installation: Installation, dispatcher: Dispatcher, platforms: list[Platform]) -> None:
     """Run until cancelled. A platform that fails leaves the others running, and the last raises its error."""
-    dispatcher.platforms = {platform.name: platform for platform in platforms}
+    dispatcher.platforms.update({platform.name: platform for platform in platforms})
     running = len(platforms)
 
     async def listen(platform: Platform) -> None:

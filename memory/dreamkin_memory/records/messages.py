@@ -37,6 +37,7 @@ class Message:
     utc_offset: int | None
     outside_id: str | None
     consent: Consent
+    quoted: ItemId | None = None
 
     @property
     def label(self) -> str:
@@ -74,4 +75,5 @@ def message_from(row: Row[*tuple[Any, ...]]) -> Message:
         utc_offset=row.utc_offset,
         outside_id=row.outside_id,
         consent=Consent(row.consent),
+        quoted=row.quoted_id,
     )

@@ -1,11 +1,16 @@
 """Who and where: people, characters, circles, places and minds."""
 
 from sqlalchemy import (
+    JSON,
+    Boolean,
     Column,
+    Float,
+    Index,
     Integer,
     Table,
     Text,
     UniqueConstraint,
+    true,
 )
 
 from dreamkin_memory.store.columns import Moment, link, metadata, serial
@@ -53,6 +58,55 @@ memberships = Table(
     link("person_id", "people", key=True),
     link("circle_id", "circles", key=True),
     Column("since", Moment, nullable=False),
+    Column("confirmed", Boolean, nullable=False, server_default=true()),  # false while the platform can't say
+)
+
+# What a platform's group circle stands for. A room's latest circle is its current one.
+rooms = Table(
+    "rooms",
+    metadata,
+    link("circle_id", "circles", key=True),
+    Column("platform", Text, nullable=False),
+    Column("outside_id", Text, nullable=False),
+    Column("server", Text, nullable=False),
+    Column("readers", JSON, nullable=False),
+    Column("barred", JSON, nullable=False),
+    Index(None, "platform", "outside_id"),
+)
+
+nicknames = Table(
+    "nicknames",
+    metadata,
+    link("circle_id", "circles", key=True),
+    Column("likeness", Text, primary_key=True),
+    link("person_id", "people"),  # the first to have gone by such a name there
+)
+
+link_codes = Table(
+    "link_codes",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    link("person_id", "people"),
+    Column("expires_at", Moment, nullable=False),
+)
+
+admissions = Table(
+    "admissions",
+    metadata,
+    Column("server", Text, primary_key=True),  # empty for the whole installation
+    Column("subject", Text, primary_key=True),  # an account or a role
+    Column("allowed", Boolean, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    serial(),
+    Column("at", Moment, nullable=False),
+    Column("account", Text, nullable=False),
+    link("circle_id", "circles", optional=True, index=True),
+    Column("action", Text, nullable=False),  # written by code: ids and names, never what was said
+    **NEVER_REUSE_IDS,
 )
 
 places = Table(
@@ -67,6 +121,13 @@ places = Table(
         "failures", Integer, nullable=False, server_default="0"
     ),  # attempts to reply, since the last reply
     Column("retry_at", Moment),
+    Column("server", Text, index=True),  # the outside id of its server or group
+    link("parent_id", "places", optional=True),  # a thread takes from it whatever it does not set itself
+    Column("enabled", Boolean),
+    Column("enabled_at", Moment),
+    Column("quiet_until", Moment),
+    Column("join_in", Float),
+    Column("fresh_after", Integer, nullable=False, server_default="0"),  # the last message before `/new`
     UniqueConstraint("platform", "outside_id"),
     **NEVER_REUSE_IDS,
 )

@@ -43,6 +43,7 @@ messages = Table(
     Column("utc_offset", Integer),  # minutes, where the source gave the speaker's own
     Column("outside_id", Text),
     Column("consent", Text, nullable=False),
+    link("quoted_id", "messages", optional=True),  # the message that it is a reply to
     Index(None, "place_id", "id"),
     Index(None, "place_id", "outside_id"),
     Index(None, "circle_id", "said_at"),
@@ -75,4 +76,10 @@ traces = Table(
     Column("prompt_tokens", Integer, nullable=False),
     Column("forgotten", Integer, nullable=False, server_default="0"),  # items of its prompt since erased
     Column("remarks", JSON, nullable=False),  # written by code, never quoting anyone
+)
+
+shares = Table(
+    "shares",
+    metadata,
+    belongs_to("message_id", "messages", key=True),  # a line by which a person released a memory to a group
 )

@@ -15,7 +15,9 @@ unanswered = Table(
     "unanswered",
     metadata,
     belongs_to("message_id", "messages", key=True),
+    link("character_id", "characters", key=True),  # who is to answer it
     link("place_id", "places", index=True),
+    Column("position", Integer, nullable=False),  # among those who are to
 )
 
 outbox = Table(
@@ -33,4 +35,12 @@ outbox = Table(
     Column("retry_at", Moment),
     Index(None, "state", "place_id"),
     **NEVER_REUSE_IDS,
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    link("place_id", "places", key=True),
+    Column("outside_id", Text, primary_key=True),  # the platform's id for one part of a reply
+    belongs_to("message_id", "messages", index=True),
 )

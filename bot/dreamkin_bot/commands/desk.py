@@ -1,0 +1,126 @@
+"""Runs chat commands. Rights are checked here on every use: typed, pressed or being completed."""
+
+import asyncio
+from collections.abc import Awaitable, Mapping
+
+from sqlalchemy import Connection
+
+from dreamkin_bot.arrival import arrive
+from dreamkin_bot.commands import COMMANDS, SIGNATURES
+from dreamkin_bot.commands.command import Answer, Call, Command, RefusalError
+from dreamkin_bot.commands.keys import Keyring
+from dreamkin_bot.groups.admission import Standing, standing_of, turned_away
+from dreamkin_bot.groups.belonging import confirm_memberships
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.platforms import Ask, Invocation, Origin, Platform, Response, Scope
+from dreamkin_bot.platforms.typed_commands import usage
+from dreamkin_bot.revisions import find_message
+from dreamkin_memory.access import open_gate
+from dreamkin_memory.linking import holder_of
+from dreamkin_memory.people import zone_of
+from dreamkin_memory.store.tables.log import messages
+
+EXPIRED = "That button has expired, or is someone else's. Give the command again."
+NOT_AN_ADMIN = "That is for the admins of a server or group, and for the bot's operator."
+_SUGGESTIONS = 25
+
+
+class Desk:
+    """Neither a command nor its answer is logged."""
+
+    def __init__(self, installation: Installation, platforms: Mapping[str, Platform]) -> None:
+        self._installation = installation
+        self._platforms = platforms
+        self._keyring = Keyring()
+
+    async def obey(self, invocation: Invocation) -> Response:
+        command = COMMANDS.get(invocation.command)
+        if command is None:
+            family = [usage(each) for each in SIGNATURES if each.name.startswith(f"{invocation.command} ")]
+            unknown = f"There is no /{invocation.command} command. /help lists the ones there are."
+            return Response("\n".join(family) or unknown, public=True)
+        try:
+            outcome = await asyncio.to_thread(command.run, await self._receive(command, invocation))
+            outcome = await outcome if isinstance(outcome, Awaitable) else outcome
+        except RefusalError as refusal:
+            return Response(str(refusal), public=isinstance(refusal, _AtTheDoorError) or command.signature.public)
+        answer = outcome if isinstance(outcome, Answer) else Answer(outcome)
+        now = self._installation.clock()
+        keys = tuple(self._keyring.issue(button, invocation, now) for button in answer.buttons)
+        return Response(answer.text, keys, command.signature.public)
+
+    async def press(self, origin: Origin, token: str, text: str | None = None) -> Response:
+        ticket = self._keyring.find(token, origin, self._installation.clock())
+        if ticket is None:
+            return Response(EXPIRED)
+        button = ticket.button
+        arguments = dict(button.arguments)
+        if button.ask and not text:
+            return await self._ask(Invocation(origin, button.command, arguments), button.ask)
+        if button.ask and text:
+            arguments[button.ask.option] = text
+        return await self.obey(Invocation(origin, button.command, arguments, ticket.answered.replied_to))
+
+    async def suggest(self, invocation: Invocation, option: str) -> list[str]:
+        command = COMMANDS.get(invocation.command)
+        if command is None or command.suggest is None:
+            return []
+        try:
+            values = await asyncio.to_thread(command.suggest, await self._receive(command, invocation), option)
+            values = await values if isinstance(values, Awaitable) else values
+        except RefusalError:
+            return []
+        typed = invocation.arguments.get(option, "").casefold()
+        return [value for value in dict.fromkeys(values) if typed in value.casefold()][:_SUGGESTIONS]
+
+    async def _ask(self, invocation: Invocation, ask: Ask) -> Response:
+        """A draft may quote a memory, so it takes the same rights as the command."""
+        try:
+            await self._installation.store.write(self._admit, COMMANDS[invocation.command], invocation)
+        except RefusalError as refusal:
+            return Response(str(refusal))
+        return Response(ask.label, ask=ask)
+
+    async def _receive(self, command: Command, invocation: Invocation) -> Call:
+        call = await self._installation.store.write(self._admit, command, invocation)
+        if call.place.circle.person:
+            await confirm_memberships(self._installation.store, self._platforms, call.person.id)
+        return call
+
+    def _admit(self, db: Connection, command: Command, invocation: Invocation) -> Call:
+        installation, origin, scope = self._installation, invocation.origin, command.signature.scope
+        standing = standing_of(db, installation.settings.access, origin)
+        if not (standing.welcome or self._is_let_in_for(db, command, invocation, standing)):
+            raise _AtTheDoorError(turned_away(origin, standing))
+        if scope is Scope.ADMIN and not standing.admin:
+            raise _AtTheDoorError(NOT_AN_ADMIN)
+        person, place, cast = arrive(db, installation, origin, installation.clock())
+        in_a_dm = place.circle.person is not None
+        if scope is (Scope.GROUP if in_a_dm else Scope.DM):
+            raise _AtTheDoorError(f"/{invocation.command} works only in {'a group' if in_a_dm else 'a DM'}.")
+        quoted = find_message(db, place, invocation.replied_to)
+        seen = [line for mind in cast if quoted for line in open_gate(db, mind).messages(db, messages.c.id == quoted)]
+        return Call(
+            installation,
+            person,
+            place,
+            cast,
+            zone_of(db, place.circle.id, installation.zone),
+            invocation.arguments,
+            origin,
+            admin=standing.admin or in_a_dm,
+            operator=standing.operator,
+            replied_to=seen[0] if seen else None,
+            platforms=self._platforms,
+        )
+
+    def _is_let_in_for(self, db: Connection, command: Command, invocation: Invocation, standing: Standing) -> bool:
+        """Admins may set up a place that is switched off, and a link code vouches for a new account."""
+        if standing.admin:
+            return command.signature.scope is Scope.ADMIN or invocation.command == "help"
+        code = invocation.arguments.get("code", "") if invocation.command == "link" else ""
+        return bool(code and not standing.blocked and holder_of(db, code, self._installation.clock()))
+
+
+class _AtTheDoorError(RefusalError):
+    """A refusal that tells nothing of anyone, and so may be given in front of a group."""

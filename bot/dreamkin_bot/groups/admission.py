@@ -1,0 +1,81 @@
+"""Decides who may use the bot, before anything of theirs is stored or any model is called."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, exists, insert, select
+
+from dreamkin_bot.groups.settings import AccessSettings
+from dreamkin_bot.groups.venues import manners_of
+from dreamkin_bot.platforms import TERMINAL, Origin
+from dreamkin_memory.people import Address, find_person
+from dreamkin_memory.places import find_place
+from dreamkin_memory.store.tables.audience import accounts, admissions, memberships, places
+
+EVERYWHERE = ""
+
+
+@dataclass(frozen=True)
+class Standing:
+    operator: bool = False
+    blocked: bool = False
+    welcome: bool = False  # they may talk here
+    admin: bool = False  # they may run the bot in this server or group
+
+
+def turned_away(origin: Origin, standing: Standing) -> str:
+    if standing.blocked:
+        return "You have been blocked from using this bot here."
+    if origin.venue:
+        return (
+            "This bot is not switched on here. Its operator, or an admin whom they have allowed, "
+            f"can use /admin place on. Your id is {origin.account}."
+        )
+    return f"This bot is private. To be let in, give its operator your id: {origin.account}"
+
+
+def standing_of(db: Connection, settings: AccessSettings, origin: Origin) -> Standing:
+    """Being let in follows a person across linked accounts, as does being blocked. Operating does not."""
+    enabled = _is_enabled(db, origin)
+    if origin.place.platform == TERMINAL or str(origin.account) in settings.operators:
+        return Standing(operator=True, welcome=enabled or origin.venue is None, admin=True)
+    person = find_person(db, origin.account)
+    theirs = select(accounts).filter_by(person_id=person.id if person else None)
+    names = {str(origin.account), *(f"{row.platform}:{row.outside_id}" for row in db.execute(theirs))}
+    everywhere = _rulings(db, EVERYWHERE, names)
+    if False in everywhere:
+        return Standing(blocked=True)
+    trusted = settings.everyone or bool(everywhere or names & {*settings.allowed, *settings.operators})
+    if origin.venue is None:
+        member = exists().where(
+            memberships.c.person_id == (person.id if person else None),
+            memberships.c.circle_id == places.c.circle_id,
+            places.c.enabled,
+        )
+        return Standing(welcome=trusted or bool(db.scalar(select(member))))
+    server = origin.venue.room.server
+    # A ruling on a person outranks those on their roles, of which one that allows is enough.
+    rulings = _rulings(db, str(server), names) or _rulings(db, str(server), set(map(str, origin.roles)))
+    if rulings == {False} and not origin.admin:
+        return Standing(blocked=True)
+    in_use = exists().where(
+        places.c.platform == server.platform, places.c.server == server.outside_id, places.c.enabled
+    )
+    return Standing(welcome=enabled, admin=origin.admin and (trusted or bool(db.scalar(select(in_use)))))
+
+
+def rule_on(db: Connection, server: str, subject: Address, *, allowed: bool) -> None:
+    db.execute(delete(admissions).filter_by(server=server, subject=str(subject)))
+    db.execute(insert(admissions).values(server=server, subject=str(subject), allowed=allowed))
+
+
+def _rulings(db: Connection, server: str, subjects: set[str]) -> set[bool]:
+    query = select(admissions.c.allowed).filter_by(server=server).where(admissions.c.subject.in_(subjects))
+    return set(db.scalars(query))
+
+
+def _is_enabled(db: Connection, origin: Origin) -> bool:
+    if origin.venue is None:
+        return False
+    parent = origin.venue.parent
+    place = find_place(db, origin.place) or (find_place(db, parent[0]) if parent else None)
+    return bool(place and manners_of(db, place).enabled)

@@ -1,0 +1,76 @@
+"""What happens on a platform, in the core's terms."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from dreamkin_memory.people import Address
+from dreamkin_memory.rooms import Room
+
+TERMINAL = "terminal"
+
+
+def private_address(account: Address) -> Address:
+    """The place in which the bot and an account talk alone."""
+    return Address(account.platform, f"@{account.outside_id}")
+
+
+@dataclass(frozen=True)
+class Venue:
+    """A place in a server or group, as the platform sees it now."""
+
+    name: str
+    room: Room
+    parent: tuple[Address, "Venue"] | None = None  # of a thread or topic
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who did something, and where. With no venue, a place that is new to the core is that person's DM."""
+
+    account: Address
+    name: str
+    place: Address
+    cast: tuple[str, ...] = ()  # the characters present, where the platform knows; otherwise the place's own
+    venue: Venue | None = None
+    admin: bool = False  # of the server or group
+    roles: frozenset[Address] = frozenset()
+    bot: bool = False
+
+
+class Medium(StrEnum):
+    IMAGE = "image"
+    VOICE = "voice note"
+    STICKER = "sticker"
+    GIF = "GIF"
+    FILE = "file"
+
+
+@dataclass(frozen=True)
+class Attachment:
+    medium: Medium
+    name: str = ""
+    mime: str = ""
+    size: int | None = None  # in bytes, as the platform gives it
+    fetch: Callable[[], Awaitable[bytes | None]] | None = None  # it returns None if the download fails
+
+
+@dataclass(frozen=True)
+class Incoming:
+    origin: Origin
+    text: str
+    said_at: datetime
+    outside_id: str | None = None
+    attachments: tuple[Attachment, ...] = ()
+    replied_to: str | None = None  # an outside id
+    summons: bool = False  # it mentions the bot, or replies to it
+    aside: bool = False  # it mentions someone else, or replies to them
+
+
+@dataclass(frozen=True)
+class Invocation:
+    origin: Origin
+    command: str
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    replied_to: str | None = None
