@@ -96,18 +96,18 @@ class Companion:
         """
         store = self.installation.store
         await outbox.deliver(self.installation, platform, place)
-        redrafts = 0
+        redrafts, spoken_in = 0, None
         while floor := await store.read(backlog.next_to_speak, place.id):
             try:
                 async with platform.typing(place.address, floor.speaker.name):
                     draft = await self._draft(floor)
                     await store.write(self._commit_reply, floor, draft, redrafts < _REDRAFTS)
                     await outbox.deliver(self.installation, platform, floor.place)
-                redrafts = 0
+                redrafts, spoken_in = 0, floor.place
             except StaleSourceError:  # the conversation changed meanwhile, so the draft must not be seen
                 redrafts += 1
-            place = floor.place
-        await self._summarise(place)
+        if spoken_in:
+            await self._summarise(spoken_in)
 
     async def _draft(self, floor: Floor) -> Draft:
         if looking := [task for task, place in self.looking.items() if place == floor.place.id]:

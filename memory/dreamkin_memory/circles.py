@@ -16,6 +16,7 @@ class CircleKind(StrEnum):
     GROUP = "group"  # a group chat, or the channels of a server that all its members can read
     RESTRICTED = "restricted"  # a part of a server; its parent is the server's open circle
     SHELF = "shelf"  # nobody talks here: it holds what its characters were given to know
+    BOOKS = "books"  # a character's books, searched apart from its memories
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sqlalchemy import Column, Connection, UniqueConstraint, delete, exists, ins
 from dreamkin_memory.circles import dm_circle, dm_circles
 from dreamkin_memory.ids import PersonId
 from dreamkin_memory.minds import wake
-from dreamkin_memory.people import get_person
+from dreamkin_memory.people import get_person, set_zone
 from dreamkin_memory.places import change_place, characters_in, read_places
 from dreamkin_memory.scenes import close_scenes
 from dreamkin_memory.store.columns import metadata
@@ -39,7 +39,7 @@ def merge(db: Connection, kept: PersonId, joined: PersonId) -> None:
     """Their DMs go on in the older circle, and the gate lends it all that was said in the other."""
     db.execute(delete(link_codes).where(link_codes.c.person_id.in_([kept, joined])))
     if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
-        db.execute(update(people).filter_by(id=kept).values(timezone=zone.key))
+        set_zone(db, kept, zone)
     for table in metadata.sorted_tables:
         for column in table.c:
             if column.references(people.c.id):

@@ -75,6 +75,15 @@ def meet(db: Connection, account: Address, name: str) -> Person:
     return Person(known.id, name, known.zone)
 
 
+def accounts_of(db: Connection, person: PersonId) -> list[Address]:
+    rows = db.execute(select(accounts).filter_by(person_id=person).order_by(accounts.c.platform))
+    return [Address(row.platform, row.outside_id) for row in rows]
+
+
+def set_zone(db: Connection, person: PersonId, zone: ZoneInfo) -> None:
+    db.execute(update(people).filter_by(id=person).values(timezone=zone.key))
+
+
 def zone_of(db: Connection, circle: CircleId, default: tzinfo) -> tzinfo:
     """The time zone that a circle lives by: in a DM its person's, if they have given one."""
     person = get_circle(db, circle).person

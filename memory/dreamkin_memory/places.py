@@ -23,12 +23,13 @@ class Place:
     circle: Circle
     parent: PlaceId | None = None  # the channel, forum or group of a thread or topic
     fresh_after: int = 0  # messages up to this one are out of view
+    care: str | None = None  # how much is taken over a reply, if an admin has said
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
     rows = db.execute(select(places).where(*conditions).order_by(places.c.id)).all()
     return [
-        Place(row.id, Address(row.platform, row.outside_id), row.name, get_circle(db, row.circle_id), row.parent_id, row.fresh_after)
+        Place(row.id, Address(row.platform, row.outside_id), row.name, get_circle(db, row.circle_id), row.parent_id, row.fresh_after, row.care)
         for row in rows
     ]
 

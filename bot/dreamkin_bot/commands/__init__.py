@@ -1,23 +1,44 @@
 """The chat commands. Each is declared once, and every platform offers them all."""
 
-from dreamkin_bot.commands import persona, remembering
+from dreamkin_bot.commands import admin, persona, remembering
 from dreamkin_bot.commands.command import Call, Command
+from dreamkin_bot.commands.conversation import CHARACTER, NEW
+from dreamkin_bot.commands.link import LINK
+from dreamkin_bot.commands.share import SHARE
+from dreamkin_bot.commands.timezone import TIMEZONE
+from dreamkin_bot.commands.whisper import WHISPER
 from dreamkin_bot.commands.why import WHY
-from dreamkin_bot.platforms import Signature
+from dreamkin_bot.platforms import Scope, Signature
+from dreamkin_bot.platforms.typed_commands import usage
 
 
 def _help(call: Call) -> str:
-    names = " and ".join(mind.name for mind in call.cast)
-    lines = [f"Just write, and {names} will answer. This is an AI, and it remembers what you tell it.", ""]
-    for signature in SIGNATURES:
-        usage = " ".join([f"/{signature.name}", *(f"[{option.name}]" for option in signature.options)])
-        lines.append(f"{usage}: {signature.description}")
-    return "\n".join(lines)
+    names, in_a_dm = " or ".join(mind.name for mind in call.cast), call.place.circle.person is not None
+    how = f"Name {names}, or reply to them," if call.origin.venue else "Just write,"
+    scopes = {Scope.ANYWHERE, Scope.DM if in_a_dm else Scope.GROUP}
+    if call.operator or (call.admin and not in_a_dm):
+        scopes.add(Scope.ADMIN)
+    lines = [f"{usage(each)}: {each.description}" for each in SIGNATURES if each.scope in scopes]
+    who = "they" if call.origin.venue else names
+    return "\n".join([f"{how} and {who} will answer. This is an AI, and it remembers what you tell it.", "", *lines])
 
 
-HELP = Command(Signature("help", "See what you can do here"), _help)
+HELP = Command(Signature("help", "See what you can do here", public=True), _help)
 
 COMMANDS = {
-    command.signature.name: command for command in (HELP, *remembering.COMMANDS, WHY, *persona.COMMANDS)
+    command.signature.name: command
+    for command in (
+        HELP,
+        *remembering.COMMANDS,
+        WHY,
+        *persona.COMMANDS,
+        NEW,
+        CHARACTER,
+        WHISPER,
+        SHARE,
+        TIMEZONE,
+        LINK,
+        *admin.COMMANDS,
+    )
 }
 SIGNATURES = tuple(command.signature for command in COMMANDS.values())

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, exists, insert, select
 from dreamkin_bot.groups.settings import AccessSettings
 from dreamkin_bot.groups.venues import manners_of
 from dreamkin_bot.platforms import TERMINAL, Origin
-from dreamkin_memory.people import Address, find_person
+from dreamkin_memory.people import Address, accounts_of, find_person
 from dreamkin_memory.places import find_place
 from dreamkin_memory.store.tables.audience import accounts, admissions, memberships, places
 
@@ -39,8 +39,7 @@ def standing_of(db: Connection, settings: AccessSettings, origin: Origin) -> Sta
     if origin.place.platform == TERMINAL or str(origin.account) in settings.operators:
         return Standing(operator=True, welcome=enabled or origin.venue is None, admin=True)
     person = find_person(db, origin.account)
-    theirs = select(accounts).filter_by(person_id=person.id if person else None)
-    names = {str(origin.account), *(f"{row.platform}:{row.outside_id}" for row in db.execute(theirs))}
+    names = set(map(str, accounts_of(db, person.id) if person else [origin.account]))
     everywhere = _rulings(db, EVERYWHERE, names)
     if False in everywhere:
         return Standing(blocked=True)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from dreamkin_bot.platforms import Belonging, Platform
 from dreamkin_memory.circles import confirm, leave
 from dreamkin_memory.ids import CircleId, PersonId
-from dreamkin_memory.people import Address, find_person
+from dreamkin_memory.people import Address, accounts_of, find_person
 from dreamkin_memory.rooms import Room, read_rooms
 from dreamkin_memory.store import Store
 from dreamkin_memory.store.tables.audience import accounts, memberships, rooms
@@ -27,7 +27,7 @@ async def confirm_memberships(store: Store, platforms: Mapping[str, Platform], p
 async def look_up(
     store: Store, platforms: Mapping[str, Platform], person: PersonId, wanted: Mapping[CircleId, Room]
 ) -> dict[CircleId, Belonging | None]:
-    own = await store.read(_accounts_of, person)
+    own = await store.read(accounts_of, person)
 
     async def ask(room: Room) -> Belonging | None:
         platform = platforms.get(room.server.platform)
@@ -48,10 +48,6 @@ def part(db: Connection, account: Address, server: Address) -> None:
     if person := find_person(db, account):
         for circle in read_rooms(db, rooms.c.platform == server.platform, rooms.c.server == server.outside_id):
             leave(db, circle, person.id)
-
-
-def _accounts_of(db: Connection, person: PersonId) -> list[Address]:
-    return [Address(row.platform, row.outside_id) for row in db.execute(select(accounts).filter_by(person_id=person))]
 
 
 def _note(db: Connection, person: PersonId, found: Mapping[CircleId, Belonging | None]) -> None:

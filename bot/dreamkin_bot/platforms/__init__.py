@@ -42,7 +42,7 @@ class Outgoing:
     speaker: str | None  # a character's name, or none for the program's own notices
     text: str
     nonce: str  # the same on every attempt to send it
-    avatar: bytes | None = None
+    avatar: str | bytes | None = None  # the address of a picture, or a PNG
 
 
 @dataclass(frozen=True)

@@ -30,16 +30,16 @@ async def keep_summary(installation: Installation, mind: Mind, place: Place) -> 
     window = await installation.store.read(read_window, inner_gate(mind), place, budget)
     lasting = [line for line in scrolled_out(window.lines, budget) if line.consent is Consent.GIVEN]
     if lines := last_that_fit(lasting, len(lasting), 2 * budget.recent):
-        completion = await installation.model.complete(_request(mind.name, window.summary, lines, budget))
+        completion = await installation.model.complete(_request(mind, window.summary, lines, budget))
         text = whole_sentences(completion.text) if completion.cut_off else completion.text
         with suppress(StaleSourceError):  # a line was erased meanwhile; the next reply folds the rest
             await installation.store.write(extend_summary, mind, window.summary, lines, text)
 
 
-def _request(name: str, earlier: Summary | None, lines: Sequence[Message], budget: Budget) -> Request:
+def _request(mind: Mind, earlier: Summary | None, lines: Sequence[Message], budget: Budget) -> Request:
     said = "\n".join(f"{line.speaker.name}: {quote(clip(line.text, LINE_TOKENS))}" for line in lines)
     sections = [f"New lines:\n{said}", TASK.format(words=budget.summary // 2)]
     if earlier:
         sections.insert(0, f"The summary so far: {quote(clip(earlier.text, budget.summary))}")
-    turns = (Turn("system", PROMPT.format(name=name)), Turn("user", "\n\n".join(sections)))
-    return Request("summary", turns, max_tokens=budget.summary, temperature=0.2)
+    turns = (Turn("system", PROMPT.format(name=mind.name)), Turn("user", "\n\n".join(sections)))
+    return Request("summary", turns, max_tokens=budget.summary, temperature=0.2, circle=mind.circle)

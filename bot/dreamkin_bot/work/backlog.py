@@ -11,7 +11,7 @@ from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.patience import REPLIES
-from dreamkin_memory.places import Place, cast_of, get_place, read_places
+from dreamkin_memory.places import Place, cast_of, characters_in, get_place, read_places
 from dreamkin_memory.store.tables.audience import places
 from dreamkin_memory.store.tables.work import outbox, unanswered
 
@@ -58,6 +58,11 @@ def drop(db: Connection, place: PlaceId) -> None:
     """Owe nothing more in a place, or in its threads. The messages stay in the log."""
     within = select(places.c.id).where(or_(places.c.id == place, places.c.parent_id == place))
     db.execute(delete(unanswered).where(unanswered.c.place_id.in_(within)))
+
+
+def excuse_the_absent(db: Connection, place: Place) -> None:
+    absent = unanswered.c.character_id.not_in(characters_in(db, place))
+    db.execute(delete(unanswered).filter_by(place_id=place.id).where(absent))
 
 
 def postpone(db: Connection, place: PlaceId, now: datetime) -> int:

@@ -14,12 +14,13 @@ from dreamkin_bot.groups import belonging, venues
 from dreamkin_bot.platforms import Incoming, Invocation, Origin, Response, Venue
 from dreamkin_bot.work import backlog, outbox
 from dreamkin_bot.work.catching_up import bookmarks
-from dreamkin_memory.errors import DreamkinError
+from dreamkin_memory.errors import CapReachedError, DreamkinError
 from dreamkin_memory.ids import PlaceId
 from dreamkin_memory.people import Address
 from dreamkin_memory.places import Place, find_place
 
 CANNOT_ANSWER = "I can't answer just now: something is down on my side. I have your message, and will reply."
+OUT_OF_WORDS = "I've talked as much as I'm allowed to for now. I have your message, and will reply when I can."
 CANNOT_OBEY = "That didn't work, because of a fault on my side. Please try again later."
 _REFUSALS_KEPT = 10_000
 _LONGEST_BURST = 5  # waits; someone who never stops typing is answered all the same
@@ -135,14 +136,14 @@ class Dispatcher:
         store, clock = self._installation.store, self._installation.clock
         platform = self.platforms[place.address.platform]
 
-        def postpone(db: Connection) -> None:
+        def postpone(db: Connection, notice: str) -> None:
             if backlog.postpone(db, place.id, clock()) == 1:
-                outbox.post_notice(db, place.id, CANNOT_ANSWER)
+                outbox.post_notice(db, place.id, notice)
 
         try:
             await self._companion.attend(place, platform)
         except Exception as error:  # whatever went wrong, the place must back off and the others go on
             foreseen = isinstance(error, DreamkinError)
             logger.error("Cannot answer in %s. %s", place.address, error, exc_info=not foreseen)
-            await store.write(postpone)
+            await store.write(postpone, OUT_OF_WORDS if isinstance(error, CapReachedError) else CANNOT_ANSWER)
             await outbox.deliver(self._installation, platform, place)

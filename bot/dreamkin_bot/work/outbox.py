@@ -1,5 +1,6 @@
 """Delivers what has been committed for sending, in order within each place."""
 
+import asyncio
 import logging
 from dataclasses import dataclass
 from datetime import datetime
@@ -63,7 +64,7 @@ async def deliver(installation: Installation, platform: Platform, place: Place) 
     store, clock = installation.store, installation.clock
     while parcel := await store.read(_next_parcel, place, clock()):
         parts = platform.split(parcel.text, parcel.speaker if parcel.signed else None) if parcel.text else []
-        avatar = None
+        avatar = await asyncio.to_thread(_avatar, installation, parcel.speaker) if place.circle.person is None else None
         try:
             for number in range(parcel.parts_sent, len(parts)):
                 outgoing = Outgoing(place.address, parcel.speaker, parts[number], f"{parcel.id}-{number}", avatar)
@@ -92,6 +93,11 @@ def _next_parcel(db: Connection, place: Place, now: datetime) -> Parcel | None:
     signed = voices > 1 and place.circle.person is None
     text = reply[0].text if reply else ""
     return Parcel(row.id, author.name, text, row.parts_sent, row.failures, row.message_id, signed)
+
+
+def _avatar(installation: Installation, speaker: str | None) -> str | bytes | None:
+    roster = installation.roster
+    return (roster.get(speaker).avatar_url or roster.avatar(speaker)) if speaker else None
 
 
 def _note_sent(db: Connection, place: Place, parcel: Parcel, parts: int, outside_id: str | None) -> None:

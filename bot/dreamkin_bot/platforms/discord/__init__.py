@@ -1,72 +1,165 @@
-"""Discord DMs, through discord.py."""
+"""Discord's DMs, channels, threads and forum posts, through discord.py."""
 
 import asyncio
+import logging
+from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, suppress
+from datetime import datetime
+from weakref import WeakValueDictionary
 
-import aiohttp
 import discord
 from discord import app_commands
 
-from dreamkin_bot.platforms import Core, DeliveryError, Incoming, Outgoing, PlatformError, splitting
-from dreamkin_bot.platforms.discord.slash import slash_command
-from dreamkin_bot.platforms.discord.translation import LIMIT, NAME, origin_of
+from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, Service, private_address, splitting
+from dreamkin_bot.platforms.discord.answers import take_press
+from dreamkin_bot.platforms.discord.login import stay_connected
+from dreamkin_bot.platforms.discord.members import belonging_of, missed_messages
+from dreamkin_bot.platforms.discord.needs import INTENTS
+from dreamkin_bot.platforms.discord.slash import offer
+from dreamkin_bot.platforms.discord.translation import (
+    LIMIT, NAME, NETWORK_ERRORS, Channel, address_of, find_channel, incoming_of, origin_of, venue_of,
+)
+from dreamkin_bot.platforms.discord.voices import Voices
 from dreamkin_bot.platforms.pulse import pulse
-from dreamkin_memory.people import Address
+from dreamkin_memory.people import NAME_LIMIT, Address
+from dreamkin_memory.rooms import Room
 
-_NETWORK_ERRORS = (aiohttp.ClientError, OSError)
+_SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, should there be no webhook
+
+logger = logging.getLogger(__name__)
 
 
-class Discord(discord.Client):
+class Discord(discord.AutoShardedClient):
     name = NAME
 
-    def __init__(self, token: str, core: Core) -> None:
-        intents = discord.Intents(guilds=True, dm_messages=True)  # DM text needs no privileged intent
-        super().__init__(intents=intents, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
+    def __init__(self, token: str, core: Service) -> None:
+        super().__init__(intents=INTENTS, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
         self._token = token
         self._core = core
-        self._logged_in = asyncio.Event()
-        self._in_order = asyncio.Lock()  # discord.py runs each event as a task of its own
+        self._voices = Voices()
+        self._bookmarks: dict[Address, datetime] = {}
+        self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._usable = asyncio.Event()
         self.tree = app_commands.CommandTree(self)
-        for command in core.commands:
-            self.tree.add_command(slash_command(command, core))
+        offer(self.tree, core)
 
     async def listen(self) -> None:
-        try:
-            async with self:
-                await self.start(self._token)
-        except discord.LoginFailure:
-            raise PlatformError("Discord refused the token. Copy it again into discord.token.") from None
-        except (discord.DiscordException, *_NETWORK_ERRORS) as error:
-            raise PlatformError(f"Cannot connect to Discord ({error}). Check the network.") from error
+        await stay_connected(self, self._token)
 
     async def setup_hook(self) -> None:
-        self._logged_in.set()
+        await self.on_disconnect()
         await self.tree.sync()
 
+    async def on_disconnect(self) -> None:
+        """Note how far each place was heard, before any new message moves that on."""
+        self._bookmarks = await self._core.bookmarks(NAME) | self._bookmarks
+
+    async def on_resumed(self) -> None:
+        self._bookmarks = {}  # Discord replays what a resumed session missed
+
+    async def on_ready(self) -> None:
+        """A new session is not sent what it missed."""
+        self._usable.set()
+        for guild in self.guilds:
+            await self._survey(guild.channels)
+        bookmarks, self._bookmarks = self._bookmarks, {}
+        for place, since in bookmarks.items():
+            try:
+                channel = await self._channel(place)
+                async with self._in_order(channel.id):
+                    for message in await missed_messages(channel, since):
+                        await self._hear(message)
+            except (discord.HTTPException, *NETWORK_ERRORS) as error:
+                logger.warning("Cannot catch up on %s (%s).", place, error)
+
     async def on_message(self, message: discord.Message) -> None:
-        if message.guild is None and not message.author.bot and not message.is_system() and message.content:
-            origin = origin_of(message.author, message.channel.id)
-            async with self._in_order:
-                await self._core.hear(Incoming(origin, message.content, message.created_at, str(message.id)))
+        async with self._in_order(message.channel.id):
+            await self._hear(message)
 
-    def split(self, text: str) -> list[str]:
-        return splitting.split(text, LIMIT)
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        if self.user and not self._is_own(event.message):
+            async with self._in_order(event.channel_id):
+                origin = origin_of(event.message.author, await self._home_of(event.message))
+                await self._core.revise(incoming_of(event.message, origin, self.user))
 
-    async def send(self, outgoing: Outgoing) -> None:
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self._retract(event.guild_id, event.channel_id, [event.message_id])
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._retract(event.guild_id, event.channel_id, event.message_ids)
+
+    async def on_guild_channel_update(self, _: object, channel: discord.abc.GuildChannel) -> None:
+        await self._survey([channel])
+
+    async def on_guild_role_update(self, _: object, role: discord.Role) -> None:
+        await self._survey(role.guild.channels)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if interaction.type is discord.InteractionType.component:
+            await take_press(interaction, self._core)
+
+    def split(self, text: str, signed: str | None = None) -> list[str]:
+        return splitting.split(text, LIMIT - _SIGNATURE)
+
+    async def send(self, outgoing: Outgoing) -> str:
         try:
-            await (await self._channel(outgoing.place)).send(outgoing.text, nonce=outgoing.nonce)
+            channel, text = await self._channel(outgoing.place), outgoing.text
+            if isinstance(channel, Channel) and outgoing.speaker:
+                if sent := await self._voices.speak(channel, outgoing):
+                    return str(sent)
+                text = f"**{discord.utils.escape_markdown(outgoing.speaker)}**\n{text}"
+            return str((await self.get_partial_messageable(channel.id).send(text, nonce=outgoing.nonce)).id)
         except discord.HTTPException as error:
             raise DeliveryError(str(error), final=error.status < 500 and error.status != 429) from error
-        except _NETWORK_ERRORS as error:
+        except NETWORK_ERRORS as error:
             raise DeliveryError(str(error)) from error
 
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
         async def sign() -> None:
-            with suppress(discord.HTTPException, *_NETWORK_ERRORS):
-                await (await self._channel(place)).typing()
+            with suppress(discord.HTTPException, *NETWORK_ERRORS):
+                await self.get_partial_messageable((await self._channel(place)).id).typing()
 
         return pulse(sign, every_seconds=8)
 
-    async def _channel(self, place: Address) -> discord.PartialMessageable:
-        await self._logged_in.wait()
-        return self.get_partial_messageable(int(place.outside_id))
+    async def belonging(self, account: Address, room: Room) -> Belonging | None:
+        await self._usable.wait()
+        return await belonging_of(self, account, room)
+
+    async def _hear(self, message: discord.Message) -> None:
+        if self.user is None or message.is_system() or self._is_own(message):
+            return
+        origin = origin_of(message.author, await self._home_of(message))
+        if refusal := await self._core.hear(incoming_of(message, origin, self.user)):
+            with suppress(discord.HTTPException):
+                await message.channel.send(refusal)
+
+    async def _retract(self, guild: int | None, channel: int, deleted: Iterable[int]) -> None:
+        async with self._in_order(channel):
+            place = Address(NAME, str(channel))
+            dm = None if guild else await self.fetch_channel(channel)
+            if isinstance(dm, discord.DMChannel) and dm.recipient:
+                place = private_address(address_of(dm.recipient))
+            await self._core.retract(place, [str(message) for message in deleted])
+
+    async def _survey(self, channels: Iterable[discord.abc.GuildChannel]) -> None:
+        changed = [each for channel in channels for each in (channel, *getattr(channel, "threads", ()))]
+        await self._core.survey({address_of(channel): venue_of(channel) for channel in changed})
+
+    def _is_own(self, message: discord.Message) -> bool:
+        if message.webhook_id:
+            return message.application_id == self.application_id or self._voices.owns(message.webhook_id)
+        return message.author == self.user
+
+    def _in_order(self, channel: int) -> asyncio.Lock:
+        """discord.py runs each event as a task of its own."""
+        return self._turns.setdefault(channel, asyncio.Lock())
+
+    async def _home_of(self, message: discord.Message) -> object:
+        in_a_server = message.guild or getattr(message.channel, "guild_id", None)
+        return await find_channel(self, message.channel.id) if in_a_server else None
+
+    async def _channel(self, place: Address) -> Channel | discord.abc.PrivateChannel:
+        await self._usable.wait()
+        if place.outside_id.startswith("@"):
+            return await self.create_dm(discord.Object(int(place.outside_id[1:])))
+        return await find_channel(self, int(place.outside_id))

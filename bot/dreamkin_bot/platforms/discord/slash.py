@@ -1,5 +1,6 @@
-"""Renders the core's commands as Discord slash commands."""
+"""Renders the core's commands as slash commands, and as entries in a message's Apps menu."""
 
+from collections.abc import Callable, Coroutine, Sequence
 from inspect import Parameter
 from inspect import Signature as CallSignature
 from typing import Any
@@ -7,34 +8,78 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from dreamkin_bot.platforms import Core, Invocation, Signature, splitting
-from dreamkin_bot.platforms.discord.translation import LIMIT, origin_of
+from dreamkin_bot.platforms import Invocation, Scope, Service, Signature
+from dreamkin_bot.platforms.discord.answers import origin_in, show
+
+_MENU_ENTRIES = 5  # Discord allows no more
 
 
-def slash_command(command: Signature, core: Core) -> app_commands.Command[Any, ..., None]:
+def offer(tree: app_commands.CommandTree[Any], core: Service) -> None:
+    families: dict[str, app_commands.Group] = {}
+    for command in core.commands:
+        family, _, name = command.name.rpartition(" ")
+        if not family:
+            tree.add_command(_slash_command(name, command, core))
+            continue
+        if family not in families:
+            description = f"{family.capitalize()} commands"
+            families[family] = app_commands.Group(name=family, description=description, allowed_contexts=_contexts(command))
+            tree.add_command(families[family])
+        families[family].add_command(_slash_command(name, command, core))
+    for command in [each for each in core.commands if each.on_message][:_MENU_ENTRIES]:
+        tree.add_command(_menu_entry(command, core))
+
+
+async def _run(
+    core: Service, interaction: discord.Interaction, command: Signature, arguments: dict[str, str], about: str | None = None
+) -> None:
+    private = interaction.guild_id is not None and not command.public
+    await interaction.response.defer(ephemeral=private)  # Discord allows three seconds
+    response = await core.obey(Invocation(await origin_in(interaction), command.name, arguments, about))
+    await show(interaction, response, private=private)
+
+
+def _slash_command(name: str, command: Signature, core: Service) -> app_commands.Command[Any, ..., None]:
     async def callback(interaction: discord.Interaction, **given: str | None) -> None:
-        assert interaction.channel_id is not None  # a slash command is always given in a channel
-        await interaction.response.defer()  # Discord allows three seconds, and a search may take longer
-        origin = origin_of(interaction.user, interaction.channel_id)
-        arguments = {name: value for name, value in given.items() if value}
-        answer = await core.obey(Invocation(origin, command.name, arguments))
-        for part in splitting.split(discord.utils.escape_markdown(answer), LIMIT):
-            await interaction.followup.send(part, suppress_embeds=True)
+        await _run(core, interaction, command, {name: value for name, value in given.items() if value})
 
     # discord.py learns a command's options from its callback's signature.
     kind = Parameter.POSITIONAL_OR_KEYWORD
-    options = [
-        Parameter(option.name, kind, default=None, annotation=str | None) for option in command.options
-    ]
+    options = [Parameter(option.name, kind, default=None, annotation=str | None) for option in command.options]
     vars(callback).update(
-        __signature__=CallSignature(
-            [Parameter("interaction", kind, annotation=discord.Interaction), *options]
-        )
+        __signature__=CallSignature([Parameter("interaction", kind, annotation=discord.Interaction), *options])
     )
-    described = app_commands.describe(**{option.name: option.description for option in command.options})
-    return app_commands.Command(
-        name=command.name,
-        description=command.description,
-        callback=described(callback),
-        allowed_contexts=app_commands.AppCommandContext(dm_channel=True),
+    app_commands.describe(**{option.name: option.description for option in command.options})(callback)
+    app_commands.choices(**{option.name: _choices(option.choices) for option in command.options if option.choices})(callback)
+    slash: app_commands.Command[Any, ..., None] = app_commands.Command(
+        name=name, description=command.description, callback=callback, allowed_contexts=_contexts(command)
     )
+    for option in command.options:
+        if option.suggested:
+            slash.autocomplete(option.name)(_completer(command, option.name, core))
+    return slash
+
+
+def _completer(
+    command: Signature, option: str, core: Service
+) -> Callable[[discord.Interaction, str], Coroutine[Any, Any, list[app_commands.Choice[str]]]]:
+    async def complete(interaction: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
+        given = {name: str(value) for name, value in interaction.namespace if value} | {option: typed}
+        return _choices(await core.suggest(Invocation(await origin_in(interaction), command.name, given), option))
+
+    return complete
+
+
+def _menu_entry(command: Signature, core: Service) -> app_commands.ContextMenu:
+    async def callback(interaction: discord.Interaction, message: discord.Message) -> None:
+        await _run(core, interaction, command, {}, str(message.id))
+
+    return app_commands.ContextMenu(name=command.name.capitalize(), callback=callback, allowed_contexts=_contexts(command))
+
+
+def _choices(values: Sequence[str]) -> list[app_commands.Choice[str]]:
+    return [app_commands.Choice(name=value[:100], value=value[:100]) for value in values]
+
+
+def _contexts(command: Signature) -> app_commands.AppCommandContext:
+    return app_commands.AppCommandContext(guild=command.scope is not Scope.DM, dm_channel=command.scope is not Scope.GROUP)

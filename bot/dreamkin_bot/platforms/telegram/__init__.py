@@ -1,67 +1,80 @@
-"""Telegram private chats, through python-telegram-bot."""
+"""Telegram's private chats, groups and forum topics, through python-telegram-bot."""
 
 import asyncio
 import logging
+from collections.abc import Collection, Coroutine
 from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import replace
 from datetime import timedelta
 
 import telegram
-from telegram.constants import ChatAction, ChatType
-from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
+from telegram.constants import ChatAction
+from telegram.error import BadRequest, ChatMigrated, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
 
-from dreamkin_bot.platforms import Core, DeliveryError, Incoming, Origin, Outgoing, PlatformError, splitting
+from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, PlatformError, Service
 from dreamkin_bot.platforms.pulse import pulse
-from dreamkin_bot.platforms.typed_commands import read_command
-from dreamkin_memory.errors import StoreError
+from dreamkin_bot.platforms.telegram import formatting
+from dreamkin_bot.platforms.telegram.commands import Commands, is_member
+from dreamkin_bot.platforms.telegram.pacing import Pacer
+from dreamkin_bot.platforms.telegram.translation import NAME, address_of, chat_and_topic, incoming_of, origin_of, topic_of
+from dreamkin_memory.errors import DreamkinError, StoreError
 from dreamkin_memory.patience import CONNECTIONS
 from dreamkin_memory.people import Address
+from dreamkin_memory.rooms import Room
 
-_LIMIT = 4096
 _POLL_SECONDS = 30
+_COMMAND_SECONDS = 1  # a command is waited for, to keep its order with what follows, but only for so long
+_UPDATES = ["message", "edited_message", "callback_query", "chat_member"]
 
 logger = logging.getLogger(__name__)
 
 
 class Telegram:
-    name = "telegram"
+    name = NAME
 
-    def __init__(self, token: str, base_url: str, core: Core) -> None:
+    def __init__(self, token: str, base_url: str, core: Service, operators: Collection[str] = ()) -> None:
+        root = base_url.rstrip("/")
         self._core = core
-        self._bot = telegram.Bot(token, base_url=f"{base_url.rstrip('/')}/bot")
+        self._operators = operators
+        self._bot = telegram.Bot(token, base_url=f"{root}/bot", base_file_url=f"{root}/file/bot")
+        self._pacer = Pacer()
+        self._commands = Commands(self._bot, core, self._pacer)
+        self._errands: set[asyncio.Task[None]] = set()
+        self._offset: int | None = None
+        self._failures = 0
 
     async def listen(self) -> None:
-        failures = 0
         try:
             while True:
                 try:
-                    await self._introduce()
-                    failures = 0
+                    await self._bot.initialize()
+                    await self._commands.offer(self._operators)
                     await self._poll()
                 except InvalidToken:  # its text holds the token
-                    raise PlatformError(
-                        "Telegram refused the token. Copy it again into telegram.token."
-                    ) from None
-                except Conflict:
-                    raise PlatformError(
-                        "Another program is using this Telegram bot. Stop it first."
-                    ) from None
+                    raise PlatformError("Telegram refused the token. Copy it again into telegram.token.") from None
                 except (TelegramError, StoreError) as error:
-                    failures += 1
-                    wait = CONNECTIONS.wait(failures).total_seconds()
-                    logger.warning(
-                        "Cannot take messages from Telegram (%s). Trying again in %d s.", error, wait
-                    )
+                    self._failures += 1
+                    wait = CONNECTIONS.wait(self._failures).total_seconds()
+                    cause = "another program is using this bot" if isinstance(error, Conflict) else error
+                    logger.warning("Cannot take messages from Telegram (%s). Trying again in %d s.", cause, wait)
                     await asyncio.sleep(wait)
         finally:
+            for errand in self._errands:
+                errand.cancel()
             await self._bot.shutdown()
 
-    def split(self, text: str) -> list[str]:
-        return splitting.split(text, _LIMIT)
+    def split(self, text: str, signed: str | None = None) -> list[str]:
+        gap = "\n" if text.startswith("```") else " "
+        return formatting.split(f"**{signed}:**{gap}{text}" if signed else text)
 
-    async def send(self, outgoing: Outgoing) -> None:
+    async def send(self, outgoing: Outgoing) -> str:
+        chat, topic = chat_and_topic(outgoing.place)
+        text, entities = formatting.format_text(outgoing.text)
+        await self._pacer.take_turn(chat)
         try:
-            await self._bot.send_message(outgoing.place.outside_id, outgoing.text)
+            return str((await self._bot.send_message(chat, text, entities=entities, message_thread_id=topic)).message_id)
+        except ChatMigrated as error:
+            await self._core.relocate(address_of(chat), address_of(error.new_chat_id))
+            raise DeliveryError(error.message) from error
         except RetryAfter as error:
             wait = error.retry_after
             retry_after = wait if isinstance(wait, timedelta) else timedelta(seconds=wait)
@@ -70,47 +83,77 @@ class Telegram:
             raise DeliveryError(error.message, final=isinstance(error, Forbidden | BadRequest)) from error
 
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
+        chat, topic = chat_and_topic(place)
+
         async def sign() -> None:
             with suppress(TelegramError):
-                await self._bot.send_chat_action(place.outside_id, ChatAction.TYPING)
+                await self._bot.send_chat_action(chat, ChatAction.TYPING, topic)
 
         return pulse(sign, every_seconds=4)
 
-    async def _introduce(self) -> None:
-        await self._bot.initialize()
-        await self._bot.set_my_commands(
-            [(command.name, command.description) for command in self._core.commands]
-        )
+    async def belonging(self, account: Address, room: Room) -> Belonging | None:
+        try:
+            return Belonging(is_member(await self._bot.get_chat_member(room.server.outside_id, int(account.outside_id))))
+        except TelegramError:
+            return None
 
     async def _poll(self) -> None:
         """Asking for a later offset acknowledges an update, so that waits until the core has stored it.
 
         The library's own polling acknowledges first, and loses messages in a crash.
         """
-        offset = None
         while True:
-            updates = await self._bot.get_updates(offset, timeout=_POLL_SECONDS, allowed_updates=["message"])
+            updates = await self._bot.get_updates(self._offset, timeout=_POLL_SECONDS, allowed_updates=_UPDATES)
+            self._offset = None  # after an idle week ids start again at random, so none is used twice
             for update in updates:
-                if update.message:
-                    await self._take(update.message)
-            # After an idle week ids start again at random, so an offset is dropped once it has been used.
-            offset = updates[-1].update_id + 1 if updates else None
+                await self._take(update)
+                self._offset = update.update_id + 1
+            self._failures = 0
 
-    async def _take(self, message: telegram.Message) -> None:
+    async def _take(self, update: telegram.Update) -> None:
+        if update.callback_query:
+            await self._run(self._commands.take_press(update.callback_query))
+        elif update.chat_member and not is_member(update.chat_member.new_chat_member):
+            left = update.chat_member
+            await self._core.part(address_of(left.new_chat_member.user.id), address_of(left.chat.id))
+        elif (edited := update.edited_message) and edited.from_user:
+            origin = origin_of(edited.from_user, edited.chat, topic_of(edited))
+            await self._core.revise(incoming_of(edited, origin, self._bot.bot))
+        elif update.message:
+            await self._take_news(update.message)
+            await self._take_message(update.message)
+
+    async def _take_news(self, message: telegram.Message) -> None:
+        group = address_of(message.chat_id)
+        if message.migrate_to_chat_id:
+            await self._core.relocate(group, address_of(message.migrate_to_chat_id))
+        if message.migrate_from_chat_id:
+            await self._core.relocate(address_of(message.migrate_from_chat_id), group)
+        for user in filter(None, (message.left_chat_member, *message.new_chat_members)):
+            await self._core.part(address_of(user.id), group)  # whoever joins must have been away
+
+    async def _take_message(self, message: telegram.Message) -> None:
         user = message.from_user
-        if message.chat.type != ChatType.PRIVATE or user is None or user.is_bot or not message.text:
+        if user is None or message.is_automatic_forward:
             return
-        origin = Origin(
-            Address(self.name, str(user.id)), user.first_name, Address(self.name, str(message.chat_id))
-        )
-        invocation = read_command(origin, message.text, self._core.commands)
-        if invocation is None:
-            await self._core.hear(Incoming(origin, message.text, message.date, str(message.message_id)))
-            return
-        if invocation.command == "start":  # sent by the button that opens every chat with a bot
-            invocation = replace(invocation, command="help")
-        try:
-            for part in self.split(await self._core.obey(invocation)):
-                await self._bot.send_message(message.chat_id, part)
-        except TelegramError as error:
-            logger.warning("The answer to /%s was not delivered (%s).", invocation.command, error)
+        origin = origin_of(user, message.chat, topic_of(message))
+        if self._commands.is_for_us(message, origin):
+            if not (user.is_bot or message.forward_origin):
+                await self._run(self._commands.take(message, user))
+        elif refusal := await self._core.hear(incoming_of(message, origin, self._bot.bot)):
+            await self._run(self._refuse(Outgoing(origin.place, None, refusal, "")))
+
+    async def _refuse(self, refusal: Outgoing) -> None:
+        await self.send(refusal)
+
+    async def _run(self, errand: Coroutine[None, None, None]) -> None:
+        async def see_through() -> None:
+            try:
+                await errand
+            except (TelegramError, DeliveryError, DreamkinError) as error:
+                logger.warning("An answer was not delivered (%s).", error)
+
+        task = asyncio.create_task(see_through())
+        self._errands.add(task)
+        task.add_done_callback(self._errands.discard)
+        await asyncio.wait([task], timeout=_COMMAND_SECONDS)

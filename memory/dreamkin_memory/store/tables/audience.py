@@ -127,6 +127,7 @@ places = Table(
     Column("enabled_at", Moment),
     Column("quiet_until", Moment),
     Column("join_in", Float),
+    Column("care", Text),
     Column("fresh_after", Integer, nullable=False, server_default="0"),  # the last message before `/new`
     UniqueConstraint("platform", "outside_id"),
     **NEVER_REUSE_IDS,

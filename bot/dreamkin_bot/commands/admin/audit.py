@@ -1,0 +1,47 @@
+"""The audit log, in which every inspection and change by an admin is noted, and `/admin audit` to read it."""
+
+from sqlalchemy import Connection, insert, select
+
+from dreamkin_bot.commands.admin.reach import PLACE, inspected, suggest
+from dreamkin_bot.commands.command import Answer, Button, Call, Command
+from dreamkin_bot.platforms import Scope, Signature
+from dreamkin_memory.places import Place
+from dreamkin_memory.quoting import spell_date
+from dreamkin_memory.store.tables.audience import audit
+
+_PAGE = 15
+
+
+def note(db: Connection, call: Call, place: Place, action: str) -> None:
+    """`action` holds ids and settings, never what was said or searched for: erasure does not reach it."""
+    db.execute(
+        insert(audit).values(
+            at=call.installation.clock(),
+            account=str(call.origin.account),
+            circle_id=place.circle.id,
+            action=f"{action} in {place.address}",
+        )
+    )
+
+
+async def _audit(call: Call) -> Answer:
+    return await call.installation.store.write(_page, call, await inspected(call))
+
+
+def _page(db: Connection, call: Call, place: Place) -> Answer:
+    query = select(audit).order_by(audit.c.id.desc()).limit(_PAGE + 1)
+    if not call.operator or "place" in call.arguments:
+        query = query.filter_by(circle_id=place.circle.id)
+    if "before" in call.arguments:
+        query = query.where(audit.c.id < int(call.arguments["before"]))
+    rows = db.execute(query).all()
+    note(db, call, place, "read the audit log")
+    lines = [
+        f"{spell_date(at := row.at.astimezone(call.zone))}, {at:%H:%M}: {row.account} {row.action}"
+        for row in rows[:_PAGE]
+    ]
+    older = [Button("Older", "admin audit", {**call.arguments, "before": str(rows[-2].id)})] if rows[_PAGE:] else []
+    return Answer("\n".join(lines) or "No admin has looked at or changed anything here.", older)
+
+
+AUDIT = Command(Signature("admin audit", "See what admins have looked at and changed", (PLACE,), Scope.ADMIN), _audit, suggest)

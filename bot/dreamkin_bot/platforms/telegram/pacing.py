@@ -1,0 +1,40 @@
+"""Spaces out what is sent, to keep within Telegram's limits instead of running into them."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Limit(NamedTuple):
+    messages: int
+    seconds: float
+
+
+IN_ALL = Limit(30, 1)
+IN_A_CHAT = Limit(3, 3)  # one a second, allowing a short burst
+IN_A_GROUP = Limit(20, 60)
+
+
+class Pacer:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._sent: deque[tuple[float, int]] = deque()  # when, and to which chat
+
+    async def take_turn(self, chat: int) -> None:
+        while wait := self.claim(chat):  # noqa: ASYNC110 (the wait is for a time, not for an event)
+            await asyncio.sleep(wait)
+
+    def claim(self, chat: int) -> float:
+        """Note a message as sent and return 0, or else return how many seconds it must wait."""
+        now = self._clock()
+        while self._sent and self._sent[0][0] <= now - IN_A_GROUP.seconds:
+            self._sent.popleft()
+        here = [at for at, to in self._sent if to == chat]
+        rules = [(IN_ALL, [at for at, _ in self._sent]), (IN_A_CHAT, here), (IN_A_GROUP, here if chat < 0 else [])]
+        free_at = [times[-limit.messages] + limit.seconds for limit, times in rules if len(times) >= limit.messages]
+        wait = max([now, *free_at]) - now
+        if not wait:
+            self._sent.append((now, chat))
+        return wait
