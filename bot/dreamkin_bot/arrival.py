@@ -25,7 +25,9 @@ def arrive(
         person = Person(person.id, name_in(db, place.circle, person.id, origin.name, taken), person.zone)
     else:
         person = meet(db, origin.account, origin.name)
-        place = find_place(db, origin.place) or new_place(db, origin.place, person.name, dm_circle(db, person.id))
+        place = find_place(db, origin.place) or new_place(
+            db, origin.place, person.name, dm_circle(db, person.id)
+        )
     if place.circle.person is None:
         for circle in filter(None, (place.circle.id, place.circle.parent)):
             join(db, circle, person.id, at)

@@ -68,7 +68,9 @@ class Companion:
             return Heard(refusal=turned_away(origin, standing) if asked else None)
         speaker, place, cast = self._introduce(db, origin, incoming)
         quoted = find_message(db, place, incoming.replied_to)
-        utterance = Utterance(speaker, glance.text, incoming.said_at, tuple(cast), incoming.outside_id, quoted=quoted)
+        utterance = Utterance(
+            speaker, glance.text, incoming.said_at, tuple(cast), incoming.outside_id, quoted=quoted
+        )
         message = witness(db, place, utterance)
         if message is None:
             return Heard()
@@ -78,10 +80,16 @@ class Companion:
             outbox.post_notice_once(db, place.id, notice)
         return Heard(place, awaited=bool(speakers))
 
-    def _introduce(self, db: Connection, origin: Origin, incoming: Incoming) -> tuple[Speaker, Place, list[Mind]]:
+    def _introduce(
+        self, db: Connection, origin: Origin, incoming: Incoming
+    ) -> tuple[Speaker, Place, list[Mind]]:
         if origin.bot and origin.venue:
             place = settle(db, origin.place, origin.venue)
-            return Speaker(f"{plain_name(origin.name)} (a bot)"), place, gather_cast(db, self.installation, place)
+            return (
+                Speaker(f"{plain_name(origin.name)} (a bot)"),
+                place,
+                gather_cast(db, self.installation, place),
+            )
         person, place, cast = arrive(db, self.installation, origin, incoming.said_at)
         return Speaker(person.name, person=person.id), place, cast
 
@@ -143,11 +151,15 @@ class Companion:
         await self._rewrite(incoming, lambda logged: perception.with_words(logged, incoming))
 
     async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
-        await self._reindex(await self.installation.store.write(strike, place, outside_ids, self.installation.clock()))
+        await self._reindex(
+            await self.installation.store.write(strike, place, outside_ids, self.installation.clock())
+        )
 
     async def _rewrite(self, incoming: Incoming, change: Callable[[str], str]) -> None:
         store, now = self.installation.store, self.installation.clock()
-        await self._reindex(await store.write(rewrite, incoming.origin.place, incoming.outside_id, change, now))
+        await self._reindex(
+            await store.write(rewrite, incoming.origin.place, incoming.outside_id, change, now)
+        )
 
     async def _reindex(self, minds: frozenset[MindId]) -> None:
         if minds:

@@ -13,7 +13,7 @@ from dreamkin_memory.errors import ModelError
 DOWNLOAD_LIMIT = 10 * 2**20  # bytes
 _LONGEST = 8000  # characters in one description or transcript
 _LACKS = {
-    Medium.IMAGE: "I can't see pictures: no model has been set up for that. You could tell me what is in them.",
+    Medium.IMAGE: "I can't see pictures: no model has been set up for that. You could describe them.",
     Medium.VOICE: "I can't hear voice notes: no model has been set up for that. You could type it instead.",
 }
 _MISSED = {Medium.IMAGE: "not seen", Medium.VOICE: "not heard"}
@@ -33,7 +33,9 @@ class Glance:
 def glance(settings: Settings, incoming: Incoming) -> Glance:
     media = {each.medium for each in incoming.attachments}
     return Glance(
-        _joined(incoming.text, [_line(each, _MISSED.get(each.medium, each.name)) for each in incoming.attachments]),
+        _joined(
+            incoming.text, [_line(each, _MISSED.get(each.medium, each.name)) for each in incoming.attachments]
+        ),
         [notice for medium, notice in _LACKS.items() if medium in media and not _can_sense(settings, medium)],
         any(_can_sense(settings, medium) for medium in media),
     )

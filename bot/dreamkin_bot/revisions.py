@@ -5,7 +5,6 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from dreamkin_bot.installation import Installation
 from dreamkin_memory.erasure import erase, revise_message
 from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.people import Address

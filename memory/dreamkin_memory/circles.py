@@ -63,7 +63,9 @@ def leave(db: Connection, circle: CircleId, person: PersonId) -> None:
     db.execute(delete(memberships).filter_by(circle_id=circle, person_id=person))
 
 
-def confirm(db: Connection, circle: CircleId, person: PersonId, *, sure: bool, joined: datetime | None) -> None:
+def confirm(
+    db: Connection, circle: CircleId, person: PersonId, *, sure: bool, joined: datetime | None
+) -> None:
     """Note what a platform says of a membership now. One that it cannot vouch for lends nothing."""
     theirs = update(memberships).filter_by(circle_id=circle, person_id=person)
     db.execute(theirs.values(confirmed=sure))

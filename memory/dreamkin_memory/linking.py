@@ -23,7 +23,9 @@ _ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that is mistaken for anoth
 
 def issue_code(db: Connection, person: PersonId, now: datetime) -> str:
     """A new code replaces the person's last."""
-    db.execute(delete(link_codes).where(or_(link_codes.c.person_id == person, link_codes.c.expires_at <= now)))
+    db.execute(
+        delete(link_codes).where(or_(link_codes.c.person_id == person, link_codes.c.expires_at <= now))
+    )
     code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(3))
     db.execute(insert(link_codes).values(digest=_digest(code), person_id=person, expires_at=now + CODE_LIFE))
     return code
@@ -56,10 +58,15 @@ def merge(db: Connection, kept: PersonId, joined: PersonId) -> None:
 def _repoint(db: Connection, column: Column[Any], kept: PersonId, joined: PersonId) -> None:
     """Where only one row may exist for a person, and both have one, the kept person's stays."""
     table, twin = column.table, column.table.alias()
-    for key in (table.primary_key, *(each for each in table.constraints if isinstance(each, UniqueConstraint))):
+    for key in (
+        table.primary_key,
+        *(each for each in table.constraints if isinstance(each, UniqueConstraint)),
+    ):
         if key.columns.contains_column(column):
             same = [twin.c[other.name] == other for other in key.columns if other is not column]
-            db.execute(delete(table).where(column == joined, exists().where(twin.c[column.name] == kept, *same)))
+            db.execute(
+                delete(table).where(column == joined, exists().where(twin.c[column.name] == kept, *same))
+            )
     db.execute(update(table).where(column == joined).values({column: kept}))
 
 

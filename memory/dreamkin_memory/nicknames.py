@@ -27,7 +27,9 @@ def plain_name(name: str) -> str:
     return tidy_name(name.translate(_LINE_MARKS)) or "Someone"
 
 
-def name_in(db: Connection, circle: Circle, person: PersonId, wanted: str, characters: Collection[str]) -> str:
+def name_in(
+    db: Connection, circle: Circle, person: PersonId, wanted: str, characters: Collection[str]
+) -> str:
     """A name stays with the first in a server to use it. A second Sam is "Sam (2)"."""
     reserved = {likeness(name) for name in (*characters, "you")}
     wanted = plain_name(wanted)

@@ -29,7 +29,15 @@ class Place:
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
     rows = db.execute(select(places).where(*conditions).order_by(places.c.id)).all()
     return [
-        Place(row.id, Address(row.platform, row.outside_id), row.name, get_circle(db, row.circle_id), row.parent_id, row.fresh_after, row.care)
+        Place(
+            row.id,
+            Address(row.platform, row.outside_id),
+            row.name,
+            get_circle(db, row.circle_id),
+            row.parent_id,
+            row.fresh_after,
+            row.care,
+        )
         for row in rows
     ]
 

@@ -52,7 +52,9 @@ def circle_for(db: Connection, room: Room) -> Circle:
     if room.address == room.server:
         circle = new_circle(db, CircleKind.GROUP)
     else:
-        circle = new_circle(db, CircleKind.RESTRICTED, parent=circle_for(db, Room(room.server, room.server)).id)
+        circle = new_circle(
+            db, CircleKind.RESTRICTED, parent=circle_for(db, Room(room.server, room.server)).id
+        )
     db.execute(
         insert(rooms).values(
             circle_id=circle.id,

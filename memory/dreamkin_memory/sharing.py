@@ -30,7 +30,9 @@ def confidants(db: Connection, mind: Mind, person: PersonId) -> list[Mind]:
     return [found for circle in dm_circles(db, person) if (found := find_mind(db, mind.character, circle))]
 
 
-def share(db: Connection, place: Place, mind: Mind, sharer: Speaker, item: Message | Memory, now: datetime) -> None:
+def share(
+    db: Connection, place: Place, mind: Mind, sharer: Speaker, item: Message | Memory, now: datetime
+) -> None:
     require_unchanged(db, [item])
     line = witness(db, place, Utterance(sharer, MARK + item.text, now, (mind,)))
     assert line is not None  # only a message with an outside id can be a repeat
@@ -40,8 +42,17 @@ def share(db: Connection, place: Place, mind: Mind, sharer: Speaker, item: Messa
     if isinstance(item, Memory):
         said = inner_gate(mind).messages(db, messages.c.id == line)
         told = Impression(
-            item.kind, item.text, said, Provenance.TOLD, item.confidence, item.significance,
-            about=item.about, told_by=sharer.name, when=item.when, outcome=item.outcome, exact=item.exact,
+            item.kind,
+            item.text,
+            said,
+            Provenance.TOLD,
+            item.confidence,
+            item.significance,
+            about=item.about,
+            told_by=sharer.name,
+            when=item.when,
+            outcome=item.outcome,
+            exact=item.exact,
         )
         remember(db, mind, told)
         bar(db, mind.id, [line])

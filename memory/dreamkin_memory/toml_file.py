@@ -13,7 +13,6 @@ from pydantic import ValidationError
 from dreamkin_memory.errors import DreamkinError, reading
 
 
-
 @dataclass(frozen=True)
 class TomlFile:
     path: Path

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from dreamkin_bot.companion import Companion
+from dreamkin_bot.groups.settings import AccessSettings
 from dreamkin_bot.platforms import DeliveryError, Incoming, Origin, splitting
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER, Dispatcher
 from dreamkin_memory.erasure import erase, messages_where
@@ -38,7 +39,7 @@ class Wire:
         await self.dispatcher.sweep()
         await self.dispatcher.settle()
 
-    def split(self, text):
+    def split(self, text, signed):
         return splitting.split(text, 100)
 
     def typing(self, place, speaker):
@@ -52,6 +53,7 @@ class Wire:
 
 @pytest.fixture
 def wire(installation):
+    installation.settings = installation.settings.model_copy(update={"access": AccessSettings(everyone=True)})
     return Wire(installation)
 
 
@@ -59,7 +61,7 @@ def latest_line(asked):
     return asked.last.splitlines()[-1]
 
 
-async def test_a_slow_place_holds_up_no_other_and_stays_in_order(wire, model):
+async def test_a_slow_place_holds_up_no_other_and_answers_what_came_meanwhile(wire, model):
     release = threading.Event()
     model.reply = lambda asked: (
         (latest_line(asked) != "first" or release.wait(30)) and f"re {latest_line(asked)}"
@@ -72,7 +74,7 @@ async def test_a_slow_place_holds_up_no_other_and_stays_in_order(wire, model):
     release.set()
     await wire.dispatcher.settle()
 
-    assert wire.sent == [("Ana", "re hello"), ("Sam", "re first"), ("Sam", "re second")]
+    assert wire.sent == [("Ana", "re hello"), ("Sam", "re second")]
 
 
 async def test_a_message_delivered_twice_is_answered_once(wire):
@@ -155,7 +157,7 @@ async def test_two_processes_attending_to_one_place_give_one_reply(wire, model, 
     companion, both_asking = Companion(installation), threading.Barrier(2, timeout=30)
     model.reply = lambda asked: f"Reply {both_asking.wait()}."
     origin = Origin(Address("wire", "Sam"), "Sam", Address("wire", "Sam"))
-    place = await companion.hear(Incoming(origin, "hello", installation.clock()))
+    place = (await companion.hear(Incoming(origin, "hello", installation.clock()))).place
 
     await asyncio.gather(companion.attend(place, wire), companion.attend(place, wire))
 

@@ -55,8 +55,9 @@ async def test_a_long_reply_arrives_whole(stage, model):
 async def test_quick_lines_get_one_reply(stage, model, configure):
     configure(reply__burst_seconds=1)
     async with stage.running():
-        await asyncio.gather(*(stage.send("Sam", line) for line in ("so", "guess what", "I got the job")))
-        assert await until(lambda: stage.received("Sam")) == ["Mm-hm."]
+        await stage.send("Sam", "so")
+        await stage.send("Sam", "guess what")
+        assert await stage.say("Sam", "I got the job") == ["Mm-hm."]
 
     assert model.asked[0].last.endswith("so\nguess what\nI got the job")
 

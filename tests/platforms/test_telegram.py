@@ -13,7 +13,7 @@ async def test_an_update_is_not_acknowledged_until_it_is_stored(telegram, monkey
         attempts.append(incoming.text)
         if len(attempts) == 1:
             raise StoreError("the disk is full")
-        await hear(self, incoming)
+        return await hear(self, incoming)
 
     monkeypatch.setattr(Dispatcher, "hear", fail_once)
     async with telegram.running():

@@ -2,9 +2,10 @@
 
 import itertools
 import json
+import re
 import threading
 import time
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from tests.support.loopback import Loopback
 
@@ -17,47 +18,81 @@ def refusal(status, description, **parameters):
     return status, body | ({"parameters": parameters} if parameters else {})
 
 
+def user(user_id, name, is_bot=False):
+    return {"id": user_id, "is_bot": is_bot, "first_name": name}
+
+
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
 class BotApi(Loopback):
     def __init__(self):
         super().__init__()
         self.unacknowledged = []
-        self.sent = []
+        self.sent = []  # as they stand now, edits included
+        self.shown = []  # each sending and each edit, in order
         self.actions = []
-        self.commands = []
+        self.deleted = []
+        self.menus = {}
+        self.groups = {}
+        self.members = {}  # a status for each (group, user)
+        self.moved = {}
+        self.closed_dms = set()
+        self.files = {}
+        self.downloads = []
         self.refusals = []  # answers to the next sendMessage calls
+        self.faults = {}  # an answer to every call of a method
         self._ids = itertools.count(1)
         self._arrived = threading.Condition()
 
-    def say(self, user_id, name, text, chat=None):
-        user = {"id": user_id, "is_bot": False, "first_name": name}
-        message = self._message(chat or {"id": user_id, "type": "private"}, user, text)
+    def say(self, user_id, name, text, chat=None, **more):
+        message = self._message(chat or self._chat(user_id), user(user_id, name), text) | more
         self.deliver(message)
         return message
 
-    def deliver(self, message):
+    def deliver(self, event, kind="message"):
         with self._arrived:
-            self.unacknowledged.append({"update_id": next(self._ids), "message": message})
+            self.unacknowledged.append({"update_id": next(self._ids), kind: event})
             self._arrived.notify_all()
+
+    def press(self, user_id, name, message, data):
+        query = {"id": "1", "from": user(user_id, name), "chat_instance": "1", "message": message, "data": data}
+        self.deliver(query, "callback_query")
+
+    def upload(self, data, size=None):
+        name = f"file{next(self._ids)}"
+        self.files[name] = data
+        return {"file_id": name, "file_unique_id": name, "file_size": size or len(data)}
 
     def texts_to(self, chat_id):
         return [message["text"] for message in self.sent if message["chat"]["id"] == chat_id]
 
     def answer(self, path, headers, body):
-        _, token, method = path.split("/")
+        *_, token, method = unquote(path).split("/")
         if token != f"bot{TOKEN}":
             return refusal(401, "Unauthorized")
-        result = getattr(self, f"_{method.lower()}")(**dict(parse_qsl(body.decode())))
+        if path.startswith("/file/"):
+            self.downloads.append(method)
+            return 200, self.files[method]
+        result = self.faults.get(method) or getattr(self, f"_{method.lower()}")(**dict(parse_qsl(body.decode())))
         return result if isinstance(result, tuple) else (200, {"ok": True, "result": result})
 
+    def _chat(self, chat_id):
+        return dict(self.groups.get(int(chat_id)) or {"id": int(chat_id), "type": "private"})
+
     def _message(self, chat, sender, text):
-        head = {"message_id": next(self._ids), "date": int(time.time())}
-        return head | {"chat": chat, "from": sender, "text": text}
+        head = {"message_id": next(self._ids), "date": int(time.time()), "chat": dict(chat), "from": sender}
+        return head | ({"text": text} if text else {})
 
     def _getme(self):
         return BOT
 
-    def _setmycommands(self, commands):
-        self.commands = json.loads(commands)
+    def _setmycommands(self, commands, scope):
+        menu = json.loads(commands)
+        if not all(re.fullmatch("[a-z0-9_]{1,32}", each["command"]) and each["description"] for each in menu):
+            return refusal(400, "Bad Request: BOT_COMMAND_INVALID")
+        self.menus[json.loads(scope)["type"]] = [each["command"] for each in menu]
         return True
 
     def _getupdates(self, offset=0, timeout=0, allowed_updates=None):
@@ -66,14 +101,69 @@ class BotApi(Loopback):
             self._arrived.wait_for(lambda: self.unacknowledged, min(float(timeout), 0.5))
             return self.unacknowledged[:100]
 
-    def _sendchataction(self, chat_id, action):
+    def _getchat(self, chat_id):
+        kinds = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels")
+        details = {"accent_color_id": 0, "max_reaction_count": 1, "accepted_gift_types": dict.fromkeys(kinds, False)}
+        return self._chat(chat_id) | details
+
+    def _getchatmember(self, chat_id, user_id):
+        status = self.members.get((int(chat_id), int(user_id)), "left")
+        return {"status": status, "user": user(int(user_id), "Someone")} | (
+            {"is_anonymous": False} if status == "creator" else {}
+        )
+
+    def _getfile(self, file_id):
+        return {"file_id": file_id, "file_unique_id": file_id, "file_path": file_id}
+
+    def _sendchataction(self, chat_id, action, message_thread_id=None):
         self.actions.append((int(chat_id), action))
         return True
 
-    def _sendmessage(self, chat_id, text=""):
+    def _answercallbackquery(self, callback_query_id):
+        return True
+
+    def _deletemessage(self, chat_id, message_id):
+        self.deleted.append(int(message_id))
+        return True
+
+    def _sendmessage(self, chat_id, text="", message_thread_id=None, entities="[]", reply_markup="{}", link_preview_options=None):
+        chat, markup = self._chat(chat_id), json.loads(reply_markup)
         if self.refusals:
             return self.refusals.pop(0)
-        if not 1 <= len(text.strip().encode("utf-16-le")) // 2 <= 4096:
+        if chat["id"] in self.moved:
+            return refusal(400, "Bad Request: group chat was upgraded", migrate_to_chat_id=self.moved[chat["id"]])
+        if chat["id"] in self.closed_dms:
+            return refusal(403, "Forbidden: bot can't initiate conversation with a user")
+        if message_thread_id and (not chat.get("is_forum") or message_thread_id == "1"):
+            return refusal(400, "Bad Request: message thread not found")
+        if fault := self._fault_in(text, json.loads(entities), markup):
+            return fault
+        message = self._message(chat, BOT, text) | {"entities": json.loads(entities)}
+        if message_thread_id:
+            message |= {"message_thread_id": int(message_thread_id), "is_topic_message": True}
+        if "inline_keyboard" in markup:
+            message["reply_markup"] = markup
+        self.sent.append(message)
+        self.shown.append(dict(message))
+        return message
+
+    def _editmessagetext(self, chat_id, message_id, text, reply_markup="{}", link_preview_options=None):
+        (message,) = [each for each in self.sent if each["message_id"] == int(message_id)]
+        markup = json.loads(reply_markup)
+        if (text, markup) == (message["text"], message.get("reply_markup", {})):
+            return refusal(400, "Bad Request: message is not modified")
+        if fault := self._fault_in(text, [], markup):
+            return fault
+        message.pop("reply_markup", None)
+        message.update({"text": text} | ({"reply_markup": markup} if markup else {}))
+        self.shown.append(dict(message))
+        return message
+
+    def _fault_in(self, text, entities, markup):
+        if not 1 <= units(text.strip()) <= 4096:
             return refusal(400, "Bad Request: message is empty or too long")
-        self.sent.append(self._message({"id": int(chat_id), "type": "private"}, BOT, text))
-        return self.sent[-1]
+        if len(entities) > 100 or any(each["offset"] + each["length"] > units(text) for each in entities):
+            return refusal(400, "Bad Request: can't parse entities")
+        if any(len(key["callback_data"].encode()) > 64 for row in markup.get("inline_keyboard", ()) for key in row):
+            return refusal(400, "Bad Request: BUTTON_DATA_INVALID")
+        return None

@@ -12,18 +12,18 @@ from dreamkin_bot import console
 from dreamkin_bot.arrival import arrive
 from dreamkin_bot.cli.opening import run_opened
 from dreamkin_bot.commands import SIGNATURES
+from dreamkin_bot.commands.desk import Desk
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Incoming, Invocation, Origin, Platform, Response
-from dreamkin_bot.commands.desk import Desk
-from dreamkin_bot.work.backlog import Floor, next_to_speak
-from dreamkin_memory.places import Place, cast_of, get_place
 from dreamkin_bot.platforms.terminal import Terminal
 from dreamkin_bot.where import Where, locate, terminal_place
+from dreamkin_bot.work.backlog import Floor, next_to_speak
 from dreamkin_bot.work.dreaming import dreaming
 from dreamkin_bot.work.schedule import ticking
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.errors import DreamkinError
+from dreamkin_memory.places import Place, cast_of, get_place
 from dreamkin_memory.store.tables.log import messages
 
 _HISTORY = 200
@@ -53,7 +53,9 @@ class _Conversation:
             await self._attend()
 
     async def obey(self, invocation: Invocation) -> Response:
-        return await self._respond(self.desk.obey(replace(invocation, origin=replace(invocation.origin, cast=self.cast))))
+        return await self._respond(
+            self.desk.obey(replace(invocation, origin=replace(invocation.origin, cast=self.cast)))
+        )
 
     async def press(self, origin: Origin, token: str, text: str | None = None) -> Response:
         return await self._respond(self.desk.press(replace(origin, cast=self.cast), token, text))
@@ -92,7 +94,14 @@ def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None
         origin, place, history = await installation.store.write(_enter, installation, where, characters)
         conversation = _Conversation(Companion(installation), Desk(installation, {}), place, origin.cast)
         roster = installation.roster
-        terminal = Terminal(conversation, origin, installation.clock, lambda n: roster.get(n).colour, history, conversation.after_command)
+        terminal = Terminal(
+            conversation,
+            origin,
+            installation.clock,
+            lambda n: roster.get(n).colour,
+            history,
+            conversation.after_command,
+        )
         conversation.terminal = terminal
         if not sys.stdin.isatty():
             await terminal.listen()

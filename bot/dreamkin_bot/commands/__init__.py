@@ -20,7 +20,9 @@ def _help(call: Call) -> str:
         scopes.add(Scope.ADMIN)
     lines = [f"{usage(each)}: {each.description}" for each in SIGNATURES if each.scope in scopes]
     who = "they" if call.origin.venue else names
-    return "\n".join([f"{how} and {who} will answer. This is an AI, and it remembers what you tell it.", "", *lines])
+    return "\n".join(
+        [f"{how} and {who} will answer. This is an AI, and it remembers what you tell it.", "", *lines]
+    )
 
 
 HELP = Command(Signature("help", "See what you can do here", public=True), _help)

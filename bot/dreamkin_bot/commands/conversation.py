@@ -62,7 +62,9 @@ def _on_offer(db: Connection, call: Call) -> list[str]:
 
 NEW = Command(Signature("new", "Start the conversation afresh, forgetting nothing", public=True), _new)
 CHARACTER = Command(
-    Signature("character", "Choose whom you talk with", (Option("name", "The character", suggested=True),), Scope.DM),
+    Signature(
+        "character", "Choose whom you talk with", (Option("name", "The character", suggested=True),), Scope.DM
+    ),
     _character,
     characters_on_offer,
 )

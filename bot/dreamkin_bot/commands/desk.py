@@ -43,7 +43,9 @@ class Desk:
             outcome = await asyncio.to_thread(command.run, await self._receive(command, invocation))
             outcome = await outcome if isinstance(outcome, Awaitable) else outcome
         except RefusalError as refusal:
-            return Response(str(refusal), public=isinstance(refusal, _AtTheDoorError) or command.signature.public)
+            return Response(
+                str(refusal), public=isinstance(refusal, _AtTheDoorError) or command.signature.public
+            )
         answer = outcome if isinstance(outcome, Answer) else Answer(outcome)
         now = self._installation.clock()
         keys = tuple(self._keyring.issue(button, invocation, now) for button in answer.buttons)
@@ -66,7 +68,9 @@ class Desk:
         if command is None or command.suggest is None:
             return []
         try:
-            values = await asyncio.to_thread(command.suggest, await self._receive(command, invocation), option)
+            values = await asyncio.to_thread(
+                command.suggest, await self._receive(command, invocation), option
+            )
             values = await values if isinstance(values, Awaitable) else values
         except RefusalError:
             return []
@@ -99,7 +103,12 @@ class Desk:
         if scope is (Scope.GROUP if in_a_dm else Scope.DM):
             raise _AtTheDoorError(f"/{invocation.command} works only in {'a group' if in_a_dm else 'a DM'}.")
         quoted = find_message(db, place, invocation.replied_to)
-        seen = [line for mind in cast if quoted for line in open_gate(db, mind).messages(db, messages.c.id == quoted)]
+        seen = [
+            line
+            for mind in cast
+            if quoted
+            for line in open_gate(db, mind).messages(db, messages.c.id == quoted)
+        ]
         return Call(
             installation,
             person,
@@ -114,7 +123,9 @@ class Desk:
             platforms=self._platforms,
         )
 
-    def _is_let_in_for(self, db: Connection, command: Command, invocation: Invocation, standing: Standing) -> bool:
+    def _is_let_in_for(
+        self, db: Connection, command: Command, invocation: Invocation, standing: Standing
+    ) -> bool:
         """Admins may set up a place that is switched off, and a link code vouches for a new account."""
         if standing.admin:
             return command.signature.scope is Scope.ADMIN or invocation.command == "help"

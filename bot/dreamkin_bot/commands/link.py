@@ -17,7 +17,9 @@ def _link(call: Call) -> str | Answer:
             )
         holder = holder_of(db, code, now)
         if holder is None:
-            raise RefusalError("That code is wrong, used or too old. Get a new one with /link on your other account.")
+            raise RefusalError(
+                "That code is wrong, used or too old. Get a new one with /link on your other account."
+            )
         if holder == call.person.id:
             raise RefusalError("That code is this account's own. Send it from your other one.")
         if "confirmed" not in call.arguments:

@@ -30,7 +30,12 @@ def _share(call: Call) -> str | Answer:
     with call.installation.store.reading() as db:
         already = _already_shared(db, call)
         pairs = [(mind, private) for mind in call.cast for private in confidants(db, mind, call.person.id)]
-    offers = [(mind, item) for mind, private in pairs for item in _candidates(call, private) if item.id not in already]
+    offers = [
+        (mind, item)
+        for mind, private in pairs
+        for item in _candidates(call, private)
+        if item.id not in already
+    ]
     lines, buttons = [], []
     for number, (mind, item) in enumerate(offers[: 2 * _OFFERED], start=1):
         lines.append(f"{number}. With {mind.name}: “{' '.join(item.text.split())}”")
@@ -57,7 +62,10 @@ def _candidates(call: Call, private: Mind) -> list[Message | Memory]:
     gate = inner_gate(private)
     found: list[Message | Memory]
     if about := call.arguments.get("about"):
-        found = [each.item for each in recall(call.installation.index, gate, about, limit=2 * _OFFERED, floor=FLOOR)]
+        found = [
+            each.item
+            for each in recall(call.installation.index, gate, about, limit=2 * _OFFERED, floor=FLOOR)
+        ]
     else:
         with call.installation.store.reading() as db:
             theirs = (LASTING, messages.c.person_id == call.person.id)
@@ -88,7 +96,14 @@ def _release(call: Call, wanted: ItemId, holder: str) -> Answer:
             raise RefusalError("That has been forgotten since, or its character has left. Give /share again.")
         mind, item = found[0]
         if wanted not in _already_shared(db, call):
-            share(db, call.place, mind, Speaker(call.person.name, call.person.id), item, call.installation.clock())
+            share(
+                db,
+                call.place,
+                mind,
+                Speaker(call.person.name, call.person.id),
+                item,
+                call.installation.clock(),
+            )
     return Answer(
         f"Shared. {mind.name} may now mention it here: “{one_line(item.text, 60)}”",
         [Button("Take it back", "share", {"withdraw": str(wanted)})],

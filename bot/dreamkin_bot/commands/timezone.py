@@ -26,7 +26,9 @@ def _timezone(call: Call) -> str | Answer:
     now, typed = call.installation.clock(), call.arguments.get("city")
     if typed is None:
         zone = call.person.zone or call.installation.zone
-        return f"By my clock it is {now.astimezone(zone):%H:%M} for you ({zone}). To change that, add your city."
+        return (
+            f"By my clock it is {now.astimezone(zone):%H:%M} for you ({zone}). To change that, add your city."
+        )
     found = find_zones(typed)
     if len({now.astimezone(ZoneInfo(zone)).utcoffset() for zone in found}) == 1:
         with call.installation.store.writing() as db:

@@ -53,7 +53,9 @@ def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, 
         address = private_address(call.origin.account)
         place = find_place(db, address) or new_place(db, address, person.name, circle)
     mind = wake(db, listener.character, place.circle.id)
-    line = witness(db, place, Utterance(Speaker(person.name, person.id), text, call.installation.clock(), (mind,)))
+    line = witness(
+        db, place, Utterance(Speaker(person.name, person.id), text, call.installation.clock(), (mind,))
+    )
     assert line is not None  # only a message with an outside id can be a repeat
     return place, mind, line
 

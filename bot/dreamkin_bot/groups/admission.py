@@ -9,7 +9,7 @@ from dreamkin_bot.groups.venues import manners_of
 from dreamkin_bot.platforms import TERMINAL, Origin
 from dreamkin_memory.people import Address, accounts_of, find_person
 from dreamkin_memory.places import find_place
-from dreamkin_memory.store.tables.audience import accounts, admissions, memberships, places
+from dreamkin_memory.store.tables.audience import admissions, memberships, places
 
 EVERYWHERE = ""
 

@@ -11,7 +11,7 @@ from dreamkin_memory.ids import CircleId, PersonId
 from dreamkin_memory.people import Address, accounts_of, find_person
 from dreamkin_memory.rooms import Room, read_rooms
 from dreamkin_memory.store import Store
-from dreamkin_memory.store.tables.audience import accounts, memberships, rooms
+from dreamkin_memory.store.tables.audience import memberships, rooms
 
 _PATIENCE_SECONDS = 2
 
@@ -35,7 +35,9 @@ async def look_up(
             return None
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                said = [await platform.belonging(each, room) for each in own if each.platform == platform.name]
+                said = [
+                    await platform.belonging(each, room) for each in own if each.platform == platform.name
+                ]
         except TimeoutError:
             return None
         member = next((each for each in said if each and each.member), None)
@@ -46,7 +48,9 @@ async def look_up(
 
 def part(db: Connection, account: Address, server: Address) -> None:
     if person := find_person(db, account):
-        for circle in read_rooms(db, rooms.c.platform == server.platform, rooms.c.server == server.outside_id):
+        for circle in read_rooms(
+            db, rooms.c.platform == server.platform, rooms.c.server == server.outside_id
+        ):
             leave(db, circle, person.id)
 
 
@@ -55,4 +59,6 @@ def _note(db: Connection, person: PersonId, found: Mapping[CircleId, Belonging |
         if belonging and not belonging.member:
             leave(db, circle, person)
         else:
-            confirm(db, circle, person, sure=belonging is not None, joined=belonging.joined if belonging else None)
+            confirm(
+                db, circle, person, sure=belonging is not None, joined=belonging.joined if belonging else None
+            )

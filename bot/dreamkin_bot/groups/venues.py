@@ -33,7 +33,9 @@ class Manners:
 def manners_of(db: Connection, place: Place) -> Manners:
     query = select(*places.c["enabled", "enabled_at", "quiet_until", "join_in"])
     rows = [db.execute(query.filter_by(id=each)).one() for each in (place.id, place.parent) if each]
-    return Manners(*(own if own is not None else parents for own, parents in zip(rows[0], rows[-1], strict=True)))
+    return Manners(
+        *(own if own is not None else parents for own, parents in zip(rows[0], rows[-1], strict=True))
+    )
 
 
 def settle(db: Connection, address: Address, venue: Venue) -> Place:

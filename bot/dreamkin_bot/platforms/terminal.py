@@ -11,10 +11,10 @@ from rich.text import Text
 from dreamkin_bot import console
 from dreamkin_bot.platforms import TERMINAL, Belonging, Core, Incoming, Origin, Outgoing, Response
 from dreamkin_bot.platforms.signatures import Key
-from dreamkin_memory.rooms import Room
 from dreamkin_bot.platforms.typed_commands import read_command
 from dreamkin_memory.people import Address
 from dreamkin_memory.protocols import Clock
+from dreamkin_memory.rooms import Room
 
 _PRESS = re.compile(r"/([0-9]{1,2})(?:\s+(.*))?", re.DOTALL)
 _FAREWELLS = ("/quit", "/exit")
@@ -60,7 +60,9 @@ class Terminal:
             return
         response = await self._core.press(self._origin, self._keys[number - 1].token, text)
         if response.ask:
-            console.show(f"{response.ask.label}. Type it after the number: /{number} {response.ask.draft or '…'}")
+            console.show(
+                f"{response.ask.label}. Type it after the number: /{number} {response.ask.draft or '…'}"
+            )
         else:
             await self._show(response)
 

@@ -57,7 +57,9 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
 def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     sections = [
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.standing),
-        IN_PRIVATE.format(person=quote(_plain(situation.person))) if situation.person else _company(situation),
+        IN_PRIVATE.format(person=quote(_plain(situation.person)))
+        if situation.person
+        else _company(situation),
         BRIEF_RULES.format(person=situation.latest[-1].speaker.name) if situation.brief else RULES,
     ]
     if situation.summary:
@@ -86,7 +88,9 @@ def _replying_to(situation: Situation, line: Message) -> str:
     if quoted is None:
         return ""
     own = quoted.speaker.character == situation.gate.mind.character
-    return _plain(f"(replying to {'you' if own else quoted.speaker.name}, {quote(clip(quoted.text, _QUOTE_TOKENS))})")
+    return _plain(
+        f"(replying to {'you' if own else quoted.speaker.name}, {quote(clip(quoted.text, _QUOTE_TOKENS))})"
+    )
 
 
 def _present(situation: Situation) -> list[str]:

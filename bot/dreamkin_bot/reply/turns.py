@@ -57,7 +57,13 @@ def named_in(text: str, cast: Sequence[Mind]) -> list[Mind]:
 
 
 def who_answers(
-    db: Connection, settings: GroupSettings, place: Place, cast: Sequence[Mind], message: ItemId, incoming: Incoming, now: datetime,
+    db: Connection,
+    settings: GroupSettings,
+    place: Place,
+    cast: Sequence[Mind],
+    message: ItemId,
+    incoming: Incoming,
+    now: datetime,
 ) -> list[Mind]:
     """In a DM and in the terminal, every message is answered."""
     manners, in_a_crowd = manners_of(db, place), incoming.origin.venue is not None
@@ -74,7 +80,9 @@ def who_answers(
         incoming.text,
         replied_to=db.scalar(characters.filter_by(id=line.quoted_id)) if line.quoted_id else None,
         in_exchange=_in_exchange(db, place, line.person_id, message, since),
-        spoke_last=db.scalar(characters.where(messages.c.character_id > 0).order_by(messages.c.id.desc()).limit(1)),
+        spoke_last=db.scalar(
+            characters.where(messages.c.character_id > 0).order_by(messages.c.id.desc()).limit(1)
+        ),
         summoned=incoming.summons or not in_a_crowd,
         aside=incoming.aside,
         joins_in=random.Random(message).random() < rate,
@@ -96,7 +104,9 @@ def who_answers_back(
     return named if run <= settings.banter_turns else []
 
 
-def _in_exchange(db: Connection, place: Place, person: PersonId, message: ItemId, since: datetime) -> list[CharacterId]:
+def _in_exchange(
+    db: Connection, place: Place, person: PersonId, message: ItemId, since: datetime
+) -> list[CharacterId]:
     """Who is about to answer this person's last line, or just has, unless another person has spoken since."""
     latest = select(*messages.c["id", "person_id", "character_id", "said_at"]).order_by(messages.c.id.desc())
     earlier = latest.where(messages.c.place_id == place.id, messages.c.id < message)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -20,7 +20,9 @@ from dreamkin_memory.people import Address
 from dreamkin_memory.places import Place, find_place
 
 CANNOT_ANSWER = "I can't answer just now: something is down on my side. I have your message, and will reply."
-OUT_OF_WORDS = "I've talked as much as I'm allowed to for now. I have your message, and will reply when I can."
+OUT_OF_WORDS = (
+    "I've talked as much as I'm allowed to for now. I have your message, and will reply when I can."
+)
 CANNOT_OBEY = "That didn't work, because of a fault on my side. Please try again later."
 _REFUSALS_KEPT = 10_000
 _LONGEST_BURST = 5  # waits; someone who never stops typing is answered all the same
@@ -104,8 +106,9 @@ class Dispatcher:
         try:
             response = await command
             place = await store.read(find_place, origin.place)
-            if place and await store.read(backlog.next_to_speak, place.id):  # it may have asked for a reply
-                self._stir(place)
+            owed = await store.read(backlog.next_to_speak, place.id) if place else None
+            if owed:  # the command may have asked for a reply
+                self._stir(owed.place)
         except DreamkinError as error:
             logger.error("A command in %s failed. %s", origin.place, error)
             return Response(CANNOT_OBEY, public=True)

@@ -15,11 +15,9 @@ from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import get_mind
 from dreamkin_memory.patience import CONNECTIONS
 from dreamkin_memory.places import Place
-from dreamkin_memory.protocols import Clock
-from dreamkin_memory.store import Store
+from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.log import messages, traces
 from dreamkin_memory.store.tables.work import deliveries, outbox
-from dreamkin_memory.store.tables.audience import minds
 
 logger = logging.getLogger(__name__)
 
@@ -64,10 +62,16 @@ async def deliver(installation: Installation, platform: Platform, place: Place) 
     store, clock = installation.store, installation.clock
     while parcel := await store.read(_next_parcel, place, clock()):
         parts = platform.split(parcel.text, parcel.speaker if parcel.signed else None) if parcel.text else []
-        avatar = await asyncio.to_thread(_avatar, installation, parcel.speaker) if place.circle.person is None else None
+        avatar = (
+            await asyncio.to_thread(_avatar, installation, parcel.speaker)
+            if place.circle.person is None
+            else None
+        )
         try:
             for number in range(parcel.parts_sent, len(parts)):
-                outgoing = Outgoing(place.address, parcel.speaker, parts[number], f"{parcel.id}-{number}", avatar)
+                outgoing = Outgoing(
+                    place.address, parcel.speaker, parts[number], f"{parcel.id}-{number}", avatar
+                )
                 await store.write(_note_sent, place, parcel, number + 1, await platform.send(outgoing))
         except DeliveryError as error:
             failures = parcel.failures + 1

@@ -23,7 +23,11 @@ def configured_platforms(settings: Settings, core: Service) -> list[Platform]:
     if token := settings.telegram.token:
         from dreamkin_bot.platforms.telegram import Telegram
 
-        platforms.append(Telegram(token.get_secret_value(), str(settings.telegram.base_url), core, settings.access.operators))
+        platforms.append(
+            Telegram(
+                token.get_secret_value(), str(settings.telegram.base_url), core, settings.access.operators
+            )
+        )
     return platforms
 
 

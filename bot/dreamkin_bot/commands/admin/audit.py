@@ -40,8 +40,16 @@ def _page(db: Connection, call: Call, place: Place) -> Answer:
         f"{spell_date(at := row.at.astimezone(call.zone))}, {at:%H:%M}: {row.account} {row.action}"
         for row in rows[:_PAGE]
     ]
-    older = [Button("Older", "admin audit", {**call.arguments, "before": str(rows[-2].id)})] if rows[_PAGE:] else []
+    older = (
+        [Button("Older", "admin audit", {**call.arguments, "before": str(rows[-2].id)})]
+        if rows[_PAGE:]
+        else []
+    )
     return Answer("\n".join(lines) or "No admin has looked at or changed anything here.", older)
 
 
-AUDIT = Command(Signature("admin audit", "See what admins have looked at and changed", (PLACE,), Scope.ADMIN), _audit, suggest)
+AUDIT = Command(
+    Signature("admin audit", "See what admins have looked at and changed", (PLACE,), Scope.ADMIN),
+    _audit,
+    suggest,
+)

@@ -69,7 +69,9 @@ def _search(call: Call, place: Place) -> Answer:
         note(db, call, place, f"{'searched' if about else 'listed'} the memories of {_names(there)}")
         conflicts = sum(len(open_conflicts(db, inner_gate(mind))) for mind in there)
     ranked = [
-        (rank, mind, item) for mind in there for rank, item in enumerate(_found(call, mind, about, (page + 1) * _PAGE + 1))
+        (rank, mind, item)
+        for mind in there
+        for rank, item in enumerate(_found(call, mind, about, (page + 1) * _PAGE + 1))
     ]
     found = sorted(ranked, key=lambda each: each[0])[page * _PAGE :]
     lines = [f"{mind.name} · {_line(call, item)}" for _, mind, item in found[:_PAGE]]
@@ -89,7 +91,10 @@ def _search(call: Call, place: Place) -> Answer:
 
 def _found(call: Call, mind: Mind, about: str | None, limit: int) -> Sequence[Message | Memory]:
     if about:
-        return [each.item for each in recall(call.installation.index, inner_gate(mind), about, limit=_FOUND, floor=FLOOR)]
+        return [
+            each.item
+            for each in recall(call.installation.index, inner_gate(mind), about, limit=_FOUND, floor=FLOOR)
+        ]
     with call.installation.store.reading() as db:
         return inner_gate(mind).memories(db, CURRENT, order=[memories.c.id.desc()], limit=limit)
 
@@ -144,7 +149,7 @@ def _edit(db: Connection, subject: _Subject) -> str | Answer:
         raise RefusalError(f"A memory can hold {_LONGEST:,} characters at most. Nothing was changed.")
     new = correct(db, memory, subject.text, subject.call.installation.clock())
     subject.note(db, f"wrote {new} in place of")
-    return f"{subject.mind.name} now remembers #{new}: {subject.text}\nThe old wording is kept as its past."
+    return f"{subject.mind.name} now remembers #{new}: {subject.text}\nIts old wording is kept."
 
 
 def _pin(db: Connection, subject: _Subject) -> str:
@@ -167,11 +172,13 @@ def _erase(db: Connection, subject: _Subject) -> str | Answer:
         subject.note(db, "erased")
         return f"#{memory.id} is erased."
     subject.note(db, "viewed")
-    going: list[ItemId] = [item for item, kind in preview(db, [memory.id]).kinds.items() if kind is ItemKind.MEMORY]
+    going: list[ItemId] = [
+        item for item, kind in preview(db, [memory.id]).kinds.items() if kind is ItemKind.MEMORY
+    ]
     drawn = inner_gate(subject.mind).memories(db, memories.c.id.in_(going), memories.c.id != memory.id)
     return Answer(
-        f"Erase “{one_line(memory.text, 100)}”? With it go {count(len(drawn), 'memory', 'memories')} drawn from "
-        "it here, and any reply that repeated it. The messages that it came from stay in the log.",
+        f"Erase “{one_line(memory.text, 100)}”? With it go {count(len(drawn), 'memory', 'memories')} "
+        "drawn from it here, and any reply that repeated it. The messages that it came from stay in the log.",
         [subject.button("Erase it", "erase", confirmed="yes"), subject.button("Keep it", "show")],
     )
 
@@ -188,7 +195,11 @@ def _button(call: Call, label: str, ask: Ask | None = None, /, **arguments: str)
 def _line(call: Call, item: Message | Memory) -> str:
     if isinstance(item, Message):
         return show_message(item, call.zone)
-    marks = [item.kind, spell_date(item.said_at.astimezone(call.zone)), *(["past"] if item.superseded_by else [])]
+    marks = [
+        item.kind,
+        spell_date(item.said_at.astimezone(call.zone)),
+        *(["past"] if item.superseded_by else []),
+    ]
     return f"#{item.id}: {one_line(item.text, 50)} ({', '.join(marks)})"
 
 

@@ -43,15 +43,25 @@ def _account(db: Connection, call: Call, typed: str) -> Address:
     platform, circle = call.origin.place.platform, call.place.circle
     if (found := _ID.fullmatch(typed)) and (found[1] or platform != TERMINAL):
         return Address(found[1] or platform, found[2] or found[3])
-    named = select(nicknames.c.person_id).filter_by(circle_id=circle.parent or circle.id, likeness=likeness(typed))
+    named = select(nicknames.c.person_id).filter_by(
+        circle_id=circle.parent or circle.id, likeness=likeness(typed)
+    )
     person = db.scalar(named) if typed else call.replied_to and call.replied_to.speaker.person
     if here := [each for each in (accounts_of(db, person) if person else ()) if each.platform == platform]:
         return here[0]
-    raise RefusalError("Say who: a mention, a role, an id such as telegram:123, or a name that has spoken here.")
+    raise RefusalError(
+        "Say who: a mention, a role, an id such as telegram:123, or a name that has spoken here."
+    )
 
 
 _WHO = (Option("who", "A person or role: a mention, an id or a name"),)
 COMMANDS = (
-    Command(Signature("admin allow", "Let a person or role use the bot", _WHO, Scope.ADMIN), partial(_rule, allowed=True)),
-    Command(Signature("admin block", "Keep a person or role from using the bot", _WHO, Scope.ADMIN), partial(_rule, allowed=False)),
+    Command(
+        Signature("admin allow", "Let a person or role use the bot", _WHO, Scope.ADMIN),
+        partial(_rule, allowed=True),
+    ),
+    Command(
+        Signature("admin block", "Keep a person or role from using the bot", _WHO, Scope.ADMIN),
+        partial(_rule, allowed=False),
+    ),
 )

@@ -1,7 +1,7 @@
 """`/admin place`, `/admin cast` and `/admin quiet`: where the characters are, and how much they say."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -61,7 +61,8 @@ def _describe(db: Connection, call: Call, place: Place) -> str:
         return f"{place.name} is switched off: nothing said here is logged or answered."
     rate = call.installation.settings.groups.join_in if manners.join_in is None else manners.join_in
     lines = [
-        f"{place.name} is switched on. AI characters hear and remember what is said here: {_cast(db, call.place)}.",
+        f"{place.name} is switched on.",
+        f"These AI characters hear and remember what is said here: {_cast(db, call.place)}.",
         _AUDIENCES[place.circle.kind],
     ]
     if call.origin.venue:
@@ -70,8 +71,7 @@ def _describe(db: Connection, call: Call, place: Place) -> str:
     if place.care:
         lines.append(f"Care taken over replies: {place.care}.")
     if manners.quiet_until and manners.is_quiet(now):
-        until = manners.quiet_until.astimezone(call.zone)
-        lines.append(f"They are keeping quiet until {until:%H:%M} on {spell_date(until)} ({call.zone}).")
+        lines.append(f"They are keeping quiet until {_spell(call, manners.quiet_until)}.")
     return "\n".join(lines)
 
 
@@ -81,9 +81,15 @@ def _recast(call: Call) -> str:
         if typed:
             present = [mind.character for mind in call.cast]
             named = [choose_character(db, call, name) for name in _names(call, typed)]
-            outcomes = {"set": named, "add": present + named, "remove": [each for each in present if each not in named]}
+            outcomes = {
+                "set": named,
+                "add": present + named,
+                "remove": [each for each in present if each not in named],
+            }
             if not 1 <= len(set(outcomes.get(action, ()))) <= _LARGEST_CAST:
-                raise RefusalError(f"A cast has 1 to {_LARGEST_CAST} characters. For none, use /admin place off.")
+                raise RefusalError(
+                    f"A cast has 1 to {_LARGEST_CAST} characters. For none, use /admin place off."
+                )
             set_cast(db, call.place, outcomes[action])
             backlog.excuse_the_absent(db, call.place)
         cast = _cast(db, call.place)
@@ -106,7 +112,9 @@ def _quiet(call: Call) -> str:
     typed = call.arguments.get("duration", "1h").lower().removeprefix("for ")
     if typed != "off" and _SPAN.sub("", typed):
         raise RefusalError("Give a time such as 30m, 2h or 1d, or off.")
-    span = sum((float(number) * _UNITS[unit[:1] or "m"] for number, unit in _SPAN.findall(typed)), timedelta())
+    span = sum(
+        (float(number) * _UNITS[unit[:1] or "m"] for number, unit in _SPAN.findall(typed)), timedelta()
+    )
     until = call.installation.clock() + min(span, timedelta(days=365))
     with call.installation.store.writing() as db:
         change_place(db, call.place.id, quiet_until=until if span else None)
@@ -115,8 +123,12 @@ def _quiet(call: Call) -> str:
         note(db, call, call.place, f"set quiet for {span}")
     if not span:
         return "The characters may speak here again."
-    local = until.astimezone(call.zone)
-    return f"The characters will listen but not speak here until {local:%H:%M} on {spell_date(local)} ({call.zone})."
+    return f"The characters will listen but not speak here until {_spell(call, until)}."
+
+
+def _spell(call: Call, moment: datetime) -> str:
+    local = moment.astimezone(call.zone)
+    return f"{local:%H:%M} on {spell_date(local)} ({call.zone})"
 
 
 def _signature(name: str, description: str, *options: Option) -> Signature:
@@ -129,7 +141,9 @@ COMMANDS = (
             "place",
             "Switch this place on or off, or see how it is set",
             Option("action", "What to set", ("on", "off", "join-in", "care")),
-            Option("value", "all (with on or off), a percentage (join-in), or quick, checked or letter (care)"),
+            Option(
+                "value", "all (with on or off), a percentage (join-in), or quick, checked or letter (care)"
+            ),
         ),
         _place,
     ),
@@ -144,7 +158,9 @@ COMMANDS = (
         characters_on_offer,
     ),
     Command(
-        _signature("quiet", "Silence the characters here for a while", Option("duration", "30m, 2h, 1d or off")),
+        _signature(
+            "quiet", "Silence the characters here for a while", Option("duration", "30m, 2h, 1d or off")
+        ),
         _quiet,
     ),
 )

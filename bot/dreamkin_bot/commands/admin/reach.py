@@ -1,4 +1,4 @@
-"""Which places and minds an admin may inspect: those of this server that they can read now, and never a DM."""
+"""What an admin may inspect: the places of this server that they can read now, and never a DM."""
 
 from sqlalchemy import Connection
 

@@ -17,7 +17,15 @@ from dreamkin_bot.platforms.discord.members import belonging_of, missed_messages
 from dreamkin_bot.platforms.discord.needs import INTENTS
 from dreamkin_bot.platforms.discord.slash import offer
 from dreamkin_bot.platforms.discord.translation import (
-    LIMIT, NAME, NETWORK_ERRORS, Channel, address_of, find_channel, incoming_of, origin_of, venue_of,
+    LIMIT,
+    NAME,
+    NETWORK_ERRORS,
+    Channel,
+    address_of,
+    find_channel,
+    incoming_of,
+    origin_of,
+    venue_of,
 )
 from dreamkin_bot.platforms.discord.voices import Voices
 from dreamkin_bot.platforms.pulse import pulse

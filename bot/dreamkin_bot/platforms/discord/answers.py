@@ -16,7 +16,9 @@ async def origin_in(interaction: discord.Interaction) -> Origin:
     return origin_of(interaction.user, await find_channel(interaction.client, interaction.channel_id))
 
 
-async def show(interaction: discord.Interaction, response: Response, *, private: bool, in_place: bool = False) -> None:
+async def show(
+    interaction: discord.Interaction, response: Response, *, private: bool, in_place: bool = False
+) -> None:
     parts = splitting.split(discord.utils.escape_markdown(response.text), LIMIT)
     nobody = discord.AllowedMentions.none()
     for number, part in enumerate(parts, start=1):
@@ -25,12 +27,16 @@ async def show(interaction: discord.Interaction, response: Response, *, private:
             await interaction.edit_original_response(content=part, view=view, allowed_mentions=nobody)
         else:
             await interaction.followup.send(
-                part, view=view or discord.utils.MISSING, ephemeral=private, suppress_embeds=True, allowed_mentions=nobody
+                part,
+                view=view or discord.utils.MISSING,
+                ephemeral=private,
+                suppress_embeds=True,
+                allowed_mentions=nobody,
             )
 
 
 async def take_press(interaction: discord.Interaction, core: Service) -> None:
-    kind, _, token = str((interaction.data or {}).get("custom_id")).partition(":")
+    kind, _, token = str(dict(interaction.data or {}).get("custom_id")).partition(":")
     if kind != "ask":
         await _press(interaction, core, token)
         return
@@ -42,19 +48,25 @@ async def take_press(interaction: discord.Interaction, core: Service) -> None:
         await show(interaction, response, private=True)
 
 
-async def _press(interaction: discord.Interaction, core: Service, token: str, text: str | None = None) -> None:
+async def _press(
+    interaction: discord.Interaction, core: Service, token: str, text: str | None = None
+) -> None:
     """A message that only this person sees is replaced, so that paging turns a page."""
     await interaction.response.defer()
     response = await core.press(await origin_in(interaction), token, text)
     in_a_dm = interaction.guild_id is None
     theirs = interaction.message is not None and (in_a_dm or interaction.message.flags.ephemeral)
-    await show(interaction, response, private=not in_a_dm and (theirs or not response.public), in_place=theirs)
+    await show(
+        interaction, response, private=not in_a_dm and (theirs or not response.public), in_place=theirs
+    )
 
 
 def _buttons(response: Response) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     for key in response.keys:
-        view.add_item(discord.ui.Button(label=key.label[:80], custom_id=f"{'ask' if key.asks else 'run'}:{key.token}"))
+        view.add_item(
+            discord.ui.Button(label=key.label[:80], custom_id=f"{'ask' if key.asks else 'run'}:{key.token}")
+        )
     view.stop()  # so that the library does not keep it: the core knows what each token means
     return view
 

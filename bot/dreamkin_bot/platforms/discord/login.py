@@ -30,7 +30,7 @@ async def stay_connected(client: discord.AutoShardedClient, token: str) -> None:
         raise PlatformError("Discord refused the token. Copy it again into discord.token.") from None
     except discord.PrivilegedIntentsRequired:
         raise PlatformError(
-            "Discord withholds what people write. Turn on Message Content Intent on the Developer Portal's Bot page."
+            "Discord withholds what people write. Turn on Message Content Intent in the Developer Portal."
         ) from None
     except (discord.DiscordException, *NETWORK_ERRORS) as error:
         raise PlatformError(f"Cannot connect to Discord ({error}). Run `dreamkin doctor`.") from error

@@ -23,7 +23,9 @@ def offer(tree: app_commands.CommandTree[Any], core: Service) -> None:
             continue
         if family not in families:
             description = f"{family.capitalize()} commands"
-            families[family] = app_commands.Group(name=family, description=description, allowed_contexts=_contexts(command))
+            families[family] = app_commands.Group(
+                name=family, description=description, allowed_contexts=_contexts(command)
+            )
             tree.add_command(families[family])
         families[family].add_command(_slash_command(name, command, core))
     for command in [each for each in core.commands if each.on_message][:_MENU_ENTRIES]:
@@ -31,7 +33,11 @@ def offer(tree: app_commands.CommandTree[Any], core: Service) -> None:
 
 
 async def _run(
-    core: Service, interaction: discord.Interaction, command: Signature, arguments: dict[str, str], about: str | None = None
+    core: Service,
+    interaction: discord.Interaction,
+    command: Signature,
+    arguments: dict[str, str],
+    about: str | None = None,
 ) -> None:
     private = interaction.guild_id is not None and not command.public
     await interaction.response.defer(ephemeral=private)  # Discord allows three seconds
@@ -45,12 +51,18 @@ def _slash_command(name: str, command: Signature, core: Service) -> app_commands
 
     # discord.py learns a command's options from its callback's signature.
     kind = Parameter.POSITIONAL_OR_KEYWORD
-    options = [Parameter(option.name, kind, default=None, annotation=str | None) for option in command.options]
+    options = [
+        Parameter(option.name, kind, default=None, annotation=str | None) for option in command.options
+    ]
     vars(callback).update(
-        __signature__=CallSignature([Parameter("interaction", kind, annotation=discord.Interaction), *options])
+        __signature__=CallSignature(
+            [Parameter("interaction", kind, annotation=discord.Interaction), *options]
+        )
     )
     app_commands.describe(**{option.name: option.description for option in command.options})(callback)
-    app_commands.choices(**{option.name: _choices(option.choices) for option in command.options if option.choices})(callback)
+    app_commands.choices(
+        **{option.name: _choices(option.choices) for option in command.options if option.choices}
+    )(callback)
     slash: app_commands.Command[Any, ..., None] = app_commands.Command(
         name=name, description=command.description, callback=callback, allowed_contexts=_contexts(command)
     )
@@ -65,7 +77,9 @@ def _completer(
 ) -> Callable[[discord.Interaction, str], Coroutine[Any, Any, list[app_commands.Choice[str]]]]:
     async def complete(interaction: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
         given = {name: str(value) for name, value in interaction.namespace if value} | {option: typed}
-        return _choices(await core.suggest(Invocation(await origin_in(interaction), command.name, given), option))
+        return _choices(
+            await core.suggest(Invocation(await origin_in(interaction), command.name, given), option)
+        )
 
     return complete
 
@@ -74,7 +88,9 @@ def _menu_entry(command: Signature, core: Service) -> app_commands.ContextMenu:
     async def callback(interaction: discord.Interaction, message: discord.Message) -> None:
         await _run(core, interaction, command, {}, str(message.id))
 
-    return app_commands.ContextMenu(name=command.name.capitalize(), callback=callback, allowed_contexts=_contexts(command))
+    return app_commands.ContextMenu(
+        name=command.name.capitalize(), callback=callback, allowed_contexts=_contexts(command)
+    )
 
 
 def _choices(values: Sequence[str]) -> list[app_commands.Choice[str]]:
@@ -82,4 +98,6 @@ def _choices(values: Sequence[str]) -> list[app_commands.Choice[str]]:
 
 
 def _contexts(command: Signature) -> app_commands.AppCommandContext:
-    return app_commands.AppCommandContext(guild=command.scope is not Scope.DM, dm_channel=command.scope is not Scope.GROUP)
+    return app_commands.AppCommandContext(
+        guild=command.scope is not Scope.DM, dm_channel=command.scope is not Scope.GROUP
+    )

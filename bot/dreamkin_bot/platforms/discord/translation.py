@@ -50,14 +50,18 @@ def venue_of(channel: Channel) -> Venue:
     if channel.parent is None:
         return Venue(channel.name, alone)
     parent = venue_of(channel.parent)
-    return Venue(channel.name, alone if channel.is_private() else parent.room, (address_of(channel.parent), parent))
+    return Venue(
+        channel.name, alone if channel.is_private() else parent.room, (address_of(channel.parent), parent)
+    )
 
 
 def _room_of(channel: discord.abc.GuildChannel) -> Room:
     """A channel is open only if everyone can view it and nobody is kept out."""
     guild, everyone = channel.guild, channel.guild.default_role
     own = {guild.me.id, guild.self_role.id if guild.self_role else None}
-    views = {target.id: each.view_channel for target, each in channel.overwrites.items() if target.id not in own}
+    views = {
+        target.id: each.view_channel for target, each in channel.overwrites.items() if target.id not in own
+    }
     for_all = views.pop(everyone.id, None)
     barred = {target for target, may in views.items() if may is False}
     readers = {target for target, may in views.items() if may}
@@ -67,14 +71,20 @@ def _room_of(channel: discord.abc.GuildChannel) -> Room:
         readers.add(everyone.id)
     elif for_all is None:
         readers |= {role.id for role in guild.roles if role.permissions.view_channel} - own
-    return Room(address_of(channel), address_of(guild), frozenset(map(str, readers)), frozenset(map(str, barred)))
+    return Room(
+        address_of(channel), address_of(guild), frozenset(map(str, readers)), frozenset(map(str, barred))
+    )
 
 
 def incoming_of(message: discord.Message, origin: Origin, me: discord.abc.Snowflake) -> Incoming:
     reference = message.reference if message.type is discord.MessageType.reply else None
     quoted = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
-    named = {user.id for user in (*message.mentions, *([quoted.author] if quoted else []))} - {message.author.id}
-    own_role = message.guild.self_role if message.guild else None  # it has the bot's name, and is picked for it
+    named = {user.id for user in (*message.mentions, *([quoted.author] if quoted else []))} - {
+        message.author.id
+    }
+    own_role = (
+        message.guild.self_role if message.guild else None
+    )  # it has the bot's name, and is picked for it
     forwarded = [f"[forwarded] {each.content}" for each in message.message_snapshots if each.content]
     stickers = [Attachment(Medium.STICKER, sticker.name) for sticker in message.stickers]
     return Incoming(

@@ -28,7 +28,9 @@ class Voices:
         if not isinstance(home, discord.TextChannel | discord.ForumChannel | discord.VoiceChannel):
             return None
         allowed = home.permissions_for(home.guild.me)
-        may_speak = allowed.send_messages_in_threads if thread else allowed.send_messages  # a webhook ignores these
+        may_speak = (
+            allowed.send_messages_in_threads if thread else allowed.send_messages
+        )  # a webhook ignores these
         if not (name and allowed.manage_webhooks and may_speak) or _FORBIDDEN_NAME.search(name):
             return None
         picture = outgoing.avatar if isinstance(outgoing.avatar, bytes) else None

@@ -8,14 +8,29 @@ from datetime import timedelta
 
 import telegram
 from telegram.constants import ChatAction
-from telegram.error import BadRequest, ChatMigrated, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
+from telegram.error import (
+    BadRequest,
+    ChatMigrated,
+    Conflict,
+    Forbidden,
+    InvalidToken,
+    RetryAfter,
+    TelegramError,
+)
 
 from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, PlatformError, Service
 from dreamkin_bot.platforms.pulse import pulse
 from dreamkin_bot.platforms.telegram import formatting
 from dreamkin_bot.platforms.telegram.commands import Commands, is_member
 from dreamkin_bot.platforms.telegram.pacing import Pacer
-from dreamkin_bot.platforms.telegram.translation import NAME, address_of, chat_and_topic, incoming_of, origin_of, topic_of
+from dreamkin_bot.platforms.telegram.translation import (
+    NAME,
+    address_of,
+    chat_and_topic,
+    incoming_of,
+    origin_of,
+    topic_of,
+)
 from dreamkin_memory.errors import DreamkinError, StoreError
 from dreamkin_memory.patience import CONNECTIONS
 from dreamkin_memory.people import Address
@@ -50,12 +65,16 @@ class Telegram:
                     await self._commands.offer(self._operators)
                     await self._poll()
                 except InvalidToken:  # its text holds the token
-                    raise PlatformError("Telegram refused the token. Copy it again into telegram.token.") from None
+                    raise PlatformError(
+                        "Telegram refused the token. Copy it again into telegram.token."
+                    ) from None
                 except (TelegramError, StoreError) as error:
                     self._failures += 1
                     wait = CONNECTIONS.wait(self._failures).total_seconds()
                     cause = "another program is using this bot" if isinstance(error, Conflict) else error
-                    logger.warning("Cannot take messages from Telegram (%s). Trying again in %d s.", cause, wait)
+                    logger.warning(
+                        "Cannot take messages from Telegram (%s). Trying again in %d s.", cause, wait
+                    )
                     await asyncio.sleep(wait)
         finally:
             for errand in self._errands:
@@ -71,7 +90,11 @@ class Telegram:
         text, entities = formatting.format_text(outgoing.text)
         await self._pacer.take_turn(chat)
         try:
-            return str((await self._bot.send_message(chat, text, entities=entities, message_thread_id=topic)).message_id)
+            return str(
+                (
+                    await self._bot.send_message(chat, text, entities=entities, message_thread_id=topic)
+                ).message_id
+            )
         except ChatMigrated as error:
             await self._core.relocate(address_of(chat), address_of(error.new_chat_id))
             raise DeliveryError(error.message) from error
@@ -93,7 +116,9 @@ class Telegram:
 
     async def belonging(self, account: Address, room: Room) -> Belonging | None:
         try:
-            return Belonging(is_member(await self._bot.get_chat_member(room.server.outside_id, int(account.outside_id))))
+            return Belonging(
+                is_member(await self._bot.get_chat_member(room.server.outside_id, int(account.outside_id)))
+            )
         except TelegramError:
             return None
 
@@ -103,7 +128,9 @@ class Telegram:
         The library's own polling acknowledges first, and loses messages in a crash.
         """
         while True:
-            updates = await self._bot.get_updates(self._offset, timeout=_POLL_SECONDS, allowed_updates=_UPDATES)
+            updates = await self._bot.get_updates(
+                self._offset, timeout=_POLL_SECONDS, allowed_updates=_UPDATES
+            )
             self._offset = None  # after an idle week ids start again at random, so none is used twice
             for update in updates:
                 await self._take(update)

@@ -21,11 +21,7 @@ async def examine(token: str, base_url: str) -> list[Finding]:
                     )
                 )
             if (await bot.get_webhook_info()).url:
-                findings.append(
-                    fault(
-                        "A webhook takes this bot's messages. Remove it with deleteWebhook."
-                    )
-                )
+                findings.append(fault("A webhook takes this bot's messages. Remove it with deleteWebhook."))
             else:
                 await bot.get_updates(
                     limit=1, timeout=_LISTEN_SECONDS

@@ -13,16 +13,22 @@ from telegram.error import BadRequest, Forbidden, TelegramError
 from dreamkin_bot.platforms import Invocation, Origin, Response, Scope, Service, splitting
 from dreamkin_bot.platforms.telegram.formatting import TEXT_LIMIT
 from dreamkin_bot.platforms.telegram.pacing import Pacer
-from dreamkin_bot.platforms.telegram.translation import NAME, Chat, chat_and_topic, origin_of, replied_to, topic_of
+from dreamkin_bot.platforms.telegram.translation import (
+    NAME,
+    Chat,
+    chat_and_topic,
+    origin_of,
+    replied_to,
+    topic_of,
+)
 from dreamkin_bot.platforms.typed_commands import read_command
 from dreamkin_memory.people import Address
 
-OPEN_A_DM = "That answer is private, and I may not write to you first. Open a chat with me, press Start, and ask here again."
+OPEN_A_DM = "That answer is private. Open a chat with me and press Start, then ask here again."
 _ADDRESSEE = re.compile(r"/\w+@(\w+)")
 _KEY = re.compile(r"([\w-]+) (@?-?[0-9]{1,19}(?:/[0-9]{1,10})?)")  # a token and its place, within 64 bytes
 _QUESTIONS_KEPT = 1000
 _NO_PREVIEW = telegram.LinkPreviewOptions(is_disabled=True)
-
 
 
 class Commands:
@@ -58,7 +64,9 @@ class Commands:
                 await self._hide(message)
             invocation = Invocation(
                 await self._origin(user, message.chat, topic),
-                "help" if invocation.command == "start" else invocation.command,  # every chat opens with /start
+                "help"
+                if invocation.command == "start"
+                else invocation.command,  # every chat opens with /start
                 invocation.arguments,
                 str(quoted.message_id) if quoted else None,
             )
@@ -70,7 +78,9 @@ class Commands:
         if isinstance(query.message, telegram.Message):
             await self._press(query.from_user, query.message, query.data or "")
 
-    async def _press(self, user: telegram.User, under: telegram.Message, data: str, text: str | None = None) -> None:
+    async def _press(
+        self, user: telegram.User, under: telegram.Message, data: str, text: str | None = None
+    ) -> None:
         """A key that was sent by DM still acts in the group that its command was given in."""
         key = _KEY.fullmatch(data)
         if key is None:
@@ -81,16 +91,24 @@ class Commands:
         response = await self._core.press(origin, key[1], text)
         if response.ask:
             await self._ask(user, data, "\n\n".join(filter(None, [response.ask.label, response.ask.draft])))
-        elif text is None and under.chat.type == ChatType.PRIVATE and splitting.length(response.text) <= TEXT_LIMIT:
+        elif (
+            text is None
+            and under.chat.type == ChatType.PRIVATE
+            and splitting.length(response.text) <= TEXT_LIMIT
+        ):
             with suppress(BadRequest):  # an edit that changes nothing is an error
                 await self._pacer.take_turn(under.chat_id)
-                await under.edit_text(response.text, reply_markup=_keyboard(origin, response), link_preview_options=_NO_PREVIEW)
+                await under.edit_text(
+                    response.text, reply_markup=_keyboard(origin, response), link_preview_options=_NO_PREVIEW
+                )
         else:
             await self._answer(origin, replace(response, public=response.public and under.chat_id == chat_id))
 
     async def _ask(self, user: telegram.User, data: str, question: str) -> None:
         await self._pacer.take_turn(user.id)
-        asked = await self._bot.send_message(user.id, splitting.split(question, TEXT_LIMIT)[0], reply_markup=telegram.ForceReply())
+        asked = await self._bot.send_message(
+            user.id, splitting.split(question, TEXT_LIMIT)[0], reply_markup=telegram.ForceReply()
+        )
         self._questions[user.id, asked.message_id] = data
         if len(self._questions) > _QUESTIONS_KEPT:
             del self._questions[next(iter(self._questions))]
@@ -111,7 +129,9 @@ class Commands:
         for number, part in enumerate(parts, start=1):
             await self._pacer.take_turn(chat)
             markup = keyboard if number == len(parts) else None
-            await self._bot.send_message(chat, part, message_thread_id=topic, reply_markup=markup, link_preview_options=_NO_PREVIEW)
+            await self._bot.send_message(
+                chat, part, message_thread_id=topic, reply_markup=markup, link_preview_options=_NO_PREVIEW
+            )
 
     def _is_ours(self, invocation: Invocation, text: str) -> bool:
         """In a group, a command may be another bot's."""
@@ -131,10 +151,16 @@ class Commands:
         member = await self._bot.get_chat_member(chat.id, user.id)
         if not is_member(member):
             raise Forbidden("whoever gave the command has left the group")
-        return origin_of(user, chat, topic, admin=member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR))
+        return origin_of(
+            user, chat, topic, admin=member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR)
+        )
 
     async def _set_menu(self, audience: telegram.BotCommandScope, scopes: Collection[Scope]) -> None:
-        menu = [(each.name.replace(" ", "_"), each.description) for each in self._core.commands if each.scope in scopes]
+        menu = [
+            (each.name.replace(" ", "_"), each.description)
+            for each in self._core.commands
+            if each.scope in scopes
+        ]
         await self._bot.set_my_commands(menu, scope=audience)
 
 
@@ -145,5 +171,10 @@ def is_member(member: ChatMember) -> bool:
 
 
 def _keyboard(origin: Origin, response: Response) -> InlineKeyboardMarkup | None:
-    keys = [InlineKeyboardButton(key.label, callback_data=f"{key.token} {origin.place.outside_id}") for key in response.keys]
-    return InlineKeyboardMarkup([keys[start : start + 3] for start in range(0, len(keys), 3)]) if keys else None
+    keys = [
+        InlineKeyboardButton(key.label, callback_data=f"{key.token} {origin.place.outside_id}")
+        for key in response.keys
+    ]
+    return (
+        InlineKeyboardMarkup([keys[start : start + 3] for start in range(0, len(keys), 3)]) if keys else None
+    )

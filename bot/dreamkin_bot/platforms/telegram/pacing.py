@@ -32,8 +32,14 @@ class Pacer:
         while self._sent and self._sent[0][0] <= now - IN_A_GROUP.seconds:
             self._sent.popleft()
         here = [at for at, to in self._sent if to == chat]
-        rules = [(IN_ALL, [at for at, _ in self._sent]), (IN_A_CHAT, here), (IN_A_GROUP, here if chat < 0 else [])]
-        free_at = [times[-limit.messages] + limit.seconds for limit, times in rules if len(times) >= limit.messages]
+        rules = [
+            (IN_ALL, [at for at, _ in self._sent]),
+            (IN_A_CHAT, here),
+            (IN_A_GROUP, here if chat < 0 else []),
+        ]
+        free_at = [
+            times[-limit.messages] + limit.seconds for limit, times in rules if len(times) >= limit.messages
+        ]
         wait = max([now, *free_at]) - now
         if not wait:
             self._sent.append((now, chat))

@@ -42,7 +42,9 @@ def origin_of(user: telegram.User, chat: Chat, topic: int | None, *, admin: bool
     venue = Venue(chat.title or "a group", room)
     if topic:
         venue = Venue(f"{venue.name}, topic {topic}", room, (group, venue))
-    return Origin(account, user.first_name, address_of(chat.id, topic), venue=venue, admin=admin, bot=user.is_bot)
+    return Origin(
+        account, user.first_name, address_of(chat.id, topic), venue=venue, admin=admin, bot=user.is_bot
+    )
 
 
 def replied_to(message: telegram.Message) -> telegram.Message | None:
@@ -52,7 +54,7 @@ def replied_to(message: telegram.Message) -> telegram.Message | None:
 
 
 def incoming_of(message: telegram.Message, origin: Origin, me: telegram.User) -> Incoming:
-    kinds = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
+    kinds: list[str | None] = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
     mentions = message.parse_entities(kinds) | message.parse_caption_entities(kinds)
     named = [
         entity.user.id == me.id if entity.user else text.lower() == f"@{me.username}".lower()
