@@ -1,6 +1,5 @@
 """What must hold on every platform."""
 
-import asyncio
 from datetime import timedelta
 
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER

@@ -57,7 +57,13 @@ class BotApi(Loopback):
             self._arrived.notify_all()
 
     def press(self, user_id, name, message, data):
-        query = {"id": "1", "from": user(user_id, name), "chat_instance": "1", "message": message, "data": data}
+        query = {
+            "id": "1",
+            "from": user(user_id, name),
+            "chat_instance": "1",
+            "message": message,
+            "data": data,
+        }
         self.deliver(query, "callback_query")
 
     def upload(self, data, size=None):
@@ -75,7 +81,9 @@ class BotApi(Loopback):
         if path.startswith("/file/"):
             self.downloads.append(method)
             return 200, self.files[method]
-        result = self.faults.get(method) or getattr(self, f"_{method.lower()}")(**dict(parse_qsl(body.decode())))
+        result = self.faults.get(method) or getattr(self, f"_{method.lower()}")(
+            **dict(parse_qsl(body.decode()))
+        )
         return result if isinstance(result, tuple) else (200, {"ok": True, "result": result})
 
     def _chat(self, chat_id):
@@ -102,8 +110,18 @@ class BotApi(Loopback):
             return self.unacknowledged[:100]
 
     def _getchat(self, chat_id):
-        kinds = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels")
-        details = {"accent_color_id": 0, "max_reaction_count": 1, "accepted_gift_types": dict.fromkeys(kinds, False)}
+        kinds = (
+            "unlimited_gifts",
+            "limited_gifts",
+            "unique_gifts",
+            "premium_subscription",
+            "gifts_from_channels",
+        )
+        details = {
+            "accent_color_id": 0,
+            "max_reaction_count": 1,
+            "accepted_gift_types": dict.fromkeys(kinds, False),
+        }
         return self._chat(chat_id) | details
 
     def _getchatmember(self, chat_id, user_id):
@@ -126,12 +144,22 @@ class BotApi(Loopback):
         self.deleted.append(int(message_id))
         return True
 
-    def _sendmessage(self, chat_id, text="", message_thread_id=None, entities="[]", reply_markup="{}", link_preview_options=None):
+    def _sendmessage(
+        self,
+        chat_id,
+        text="",
+        message_thread_id=None,
+        entities="[]",
+        reply_markup="{}",
+        link_preview_options=None,
+    ):
         chat, markup = self._chat(chat_id), json.loads(reply_markup)
         if self.refusals:
             return self.refusals.pop(0)
         if chat["id"] in self.moved:
-            return refusal(400, "Bad Request: group chat was upgraded", migrate_to_chat_id=self.moved[chat["id"]])
+            return refusal(
+                400, "Bad Request: group chat was upgraded", migrate_to_chat_id=self.moved[chat["id"]]
+            )
         if chat["id"] in self.closed_dms:
             return refusal(403, "Forbidden: bot can't initiate conversation with a user")
         if message_thread_id and (not chat.get("is_forum") or message_thread_id == "1"):
@@ -164,6 +192,10 @@ class BotApi(Loopback):
             return refusal(400, "Bad Request: message is empty or too long")
         if len(entities) > 100 or any(each["offset"] + each["length"] > units(text) for each in entities):
             return refusal(400, "Bad Request: can't parse entities")
-        if any(len(key["callback_data"].encode()) > 64 for row in markup.get("inline_keyboard", ()) for key in row):
+        if any(
+            len(key["callback_data"].encode()) > 64
+            for row in markup.get("inline_keyboard", ())
+            for key in row
+        ):
             return refusal(400, "Bad Request: BUTTON_DATA_INVALID")
         return None

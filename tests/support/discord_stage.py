@@ -75,7 +75,9 @@ class DiscordStage(Stage):
         return [message.content for message in self._sent_to(where)]
 
     def speakers(self, where):
-        return [message.author.name for message in self._sent_to(where) if message.author.name in ("Wren", "Otto")]
+        return [
+            message.author.name for message in self._sent_to(where) if message.author.name in ("Wren", "Otto")
+        ]
 
     def last_reply(self, where):
         return self._sent_to(where)[-1]

@@ -43,7 +43,9 @@ class Stage:
         pass
 
     def let_people_in(self):
-        access = AccessSettings(operators=[self.account(OPERATOR)], allowed=[self.account(name) for name in ALLOWED])
+        access = AccessSettings(
+            operators=[self.account(OPERATOR)], allowed=[self.account(name) for name in ALLOWED]
+        )
         self.installation.settings = self.installation.settings.model_copy(update={"access": access})
 
     async def say(self, name, text, where=None, **more):

@@ -36,7 +36,9 @@ class TelegramStage(Stage):
     async def new_group(self, name, **details):
         chat = -1_000_000_000_001 - len(self.api.groups)
         self.api.groups[chat] = {"id": chat, "type": "supergroup", "title": name} | details
-        self.api.members |= {(chat, self.ids[each]): "creator" if each in ADMINS else "member" for each in MEMBERS}
+        self.api.members |= {
+            (chat, self.ids[each]): "creator" if each in ADMINS else "member" for each in MEMBERS
+        }
         return Chat(chat)
 
     async def leave(self, name, where):
@@ -51,7 +53,9 @@ class TelegramStage(Stage):
         if where and where.topic:
             more |= {"message_thread_id": where.topic, "is_topic_message": True}
         if mention:
-            more["entities"] = [{"type": "mention", "offset": units(text) + 1, "length": len(BOT["username"]) + 1}]
+            more["entities"] = [
+                {"type": "mention", "offset": units(text) + 1, "length": len(BOT["username"]) + 1}
+            ]
             text = f"{text} @{BOT['username']}"
         if photo:
             more |= {"photo": [self.api.upload(photo) | {"width": 1, "height": 1}], "caption": text}
@@ -68,32 +72,50 @@ class TelegramStage(Stage):
         return [message["text"] for message in self._sent_to(where)]
 
     def speakers(self, where):
-        return [text.partition(":")[0] for text in self.received(where) if text.startswith(("Wren:", "Otto:"))]
+        return [
+            text.partition(":")[0] for text in self.received(where) if text.startswith(("Wren:", "Otto:"))
+        ]
 
     def last_reply(self, where):
         return self._sent_to(where)[-1]
 
     async def command(self, name, command, where=None, /, *, about_message=None, **options):
-        named = [f'{key}:"{options.pop(key)}"' for key in ("place", "character") if key in options and command.startswith("admin")]
+        named = [
+            f'{key}:"{options.pop(key)}"'
+            for key in ("place", "character")
+            if key in options and command.startswith("admin")
+        ]
         line = " ".join([f"/{command}", *named, *options.values()])
         return await self._answer_to(name, lambda: self.post(name, line, where, reply_to=about_message))
 
     async def press(self, name, label, text=None, *, shown_to=None):
         message = self.answers[shown_to or name]
-        (data,) = [key["callback_data"] for row in message["reply_markup"]["inline_keyboard"] for key in row if key["text"] == label]
+        (data,) = [
+            key["callback_data"]
+            for row in message["reply_markup"]["inline_keyboard"]
+            for key in row
+            if key["text"] == label
+        ]
         answer = await self._answer_to(name, lambda: self.api.press(self.ids[name], name, message, data))
         if text is None:
             return answer
         return await self._answer_to(name, lambda: self.post(name, text, reply_to=self.api.sent[-1]))
 
     def buttons(self, name):
-        return [key["text"] for row in self.answers[name].get("reply_markup", {}).get("inline_keyboard", ()) for key in row]
+        return [
+            key["text"]
+            for row in self.answers[name].get("reply_markup", {}).get("inline_keyboard", ())
+            for key in row
+        ]
 
     def was_private(self, name):
         return self.answers[name]["chat"]["id"] == self.ids[name]
 
     async def offered(self):
-        return [command.replace("_", " ") for command in await until(lambda: self.api.menus.get("all_private_chats"))]
+        return [
+            command.replace("_", " ")
+            for command in await until(lambda: self.api.menus.get("all_private_chats"))
+        ]
 
     async def _answer_to(self, name, act):
         before = len(self.api.shown)
@@ -106,4 +128,6 @@ class TelegramStage(Stage):
 
     def _sent_to(self, where):
         chat = Chat(self.ids[where]) if isinstance(where, str) else where
-        return [each for each in self.api.sent if Chat(each["chat"]["id"], each.get("message_thread_id")) == chat]
+        return [
+            each for each in self.api.sent if Chat(each["chat"]["id"], each.get("message_thread_id")) == chat
+        ]

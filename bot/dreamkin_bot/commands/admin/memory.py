@@ -84,7 +84,7 @@ def _search(call: Call, place: Place) -> Answer:
         if there_is:
             buttons.append(Button(label, "admin memory", {**call.arguments, "page": str(to)}))
     if conflicts:
-        lines.append(f"{count(conflicts, 'conflict')} between memories still open.")
+        lines.append(f"{count(conflicts, 'conflict')} still open.")
     heading = f"In {place.name}, page {page + 1}:" if found else f"Nothing was found in {place.name}."
     return Answer("\n".join([heading, *lines]), buttons)
 

@@ -28,37 +28,63 @@ def upgrade() -> None:
     op.add_column("places", sa.Column("fresh_after", sa.Integer, nullable=False, server_default="0"))
     op.create_index("ix_places_server", "places", ["server"])
     op.create_table(
-        "rooms", _link("circle_id", "circles"), _text("platform"), _text("outside_id"), _text("server"),
-        sa.Column("readers", sa.JSON, nullable=False), sa.Column("barred", sa.JSON, nullable=False),
+        "rooms",
+        _link("circle_id", "circles"),
+        _text("platform"),
+        _text("outside_id"),
+        _text("server"),
+        sa.Column("readers", sa.JSON, nullable=False),
+        sa.Column("barred", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("circle_id"),
     )
     op.create_index("ix_rooms_platform_outside_id", "rooms", ["platform", "outside_id"])
     op.create_table(
-        "nicknames", _link("circle_id", "circles"), _text("likeness"), _link("person_id", "people"),
+        "nicknames",
+        _link("circle_id", "circles"),
+        _text("likeness"),
+        _link("person_id", "people"),
         sa.PrimaryKeyConstraint("circle_id", "likeness"),
     )
     op.create_table(
-        "link_codes", _text("digest"), _link("person_id", "people"), sa.Column("expires_at", sa.DateTime, nullable=False),
+        "link_codes",
+        _text("digest"),
+        _link("person_id", "people"),
+        sa.Column("expires_at", sa.DateTime, nullable=False),
         sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
-        "admissions", _text("server"), _text("subject"), sa.Column("allowed", sa.Boolean, nullable=False),
+        "admissions",
+        _text("server"),
+        _text("subject"),
+        sa.Column("allowed", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("server", "subject"),
     )
     op.create_table(
-        "audit", sa.Column("id", sa.Integer, primary_key=True), sa.Column("at", sa.DateTime, nullable=False),
-        _text("account"), _link("circle_id", "circles", optional=True), _text("action"), sqlite_autoincrement=True,
+        "audit",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("at", sa.DateTime, nullable=False),
+        _text("account"),
+        _link("circle_id", "circles", optional=True),
+        _text("action"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_audit_circle_id", "audit", ["circle_id"])
     op.create_table("shares", _link("message_id", "messages"), sa.PrimaryKeyConstraint("message_id"))
     op.create_table(
-        "deliveries", _link("place_id", "places"), _text("outside_id"), _link("message_id", "messages"),
+        "deliveries",
+        _link("place_id", "places"),
+        _text("outside_id"),
+        _link("message_id", "messages"),
         sa.PrimaryKeyConstraint("place_id", "outside_id"),
     )
     op.create_index("ix_deliveries_message_id", "deliveries", ["message_id"])
     op.drop_table("unanswered")
     op.create_table(
-        "unanswered", _link("message_id", "messages"), _link("character_id", "characters"), _link("place_id", "places"),
-        sa.Column("position", sa.Integer, nullable=False), sa.PrimaryKeyConstraint("message_id", "character_id"),
+        "unanswered",
+        _link("message_id", "messages"),
+        _link("character_id", "characters"),
+        _link("place_id", "places"),
+        sa.Column("position", sa.Integer, nullable=False),
+        sa.PrimaryKeyConstraint("message_id", "character_id"),
     )
     op.create_index("ix_unanswered_place_id", "unanswered", ["place_id"])
