@@ -52,17 +52,19 @@ def repeat(db: Connection, memory: ItemId, line: Message) -> bool:
 def recount(db: Connection, memory: ItemId) -> None:
     """Bring a memory's dates and confidence into line with the messages that now say it."""
     said = db.execute(
-        select(*messages.c["said_at", "character_id"])
+        select(*messages.c["said_at", "character_id", "speaker"])
         .join(derivations, derivations.c.source_id == messages.c.id)
         .where(derivations.c.derived_id == memory, derivations.c.role.in_(EVIDENCE))
     ).all()
-    before = db.execute(select(*memories.c["times", "confidence"]).filter_by(id=memory)).one()
+    before = db.execute(select(*memories.c["times", "confidence", "told_by"]).filter_by(id=memory)).one()
     if said:
         times = max(sum(line.character_id is None for line in said), 1)  # a character's echo adds nothing
         doubt = (1 - before.confidence) * _DOUBT_LEFT ** (times - before.times)
         dates = [line.said_at for line in said]
         confidence = min(max(1 - doubt, 0.3), 1.0)
         amend(db, memory, times=times, confidence=confidence, said_at=max(dates), first_said_at=min(dates))
+        if before.told_by not in (None, *(line.speaker for line in said)):
+            amend(db, memory, told_by=said[0].speaker)
 
 
 def supersede(db: Connection, old: ItemId, new: ItemId) -> None:

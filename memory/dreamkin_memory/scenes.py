@@ -48,10 +48,6 @@ def close_scenes(db: Connection, *conditions: ColumnElement[bool]) -> None:
     db.execute(update(scenes).where(~scenes.c.closed, *conditions).values(closed=True))
 
 
-def close_quiet_scenes(db: Connection, now: datetime) -> None:
-    close_scenes(db, scenes.c.ended_at < now - PAUSE)
-
-
 def revise_scenes(db: Connection, changed: Iterable[SceneId]) -> None:
     """Mark scenes whose lines have changed, so that what is left of them is dreamt again."""
     for batch in batches(changed):

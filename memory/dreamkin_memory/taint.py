@@ -54,7 +54,7 @@ def _tainted(
     return {
         derived: words
         for derived, words in carried.items()
-        if derived in certain or _echoes(db, derived, words & said[derived], chosen)
+        if derived in certain or _echoes(db, derived, words & said[derived], telltale)
     }
 
 
@@ -65,7 +65,7 @@ def _unsupported(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> 
     return all(source in doomed for source in db.scalars(evidence).all())
 
 
-def _echoes(db: Connection, item: ItemId, repeated: Words, chosen: set[ItemId]) -> bool:
+def _echoes(db: Connection, item: ItemId, repeated: Words, doomed: Collection[ItemId]) -> bool:
     """Whether an item repeats a word that it cannot have had from what people said and are not erasing."""
     if not repeated:
         return False
@@ -76,7 +76,7 @@ def _echoes(db: Connection, item: ItemId, repeated: Words, chosen: set[ItemId]) 
     )
     for line in db.execute(prompt):
         repeated -= distinctive_words(line.speaker)
-        if line.id not in chosen and line.character_id is None:
+        if line.id not in doomed and line.character_id is None:
             repeated -= distinctive_words(line.text or "")
     return bool(repeated)
 

@@ -53,8 +53,14 @@ def dream_of_pets(asked):
         {"line": int(line), "quote": quote, "fact": f"{speaker} has a {pet} named {name}.", "significance": 3}
         for line, speaker, quote, pet, name in re.findall(pattern, asked.text, re.MULTILINE)
     ]
-    episode = f"I heard that {facts[0]['fact']}" if facts else "Nothing happened."
-    return json.dumps({"episode": episode, "facts": facts})
+    witnesses = re.search(r"You keep the memory of (.+?)\. ", asked.text)[1].split(" and ")
+    episodes = [
+        {"scene": scene, "witness": witness, "episode": f"I heard that {told[0]}", "gist": "talk of pets", "significance": 3}
+        for scene, lines in enumerate(asked.last.split("\n\n"), start=1)
+        if (told := [fact["fact"] for fact in facts if f"\n{fact['line']}. " in lines])
+        for witness in witnesses
+    ]
+    return json.dumps({"episodes": episodes, "facts": facts})
 
 
 def emptiest_answer(asked):

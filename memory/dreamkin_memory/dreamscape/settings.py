@@ -14,7 +14,7 @@ class DreamSettings(Section):
     tokens: int = Field(3000, ge=200)
     """The most conversation that one call reads. A longer scene is dreamt in parts."""
 
-    gather_hours: float = Field(20, ge=0)
+    gather_hours: float = Field(36, ge=0)
     """After a dream, short scenes wait up to this long to share a call. Recall finds them meanwhile."""
 
     long_import: int = Field(500, ge=0)
@@ -25,6 +25,3 @@ class DreamSettings(Section):
 
     blur: bool = True
     """Whether faded memories come back vaguely: first without who said it, and then as a gist."""
-
-    curated: list[str] = Field([], examples=[["Otto"]])
-    """Characters who never dream: they keep only what people choose with /remember and /feedback."""

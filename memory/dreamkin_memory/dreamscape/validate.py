@@ -1,69 +1,223 @@
-"""Keeps only those of a model's proposals that the scene's lines bear out."""
+"""Stage 2. Keeps only those of a model's proposals that the lines bear out, as one witness may take them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import tzinfo
+from dataclasses import dataclass, replace
+from datetime import date
 
 import regex
 
-from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedFact
+from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
+from dreamkin_memory.dreamscape.dates import pin_down, relative_phrase, resolve
+from dreamkin_memory.dreamscape.grounding import bare, calls, draws_on, invents, lenders
+from dreamkin_memory.dreamscape.passages import Sitting, Zones
+from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import Impression
-from dreamkin_memory.quoting import spell_date
-from dreamkin_memory.records import MemoryKind, Message, Provenance
-from dreamkin_memory.words import content_words, distinctive_words, words
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.people import name_key
+from dreamkin_memory.quoting import spell_date, tokens
+from dreamkin_memory.records import MemoryKind, Message, Outcome, Provenance, When
+from dreamkin_memory.words import content_words
 
-_NAME_OR_NUMBER = regex.compile(r"(?<!(?:^|[.!?:\"“])\s*)\b\p{Lu}\w*|\d+")
-_TOLD_CONFIDENCE = 0.8
+LONGEST = 150  # tokens in one memory
+_SENTENCE = regex.compile(r"[^\n]+?(?:[.!?]+(?=\s|$)|[。！？]|$)", regex.MULTILINE)
+_SUPPOSING = regex.compile(
+    r"(?i)^\W*(?:if i (?:were|was|had|won|could|lived)|imagine|suppose|pretend|hypothetically)\b"
+    r"|\b(?:what if|let['’]?s (?:say|pretend|imagine)|i wish i)\b|^\*[^*]+\*\W*$"
+)
+_UNNAMED = regex.compile(r"^(?:I|He|She|They|We|You|My|Your)\b|\b(?:I['’]m|I am|I have|my)\b")
+_TO_COME = regex.compile(r"(?i)\b(?:will|going to|is \w+ing|starts|has an?)\b")
 
 
 @dataclass(frozen=True)
 class Verdict:
     kept: list[Impression]
-    dropped: int
+    dropped: list[Message]  # for each proposal that was dropped, a line of the scene that it was about
 
 
-def validate(proposal: Proposal, name: str, lines: Sequence[Message], zone: tzinfo) -> Verdict:
-    """`name` is the dreamer's. Like speakers' names and the date, it may occur without having been said."""
-    given = " ".join([name, *(f"{line.speaker.name} {spell_date(line.local_time(zone))}" for line in lines)])
-    facts = [_fact(proposed, lines, given) for proposed in proposal.facts]
-    distinct = {tuple(words(fact.text)): fact for fact in facts if fact}
-    kept = list(distinct.values())
-    if _grounded(proposal.episode, lines, given):
-        weight = max((fact.significance for fact in kept), default=0.2)
-        episode = Impression(
-            MemoryKind.EPISODE, proposal.episode.strip(), lines, Provenance.WITNESSED, 1.0, weight
-        )
-        kept.insert(0, episode)
-    return Verdict(kept, dropped=1 + len(proposal.facts) - len(kept))
+@dataclass(frozen=True)
+class _Reading:
+    """One witness's view of a proposal."""
+
+    mind: Mind
+    sitting: Sitting
+    proposal: Proposal
+    zones: Zones
+
+    @property
+    def speakers(self) -> list[str]:
+        return list(dict.fromkeys([self.mind.name, *(line.speaker.name for line in self.sitting.lines)]))
+
+    @property
+    def listed(self) -> list[str]:
+        return [name for thing in self.proposal.things for name in (thing.name, *thing.aliases)]
+
+    def own(self, line: Message) -> bool:
+        return line.speaker.character == self.mind.character
 
 
-def _fact(proposed: ProposedFact, lines: Sequence[Message], given: str) -> Impression | None:
-    if not 1 <= proposed.line <= len(lines):
+def validate(proposal: Proposal, mind: Mind, sitting: Sitting, zones: Zones) -> Verdict:
+    reading, lines = _Reading(mind, sitting, proposal, zones), sitting.lines
+    claims: list[Impression] = []
+    dropped: list[Message] = []
+    proposed: list[ProposedFact | ProposedGoal] = [*proposal.facts, *proposal.goals]
+    for claim in proposed:
+        line = lines[claim.line - 1] if 1 <= claim.line <= len(lines) else None
+        if line and (kept := _claim(claim, line, reading)):
+            claims.append(kept)
+        else:
+            dropped.append(line or lines[0])
+    episodes: dict[int, Impression] = {}
+    for each in proposal.episodes:
+        if len(sitting.minds) == 1 or name_key(each.witness) == name_key(mind.name):
+            scene = sitting.passages[each.scene - 1].lines if 0 < each.scene <= len(sitting.passages) else ()
+            if each.scene not in episodes and (episode := _episode(each, scene, claims, reading)):
+                episodes[each.scene] = episode
+            else:
+                dropped.append((scene or lines)[0])
+    claims.sort(key=lambda claim: (claim.said_at, claim.sources[0].id))
+    return Verdict([*episodes.values(), *claims], dropped)
+
+
+def sentences(text: str) -> list[str]:
+    return [each.strip() for each in _SENTENCE.findall(text)]
+
+
+def supposes(sentence: str) -> bool:
+    """The plainest English signs of a what-if. For the rest, the model's word is taken."""
+    return bool(_SUPPOSING.search(sentence))
+
+
+def _claim(claim: ProposedFact | ProposedGoal, line: Message, reading: _Reading) -> Impression | None:
+    text = " ".join((claim.fact if isinstance(claim, ProposedFact) else claim.goal).split())
+    speaker, today = line.speaker.name, reading.zones.time_of(line).date()
+    about = next((name for name in (claim.about.strip(), speaker) if name and calls(text, name)), None)
+    firsthand = about is not None and calls(about, speaker)
+    phrase, when = _when(claim, text, line, today)
+    given = " ".join(reading.speakers)
+    sound = (
+        claim.significance > 1
+        and tokens(text) <= LONGEST
+        and bool(content_words(claim.quote))
+        and bare(claim.quote) in bare(line.text)
+        and draws_on(text, line.text, besides=given)
+        and not invents(_undated(text, [today, when.day if when else today]), f"{line.text} {given}", reading.listed)
+        and not _UNNAMED.search(text)
+        and not _copied(text, line, of_another=about is not None and not firsthand)
+    )
+    if not sound or (reading.own(line) and not (firsthand and _of_itself(claim, text, reading))):
         return None
-    line = lines[proposed.line - 1]
-    if line.speaker.character is not None:  # a character's words are no evidence about a person
+    impression = Impression(
+        MemoryKind.FACT,
+        pin_down(text, phrase, when) if when else text,
+        [line],
+        Provenance.WITNESSED if reading.own(line) else Provenance.TOLD,
+        confidence=0.8 if firsthand else 0.6 if line.speaker.character is None else 0.5,
+        significance=claim.significance / 5,
+        context=lenders(text, f"{line.text} {given}", reading.sitting.lines),
+        about=speaker if firsthand else about,
+        told_by=None if reading.own(line) else speaker,
+        when=when,
+        things=_things(text, text, reading),
+    )
+    if isinstance(claim, ProposedGoal):
+        exact = claim.promise and claim.outcome is Outcome.OPEN
+        return replace(impression, kind=MemoryKind.GOAL, outcome=claim.outcome, exact=exact)
+    return _fact(claim, line, impression)
+
+
+def _fact(fact: ProposedFact, line: Message, impression: Impression) -> Impression | None:
+    quoted = [each for each in sentences(line.text) if bare(fact.quote) in bare(each)] or [fact.quote]
+    if fact.stance == "pretend" or all(map(supposes, quoted)):
         return None
-    if not content_words(proposed.quote) or _bare(proposed.quote) not in _bare(line.text):
+    text = impression.text
+    ties = [
+        Relation(tie.subject, tie.relation, tie.object)
+        for tie in fact.ties
+        if all(bare(end) and bare(end) in bare(text) for end in (tie.subject, tie.object))
+        and not lenders(tie.relation, text, [line])
+    ]
+    return replace(
+        impression,
+        provenance=Provenance.READ if fact.stance == "read" else impression.provenance,
+        confidence=impression.confidence if fact.stance == "stated" else 0.45,
+        exact=fact.vital,
+        relations=ties,
+    )
+
+
+def _of_itself(claim: ProposedFact | ProposedGoal, text: str, reading: _Reading) -> bool:
+    """A character may promise someone something, but what it says of them is no fact."""
+    others = [name for name in reading.speakers if name != reading.mind.name]
+    return isinstance(claim, ProposedGoal) or not any(calls(text, name) for name in others)
+
+
+def _episode(
+    episode: ProposedEpisode, scene: Sequence[Message], claims: Sequence[Impression], reading: _Reading
+) -> Impression | None:
+    """The witness's own lines count only for what it said of itself or promised."""
+    text, gist = " ".join(episode.episode.split()), " ".join(episode.gist.split())
+    given = " ".join(reading.speakers)
+    said = " ".join(
+        [line.text for line in scene if not reading.own(line)]
+        + [claim.text for claim in claims if claim.sources[0] in scene]
+    )
+    days = [reading.zones.time_of(line).date() for line in scene]
+    if not (
+        episode.significance > 1
+        and tokens(text) <= LONGEST
+        and draws_on(text, said, besides=given)
+        and not invents(_undated(text, days), f"{said} {given}", reading.listed)
+        and not any(_copied(text, line, of_another=False) for line in scene)
+    ):
         return None
-    if not _grounded(proposed.fact, [line], given):
-        return None
-    significance = proposed.significance / 5
+    faint = gist if gist and len(gist) < len(text) and not invents(gist, f"{said} {given}") else None
+    whole = " ".join(line.text for line in scene)
     return Impression(
-        MemoryKind.FACT, proposed.fact.strip(), [line], Provenance.TOLD, _TOLD_CONFIDENCE, significance
+        MemoryKind.EPISODE,
+        text,
+        scene,
+        Provenance.WITNESSED,
+        confidence=1.0,
+        significance=episode.significance / 5,
+        context=lenders(f"{text} {gist}", f"{whole} {given}", reading.sitting.lines),
+        gist=faint,
+        when=When(days[0]),
+        things=_things(text, said, reading),
     )
 
 
-def _grounded(claim: str, lines: Sequence[Message], given: str) -> bool:
-    """A claim must be about these lines, add no name or number to them, and be more than a copy of one."""
-    said = " ".join(line.text for line in lines)
-    named = set(content_words(" ".join(_NAME_OR_NUMBER.findall(claim.strip()))))
-    return (
-        bool((distinctive_words(claim) - distinctive_words(given)) & distinctive_words(said))
-        and named <= set(words(f"{said} {given}"))
-        and not any(_bare(claim) in _bare(line.text) for line in lines)
-    )
+def _when(claim: ProposedFact | ProposedGoal, text: str, line: Message, today: date) -> tuple[str, When | None]:
+    if claim.when and bare(claim.when.said) and bare(claim.when.said) in bare(line.text):
+        phrase, english = claim.when.said.strip(), claim.when.english
+        phrase = relative_phrase(phrase) or phrase
+    else:
+        found = (relative_phrase(text), relative_phrase(claim.quote))
+        phrase = english = next((each for each in found if each and bare(each) in bare(line.text)), "")
+    ahead = claim.outcome is Outcome.OPEN if isinstance(claim, ProposedGoal) else bool(_TO_COME.search(text))
+    return phrase, resolve(english, today, ahead=ahead)
 
 
-def _bare(text: str) -> str:
-    """Letters and digits alone: models change case, spacing and quotation marks when they copy."""
-    return "".join(regex.findall(r"\w", text.casefold()))
+def _undated(text: str, days: Sequence[date]) -> str:
+    """Dates that code has resolved count as said."""
+    for day in set(days):
+        spellings = (spell_date(day), f"{day:%B} {day.day}, {day.year}", day.isoformat(), f"{day.day} {day:%B}")
+        for spelling in (*spellings, f"{day:%B %Y}", str(day.year)):
+            text = regex.sub(rf"\b{spelling}\b", "then", text)
+    return text
+
+
+def _copied(text: str, line: Message, *, of_another: bool) -> bool:
+    """What a line says of someone else, by name, may already be a sentence that stands alone."""
+    labelled = regex.match(rf"{regex.escape(line.speaker.name)}(?: sa(?:id|ys))?[:,] ", text)
+    return bool(labelled) or (bare(text) in bare(line.text) and not of_another)
+
+
+def _things(text: str, said: str, reading: _Reading) -> list[Thing]:
+    """Those that a memory names, with such of their other names as were `said`."""
+    things = []
+    for thing in reading.proposal.things:
+        names = [name for name in (thing.name, *thing.aliases) if bare(name)]
+        if used := [name for name in names if bare(name) in bare(text) and calls(text, name)]:
+            others = [name for name in names if name != used[0] and bare(name) in bare(said)]
+            things.append(Thing(used[0], thing.kind, tuple(others)))
+    return [*things, *(Thing(name, ThingKind.PERSON) for name in reading.speakers if calls(text, name))]

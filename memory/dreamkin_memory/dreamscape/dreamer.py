@@ -1,0 +1,189 @@
+"""Takes the scenes that are due through the stages of a dream."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta, tzinfo
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from dreamkin_memory.asking import ask_for
+from dreamkin_memory.derivation import require_unchanged
+from dreamkin_memory.dreamscape import jotting, ledger, reconcile
+from dreamkin_memory.dreamscape.consolidate import Proposal, consolidation
+from dreamkin_memory.dreamscape.keeping import keep, open_cases
+from dreamkin_memory.dreamscape.passages import Sitting, Zones, plan
+from dreamkin_memory.dreamscape.reflecting import Reflecting
+from dreamkin_memory.dreamscape.settings import DreamSettings
+from dreamkin_memory.dreamscape.validate import Verdict, validate
+from dreamkin_memory.errors import InvalidAnswerError, StaleSourceError
+from dreamkin_memory.ids import CircleId, SceneId
+from dreamkin_memory.memories import Impression
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.people import get_person, zone_of
+from dreamkin_memory.protocols import ChatModel, Clock, Progress
+from dreamkin_memory.records import Memory, MemoryKind
+from dreamkin_memory.scenes import PAUSE, close_scenes
+from dreamkin_memory.store import Store, batches
+from dreamkin_memory.store.tables.log import scenes
+
+if TYPE_CHECKING:
+    from dreamkin_memory.index import Index
+
+_TOKENS_AROUND = 2500  # for each sitting: the instructions, the answer and the call that reconciles it
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What dreaming a long import would cost, roughly."""
+
+    messages: int
+    calls: int
+    tokens: int
+
+
+@dataclass
+class Night:
+    """What came of a round of dreams."""
+
+    dreamt: set[SceneId] = field(default_factory=set)
+    kept: int = 0
+    dropped: int = 0
+    faults: list[str] = field(default_factory=list)  # one for each scene that must be tried again
+    lapses: list[str] = field(default_factory=list)  # one for each reflection that came to nothing
+    held_back: Estimate | None = None
+
+    @property
+    def scenes(self) -> int:
+        return len(self.dreamt)
+
+
+@dataclass(frozen=True)
+class Dreamer:
+    store: Store
+    model: ChatModel
+    index: Callable[[], "Index"]  # it is slow to build, and a night with nothing to dream never needs it
+    clock: Clock
+    zone: tzinfo
+    settings: DreamSettings
+    curated: Callable[[str], bool]  # given a character's name
+
+    async def dream(
+        self,
+        *,
+        asked: bool = False,
+        confirmed: bool = False,
+        circle: CircleId | None = None,
+        circles: Collection[CircleId] | None = None,
+        progress: Progress | None = None,
+    ) -> Night:
+        """Dream all that is due. When `asked`, that includes open scenes and imports: long ones if `confirmed`.
+
+        A model that is down raises `ModelError`; what was dreamt until then is kept.
+        """
+        night = Night()
+        due = await self._find_due(circles if circle is None else [circle], asked=asked)
+        history = self._plan([each for each in due if each.history])
+        imported = len({line.id for sitting in history for line in sitting.lines})
+        if imported > self.settings.long_import and not confirmed:
+            read = sum(passage.tokens for sitting in history for passage in sitting.passages)
+            night.held_back = Estimate(imported, 2 * len(history), read + _TOKENS_AROUND * len(history))
+            due = [each for each in due if not each.history]
+        sittings = self._plan(due)
+        for done, sitting in enumerate(sittings):
+            if progress:
+                progress(done, len(sittings))
+            await self._sit(sitting, night)
+        for mind in {each.mind: None for each in due if each.passage.scene in night.dreamt}:
+            night.lapses += await Reflecting(self.store, self.model, self.settings, mind, self.clock()).run()
+        return night
+
+    async def _find_due(self, circles: Collection[CircleId] | None, *, asked: bool) -> list[ledger.Due]:
+        now = self.clock()
+        where = [] if circles is None else [scenes.c.circle_id.in_(circles)]
+        await self.store.write(close_scenes, *where, *([] if asked else [scenes.c.ended_at < now - PAUSE]))
+        due = await self.store.read(ledger.due_scenes, now, *where, asked=asked)
+        passed = [each for each in due if self.curated(each.mind.name) or not each.passage.lines]
+        if passed:
+            await self.store.write(self._pass_over, passed)
+            due = [each for each in due if each.passage.lines and not self.curated(each.mind.name)]
+        wait = timedelta(hours=self.settings.gather_hours)
+        return due if asked else await self.store.read(ledger.gathered, due, now, wait)
+
+    def _pass_over(self, db: Connection, due: Sequence[ledger.Due]) -> None:
+        for each in due:
+            ledger.mark_dreamt(db, each.mind, each.passage, self.clock(), model=None, kept=0, dropped=0)
+
+    def _plan(self, due: Sequence[ledger.Due]) -> list[Sitting]:
+        return plan([(each.mind, each.passage) for each in due], self.settings.tokens)
+
+    async def _sit(self, sitting: Sitting, night: Night) -> None:
+        try:
+            zones = await self.store.read(self._zones, sitting)
+            proposal, model = await self._consolidate(sitting, zones)
+            for mind in sitting.minds:
+                await self._absorb(mind, sitting, validate(proposal, mind, sitting, zones), model, night)
+        except InvalidAnswerError as error:
+            await self.store.write(self._put_off, sitting)
+            night.faults += [str(error)] * len(sitting.passages)
+        except StaleSourceError:
+            return  # what is left of its scenes is still due
+
+    async def _consolidate(self, sitting: Sitting, zones: Zones) -> tuple[Proposal, str | None]:
+        if not self.model.small:
+            await self.store.read(_require_due, sitting)
+            return await ask_for(Proposal, self.model, consolidation(sitting, zones))
+        facts, model = [], None
+        for chosen in batches(jotting.telling_lines(sitting), jotting.MOST_LINES):
+            await self.store.read(_require_due, sitting)
+            jottings, model = await ask_for(jotting.Jottings, self.model, jotting.jotting(chosen))
+            facts += jotting.as_proposal(jottings.facts, chosen, sitting).facts
+        return Proposal(facts=facts), model
+
+    async def _absorb(self, mind: Mind, sitting: Sitting, verdict: Verdict, model: str | None, night: Night) -> None:
+        episodes = [each for each in verdict.kept if each.kind is MemoryKind.EPISODE]
+        claims = [each for each in verdict.kept if each.kind is not MemoryKind.EPISODE]
+        decisions = await self._reconcile(mind, sitting, claims) if claims else []
+        dropped = Counter(line.id for line in verdict.dropped)
+
+        def commit(db: Connection) -> int:
+            now = self.clock()
+            ledger.require_due(db, mind, sitting.passages)
+            kept = keep(db, mind, episodes, decisions, now)
+            for each in sitting.passages:
+                lost = sum(dropped[line.id] for line in each.lines)
+                ledger.mark_dreamt(db, mind, each, now, model=model, kept=kept[each.scene], dropped=lost)
+            return kept.total()
+
+        night.kept += await self.store.write(commit)
+        night.dropped += dropped.total()
+        night.dreamt |= {passage.scene for passage in sitting.passages if passage.last}
+
+    async def _reconcile(self, mind: Mind, sitting: Sitting, claims: Sequence[Impression]) -> list[reconcile.Decision]:
+        await self.store.read(ledger.require_due, mind, sitting.passages)
+        cases = await asyncio.to_thread(lambda: open_cases(self.index(), mind, claims))
+        notes = reconcile.notes_for(cases)
+        if self.model.small or not notes:
+            return reconcile.decide(cases, notes, None)
+        shown = [*sitting.lines, *(note for note in notes if isinstance(note, Memory))]
+        await self.store.read(require_unchanged, shown)
+        advice, _ = await ask_for(reconcile.Reconciliation, self.model, reconcile.reconciliation(notes))
+        return reconcile.decide(cases, notes, advice)
+
+    def _put_off(self, db: Connection, sitting: Sitting) -> None:
+        for mind in sitting.minds:
+            for passage in sitting.passages:
+                ledger.mark_failed(db, mind, passage, self.clock())
+
+    def _zones(self, db: Connection, sitting: Sitting) -> Zones:
+        people = [get_person(db, each) for each in {line.speaker.person for line in sitting.lines} if each]
+        default = zone_of(db, sitting.minds[0].circle, self.zone)
+        return Zones(default, {person.id: person.zone for person in people if person.zone})
+
+
+def _require_due(db: Connection, sitting: Sitting) -> None:
+    """Asked before every call, so that nothing erased since the night began is sent to a model."""
+    for mind in sitting.minds:
+        ledger.require_due(db, mind, sitting.passages)
