@@ -55,7 +55,13 @@ def dream_of_pets(asked):
     ]
     witnesses = re.search(r"You keep the memory of (.+?)\. ", asked.text)[1].split(" and ")
     episodes = [
-        {"scene": scene, "witness": witness, "episode": f"I heard that {told[0]}", "gist": "talk of pets", "significance": 3}
+        {
+            "scene": scene,
+            "witness": witness,
+            "episode": f"I heard that {told[0]}",
+            "gist": "talk of pets",
+            "significance": 3,
+        }
         for scene, lines in enumerate(asked.last.split("\n\n"), start=1)
         if (told := [fact["fact"] for fact in facts if f"\n{fact['line']}. " in lines])
         for witness in witnesses

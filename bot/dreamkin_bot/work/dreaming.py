@@ -39,7 +39,9 @@ def dreaming(installation: Installation, *, at_once: bool = True) -> Chore:
         for lapse in night.lapses:
             logger.warning("A reflection will be tried again another day. %s", lapse)
         if night.dropped > 3 * max(night.kept, 3):
-            logger.warning("Most of what the model proposed was not borne out. A stronger one would keep more.")
+            logger.warning(
+                "Most of what the model proposed was not borne out. A stronger one would keep more."
+            )
         for outcome in await grow(installation):
             logger.info("%s", outcome)
 

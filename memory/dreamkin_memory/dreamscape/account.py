@@ -46,7 +46,11 @@ def recent_dreams(db: Connection, gate: Gate, zone: tzinfo, days: int) -> list[A
         kept = [each for each in made if each.dreamt_at and each.dreamt_at.astimezone(zone).date() == day]
         ids = [each.id for each in kept]
         replaced = [each for each in past_of(db, gate, ids) if each.superseded_by in ids]
-        accounts.append(Account(day, len({row.scene_id for row in rows}), sum(row.dropped for row in rows), kept, replaced))
+        accounts.append(
+            Account(
+                day, len({row.scene_id for row in rows}), sum(row.dropped for row in rows), kept, replaced
+            )
+        )
     return accounts
 
 

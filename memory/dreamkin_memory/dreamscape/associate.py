@@ -38,7 +38,10 @@ class Association(BaseModel):
 
 def drift(active: Sequence[Memory], chance: Random) -> list[Memory]:
     """The latest few, and a handful from well before them. Empty if nothing is that old."""
-    lived = sorted((each for each in active if each.kind in (MemoryKind.FACT, MemoryKind.EPISODE)), key=lambda each: each.said_at)
+    lived = sorted(
+        (each for each in active if each.kind in (MemoryKind.FACT, MemoryKind.EPISODE)),
+        key=lambda each: each.said_at,
+    )
     latest = lived[-5:]
     distant = [each for each in lived if latest[0].said_at - each.said_at >= _DISTANT]
     return [*chance.sample(distant, min(len(distant), 10)), *latest] if distant else []
@@ -57,7 +60,11 @@ def wonderings(answer: Association, shown: Sequence[Memory], active: Sequence[Me
         premises = cited(each.memories, shown)
         thought = infer(each.wondering, premises, shown, Form.WONDERING, _CONFIDENCE)
         dates = [premise.said_at for premise in premises]
-        if thought and max(dates) - min(dates) >= _DISTANT and all(overlap(thought.text, old) < 0.6 for old in earlier):
+        if (
+            thought
+            and max(dates) - min(dates) >= _DISTANT
+            and all(overlap(thought.text, old) < 0.6 for old in earlier)
+        ):
             kept.append(thought)
             earlier.append(thought.text)
     return kept[:_MOST]

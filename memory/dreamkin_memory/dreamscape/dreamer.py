@@ -142,7 +142,9 @@ class Dreamer:
             facts += jotting.as_proposal(jottings.facts, chosen, sitting).facts
         return Proposal(facts=facts), model
 
-    async def _absorb(self, mind: Mind, sitting: Sitting, verdict: Verdict, model: str | None, night: Night) -> None:
+    async def _absorb(
+        self, mind: Mind, sitting: Sitting, verdict: Verdict, model: str | None, night: Night
+    ) -> None:
         episodes = [each for each in verdict.kept if each.kind is MemoryKind.EPISODE]
         claims = [each for each in verdict.kept if each.kind is not MemoryKind.EPISODE]
         decisions = await self._reconcile(mind, sitting, claims) if claims else []
@@ -161,7 +163,9 @@ class Dreamer:
         night.dropped += dropped.total()
         night.dreamt |= {passage.scene for passage in sitting.passages if passage.last}
 
-    async def _reconcile(self, mind: Mind, sitting: Sitting, claims: Sequence[Impression]) -> list[reconcile.Decision]:
+    async def _reconcile(
+        self, mind: Mind, sitting: Sitting, claims: Sequence[Impression]
+    ) -> list[reconcile.Decision]:
         await self.store.read(ledger.require_due, mind, sitting.passages)
         cases = await asyncio.to_thread(lambda: open_cases(self.index(), mind, claims))
         notes = reconcile.notes_for(cases)

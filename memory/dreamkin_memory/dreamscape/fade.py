@@ -50,5 +50,12 @@ def _merge(month: When, faded: Sequence[Memory]) -> Impression:
     text = "; ".join(dict.fromkeys((each.gist or "").rstrip(".") for each in in_order))
     significance = min(max(each.significance for each in faded) + 0.2, 1)
     return Impression(
-        MemoryKind.EPISODE, text, in_order, Provenance.WITNESSED, 0.7, significance, form=Form.MERGED, when=month
+        MemoryKind.EPISODE,
+        text,
+        in_order,
+        Provenance.WITNESSED,
+        0.7,
+        significance,
+        form=Form.MERGED,
+        when=month,
     )

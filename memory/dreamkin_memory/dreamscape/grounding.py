@@ -14,13 +14,17 @@ Said = TypeVar("Said", bound=Message | Memory)
 
 _UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = {word: n for n, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split(), start=2)} | {
-    word: 10 * n for n, word in enumerate(_TENS.split(), start=2)
-}
-_SPELT = regex.compile(rf"\b({'|'.join(NUMBER_WORDS)})(?:-(one|{'|'.join(NUMBER_WORDS)}))?\b", regex.IGNORECASE)
+NUMBER_WORDS = {
+    word: n for n, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split(), start=2)
+} | {word: 10 * n for n, word in enumerate(_TENS.split(), start=2)}
+_SPELT = regex.compile(
+    rf"\b({'|'.join(NUMBER_WORDS)})(?:-(one|{'|'.join(NUMBER_WORDS)}))?\b", regex.IGNORECASE
+)
 _CAPITALISED = regex.compile(r"(?<!(?:^|[.!?:\"“„«¿¡])\s*)\b\p{Lu}\w*")
 # German gives every noun a capital, so there only what follows these words is taken for a name.
-_GERMAN = regex.compile(r"\b(?:[Ee]ine[nmr]?|ein|ist|und|seit|nicht|für|beim?|zu[mr]|namens|heißt|[Ii]ch|mag)\b")
+_GERMAN = regex.compile(
+    r"\b(?:[Ee]ine[nmr]?|ein|ist|und|seit|nicht|für|beim?|zu[mr]|namens|heißt|[Ii]ch|mag)\b"
+)
 _GERMAN_NAME = regex.compile(r"(?<=\b(?:namens|heißt|in|aus|nach) )\p{Lu}\w*")
 _NEGATION = regex.compile(r"(?i)\b(?:not?|never|nicht|kein\w*|pas|não|non|не)\b|n['’]t\b|[不没]")
 

@@ -59,7 +59,9 @@ def telling_lines(sitting: Sitting) -> list[tuple[Message, str]]:
 
 def jotting(chosen: Sequence[tuple[Message, str]]) -> Request:
     shown = "\n".join(f"{line.speaker.name}: {clip(' '.join(said.split()), 80)}" for line, said in chosen)
-    examples = [turn for asked, answer in EXAMPLES for turn in (Turn("user", asked), Turn("assistant", answer))]
+    examples = [
+        turn for asked, answer in EXAMPLES for turn in (Turn("user", asked), Turn("assistant", answer))
+    ]
     turns = (Turn("system", PROMPT), *examples, Turn("user", shown))
     return Request("dream", turns, max_tokens=40 + 40 * len(chosen), temperature=0)
 

@@ -42,7 +42,9 @@ def open_cases(index: "Index", mind: Mind, claims: Sequence[Impression]) -> list
             if memory.kind in _BELIEFS and cosine >= _RELATED and _held_at(memory, line.said_at)
         ][:_KIN]
         with index.store.reading() as db:
-            same_line = gate.memories(db, memories.c.id.in_(_resting_on([line])), memories.c.kind.in_(_BELIEFS))
+            same_line = gate.memories(
+                db, memories.c.id.in_(_resting_on([line])), memories.c.kind.in_(_BELIEFS)
+            )
             cosines = dict.fromkeys(same_line, 0.0) | dict(near)
             said = gate.sources(db, [memory.id for memory in cosines])
         fresh = [

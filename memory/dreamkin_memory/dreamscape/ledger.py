@@ -12,7 +12,6 @@ from dreamkin_memory.access import LASTING, inner_gate
 from dreamkin_memory.derivation import require_unchanged
 from dreamkin_memory.dreamscape.passages import Passage
 from dreamkin_memory.errors import StaleSourceError
-from dreamkin_memory.ids import SceneId
 from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind, get_mind
 from dreamkin_memory.patience import DREAMS
@@ -43,7 +42,9 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
         LASTING,
     )
     this_dream = and_(
-        dreams.c.scene_id == scenes.c.id, dreams.c.mind_id == minds.c.id, dreams.c.revision == scenes.c.revision
+        dreams.c.scene_id == scenes.c.id,
+        dreams.c.mind_id == minds.c.id,
+        dreams.c.revision == scenes.c.revision,
     )
     history = and_(scenes.c.imported, ~begun)
     query = (

@@ -80,7 +80,9 @@ def evident_repeat(case: Case) -> Belief | None:
     for kin in case.kin:
         alike = overlap(case.claim.text, kin.belief.text, besides=case.claim.about or "")
         redreamt = isinstance(kin.belief, Memory) and case.line.id in [line.id for line in kin.lines]
-        same_words = alike == 1 and _same_matter(case.claim, kin.belief) and _same_tense(case.claim, kin.belief)
+        same_words = (
+            alike == 1 and _same_matter(case.claim, kin.belief) and _same_tense(case.claim, kin.belief)
+        )
         if same_words or (redreamt and (alike >= 0.4 or kin.cosine >= 0.85)):
             return kin.belief
     return None
@@ -113,11 +115,15 @@ def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliatio
         if known := evident_repeat(case):
             decisions.append(Decision(case, [(Move.REPEATS, known)]))
             continue
-        suggested = _by_rule(case) if advice is None else [
-            (link.move, next(kin for kin in everyone if kin.belief == numbered[link.old]))
-            for link in advice.links
-            if numbered.get(link.new) is case.claim and 0 < link.old < link.new
-        ]
+        suggested = (
+            _by_rule(case)
+            if advice is None
+            else [
+                (link.move, next(kin for kin in everyone if kin.belief == numbered[link.old]))
+                for link in advice.links
+                if numbered.get(link.new) is case.claim and 0 < link.old < link.new
+            ]
+        )
         moves = [(allowed, kin.belief) for move, kin in suggested if (allowed := _allow(move, case, kin))]
         decisions.append(Decision(case, moves))
     return decisions
@@ -129,7 +135,10 @@ def _by_rule(case: Case) -> list[tuple[Move, Kin]]:
         held = kin.belief.text
         if (kin.cosine >= 0.85 or overlap(text, held) >= 0.6) and _allow(Move.REPEATS, case, kin):
             return [(Move.REPEATS, kin)]
-    slots = [regex.compile(rf"{regex.escape(case.line.speaker.name)} (?!\p{{Lu}}).*{s.pattern}") for s in _ONE_AT_A_TIME]
+    slots = [
+        regex.compile(rf"{regex.escape(case.line.speaker.name)} (?!\p{{Lu}}).*{s.pattern}")
+        for s in _ONE_AT_A_TIME
+    ]
     return [
         (Move.REPLACES, kin)
         for kin in case.kin

@@ -57,7 +57,11 @@ def dwell_on(active: Sequence[Memory], name: str, now: datetime) -> list[Memory]
     if len(facts) < FEWEST_FACTS:
         return []
     facts.sort(key=lambda each: (each.pinned, each.significance * strength(each, now)), reverse=True)
-    often = [each for each in active if each.recalls >= OFTEN and each.kind in (MemoryKind.FACT, MemoryKind.EPISODE)]
+    often = [
+        each
+        for each in active
+        if each.recalls >= OFTEN and each.kind in (MemoryKind.FACT, MemoryKind.EPISODE)
+    ]
     often.sort(key=lambda each: each.recalls, reverse=True)
     return list(dict.fromkeys([*facts[:25], *often[:12], *_insights(active)[-10:]]))
 
@@ -65,7 +69,11 @@ def dwell_on(active: Sequence[Memory], name: str, now: datetime) -> list[Memory]
 def reflection(name: str, person: str | None, shown: Sequence[Memory]) -> Request:
     whom = f"{person} is" if person else "the people in this group are"
     listed = [
-        show(number, each, "insight" if each.kind is MemoryKind.INSIGHT else "often recalled" * (each.recalls >= OFTEN))
+        show(
+            number,
+            each,
+            "insight" if each.kind is MemoryKind.INSIGHT else "often recalled" * (each.recalls >= OFTEN),
+        )
         for number, each in enumerate(shown, start=1)
     ]
     turns = (Turn("system", PROMPT.format(name=name, whom=whom, most=_MOST)), Turn("user", "\n".join(listed)))
@@ -82,7 +90,10 @@ def thoughts(answer: Reflection, shown: Sequence[Memory], active: Sequence[Memor
             continue
         alike = [old for old in _insights(active) if overlap(old.text, insight.text) >= 0.4]
         old = next(iter(_insights(cited([each.updates or 0], shown)) + alike), None)
-        doubled = any(overlap(other.impression.text, insight.text) >= 0.4 or (old and old == other.replaces) for other in kept)
+        doubled = any(
+            overlap(other.impression.text, insight.text) >= 0.4 or (old and old == other.replaces)
+            for other in kept
+        )
         if not doubled and not (old and bare(old.text) == bare(insight.text)):
             kept.append(Thought(insight, old))
     return [*kept, *portrait(answer.portrait, shown, active)]
@@ -98,7 +109,11 @@ def portrait(text: str, shown: Sequence[Memory], active: Sequence[Memory]) -> li
     known, names = " ".join(each.text for each in shown), " ".join(each.about or "" for each in shown)
     kept = ""
     for sentence in sentences(text):
-        if draws_on(sentence, known, besides=names) and not invents(sentence, known) and tokens(kept + sentence) <= LONGEST:
+        if (
+            draws_on(sentence, known, besides=names)
+            and not invents(sentence, known)
+            and tokens(kept + sentence) <= LONGEST
+        ):
             kept = f"{kept} {sentence}".strip()
     premises = [each for each in shown if draws_on(kept, each.text, besides=names)]
     old = next((each for each in active if each.form is Form.PORTRAIT), None)

@@ -75,7 +75,9 @@ class Reflecting:
             return None
         if not (shown := associate.drift(stock.usable, Random(stock.active[-1].id))):
             return None
-        answer, _ = await ask_for(associate.Association, self.model, associate.association(self.mind.name, shown))
+        answer, _ = await ask_for(
+            associate.Association, self.model, associate.association(self.mind.name, shown)
+        )
         return [Thought(each) for each in associate.wonderings(answer, shown, stock.active)]
 
     async def _refine(self, stock: _Stock) -> list[Thought] | None:
@@ -97,7 +99,9 @@ class Reflecting:
         unsound = [
             each
             for each in stock.active
-            if each.id in stock.outdated and each.kind is MemoryKind.INSIGHT and not (each.at_hand or each.pinned)
+            if each.id in stock.outdated
+            and each.kind is MemoryKind.INSIGHT
+            and not (each.at_hand or each.pinned)
         ]
         sound = [each for each in stock.active if each not in unsound]
         fading = fade(sound, self.settings.most_memories, self.now, barred_to(db, self.mind.id))

@@ -100,7 +100,9 @@ def _claim(claim: ProposedFact | ProposedGoal, line: Message, reading: _Reading)
         and bool(content_words(claim.quote))
         and bare(claim.quote) in bare(line.text)
         and draws_on(text, line.text, besides=given)
-        and not invents(_undated(text, [today, when.day if when else today]), f"{line.text} {given}", reading.listed)
+        and not invents(
+            _undated(text, [today, when.day if when else today]), f"{line.text} {given}", reading.listed
+        )
         and not _UNNAMED.search(text)
         and not _copied(text, line, of_another=about is not None and not firsthand)
     )
@@ -186,7 +188,9 @@ def _episode(
     )
 
 
-def _when(claim: ProposedFact | ProposedGoal, text: str, line: Message, today: date) -> tuple[str, When | None]:
+def _when(
+    claim: ProposedFact | ProposedGoal, text: str, line: Message, today: date
+) -> tuple[str, When | None]:
     if claim.when and bare(claim.when.said) and bare(claim.when.said) in bare(line.text):
         phrase, english = claim.when.said.strip(), claim.when.english
         phrase = relative_phrase(phrase) or phrase
@@ -200,7 +204,12 @@ def _when(claim: ProposedFact | ProposedGoal, text: str, line: Message, today: d
 def _undated(text: str, days: Sequence[date]) -> str:
     """Dates that code has resolved count as said."""
     for day in set(days):
-        spellings = (spell_date(day), f"{day:%B} {day.day}, {day.year}", day.isoformat(), f"{day.day} {day:%B}")
+        spellings = (
+            spell_date(day),
+            f"{day:%B} {day.day}, {day.year}",
+            day.isoformat(),
+            f"{day.day} {day:%B}",
+        )
         for spelling in (*spellings, f"{day:%B %Y}", str(day.year)):
             text = regex.sub(rf"\b{spelling}\b", "then", text)
     return text
