@@ -109,7 +109,7 @@ def correct(db: Connection, memory: Memory, text: str, now: datetime, said: Mess
         confidence=0.95,
         significance=memory.significance,
         form=memory.form,
-        about=memory.about if said is None else said.speaker.name,
+        about=memory.about if memory.about and memory.about in text else None,
         told_by=said.speaker.name if said else None,
         outcome=memory.outcome,
         exact=memory.exact,

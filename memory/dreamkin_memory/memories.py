@@ -24,7 +24,7 @@ class Impression:
 
     kind: MemoryKind
     text: str
-    sources: Sequence[Message | Memory]  # only a seeded memory may have none
+    sources: Sequence[Message | Memory]  # only what is seeded or read onto a shelf may have none
     provenance: Provenance
     confidence: float
     significance: float
@@ -46,8 +46,8 @@ class Impression:
     def said_at(self) -> datetime:
         if self.sources:
             return max(source.said_at for source in self.sources)
-        if self.provenance is not Provenance.SEEDED or self.seeded_at is None:
-            raise ValueError("a memory needs sources, unless it is seeded and has a date")
+        if self.provenance not in (Provenance.SEEDED, Provenance.READ) or self.seeded_at is None:
+            raise ValueError("a memory needs sources, unless it is on a shelf and has a date")
         return self.seeded_at
 
 

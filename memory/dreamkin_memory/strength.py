@@ -22,7 +22,7 @@ class Recollected:
 def unfading(memory: Memory) -> bool:
     """A promise is exact only for as long as it is open."""
     settled = memory.outcome not in (None, Outcome.OPEN)
-    given = memory.provenance is Provenance.SEEDED
+    given = memory.provenance in (Provenance.SEEDED, Provenance.READ) and memory.dreamt_at is None
     return memory.pinned or given or memory.at_hand or (memory.exact and not settled)
 
 

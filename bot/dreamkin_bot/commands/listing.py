@@ -1,18 +1,23 @@
 """How messages and memories are shown in the answers to commands."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
+from dreamkin_bot.console import count
+from dreamkin_memory.beliefs import History
 from dreamkin_memory.quoting import clip, spell_date
-from dreamkin_memory.records import Memory, Message
+from dreamkin_memory.records import Form, Memory, MemoryKind, Message
+from dreamkin_memory.strength import strength, unfading
 
 _SOURCES_SHOWN = 2
+_MOST_IN_A_HISTORY = 5
 
 
 def show_item(item: Message | Memory, zone: tzinfo, sources: Sequence[Message] = ()) -> str:
     if isinstance(item, Message):
         return f"• {show_message(item, zone)}"
-    lines = [f"• {one_line(item.text, 150)} ({item.kind}, {spell_date(item.said_at.astimezone(zone))})"]
+    marks = [_kind(item), spell_date(item.said_at.astimezone(zone)), *_standing(item)]
+    lines = [f"• {one_line(item.text, 150)} ({', '.join(marks)})"]
     lines += [f"    from {show_message(source, zone)}" for source in sources[:_SOURCES_SHOWN]]
     if len(sources) > _SOURCES_SHOWN:
         lines.append(f"    and {len(sources) - _SOURCES_SHOWN} more")
@@ -23,5 +28,48 @@ def show_message(message: Message, zone: tzinfo) -> str:
     return f"{message.speaker.name}, {spell_date(message.local_time(zone))}: “{one_line(message.text, 60)}”"
 
 
+def show_history(history: History, zone: tzinfo, now: datetime) -> str:
+    """The answer to "why do you believe this?"."""
+    memory = history.memory
+    origin = f"{memory.provenance} by {memory.told_by}" if memory.told_by else memory.provenance
+    vigour = "never fades" if unfading(memory) else f"strength {strength(memory, now):.0%}"
+    lines = [
+        show_item(memory, zone),
+        f"{origin[0].upper()}{origin[1:]}; confidence {memory.confidence:.0%}; {vigour}; "
+        f"recalled {count(memory.recalls, 'time')}.",
+    ]
+    if memory.when:
+        lines.append(f"{'Due' if memory.kind is MemoryKind.GOAL else 'Dated'} {memory.when}.")
+    sections: dict[str, Sequence[Message | Memory]] = {
+        "Drawn from": history.premises,
+        "It rests on": history.sources,
+        "Before that": history.earlier,
+        "Replaced by": history.later,
+        "In conflict with": history.rivals,
+    }
+    for heading, items in sections.items():
+        if items:
+            lines += ["", f"{heading}:", *show_some(items, zone, _MOST_IN_A_HISTORY)]
+    return "\n".join(lines)
+
+
+def show_some(items: Sequence[Message | Memory], zone: tzinfo, most: int) -> list[str]:
+    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return [*(show_item(item, zone) for item in items[:most]), *more]
+
+
 def one_line(text: str, budget: int) -> str:
     return clip(" ".join(text.split()), budget)
+
+
+def _kind(memory: Memory) -> str:
+    if memory.standing:
+        return "standing rule"
+    if memory.form in (Form.PORTRAIT, Form.WONDERING):
+        return f"{memory.form}, inferred"
+    return f"{memory.outcome} {memory.kind}" if memory.outcome else memory.kind
+
+
+def _standing(memory: Memory) -> list[str]:
+    marks = {"pinned": memory.pinned, "no longer believed": memory.superseded_by, "archived": memory.archived}
+    return [mark for mark, applies in marks.items() if applies]

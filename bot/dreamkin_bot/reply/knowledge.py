@@ -1,8 +1,95 @@
-"""What a mind always has at hand, whatever is being talked about."""
+"""What a mind has at hand without recalling it: its portrait of the person, their lessons, and loose ends."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from sqlalchemy import Connection, or_, select
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_memory.beliefs import open_conflicts
+from dreamkin_memory.derivation import Role, Source
+from dreamkin_memory.dreamscape.grounding import draws_on, sentences
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.index.vectors import load_vectors
+from dreamkin_memory.memories import ACTIVE, CURRENT
+from dreamkin_memory.quoting import clip, quote, spell_date
+from dreamkin_memory.records import Form, Memory, MemoryKind, Outcome
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.memories import memories
+from dreamkin_memory.teaching import MOST_RULES, applies
+
+_OPENING = 4  # messages into a scene, during which loose ends may come up unprompted
+_DUE_SOON = timedelta(days=1)
+_OVERDUE = timedelta(days=7)
 
 
 def knowledge(installation: Installation, situation: Situation) -> Briefing:
-    return Briefing()
+    gate, most = situation.gate, 1 if situation.brief else 3
+    today = situation.now.astimezone(situation.zone).date()
+    due = (memories.c.outcome == Outcome.OPEN) & memories.c.day.between(today - _OVERDUE, today + _DUE_SOON)
+    with installation.store.reading() as db:
+        held = gate.memories(db, ACTIVE, or_(memories.c.kind == MemoryKind.LESSON, memories.c.form == Form.PORTRAIT, due))
+        portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
+        standing = [text for each in portrait if (text := _portrait(db, situation, each))]
+        # A group's lessons bind in its restricted channels, but not in its members' DMs.
+        binding = [each for each in held if each.kind is MemoryKind.LESSON and (each.mind == gate.mind.id or not situation.person)]
+        lessons = _apt(db, installation, situation, [each for each in binding if not each.standing])[-most:]
+        doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
+    rules = [each for each in binding if each.standing][-MOST_RULES:]
+    goals = [each for each in held if each.kind is MemoryKind.GOAL and _timely(situation, [each])][-most:]
+    if rules:
+        standing.append("\n".join(["You have been asked again and again, so keep to these:", *map(_asked, rules)]))
+    notes = ["You were taught:", *map(_asked, lessons)] if lessons else []
+    notes += [_goal(each, today) for each in goals] + [_doubt(situation, *pair) for pair in doubts]
+    shown = [*portrait, *rules, *lessons, *goals, *(side for pair in doubts for side in pair)]
+    return Briefing(standing=standing, notes=notes, sources=[Source(each, Role.RECALLED) for each in shown])
+
+
+def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
+    """Until it is drawn again, it goes without any sentence that rests on a superseded belief."""
+    premises = select(derivations.c.source_id).filter_by(derived_id=portrait.id)
+    past = situation.gate.memories(db, memories.c.id.in_(premises), ~CURRENT)
+    true = [
+        sentence
+        for sentence in sentences(portrait.text)
+        if not any(draws_on(sentence, old.text, besides=old.about or "") for old in past)
+    ]
+    text = clip(" ".join(true), 50 if situation.brief else 160)
+    return text and f"What you know of {situation.person or 'the people here'}, to go unspoken: {quote(text)}"
+
+
+def _apt(db: Connection, installation: Installation, situation: Situation, lessons: Sequence[Memory]) -> list[Memory]:
+    if not lessons:
+        return []
+    embedder, behind = installation.index.embedder, situation.gate.sources(db, [each.id for each in lessons])
+    talk = embedder.embed(["\n".join(line.text for line in situation.latest)])[0]
+    vectors = load_vectors(db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)])
+
+    def cosine(lesson: ItemId) -> float:
+        ids = [lesson, *(line.id for line in behind[lesson])]
+        return max((float(vectors[each] @ talk) for each in ids if each in vectors), default=0)
+
+    return [each for each in lessons if applies(each, behind[each.id], situation.latest, cosine(each.id))]
+
+
+def _timely(situation: Situation, loose_ends: Sequence[Memory]) -> bool:
+    """As a conversation opens, or when it touches on them. At any other time it would be nagging."""
+    opening = sum(line.scene == situation.latest[-1].scene for line in situation.recent) < _OPENING
+    said = " ".join(line.text for line in situation.latest)
+    return opening or any(draws_on(said, each.text, besides=each.about or "") for each in loose_ends)
+
+
+def _asked(lesson: Memory) -> str:
+    return f"- {quote(lesson.text)}"
+
+
+def _goal(goal: Memory, today: date) -> str:
+    passed = goal.when is not None and goal.when.day < today
+    hint = "You have not heard how it went." if passed else "It is close."
+    return f"Due {goal.when}: {quote(goal.text)} {hint}"
+
+
+def _doubt(situation: Situation, *sides: Memory) -> str:
+    one, other = (f"{quote(each.text)} ({spell_date(each.said_at.astimezone(situation.zone))})" for each in sides)
+    return f"You have heard both {one} and {other}. Assume neither; if it fits, ask which is right."

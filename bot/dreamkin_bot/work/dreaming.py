@@ -18,7 +18,7 @@ def dreamer_of(installation: Installation) -> Dreamer:
 
     return Dreamer(
         installation.store,
-        installation.model,
+        installation.dream_model,
         lambda: installation.index,
         installation.clock,
         installation.zone,

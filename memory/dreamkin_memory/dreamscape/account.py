@@ -55,7 +55,7 @@ def recent_dreams(db: Connection, gate: Gate, zone: tzinfo, days: int) -> list[A
 
 
 def waiting_scenes(db: Connection, *conditions: ColumnElement[bool]) -> list[Waiting]:
-    """The scenes whose dream failed, soonest to be tried again first. Conditions may name `dreams` or `scenes`."""
+    """The scenes whose dream failed, soonest first. Conditions may name `dreams` or `scenes`."""
     query = (
         select(dreams)
         .join(scenes, (scenes.c.id == dreams.c.scene_id) & (scenes.c.revision == dreams.c.revision))

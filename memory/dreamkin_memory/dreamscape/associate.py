@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from dreamkin_memory.dreamscape.grounding import overlap
 from dreamkin_memory.dreamscape.inference import cited, infer, show
 from dreamkin_memory.memories import Impression
+from dreamkin_memory.minds import Mind
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.records import Form, Memory, MemoryKind
 
@@ -47,10 +48,10 @@ def drift(active: Sequence[Memory], chance: Random) -> list[Memory]:
     return [*chance.sample(distant, min(len(distant), 10)), *latest] if distant else []
 
 
-def association(name: str, shown: Sequence[Memory]) -> Request:
+def association(mind: Mind, shown: Sequence[Memory]) -> Request:
     listed = "\n".join(show(number, memory) for number, memory in enumerate(shown, start=1))
-    turns = (Turn("system", PROMPT.format(name=name, most=_MOST)), Turn("user", listed))
-    return Request("dream", turns, max_tokens=400, temperature=0.9)
+    turns = (Turn("system", PROMPT.format(name=mind.name, most=_MOST)), Turn("user", listed))
+    return Request("dream", turns, max_tokens=400, temperature=0.9, circle=mind.circle)
 
 
 def wonderings(answer: Association, shown: Sequence[Memory], active: Sequence[Memory]) -> list[Impression]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from dreamkin_memory.asking import ask_for
-from dreamkin_memory.derivation import require_unchanged
+from dreamkin_memory.derivation import Item, require_unchanged
 from dreamkin_memory.dreamscape import jotting, ledger, reconcile
 from dreamkin_memory.dreamscape.consolidate import Proposal, consolidation
 from dreamkin_memory.dreamscape.keeping import keep, open_cases
@@ -18,7 +18,7 @@ from dreamkin_memory.dreamscape.passages import Sitting, Zones, plan
 from dreamkin_memory.dreamscape.reflecting import Reflecting
 from dreamkin_memory.dreamscape.settings import DreamSettings
 from dreamkin_memory.dreamscape.validate import Verdict, validate
-from dreamkin_memory.errors import InvalidAnswerError, StaleSourceError
+from dreamkin_memory.errors import CapReachedError, InvalidAnswerError, StaleSourceError
 from dreamkin_memory.ids import CircleId, SceneId
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.minds import Mind
@@ -76,15 +76,14 @@ class Dreamer:
         asked: bool = False,
         confirmed: bool = False,
         circle: CircleId | None = None,
-        circles: Collection[CircleId] | None = None,
         progress: Progress | None = None,
     ) -> Night:
-        """Dream all that is due. When `asked`, that includes open scenes and imports: long ones if `confirmed`.
+        """Dream all that is due. If `asked`, so are open scenes and imports: long ones if `confirmed`.
 
         A model that is down raises `ModelError`; what was dreamt until then is kept.
         """
         night = Night()
-        due = await self._find_due(circles if circle is None else [circle], asked=asked)
+        due = await self._find_due(circle, asked=asked)
         history = self._plan([each for each in due if each.history])
         imported = len({line.id for sitting in history for line in sitting.lines})
         if imported > self.settings.long_import and not confirmed:
@@ -100,9 +99,9 @@ class Dreamer:
             night.lapses += await Reflecting(self.store, self.model, self.settings, mind, self.clock()).run()
         return night
 
-    async def _find_due(self, circles: Collection[CircleId] | None, *, asked: bool) -> list[ledger.Due]:
+    async def _find_due(self, circle: CircleId | None, *, asked: bool) -> list[ledger.Due]:
         now = self.clock()
-        where = [] if circles is None else [scenes.c.circle_id.in_(circles)]
+        where = [] if circle is None else [scenes.c.circle_id == circle]
         await self.store.write(close_scenes, *where, *([] if asked else [scenes.c.ended_at < now - PAUSE]))
         due = await self.store.read(ledger.due_scenes, now, *where, asked=asked)
         passed = [each for each in due if self.curated(each.mind.name) or not each.passage.lines]
@@ -125,7 +124,7 @@ class Dreamer:
             proposal, model = await self._consolidate(sitting, zones)
             for mind in sitting.minds:
                 await self._absorb(mind, sitting, validate(proposal, mind, sitting, zones), model, night)
-        except InvalidAnswerError as error:
+        except (InvalidAnswerError, CapReachedError) as error:  # other scenes and circles may fare better
             await self.store.write(self._put_off, sitting)
             night.faults += [str(error)] * len(sitting.passages)
         except StaleSourceError:
@@ -138,7 +137,7 @@ class Dreamer:
         facts, model = [], None
         for chosen in batches(jotting.telling_lines(sitting), jotting.MOST_LINES):
             await self.store.read(_require_due, sitting)
-            jottings, model = await ask_for(jotting.Jottings, self.model, jotting.jotting(chosen))
+            jottings, model = await ask_for(jotting.Jottings, self.model, jotting.jotting(chosen, sitting))
             facts += jotting.as_proposal(jottings.facts, chosen, sitting).facts
         return Proposal(facts=facts), model
 
@@ -171,9 +170,9 @@ class Dreamer:
         notes = reconcile.notes_for(cases)
         if self.model.small or not notes:
             return reconcile.decide(cases, notes, None)
-        shown = [*sitting.lines, *(note for note in notes if isinstance(note, Memory))]
+        shown: list[Item] = [*sitting.lines, *(note for note in notes if isinstance(note, Memory))]
         await self.store.read(require_unchanged, shown)
-        advice, _ = await ask_for(reconcile.Reconciliation, self.model, reconcile.reconciliation(notes))
+        advice, _ = await ask_for(reconcile.Reconciliation, self.model, reconcile.reconciliation(mind, notes))
         return reconcile.decide(cases, notes, advice)
 
     def _put_off(self, db: Connection, sitting: Sitting) -> None:

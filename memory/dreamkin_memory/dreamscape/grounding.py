@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 from typing import TypeVar
 
 import regex
@@ -27,11 +26,25 @@ _GERMAN = regex.compile(
 )
 _GERMAN_NAME = regex.compile(r"(?<=\b(?:namens|heißt|in|aus|nach) )\p{Lu}\w*")
 _NEGATION = regex.compile(r"(?i)\b(?:not?|never|nicht|kein\w*|pas|não|non|не)\b|n['’]t\b|[不没]")
+_SENTENCE = regex.compile(r"[^\n]+?(?:[.!?]+(?=\s|$)|[。！？]|$)", regex.MULTILINE)
+_SUPPOSING = regex.compile(
+    r"(?i)^\W*(?:if i (?:were|was|had|won|could|lived)|imagine|suppose|pretend|hypothetically)\b"
+    r"|\b(?:what if|let['’]?s (?:say|pretend|imagine)|i wish i)\b|^\*[^*]+\*\W*$"
+)
 
 
 def bare(text: str) -> str:
     """Letters and digits alone: models change case, spacing and quotation marks when they copy."""
     return "".join(regex.findall(r"\w", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def sentences(text: str) -> list[str]:
+    return [each.strip() for each in _SENTENCE.findall(text)]
+
+
+def supposes(sentence: str) -> bool:
+    """The plainest English signs of a what-if. For the rest, the model's word is taken."""
+    return bool(_SUPPOSING.search(sentence))
 
 
 def calls(text: str, name: str) -> bool:
@@ -79,7 +92,7 @@ def _among(word: str, heard: Iterable[str]) -> bool:
         word == each
         or (
             word.isalpha()
-            and len(commonprefix([word, each])) >= max(min(len(word), len(each)) - 1, 4)
+            and word[: (stem := max(min(len(word), len(each)) - 1, 4))] == each[:stem]
             and abs(len(word) - len(each)) <= 3
         )
         for each in heard

@@ -10,9 +10,8 @@ import regex
 from pydantic import BaseModel, Field
 
 from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedFact
-from dreamkin_memory.dreamscape.grounding import overlap
+from dreamkin_memory.dreamscape.grounding import overlap, sentences, supposes
 from dreamkin_memory.dreamscape.passages import Sitting
-from dreamkin_memory.dreamscape.validate import sentences, supposes
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import clip
 from dreamkin_memory.records import Message
@@ -35,7 +34,8 @@ EXAMPLES = (
 MOST_LINES = 8
 _OF_ONESELF = regex.compile(r"(?i)\b(?:i|im|ive|my|we|our)\b")
 _PASSING = regex.compile(
-    r"(?i)\b(?:right now|brb|gotta|tired|sleepy|bored|hungry|i['’]ll|i (?:guess|hope|mean|see|agree)|my bad)\b"
+    r"(?i)\b(?:right now|brb|gotta|tired|sleepy|bored|hungry"
+    r"|i['’]ll|i (?:guess|hope|mean|see|agree)|my bad)\b"
 )
 _GAME = regex.compile(r"(?i)\b(?:pretend|role-?play)")
 _VITAL = regex.compile(r"(?i)\b(?:called|named?|allerg|diagnos|asthma|diabet|epilep|pregnan|medication)")
@@ -57,13 +57,13 @@ def telling_lines(sitting: Sitting) -> list[tuple[Message, str]]:
     return chosen
 
 
-def jotting(chosen: Sequence[tuple[Message, str]]) -> Request:
+def jotting(chosen: Sequence[tuple[Message, str]], sitting: Sitting) -> Request:
     shown = "\n".join(f"{line.speaker.name}: {clip(' '.join(said.split()), 80)}" for line, said in chosen)
     examples = [
         turn for asked, answer in EXAMPLES for turn in (Turn("user", asked), Turn("assistant", answer))
     ]
     turns = (Turn("system", PROMPT), *examples, Turn("user", shown))
-    return Request("dream", turns, max_tokens=40 + 40 * len(chosen), temperature=0)
+    return Request("dream", turns, max_tokens=40 + 40 * len(chosen), temperature=0, circle=sitting.minds[0].circle)
 
 
 def as_proposal(facts: Sequence[str], chosen: Sequence[tuple[Message, str]], sitting: Sitting) -> Proposal:

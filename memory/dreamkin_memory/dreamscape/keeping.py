@@ -61,12 +61,10 @@ def keep(
     db: Connection, mind: Mind, episodes: Sequence[Impression], decisions: Sequence[Decision], now: datetime
 ) -> Counter[SceneId]:
     """Return how many new memories each scene gave, or raise `StaleSourceError`."""
-    kept: Counter[SceneId] = Counter()
-    for episode in episodes:
-        told = memories.c.id.in_(_resting_on(episode.sources)) & (memories.c.kind == MemoryKind.EPISODE)
-        if not inner_gate(mind).memories(db, told, limit=1):  # as it may be, when a scene is dreamt again
-            remember(db, mind, replace(episode, dreamt_at=now))
-            kept[_line_of(episode).scene] += 1
+    untold = [episode for episode in episodes if not _told(db, mind, episode)]
+    kept = Counter(_line_of(episode).scene for episode in untold)
+    for episode in untold:
+        remember(db, mind, replace(episode, dreamt_at=now))
     stored: dict[int, ItemId] = {}  # by the identity of each claim
 
     def find(belief: Belief) -> ItemId:
@@ -90,6 +88,13 @@ def keep(
             elif move is Move.REPLACES:
                 _replace(db, old, new, line)
     return kept
+
+
+def _told(db: Connection, mind: Mind, episode: Impression) -> bool:
+    """A scene that is dreamt again may still have its episode."""
+    same_lines = memories.c.id.in_(_resting_on(episode.sources))
+    dreamt = (memories.c.kind == MemoryKind.EPISODE) & memories.c.dreamt_at.is_not(None)
+    return bool(inner_gate(mind).memories(db, same_lines, dreamt, limit=1))
 
 
 def _replace(db: Connection, old: ItemId, new: ItemId, line: Message) -> None:

@@ -72,7 +72,7 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
 
 
 def gathered(db: Connection, due: Sequence[Due], now: datetime, wait: timedelta) -> list[Due]:
-    """The scenes of those circles that have enough to dream of, or a retry, or have not dreamt for a while."""
+    """The scenes of the circles that have enough to dream of, a retry, or no recent dream."""
     by_mind: dict[Mind, list[Passage]] = defaultdict(list)
     for each in due:
         by_mind[each.mind].append(each.passage)

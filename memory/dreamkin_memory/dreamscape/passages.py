@@ -1,4 +1,4 @@
-"""Decides what each call reads: short scenes together, a huge one in parts, and one call for all who saw it."""
+"""Decides what each call reads: short scenes together, a huge one in parts, once for all who saw it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

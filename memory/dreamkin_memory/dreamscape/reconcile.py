@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from dreamkin_memory.dreamscape.grounding import agree, invents, overlap
 from dreamkin_memory.memories import Impression
+from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import name_key
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import quote, spell_date
@@ -72,7 +73,7 @@ class Case:
 @dataclass(frozen=True)
 class Decision:
     case: Case
-    moves: Sequence[tuple[Move, Belief]] = field(default=())  # none if it is simply new
+    moves: Sequence[tuple[Move, Belief]] = ()  # none if it is simply new
 
 
 def evident_repeat(case: Case) -> Belief | None:
@@ -96,15 +97,10 @@ def notes_for(cases: Sequence[Case]) -> list[Belief]:
     return [*(held[each] for each in sorted(held)), *(case.claim for case in cases if case.claim in wanted)]
 
 
-def reconciliation(notes: Sequence[Belief]) -> Request:
-    shown = [
-        f"{number}. {'held' if isinstance(note, Memory) else 'NEW'} "
-        f"{f'{note.outcome} ' if note.outcome else ''}{note.kind}, "
-        f"said on {spell_date(note.said_at)}{f' by {note.told_by}' if note.told_by else ''}: {quote(note.text)}"
-        for number, note in enumerate(notes, start=1)
-    ]
+def reconciliation(mind: Mind, notes: Sequence[Belief]) -> Request:
+    shown = [f"{number}. {_show(note)}" for number, note in enumerate(notes, start=1)]
     turns = (Turn("system", PROMPT), Turn("user", "\n".join(shown)))
-    return Request("dream", turns, max_tokens=200 + 15 * len(notes), temperature=0)
+    return Request("dream", turns, max_tokens=200 + 15 * len(notes), temperature=0, circle=mind.circle)
 
 
 def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliation | None) -> list[Decision]:
@@ -127,6 +123,12 @@ def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliatio
         moves = [(allowed, kin.belief) for move, kin in suggested if (allowed := _allow(move, case, kin))]
         decisions.append(Decision(case, moves))
     return decisions
+
+
+def _show(note: Belief) -> str:
+    what = " ".join(filter(None, ["held" if isinstance(note, Memory) else "NEW", note.outcome, note.kind]))
+    teller = f" by {note.told_by}" if note.told_by else ""
+    return f"{what}, said on {spell_date(note.said_at)}{teller}: {quote(note.text)}"
 
 
 def _by_rule(case: Case) -> list[tuple[Move, Kin]]:

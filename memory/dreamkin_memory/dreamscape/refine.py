@@ -6,10 +6,11 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from dreamkin_memory.dreamscape.grounding import bare, draws_on, invents, overlap
+from dreamkin_memory.dreamscape.grounding import bare, draws_on, invents, overlap, sentences
 from dreamkin_memory.dreamscape.inference import cited, infer, show
-from dreamkin_memory.dreamscape.validate import LONGEST, sentences
+from dreamkin_memory.dreamscape.validate import LONGEST
 from dreamkin_memory.memories import Impression
+from dreamkin_memory.minds import Mind
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Form, Memory, MemoryKind, Provenance
@@ -52,7 +53,7 @@ class Thought:
 
 
 def dwell_on(active: Sequence[Memory], name: str, now: datetime) -> list[Memory]:
-    """The weightiest facts about others, whatever is often recalled, and the insights that might be updated."""
+    """The weightiest facts about others, what is often recalled, and the latest insights."""
     facts = [each for each in active if each.kind is MemoryKind.FACT and each.about != name]
     if len(facts) < FEWEST_FACTS:
         return []
@@ -66,7 +67,7 @@ def dwell_on(active: Sequence[Memory], name: str, now: datetime) -> list[Memory]
     return list(dict.fromkeys([*facts[:25], *often[:12], *_insights(active)[-10:]]))
 
 
-def reflection(name: str, person: str | None, shown: Sequence[Memory]) -> Request:
+def reflection(mind: Mind, person: str | None, shown: Sequence[Memory]) -> Request:
     whom = f"{person} is" if person else "the people in this group are"
     listed = [
         show(
@@ -76,8 +77,8 @@ def reflection(name: str, person: str | None, shown: Sequence[Memory]) -> Reques
         )
         for number, each in enumerate(shown, start=1)
     ]
-    turns = (Turn("system", PROMPT.format(name=name, whom=whom, most=_MOST)), Turn("user", "\n".join(listed)))
-    return Request("dream", turns, max_tokens=700, temperature=0.3)
+    turns = (Turn("system", PROMPT.format(name=mind.name, whom=whom, most=_MOST)), Turn("user", "\n".join(listed)))
+    return Request("dream", turns, max_tokens=700, temperature=0.3, circle=mind.circle)
 
 
 def thoughts(answer: Reflection, shown: Sequence[Memory], active: Sequence[Memory]) -> list[Thought]:

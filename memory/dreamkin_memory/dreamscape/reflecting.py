@@ -16,7 +16,7 @@ from dreamkin_memory.dreamscape import associate, refine
 from dreamkin_memory.dreamscape.fade import fade
 from dreamkin_memory.dreamscape.refine import Thought
 from dreamkin_memory.dreamscape.settings import DreamSettings
-from dreamkin_memory.errors import InvalidAnswerError, StaleSourceError
+from dreamkin_memory.errors import CapReachedError, InvalidAnswerError, StaleSourceError
 from dreamkin_memory.graph.writing import things_in
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import ACTIVE, CURRENT, amend, barred_to, remember
@@ -62,7 +62,7 @@ class Reflecting:
                 stock = await self.store.read(self._take_stock, stage)
                 if stock and (thoughts := await think(stock)) is not None:
                     await self.store.write(self._keep, stage, stock, thoughts)
-            except InvalidAnswerError as error:
+            except (InvalidAnswerError, CapReachedError) as error:
                 await self.store.write(self._mark, stage, None)
                 faults.append(str(error))
             except StaleSourceError:
@@ -76,7 +76,7 @@ class Reflecting:
         if not (shown := associate.drift(stock.usable, Random(stock.active[-1].id))):
             return None
         answer, _ = await ask_for(
-            associate.Association, self.model, associate.association(self.mind.name, shown)
+            associate.Association, self.model, associate.association(self.mind, shown)
         )
         return [Thought(each) for each in associate.wonderings(answer, shown, stock.active)]
 
@@ -88,7 +88,7 @@ class Reflecting:
             return None
         if self.model.small:
             return refine.portrait(refine.sketch(shown), shown[: refine.FEWEST_FACTS], stock.active)
-        request = refine.reflection(self.mind.name, stock.person, shown)
+        request = refine.reflection(self.mind, stock.person, shown)
         answer, _ = await ask_for(refine.Reflection, self.model, request)
         return refine.thoughts(answer, shown, stock.active)
 

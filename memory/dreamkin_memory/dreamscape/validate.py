@@ -8,7 +8,7 @@ import regex
 
 from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
 from dreamkin_memory.dreamscape.dates import pin_down, relative_phrase, resolve
-from dreamkin_memory.dreamscape.grounding import bare, calls, draws_on, invents, lenders
+from dreamkin_memory.dreamscape.grounding import bare, calls, draws_on, invents, lenders, sentences, supposes
 from dreamkin_memory.dreamscape.passages import Sitting, Zones
 from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import Impression
@@ -19,11 +19,6 @@ from dreamkin_memory.records import MemoryKind, Message, Outcome, Provenance, Wh
 from dreamkin_memory.words import content_words
 
 LONGEST = 150  # tokens in one memory
-_SENTENCE = regex.compile(r"[^\n]+?(?:[.!?]+(?=\s|$)|[。！？]|$)", regex.MULTILINE)
-_SUPPOSING = regex.compile(
-    r"(?i)^\W*(?:if i (?:were|was|had|won|could|lived)|imagine|suppose|pretend|hypothetically)\b"
-    r"|\b(?:what if|let['’]?s (?:say|pretend|imagine)|i wish i)\b|^\*[^*]+\*\W*$"
-)
 _UNNAMED = regex.compile(r"^(?:I|He|She|They|We|You|My|Your)\b|\b(?:I['’]m|I am|I have|my)\b")
 _TO_COME = regex.compile(r"(?i)\b(?:will|going to|is \w+ing|starts|has an?)\b")
 
@@ -76,15 +71,6 @@ def validate(proposal: Proposal, mind: Mind, sitting: Sitting, zones: Zones) -> 
                 dropped.append((scene or lines)[0])
     claims.sort(key=lambda claim: (claim.said_at, claim.sources[0].id))
     return Verdict([*episodes.values(), *claims], dropped)
-
-
-def sentences(text: str) -> list[str]:
-    return [each.strip() for each in _SENTENCE.findall(text)]
-
-
-def supposes(sentence: str) -> bool:
-    """The plainest English signs of a what-if. For the rest, the model's word is taken."""
-    return bool(_SUPPOSING.search(sentence))
 
 
 def _claim(claim: ProposedFact | ProposedGoal, line: Message, reading: _Reading) -> Impression | None:

@@ -1,48 +1,125 @@
-"""`/memory`: what the characters here remember."""
+"""`/memory`: what the characters here remember, and why; and from there, pinning and correcting it."""
 
-from dreamkin_bot.commands.command import Call, Command
-from dreamkin_bot.commands.listing import show_item
-from dreamkin_bot.platforms import Option, Signature
-from dreamkin_memory.access import open_gate
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, exists
+
+from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.listing import one_line, show_history, show_item
+from dreamkin_bot.commands.remembering.finding import GONE, NOT_YOURS, find_memory, require_text, rights
+from dreamkin_bot.commands.remembering.remember import MEMORY_LIMIT
+from dreamkin_bot.platforms import Ask, Option, Signature
+from dreamkin_memory.access import Gate, open_gate
+from dreamkin_memory.beliefs import correct, history
+from dreamkin_memory.choosing import take_down
+from dreamkin_memory.forgetting import may_change, roots_of
+from dreamkin_memory.graph.reading import all_about, connection
+from dreamkin_memory.memories import ACTIVE, pin
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.recall import FLOOR, recall
+from dreamkin_memory.records import Memory, MemoryKind, Message
+from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.memories import memories
 
-_SHOWN = 15
+_PAGE = 10
+_Found = tuple[str, Sequence[Message | Memory]]  # a heading, and what goes under it
 
 
-def _memory(call: Call) -> str:
-    about = call.arguments.get("about")
-    return "\n\n".join(_search(call, mind, about) if about else _latest(call, mind) for mind in call.cast)
+def _memory(call: Call) -> Answer:
+    if "memory" in call.arguments:
+        return _one(call)
+    about, page = call.arguments.get("about", "").strip(), int(call.arguments.get("page", 0))
+    size = max(_PAGE // max(len(call.cast), 1), 2)
+    start, end = page * size, (page + 1) * size
+    sections = [_search(call, mind, about) if about else _latest(call, mind, end + 1) for mind in call.cast]
+    text = "\n\n".join(
+        "\n".join([heading, *(show_item(each, call.zone) for each in found[start:end])]) for heading, found in sections
+    )
+    shown = [each for _, found in sections for each in found[start:end] if isinstance(each, Memory)]
+    buttons = [Button(one_line(each.text, 12), "memory", {"memory": str(each.id)}) for each in shown[:23]]
+    turns = {"Back": page - 1} if page else {}
+    if any(len(found) > end for _, found in sections):
+        turns["More"] = page + 1
+    buttons += [Button(label, "memory", {"about": about, "page": str(to)}) for label, to in turns.items()]
+    return Answer(text, buttons)
 
 
-def _latest(call: Call, mind: Mind) -> str:
+def _latest(call: Call, mind: Mind, limit: int) -> _Found:
+    lived = exists().where(derivations.c.derived_id == memories.c.id)  # what is on a shelf has no sources
     with call.installation.store.reading() as db:
         newest_first = (memories.c.said_at.desc(), memories.c.id.desc())
-        found = open_gate(db, mind).memories(db, order=newest_first, limit=_SHOWN + 1)
-    if not found:
-        return (
-            f"{mind.name} has no memories here yet. They form in dreams, after a conversation has ended. "
-            "To search what was said, add a few words after /memory."
-        )
-    lines = [
-        f"{mind.name} remembers, latest first:",
-        *(show_item(each, call.zone) for each in found[:_SHOWN]),
-    ]
-    if len(found) > _SHOWN:
-        lines.append("There is more. To search it, add a few words after /memory.")
-    return "\n".join(lines)
+        found = open_gate(db, mind).memories(db, ACTIVE, lived, order=newest_first, limit=limit)
+    if found:
+        return f"{mind.name} remembers, latest first:", found
+    return (
+        f"{mind.name} has no memories here yet. They form in dreams, after a conversation has ended. "
+        "To search what was said, add a few words after /memory."
+    ), []
 
 
-def _search(call: Call, mind: Mind, about: str) -> str:
+def _search(call: Call, mind: Mind, about: str) -> _Found:
     with call.installation.store.reading() as db:
         gate = open_gate(db, mind)
-    found = recall(call.installation.index, gate, about, limit=8, floor=FLOOR)
-    if not found:
-        return f"{mind.name} remembers nothing about that here."
-    return "\n".join([f"{mind.name} remembers:", *(show_item(each.item, call.zone) for each in found)])
+        if found := _in_the_graph(db, gate, about):
+            return found
+    recalled = [each.item for each in recall(call.installation.index, gate, about, limit=8, floor=FLOOR)]
+    return f"{mind.name} remembers{':' if recalled else ' nothing about that here.'}", recalled
+
+
+def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:
+    one, _, other = about.partition(" and ")
+    if other and (chain := connection(db, gate, one, other)):
+        return f"How {gate.mind.name} connects {one} and {other}:", chain
+    if dossier := all_about(db, gate, about):
+        name, *aliases = dossier.names
+        heading = f"{gate.mind.name} remembers, of {name}{f' (also {_listed(aliases)})' if aliases else ''}:"
+        ties = [f"{tie.subject} → {tie.relation} → {tie.object}" for tie in dossier.relations[-5:]]
+        return "\n".join([heading, *ties]), dossier.memories[::-1]
+    return None
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:5])
+
+
+def _one(call: Call) -> Answer:
+    store, action = call.installation.store, call.arguments.get("action")
+    with store.writing() if action else store.reading() as db:
+        gate, memory = find_memory(db, call, call.arguments["memory"])
+        changeable = may_change(db, rights(db, call), memory) and memory.superseded_by is None
+        own = memory.mind == gate.mind.id  # what is said or done in a DM must not reach a group's mind
+        if action and not (changeable and own):
+            raise RefusalError("That memory has been replaced." if memory.superseded_by else NOT_YOURS)
+        shown = memory.id
+        if action == "correct":
+            now, text = call.installation.clock(), require_text(call.arguments.get("text", ""), MEMORY_LIMIT)
+            shown = correct(db, memory, text, now, take_down(db, call.place, call.person, [gate.mind], text, now))
+        elif action:
+            pin(db, memory.id, pinned=action == "pin")
+        story = history(db, gate, shown)
+        if story is None:
+            raise RefusalError(GONE)
+        buttons = _changes(story.memory) if changeable and own else []
+        if roots_of(db, rights(db, call), story.memory):
+            buttons.append(Button("Forget", "forget", {"items": str(shown)}))
+    return Answer(show_history(story, call.zone, call.installation.clock()), buttons)
+
+
+def _changes(memory: Memory) -> list[Button]:
+    if memory.kind is MemoryKind.LESSON:
+        return []
+    this, pinning = {"memory": str(memory.id)}, "unpin" if memory.pinned else "pin"
+    return [
+        Button(pinning.capitalize(), "memory", {**this, "action": pinning}),
+        Button("Correct", "memory", {**this, "action": "correct"}, Ask("text", "What is right?", memory.text)),
+    ]
 
 
 MEMORY = Command(
-    Signature("memory", "See or search what is remembered", (Option("about", "What to search for"),)), _memory
+    Signature(
+        "memory",
+        "See, search, pin or correct what is remembered",
+        (Option("about", "A name, two names joined by and, or words to search for"),),
+    ),
+    _memory,
 )

@@ -1,0 +1,93 @@
+"""Finds what a command is about, through the gates of the characters present, and erases it."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import ColumnElement, Connection
+
+from dreamkin_bot.commands.command import Call, RefusalError
+from dreamkin_bot.console import count
+from dreamkin_memory.access import Gate, inner_gate, open_gate
+from dreamkin_memory.derivation import ItemKind
+from dreamkin_memory.erasure import Erasure
+from dreamkin_memory.errors import ModelError, VectorSearchError
+from dreamkin_memory.forgetting import Rights, minds_here, rights_of
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.records import Memory, Message
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.memories import memories
+
+logger = logging.getLogger(__name__)
+
+NOT_YOURS = "That comes from someone else's words, so only they or an admin of its group can change it."
+GONE = "That is no longer there. It may have been forgotten already."
+
+
+def rights(db: Connection, call: Call) -> Rights:
+    return rights_of(db, call.person.id, call.place, admin=call.admin)
+
+
+def ids_in(argument: str) -> list[ItemId]:
+    return [ItemId(int(each)) for each in argument.split()]
+
+
+def find_items(db: Connection, call: Call, wanted: Sequence[ItemId]) -> list[Message | Memory]:
+    found: dict[ItemId, Message | Memory] = {}
+    for mind in minds_here(db, rights(db, call)):
+        gate = open_gate(db, mind)
+        for batch in batches(wanted):
+            found |= {each.id: each for each in gate.messages(db, messages.c.id.in_(batch))}
+            found |= {each.id: each for each in gate.memories(db, memories.c.id.in_(batch))}
+    return [found[each] for each in wanted if each in found]
+
+
+def find_memory(db: Connection, call: Call, memory: str) -> tuple[Gate, Memory]:
+    for gate in (open_gate(db, mind) for mind in call.cast):
+        if found := gate.memories(db, memories.c.id == int(memory)):
+            return gate, found[0]
+    raise RefusalError(GONE)
+
+
+def last_line(db: Connection, call: Call, *conditions: ColumnElement[bool]) -> Message | None:
+    here, newest = messages.c.place_id == call.place.id, [messages.c.id.desc()]
+    lines = [line for mind in call.cast for line in inner_gate(mind).messages(db, here, *conditions, order=newest, limit=1)]
+    return max(lines, key=lambda line: line.id, default=None)
+
+
+def find_reply(db: Connection, call: Call) -> tuple[Mind, Message]:
+    """The one that a button names or the command was sent in reply to, or else the latest."""
+    chosen = call.arguments.get("reply") or (call.replied_to and call.replied_to.id)
+    by_cast = messages.c.character_id.in_([mind.character for mind in call.cast])
+    reply = last_line(db, call, by_cast, *([messages.c.id == int(chosen)] if chosen else []))
+    if reply is None:
+        raise RefusalError("That is no reply by a character who is here." if chosen else "There is no reply here yet.")
+    return next(mind for mind in call.cast if mind.character == reply.speaker.character), reply
+
+
+def require_text(text: str, limit: int) -> str:
+    if not text.strip():
+        raise RefusalError("That was empty, so nothing has changed.")
+    if len(text) > limit:
+        raise RefusalError(f"That is longer than {limit:,} characters. Say it more briefly.")
+    return text.strip()
+
+
+def catch_up(call: Call, erasures: Iterable[Erasure]) -> None:
+    """Call this once they are committed."""
+    try:
+        call.installation.index.after_erasure({mind for erasure in erasures for mind in erasure.minds})
+    except (ModelError, VectorSearchError) as error:
+        logger.warning("Erased vectors stay until their mind is next searched. %s", error)
+
+
+def describe(erasure: Erasure) -> str:
+    nouns = {
+        ItemKind.MESSAGE: ("message", "messages"),
+        ItemKind.MEMORY: ("memory", "memories"),
+        ItemKind.SUMMARY: ("summary", "summaries"),
+        ItemKind.TRAIT: ("step of growth", "steps of growth"),
+    }
+    *others, last = [count(erasure.count(kind), *nouns[kind]) for kind in nouns if erasure.count(kind)] or ["nothing"]
+    return f"{', '.join(others)} and {last}" if others else last

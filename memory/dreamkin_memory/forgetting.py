@@ -1,0 +1,108 @@
+"""What a person means by forgetting something, and how much of it is theirs to erase."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
+
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.beliefs import EVIDENCE
+from dreamkin_memory.circles import dm_circles
+from dreamkin_memory.derivation import Role
+from dreamkin_memory.erasure import messages_where
+from dreamkin_memory.ids import CircleId, ItemId, PersonId
+from dreamkin_memory.minds import Mind, get_mind, read_minds
+from dreamkin_memory.places import Place
+from dreamkin_memory.records import Memory, MemoryKind, Message
+from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.words import content_words, words
+
+_SAID_OUTRIGHT = (MemoryKind.FACT, MemoryKind.GOAL, MemoryKind.LESSON)
+
+
+@dataclass(frozen=True)
+class Rights:
+    """A person may change what comes from their own words, and anything in a circle that they run."""
+
+    person: PersonId
+    place: Place
+    here: Sequence[CircleId]
+    admin: bool
+
+    def runs(self, circle: CircleId) -> bool:
+        return self.admin and circle in self.here
+
+
+def rights_of(db: Connection, person: PersonId, place: Place, *, admin: bool) -> Rights:
+    here = dm_circles(db, place.circle.person) if place.circle.person else [place.circle.id]
+    return Rights(person, place, here, admin)
+
+
+def minds_here(db: Connection, rights: Rights) -> list[Mind]:
+    """Those who have left the cast included: they must forget too."""
+    return read_minds(db, minds.c.circle_id.in_(rights.here))
+
+
+def may_erase(db: Connection, rights: Rights, line: Message) -> bool:
+    """Their own message, or a character's answer to nobody but them."""
+    if rights.runs(line.circle) or line.speaker.person == rights.person:
+        return True
+    asked = {row.person_id for row in db.execute(_behind(line.id, [Role.ANSWERED]))}
+    return line.speaker.character is not None and asked == {rights.person}
+
+
+def may_change(db: Connection, rights: Rights, memory: Memory) -> bool:
+    if rights.runs(get_mind(db, memory.mind).circle):
+        return True
+    said = db.execute(_behind(memory.id, [*EVIDENCE, Role.INHERITED]))
+    tellers = {row.person_id for row in said if row.character_id is None}
+    return memory.kind is not MemoryKind.LESSON and tellers == {rights.person}
+
+
+def roots_of(db: Connection, rights: Rights, item: Message | Memory) -> list[ItemId]:
+    """What to erase so that an item is forgotten. It is empty if none of it is theirs.
+
+    A fact takes with it the messages that say it, or recall would still find it in the log. Of a fact that
+    others told too, only the person's own telling goes.
+    """
+    if isinstance(item, Message):
+        return [item.id] if may_erase(db, rights, item) else []
+    said = db.execute(_behind(item.id, EVIDENCE)).all() if item.kind in _SAID_OUTRIGHT else []
+    if may_change(db, rights, item):
+        return [item.id, *(row.id for row in said)]
+    return [row.id for row in said if row.person_id == rights.person]
+
+
+def on_topic(db: Connection, rights: Rights, topic: str) -> list[Message | Memory]:
+    """The messages and memories here that hold every telling word of a topic."""
+    wanted = set(content_words(topic)) or set(words(topic))
+    found: dict[ItemId, Message | Memory] = {}
+    for gate in map(inner_gate, minds_here(db, rights) if wanted else []):
+        held: Iterable[Message | Memory] = (*gate.memories(db), *gate.messages(db))
+        found |= {each.id: each for each in held if wanted <= set(words(each.text))}
+    return list(found.values())
+
+
+def everything(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemId]:
+    """All of a DM. In a group, their own messages, or with `everyones` all that an admin runs."""
+    here: ColumnElement[bool] = messages.c.circle_id.in_(rights.here)
+    if rights.admin and (everyones or rights.place.circle.person):
+        return messages_where(db, here)
+    own = messages.c.person_id == rights.person
+    return messages_where(db, and_(own, or_(here, messages.c.place_id == rights.place.id)))
+
+
+def answered_by(db: Connection, reply: ItemId) -> list[ItemId]:
+    return [row.id for row in db.execute(_behind(reply, [Role.ANSWERED]))]
+
+
+def _behind(item: ItemId, roles: Sequence[Role]) -> Select[*tuple[Any, ...]]:
+    return (
+        select(*messages.c["id", "person_id", "character_id"])
+        .join(derivations, derivations.c.source_id == messages.c.id)
+        .where(derivations.c.derived_id == item, derivations.c.role.in_(roles))
+        .order_by(messages.c.id)
+    )

@@ -1,0 +1,66 @@
+"""Lessons: kept in a person's own words, recalled when they apply, and a standing rule once given three times."""
+
+from collections.abc import Mapping, Sequence
+
+import regex
+from sqlalchemy import Connection
+
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.beliefs import repeat, supersede
+from dreamkin_memory.derivation import Role, Source, derive
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.memories import CURRENT, Impression, remember
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.records import Memory, MemoryKind, Message, Provenance
+from dreamkin_memory.store.tables.memories import memories
+from dreamkin_memory.words import content_words, distinctive_words, words
+
+LESSON_LIMIT = 300  # characters
+MOST_RULES = 12
+
+_FORBIDS = regex.compile(r"(?i)\b(?:not?|never|stop|quit|less|fewer|avoid|without|too|dont|nicht|kein\w*)\b|n['’]t\b|[不别]")
+_FRAMING = frozenset(words("stop quit less fewer avoid without never dont use mention talk call keep try give"))
+_SAME = 0.8  # cosines, for the same lesson and for one that applies
+_APT = 0.4
+
+
+def teach(
+    db: Connection, mind: Mind, said: Message, occasion: Sequence[Message], likeness: Mapping[ItemId, float]
+) -> Memory:
+    """`occasion` is what the reply answered, and `likeness` the cosine of these words with earlier lessons."""
+    gate = inner_gate(mind)
+    earlier = gate.memories(db, CURRENT, memories.c.kind == MemoryKind.LESSON)
+    same = next((old for old in earlier if _same(said.text, old.text, likeness.get(old.id, 0))), None)
+    if same:
+        lesson = same.id
+        repeat(db, lesson, said)
+        derive(db, lesson, [Source(line, Role.CONTEXT) for line in occasion])
+    else:
+        impression = Impression(
+            MemoryKind.LESSON, said.text, [said], Provenance.TOLD, 0.9, 0.7, context=occasion, told_by=said.speaker.name
+        )
+        lesson = remember(db, mind, impression)
+        for old in earlier:
+            if _matter(old.text) and _matter(old.text) == _matter(said.text):  # its opposite
+                supersede(db, old.id, lesson)
+    return gate.memories(db, memories.c.id == lesson)[0]
+
+
+def applies(lesson: Memory, lines: Sequence[Message], latest: Sequence[Message], cosine: float) -> bool:
+    """In the scene in which it was given, and whenever the talk is like it or its occasion, its `lines`."""
+    topic = distinctive_words(" ".join(line.text for line in latest)) - _FRAMING
+    return (
+        any(line.scene == latest[-1].scene for line in lines)
+        or cosine >= _APT
+        or bool(topic & distinctive_words(lesson.text))
+    )
+
+
+def _same(one: str, other: str, cosine: float) -> bool:
+    first, second = _matter(one), _matter(other)
+    alike = cosine >= _SAME or words(one) == words(other) or len(first & second) > len(first | second) / 2
+    return alike and bool(_FORBIDS.search(one)) == bool(_FORBIDS.search(other))
+
+
+def _matter(lesson: str) -> set[str]:
+    return set(content_words(lesson)) - _FRAMING
