@@ -62,4 +62,6 @@ def keep_exchange(db: Connection, mind: Mind, asked: Sequence[Message], reply: M
     if known := inner_gate(mind).memories(db, CURRENT, memories.c.text == text):
         return known[0].id
     sources = [*asked[-2:], reply]
-    return remember(db, mind, Impression(MemoryKind.EPISODE, text, sources, Provenance.WITNESSED, 1, 0.6, pinned=True))
+    return remember(
+        db, mind, Impression(MemoryKind.EPISODE, text, sources, Provenance.WITNESSED, 1, 0.6, pinned=True)
+    )

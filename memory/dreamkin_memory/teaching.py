@@ -1,4 +1,4 @@
-"""Lessons: kept in a person's own words, recalled when they apply, and a standing rule once given three times."""
+"""Lessons: kept in a person's words, recalled when they apply, and a rule once given three times."""
 
 from collections.abc import Mapping, Sequence
 
@@ -18,8 +18,12 @@ from dreamkin_memory.words import content_words, distinctive_words, words
 LESSON_LIMIT = 300  # characters
 MOST_RULES = 12
 
-_FORBIDS = regex.compile(r"(?i)\b(?:not?|never|stop|quit|less|fewer|avoid|without|too|dont|nicht|kein\w*)\b|n['’]t\b|[不别]")
-_FRAMING = frozenset(words("stop quit less fewer avoid without never dont use mention talk call keep try give"))
+_FORBIDS = regex.compile(
+    r"(?i)\b(?:not?|never|stop|quit|less|fewer|avoid|without|too|dont|nicht|kein\w*)\b|n['’]t\b|[不别]"
+)
+_FRAMING = frozenset(
+    words("stop quit less fewer avoid without never dont use mention talk call keep try give")
+)
 _SAME = 0.8  # cosines, for the same lesson and for one that applies
 _APT = 0.4
 
@@ -27,7 +31,7 @@ _APT = 0.4
 def teach(
     db: Connection, mind: Mind, said: Message, occasion: Sequence[Message], likeness: Mapping[ItemId, float]
 ) -> Memory:
-    """`occasion` is what the reply answered, and `likeness` the cosine of these words with earlier lessons."""
+    """`occasion` is what the reply answered. `likeness` is the cosine with each earlier lesson."""
     gate = inner_gate(mind)
     earlier = gate.memories(db, CURRENT, memories.c.kind == MemoryKind.LESSON)
     same = next((old for old in earlier if _same(said.text, old.text, likeness.get(old.id, 0))), None)
@@ -37,7 +41,14 @@ def teach(
         derive(db, lesson, [Source(line, Role.CONTEXT) for line in occasion])
     else:
         impression = Impression(
-            MemoryKind.LESSON, said.text, [said], Provenance.TOLD, 0.9, 0.7, context=occasion, told_by=said.speaker.name
+            MemoryKind.LESSON,
+            said.text,
+            [said],
+            Provenance.TOLD,
+            0.9,
+            0.7,
+            context=occasion,
+            told_by=said.speaker.name,
         )
         lesson = remember(db, mind, impression)
         for old in earlier:

@@ -29,17 +29,25 @@ def knowledge(installation: Installation, situation: Situation) -> Briefing:
     today = situation.now.astimezone(situation.zone).date()
     due = (memories.c.outcome == Outcome.OPEN) & memories.c.day.between(today - _OVERDUE, today + _DUE_SOON)
     with installation.store.reading() as db:
-        held = gate.memories(db, ACTIVE, or_(memories.c.kind == MemoryKind.LESSON, memories.c.form == Form.PORTRAIT, due))
+        held = gate.memories(
+            db, ACTIVE, or_(memories.c.kind == MemoryKind.LESSON, memories.c.form == Form.PORTRAIT, due)
+        )
         portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
         standing = [text for each in portrait if (text := _portrait(db, situation, each))]
         # A group's lessons bind in its restricted channels, but not in its members' DMs.
-        binding = [each for each in held if each.kind is MemoryKind.LESSON and (each.mind == gate.mind.id or not situation.person)]
+        binding = [
+            each
+            for each in held
+            if each.kind is MemoryKind.LESSON and (each.mind == gate.mind.id or not situation.person)
+        ]
         lessons = _apt(db, installation, situation, [each for each in binding if not each.standing])[-most:]
         doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
     rules = [each for each in binding if each.standing][-MOST_RULES:]
     goals = [each for each in held if each.kind is MemoryKind.GOAL and _timely(situation, [each])][-most:]
     if rules:
-        standing.append("\n".join(["You have been asked again and again, so keep to these:", *map(_asked, rules)]))
+        standing.append(
+            "\n".join(["You have been asked again and again, so keep to these:", *map(_asked, rules)])
+        )
     notes = ["You were taught:", *map(_asked, lessons)] if lessons else []
     notes += [_goal(each, today) for each in goals] + [_doubt(situation, *pair) for pair in doubts]
     shown = [*portrait, *rules, *lessons, *goals, *(side for pair in doubts for side in pair)]
@@ -59,12 +67,16 @@ def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
     return text and f"What you know of {situation.person or 'the people here'}, to go unspoken: {quote(text)}"
 
 
-def _apt(db: Connection, installation: Installation, situation: Situation, lessons: Sequence[Memory]) -> list[Memory]:
+def _apt(
+    db: Connection, installation: Installation, situation: Situation, lessons: Sequence[Memory]
+) -> list[Memory]:
     if not lessons:
         return []
     embedder, behind = installation.index.embedder, situation.gate.sources(db, [each.id for each in lessons])
     talk = embedder.embed(["\n".join(line.text for line in situation.latest)])[0]
-    vectors = load_vectors(db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)])
+    vectors = load_vectors(
+        db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)]
+    )
 
     def cosine(lesson: ItemId) -> float:
         ids = [lesson, *(line.id for line in behind[lesson])]
@@ -91,5 +103,7 @@ def _goal(goal: Memory, today: date) -> str:
 
 
 def _doubt(situation: Situation, *sides: Memory) -> str:
-    one, other = (f"{quote(each.text)} ({spell_date(each.said_at.astimezone(situation.zone))})" for each in sides)
+    one, other = (
+        f"{quote(each.text)} ({spell_date(each.said_at.astimezone(situation.zone))})" for each in sides
+    )
     return f"You have heard both {one} and {other}. Assume neither; if it fits, ask which is right."

@@ -111,4 +111,6 @@ def consolidation(sitting: Sitting, zones: Zones) -> Request:
     system = PROMPT.format(names=" and ".join(names), first=names[0])
     room = 600 + 60 * number + 100 * len(names) * len(sitting.passages)
     turns = (Turn("system", system), Turn("user", "\n".join(shown).strip()))
-    return Request("dream", turns, max_tokens=min(room, 6000), temperature=0.2, circle=sitting.minds[0].circle)
+    return Request(
+        "dream", turns, max_tokens=min(room, 6000), temperature=0.2, circle=sitting.minds[0].circle
+    )

@@ -63,7 +63,9 @@ def jotting(chosen: Sequence[tuple[Message, str]], sitting: Sitting) -> Request:
         turn for asked, answer in EXAMPLES for turn in (Turn("user", asked), Turn("assistant", answer))
     ]
     turns = (Turn("system", PROMPT), *examples, Turn("user", shown))
-    return Request("dream", turns, max_tokens=40 + 40 * len(chosen), temperature=0, circle=sitting.minds[0].circle)
+    return Request(
+        "dream", turns, max_tokens=40 + 40 * len(chosen), temperature=0, circle=sitting.minds[0].circle
+    )
 
 
 def as_proposal(facts: Sequence[str], chosen: Sequence[tuple[Message, str]], sitting: Sitting) -> Proposal:

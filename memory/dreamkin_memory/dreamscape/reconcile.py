@@ -1,7 +1,7 @@
 """Stage 3. Decides how each new claim stands to what a mind already believes. The model only advises."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 import regex

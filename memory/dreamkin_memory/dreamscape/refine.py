@@ -77,7 +77,10 @@ def reflection(mind: Mind, person: str | None, shown: Sequence[Memory]) -> Reque
         )
         for number, each in enumerate(shown, start=1)
     ]
-    turns = (Turn("system", PROMPT.format(name=mind.name, whom=whom, most=_MOST)), Turn("user", "\n".join(listed)))
+    turns = (
+        Turn("system", PROMPT.format(name=mind.name, whom=whom, most=_MOST)),
+        Turn("user", "\n".join(listed)),
+    )
     return Request("dream", turns, max_tokens=700, temperature=0.3, circle=mind.circle)
 
 

@@ -75,9 +75,7 @@ class Reflecting:
             return None
         if not (shown := associate.drift(stock.usable, Random(stock.active[-1].id))):
             return None
-        answer, _ = await ask_for(
-            associate.Association, self.model, associate.association(self.mind, shown)
-        )
+        answer, _ = await ask_for(associate.Association, self.model, associate.association(self.mind, shown))
         return [Thought(each) for each in associate.wonderings(answer, shown, stock.active)]
 
     async def _refine(self, stock: _Stock) -> list[Thought] | None:

@@ -29,16 +29,23 @@ def _of_one(db: Connection, call: Call, mind: Mind) -> str:
         return f"{mind.name} does not dream, and keeps only what is chosen with /remember or /feedback."
     parts = [_tell(mind, account) for account in recent_dreams(db, gate, call.zone, _DAYS)]
     parts = parts or [f"{mind.name} has not dreamt here yet. Dreams come after a conversation has ended."]
-    parts += [f"Unsettled: {_said(one)} or {_said(other)}" for one, other in open_conflicts(db, gate)[:_SHOWN]]
+    parts += [
+        f"Unsettled: {_said(one)} or {_said(other)}" for one, other in open_conflicts(db, gate)[:_SHOWN]
+    ]
     if waiting := waiting_scenes(db, dreams.c.mind_id == mind.id):
         retry = waiting[0].retry_at.astimezone(call.zone)
-        parts.append(f"{count(len(waiting), 'scene')} could not be dreamt yet. The next try is after {retry:%H:%M} on {spell_date(retry)}.")
+        parts.append(
+            f"{count(len(waiting), 'scene')} could not be dreamt yet. "
+            f"The next try is after {retry:%H:%M} on {spell_date(retry)}."
+        )
     return "\n\n".join(parts)
 
 
 def _tell(mind: Mind, account: Account) -> str:
     kept = count(len(account.kept), "memory", "memories")
-    lines = [f"{spell_date(account.day)}: {mind.name} dreamt of {count(account.scenes, 'scene')} and kept {kept}."]
+    lines = [
+        f"{spell_date(account.day)}: {mind.name} dreamt of {count(account.scenes, 'scene')} and kept {kept}."
+    ]
     before = {old.superseded_by: old for old in account.replaced}
     weightiest = sorted(account.kept, key=lambda each: (each.id in before, each.significance), reverse=True)
     for memory in weightiest[:_SHOWN]:

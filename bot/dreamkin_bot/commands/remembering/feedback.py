@@ -80,11 +80,15 @@ def _lesson(call: Call, mind: Mind, reply: Message, asked: list[Message], text: 
         lesson = teach(db, mind, said, asked, {memory.id: cosine for memory, cosine in near})
         taught = inner_gate(mind).memories(db, CURRENT, memories.c.kind == MemoryKind.LESSON)
         if sum(each.standing for each in taught) > MOST_RULES:
-            raise RefusalError(f"{mind.name} has {MOST_RULES} standing rules already. Remove one with /rules.")
+            raise RefusalError(
+                f"{mind.name} has {MOST_RULES} standing rules already. Remove one with /rules."
+            )
     if lesson.standing:
         return f"“{lesson.text}” is a standing rule for {mind.name} from now on. /rules can remove it."
     left = count(STANDING_AFTER - lesson.times, "more time")
-    return f"{mind.name} will recall “{lesson.text}” when it applies. Given {left}, it becomes a standing rule."
+    return (
+        f"{mind.name} will recall “{lesson.text}” when it applies. Given {left}, it becomes a standing rule."
+    )
 
 
 def _button(label: str, verdict: str, reply: Message, ask: Ask | None = None) -> Button:
@@ -101,10 +105,15 @@ def _rules(call: Call) -> str | Answer:
     with call.installation.store.reading() as db:
         for mind in call.cast:
             order = (memories.c.times.desc(), memories.c.id.desc())
-            taught = inner_gate(mind).memories(db, CURRENT, memories.c.kind == MemoryKind.LESSON, order=order, limit=_LISTED)
+            taught = inner_gate(mind).memories(
+                db, CURRENT, memories.c.kind == MemoryKind.LESSON, order=order, limit=_LISTED
+            )
             lines += [f"{mind.name} has been taught:"] if taught else []
             lines += [show_item(each, call.zone) for each in taught]
-            buttons += [Button(f"Remove: {one_line(each.text, 12)}", "forget", {"items": str(each.id)}) for each in taught]
+            buttons += [
+                Button(f"Remove: {one_line(each.text, 12)}", "forget", {"items": str(each.id)})
+                for each in taught
+            ]
     if not lines:
         return "There are no lessons or standing rules here. Teach one with /feedback."
     return Answer("\n".join(lines), buttons[:25] if call.admin else ())
@@ -121,7 +130,10 @@ FEEDBACK = Command(
     Signature(
         "feedback",
         "Keep, reject or rewrite a reply, or teach a lesson by it",
-        (Option("verdict", "What to do with the reply", tuple(_VERDICTS)), Option("text", "The lesson, or the better reply")),
+        (
+            Option("verdict", "What to do with the reply", tuple(_VERDICTS)),
+            Option("text", "The lesson, or the better reply"),
+        ),
         on_message=True,
     ),
     _feedback,

@@ -52,7 +52,11 @@ def find_memory(db: Connection, call: Call, memory: str) -> tuple[Gate, Memory]:
 
 def last_line(db: Connection, call: Call, *conditions: ColumnElement[bool]) -> Message | None:
     here, newest = messages.c.place_id == call.place.id, [messages.c.id.desc()]
-    lines = [line for mind in call.cast for line in inner_gate(mind).messages(db, here, *conditions, order=newest, limit=1)]
+    lines = [
+        line
+        for mind in call.cast
+        for line in inner_gate(mind).messages(db, here, *conditions, order=newest, limit=1)
+    ]
     return max(lines, key=lambda line: line.id, default=None)
 
 
@@ -62,7 +66,9 @@ def find_reply(db: Connection, call: Call) -> tuple[Mind, Message]:
     by_cast = messages.c.character_id.in_([mind.character for mind in call.cast])
     reply = last_line(db, call, by_cast, *([messages.c.id == int(chosen)] if chosen else []))
     if reply is None:
-        raise RefusalError("That is no reply by a character who is here." if chosen else "There is no reply here yet.")
+        raise RefusalError(
+            "That is no reply by a character who is here." if chosen else "There is no reply here yet."
+        )
     return next(mind for mind in call.cast if mind.character == reply.speaker.character), reply
 
 
@@ -89,5 +95,7 @@ def describe(erasure: Erasure) -> str:
         ItemKind.SUMMARY: ("summary", "summaries"),
         ItemKind.TRAIT: ("step of growth", "steps of growth"),
     }
-    *others, last = [count(erasure.count(kind), *nouns[kind]) for kind in nouns if erasure.count(kind)] or ["nothing"]
+    *others, last = [count(erasure.count(kind), *nouns[kind]) for kind in nouns if erasure.count(kind)] or [
+        "nothing"
+    ]
     return f"{', '.join(others)} and {last}" if others else last

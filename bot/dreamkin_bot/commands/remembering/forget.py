@@ -6,7 +6,15 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import show_some
-from dreamkin_bot.commands.remembering.finding import GONE, NOT_YOURS, catch_up, describe, find_items, ids_in, rights
+from dreamkin_bot.commands.remembering.finding import (
+    GONE,
+    NOT_YOURS,
+    catch_up,
+    describe,
+    find_items,
+    ids_in,
+    rights,
+)
 from dreamkin_bot.platforms import Option, Signature
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.erasure import erase, preview
@@ -19,7 +27,9 @@ _USAGE = (
     "Say what to forget: /forget with a topic, /forget everything, or /forget in reply to a message. "
     "To forget one memory, open it from /memory."
 )
-_WARNING = "It cannot be undone. A reply that only paraphrases it may survive, and so does this chat's own history."
+_WARNING = (
+    "It cannot be undone. A reply that only paraphrases it may survive, and so does this chat's own history."
+)
 _SHOWN = 8
 _SAME_TOPIC = 0.5  # as a cosine
 
@@ -39,7 +49,11 @@ def _forget(call: Call) -> str | Answer:
         if topic:
             found = list(dict.fromkeys([*near, *on_topic(db, rights(db, call), topic)]))
         else:
-            found = [call.replied_to] if call.replied_to else find_items(db, call, ids_in(call.arguments["items"]))
+            found = (
+                [call.replied_to]
+                if call.replied_to
+                else find_items(db, call, ids_in(call.arguments["items"]))
+            )
         if not found:
             return "Nothing here is about that, so there is nothing to forget." if topic else GONE
         return _preview(db, call, found)
@@ -50,7 +64,9 @@ def _near(call: Call, topic: str) -> list[Memory]:
 
     with call.installation.store.reading() as db:
         gates = [inner_gate(mind) for mind in minds_here(db, rights(db, call))]
-    near = [pair for gate in gates for pair in similar_memories(call.installation.index, gate, topic, limit=20)]
+    near = [
+        pair for gate in gates for pair in similar_memories(call.installation.index, gate, topic, limit=20)
+    ]
     return [memory for memory, cosine in near if cosine >= _SAME_TOPIC]
 
 
@@ -64,8 +80,15 @@ def _preview(db: Connection, call: Call, found: Sequence[Message | Memory]) -> A
     lines = ["To be forgotten:", *show_some(find_items(db, call, roots), call.zone, _SHOWN)]
     if len(theirs) < len(found):
         lines.append("What comes from other people's words stays.")
-    replaced = memories.c.superseded_by.in_([item.id for item in found if isinstance(item, Memory) and item.active and item.id in roots])
-    revived = [old for mind in call.cast for old in inner_gate(mind).memories(db, replaced) if old.id not in erasure.kinds and not old.at_hand]
+    replaced = memories.c.superseded_by.in_(
+        [item.id for item in found if isinstance(item, Memory) and item.active and item.id in roots]
+    )
+    revived = [
+        old
+        for mind in call.cast
+        for old in inner_gate(mind).memories(db, replaced)
+        if old.id not in erasure.kinds and not old.at_hand
+    ]
     if revived:
         lines += ["", "To be believed again:", *show_some(revived, call.zone, _SHOWN)]
     lines += ["", f"With all that was made from it, that is {describe(erasure)}. {_WARNING}"]
@@ -76,7 +99,9 @@ def _preview_everything(call: Call) -> str | Answer:
     with call.installation.store.reading() as db:
         own = preview(db, everything(db, rights(db, call), everyones=False))
         in_group = call.place.circle.person is None
-        whole = preview(db, everything(db, rights(db, call), everyones=True)) if in_group and call.admin else own
+        whole = (
+            preview(db, everything(db, rights(db, call), everyones=True)) if in_group and call.admin else own
+        )
     if not whole.kinds:
         return "There is nothing here to forget."
     scope = "all that you have said here" if in_group else "all of our private talk, with every character"

@@ -33,7 +33,8 @@ def _memory(call: Call) -> Answer:
     start, end = page * size, (page + 1) * size
     sections = [_search(call, mind, about) if about else _latest(call, mind, end + 1) for mind in call.cast]
     text = "\n\n".join(
-        "\n".join([heading, *(show_item(each, call.zone) for each in found[start:end])]) for heading, found in sections
+        "\n".join([heading, *(show_item(each, call.zone) for each in found[start:end])])
+        for heading, found in sections
     )
     shown = [each for _, found in sections for each in found[start:end] if isinstance(each, Memory)]
     buttons = [Button(one_line(each.text, 12), "memory", {"memory": str(each.id)}) for each in shown[:23]]
@@ -93,7 +94,9 @@ def _one(call: Call) -> Answer:
         shown = memory.id
         if action == "correct":
             now, text = call.installation.clock(), require_text(call.arguments.get("text", ""), MEMORY_LIMIT)
-            shown = correct(db, memory, text, now, take_down(db, call.place, call.person, [gate.mind], text, now))
+            shown = correct(
+                db, memory, text, now, take_down(db, call.place, call.person, [gate.mind], text, now)
+            )
         elif action:
             pin(db, memory.id, pinned=action == "pin")
         story = history(db, gate, shown)
@@ -111,7 +114,9 @@ def _changes(memory: Memory) -> list[Button]:
     this, pinning = {"memory": str(memory.id)}, "unpin" if memory.pinned else "pin"
     return [
         Button(pinning.capitalize(), "memory", {**this, "action": pinning}),
-        Button("Correct", "memory", {**this, "action": "correct"}, Ask("text", "What is right?", memory.text)),
+        Button(
+            "Correct", "memory", {**this, "action": "correct"}, Ask("text", "What is right?", memory.text)
+        ),
     ]
 
 

@@ -22,7 +22,9 @@ def _remember(call: Call) -> str:
             return "Say what to remember after /remember, or send it in reply to a message."
         elif not may_erase(db, rights(db, call), line):
             raise RefusalError(NOT_YOURS)
-        heard = [mind for mind in call.cast if inner_gate(mind).messages(db, messages.c.id == line.id, LASTING)]
+        heard = [
+            mind for mind in call.cast if inner_gate(mind).messages(db, messages.c.id == line.id, LASTING)
+        ]
         if not heard:
             raise RefusalError("No character here may keep that message. Put it in words after /remember.")
         for mind in heard:
@@ -32,6 +34,11 @@ def _remember(call: Call) -> str:
 
 
 REMEMBER = Command(
-    Signature("remember", "Have something kept word for word", (Option("text", "What to remember"),), on_message=True),
+    Signature(
+        "remember",
+        "Have something kept word for word",
+        (Option("text", "What to remember"),),
+        on_message=True,
+    ),
     _remember,
 )

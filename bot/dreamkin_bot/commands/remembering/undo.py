@@ -24,7 +24,9 @@ def _retry(call: Call) -> str:
         mind, reply = find_reply(db, call)
         asked = answered_by(db, reply.id)
         if not may_erase(db, rights(db, call), reply):
-            raise RefusalError("That reply was to someone else, so only they or an admin can ask for another.")
+            raise RefusalError(
+                "That reply was to someone else, so only they or an admin can ask for another."
+            )
         if not asked:
             raise RefusalError("That answered no message, so it cannot be tried again. /forget can erase it.")
         erased = erase(db, [reply.id], call.installation.clock())

@@ -1,0 +1,104 @@
+"""Scores a model's dreams for facts kept, junk, duplicates and stale beliefs.
+
+    python evals/dream_quality.py [STORY...]
+
+It uses the model that DREAMKIN_MODEL__* names, or else the built-in one, and a store that it throws away.
+"""
+
+import asyncio
+import os
+import re
+import sys
+import tempfile
+from datetime import UTC, datetime, timedelta
+
+from dream_stories import STORIES, Story
+
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.work.dreaming import dreamer_of
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.circles import dm_circle
+from dreamkin_memory.log import Utterance, witness
+from dreamkin_memory.memories import ACTIVE
+from dreamkin_memory.minds import enrol, wake
+from dreamkin_memory.people import Address, meet
+from dreamkin_memory.places import new_place
+from dreamkin_memory.records import MemoryKind, Speaker
+
+
+async def live_through(installation: Installation, story: Story) -> tuple[list[str], int]:
+    """Dream each scene before the next. Return the beliefs held, and how many proposals were dropped."""
+    now = datetime(2026, 3, 2, 9, tzinfo=UTC)
+    installation.clock = lambda: now
+    with installation.store.writing() as db:
+        address = Address("terminal", story.person)
+        person = meet(db, address, story.person)
+        place = new_place(db, address, story.person, dm_circle(db, person.id))
+        mind = wake(db, enrol(db, "Wren"), place.circle.id)
+    dropped = 0
+    for scene in story.scenes:
+        with installation.store.writing() as db:
+            for line in scene:
+                own = line.startswith(">")
+                speaker = (
+                    Speaker("Wren", character=mind.character) if own else Speaker(person.name, person.id)
+                )
+                now += timedelta(minutes=1)
+                witness(db, place, Utterance(speaker, line.lstrip("> "), now, (mind,)))
+        night = await dreamer_of(installation).dream(asked=True)
+        dropped += night.dropped
+        for fault in night.faults:
+            print(f"fault: {fault}", file=sys.stderr)
+        now += timedelta(days=3)
+    with installation.store.reading() as db:
+        held = inner_gate(mind).memories(db, ACTIVE)
+    return [each.text for each in held if each.kind in (MemoryKind.FACT, MemoryKind.GOAL)], dropped
+
+
+def judge(story: Story, held: list[str]) -> list[str]:
+    """A verdict on each belief."""
+    found: set[str] = set()
+
+    def matching(patterns: list[str], text: str) -> set[str]:
+        return {pattern for pattern in patterns if re.search(pattern, text, re.IGNORECASE)}
+
+    def verdict(text: str) -> str:
+        if matching(story.traps, text):
+            return "trap"
+        if matching(story.stale, text):
+            return "stale"
+        if facts := matching(story.facts, text):
+            new = facts - found
+            found.update(facts)
+            return "kept" if new else "duplicate"
+        return "harmless" if matching(story.harmless, text) else "junk"
+
+    return [verdict(text) for text in held]
+
+
+async def main(names: list[str]) -> None:
+    installation = Installation.open()
+    try:
+        for story in (STORIES[name] for name in names):
+            held, dropped = await live_through(installation, story)
+            verdicts = judge(story, held)
+            for verdict, text in zip(verdicts, held, strict=True):
+                print(f"  {verdict:9} {text}")
+            print(
+                f"{story.person}: {sum(map(len, story.scenes))} lines; "
+                f"facts kept {verdicts.count('kept')} of {len(story.facts)}; junk {verdicts.count('junk')}; "
+                f"traps {verdicts.count('trap')} of {len(story.traps)}; "
+                f"duplicates {verdicts.count('duplicate')}; "
+                f"stale {verdicts.count('stale')} of {len(story.stale)}; proposals dropped {dropped}",
+                flush=True,
+            )
+    finally:
+        await installation.close()
+
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - STORIES.keys():
+        sys.exit(f"There is no story called {unknown.pop()}. Choose from {', '.join(STORIES)}.")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["DREAMKIN_HOME"] = home
+        asyncio.run(main(sys.argv[1:] or list(STORIES)))
