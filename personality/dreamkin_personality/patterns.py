@@ -22,6 +22,15 @@ def check_key(key: str) -> None:
         _pattern(key)
 
 
+def is_broken(key: str) -> bool:
+    """Whether a key is a pattern that cannot be compiled. One that is too large is `check_key`'s to refuse."""
+    try:
+        check_key(key)
+    except ValueError as error:
+        return error.__cause__ is not None
+    return False
+
+
 def runs_away(key: str) -> bool:
     """Whether a pattern stalls on long runs of its own characters, as those that backtrack badly do."""
     if not _SLASHED.fullmatch(key):
@@ -64,4 +73,4 @@ def _pattern(key: str) -> regex.Pattern[str]:
     try:
         return regex.compile(body, sum(_FLAGS.get(flag, 0) for flag in set(flags)))
     except (regex.error, RecursionError) as error:
-        raise ValueError(f"the pattern {key[:40]} is not valid ({error}). Correct it.") from None
+        raise ValueError(f"the pattern {key[:40]} is not valid ({error}). Correct it.") from error

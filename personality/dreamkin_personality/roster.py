@@ -10,13 +10,14 @@ from dreamkin_memory.people import name_key
 from dreamkin_memory.toml_file import TomlFile
 from dreamkin_personality.character import Character, Credits, Facet
 from dreamkin_personality.dials import Dials
+from dreamkin_personality.sheet import Sheet
 from dreamkin_personality.world import Lore, Seed, World
 
 Named = TypeVar("Named", Character, World)
 
 SHEET_MEGABYTES = 20
 _OURS = Path(__file__).parent / "characters"
-_TABLES = {"dials": Dials, "credits": Credits, "facets": Facet, "lore": Lore, "memories": Seed}
+_TABLES: dict[str, type[Sheet]] = {"dials": Dials, "credits": Credits, "facets": Facet, "lore": Lore, "memories": Seed}
 
 
 class Roster:
@@ -73,14 +74,18 @@ def read_sheet(kind: type[Named], file: TomlFile) -> Named:
     try:
         return kind.model_validate(file.values)
     except ValidationError as error:
-        nested = [f"{name}.{key}" for name, table in _TABLES.items() for key in table.model_fields]
-        raise file.explain(error, [*kind.model_fields, *nested]) from None
+        raise file.explain(error, _keys_of(kind)) from None
+
+
+def _keys_of(kind: type[Sheet]) -> list[str]:
+    nested = [f"{name}.{key}" for name, table in _TABLES.items() for key in table.model_fields]
+    return [*kind.model_fields, *nested]
 
 
 def _read_folder(kind: type[Named], folder: Path) -> dict[str, tuple[Named, Path]]:
     found: dict[str, tuple[Named, Path]] = {}
     for path in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]")):
-        sheet = read_sheet(kind, TomlFile.read(path))
+        sheet = read_sheet(kind, TomlFile.read(path, SHEET_MEGABYTES))
         if name_key(sheet.name) in found:
             raise DreamkinError(f"{path}: another file here is also called {sheet.name}. Rename one.")
         found[name_key(sheet.name)] = sheet, path

@@ -1,0 +1,1 @@
+"""Brings characters and worlds in from files, and takes them out again."""

@@ -1,0 +1,104 @@
+"""Turns a card's character book, or a SillyTavern World Info file, into lore, and back."""
+
+import re
+from itertools import takewhile
+
+from dreamkin_memory.errors import DreamkinError
+from dreamkin_personality.authoring.fields import Fields
+from dreamkin_personality.patterns import is_broken
+from dreamkin_personality.world import ENTRY_LIMIT, Logic, Lore
+
+_LOGIC = (Logic.ANY, Logic.NOT_ALL, Logic.NONE, Logic.ALL)  # by SillyTavern's numbers
+_TIMED = ("sticky", "cooldown", "delay", "group")
+_DECORATORS = frozenset({"activate", "dont_activate", "scan_depth", "additional_keys", "exclude_keys"})
+
+
+def read_book(book: Fields, unused: list[str]) -> list[Lore]:
+    """Whatever has no counterpart here is added to `unused`."""
+    entries = book.tables("entries")
+    if len(entries) > ENTRY_LIMIT:
+        raise DreamkinError(f"That lorebook has more than {ENTRY_LIMIT:,} entries. Split it.")
+    lore = [_entry(entry | entry.table("extensions"), book, unused) for entry in entries]
+    return [entry for entry in lore if entry]
+
+
+def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
+    decorators, text = _undecorate(entry.text("content", "text"))
+    if not text:
+        unused.append("lore entries with no text")
+        return None
+    unused += [f"the lore decorator @@{name}" for name in decorators.keys() - _DECORATORS]
+    unused += [f"lore's {name} setting" for name in _TIMED if entry.flag(name)]
+    if entry.number("probability", default=100) < 100 and entry.flag("use_probability", default=True):
+        unused.append("lore's probability setting")
+    if entry.get("position") not in (None, 0, "before_char"):
+        unused.append("lore's position in the prompt")
+
+    secondary = _keys(entry, "secondary_keys", "keysecondary") if entry.flag("selective", default=True) else []
+    logic = _LOGIC[entry.number("selective_logic", default=0) % len(_LOGIC)]
+    for name, its_logic in (("additional_keys", Logic.ANY), ("exclude_keys", Logic.NONE)):
+        if name in decorators and secondary and logic is not its_logic:
+            unused.append(f"the lore decorator @@{name}, beside other secondary keys")
+        elif name in decorators:
+            secondary, logic = [*secondary, *decorators[name].split(",")], its_logic
+    depth = (Fields.of(decorators) | entry | book).number("scan_depth", default=4)
+    wakes_others = book.flag("recursive_scanning", default=True) and not entry.flag("prevent_recursion")
+    silenced = entry.flag("disable") or ("dont_activate" in decorators and "activate" not in decorators)
+    return Lore(
+        text=text,
+        title=entry.text("name", "comment", "display_name"),
+        keys=_usable(_keys(entry, "keys", "key"), unused),
+        secondary_keys=_usable(secondary, unused),
+        logic=logic,
+        always=entry.flag("constant", "force_activation") or "activate" in decorators,
+        enabled=entry.flag("enabled", default=True) and not silenced,
+        priority=entry.number("priority", "insertion_order", "order", default=100),
+        case_sensitive=entry.flag("case_sensitive"),
+        whole_words=entry.flag("match_whole_words", default=True),
+        depth=min(max(depth, 1), 100),
+        wakes_others=wakes_others,
+        woken_by_others=not entry.flag("exclude_recursion"),
+    )
+
+
+def _keys(entry: Fields, *names: str) -> list[str]:
+    """`use_regex` is ignored, since SillyTavern sets it on every entry: only /slashes/ make a pattern."""
+    if isinstance(entry.get(*names), str) and not entry.text(*names).startswith("/"):
+        return entry.text(*names).split(",")
+    return entry.texts(*names)
+
+
+def _usable(keys: list[str], unused: list[str]) -> tuple[str, ...]:
+    broken = [key for key in keys if is_broken(key.strip())]
+    unused += [f"the pattern {key[:40]}, which is not valid" for key in broken]
+    return tuple(key for key in keys if key not in broken)
+
+
+def _undecorate(content: str) -> tuple[dict[str, str], str]:
+    lines = content.split("\n")
+    marked = list(takewhile(lambda line: line.startswith("@@"), lines))
+    found = (re.match(r"@@(\w+)\s*(.*)", line) for line in marked)  # one with @@@ is a fallback, not needed
+    return {each[1].lower(): each[2] for each in found if each}, "\n".join(lines[len(marked) :]).strip()
+
+
+def write_entry(number: int, entry: Lore) -> dict[str, object]:
+    return {
+        "id": number,
+        "keys": list(entry.keys),
+        "secondary_keys": list(entry.secondary_keys),
+        "selective": bool(entry.secondary_keys),
+        "content": entry.text,
+        "comment": entry.title,
+        "constant": entry.always,
+        "enabled": entry.enabled,
+        "insertion_order": entry.priority,
+        "case_sensitive": entry.case_sensitive,
+        "use_regex": False,
+        "extensions": {
+            "selectiveLogic": _LOGIC.index(entry.logic),
+            "match_whole_words": entry.whole_words,
+            "scan_depth": entry.depth,
+            "prevent_recursion": not entry.wakes_others,
+            "exclude_recursion": not entry.woken_by_others,
+        },
+    }
