@@ -40,6 +40,7 @@ class Character(Sheet):
     colour: Annotated[Colour, AnyCase] = "magenta"
     avatar_url: str = Field("", pattern=r"^(https://\S+)?$")
     curated: bool = False  # it remembers only what people choose, and does not grow
+    care: Annotated[Literal["quick", "checked", "letter"] | None, AnyCase] = None  # how replies are reviewed
 
     # Identity, which never changes by itself.
     essence: str = ""  # a sentence or two: all that a small model is told
@@ -66,6 +67,8 @@ class Character(Sheet):
     greeting: str = ""
     other_greetings: Texts = ()
     group_greetings: Texts = ()
+    when_unsure: str = ""  # its own words for "I don't remember that, and won't guess"
+    when_stuck: str = ""  # and for "I can't find the words; try me again"
     examples: Texts = ()
     credits: Credits = Credits()
     lore: tuple[Lore, ...] = Field((), max_length=ENTRY_LIMIT)

@@ -16,14 +16,18 @@ _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
 _SPACED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"  # other scripts do not mark where a word ends
 
 
+def is_pattern(key: str) -> bool:
+    return bool(_SLASHED.fullmatch(key))
+
+
 def check_key(key: str) -> None:
     """Raise `ValueError` for a pattern that is broken or too large."""
-    if _SLASHED.fullmatch(key):
+    if is_pattern(key):
         _pattern(key)
 
 
 def is_broken(key: str) -> bool:
-    """Whether a key is a pattern that cannot be compiled. One that is too large is `check_key`'s to refuse."""
+    """Whether a key is a pattern that cannot be compiled. One that is only too large is not."""
     try:
         check_key(key)
     except ValueError as error:
@@ -33,7 +37,7 @@ def is_broken(key: str) -> bool:
 
 def runs_away(key: str) -> bool:
     """Whether a pattern stalls on long runs of its own characters, as those that backtrack badly do."""
-    if not _SLASHED.fullmatch(key):
+    if not is_pattern(key):
         return False
     letters = [*dict.fromkeys(regex.findall(r"(?<!\\)\w", key))][:8]
     runs = [*letters, "".join(letters), "a", "1", " ", "a "]
@@ -45,10 +49,13 @@ def runs_away(key: str) -> bool:
     return False
 
 
+def matches(pattern: str, text: str) -> bool:
+    """Raise `TimeoutError` if it takes too long."""
+    return bool(_pattern(pattern).search(text, timeout=MATCH_SECONDS))
+
+
 def occurs(key: str, text: str, *, case_sensitive: bool, whole_words: bool) -> bool:
-    """Raise `TimeoutError` if a pattern takes too long."""
-    if _SLASHED.fullmatch(key):
-        return bool(_pattern(key).search(text, timeout=MATCH_SECONDS))
+    """Whether a key that is plain words, or its English plural, is in a text."""
     if not case_sensitive:
         key, text = key.casefold(), _folded(text)
     if key not in text or not whole_words:

@@ -17,7 +17,13 @@ Named = TypeVar("Named", Character, World)
 
 SHEET_MEGABYTES = 20
 _OURS = Path(__file__).parent / "characters"
-_TABLES: dict[str, type[Sheet]] = {"dials": Dials, "credits": Credits, "facets": Facet, "lore": Lore, "memories": Seed}
+_TABLES: dict[str, type[Sheet]] = {
+    "dials": Dials,
+    "credits": Credits,
+    "facets": Facet,
+    "lore": Lore,
+    "memories": Seed,
+}
 
 
 class Roster:

@@ -1,5 +1,6 @@
 """What an author gives characters to know: lore, seeded memories, and worlds that a cast shares."""
 
+import datetime
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
@@ -50,6 +51,7 @@ class Seed(Sheet):
     text: str = Field(min_length=1, max_length=2000)
     provenance: Annotated[Literal["seeded", "witnessed", "told", "read", "inferred"], AnyCase] = "seeded"
     told_by: str = ""
+    date: datetime.date | None = None
     significance: int = Field(3, ge=1, le=5)
     people: Texts = ()
     places: Texts = ()

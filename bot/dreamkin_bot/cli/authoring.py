@@ -57,7 +57,9 @@ def add(file: Path, knowers: Sequence[str]) -> None:
             console.tell("Nobody knows this world yet. Add it again with --character NAME.")
         return
     if (length := sum(map(tokens, sections(sheet)))) > _LONG_TOKENS:
-        console.tell(f"It runs to {length:,} tokens, and a prompt holds {_LONG_TOKENS:,}. Move some into lore.")
+        console.tell(
+            f"It runs to {length:,} tokens, and a prompt holds {_LONG_TOKENS:,}. Move some into lore."
+        )
     console.tell(f"To talk: {_chat_with(sheet.name)}")
 
 
@@ -109,10 +111,11 @@ def _as_known(roster: Roster, name: str, user: str | None, group: str | None) ->
 
 
 def _grown(character: Character, user: str | None, group: str | None) -> Character:
+    from dreamkin_personality.growth.history import read_persona
+
     from dreamkin_bot.cli.opening import opened
     from dreamkin_bot.where import Where, locate
     from dreamkin_memory.minds import find_character, find_mind
-    from dreamkin_personality.growth.history import read_persona
 
     with opened() as installation, installation.store.reading() as db:
         spot, known = locate(db, Where(user, group)), find_character(db, character.name)

@@ -8,9 +8,7 @@ import typer
 app = typer.Typer(help="Write, bring in, show and export characters.", rich_markup_mode=None)
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
-User = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Include its growth in this person's DMs.")
-]
+User = Annotated[str | None, typer.Option(metavar="NAME", help="Include its growth in this person's DMs.")]
 Group = Annotated[str | None, typer.Option(metavar="NAME", help="Include its growth in this group.")]
 
 
@@ -30,7 +28,8 @@ def new(
 @app.command()
 def add(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A card (JSON, PNG, CHARX), World Info, or Dreamkin's TOML.")
+        Path,
+        typer.Argument(metavar="FILE", help="A card (JSON, PNG, CHARX), World Info, or Dreamkin's TOML."),
     ],
     character: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Who knows a world. Repeat it for several.")

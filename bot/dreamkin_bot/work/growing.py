@@ -1,8 +1,24 @@
 """Lets each mind grow from what it has dreamt."""
 
+from dreamkin_bot.console import count
 from dreamkin_bot.installation import Installation
+from dreamkin_personality.growth.grower import Grower
 
 
-async def grow(installation: Installation) -> list[str]:
-    """Return a line for the operator on each thing that came of it."""
-    return []
+async def grow(installation: Installation, *, asked: bool = False) -> list[str]:
+    """Return a line for the operator on each thing that came of it. When `asked`, no mind waits its turn."""
+    season = await Grower(
+        installation.store,
+        installation.dream_model,
+        installation.clock,
+        installation.zone,
+        installation.roster,
+        installation.settings.growth,
+    ).grow(asked=asked)
+    outcomes = [f"Growth was held back. {fault}" for fault in dict.fromkeys(season.faults)]
+    if season.changes:
+        turning = f", {season.turning_points} of them on probation" if season.turning_points else ""
+        outcomes.append(f"Characters grew: {count(season.changes, 'change')}{turning}. /persona shows why.")
+    if season.dropped:
+        outcomes.append(f"Dropped {count(season.dropped, 'sign')} of growth that no line bore out.")
+    return outcomes

@@ -34,7 +34,9 @@ def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
     if entry.get("position") not in (None, 0, "before_char"):
         unused.append("lore's position in the prompt")
 
-    secondary = _keys(entry, "secondary_keys", "keysecondary") if entry.flag("selective", default=True) else []
+    secondary = (
+        _keys(entry, "secondary_keys", "keysecondary") if entry.flag("selective", default=True) else []
+    )
     logic = _LOGIC[entry.number("selective_logic", default=0) % len(_LOGIC)]
     for name, its_logic in (("additional_keys", Logic.ANY), ("exclude_keys", Logic.NONE)):
         if name in decorators and secondary and logic is not its_logic:

@@ -126,7 +126,8 @@ def _parse(path: Path, data: bytes) -> Fields:
         raise DreamkinError(f"{path} is nested too deeply for a card. Check that it is one.") from None
     except ValueError:
         raise DreamkinError(
-            f"{path} is not a character card or a lorebook in UTF-8. Choose a .json, .png, .charx or .toml file."
+            f"{path} is not a character card or a lorebook in UTF-8. "
+            "Choose a .json, .png, .charx or .toml file."
         ) from None
 
 

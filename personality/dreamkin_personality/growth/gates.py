@@ -59,6 +59,11 @@ class Leaning:
         return any(sign.body.weight is Weight.ORDERED for sign in self.signs)
 
 
+def next_tick(latest: int, that_day: Sequence[int], scenes_a_day: int) -> int:
+    """Once a day has had its share of scenes, the rest count as one with the last of them."""
+    return latest + 1 if len(that_day) < scenes_a_day else max(that_day)
+
+
 def keeps_wording(edit: Edit, share: float) -> bool:
     old, new = words(edit.before), words(edit.after)
     kept = sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
@@ -99,6 +104,15 @@ class Gates:
             if fresh := [sign for sign in signs if sign.tick >= since]:
                 found.append(self._weigh(edit, fresh, bar))
         return sorted(found, key=lambda each: (-each.scenes / each.bar.scenes, -each.signs[-1].id))
+
+    def first_signs(self) -> list[Step[Sign]]:
+        """The sign that words each edit still in question: turning points, then the nearest and the newest."""
+        leanings = self.leanings()
+        newest = sorted(leanings, key=lambda each: -each.signs[-1].id)
+        in_turn = [each.edit for pair in zip(leanings, newest, strict=True) for each in pair]
+        first = {sign.body.edit: sign for sign in reversed(only(Sign, self.steps))}
+        edits = dict.fromkeys([*(change.body.edit for change in self.on_probation()), *in_turn])
+        return [first[edit] for edit in edits]
 
     def on_probation(self) -> list[Step[Change]]:
         ruled = self._rulings()

@@ -2,6 +2,8 @@
 
 import re
 
+from dreamkin_personality.growth.steps import Weight
+
 _YOU = r"(?:you|u|your|ur)\b"
 _ORDER = re.compile(
     "|".join(
@@ -24,3 +26,8 @@ _ORDER = re.compile(
 
 def is_order(text: str) -> bool:
     return bool(_ORDER.search(text))
+
+
+def weigh(reported: Weight, line: str) -> Weight:
+    """What a line counts as, whatever the model made of it."""
+    return Weight.ORDERED if is_order(line) else reported

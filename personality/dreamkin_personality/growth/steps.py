@@ -90,6 +90,11 @@ class Change:
     pull: Pull | None = None
     advice: Advice | None = None
 
+    @property
+    def weighty(self) -> bool:
+        """Whether the character is asked about it first."""
+        return self.turning_point or self.edit.aspect.resistance is Resistance.CORE
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -107,7 +112,6 @@ class Nudge:
 class Meeting:
     """What one scene did to a bond. Each figure is -1, 0 or 1; familiarity grows by meeting at all."""
 
-    person: PersonId
     trust: int = 0
     affection: int = 0
     tension: int = 0

@@ -1,0 +1,196 @@
+"""Takes each mind from its dreamt scenes to evidence, and through the gates to changes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import timedelta, tzinfo
+from functools import partial
+
+from sqlalchemy import Connection, select
+
+from dreamkin_memory.access import LASTING, inner_gate
+from dreamkin_memory.asking import Answer, ask_for
+from dreamkin_memory.errors import InvalidAnswerError, ModelError, StaleSourceError
+from dreamkin_memory.memories import barred_to
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.people import zone_of
+from dreamkin_memory.protocols import ChatModel, Clock, Request, Turn
+from dreamkin_memory.quoting import clip, tokens
+from dreamkin_memory.records import Message
+from dreamkin_memory.store import Store
+from dreamkin_memory.store.tables.log import messages, traces
+from dreamkin_memory.words import content_words
+from dreamkin_personality.growth import ledger, reflection
+from dreamkin_personality.growth.evidence import Finding, Sifter, meetings
+from dreamkin_personality.growth.gates import Gates
+from dreamkin_personality.growth.history import add_step, evidence_for, read_gates, read_persona, read_steps
+from dreamkin_personality.growth.ledger import Dreamt
+from dreamkin_personality.growth.noticing import LINE_TOKENS, Noticed, View, noticing
+from dreamkin_personality.growth.persona import Persona
+from dreamkin_personality.growth.steps import (
+    Advice,
+    Change,
+    ModelStep,
+    Narrative,
+    Resistance,
+    Ruling,
+    Verdict,
+    only,
+)
+from dreamkin_personality.growth.traits import fits
+from dreamkin_personality.growth.wording import is_sound, tidy
+from dreamkin_personality.growth.reading import Scene, abridged, batches, is_telling, new_model, read_scenes
+from dreamkin_personality.roster import Roster
+from dreamkin_personality.settings import GrowthSettings
+
+_BACKLOG = 80  # of a longer one, such as an import, the older scenes only make people familiar
+_LEANINGS_SHOWN = 16
+_LINES_SHOWN = 8
+
+
+@dataclass
+class Season:
+    """What came of a round of growth. It quotes nobody, since it goes to the operator's log."""
+
+    changes: int = 0
+    turning_points: int = 0
+    dropped: int = 0
+    faults: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Grower:
+    store: Store
+    model: ChatModel
+    clock: Clock
+    zone: tzinfo
+    roster: Roster
+    settings: GrowthSettings
+    season: Season = field(default_factory=Season)
+
+    async def grow(self, *, asked: bool = False) -> Season:
+        """A mind whose model fails keeps its scenes until its next turn, and holds up no other."""
+        pause = None if asked else timedelta(hours=self.settings.every_hours)
+        for mind, dreamt in (await self.store.read(ledger.waiting, pause)).items():
+            try:
+                await self._grow(mind, dreamt)
+            except ModelError as error:
+                self.season.faults.append(str(error))
+        return self.season
+
+    async def _grow(self, mind: Mind, dreamt: Sequence[Dreamt]) -> None:
+        still = not self.settings.enabled or self.roster.get(mind.name).curated
+        if still or await self.store.read(ledger.is_frozen, mind):
+            await self.store.write(self._pass_over, mind, dreamt)
+            return
+        told = (await self.store.read(self._persona, mind)).story
+        for batch in batches(await self.store.read(read_scenes, mind, dreamt)):
+            recent = not self.model.small and batch[-1][0] in dreamt[-_BACKLOG:]
+            await self._look_back(mind, batch, asking=recent)
+        persona = await self.store.read(self._persona, mind)
+        if persona.story and not self.model.small and (persona.story != told or not persona.narrative):
+            await self._narrate(mind, persona)
+
+    async def _look_back(self, mind: Mind, batch: Sequence[Scene], *, asking: bool) -> None:
+        telling = [abridged(lines) for _, lines in batch if asking and is_telling(lines)]
+        view = await self.store.read(self._view, mind, telling)
+        noticed, model = Noticed(signs=[], nudges=[], bonds=[], aims=[]), None
+        if telling:
+            await self.store.write(ledger.mark_looked, mind, self.clock())
+            try:
+                noticed, model = await self._ask(Noticed, mind, noticing(view), 600 + 250 * len(telling))
+            except InvalidAnswerError as error:  # a model that cannot answer changes nobody
+                self.season.faults.append(str(error))
+        kept = 0
+        for scene in batch:
+            with suppress(StaleSourceError):  # what is left of the scene is due again, at its new revision
+                kept += await self.store.write(self._record, mind, scene, view, noticed, model)
+                await self._open_gates(mind)
+        self.season.dropped += sum(len(entries) for _, entries in noticed) - kept
+
+    def _record(
+        self, db: Connection, mind: Mind, scene: Scene, view: View, noticed: Noticed, model: str | None
+    ) -> int:
+        dreamt, lines = scene
+        tick = self._mark(db, mind, dreamt)
+        worded = read_gates(db, mind, self.settings).first_signs() if noticed.signs else []
+        found = list(Sifter(view, lines, worded, self.settings.kept_wording).findings(noticed))
+        for finding in found:
+            add_step(db, mind, finding.body, finding.sources, dreamt.began_at, model=model, tick=tick)
+        for finding in (*meetings(lines), *new_model(db, mind, lines)):
+            add_step(db, mind, finding.body, finding.sources, dreamt.began_at, tick=tick)
+        return len(found)
+
+    async def _open_gates(self, mind: Mind) -> None:
+        while decision := await self.store.read(self._decide, mind):
+            advice, heard = None, list[Message]()
+            if isinstance(decision, Change) and decision.weighty:
+                advice, heard = await self._consult(mind, decision)
+            await self.store.write(self._enact, mind, decision, advice, heard)
+
+    def _decide(self, db: Connection, mind: Mind) -> Change | Verdict | None:
+        if ledger.is_frozen(db, mind):
+            return None
+        return read_gates(db, mind, self.settings).decide(partial(fits, self._persona(db, mind).character))
+
+    async def _consult(self, mind: Mind, change: Change) -> tuple[Advice | None, list[Message]]:
+        """It is only advice, so the change goes ahead without it if the model gives none."""
+        persona = await self.store.read(self._persona, mind)
+        heard = (await self.store.read(evidence_for, mind, change))[-_LINES_SHOWN:]
+        turns = reflection.second_thoughts(persona, change.edit, heard)
+        try:
+            answer, _ = await self._ask(reflection.SecondThoughts, mind, turns, 300)
+        except ModelError as error:
+            self.season.faults.append(str(error))
+            return None, []
+        return Advice(answer.verdict, clip(tidy(answer.reason), reflection.REASON_TOKENS)), heard
+
+    def _enact(
+        self, db: Connection, mind: Mind, decision: Change | Verdict, advice: Advice | None, heard: list[Message]
+    ) -> None:
+        if self._decide(db, mind) != decision:
+            return  # evidence was erased meanwhile, or another process was first
+        gates = read_gates(db, mind, self.settings)
+        steps = {step.id: step for step in gates.steps}
+        if isinstance(decision, Verdict):
+            (change,) = only(Change, [steps[decision.change]])
+            borne_out = gates.since(change).counted if decision.ruling is Ruling.CONFIRMED else ()
+            add_step(db, mind, decision, [change, *borne_out], self.clock())
+            return
+        signs = [steps[sign] for sign in decision.signs]
+        basis = filter(None, [self._persona(db, mind).origin_of(decision.edit.before)])
+        latest = max(signs, key=lambda sign: sign.id)
+        add_step(db, mind, replace(decision, advice=advice), [*signs, *basis, *heard], latest.at, model=latest.model)
+        self.season.changes += 1
+        self.season.turning_points += decision.turning_point
+
+    async def _narrate(self, mind: Mind, persona: Persona) -> None:
+        turns = reflection.self_narrative(persona)
+        answer, model = await self._ask(reflection.SelfNarrative, mind, turns, 400)
+        text = tidy(answer.narrative)
+        if not is_sound(text, " ".join(turn.text for turn in turns), reflection.NARRATIVE_TOKENS):
+            self.season.dropped += 1
+            return
+        narrative = Narrative(text, tuple(step.id for step in persona.story))
+        with suppress(StaleSourceError):
+            await self.store.write(add_step, mind, narrative, persona.story, self.clock(), model=model)
+
+    async def _ask(self, kind: type[Answer], mind: Mind, turns: tuple[Turn, ...], room: int) -> tuple[Answer, str]:
+        request = Request("dream", turns, max_tokens=room, temperature=0.2, circle=mind.circle)
+        return await ask_for(kind, self.model, request)
+
+    def _persona(self, db: Connection, mind: Mind) -> Persona:
+        return read_persona(db, mind, self.roster.get(mind.name), self.settings)
+
+    def _view(self, db: Connection, mind: Mind, scenes: Sequence[Sequence[Message]]) -> View:
+        leanings = read_gates(db, mind, self.settings).first_signs()
+        return View(self._persona(db, mind), leanings[:_LEANINGS_SHOWN], scenes)
+
+    def _mark(self, db: Connection, mind: Mind, dreamt: Dreamt) -> int:
+        day = dreamt.began_at.astimezone(zone_of(db, mind.circle, self.zone)).date()
+        return ledger.mark_grown(db, mind, dreamt, day, self.settings.scenes_a_day)
+
+    def _pass_over(self, db: Connection, mind: Mind, dreamt: Sequence[Dreamt]) -> None:
+        for each in dreamt:
+            with suppress(StaleSourceError):
+                self._mark(db, mind, each)

@@ -1,0 +1,123 @@
+"""Who a mind is now: the authored character, with its steps applied in order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import pairwise
+
+from dreamkin_memory.ids import ItemId
+from dreamkin_personality.character import AIM_LIMIT, Character
+from dreamkin_personality.growth.manner import follow_dials
+from dreamkin_personality.growth.steps import (
+    AimStep,
+    Aspect,
+    Body,
+    Change,
+    Edit,
+    ModelStep,
+    Narrative,
+    Resistance,
+    Ruling,
+    Step,
+    Verdict,
+    only,
+)
+from dreamkin_personality.growth.traits import edited, fits
+from dreamkin_personality.settings import GrowthSettings
+
+# How many traits growth may add to one aspect. Past that the oldest gives way, so a prompt stays short.
+_ROOM = {Resistance.LOW: 4, Resistance.MODERATE: 24, Resistance.CORE: 3}
+_TOLD_OF = 10
+
+
+class Standing(StrEnum):
+    HELD = "held"
+    PROBATION = "on probation"
+    REVERTED = "reverted"
+    UNDONE = "undone"
+    OUTGROWN = "given way to later changes"
+    UNFIT = "set aside, as the wording that it changed is gone"
+
+    @property
+    def in_force(self) -> bool:
+        return self in (Standing.HELD, Standing.PROBATION)
+
+
+@dataclass(frozen=True)
+class Persona:
+    authored: Character
+    character: Character
+    steps: Sequence[Step[Body]]
+    standings: dict[ItemId, Standing]
+    aims: dict[str, Step[AimStep] | None]  # with the latest step towards each
+
+    @property
+    def changes(self) -> list[Step[Change]]:
+        """Those in force, oldest first."""
+        return [change for change in only(Change, self.steps) if self.standings[change.id].in_force]
+
+    @property
+    def new_models(self) -> list[Step[ModelStep]]:
+        """Each change of chat model. The one that a mind began with is none."""
+        models = only(ModelStep, self.steps)
+        return [now for was, now in pairwise(models) if was.mind == now.mind and was.body != now.body]
+
+    @property
+    def story(self) -> list[Step[Change] | Step[ModelStep]]:
+        """What a self-narrative should tell of."""
+        return [*self.changes[-_TOLD_OF:], *self.new_models[-1:]]
+
+    @property
+    def narrative(self) -> Step[Narrative] | None:
+        """The latest that tells of nothing which has since been taken back."""
+        gone = {
+            each for each, standing in self.standings.items() if not standing.in_force and standing is not Standing.OUTGROWN
+        }
+        told = [step for step in only(Narrative, self.steps) if gone.isdisjoint(step.body.about)]
+        return told[-1] if told else None
+
+    def origin_of(self, trait: str) -> Step[Change] | None:
+        return next((change for change in reversed(self.changes) if change.body.edit.after == trait), None)
+
+
+def become(authored: Character, steps: Sequence[Step[Body]], settings: GrowthSettings) -> Persona:
+    character, standings = _apply_changes(authored, steps)
+    in_force = [step for step in steps if standings.get(step.id) in (None, Standing.HELD, Standing.OUTGROWN)]
+    levels = {each.dial.value: each.level for each in follow_dials(authored.dials, in_force, settings)}
+    aims = _follow_aims(authored, steps)
+    now = {"dials": authored.dials.model_copy(update=levels), "aims": tuple(aims)}
+    return Persona(authored, character.model_copy(update=now), steps, standings, aims)
+
+
+def _apply_changes(character: Character, steps: Sequence[Step[Body]]) -> tuple[Character, dict[ItemId, Standing]]:
+    rulings = {verdict.body.change: verdict.body.ruling for verdict in only(Verdict, steps)}
+    standings: dict[ItemId, Standing] = {}
+    added: dict[Aspect, dict[str, list[ItemId]]] = {aspect: {} for aspect in Aspect}
+    for change in only(Change, steps):
+        edit, ruling = change.body.edit, rulings.get(change.id)
+        if ruling in (Ruling.REVERTED, Ruling.UNDONE):
+            standings[change.id] = Standing(ruling)
+        elif not fits(character, edit):
+            standings[change.id] = Standing.UNFIT
+        else:
+            untried = change.body.turning_point and ruling is None
+            standings[change.id] = Standing.PROBATION if untried else Standing.HELD
+            character, grown = edited(character, edit), added[edit.aspect]
+            if not edit.before or edit.before in grown:
+                grown[edit.after] = [*grown.pop(edit.before, []), change.id]
+            if len(grown) > _ROOM[edit.aspect.resistance] and not untried:
+                oldest = next(iter(grown))
+                standings |= dict.fromkeys(grown.pop(oldest), Standing.OUTGROWN)
+                character = edited(character, Edit(edit.aspect, oldest, ""))
+    return character, standings
+
+
+def _follow_aims(authored: Character, steps: Sequence[Step[Body]]) -> dict[str, Step[AimStep] | None]:
+    aims: dict[str, Step[AimStep] | None] = dict.fromkeys(authored.aims)
+    for step in only(AimStep, steps):
+        aim, event = step.body.aim, step.body.event
+        if event == "retired":
+            aims.pop(aim, None)
+        elif aim in aims or (event == "taken" and len(aims) < AIM_LIMIT):
+            aims[aim] = step
+    return aims

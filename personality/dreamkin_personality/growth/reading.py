@@ -1,0 +1,91 @@
+"""Reads dreamt scenes for a mind to look back over, in as few calls as will hold them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import timedelta, tzinfo
+from functools import partial
+
+from sqlalchemy import Connection, select
+
+from dreamkin_memory.access import LASTING, inner_gate
+from dreamkin_memory.asking import Answer, ask_for
+from dreamkin_memory.errors import InvalidAnswerError, ModelError, StaleSourceError
+from dreamkin_memory.memories import barred_to
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.people import zone_of
+from dreamkin_memory.protocols import ChatModel, Clock, Request, Turn
+from dreamkin_memory.quoting import clip, tokens
+from dreamkin_memory.records import Message
+from dreamkin_memory.store import Store
+from dreamkin_memory.store.tables.log import messages, traces
+from dreamkin_memory.words import content_words
+from dreamkin_personality.growth import ledger, reflection
+from dreamkin_personality.growth.evidence import Finding, Sifter, meetings
+from dreamkin_personality.growth.gates import Gates
+from dreamkin_personality.growth.history import add_step, evidence_for, read_gates, read_persona, read_steps
+from dreamkin_personality.growth.ledger import Dreamt
+from dreamkin_personality.growth.noticing import LINE_TOKENS, Noticed, View, noticing
+from dreamkin_personality.growth.persona import Persona
+from dreamkin_personality.growth.steps import (
+    Advice,
+    Change,
+    ModelStep,
+    Narrative,
+    Resistance,
+    Verdict,
+    only,
+)
+from dreamkin_personality.growth.traits import fits
+from dreamkin_personality.growth.wording import is_sound, tidy
+from dreamkin_personality.roster import Roster
+from dreamkin_personality.settings import GrowthSettings
+
+_CALL_TOKENS = 4000
+_CALL_SCENES = 8
+_SMALL_TALK = 3  # content words from people
+
+Scene = tuple[Dreamt, list[Message]]
+
+
+def read_scenes(db: Connection, mind: Mind, dreamt: Sequence[Dreamt]) -> list[Scene]:
+    gate, barred, order = inner_gate(mind), barred_to(db, mind.id), (messages.c.said_at, messages.c.id)
+    read = ((each, gate.messages(db, messages.c.scene_id == each.scene, LASTING, order=order)) for each in dreamt)
+    return [(each, [line for line in lines if line.id not in barred]) for each, lines in read]
+
+
+def is_telling(lines: Sequence[Message]) -> bool:
+    return sum(len(content_words(line.text)) for line in lines if line.speaker.person) >= _SMALL_TALK
+
+
+def _cost(lines: Sequence[Message]) -> int:
+    return sum(min(tokens(line.text), LINE_TOKENS) + 6 for line in lines)
+
+
+def abridged(lines: Sequence[Message]) -> list[Message]:
+    """A scene too long for one call keeps the people's longest lines."""
+    room, kept = _CALL_TOKENS, set()
+    for line in sorted(lines, key=lambda line: (line.speaker.person is None, -len(line.text))):
+        room -= _cost([line])
+        if room >= 0:
+            kept.add(line.id)
+    return [line for line in lines if line.id in kept]
+
+
+def batches(scenes: Sequence[Scene]) -> Iterator[list[Scene]]:
+    batch: list[Scene] = []
+    for scene in scenes:
+        if batch and (len(batch) == _CALL_SCENES or sum(_cost(s[1]) for s in (*batch, scene)) > _CALL_TOKENS):
+            yield batch
+            batch = []
+        batch.append(scene)
+    if batch:
+        yield batch
+
+
+def new_model(db: Connection, mind: Mind, lines: Sequence[Message]) -> list[Finding]:
+    """The model that wrote every one of a scene's replies, if it is not the one before."""
+    own = [line for line in lines if line.speaker.character == mind.character][-20:]
+    used = set(db.scalars(select(traces.c.model).where(traces.c.id.in_([line.id for line in own]))))
+    before = [step.body.name for step in only(ModelStep, read_steps(db, mind, (ModelStep,)))]
+    return [Finding(ModelStep(*used), own[:1])] if len(used) == 1 and before[-1:] != [*used] else []
