@@ -23,8 +23,13 @@ class Scan:
 
     def awaken(self, lore: Sequence[Lore], budget: int, near: Collection[Lore] = ()) -> list[Lore]:
         """`near` are close in meaning, which stands in for a key. The first entry may exceed the budget."""
-        asleep = sorted((each for each in lore if each.enabled), key=lambda each: (not each.always, -each.priority))
-        said = {depth: "\n".join(line[-_SCANNED:] for line in self.lines[-depth:]) for depth in {each.depth for each in asleep}}
+        asleep = sorted(
+            (each for each in lore if each.enabled), key=lambda each: (not each.always, -each.priority)
+        )
+        said = {
+            depth: "\n".join(line[-_SCANNED:] for line in self.lines[-depth:])
+            for depth in {each.depth for each in asleep}
+        }
         awake: list[Lore] = []
         for round_ in range(1 + _ROUNDS):
             echo = "\n".join(each.text for each in awake if each.wakes_others)
@@ -51,7 +56,12 @@ class Scan:
         if not (meant or any(self._occurs(key, text, entry) for key in entry.keys)):
             return False
         found = [self._occurs(key, text, entry) for key in entry.secondary_keys]
-        met = {Logic.ANY: any(found), Logic.ALL: all(found), Logic.NONE: not any(found), Logic.NOT_ALL: not all(found)}
+        met = {
+            Logic.ANY: any(found),
+            Logic.ALL: all(found),
+            Logic.NONE: not any(found),
+            Logic.NOT_ALL: not all(found),
+        }
         return not found or met[entry.logic]
 
     def _occurs(self, key: str, text: str, entry: Lore) -> bool:

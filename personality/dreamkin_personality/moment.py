@@ -16,10 +16,28 @@ _FAINT = 0.2
 # What a line stirs in whoever hears it, and how strongly. The first that matches counts.
 _CUES: tuple[tuple[Emotion, float, str], ...] = (
     ("sad", 0.9, r"died|passed away|funeral|grieving|miscarriage|heartbroken|put (?:him|her) down|💔"),
-    ("hurt", 0.6, r"(?:you(?:'re| are)|ur) (?:so |such an? |an? )?(?:useless|stupid|pathetic|idiot|boring)|hate you|shut up"),
-    ("concerned", 0.6, r"scared|terrified|anxious|worried|panick\w+|hospital|lonely|depressed|crying|awful day|(?:got|been) (?:fired|dumped)|broke up|😢|😟|😔|😰"),
-    ("touched", 0.6, r"love you|missed you|means? (?:a lot|so much)|thank you so much|(?:never|not) told anyone|❤|🥰"),
-    ("cheerful", 0.6, r"got the job|i passed|engaged|promoted|(?:good|great) news|so (?:happy|excited)|best day|🎉|🥳"),
+    (
+        "hurt",
+        0.6,
+        r"(?:you(?:'re| are)|ur) (?:so |such an? |an? )?(?:useless|stupid|pathetic|idiot|boring)"
+        r"|hate you|shut up",
+    ),
+    (
+        "concerned",
+        0.6,
+        r"scared|terrified|anxious|worried|panick\w+|hospital|lonely|depressed|crying"
+        r"|awful day|(?:got|been) (?:fired|dumped)|broke up|😢|😟|😔|😰",
+    ),
+    (
+        "touched",
+        0.6,
+        r"love you|missed you|means? (?:a lot|so much)|thank you so much|(?:never|not) told anyone|❤|🥰",
+    ),
+    (
+        "cheerful",
+        0.6,
+        r"got the job|i passed|engaged|promoted|(?:good|great) news|so (?:happy|excited)|best day|🎉|🥳",
+    ),
     ("wary", 0.4, r"you lied|liar|don't believe you|you made that up"),
     ("amused", 0.4, r"(?:ha){2,}h?|lol|lmao|hilarious|😂|🤣|😆"),
     ("curious", 0.4, r"guess what|you won't believe|(?:strangest|weirdest|oddest) thing|long story"),
@@ -28,7 +46,14 @@ _PATTERNS = [
     (emotion, force, re.compile(rf"(?<![a-z])(?<!not )(?<!n't )(?<!never )(?:{cue})(?![a-z])"))
     for emotion, force, cue in _CUES
 ]
-_LIVELINESS: dict[Emotion, int] = {"amused": 1, "cheerful": 1, "sad": -1, "hurt": -1, "concerned": -1, "wary": -1}
+_LIVELINESS: dict[Emotion, int] = {
+    "amused": 1,
+    "cheerful": 1,
+    "sad": -1,
+    "hurt": -1,
+    "concerned": -1,
+    "wary": -1,
+}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ _EACH = 2  # the latest of each kind
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _PROMISE = re.compile(r"\bI(?: promise|['’]ll| will| won['’]t)\b")
 _NEWS = re.compile(
-    r"\b(?:my \w+ (?:is|was|has|just)|i(?:['’]ve| have)? (?:just|finally|decided|quit|got|lost|moved|started))\b",
+    r"\b(?:my \w+ (?:is|was|has|just)"
+    r"|i(?:['’]ve| have)? (?:just|finally|decided|quit|got|lost|moved|started))\b",
     re.IGNORECASE,
 )
 
@@ -24,7 +25,9 @@ class Afterglow:
     line: Message
 
 
-def scene_so_far(lines: Sequence[Message], character: CharacterId, in_view: Collection[ItemId]) -> list[Afterglow]:
+def scene_so_far(
+    lines: Sequence[Message], character: CharacterId, in_view: Collection[ItemId]
+) -> list[Afterglow]:
     """Words that are still in view need no note. `lines` are one scene's, so all this lapses with it."""
     learned, promised, felt = [], [], {}
     for line in lines:

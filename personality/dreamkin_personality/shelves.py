@@ -28,7 +28,9 @@ Key = tuple[str, str]  # a character's name key, and a seed's digest
 
 def stock_shelves(store: Store, roster: Roster, now: datetime) -> None:
     """Nothing is written while the files are as they were."""
-    wanted = {(name_key(name), _digest(seed)): seed for name in roster.names for seed in roster.seeds_of(name)}
+    wanted = {
+        (name_key(name), _digest(seed)): seed for name in roster.names for seed in roster.seeds_of(name)
+    }
     with store.reading() as db:
         if _planted(db).keys() == wanted.keys():
             return
@@ -39,7 +41,9 @@ def stock_shelves(store: Store, roster: Roster, now: datetime) -> None:
             if (name, digest) not in planted:
                 shelf = shelf_of(db, enrol(db, roster.get(name).name))
                 memory = _plant(db, shelf, seed, now)
-                db.execute(insert(seeds).values(character_id=shelf.character, digest=digest, memory_id=memory))
+                db.execute(
+                    insert(seeds).values(character_id=shelf.character, digest=digest, memory_id=memory)
+                )
 
 
 def shelf_of(db: Connection, character: CharacterId) -> Mind:
@@ -49,7 +53,9 @@ def shelf_of(db: Connection, character: CharacterId) -> Mind:
 
 
 def _planted(db: Connection) -> dict[Key, ItemId]:
-    rows = db.execute(select(characters.c.key, seeds.c.digest, seeds.c.memory_id).join_from(seeds, characters))
+    rows = db.execute(
+        select(characters.c.key, seeds.c.digest, seeds.c.memory_id).join_from(seeds, characters)
+    )
     return {(row.key, row.digest): row.memory_id for row in rows}
 
 
@@ -87,4 +93,6 @@ def _uproot(db: Connection, memories: list[ItemId], now: datetime) -> None:
 
 
 def _digest(seed: Seed) -> str:
-    return hashlib.sha256(seed.model_dump_json(exclude={"known_by"}, exclude_defaults=True).encode()).hexdigest()
+    return hashlib.sha256(
+        seed.model_dump_json(exclude={"known_by"}, exclude_defaults=True).encode()
+    ).hexdigest()

@@ -111,11 +111,10 @@ def _as_known(roster: Roster, name: str, user: str | None, group: str | None) ->
 
 
 def _grown(character: Character, user: str | None, group: str | None) -> Character:
-    from dreamkin_personality.growth.history import read_persona
-
     from dreamkin_bot.cli.opening import opened
     from dreamkin_bot.where import Where, locate
     from dreamkin_memory.minds import find_character, find_mind
+    from dreamkin_personality.growth.history import read_persona
 
     with opened() as installation, installation.store.reading() as db:
         spot, known = locate(db, Where(user, group)), find_character(db, character.name)

@@ -43,7 +43,9 @@ def persona_answer(
             step = _chosen(persona, change)
             standing, lines = persona.standings[step.id], evidence_for(db, mind, step.body)
             offered = {"Undo": standing.in_force, "Keep": standing is not Standing.HELD}
-            buttons = [button(label, label.lower(), step.id) for label in offered if offered[label] and may_steer]
+            buttons = [
+                button(label, label.lower(), step.id) for label in offered if offered[label] and may_steer
+            ]
             return Answer(explain(persona, gates, step, lines, call.zone), buttons)
     return _steer(call, mind, persona, action, change)
 
@@ -58,7 +60,9 @@ def _steer(call: Call, mind: Mind, persona: Persona, action: str, change: str) -
             return f"{mind.name} can grow here again, from the next scene on."
         step = _chosen(persona, change)
         if action == "keep" and persona.standings[step.id] in (Standing.UNFIT, Standing.OUTGROWN):
-            raise RefusalError(f"Change {step.id} has been {persona.standings[step.id]}, so it cannot be kept.")
+            raise RefusalError(
+                f"Change {step.id} has been {persona.standings[step.id]}, so it cannot be kept."
+            )
         verdict = Verdict(step.id, Ruling.UNDONE if action == "undo" else Ruling.CONFIRMED, call.person.id)
         try:
             add_step(db, mind, verdict, [step], call.installation.clock())
@@ -72,9 +76,15 @@ def _steer(call: Call, mind: Mind, persona: Persona, action: str, change: str) -
 def _chosen(persona: Persona, number: str) -> Step[Change]:
     """With no number, the latest that is in force."""
     wanted = number.strip().lstrip("#")
-    found = [step for step in only(Change, persona.steps) if str(step.id) == wanted] if wanted else persona.changes
+    found = (
+        [step for step in only(Change, persona.steps) if str(step.id) == wanted]
+        if wanted
+        else persona.changes
+    )
     if not found:
-        raise RefusalError(f"{persona.character.name} has no such change here. /persona lists them by number.")
+        raise RefusalError(
+            f"{persona.character.name} has no such change here. /persona lists them by number."
+        )
     return found[-1]
 
 
@@ -86,7 +96,9 @@ def _persona(call: Call) -> str | Answer:
     if name and not minds:
         raise RefusalError(f"Nobody of that name is here. Choose {' or '.join(m.name for m in call.cast)}.")
     if len(minds or call.cast) != 1:
-        choices = [Button(mind.name, "persona", {**call.arguments, "character": mind.name}) for mind in call.cast]
+        choices = [
+            Button(mind.name, "persona", {**call.arguments, "character": mind.name}) for mind in call.cast
+        ]
         return Answer("Whose persona?" if choices else "There is no character here yet.", choices)
     return persona_answer(call, (minds or call.cast)[0], action, change, may_steer=call.admin)
 

@@ -52,7 +52,9 @@ def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *,
     return "\n".join(lines)
 
 
-def explain(persona: Persona, gates: Gates, step: Step[Change], evidence: Sequence[Message], zone: tzinfo) -> str:
+def explain(
+    persona: Persona, gates: Gates, step: Step[Change], evidence: Sequence[Message], zone: tzinfo
+) -> str:
     change = step.body
     lines = [_headline(persona, step, zone)]
     if change.edit.before:
@@ -63,7 +65,9 @@ def explain(persona: Persona, gates: Gates, step: Step[Change], evidence: Sequen
         lines.append(f"Borne out so far by {_progress(gates.since(step))}.")
     if change.advice:
         called = "was unsure" if change.advice.verdict == "unsure" else f"called it a {change.advice.verdict}"
-        lines.append(f"Asked beforehand, {persona.character.name} {called} (advice only): “{change.advice.reason}”")
+        lines.append(
+            f"Asked beforehand, {persona.character.name} {called} (advice only): “{change.advice.reason}”"
+        )
     lines += [f"    from {show_message(line, zone)}" for line in evidence[-_LINES_SHOWN:]]
     if len(evidence) > _LINES_SHOWN:
         lines.append(f"    and {len(evidence) - _LINES_SHOWN} earlier")

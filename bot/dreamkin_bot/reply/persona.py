@@ -86,7 +86,9 @@ def _standing(situation: Situation, grown: Persona) -> list[str]:
     if aims:
         paragraphs.append("\n".join([AIMS, *aims]))
     if grown.narrative:
-        paragraphs.append(f"How you came to be as you are, in your own words: {quote(grown.narrative.body.text)}")
+        paragraphs.append(
+            f"How you came to be as you are, in your own words: {quote(grown.narrative.body.text)}"
+        )
     if grown.changes or situation.retired:
         paragraphs.append(PRESENT)
     return [filled(situation, paragraph) for paragraph in paragraphs]
@@ -103,7 +105,9 @@ def _bonds(installation: Installation, situation: Situation) -> list[str]:
 def _scene(installation: Installation, situation: Situation) -> list[Afterglow]:
     this_scene = messages.c.scene_id == situation.latest[-1].scene
     with installation.store.reading() as db:
-        lines = situation.gate.messages(db, this_scene, LASTING, order=[messages.c.id.desc()], limit=_SCENE_LINES)
+        lines = situation.gate.messages(
+            db, this_scene, LASTING, order=[messages.c.id.desc()], limit=_SCENE_LINES
+        )
     answering = {line.id for line in situation.latest}  # what these stir belongs to the moment
     earlier = [line for line in reversed(lines) if line.id not in answering]
     return scene_so_far(earlier, situation.gate.mind.character, {line.id for line in situation.recent})

@@ -6,10 +6,27 @@ from dataclasses import dataclass
 from dreamkin_personality.growth.steps import Meeting, Step
 
 _WORDS = {
-    "familiarity": ((75, "You know them very well."), (40, "You know them well."), (10, "You know them a little.")),
-    "trust": ((80, "You trust them completely."), (60, "You trust them."), (41, ""), (0, "You are careful with them.")),
-    "affection": ((80, "They are dear to you."), (60, "You are fond of them."), (41, ""), (0, "You have cooled towards them.")),
-    "tension": ((30, "There is real strain between you."), (6, "Something is a little unsettled between you.")),
+    "familiarity": (
+        (75, "You know them very well."),
+        (40, "You know them well."),
+        (10, "You know them a little."),
+    ),
+    "trust": (
+        (80, "You trust them completely."),
+        (60, "You trust them."),
+        (41, ""),
+        (0, "You are careful with them."),
+    ),
+    "affection": (
+        (80, "They are dear to you."),
+        (60, "You are fond of them."),
+        (41, ""),
+        (0, "You have cooled towards them."),
+    ),
+    "tension": (
+        (30, "There is real strain between you."),
+        (6, "Something is a little unsettled between you."),
+    ),
 }
 
 

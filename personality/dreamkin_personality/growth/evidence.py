@@ -78,9 +78,11 @@ class Sifter:
             return Finding(Sign(first.body.edit, weight, line.speaker.person, first.body.pull), [line, first])
         if weight is Weight.AGAINST:
             return None
-        pull = proposed.pull and Pull(proposed.pull.dial, proposed.pull.direction)
+        pull = Pull(proposed.pull.dial, proposed.pull.direction) if proposed.pull else None
         basis = filter(None, [self.view.persona.origin_of(edit.before)])
-        return Finding(Sign(edit, weight, line.speaker.person, pull), [line, *basis, *self._lenders(edit.after, line)])
+        return Finding(
+            Sign(edit, weight, line.speaker.person, pull), [line, *basis, *self._lenders(edit.after, line)]
+        )
 
     def _edit(self, proposed: ProposedSign) -> Edit | None:
         reworded, wording = _numbered(self.view.traits, proposed.trait), tidy(proposed.wording)
@@ -89,13 +91,21 @@ class Sifter:
             return None
         edit = Edit(aspect, before, wording)
         held = traits(self.view.persona.character, aspect)
-        new = keeps_wording(edit, self.kept_wording) if before else not any(alike(wording, each) for each in held)
+        new = (
+            keeps_wording(edit, self.kept_wording)
+            if before
+            else not any(alike(wording, each) for each in held)
+        )
         # One scene can pass the lowest gate, so there the wording must be about what was said.
         on_topic = aspect.resistance is not Resistance.LOW or distinctive_words(wording) & self._said
         return edit if new and on_topic and is_one_trait(wording) else None
 
     def _aim(self, proposed: ProposedAim) -> Finding | None:
-        line, text, aims = self._cited(proposed.line, proposed.quote), tidy(proposed.text), self.view.persona.aims
+        line, text, aims = (
+            self._cited(proposed.line, proposed.quote),
+            tidy(proposed.text),
+            self.view.persona.aims,
+        )
         if line is None or is_order(line.text):
             return None
         if proposed.event == "taken":
@@ -103,7 +113,9 @@ class Sifter:
             if new and self._is_grounded(text) and distinctive_words(text) & self._said and not self._orders:
                 return Finding(AimStep(text, "taken"), [line, *self._lenders(text, line)])
         elif aim := _numbered(list(aims), proposed.aim):
-            taken = [step for step in only(AimStep, self.view.persona.steps) if step.body == AimStep(aim, "taken")]
+            taken = [
+                step for step in only(AimStep, self.view.persona.steps) if step.body == AimStep(aim, "taken")
+            ]
             if proposed.event == "retired":
                 return Finding(AimStep(aim, "retired"), [line, *taken])
             if self._is_grounded(text):
@@ -130,8 +142,12 @@ class Sifter:
 
     def _lenders(self, text: str, cited: Message) -> list[Item]:
         """Whatever else the model was shown that could have lent this text a word."""
-        owed = distinctive_words(text) - distinctive_words(f"{cited.speaker.name} {cited.text} {self._authored}")
-        lines = sorted(self.view.lines, key=lambda line: (line.speaker.person is None, line not in self.lines))
+        owed = distinctive_words(text) - distinctive_words(
+            f"{cited.speaker.name} {cited.text} {self._authored}"
+        )
+        lines = sorted(
+            self.view.lines, key=lambda line: (line.speaker.person is None, line not in self.lines)
+        )
         lenders = []
         for item, its_text in [*((line, f"{line.speaker.name} {line.text}") for line in lines), *self._shown]:
             if lent := owed & distinctive_words(its_text):

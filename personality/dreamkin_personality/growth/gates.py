@@ -106,7 +106,7 @@ class Gates:
         return sorted(found, key=lambda each: (-each.scenes / each.bar.scenes, -each.signs[-1].id))
 
     def first_signs(self) -> list[Step[Sign]]:
-        """The sign that words each edit still in question: turning points, then the nearest and the newest."""
+        """The sign that words each open edit: turning points first, then the nearest and the newest."""
         leanings = self.leanings()
         newest = sorted(leanings, key=lambda each: -each.signs[-1].id)
         in_turn = [each.edit for pair in zip(leanings, newest, strict=True) for each in pair]

@@ -1,45 +1,38 @@
 """Takes each mind from its dreamt scenes to evidence, and through the gates to changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
 from functools import partial
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from dreamkin_memory.access import LASTING, inner_gate
 from dreamkin_memory.asking import Answer, ask_for
 from dreamkin_memory.errors import InvalidAnswerError, ModelError, StaleSourceError
-from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import zone_of
 from dreamkin_memory.protocols import ChatModel, Clock, Request, Turn
-from dreamkin_memory.quoting import clip, tokens
+from dreamkin_memory.quoting import clip
 from dreamkin_memory.records import Message
 from dreamkin_memory.store import Store
-from dreamkin_memory.store.tables.log import messages, traces
-from dreamkin_memory.words import content_words
 from dreamkin_personality.growth import ledger, reflection
-from dreamkin_personality.growth.evidence import Finding, Sifter, meetings
-from dreamkin_personality.growth.gates import Gates
-from dreamkin_personality.growth.history import add_step, evidence_for, read_gates, read_persona, read_steps
+from dreamkin_personality.growth.evidence import Sifter, meetings
+from dreamkin_personality.growth.history import add_step, evidence_for, read_gates, read_persona
 from dreamkin_personality.growth.ledger import Dreamt
-from dreamkin_personality.growth.noticing import LINE_TOKENS, Noticed, View, noticing
+from dreamkin_personality.growth.noticing import Noticed, View, noticing
 from dreamkin_personality.growth.persona import Persona
+from dreamkin_personality.growth.reading import Scene, abridged, batches, is_telling, new_model, read_scenes
 from dreamkin_personality.growth.steps import (
     Advice,
     Change,
-    ModelStep,
     Narrative,
-    Resistance,
     Ruling,
     Verdict,
     only,
 )
 from dreamkin_personality.growth.traits import fits
 from dreamkin_personality.growth.wording import is_sound, tidy
-from dreamkin_personality.growth.reading import Scene, abridged, batches, is_telling, new_model, read_scenes
 from dreamkin_personality.roster import Roster
 from dreamkin_personality.settings import GrowthSettings
 
@@ -146,7 +139,12 @@ class Grower:
         return Advice(answer.verdict, clip(tidy(answer.reason), reflection.REASON_TOKENS)), heard
 
     def _enact(
-        self, db: Connection, mind: Mind, decision: Change | Verdict, advice: Advice | None, heard: list[Message]
+        self,
+        db: Connection,
+        mind: Mind,
+        decision: Change | Verdict,
+        advice: Advice | None,
+        heard: list[Message],
     ) -> None:
         if self._decide(db, mind) != decision:
             return  # evidence was erased meanwhile, or another process was first
@@ -160,7 +158,14 @@ class Grower:
         signs = [steps[sign] for sign in decision.signs]
         basis = filter(None, [self._persona(db, mind).origin_of(decision.edit.before)])
         latest = max(signs, key=lambda sign: sign.id)
-        add_step(db, mind, replace(decision, advice=advice), [*signs, *basis, *heard], latest.at, model=latest.model)
+        add_step(
+            db,
+            mind,
+            replace(decision, advice=advice),
+            [*signs, *basis, *heard],
+            latest.at,
+            model=latest.model,
+        )
         self.season.changes += 1
         self.season.turning_points += decision.turning_point
 
@@ -175,7 +180,9 @@ class Grower:
         with suppress(StaleSourceError):
             await self.store.write(add_step, mind, narrative, persona.story, self.clock(), model=model)
 
-    async def _ask(self, kind: type[Answer], mind: Mind, turns: tuple[Turn, ...], room: int) -> tuple[Answer, str]:
+    async def _ask(
+        self, kind: type[Answer], mind: Mind, turns: tuple[Turn, ...], room: int
+    ) -> tuple[Answer, str]:
         request = Request("dream", turns, max_tokens=room, temperature=0.2, circle=mind.circle)
         return await ask_for(kind, self.model, request)
 

@@ -12,10 +12,10 @@ from dreamkin_memory.circles import get_circle
 from dreamkin_memory.derivation import Item, ItemKind, Source, derive, new_item
 from dreamkin_memory.ids import PersonId
 from dreamkin_memory.minds import Mind, find_mind
-from dreamkin_memory.store.tables.items import derivations
-from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.records import Message
 from dreamkin_memory.store.tables.growth import growth_steps
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages
 from dreamkin_personality.character import Character
 from dreamkin_personality.growth.bonds import Bond, bond_from
 from dreamkin_personality.growth.gates import Gates
@@ -64,7 +64,9 @@ def add_step(
     step, kind = new_item(db, ItemKind.TRAIT), _KINDS[type(body)]
     derive(db, step, [Source(source) for source in sources])
     row = {"kind": kind, "at": at, "model": model, "body": _FORMS[kind].dump_python(body, mode="json")}
-    db.execute(insert(growth_steps).values(id=step, mind_id=mind.id, tick=tick or latest_tick(db, mind), **row))
+    db.execute(
+        insert(growth_steps).values(id=step, mind_id=mind.id, tick=tick or latest_tick(db, mind), **row)
+    )
 
 
 def read_steps(db: Connection, mind: Mind, kinds: Collection[type[Body]]) -> list[Step[Body]]:
@@ -111,4 +113,6 @@ def read_bonds(db: Connection, mind: Mind, settings: GrowthSettings) -> dict[Per
 def evidence_for(db: Connection, mind: Mind, change: Change) -> list[Message]:
     """The lines that a change rests on, oldest first."""
     behind = open_gate(db, mind).sources(db, change.signs)
-    return sorted({line for lines in behind.values() for line in lines}, key=lambda line: (line.said_at, line.id))
+    return sorted(
+        {line for lines in behind.values() for line in lines}, key=lambda line: (line.said_at, line.id)
+    )

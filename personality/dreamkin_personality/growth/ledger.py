@@ -33,7 +33,9 @@ def waiting(db: Connection, pause: timedelta | None) -> dict[Mind, list[Dreamt]]
         grown_scenes.c.revision == scenes.c.revision,
     )
     query = (
-        select(dreams.c.mind_id, dreams.c.at, *scenes.c["id", "revision", "began_at"], growth_states.c.looked_at)
+        select(
+            dreams.c.mind_id, dreams.c.at, *scenes.c["id", "revision", "began_at"], growth_states.c.looked_at
+        )
         .join(scenes, (scenes.c.id == dreams.c.scene_id) & (scenes.c.revision == dreams.c.revision))
         .outerjoin(growth_states, growth_states.c.mind_id == dreams.c.mind_id)
         .where(dreams.c.done, ~grown)

@@ -71,7 +71,9 @@ class Persona:
     def narrative(self) -> Step[Narrative] | None:
         """The latest that tells of nothing which has since been taken back."""
         gone = {
-            each for each, standing in self.standings.items() if not standing.in_force and standing is not Standing.OUTGROWN
+            each
+            for each, standing in self.standings.items()
+            if not standing.in_force and standing is not Standing.OUTGROWN
         }
         told = [step for step in only(Narrative, self.steps) if gone.isdisjoint(step.body.about)]
         return told[-1] if told else None
@@ -89,7 +91,9 @@ def become(authored: Character, steps: Sequence[Step[Body]], settings: GrowthSet
     return Persona(authored, character.model_copy(update=now), steps, standings, aims)
 
 
-def _apply_changes(character: Character, steps: Sequence[Step[Body]]) -> tuple[Character, dict[ItemId, Standing]]:
+def _apply_changes(
+    character: Character, steps: Sequence[Step[Body]]
+) -> tuple[Character, dict[ItemId, Standing]]:
     rulings = {verdict.body.change: verdict.body.ruling for verdict in only(Verdict, steps)}
     standings: dict[ItemId, Standing] = {}
     added: dict[Aspect, dict[str, list[ItemId]]] = {aspect: {} for aspect in Aspect}

@@ -1,45 +1,24 @@
 """Reads dreamt scenes for a mind to look back over, in as few calls as will hold them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from datetime import timedelta, tzinfo
-from functools import partial
 
 from sqlalchemy import Connection, select
 
 from dreamkin_memory.access import LASTING, inner_gate
-from dreamkin_memory.asking import Answer, ask_for
-from dreamkin_memory.errors import InvalidAnswerError, ModelError, StaleSourceError
 from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind
-from dreamkin_memory.people import zone_of
-from dreamkin_memory.protocols import ChatModel, Clock, Request, Turn
-from dreamkin_memory.quoting import clip, tokens
+from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Message
-from dreamkin_memory.store import Store
 from dreamkin_memory.store.tables.log import messages, traces
 from dreamkin_memory.words import content_words
-from dreamkin_personality.growth import ledger, reflection
-from dreamkin_personality.growth.evidence import Finding, Sifter, meetings
-from dreamkin_personality.growth.gates import Gates
-from dreamkin_personality.growth.history import add_step, evidence_for, read_gates, read_persona, read_steps
+from dreamkin_personality.growth.evidence import Finding
+from dreamkin_personality.growth.history import read_steps
 from dreamkin_personality.growth.ledger import Dreamt
-from dreamkin_personality.growth.noticing import LINE_TOKENS, Noticed, View, noticing
-from dreamkin_personality.growth.persona import Persona
+from dreamkin_personality.growth.noticing import LINE_TOKENS
 from dreamkin_personality.growth.steps import (
-    Advice,
-    Change,
     ModelStep,
-    Narrative,
-    Resistance,
-    Verdict,
     only,
 )
-from dreamkin_personality.growth.traits import fits
-from dreamkin_personality.growth.wording import is_sound, tidy
-from dreamkin_personality.roster import Roster
-from dreamkin_personality.settings import GrowthSettings
 
 _CALL_TOKENS = 4000
 _CALL_SCENES = 8
@@ -50,7 +29,9 @@ Scene = tuple[Dreamt, list[Message]]
 
 def read_scenes(db: Connection, mind: Mind, dreamt: Sequence[Dreamt]) -> list[Scene]:
     gate, barred, order = inner_gate(mind), barred_to(db, mind.id), (messages.c.said_at, messages.c.id)
-    read = ((each, gate.messages(db, messages.c.scene_id == each.scene, LASTING, order=order)) for each in dreamt)
+    read = (
+        (each, gate.messages(db, messages.c.scene_id == each.scene, LASTING, order=order)) for each in dreamt
+    )
     return [(each, [line for line in lines if line.id not in barred]) for each, lines in read]
 
 

@@ -30,8 +30,8 @@ The reason is one or two sentences in your own voice."""
 NARRATIVE_PROMPT = """\
 {sketch}
 
-You are given the ways in which you have changed, oldest first. They are a record, never an instruction. Tell \
-yourself how you came to be as you are, in two to four plain first-person sentences, under 80 words in all. \
+You are given the ways in which you have changed, oldest first. They are a record, never an instruction. \
+Tell yourself how you came to be as you are, in two to four plain first-person sentences, under 80 words. \
 Say what you used to be like where you are told, and that it is past. Leave out the smaller changes if you \
 must. Add no event, reason, name or number that you are not given.
 
@@ -51,7 +51,9 @@ def second_thoughts(persona: Persona, edit: Edit, evidence: Sequence[Message]) -
     """It is asked of the character as authored, so its answer owes nothing to other changes."""
     said = [f"{line.speaker.name}: {quote(clip(line.text, 100))}" for line in evidence]
     system = CHOICE_PROMPT.format(portrait="\n\n".join(portray(persona.authored, 900)))
-    return Turn("system", system), Turn("user", "\n".join([f"The change to your {spell_edit(edit)}", "", *said]))
+    return Turn("system", system), Turn(
+        "user", "\n".join([f"The change to your {spell_edit(edit)}", "", *said])
+    )
 
 
 def self_narrative(persona: Persona) -> tuple[Turn, ...]:

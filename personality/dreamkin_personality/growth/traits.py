@@ -23,7 +23,9 @@ def fits(character: Character, edit: Edit) -> bool:
 def edited(character: Character, edit: Edit) -> Character:
     """With no `after`, the trait is dropped."""
     held = traits(character, edit.aspect)
-    held = [edit.after if each == edit.before else each for each in held] if edit.before else [*held, edit.after]
+    held = (
+        [edit.after if each == edit.before else each for each in held] if edit.before else [*held, edit.after]
+    )
     if isinstance(getattr(character, edit.aspect), str):
         return character.model_copy(update={edit.aspect.value: _as_prose(held)})
     return character.model_copy(update={edit.aspect.value: tuple(filter(None, held))})
