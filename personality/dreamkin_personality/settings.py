@@ -56,13 +56,13 @@ class GrowthSettings(Section):
     turning_points: bool = True
     """Whether one very significant scene may skip a gate, on probation."""
 
-    turning_gap: int = Field(20, ge=0)
+    turning_gap: int = Field(10, ge=0)
     """Scenes after a turning point before there can be another."""
 
-    probation: int = Field(12, ge=1)
+    probation: int = Field(20, ge=1)
     """Scenes within which a turning point must be borne out."""
 
-    confirmations: int = Field(3, ge=1)
+    confirmations: int = Field(2, ge=1)
     """How many later scenes must bear it out."""
 
     dial_step: int = Field(1, ge=0, le=10)
