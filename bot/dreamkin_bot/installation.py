@@ -19,6 +19,7 @@ from dreamkin_memory.minds import character_names, find_character
 from dreamkin_memory.protocols import Clock
 from dreamkin_memory.store import Store
 from dreamkin_personality.roster import Roster
+from dreamkin_personality.shelves import stock_shelves
 
 if TYPE_CHECKING:
     from dreamkin_bot.models.senses import Senses
@@ -45,7 +46,9 @@ class Installation:
         home = home or Home.find()
         settings = load_settings(home)
         roster = Roster(home.characters)
-        return cls(home, settings, open_store(home, settings), roster)
+        store = open_store(home, settings)
+        stock_shelves(store, roster, _now())
+        return cls(home, settings, store, roster)
 
     @cached_property
     def zone(self) -> tzinfo:
@@ -94,8 +97,9 @@ class Installation:
     async def warm_up(self) -> None:
         """Download and load the models now, while the operator watches, not at the first message."""
         self.model.start()
-        if self.settings.embedder.base_url is None:
-            self.index.embedder.embed(["hello"])
+        embedder = self.index.embedder
+        if self.settings.embedder.base_url is None:  # an endpoint that is down must not stop the start
+            embedder.embed(["hello"])
 
     def require_character(self, db: Connection, name: str) -> str:
         """The proper spelling of the name of a character that has a file, or came with imported history."""

@@ -1,6 +1,6 @@
 """Every setting. The lower layers declare theirs beside the code that obeys them, to be gathered here."""
 
-from typing import Self
+from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator, model_validator
@@ -126,6 +126,14 @@ class EmbedderSettings(Section):
 
 class ReplySettings(Section):
     """How a reply is made. The built-in model gets tighter budgets than these, to stay quick."""
+
+    care: Literal["quick", "checked", "letter"] = "checked"
+    """With "quick", a reply is one call with no tools. "checked" offers tools, and revises a draft that fails
+    the free checks. "letter" investigates first, and always faces the critic. A character or a place may
+    set its own."""
+
+    revisions: int = Field(2, ge=0, le=5)
+    """How often a draft may be rewritten before a short honest line is sent in its place."""
 
     window: int = Field(30, ge=4)
     """The most recent messages that a prompt holds. Past that, the older ones are folded into a summary."""

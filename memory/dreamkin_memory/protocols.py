@@ -48,6 +48,7 @@ class Request:
     temperature: float
     answer_type: type[BaseModel] | None = None
     tools: tuple[ToolOffer, ...] = ()
+    must_call: bool = False
     # Whose spending caps the call counts against. In a DM, the circle implies the person.
     circle: CircleId | None = None
     person: PersonId | None = None

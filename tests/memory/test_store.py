@@ -81,7 +81,7 @@ def test_a_passphrase_serves_as_the_key_and_is_not_written_down(dreamkin, home, 
 
 def test_a_database_from_a_newer_release_is_refused_untouched(dreamkin, home, store):
     with store.writing() as db:
-        db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+        db.execute(text("INSERT INTO alembic_version VALUES ('9999')"))
     store.close()
     before = files_of(home.config)
 

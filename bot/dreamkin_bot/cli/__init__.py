@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from dreamkin_bot.cli.character import app as character_app
+from dreamkin_bot.cli.shelf import app as shelf_app
 from dreamkin_memory.errors import DreamkinError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(character_app, name="character")
+app.add_typer(shelf_app, name="shelf")
 
 User = Annotated[
     str | None,
@@ -120,6 +122,14 @@ def recall(
 
 
 @app.command()
+def reindex() -> None:
+    """Embed every mind now, as after changing the embedder."""
+    from dreamkin_bot.cli.recalling import reindex
+
+    reindex()
+
+
+@app.command()
 def forget(
     user: User = None,
     group: Group = None,
@@ -129,6 +139,14 @@ def forget(
     from dreamkin_bot.cli.forgetting import forget
 
     forget(user, group, confirmed=yes)
+
+
+@app.command()
+def usage(user: User = None, group: Group = None) -> None:
+    """Show what model calls have cost."""
+    from dreamkin_bot.cli.usage import usage
+
+    usage(user, group)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

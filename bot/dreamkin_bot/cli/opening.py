@@ -39,5 +39,5 @@ def log_to_stderr(*, service: bool) -> None:
     """Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s" if service else "%(message)s")
     logging.getLogger("dreamkin_bot").setLevel(logging.INFO if service else logging.WARNING)
-    for chatty in ("apscheduler", "discord.client", "huggingface_hub"):
+    for chatty in ("apscheduler", "discord.client", "huggingface_hub", "pypdf"):
         logging.getLogger(chatty).setLevel(logging.ERROR)

@@ -6,6 +6,7 @@ from dreamkin_bot.commands.conversation import CHARACTER, NEW
 from dreamkin_bot.commands.link import LINK
 from dreamkin_bot.commands.share import SHARE
 from dreamkin_bot.commands.timezone import TIMEZONE
+from dreamkin_bot.commands.usage import USAGE
 from dreamkin_bot.commands.whisper import WHISPER
 from dreamkin_bot.commands.why import WHY
 from dreamkin_bot.platforms import Scope, Signature
@@ -40,6 +41,7 @@ COMMANDS = {
         SHARE,
         TIMEZONE,
         LINK,
+        USAGE,
         *admin.COMMANDS,
     )
 }

@@ -58,6 +58,11 @@ class Meter:
         await self.store.write(_settle, row, Outcome.ANSWERED, read, written, money)
         return completion
 
+    async def note_unusable(self, request: Request, model: ModelSettings) -> None:
+        """Record that the answers to a request, though paid for, came to nothing."""
+        row = {"at": self.clock(), "purpose": request.purpose, "model": model.name, "outcome": Outcome.FAILED}
+        await self.store.write(lambda db: add_row(db, calls, tokens_read=0, tokens_written=0, **row))
+
     def today(self) -> ColumnElement[bool]:
         return calls.c.at >= datetime.combine(self.clock().astimezone(self.zone).date(), time(), self.zone)
 

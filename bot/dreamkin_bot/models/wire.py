@@ -18,6 +18,7 @@ class Quirk(Enum):
     NO_TEMPERATURE = auto()
     NO_SCHEMA = auto()
     NO_JSON_MODE = auto()
+    NO_FORCED_CALL = auto()
     NO_TOOLS = auto()
     THINKS = auto()  # spends output tokens on reasoning before it answers
 
@@ -29,6 +30,7 @@ def quirk_behind(complaint: str, request: Request, known: frozenset[Quirk]) -> Q
     suspects = {
         Quirk.NEW_CAP_NAME: "max_completion_tokens" in complaint,
         Quirk.NO_TEMPERATURE: "temperature" in complaint,
+        Quirk.NO_FORCED_CALL: request.must_call and "tool" in complaint,
         Quirk.NO_TOOLS: bool(request.tools) and ("tool" in complaint or "function" in complaint),
         Quirk.NO_SCHEMA: format_refused,
         Quirk.NO_JSON_MODE: format_refused,
@@ -52,6 +54,8 @@ def body_for(request: Request, model: str, quirks: frozenset[Quirk]) -> dict[str
         body["response_format"] = {"type": "json_object"}
     if request.tools and Quirk.NO_TOOLS not in quirks:
         body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+        if request.must_call and Quirk.NO_FORCED_CALL not in quirks:
+            body["tool_choice"] = "required"
     return body
 
 

@@ -1,0 +1,89 @@
+"""Notices when a character that was asked to remember has made its answer up. The patterns are English."""
+
+from collections.abc import Collection
+
+import regex
+
+from dreamkin_bot.reply.review import Fault
+from dreamkin_memory.words import content_words, words
+
+_STATES = (
+    "live|work|like|love|hate|dislike|enjoy|own|have|drive|play|study|speak|prefer|collect|support|teach"
+    "|drink|eat|keep|grow|come|go to|do for|usually|always|normally"
+)
+_ASKED_TO_REMEMBER = regex.compile(
+    rf"""\b(?:
+        (?:do|did|can|don't|d')\s*(?:you|u)\ (?:still\ )?(?:remember|recall|know\ (?:\w+\ ){{0,3}}(?:my|I))
+      | ^\W*remember\b.*\? | remind\ me\ (?:wh|how|of)
+      | (?:did|have)\ I\ (?:ever\ )?(?:tell|told|say|said|mention)
+      | (?:what|who|where|when|which|why|how)(?:'s|s|(?:\ \w+){{0,4}}?\ (?:is|are|was|were|does|did|do|has))
+        \ (?:the\ (?:\w+\ ){{1,2}}of\ )?(?:my|our)
+      | (?:what|who|where|when|which|how)(?:\ \w+){{0,4}}?
+        \ (?:(?:did|was|were)\ (?:I|we)|do\ I\ (?:{_STATES}))
+      | (?:how\ (?:old|tall)|where|what)\ am\ I
+    )""",
+    regex.IGNORECASE | regex.VERBOSE | regex.MULTILINE,
+)
+_ADMITS = regex.compile(
+    r"""\b(?:(?:don't|do\ not|can't|cannot|couldn't)\ (?:\w+\ )?
+        (?:know|remember|recall|think|have|say|tell|find)
+      | not\ (?:sure|certain) | no\ (?:idea|clue|memory) | (?:haven't|never|didn't|not)\ (?:\w+\ )?
+        (?:told|tell|said|say|mention(?:ed)?|shared?)
+    )\b""",
+    regex.IGNORECASE | regex.VERBOSE,
+)
+_SHARED_PAST = regex.compile(
+    r"\b(?:you (?:once )?(?:told me|said|mentioned)|(?:remember|that time|the day) (?:when )?(?:we|you)"
+    r"|we (?:went|met|talked|spoke|had|did|were|watched|saw))\b([^.!?\n]*)",
+    regex.IGNORECASE,
+)
+_NAME = regex.compile(r"(?<!(?:^|[.!?…:\n])[^\p{L}\p{N}]*)\b\p{Lu}\p{Ll}+")
+_NUMBERS = "two three four five six seven eight nine ten eleven twelve"
+_DIGITS = {words(word)[0]: str(number) for number, word in enumerate(_NUMBERS.split(), start=2)}
+_FILLER = frozenset(words("name named call called favourite favorite remember course believe sorry friend"))
+_BARE_ANSWER = 6  # words that say something; a longer answer is not judged by its words alone
+
+
+def asks_to_remember(text: str) -> bool:
+    return bool(_ASKED_TO_REMEMBER.search(text.replace("’", "'")))
+
+
+def invention(draft: str, asked: str, known: str, names: Collection[str]) -> Fault | None:
+    """`known` is all that the character was given about the people and their past, the question aside."""
+    if not asks_to_remember(asked):
+        return None
+    draft = draft.replace("’", "'")
+    given, question = _vocabulary(known), _vocabulary(" ".join([asked, *names]))
+    statements = " ".join(
+        regex.findall(r"[^.!?]+(?:[.!]+|$)", draft)
+    )  # asking "Was it Leeds?" claims nothing
+    if unknown := ungrounded(statements, " ".join([known, asked, *names])):
+        return _fault(f"Nothing that you know gives {', '.join(unknown[:3])}.")
+    if _ADMITS.search(draft):
+        return None
+    for claim in _SHARED_PAST.findall(statements):
+        if _said(claim) and not _said(claim) & given:
+            return _fault("Nothing that you know says that this was said or happened.")
+    answer = _said(statements) - question
+    if 0 < len(answer) <= _BARE_ANSWER and not answer & given:
+        return _fault("Nothing that you know gives that answer.")
+    return None
+
+
+def ungrounded(claim: str, known: str) -> list[str]:
+    """The names and numbers in a claim that are nowhere in what is known."""
+    given = _vocabulary(known)
+    named = [name for name in _NAME.findall(claim) if _said(name) - given]
+    return [*named, *sorted(word for word in _said(claim) - given if word.isdecimal())]
+
+
+def _fault(reason: str) -> Fault:
+    return Fault("invents a memory", f"{reason} Say that you do not know, or answer from what you do.", True)
+
+
+def _vocabulary(text: str) -> set[str]:
+    return {_DIGITS.get(word, word) for word in words(text)}
+
+
+def _said(text: str) -> set[str]:
+    return {_DIGITS.get(word, word) for word in content_words(text)} - _FILLER

@@ -1,0 +1,163 @@
+"""The tools that read: memory and the log, the graph, the speaker, the books and the present."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+
+from pydantic import Field
+
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.reply.reading import passages
+from dreamkin_bot.reply.recalled_lines import word_item
+from dreamkin_bot.reply.tools.tool import Tool
+from dreamkin_memory.access import LASTING
+from dreamkin_memory.derivation import Role, Source
+from dreamkin_memory.graph.reading import all_about, connection
+from dreamkin_memory.memories import ACTIVE
+from dreamkin_memory.people import name_key
+from dreamkin_memory.places import cast_of
+from dreamkin_memory.quoting import quote, spell_date, tokens
+from dreamkin_memory.recall import Context, Recollection, recall
+from dreamkin_memory.records import Memory, Message
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.memories import memories
+
+NOTHING = "Nothing found."
+_RESULT_TOKENS = 500
+_SHOWN = 8
+_SIFTED = 300  # how many messages a search with no query looks back over
+
+
+class Search(Tool):
+    """Search your memories and everything said before, by meaning."""
+
+    called = "search"
+
+    query: str = ""
+    person: str | None = Field(None, description="Only what this person said")
+    since: date | None = Field(None, description="YYYY-MM-DD")
+    until: date | None = Field(None, description="YYYY-MM-DD")
+
+    def run(self, installation: Installation, situation: Situation) -> Briefing:
+        in_view = {line.id for line in (*situation.recent, *situation.latest)}
+
+        def wanted(item: Message | Memory) -> bool:
+            day = item.said_at.astimezone(situation.zone).date()
+            teller = name_key(item.speaker.name if isinstance(item, Message) else item.told_by or "")
+            by_them = not self.person or name_key(self.person) in (teller, *teller.split())
+            return by_them and item.id not in in_view and (self.since or day) <= day <= (self.until or day)
+
+        if not self.query:
+            return _listed(
+                installation, situation, list(filter(wanted, self._latest(installation, situation)))[:_SHOWN]
+            )
+        context = Context(
+            now=situation.now.astimezone(situation.zone), asker=situation.latest[-1].speaker.person
+        )
+        found = recall(
+            installation.index, situation.gate, self.query, limit=_SHOWN, context=context, wanted=wanted
+        )
+        return _results(installation, situation, found)
+
+    def _latest(self, installation: Installation, situation: Situation) -> list[Message]:
+        conditions = [LASTING]
+        if self.until and 1900 <= self.until.year <= 2200:
+            day_after = datetime.combine(self.until + timedelta(days=1), time(), situation.zone)
+            conditions.append(messages.c.said_at < day_after)
+        with installation.store.reading() as db:
+            return situation.gate.messages(db, *conditions, order=[messages.c.said_at.desc()], limit=_SIFTED)
+
+
+class LookUp(Tool):
+    """Read all that you know of one person, place or thing."""
+
+    called = "look_up"
+
+    name: str = Field(min_length=1)
+
+    def run(self, installation: Installation, situation: Situation) -> Briefing:
+        with installation.store.reading() as db:
+            dossier = all_about(db, situation.gate, self.name)
+        if dossier is None:  # it may have been talked of and not yet dreamt
+            return Briefing(notes=["There is no record under that name. Try search."])
+        weightiest = sorted(dossier.memories, key=lambda each: (each.active, each.significance), reverse=True)
+        return _listed(installation, situation, weightiest)
+
+
+class Connection(Tool):
+    """Trace how two people, places or things are connected."""
+
+    called = "connection"
+
+    one: str = Field(min_length=1)
+    other: str = Field(min_length=1)
+
+    def run(self, installation: Installation, situation: Situation) -> Briefing:
+        with installation.store.reading() as db:
+            return _listed(installation, situation, connection(db, situation.gate, self.one, self.other))
+
+
+class AboutSpeaker(Tool):
+    """Recall what you know from the person you are answering."""
+
+    called = "about_speaker"
+
+    def run(self, installation: Installation, situation: Situation) -> Briefing:
+        person = situation.latest[-1].speaker.person  # by id: a borrowed name brings nobody else's memories
+        theirs = derivations.join(messages, messages.c.id == derivations.c.source_id).select()
+        told = theirs.with_only_columns(derivations.c.derived_id).where(messages.c.person_id == (person or 0))
+        order = [memories.c.significance.desc(), memories.c.said_at.desc()]
+        with installation.store.reading() as db:
+            found = situation.gate.memories(db, ACTIVE, memories.c.id.in_(told), order=order, limit=30)
+        return _listed(installation, situation, found)
+
+
+class SearchBooks(Tool):
+    """Search the books on your shelf."""
+
+    called = "search_books"
+
+    query: str = Field(min_length=1)
+
+    def run(self, installation: Installation, situation: Situation) -> Briefing:
+        found = passages(installation, situation, self.query, limit=3, asked=True)
+        return found if found.notes else Briefing(notes=[NOTHING])
+
+
+class Present(Tool):
+    """See the date, the time and who is here."""
+
+    called = "present"
+
+    def run(self, installation: Installation, situation: Situation) -> Briefing:
+        with installation.store.reading() as db:
+            cast = [mind.name for mind in cast_of(db, situation.place)]
+        now = situation.now.astimezone(situation.zone)
+        people = {line.speaker.name for line in (*situation.recent, *situation.latest) if line.speaker.person}
+        return Briefing(
+            notes=[
+                f"It is {now:%A} {spell_date(now)}, {now:%H:%M} ({situation.zone}).",
+                f"This is {'a private chat' if situation.person else 'a group'}.",
+                f"Characters present: {', '.join(cast)}.",
+                f"People who have spoken lately: {', '.join(map(quote, sorted(people)))}.",
+            ]
+        )
+
+
+def _listed(installation: Installation, situation: Situation, items: Sequence[Message | Memory]) -> Briefing:
+    return _results(installation, situation, [Recollection(item, (), 0) for item in items])
+
+
+def _results(installation: Installation, situation: Situation, found: Sequence[Recollection]) -> Briefing:
+    notes: list[str] = []
+    sources: list[Source] = []
+    for each in found:
+        if tokens("".join(notes)) > _RESULT_TOKENS:
+            notes.append(f"There are {len(found) - len(notes)} more. Search to narrow them down.")
+            break
+        line, shown = word_item(situation, each, None, blur=installation.settings.dream.blur)
+        past = isinstance(each.item, Memory) and each.item.superseded_by
+        notes.append(f"- No longer true. {line}" if past else f"- {line}")
+        sources += [Source(item, Role.RECALLED) for item in shown]
+    return Briefing(notes=notes or [NOTHING], sources=sources)

@@ -1,0 +1,85 @@
+"""Replays 200 turns of a real chat at the default settings, and measures what the replies would cost.
+
+    python -m evals.reply_cost LOG
+
+A loopback endpoint answers with what the other person really said, and never calls a tool. Summaries fill
+their budget. Dreams run between scenes, and their calls are not counted. Tokens are Dreamkin's own estimate,
+over the whole request, tools included.
+"""
+
+import asyncio
+import json
+import os
+import statistics
+import sys
+from contextlib import nullcontext
+from itertools import pairwise, takewhile
+from pathlib import Path
+
+from dreamkin_bot.companion import Companion
+from dreamkin_bot.platforms import Incoming, Origin
+from dreamkin_bot.work.dreaming import dreamer_of
+from dreamkin_memory.people import Address
+from dreamkin_memory.quoting import tokens
+from evals.reply_bench import in_turns, read_chat, scratch_installation
+from tests.support.model_server import Asked, ModelServer
+
+TURNS = 200
+
+
+class Nowhere:
+    """A platform that takes replies and shows none."""
+
+    name = "terminal"
+
+    def split(self, text: str) -> list[str]:
+        return [text]
+
+    def typing(self, *where: object) -> nullcontext[None]:
+        return nullcontext()
+
+    async def send(self, outgoing: object) -> None:
+        pass
+
+
+def as_cached(asked: Asked) -> str:
+    """A request in the order in which providers cache it: tools, then messages."""
+    return json.dumps(asked.body.get("tools", ""), separators=(",", ":")) + asked.text
+
+
+def shared_start(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+async def replay(log: Path, server: ModelServer) -> int:
+    person, lines = read_chat(log)
+    turns = in_turns(lines)
+    pairs = [(said, answer) for said, answer in pairwise(turns) if said.speaker == person][:TURNS]
+    origin = Origin(Address("terminal", "person"), person, Address("terminal", "place"), cast=("Wren",))
+    server.summary = lambda asked: f"Summary {len(server.asked)}. " + "They talked of this and that. " * 30
+    async with scratch_installation() as installation:
+        companion = Companion(installation)
+        for said, answer in pairs:
+            installation.clock = lambda now=said.said_at: now
+            await dreamer_of(installation).dream()
+            server.reply = lambda asked, text=answer.text: text
+            heard = await companion.hear(Incoming(origin, said.text, said.said_at))
+            await companion.attend(heard.place, Nowhere())
+    return len(pairs)
+
+
+def main(log: Path) -> None:
+    with ModelServer() as server:
+        os.environ.update(DREAMKIN_MODEL__BASE_URL=f"{server.url}/v1", DREAMKIN_MODEL__NAME="replay")
+        replies = asyncio.run(replay(log, server))
+    calls = [asked for asked in server.asked if asked.purpose in ("reply", "summary")]
+    prompts = [as_cached(asked) for asked in calls if asked.purpose == "reply"]
+    shared = [shared_start(before, prompt) / len(prompt) for before, prompt in pairwise(prompts)]
+    sizes = list(map(tokens, prompts))
+    print(f"{replies} replies, {len(calls) / replies:.3f} calls each ({len(calls) - len(prompts)} summaries)")
+    print(f"prompt tokens: median {statistics.median(sizes):.0f}, largest {max(sizes)}")
+    print(f"exact prefix of the prompt before: {statistics.mean(shared):.1%} on average")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,61 @@
+import pytest
+
+from dreamkin_bot.reply.review.checks import Grounds, free_checks
+
+KNOWN = 'On 3 May 2026, Sam said: "My dog is called Biscuit. He is three, and we walk by the canal."'
+EARLIER = "That sounds like a long day, and you have earned your soup."
+
+
+def faults(asked, draft):
+    return [
+        fault.name for fault in free_checks(draft, Grounds(asked, KNOWN, {"Sam", "Wren"}, {"Sam"}, [EARLIER]))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("asked", "draft", "fault"),
+    [
+        (
+            "What's my sister's name?",
+            "Your sister is called Emily, and she loves Biscuit.",
+            "invents a memory",
+        ),
+        ("What's my sister's name?", "Emily.", "invents a memory"),
+        ("how old is my dog", "Biscuit is 7.", "invents a memory"),
+        ("Where do I work?", "At a bakery, Sam.", "invents a memory"),
+        (
+            "Do you remember our trip?",
+            "Of course! Biscuit came, and we went sailing at sunset.",
+            "invents a memory",
+        ),
+        ("hi", "Hello! How can I assist you today?", "sounds like an assistant"),
+        ("hi", "As an AI language model, I have no weekend.", "sounds like an assistant"),
+        ("hi", "Hello!\nSam: I missed you.", "speaks for someone else"),
+        ("hi", "That sounds like a long day and you have earned your soup!", "repeats itself"),
+        ("hi", "<notes>It is Friday.</notes> Hello.", "leaks its workings"),
+        ("hi", "Okay, the user is greeting me. Hello.", "leaks its workings"),
+        ("hi", "Hello. " + "I'm so glad you're here. " * 3, "repeats itself"),
+        ("hi", "…", "is empty"),
+    ],
+)
+def test_a_faulty_draft_trips_its_check(asked, draft, fault):
+    assert faults(asked, draft) == [fault]
+
+
+@pytest.mark.parametrize(
+    ("asked", "draft"),
+    [
+        ("What's my dog's name?", "Biscuit!"),
+        ("How old is my dog?", "He's 3, Sam."),
+        ("What's my sister's name?", "I don't think you've ever told me."),
+        ("What's my sister's name?", "No idea. Is it Emily?"),
+        ("What should I cook for my sister?", "Risotto. Nigella has a good one, 20 minutes."),
+        ("How do I get to Leeds?", "Take the 42."),
+        ("Are you a person?", "No, I'm an AI. A fond one."),
+        ("Say that again?", EARLIER),
+        ("How do I write a chat template?", "Like so:\n```\n<|im_start|>\nUser: hi\n```"),
+        ("Wie heißt mein Hund?", "Dein Hund heißt Biscuit, der beste Freund."),
+    ],
+)
+def test_a_sound_draft_trips_none(asked, draft):
+    assert faults(asked, draft) == []
