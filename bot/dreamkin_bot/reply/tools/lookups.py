@@ -49,16 +49,14 @@ class Search(Tool):
             return by_them and item.id not in in_view and (self.since or day) <= day <= (self.until or day)
 
         if not self.query:
-            return _listed(
-                installation, situation, list(filter(wanted, self._latest(installation, situation)))[:_SHOWN]
-            )
+            return _listed(situation, list(filter(wanted, self._latest(installation, situation)))[:_SHOWN])
         context = Context(
             now=situation.now.astimezone(situation.zone), asker=situation.latest[-1].speaker.person
         )
         found = recall(
             installation.index, situation.gate, self.query, limit=_SHOWN, context=context, wanted=wanted
         )
-        return _results(installation, situation, found)
+        return _results(situation, found)
 
     def _latest(self, installation: Installation, situation: Situation) -> list[Message]:
         conditions = [LASTING]
@@ -82,7 +80,7 @@ class LookUp(Tool):
         if dossier is None:  # it may have been talked of and not yet dreamt
             return Briefing(notes=["There is no record under that name. Try search."])
         weightiest = sorted(dossier.memories, key=lambda each: (each.active, each.significance), reverse=True)
-        return _listed(installation, situation, weightiest)
+        return _listed(situation, weightiest)
 
 
 class Connection(Tool):
@@ -95,7 +93,7 @@ class Connection(Tool):
 
     def run(self, installation: Installation, situation: Situation) -> Briefing:
         with installation.store.reading() as db:
-            return _listed(installation, situation, connection(db, situation.gate, self.one, self.other))
+            return _listed(situation, connection(db, situation.gate, self.one, self.other))
 
 
 class AboutSpeaker(Tool):
@@ -110,7 +108,7 @@ class AboutSpeaker(Tool):
         order = [memories.c.significance.desc(), memories.c.said_at.desc()]
         with installation.store.reading() as db:
             found = situation.gate.memories(db, ACTIVE, memories.c.id.in_(told), order=order, limit=30)
-        return _listed(installation, situation, found)
+        return _listed(situation, found)
 
 
 class SearchBooks(Tool):
@@ -145,18 +143,18 @@ class Present(Tool):
         )
 
 
-def _listed(installation: Installation, situation: Situation, items: Sequence[Message | Memory]) -> Briefing:
-    return _results(installation, situation, [Recollection(item, (), 0) for item in items])
+def _listed(situation: Situation, items: Sequence[Message | Memory]) -> Briefing:
+    return _results(situation, [Recollection(item, (), 0) for item in items])
 
 
-def _results(installation: Installation, situation: Situation, found: Sequence[Recollection]) -> Briefing:
+def _results(situation: Situation, found: Sequence[Recollection]) -> Briefing:
     notes: list[str] = []
     sources: list[Source] = []
     for each in found:
         if tokens("".join(notes)) > _RESULT_TOKENS:
             notes.append(f"There are {len(found) - len(notes)} more. Search to narrow them down.")
             break
-        line, shown = word_item(situation, each, None, blur=installation.settings.dream.blur)
+        line, shown = word_item(situation, each, None, blur=False)  # what is looked up comes back whole
         past = isinstance(each.item, Memory) and each.item.superseded_by
         notes.append(f"- No longer true. {line}" if past else f"- {line}")
         sources += [Source(item, Role.RECALLED) for item in shown]
