@@ -1,35 +1,45 @@
 """Adds history to the log, with its own dates, inside the caller's transaction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from dreamkin_bot.transfer.entry import Entry
-from dreamkin_bot.where import terminal_account
+from dreamkin_bot.where import Where, locate
 from dreamkin_memory.circles import join
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.log import Tally, Utterance, add_history
 from dreamkin_memory.minds import Mind, enrol, wake
-from dreamkin_memory.people import Person, find_person, meet, name_key
+from dreamkin_memory.people import Person, name_key
 from dreamkin_memory.places import Place, find_place, history_address, new_place
 from dreamkin_memory.records import Speaker
 from dreamkin_memory.store import batches
+from dreamkin_memory.store.tables.log import messages
 
 
 @dataclass
 class Report:
-    minds: list[Mind]
+    """What one import has done so far."""
+
+    minds: list[Mind] = field(default_factory=list)
     tally: Tally = field(default_factory=Tally)
-    empty: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason
     strangers: set[str] = field(default_factory=set)  # speakers in a DM who are neither side of it
     not_named: set[str] = field(default_factory=set)  # witnesses that the import does not name
+    after: int | None = None  # the last message that was logged before it began
 
 
 def import_history(
-    db: Connection, entries: Iterable[Entry], place: Place, person: Person | None, characters: Sequence[str]
-) -> Report:
+    db: Connection,
+    entries: Sequence[Entry],
+    place: Place,
+    person: Person | None,
+    characters: Sequence[str],
+    report: Report,
+) -> None:
     """Speakers are matched by name: to a character, to `person`, or in a group to a person of that name."""
     address = history_address(place)
     history = find_place(db, address) or new_place(db, address, place.name, place.circle)
@@ -39,7 +49,9 @@ def import_history(
         raise DreamkinError(
             f"{person.name} is named as both the person and a character. Name each side once."
         )
-    report = Report(list(minds.values()))
+    report.minds = list(minds.values())
+    if report.after is None:
+        report.after = db.scalar(select(func.max(messages.c.id))) or 0
 
     def utterance(entry: Entry) -> Utterance:
         key = name_key(entry.speaker)
@@ -57,20 +69,20 @@ def import_history(
             utc_offset=int(offset.total_seconds() // 60) if offset else None,
         )
 
-    for batch in batches(_distinct(entries, report), 2000):
-        utterances = [utterance(entry) for entry in batch]
-        report.tally += add_history(db, history, utterances)
-        if history.circle.person is None:
-            _note_members(db, history, utterances)
-    return report
+    distinct = _distinct(db, history, entries, report)
+    utterances = [utterance(entry) for entry in distinct]
+    report.tally += add_history(db, history, utterances) + Tally(known=len(entries) - len(distinct))
+    if history.circle.person is None:
+        _note_members(db, history, utterances)
 
 
 def _newcomer(db: Connection, history: Place, name: str, report: Report) -> Speaker:
     if history.circle.person:
         report.strangers.add(name)
         return Speaker(name)
-    account = terminal_account(name)
-    return Speaker(name, (find_person(db, account) or meet(db, account, name)).id)
+    member = locate(db, Where(user=name), create=True).person
+    assert member is not None
+    return Speaker(member.name, member.id)
 
 
 def _note_members(db: Connection, history: Place, utterances: Sequence[Utterance]) -> None:
@@ -80,20 +92,26 @@ def _note_members(db: Connection, history: Place, utterances: Sequence[Utterance
             join(db, history.circle.id, person, first_spoke)
 
 
-def _distinct(entries: Iterable[Entry], report: Report) -> Iterator[Entry]:
-    """A message is identified by its id and time, so two that differ must not share both."""
-    seen: dict[tuple[str, datetime], int] = {}
+def _distinct(db: Connection, history: Place, entries: Sequence[Entry], report: Report) -> list[Entry]:
+    """A message is identified by its id and time, so two that differ must not share both.
+
+    This import's earlier steps are looked up in the log, so that nothing held here grows with the file.
+    """
+    here = select(*messages.c["id", "outside_id", "said_at", "text"]).filter_by(circle_id=history.circle.id)
+    earlier = {
+        (row.outside_id, row.said_at): row.text
+        for batch in batches({entry.said_at for entry in entries})
+        for row in db.execute(here.where(messages.c.said_at.in_(batch)))
+        if row.id > report.after and row.text
+    }
+    firsts: dict[tuple[str, datetime], Entry] = {}
     for entry in entries:
-        identity, content = (entry.outside_id, entry.said_at), hash((entry.speaker, entry.text))
-        if not entry.text.strip():
-            report.empty += 1
-        elif identity not in seen:
-            seen[identity] = content
-            yield entry
-        elif seen[identity] == content:
-            report.tally += Tally(known=1)
-        else:
+        identity = (entry.outside_id, entry.said_at)
+        first = firsts.setdefault(identity, entry)
+        if first.speaker != entry.speaker or earlier.get(identity, first.text) != entry.text:
+            kept = f"The first {report.tally.added:,} were" if report.tally.added else "Nothing was"
             raise DreamkinError(
                 f"{entry.origin}: an earlier message has the same id and time. "
-                "Give each its own id. Nothing was imported."
+                f"Give each its own id. {kept} imported."
             )
+    return list(firsts.values())

@@ -2,21 +2,20 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import UTC, tzinfo
-from itertools import count
-from pathlib import Path
+from datetime import UTC
 from typing import Any
 
 from pydantic_core import from_json
 
+from dreamkin_bot.transfer.documents import Document
 from dreamkin_bot.transfer.entry import Entry
+from dreamkin_bot.transfer.json_stream import understanding
+from dreamkin_bot.transfer.options import Options
 from dreamkin_bot.transfer.times import read_time
-from dreamkin_memory.errors import DreamkinError, reading
 from dreamkin_memory.log import TEXT_LIMIT
 from dreamkin_memory.people import tidy_name
 from dreamkin_memory.records import Message
 
-LINE_LIMIT = 2_000_000  # characters: room for the longest message with every character escaped
 _ID_LIMIT = 200
 
 
@@ -39,27 +38,16 @@ def json_line(value: object) -> str:
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
-def read_log(path: Path, zone: tzinfo) -> Iterator[Entry]:
-    """Times that name no zone are taken to be in `zone`."""
-    with reading(path), path.open(encoding="utf-8-sig") as file:
-        for number in count(1):
-            line = file.readline(LINE_LIMIT + 1)
-            if not line:
-                return
-            try:
-                if line.strip():
-                    yield _entry(line, f"{path}, line {number}", zone)
-            except ValueError as error:
-                raise DreamkinError(f"{path}, line {number}: {error} Nothing was imported.") from None
+def read(document: Document, options: Options) -> Iterator[Entry]:
+    for origin, line in document.lines():
+        if line.strip():
+            with understanding(origin):
+                yield _entry(line, origin, options)
 
 
-def _entry(line: str, origin: str, zone: tzinfo) -> Entry:
-    if len(line) > LINE_LIMIT:
-        raise ValueError(
-            f"the line is longer than {LINE_LIMIT:,} characters. Put each message on its own line."
-        )
+def _entry(line: str, origin: str, options: Options) -> Entry:
     try:
-        record = from_json(line.strip().removeprefix("\ufeff"))  # files that were joined keep their marks
+        record = from_json(line.strip())
     except ValueError as error:
         cause = str(error).replace("line 1 ", "")
         raise ValueError(
@@ -74,7 +62,7 @@ def _entry(line: str, origin: str, zone: tzinfo) -> Entry:
     text = _text(fields, "text")
     if len(text) > TEXT_LIMIT:
         raise ValueError(f'"text" is longer than {TEXT_LIMIT:,} characters. Split it into several messages.')
-    said_at = read_time(_text(fields, "time"), zone)
+    said_at = read_time(_text(fields, "time"), options.zone, options.dates)
     return Entry(origin, outside_id, said_at, speaker, text, _present(fields.get("present")))
 
 

@@ -1,0 +1,72 @@
+"""Tells by its contents which app wrote a file, and reads it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from dreamkin_bot.transfer import log_format
+from dreamkin_bot.transfer.documents import Document, refusal
+from dreamkin_bot.transfer.entry import Entry, Skip
+from dreamkin_bot.transfer.formats import chatgpt, discord_exporter, sillytavern, telegram_export, whatsapp
+from dreamkin_bot.transfer.json_stream import first_keys
+from dreamkin_bot.transfer.options import Options
+from dreamkin_memory.log import TEXT_LIMIT
+from dreamkin_memory.people import tidy_name
+
+Reader = Callable[[Document, Options], Iterator[Entry | Skip]]
+
+_HEAD = 65_536
+_TELLTALE_KEYS: tuple[tuple[set[str], Reader], ...] = (
+    ({"speaker"}, log_format.read),
+    ({"mes", "is_user", "user_name", "chat_metadata"}, sillytavern.read),
+    ({"guild", "channel"}, discord_exporter.read),
+    ({"mapping"}, chatgpt.read),
+    ({"messages", "chats", "about", "personal_information"}, telegram_export.read),
+    ({"id", "time", "text"}, log_format.read),
+)
+
+
+def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]:
+    """Every entry has an id, a speaker and some text that fits in a message."""
+    moment, alike = None, Counter[str]()
+    for found in _recognise(document)(document, options):
+        if isinstance(found, Skip):
+            yield found
+            continue
+        if not found.text.strip():
+            yield Skip("empty")
+            continue
+        entry = replace(found, speaker=tidy_name(found.speaker) or "Someone")
+        if not entry.outside_id:
+            # Made from the words, so that a later, longer export of the same chat gives the same ids.
+            if entry.said_at != moment:
+                moment, alike = entry.said_at, Counter()
+            digest = hashlib.sha256(entry.text.encode()).hexdigest()[:4]
+            alike[digest] += 1
+            entry = replace(entry, outside_id=f"{entry.said_at:%y%m%d%H%M%S}-{digest}-{alike[digest]}")
+        yield from _in_parts(entry)
+
+
+def _in_parts(entry: Entry) -> Iterator[Entry]:
+    for part, start in enumerate(range(0, len(entry.text), TEXT_LIMIT)):
+        label = f"{entry.outside_id}+{part}" if part else entry.outside_id
+        yield replace(entry, outside_id=label, text=entry.text[start : start + TEXT_LIMIT])
+
+
+def _recognise(document: Document) -> Reader:
+    with document.text() as file:
+        head = file.read(_HEAD).lstrip()
+    keys = first_keys(head)
+    for telltale, reader in _TELLTALE_KEYS:
+        if keys & telltale:
+            return reader
+    if whatsapp.looks_like(head):
+        return whatsapp.read
+    if not head or (head.startswith("{") and document.path.name.lower().endswith(".jsonl")):
+        return log_format.read  # which names the line that is at fault
+    raise refusal(
+        document,
+        "this is no chat that Dreamkin can read. Give a Dreamkin log or export, a SillyTavern chat, "
+        "WhatsApp text, or JSON from Telegram, DiscordChatExporter or ChatGPT.",
+    )

@@ -1,0 +1,141 @@
+"""The text that WhatsApp exports, whose dates are spelt as the phone's language spells them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+
+from dreamkin_bot.transfer.documents import LINE_LIMIT, Document, refusal
+from dreamkin_bot.transfer.entry import Entry, Skip
+from dreamkin_bot.transfer.options import DateOrder, Options
+
+_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
+_MORNING = r"a\.?\s?m\.?|vorm\.|上午|凌晨|清晨|早上|午前|오전|ص"
+_EVENING = r"p\.?\s?m\.?|nachm\.|下午|中午|傍晚|晚上|午後|오후|م"
+_HALF = f"{_MORNING}|{_EVENING}"
+_DATE = r"(?P<a>\d{1,4})[-./]\s?(?P<b>\d\d?)[-./]\s?(?P<c>\d{1,4})\.?"
+_TIME = (
+    rf"(?P<before>{_HALF})?\s?(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
+    rf"\s?(?P<after>{_HALF})?"
+)
+_BETWEEN = r"[,،]?\s{1,3}(?:(?:à|às|um|at|klo|kl\.)\s)?"
+_STAMPS = [
+    re.compile(rf"\s*\[?{first}{_BETWEEN}{second}(?:\]|\s?[-–]\s|:\s)\s*(?P<rest>.*)", re.IGNORECASE)
+    for first, second in ((_DATE, _TIME), (_TIME, _DATE))
+]
+_SAID = re.compile(
+    r'(?:~\s)?(?P<name>[^:"“]{1,80}|[^:"“]{1,40}["“][^:]{1,20}["”][^:]{0,40})'
+    r':(?!//)\s?(?P<text>.*)'
+)
+_NOTICE = re.compile(r"\b(created (the )?group|changed the (subject|group)|changed this group)\b")
+_NO_TEXT = re.compile(
+    r"<[^<>]*(omit|omis|omess|ocult|ausgeschlossen|weggelaten|attached:)[^<>]*>|\S+ \(file attached\)|null"
+    r"|(image|video|audio|sticker|GIF|document) omitted|This message was deleted\.?|You deleted this message\.?"
+)
+_EDITED = re.compile(r"\s?<This message was edited>$")
+
+
+@dataclass(frozen=True)
+class _Stamped:
+    origin: str
+    stamp: re.Match[str]
+    by_app: bool  # iPhones put a direction mark before the words that the app itself wrote
+
+
+def looks_like(head: str) -> bool:
+    return any(_stamp(line) for line in head.splitlines()[:20])
+
+
+def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
+    order = options.dates or _infer_order(document, options.zone)
+    for start, more in _messages(document):
+        said_at = _moment(start.stamp, order, options.zone)
+        if said_at is None:
+            raise refusal(start.origin, f"{_date(start)} is no date if read {order}. Check it, and --dates.")
+        said = _SAID.fullmatch(start.stamp["rest"])
+        if said is None or _NOTICE.search(said["name"]):
+            yield Skip("the app's own notices")
+        elif _NO_TEXT.fullmatch(said["text"].strip()) and not "".join(more).strip():
+            yield Skip("media with no text, or deleted")
+        elif start.by_app and not more:
+            yield Skip("the app's own notices")
+        else:
+            text = _EDITED.sub("", "\n".join([said["text"], *more]).strip())
+            yield Entry(start.origin, "", said_at, said["name"], text)
+
+
+def _stamp(line: str) -> re.Match[str] | None:
+    plain = line.translate(_MARKS | {0x202F: " "})
+    return _STAMPS[0].match(plain) or _STAMPS[1].match(plain)
+
+
+def _messages(document: Document) -> Iterator[tuple[_Stamped, list[str]]]:
+    """Each stamped line, with the lines that carry it on."""
+    start, length = None, 0
+    more: list[str] = []
+    for origin, line in document.lines():
+        stamp = _stamp(line)
+        # Lines pasted from another chat have stamps too, but seldom in the export's own style.
+        if stamp and (start is None or _style(stamp) == _style(start.stamp)):
+            if start:
+                yield start, more
+            start, more, length = _Stamped(origin, stamp, ": \u200e" in line[:140]), [], 0
+        elif start:
+            more.append(line.translate(_MARKS).rstrip())
+            if (length := length + len(line) + 1) > LINE_LIMIT:
+                raise refusal(origin, f"one message runs past {LINE_LIMIT:,} characters. Check the file.")
+    if start:
+        yield start, more
+
+
+def _style(stamp: re.Match[str]) -> tuple[object, bool]:
+    return stamp.re, stamp.string.lstrip().startswith("[")
+
+
+def _infer_order(document: Document, zone: tzinfo) -> DateOrder:
+    """The one order in which every date exists. Failing that, the one in which the chat runs forwards."""
+    latest: dict[DateOrder, datetime] = {}
+    possible, backwards = set(DateOrder), set[DateOrder]()
+    doubtful = None
+    for start, _ in _messages(document):
+        readings = {order: at for order in possible if (at := _moment(start.stamp, order, zone))}
+        if len(start.stamp["a"]) != 4:  # hardly any phone puts a short year first, so that must be asked for
+            readings.pop(DateOrder.YEAR_FIRST, None)
+        if not readings:
+            raise refusal(start.origin, f"{_date(start)} does not fit the other dates. Correct it.")
+        if len(readings) == 1:
+            return next(iter(readings))
+        backwards |= {
+            order for order, at in readings.items() if at < latest.get(order, at) - timedelta(days=2)
+        }
+        possible, latest = set(readings), readings
+        doubtful = doubtful or (start if len(set(readings.values())) > 1 else None)
+    if len(possible - backwards) == 1:
+        return (possible - backwards).pop()
+    if doubtful is None:
+        return DateOrder.DAY_FIRST
+    raise refusal(
+        doubtful.origin,
+        f"the day and the month of {_date(doubtful)} cannot be told apart. "
+        "Add --dates day-first or --dates month-first.",
+    )
+
+
+def _date(start: _Stamped) -> str:
+    return start.stamp.string[start.stamp.start("a") : start.stamp.end("c")]
+
+
+def _moment(stamp: re.Match[str], order: DateOrder, zone: tzinfo) -> datetime | None:
+    fields = {DateOrder.DAY_FIRST: "cba", DateOrder.MONTH_FIRST: "cab", DateOrder.YEAR_FIRST: "abc"}
+    year, month, day = (int(stamp[key]) for key in ("abc" if len(stamp["a"]) == 4 else fields[order]))
+    hour = int(stamp["hour"])
+    if half := stamp["before"] or stamp["after"]:
+        hour = hour % 12 + (12 if re.fullmatch(_EVENING, half, re.IGNORECASE) else 0)
+    year += 2000 if year < 100 else 0
+    try:
+        moment = datetime(
+            year, month, day, hour, int(stamp["minute"]), int(stamp["second"] or 0), tzinfo=zone
+        )
+    except ValueError:
+        return None
+    return moment if 1900 <= year <= 2200 else None
