@@ -1,25 +1,28 @@
 """`dreamkin import` and `dreamkin log`: history in, and history out."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from dreamkin_bot import console
 from dreamkin_bot.cli.opening import opened
 from dreamkin_bot.console import count
 from dreamkin_bot.installation import Installation
+from dreamkin_bot.transfer.bundle import Bundle
 from dreamkin_bot.transfer.documents import Document, documents_in
 from dreamkin_bot.transfer.entry import Entry, Skip
 from dreamkin_bot.transfer.formats import read_history
+from dreamkin_bot.transfer.formats.own_export import read_bundle
 from dreamkin_bot.transfer.importing import Report, import_history
 from dreamkin_bot.transfer.log_format import write_line
 from dreamkin_bot.transfer.options import DateOrder, Options
-from dreamkin_bot.transfer.speakers import Voice, match_voices, read_aliases
+from dreamkin_bot.transfer.reviving import revive
+from dreamkin_bot.transfer.speakers import Voice, alias_of, match_voices, read_aliases, rename
 from dreamkin_bot.where import Where, locate, said_in, terminal_place
 from dreamkin_memory.access import transcript
 from dreamkin_memory.errors import DreamkinError, ModelError, VectorSearchError
-from dreamkin_memory.people import tidy_name
+from dreamkin_memory.people import name_key, tidy_name
 from dreamkin_memory.store import batches
 
 STEP = 2000  # messages in one transaction, so that a running bot never waits long
@@ -47,15 +50,25 @@ def import_log(
         if not voices:
             skipped = f" (skipped: {'; '.join(report.skipped)})" if report.skipped else ""
             raise DreamkinError(f"{file} holds no messages{skipped}. Check that it is the right file.")
+        exports = [(document, bundle) for document in documents if (bundle := read_bundle(document))]
+        for _, bundle in exports:
+            _require_cast(bundle, renamed, names)
         for step in batches(_read("Importing", documents, options, Counter()), STEP):
             with installation.store.writing() as db:
                 spot = locate(db, where, create=True)
                 ours = match_voices(voices, renamed, spot.person.name if spot.person else None, names)
-                entries = [replace(entry, speaker=ours[Voice.of(entry)]) for entry in step]
+                entries = [rename(entry, ours, renamed) for entry in step]
                 import_history(
                     db, entries, spot.group or terminal_place(db, spot), spot.person, names, report
                 )
         console.show(f"Imported {count(report.tally.added, 'message')} into {spot}.")
+        for document, bundle in exports:
+            minds = {name_key(mind.name): mind for mind in report.minds}
+            cast = {name_key(name): minds[name_key(alias_of(name, renamed))] for name in bundle.characters}
+            with installation.store.writing() as db, _reviving(document):
+                revival = revive(db, bundle, spot, cast, installation.clock())
+            memories, steps = count(revival.memories, "memory", "memories"), count(revival.steps, "step")
+            console.show(f"Restored {memories} and {steps} of growth.")
         _tell_exceptions(report)
         if sum(document.size for document in documents) > _INDEX_LIMIT:
             console.tell(
@@ -63,6 +76,24 @@ def import_log(
             )
         else:
             _index(installation, report)
+
+
+def _require_cast(bundle: Bundle, aliases: Mapping[str, str], names: Sequence[str]) -> None:
+    named = set(map(name_key, names))
+    if missing := [name for name in bundle.characters if name_key(alias_of(name, aliases)) not in named]:
+        raise DreamkinError(
+            f"The export holds a relationship with {missing[0]}. Add --character '{missing[0]}'."
+        )
+
+
+@contextmanager
+def _reviving(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except ValueError:
+        raise DreamkinError(
+            f"The growth in {document} cannot be read, so only its messages were imported. Export it again."
+        ) from None
 
 
 def _read(task: str, documents: list[Document], options: Options, skipped: Counter[str]) -> Iterator[Entry]:

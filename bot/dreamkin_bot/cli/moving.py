@@ -40,3 +40,40 @@ def import_(
     from dreamkin_bot.cli.history import import_log
 
     import_log(file, user, group, character, alias or [], dates, chat)
+
+
+@app.command()
+def export(
+    user: User = None,
+    group: Group = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown instead.")] = False,
+    to: Annotated[Path | None, typer.Option(metavar="ZIP", help="Write both forms to a new zip.")] = None,
+) -> None:
+    """Print messages, memories, lessons and growth as JSON, which import reads."""
+    from dreamkin_bot.cli.exporting import export
+
+    export(user, group, to, readable=markdown)
+
+
+@app.command()
+def backup(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A new file, or a folder.")] = None,
+) -> None:
+    """Copy the database, encrypted, even while the bot runs. Restoring it takes the key."""
+    from dreamkin_bot.cli.backups import backup
+
+    backup(file)
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What backup wrote.")],
+    key_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The backup's key, if it is not this installation's.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Replace what is stored without asking.")] = False,
+) -> None:
+    """Replace the database with a backup, even while the bot runs."""
+    from dreamkin_bot.cli.backups import restore
+
+    restore(file, key_file, confirmed=yes)

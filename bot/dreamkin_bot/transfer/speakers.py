@@ -1,7 +1,7 @@
 """Decides which of our people and characters each speaker in a file is."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dreamkin_bot.transfer.entry import Entry, Side
 from dreamkin_memory.errors import DreamkinError
@@ -33,6 +33,15 @@ def read_aliases(pairs: Iterable[str]) -> dict[str, str]:
             raise DreamkinError(f"--as {pair} does not name both sides. Write --as 'THEIR NAME=OURS'.")
         aliases[theirs] = ours
     return aliases
+
+
+def alias_of(name: str, aliases: Mapping[str, str]) -> str:
+    return next((ours for theirs, ours in aliases.items() if name_key(theirs) == name_key(name)), name)
+
+
+def rename(entry: Entry, ours: Mapping[Voice, str], aliases: Mapping[str, str]) -> Entry:
+    present = entry.present and tuple(alias_of(name, aliases) for name in entry.present)
+    return replace(entry, speaker=ours[Voice.of(entry)], present=present)
 
 
 def match_voices(

@@ -36,6 +36,10 @@ class Store:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
+    @property
+    def backend(self) -> Backend:
+        return self._backend
+
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         with self._connect() as db:

@@ -1,6 +1,7 @@
 """Everything that is particular to SQLite, encrypted by SQLCipher."""
 
 import re
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -46,21 +47,36 @@ class Sqlite:
         finally:
             connection.close()
 
-    def _connect(self) -> object:
+    def beside(self, path: Path) -> "Sqlite":
+        """Another database with the same key."""
+        return Sqlite(path, self._key)
+
+    def copy_to(self, path: Path) -> None:
+        self.beside(path).fill_from(self._path)
+
+    def fill_from(self, path: Path, key: str | None = None, *, check: bool = False) -> None:
+        """Become a copy of another database as it stood at one moment. Only one at rest can be checked."""
+        try:
+            with closing(dbapi2.connect(path, timeout=_BUSY_SECONDS)) as source:
+                _unlock(source, path, key or self._key)
+                if not source.execute("SELECT 1 FROM sqlite_master WHERE name = 'messages'").fetchone():
+                    raise WrongKeyError(f"{path} holds no Dreamkin data.")
+                # A page that fails its checksum would otherwise be copied as zeros.
+                if check and source.execute("PRAGMA cipher_integrity_check").fetchone():
+                    raise dbapi2.DatabaseError("it is damaged")
+                with closing(self._connect()) as target:
+                    source.backup(target)
+        except dbapi2.DatabaseError as error:
+            raise StoreError(
+                f"Cannot copy {path} ({error}). Check that it is whole, and that the disk has room."
+            ) from None
+
+    def _connect(self) -> "dbapi2.Connection":
         # The driver's own transactions start too late and lose concurrent updates, so `_begin` starts them.
         connection = dbapi2.connect(
             self._path, isolation_level=None, check_same_thread=False, timeout=_BUSY_SECONDS
         )
-        connection.execute(f"PRAGMA key = {_key_literal(self._key)}")
-        connection.execute("PRAGMA cipher_log_level = NONE")
-        try:
-            (tables,) = connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
-        except dbapi2.OperationalError:
-            connection.close()
-            raise
-        except dbapi2.DatabaseError:
-            connection.close()
-            raise WrongKeyError(f"The key does not open {self._path}.") from None
+        tables = _unlock(connection, self._path, self._key)
         if not tables:
             connection.execute("PRAGMA journal_mode = WAL")
         for pragma in (
@@ -71,6 +87,31 @@ class Sqlite:
         ):
             connection.execute(f"PRAGMA {pragma}")
         return connection
+
+
+def skip_used_ids(used: Connection, db: Connection, margin: int) -> None:
+    """Keep a database from handing out any id that another has."""
+    counters = "SELECT name, seq FROM sqlite_sequence"
+    own = {row.name: row.seq for row in db.exec_driver_sql(counters)}
+    for name, last in used.exec_driver_sql(counters):
+        db.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (name,))
+        db.exec_driver_sql(
+            "INSERT INTO sqlite_sequence VALUES (?, ?)", (name, max(last + margin, own.get(name, 0)))
+        )
+
+
+def _unlock(connection: "dbapi2.Connection", path: Path, key: str) -> int:
+    """Return how many tables there are."""
+    connection.execute(f"PRAGMA key = {_key_literal(key)}")
+    connection.execute("PRAGMA cipher_log_level = NONE")
+    try:
+        return int(connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0])
+    except dbapi2.OperationalError:
+        connection.close()
+        raise
+    except dbapi2.DatabaseError:
+        connection.close()
+        raise WrongKeyError(f"The key does not open {path}.") from None
 
 
 def _begin(db: Connection) -> None:

@@ -8,7 +8,14 @@ from dataclasses import replace
 from dreamkin_bot.transfer import log_format
 from dreamkin_bot.transfer.documents import Document, refusal
 from dreamkin_bot.transfer.entry import Entry, Skip
-from dreamkin_bot.transfer.formats import chatgpt, discord_exporter, sillytavern, telegram_export, whatsapp
+from dreamkin_bot.transfer.formats import (
+    chatgpt,
+    discord_exporter,
+    own_export,
+    sillytavern,
+    telegram_export,
+    whatsapp,
+)
 from dreamkin_bot.transfer.json_stream import first_keys
 from dreamkin_bot.transfer.options import Options
 from dreamkin_memory.log import TEXT_LIMIT
@@ -18,6 +25,7 @@ Reader = Callable[[Document, Options], Iterator[Entry | Skip]]
 
 _HEAD = 65_536
 _TELLTALE_KEYS: tuple[tuple[set[str], Reader], ...] = (
+    ({own_export.MARK}, own_export.read),
     ({"speaker"}, log_format.read),
     ({"mes", "is_user", "user_name", "chat_metadata"}, sillytavern.read),
     ({"guild", "channel"}, discord_exporter.read),

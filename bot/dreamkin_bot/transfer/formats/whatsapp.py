@@ -23,10 +23,9 @@ _STAMPS = [
     re.compile(rf"\s*\[?{first}{_BETWEEN}{second}(?:\]|\s?[-–]\s|:\s)\s*(?P<rest>.*)", re.IGNORECASE)
     for first, second in ((_DATE, _TIME), (_TIME, _DATE))
 ]
-_SAID = re.compile(
-    r'(?:~\s)?(?P<name>[^:"“]{1,80}|[^:"“]{1,40}["“][^:]{1,20}["”][^:]{0,40})'
-    r':(?!//)\s?(?P<text>.*)'
-)
+# A colon inside quotation marks that are still open belongs to a notice, such as of a group's new name.
+_NAME = r'[^:"“]{1,80}|[^:"“]{1,40}["“][^:]{1,20}["”][^:]{0,40}'
+_SAID = re.compile(rf"(?:~\s)?(?P<name>{_NAME}):(?!//)\s?(?P<text>.*)")
 _NOTICE = re.compile(r"\b(created (the )?group|changed the (subject|group)|changed this group)\b")
 _NO_TEXT = re.compile(
     r"<[^<>]*(omit|omis|omess|ocult|ausgeschlossen|weggelaten|attached:)[^<>]*>|\S+ \(file attached\)|null"

@@ -1,0 +1,70 @@
+"""The form of an export. Within one, `ref` numbers tie memories and growth to their sources."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, Field, JsonValue
+
+from dreamkin_memory.derivation import Role
+from dreamkin_memory.graph.writing import Relation, Thing
+from dreamkin_memory.records import Memory
+
+Sources = list[tuple[int, Role]]
+
+
+class Line(BaseModel):
+    ref: int
+    id: str = Field(max_length=220)
+    time: AwareDatetime
+    speaker: str
+    text: str
+    present: list[str]
+    scene: int
+    person: int | None
+    own: bool  # said by the person whose export this is
+    remembered: bool
+
+
+class GroupLine(BaseModel):
+    group: str
+    time: AwareDatetime
+    text: str
+
+
+class Kept(BaseModel):
+    memory: Memory  # its `id` is its ref
+    sources: Sources
+    things: list[Thing]
+    relations: list[Relation]
+
+
+class Grown(BaseModel):
+    ref: int
+    kind: str
+    tick: int
+    at: AwareDatetime
+    model: str | None
+    body: dict[str, JsonValue]
+    sources: Sources
+
+
+class Inner(BaseModel):
+    """What one character made of the messages."""
+
+    character: str
+    memories: list[Kept]
+    growth: list[Grown]
+    dreamt: list[int]  # scenes
+    looked_back: list[tuple[int, date, int]]  # scene, day and tick
+    barred: list[int]  # refs that dreams must leave alone
+
+
+class Bundle(BaseModel):
+    dreamkin_export: Literal[1] = 1
+    of: str
+    made: AwareDatetime
+    timezone: str | None
+    characters: list[str]
+    messages: list[Line]
+    in_groups: list[GroupLine]  # the person's own words elsewhere, which an import leaves out
+    minds: list[Inner]

@@ -1,0 +1,116 @@
+"""Gathers what is held of one person or group, and nothing that is only someone else's."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime, tzinfo
+
+from sqlalchemy import Connection, and_, select
+
+from dreamkin_bot.transfer.bundle import Bundle, GroupLine, Grown, Inner, Kept, Line, Sources
+from dreamkin_bot.where import Spot, said_in
+from dreamkin_memory.access import open_gate, transcript
+from dreamkin_memory.circles import dm_circles
+from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
+from dreamkin_memory.memories import barred_to
+from dreamkin_memory.minds import Mind, read_minds
+from dreamkin_memory.places import get_place
+from dreamkin_memory.records import Consent, Memory
+from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages, scenes
+from dreamkin_memory.store.tables.memories import dreams, entities, memories, mentions, relations
+
+
+def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo) -> Bundle:
+    """Of a group, a member gets their own lines and what was made from those alone."""
+    person = spot.person.id if spot.person else None
+    zone = (spot.person.zone if spot.person else None) or zone
+    circles = dm_circles(db, person) if person and not spot.group else [spot.circle.id]
+    theirs = said_in(db, spot)
+    lines = [
+        Line(
+            ref=message.id,
+            id=message.label,
+            time=message.local_time(zone),
+            speaker=message.speaker.name,
+            text=message.text,
+            present=present,
+            scene=message.scene,
+            person=message.speaker.person,
+            own=person is not None and message.speaker.person == person,
+            remembered=message.consent is Consent.GIVEN,
+        )
+        for message, present in transcript(db, theirs)
+    ]
+    elsewhere = [] if spot.group else transcript(db, messages.c.person_id == person, ~theirs)
+    allowed = set(db.scalars(select(messages.c.id).where(theirs))) if spot.group else None
+    inner = [_inner(db, mind, allowed) for mind in read_minds(db, minds.c.circle_id.in_(circles))]
+    inner = [each for each in inner if each.memories or each.growth or each.dreamt]
+    return Bundle(
+        of=str(spot),
+        made=now,
+        timezone=spot.person.zone.key if spot.person and spot.person.zone else None,
+        characters=sorted({name for line in lines for name in line.present} | {i.character for i in inner}),
+        messages=lines,
+        in_groups=[
+            GroupLine(
+                group=get_place(db, message.place).name, time=message.local_time(zone), text=message.text
+            )
+            for message, _ in elsewhere
+        ],
+        minds=inner,
+    )
+
+
+def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> Inner:
+    """With `allowed`, only what rests on those messages and on no others."""
+    gate = open_gate(db, mind)
+
+    def sources(item: int) -> Sources | None:
+        links = select(derivations.c.source_id, derivations.c.role, messages.c.id.label("message"))
+        links = links.outerjoin(messages, messages.c.id == derivations.c.source_id)
+        rows = db.execute(
+            links.where(derivations.c.derived_id == item).order_by(derivations.c.position)
+        ).all()
+        said = [row.message for row in rows if row.message]
+        if allowed is not None and not (said and all(message in allowed for message in said)):
+            return None
+        return [(row.source_id, row.role) for row in rows]
+
+    steps = select(growth_steps).where(
+        growth_steps.c.mind_id == mind.id, gate.admits(growth_steps.c.id, growth_steps.c.mind_id)
+    )
+    current = and_(scenes.c.id == dreams.c.scene_id, scenes.c.revision == dreams.c.revision)
+    dreamt = select(dreams.c.scene_id).join(scenes, current).where(dreams.c.mind_id == mind.id, dreams.c.done)
+    looked_back = select(*grown_scenes.c["scene_id", "day", "tick"]).filter_by(mind_id=mind.id)
+    return Inner(
+        character=mind.name,
+        memories=[
+            _kept(db, memory, behind)
+            for memory in gate.memories(db, memories.c.mind_id == mind.id)
+            if (behind := sources(memory.id)) is not None
+        ],
+        growth=[
+            Grown(ref=row.id, sources=behind, **row._mapping)
+            for row in db.execute(steps.order_by(growth_steps.c.id)).all()
+            if (behind := sources(row.id)) is not None
+        ],
+        dreamt=list(db.scalars(dreamt)),
+        looked_back=[(row.scene_id, row.day, row.tick) for row in db.execute(looked_back)],
+        barred=sorted(item for item in barred_to(db, mind.id) if allowed is None or item in allowed),
+    )
+
+
+def _kept(db: Connection, memory: Memory, sources: Sources) -> Kept:
+    names: dict[tuple[int, str], list[str]] = defaultdict(list)
+    named = select(mentions, entities.c.kind).join(entities).where(mentions.c.memory_id == memory.id)
+    for row in db.execute(named):
+        names[row.entity_id, row.kind].append(row.name)
+    things = {at: Thing(first, ThingKind(kind), tuple(rest)) for (at, kind), (first, *rest) in names.items()}
+    links = [
+        Relation(things[row.subject_id].name, row.relation, things[row.object_id].name)
+        for row in db.execute(select(relations).filter_by(memory_id=memory.id))
+        if row.subject_id in things and row.object_id in things
+    ]
+    return Kept(memory=memory, sources=sources, things=list(things.values()), relations=links)

@@ -1,0 +1,48 @@
+"""What `dreamkin export` writes."""
+
+from collections.abc import Iterator
+
+from dreamkin_bot.transfer.bundle import Bundle, Inner, Line
+from dreamkin_bot.transfer.documents import Document, refusal
+from dreamkin_bot.transfer.entry import Entry, Side, Skip
+from dreamkin_bot.transfer.json_stream import first_keys, records, understanding
+from dreamkin_bot.transfer.options import Options
+
+MARK = "dreamkin_export"
+
+
+def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
+    for position, raw in records(document, MARK, "messages.*", "in_groups.*"):
+        if position[0] == "in_groups":
+            yield Skip("said in groups, which are exported by themselves")
+        elif position[0] == "messages":
+            origin = f"{document}, message {int(position[-1]) + 1}"
+            with understanding(origin):
+                line = Line.model_validate(raw)
+            side = Side.USER if line.own else None
+            entry = Entry(origin, line.id, line.time, line.speaker, line.text, tuple(line.present), side)
+            yield entry if line.remembered else Skip("marked as not to be remembered")
+        elif raw != 1:
+            raise refusal(document, "a newer release of Dreamkin wrote it. Upgrade Dreamkin.")
+
+
+def read_bundle(document: Document) -> Bundle | None:
+    """None if the document is something else. The messages are left without their text."""
+    with document.text() as file:
+        if MARK not in first_keys(file.read(4096)):
+            return None
+    found: dict[str | int, object] = {}
+    lines, minds = [], []
+    with understanding(document):
+        for (key, *_), raw in records(
+            document, "of", "made", "timezone", "characters", "messages.*", "minds.*"
+        ):
+            if key == "messages":
+                lines.append(Line.model_validate(raw).model_copy(update={"text": ""}))
+            elif key == "minds":
+                minds.append(Inner.model_validate(raw))
+            else:
+                found[key] = raw
+        bundle = Bundle.model_validate(found | {"messages": lines, "minds": minds, "in_groups": []})
+    bundle.characters += [inner.character for inner in minds if inner.character not in bundle.characters]
+    return bundle

@@ -1,0 +1,156 @@
+"""Gives characters back what they had made of an export's messages, once those are in the log."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, get_args
+from zoneinfo import available_timezones
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, insert, select, update
+
+from dreamkin_bot.transfer.bundle import Bundle, Grown, Inner, Kept, Sources
+from dreamkin_bot.where import Spot
+from dreamkin_memory.derivation import ItemKind, new_item
+from dreamkin_memory.graph.writing import weave
+from dreamkin_memory.ids import ItemId
+from dreamkin_memory.memories import amend, bar, barred_to
+from dreamkin_memory.minds import Mind, note_changes
+from dreamkin_memory.people import name_key
+from dreamkin_memory.records import Memory, label_of
+from dreamkin_memory.store.tables.audience import people
+from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
+from dreamkin_memory.store.tables.items import derivations, items
+from dreamkin_memory.store.tables.log import messages, scenes
+from dreamkin_memory.store.tables.memories import dreams, memories
+from dreamkin_personality.growth.steps import Body
+
+_BODIES: dict[str, TypeAdapter[Any]] = {
+    kind.__name__.removesuffix("Step").lower(): TypeAdapter(kind) for kind in get_args(Body)
+}
+_RENUMBERED = ("id", "superseded_by")
+
+
+@dataclass
+class Revival:
+    """What each of an export's numbers is in this installation, and how much has been restored."""
+
+    items: dict[int, ItemId] = field(default_factory=dict)
+    people: dict[int | None, int | None] = field(default_factory=dict)
+    scenes: dict[int, set[int]] = field(default_factory=dict)  # ours, each with those that it was made of
+    gone: set[int] = field(default_factory=set)  # erased here, so nothing built on them comes back
+    memories: int = 0
+    steps: int = 0
+
+
+def revive(db: Connection, bundle: Bundle, spot: Spot, cast: Mapping[str, Mind], now: datetime) -> Revival:
+    """`cast` is keyed by the `name_key` of the export's names. Doing this twice adds nothing."""
+    revival = Revival()
+    here = select(*messages.c["id", "outside_id", "said_at", "scene_id", "person_id"], items.c.erased_at)
+    rows = db.execute(here.join(items).where(messages.c.circle_id == spot.circle.id))
+    logged = {(label_of(row.id, row.outside_id), row.said_at): row for row in rows}
+    for line in bundle.messages:
+        row = logged.get((line.id, line.time))
+        if row is None or row.erased_at:
+            revival.gone.add(line.ref)
+        else:
+            revival.items[line.ref], revival.people[line.person] = row.id, line.person and row.person_id
+            revival.scenes.setdefault(row.scene_id, set()).add(line.scene)
+    for inner in bundle.minds:
+        mind = cast[name_key(inner.character)]
+        _memories(db, mind, inner, revival)
+        _growth(db, mind, inner, revival)
+        _ledgers(db, mind, inner, revival, now)
+    if spot.person and not spot.person.zone and bundle.timezone in available_timezones():
+        db.execute(update(people).filter_by(id=spot.person.id).values(timezone=bundle.timezone))
+    return revival
+
+
+def _memories(db: Connection, mind: Mind, inner: Inner, revival: Revival) -> None:
+    held = {
+        (row.kind, row.text, row.first_said_at): row.id
+        for row in db.execute(select(memories).filter_by(mind_id=mind.id))
+    }
+    barred, new = barred_to(db, mind.id), []
+    for kept in inner.memories:
+        memory, refs = kept.memory, [ref for ref, _ in kept.sources]
+        if known := held.get((memory.kind, memory.text, memory.first_said_at)):
+            revival.items[memory.id] = known
+        elif any(ref in revival.gone or revival.items.get(ref) in barred for ref in refs):
+            revival.gone.add(memory.id)
+        else:
+            revival.items[memory.id] = _add_memory(db, mind, kept)
+            new.append(kept)
+    for kept in new:  # only now does every memory have its new id
+        item = revival.items[kept.memory.id]
+        _link(db, item, kept.sources, revival)
+        if successor := revival.items.get(kept.memory.superseded_by or 0):
+            amend(db, item, superseded_by=successor)
+    note_changes(db, mind.id, [revival.items[kept.memory.id] for kept in new])
+    bar(db, mind.id, [revival.items[ref] for ref in inner.barred if ref in revival.items])
+    revival.memories += len(new)
+
+
+def _add_memory(db: Connection, mind: Mind, kept: Kept) -> ItemId:
+    memory, item = kept.memory, new_item(db, ItemKind.MEMORY)
+    names = [each.name for each in fields(Memory) if each.name in memories.c and each.name not in _RENUMBERED]
+    row = {name: getattr(memory, name) for name in names}
+    when = {"day": memory.when.day, "span": memory.when.span} if memory.when else {}
+    db.execute(insert(memories).values(id=item, mind_id=mind.id, **row, **when))
+    weave(db, mind.id, item, kept.things, kept.relations)
+    return item
+
+
+def _growth(db: Connection, mind: Mind, inner: Inner, revival: Revival) -> None:
+    held: list[Row[*tuple[Any, ...]]] = list(db.execute(select(growth_steps).filter_by(mind_id=mind.id)))
+    known = {(row.kind, row.at, row.tick, str(row.body)): row.id for row in held}
+    for step in inner.growth:
+        body = None if any(ref in revival.gone for ref, _ in step.sources) else _renumber(step, revival)
+        if body is None:
+            revival.gone.add(step.ref)
+        elif item := known.get((step.kind, step.at, step.tick, str(body))):
+            revival.items[step.ref] = item
+        else:
+            item = revival.items[step.ref] = new_item(db, ItemKind.TRAIT)
+            row = step.model_dump(include={"kind", "tick", "at", "model"})
+            db.execute(insert(growth_steps).values(id=item, mind_id=mind.id, body=body, **row))
+            _link(db, item, step.sources, revival)
+            revival.steps += 1
+
+
+def _renumber(step: Grown, revival: Revival) -> dict[str, Any] | None:
+    """Raise `ValueError` if it is no step. Return none if it is about a change that did not come."""
+    if step.kind not in _BODIES:
+        raise ValueError(f'"{step.kind[:40]}" is no kind of growth. Export it again.')
+    form = _BODIES[step.kind]
+    body: dict[str, Any] = form.dump_python(form.validate_python(step.body), mode="json")
+    for key, value in body.items():
+        if key in ("signs", "about"):
+            body[key] = [revival.items[ref] for ref in value if ref in revival.items]
+        elif key in ("person", "by"):
+            body[key] = revival.people.get(value)
+        elif key == "change":
+            body[key] = revival.items.get(value)
+    return None if body.get("change", True) is None else body
+
+
+def _link(db: Connection, item: ItemId, sources: Sources, revival: Revival) -> None:
+    roles = {revival.items[ref]: role for ref, role in sources if ref in revival.items}
+    for position, (source, role) in enumerate(roles.items(), start=1):
+        db.execute(
+            insert(derivations).values(derived_id=item, source_id=source, role=role, position=position)
+        )
+
+
+def _ledgers(db: Connection, mind: Mind, inner: Inner, revival: Revival, now: datetime) -> None:
+    """Scenes that were dreamt and grown from there are not dreamt and grown from again here."""
+    dreamt, grown = set(inner.dreamt), {scene: (day, tick) for scene, day, tick in inner.looked_back}
+    for scene, parts in revival.scenes.items():
+        key = {"scene_id": scene, "mind_id": mind.id}
+        revision = db.scalar(select(scenes.c.revision).filter_by(id=scene))
+        if parts <= dreamt and not db.scalar(select(dreams.c.scene_id).filter_by(**key)):
+            outcome = {"done": True, "at": now, "failures": 0, "kept": 0, "dropped": 0}
+            db.execute(insert(dreams).values(**key, **outcome, revision=revision))
+        if parts <= grown.keys() and not db.scalar(select(grown_scenes.c.scene_id).filter_by(**key)):
+            day, tick = max(grown[part] for part in parts)
+            db.execute(insert(grown_scenes).values(**key, revision=revision, day=day, tick=tick))

@@ -1,0 +1,106 @@
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from dreamkin_bot.installation import Installation
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.minds import read_minds
+from dreamkin_memory.recall import recall
+from dreamkin_personality.growth.history import add_step, read_steps
+from dreamkin_personality.growth.steps import Aspect, Change, Edit, Ruling, Sign, Verdict, Weight
+
+EDIT = Edit(Aspect.INTERESTS, "", "Has taken to dogs")
+
+
+@pytest.fixture
+def lived(dreamkin, store):
+    dreamkin("chat --user Ana", "My cat is called Pepper")
+    dreamkin("chat --group cafe --user Ana", "My newt is called Gussie")
+    dreamkin("chat --group cafe --user Sam", "I like jazz")
+    dreamkin("chat --user Sam", "My dog is called Biscuit", "# <b>big</b>")
+    dreamkin("dream")
+    with store.writing() as db:
+        mind = read_minds(db)[-1]
+        line = inner_gate(mind).messages(db)[0]
+        add_step(db, mind, Sign(EDIT, Weight.HIGH, line.speaker.person), [line], line.said_at)
+        sign = read_steps(db, mind, [Sign])[-1]
+        add_step(db, mind, Change(EDIT, (sign.id,)), [sign], line.said_at)
+        change = read_steps(db, mind, [Change])[-1]
+        add_step(db, mind, Verdict(change.id, Ruling.CONFIRMED), [change], line.said_at)
+
+
+def test_an_export_holds_nobody_elses_words_and_no_markup(dreamkin, lived):
+    dreamkin("export --user Sam --to sam.zip")
+    with zipfile.ZipFile("sam.zip") as archive:
+        forms = [archive.read(name).decode() for name in ("dreamkin.json", "dreamkin.md")]
+
+    for form in forms:
+        assert all(words in form for words in ("dog named Biscuit", "I like jazz", "Has taken to dogs"))
+        assert not any(word in form for word in ("Pepper", "Gussie", "Ana"))
+    assert r"\# \<b\>big" in forms[1]
+    assert "Gussie" not in dreamkin("export --group cafe --user Sam").out
+    assert "newt named Gussie" in dreamkin("export --group cafe --markdown").out
+
+
+def test_an_export_restores_the_relationship_in_a_new_installation(
+    dreamkin, lived, model, configure, tmp_path
+):
+    Path("sam.json").write_text(dreamkin("export --user Sam").out)
+    before = [dreamkin(command).out for command in ("log --user Sam", "export --user Sam --markdown")]
+    configure(home=tmp_path / "new")
+    model.asked.clear()
+
+    assert (
+        "Add --character 'Wren'" in dreamkin("import sam.json --user Sam --character Otto", fails=True).error
+    )
+    dreamkin("import sam.json --user Sam --character Wren")
+    assert "Restored 0 memories and 0 steps" in dreamkin("import sam.json --user Sam --character Wren").out
+
+    assert dreamkin("log --user Sam").out == before[0]
+    assert before[1].startswith(dreamkin("export --user Sam --markdown").out)
+    sign, change, verdict = json.loads(dreamkin("export --user Sam").out)["minds"][0]["growth"][-3:]
+    assert (change["body"]["signs"], verdict["body"]["change"]) == ([sign["ref"]], change["ref"])
+    dreamkin("dream")
+    assert model.prompts("dream") == []
+    dreamkin("forget --user Sam --yes")
+    dreamkin("import sam.json --user Sam --character Wren")
+    assert "Biscuit" not in dreamkin("export --user Sam").out
+
+
+def test_a_backup_restores_what_there_was_under_a_running_index(dreamkin, lived):
+    def found(word):
+        with running.store.reading() as db:
+            gate = inner_gate(read_minds(db)[-1])
+        return any(word in each.item.text for each in recall(running.index, gate, word, limit=5))
+
+    running = Installation.open()
+    before = dreamkin("export --user Sam --markdown").out
+    assert "useless without the key" in dreamkin("backup saved").out
+    dreamkin("forget --user Sam --yes")
+    dreamkin("chat --user Sam", "I bought a kayak")
+    assert (found("Biscuit"), found("kayak")) == (False, True)
+
+    assert "Add --yes" in dreamkin("restore saved", fails=True).error
+    dreamkin("restore saved --yes")
+
+    assert dreamkin("export --user Sam --markdown").out == before
+    assert (found("Biscuit"), found("kayak")) == (True, False)
+    assert b"Biscuit" not in Path("saved").read_bytes()
+    running.store.close()
+
+
+def test_a_backup_needs_its_key_and_must_be_whole(dreamkin, home, configure, tmp_path):
+    dreamkin("chat --user Sam", "hello")
+    dreamkin("backup saved")
+    whole = Path("saved").read_bytes()
+    Path("damaged").write_bytes(whole[:-3000] + bytes(3000))
+    Path("empty").touch()
+    configure(home=tmp_path / "new")
+
+    assert "--key-file" in dreamkin("restore saved", fails=True).error
+    dreamkin(f"restore saved --key-file {home.key_file}")
+    for name in ("damaged", "empty", "missing"):
+        assert name in dreamkin(f"restore {name} --yes --key-file {home.key_file}", fails=True).error
+    assert dreamkin("log --user Sam").records[0]["text"] == "hello"
