@@ -1,6 +1,6 @@
 """Replays 200 turns of a real chat at the default settings, and measures what the replies would cost.
 
-    python -m evals.reply_cost LOG
+    python -m evals.reply_cost LOG...
 
 A loopback endpoint answers with what the other person really said, and never calls a tool. Summaries fill
 their budget. Dreams run between scenes, and their calls are not counted. Tokens are Dreamkin's own estimate,
@@ -32,7 +32,7 @@ class Nowhere:
 
     name = "terminal"
 
-    def split(self, text: str) -> list[str]:
+    def split(self, text: str, speaker: str | None) -> list[str]:
         return [text]
 
     def typing(self, *where: object) -> nullcontext[None]:
@@ -82,4 +82,6 @@ def main(log: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for name in sys.argv[1:]:
+        print(Path(name).name)
+        main(Path(name))

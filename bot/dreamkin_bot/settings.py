@@ -141,6 +141,9 @@ class ReplySettings(Section):
     window_tokens: int = Field(1400, ge=200)
     """Their budget in the prompt."""
 
+    prompt_tokens: int = Field(3400, ge=500)
+    """The budget of a whole prompt. When all sections are full, up to half of the window gives way."""
+
     max_tokens: int = Field(800, ge=16)
     """The longest reply."""
 

@@ -11,7 +11,7 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.prompt import lay_out
 from dreamkin_bot.reply.tools.tool import Tool, use
-from dreamkin_bot.reply.window import last_that_fit
+from dreamkin_bot.reply.window import LINE_TOKENS, last_that_fit
 from dreamkin_memory.errors import PromptTooLongError
 from dreamkin_memory.log import TEXT_LIMIT
 from dreamkin_memory.protocols import Completion, Request, Turn
@@ -58,12 +58,19 @@ class Writer:
         looked_up = [note for found in findings for note in found.notes]
         last = Briefing(notes=[*(["You looked up:", *looked_up] if looked_up else []), *advice])
         situation, briefings = _shrunk(self.situation, self.briefings, self.installation.model.overflows)
+        turns = lay_out(situation, [*briefings, last])
+        offered = sum(tokens(str(tool.offer())) for tool in self.tools.values())
+        excess = offered + _size(turns) - self.installation.settings.reply.prompt_tokens
+        if excess > 0:
+            held = sum(min(tokens(line.text), LINE_TOKENS) + 4 for line in situation.recent)
+            recent = last_that_fit(situation.recent, len(situation.recent), max(held - excess, held // 2))
+            turns = lay_out(replace(situation, recent=recent), [*briefings, last])
         temperature = self.installation.settings.reply.temperature
         temperature *= math.prod(briefing.temperature_factor for briefing in briefings)
         length = min(math.prod(briefing.length_factor for briefing in briefings), 1)
         return Request(
             "reply",
-            lay_out(situation, [*briefings, last]),
+            turns,
             max_tokens=math.ceil(situation.budget.answer * length),
             temperature=round(min(temperature, _SMALL_MODEL_TEMPERATURE if situation.brief else 2), 2),
             circle=situation.place.circle.id,
@@ -95,10 +102,12 @@ class Writer:
                 model.overflows = max(model.overflows, overflows + 1)
                 logger.warning("Prompts are halved from now on. %s", error)
             else:
-                self.prompt_tokens = completion.tokens_read or sum(
-                    tokens(turn.text) for turn in request.turns
-                )
+                self.prompt_tokens = completion.tokens_read or _size(request.turns)
                 return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind.name))
+
+
+def _size(turns: Sequence[Turn]) -> int:
+    return sum(tokens(turn.text) for turn in turns)
 
 
 def _shrunk(

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -24,6 +25,7 @@ class Tool(BaseModel):
         """The result is in the notes. This blocks."""
 
     @classmethod
+    @cache
     def offer(cls) -> ToolOffer:
         schema = cls.model_json_schema()
         properties = {name: _plain(field) for name, field in schema["properties"].items()}
