@@ -4,12 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dreamkin_bot.cli.character import app as character_app
+from dreamkin_bot.cli.moving import app as moving_app
 from dreamkin_bot.cli.shelf import app as shelf_app
 from dreamkin_memory.errors import DreamkinError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(character_app, name="character")
+app.add_typer(moving_app)
 app.add_typer(shelf_app, name="shelf")
 
 User = Annotated[
@@ -79,24 +80,6 @@ def dream(
     from dreamkin_bot.cli.dreaming import dream
 
     dream(confirmed=yes)
-
-
-@app.command("import")
-def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A log in Dreamkin's format.")],
-    character: Annotated[
-        list[str], typer.Option(metavar="NAME", help="Who witnessed it. Repeat it for several.")
-    ],
-    user: User = None,
-    group: Group = None,
-) -> None:
-    """Add history, with its own dates and no model call.
-
-    Speakers are matched by name, and an unknown character is created blank. Importing twice adds nothing.
-    """
-    from dreamkin_bot.cli.history import import_log
-
-    import_log(file, user, group, character)
 
 
 @app.command()
