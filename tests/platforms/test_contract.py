@@ -1,6 +1,9 @@
 """What must hold on every platform."""
 
+import asyncio
+import re
 from datetime import timedelta
+from zoneinfo import ZoneInfo
 
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER
 from dreamkin_bot.work.dreaming import dreamer_of
@@ -75,3 +78,97 @@ async def test_the_schedule_dreams_scenes_that_have_ended(stage, model, configur
         stage.installation.clock = lambda: tomorrow
 
         assert "Biscuit" in (await until(lambda: model.prompts("dream")))[0]
+
+
+async def test_a_photo_and_three_quick_lines_get_one_reply_that_has_seen_it(stage, model, configure):
+    configure(reply__burst_seconds=0.5, vision__name="eyes")
+    model.reply = lambda asked: "A red kite\nover a hill." if asked.body["model"] == "eyes" else "Lovely."
+    async with stage.running():
+        await stage.send("Sam", "look", photo=b"pixels")
+        await stage.send("Sam", "so")
+        await stage.send("Sam", "guess what")
+        assert await stage.say("Sam", "I made it") == ["Lovely."]
+
+    looked, replied = model.asked
+    assert "base64,cGl4ZWxz" in looked.text
+    assert "test-token" not in looked.text + str(looked.headers)
+    assert replied.last.endswith("look\n[image: A red kite over a hill.]\nso\nguess what\nI made it")
+
+
+async def test_with_no_model_that_can_see_that_is_said_once(stage, model):
+    async with stage.running():
+        notice, _ = await stage.say("Sam", "look", photo=b"pixels")
+        assert "can't see pictures" in notice
+        assert await stage.say("Sam", "and this", photo=b"pixels") == ["Mm-hm."]
+
+    assert model.asked[-1].last.endswith("and this\n[image: not seen]")
+
+
+async def test_an_edit_or_a_message_that_arrives_while_the_model_writes_is_taken_in(stage, model):
+    loop, first = asyncio.get_running_loop(), []
+
+    async def interrupt():
+        stage.post_edit(first[0], "I live in Bergen")
+        stage.post("Sam", "by the harbour")
+        await until(lambda: len(stage.log()) == 2)
+
+    def reply(asked):
+        if len(model.asked) == 1:
+            asyncio.run_coroutine_threadsafe(interrupt(), loop).result()
+        return asked.last.rpartition("\n\n")[2]
+
+    model.reply = reply
+    async with stage.running():
+        first.append(await stage.send("Sam", "I live in Oslo"))
+        await stage.settle()
+
+        assert stage.received("Sam") == ["I live in Bergen\nby the harbour"]
+        assert not any("Oslo" in line for line in stage.log())
+
+
+async def test_code_and_odd_marks_arrive_whole_in_a_group(stage, model):
+    code = [f"print({number} * {number})  # line {number}" for number in range(200)]
+    model.reply = lambda asked: "\n".join(["--- a lone _ and 2*3*4", "```python", *code, "```"])
+    async with stage.running():
+        parts = await stage.say("Sam", "Otto, show me", await stage.group())
+
+    assert "--- a lone _ and 2*3*4" in parts[0]
+    assert all(part.count("```") % 2 == 0 for part in parts)
+    assert [line for part in parts for line in part.splitlines() if line.startswith("print")] == code
+
+
+async def test_new_clears_the_view_and_forgets_nothing_and_another_character_knows_none_of_it(stage, model):
+    async with stage.running():
+        await stage.say("Sam", "The picnic is at Heron Lake")
+        await stage.command("Sam", "new")
+        await stage.command("Sam", "timezone", city="são paulo")
+        await stage.say("Sam", "Good morning")
+        assert "Heron" not in model.prompts()[-1]
+        assert f"{stage.installation.clock().astimezone(ZoneInfo('America/Sao_Paulo')):, %H}:" in model.prompts()[-1]
+        await stage.say("Sam", "Where is the picnic?")
+        assert "Heron" in model.prompts()[-1]
+
+        await stage.command("Sam", "character")
+        assert "now talking with Otto" in await stage.press("Sam", "Otto")
+        await stage.say("Sam", "Where is the picnic?")
+        assert model.prompts()[-1].startswith("You are Otto")
+        assert "Heron" not in model.prompts()[-1]
+
+
+async def test_a_code_links_two_accounts_once_and_lets_the_new_one_in(stage, model):
+    async with stage.running():
+        await stage.say("Sam", "The picnic is at Heron Lake")
+        code = re.search(r"/link (\S+)", await stage.command("Sam", "link"))[1]
+        assert "private" in await stage.command("Eve", "link", code="AAAA-AAAA-AAAA")
+
+        assert stage.account("Sam") in await stage.command("Eve", "link", code=code.lower())
+        assert "Linked" in await stage.press("Eve", "Yes, that is me")
+        await stage.say("Eve", "Where is the picnic?")
+        assert "Heron" in model.prompts()[-1]
+        assert "wrong, used or too old" in await stage.command("Ana", "link", code=code)
+
+        code = re.search(r"/link (\S+)", await stage.command("Sam", "link"))[1]
+        await stage.command("Ana", "link", code=code)
+        later = stage.installation.clock() + timedelta(minutes=11)
+        stage.installation.clock = lambda: later
+        assert "too old" in await stage.press("Ana", "Yes, that is me")

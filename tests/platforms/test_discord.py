@@ -1,17 +1,166 @@
-async def test_a_reply_pings_nobody_and_carries_a_nonce(discord, model):
-    model.reply = lambda asked: "@everyone look"
+import discord as library
+import pytest
+from simcord.backend.models import Overwrite
+
+from dreamkin_bot.commands.desk import EXPIRED
+from dreamkin_bot.platforms.discord.login import login_delay
+
+VIEW = library.Permissions(view_channel=True).value
+HIDDEN, SHOWN = (library.PermissionOverwrite(view_channel=may) for may in (False, True))
+
+
+def posted(discord, path):
+    return [each for each in discord.env.http_requests if each.method == "POST" and path in each.path]
+
+
+async def staff_room(discord):
+    guild, env = discord.guild, discord.env
+    role = guild.create_role("staff")
+    for name in ("Olive", "Sam"):
+        env.backend.add_member_role(guild.id, discord.users[name].id, role.id)
+    me = discord.platform.user
+    room = guild.create_text_channel("staff", overwrites={guild.default_role: HIDDEN, role: SHOWN, me: SHOWN})
+    await discord.settle()
+    await discord.command("Olive", "admin place", room, action="on")
+    return room
+
+
+async def test_a_reply_pings_nobody_whether_it_goes_by_webhook_or_not(discord, model):
+    model.reply = lambda asked: "@everyone look <@&1>"
     async with discord.running():
-        await discord.talk("Sam", "hello")
+        await discord.say("Sam", "hello")
+        cafe = await discord.group()
+        await discord.say("Sam", "Wren and Otto, hello", cafe)
+        (hook,) = await discord.platform.get_channel(cafe.id).webhooks()
 
-    (sent,) = [request.json for request in discord.env.http_requests if request.path.endswith("/messages")]
-    assert sent["allowed_mentions"] == {"parse": []}
-    assert sent["nonce"]
+        await hook.delete()
+        assert await discord.say("Sam", "Otto?", cafe) == ["**Otto**\n@everyone look <@&1>"]
+        await discord.say("Sam", "Otto?", cafe)
+        assert discord.speakers(cafe) == ["Wren", "Otto", "Otto"]
+
+    plain, hooked = posted(discord, "/messages"), posted(discord, f"/webhooks/{hook.id}")
+    assert [each.json["allowed_mentions"] for each in plain + hooked] == [{"parse": []}] * 5
+    assert all(each.json["nonce"] for each in plain)
 
 
-async def test_a_server_channel_is_not_listened_to(discord, model):
+async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_even_once_opened(discord, model):
     async with discord.running():
-        guild = discord.env.create_guild()
-        await guild.add_member(discord.users["Ana"]).send(guild.create_text_channel("general"), "hello all")
-        await discord.talk("Sam", "hello")
+        cafe = await discord.group()
+        staff, garden = await staff_room(discord), discord.guild.create_text_channel("garden")
+        await discord.command("Ida", "admin place", garden, action="on")
+        await discord.say("Sam", "The picnic is at Heron Lake", cafe)
+        await discord.say("Sam", "The picnic budget is ninety pounds", staff)
 
-    assert len(model.asked) == 1
+        await discord.say("Ana", "Wren, where is the picnic, and what is its budget?", garden)
+        assert ("Heron" in model.prompts()[-1], "ninety" in model.prompts()[-1]) == (True, False)
+        await discord.say("Sam", "Wren, where is the picnic, and what is its budget?", staff)
+        assert ("Heron" in model.prompts()[-1], "ninety" in model.prompts()[-1]) == (True, True)
+
+        async def places_offered_to(name):
+            offered = await discord.actor(name, cafe).autocomplete(cafe, "admin memory", "place", "")
+            return [each["name"] for each in offered]
+
+        assert await places_offered_to("Ida") == ["cafe", "garden"]
+        assert await places_offered_to("Ana") == []
+        assert "no place called" in await discord.command("Ida", "admin memory", cafe, place="staff", what="budget")
+        assert "ninety" in await discord.command("Olive", "admin memory", cafe, place="#staff", what="picnic budget")
+
+        discord.env.backend.set_overwrite(staff.id, Overwrite(discord.users["Ana"].id, 1, VIEW, 0))
+        await discord.settle()
+        await discord.say("Ana", "Wren, what is the picnic budget?", staff)
+        assert "ninety" not in model.prompts()[-1] + await discord.command("Ana", "why", staff)
+
+
+async def test_threads_and_forum_posts_follow_their_channel_and_a_private_thread_keeps_its_words(discord, model):
+    async with discord.running():
+        cafe, backend, sam = await discord.group(cast="Otto"), discord.env.backend, discord.users["Sam"].id
+        backend.create_thread(cafe.id, "plans", sam)
+        backend.create_thread(cafe.id, "plot", sam, type=library.ChannelType.private_thread.value)
+        forum = discord.guild.create_forum_channel("ideas")
+        for title in ("first", "second"):
+            backend.create_thread(forum.id, title, sam)
+        (plans, plot), (first, second) = cafe.threads, forum.threads
+        backend.add_thread_member(plot.id, discord.platform.user.id)
+        await discord.settle()
+        await discord.command("Olive", "admin place", first, action="on", value="all")
+
+        await discord.say("Sam", "The party is a surprise for Ana", plot)
+        await discord.say("Sam", "The party is on Friday", second)
+        await discord.say("Ana", "Otto, when is the party, and for whom?", plans)
+
+        assert len(discord.log()) == 4
+        assert ("Friday" in model.prompts()[-1], "surprise" in model.prompts()[-1]) == (True, False)
+        assert str(posted(discord, "/webhooks/")[-1].params["thread_id"]) == str(plans.id)
+
+
+async def test_deleting_a_message_erases_it_and_its_reply(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        for where in (None, cafe):
+            await discord.say("Sam", "Wren, I have lupus", where)
+            discord.env.backend.delete_message(discord.last.channel_id, discord.last.id)
+            await discord.settle()
+
+        assert discord.log() == []
+
+
+async def test_what_was_missed_while_down_is_logged_and_gets_one_reply(discord, model, configure):
+    configure(reply__burst_seconds=0.3)
+    async with discord.running():
+        cafe = await discord.new_group("cafe")
+        await discord.say("Sam", "from before it was switched on", cafe)
+        await discord.env.advance_time(5)
+        await discord.command("Olive", "admin place", cafe, action="on")
+        await discord.say("Sam", "hello")
+    await discord.env.advance_time(60)
+    discord.post("Ana", "Wren, long ago", cafe, broadcast=False)
+    await discord.env.advance_time(3600)
+    for line in ("one", "two"):
+        discord.post("Sam", line, broadcast=False)
+        discord.post("Sam", f"Wren, {line}", cafe, broadcast=False)
+
+    async with discord.running():
+        await discord.settle()
+        assert [line for line in discord.log() if "before" in line or "long ago" in line] == ["Ana: Wren, long ago"]
+
+    assert len(discord.received("Sam")) == 2
+    assert discord.speakers(cafe) == ["Wren"]
+
+
+async def test_a_role_can_be_blocked_and_other_bots_are_not_heard(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        discord.users["Robot"] = discord.env.create_user("Robot", bot=True)
+        discord.guild.add_member(discord.users["Robot"])
+        await discord.say("Robot", "Wren, beep", cafe)
+        regulars = discord.guild.create_role("regulars")
+        discord.env.backend.add_member_role(discord.guild.id, discord.users["Ana"].id, regulars.id)
+        await discord.command("Ida", "admin block", cafe, who="@everyone")
+        await discord.command("Ida", "admin allow", cafe, who=regulars.mention)
+        for name in ("Ben", "Ana"):
+            await discord.say(name, "hello", cafe)
+
+        assert discord.log() == ["Ana: hello"]
+
+
+async def test_a_whisper_can_be_written_in_a_modal_and_a_restart_ends_every_button(discord, model):
+    async with discord.running():
+        cafe = await discord.group()
+        offered = await discord.actor("Sam", cafe).autocomplete(cafe, "whisper", "character", "ot")
+        await discord.command("Sam", "whisper", cafe, character=offered[0]["value"])
+        assert await discord.press("Sam", "Write it", "psst") == "Otto, to you alone: Mm-hm."
+        assert model.asked[-1].last.endswith("psst")
+        await discord.command("Sam", "character")
+
+    async with discord.running():
+        assert await discord.press("Sam", "Otto") == EXPIRED
+
+
+@pytest.mark.parametrize("shards", [1, 8])
+def test_a_crash_loop_cannot_use_up_a_days_logins(shards):
+    remaining, clock, day = 1000, 0, 86_400
+    while (clock := clock + 1 + login_delay(remaining, 1000, shards, day - clock)) < day:
+        remaining -= shards
+
+    assert 0 < remaining < 500
+    assert login_delay(999, 1000, shards, day) == 0
