@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, bindparam, exists, or_, select
 
 from dreamkin_memory.circles import Circle, CircleKind, dm_circles, get_circle
 from dreamkin_memory.ids import CircleId, ItemId, MindId, PlaceId
@@ -54,7 +55,7 @@ class Gate:
         order: Order = (messages.c.id,),
         limit: int | None = None,
     ) -> list[Message]:
-        query = _MESSAGES.where(self._may_hear(messages), *conditions).order_by(*order).limit(limit)
+        query = _heard(self).where(*conditions).order_by(*order).limit(limit)
         return [message_from(row) for row in db.execute(query)]
 
     def memories(
@@ -64,12 +65,7 @@ class Gate:
         order: Order = (memories.c.id,),
         limit: int | None = None,
     ) -> list[Memory]:
-        readable = self.admits(memories.c.id, memories.c.mind_id)
-        query = (
-            select(memories, items.c.revision)
-            .join(items, items.c.id == memories.c.id)
-            .where(readable, *conditions)
-        )
+        query = _remembered(self).where(*conditions)
         return [memory_from(row) for row in db.execute(query.order_by(*order).limit(limit))]
 
     def summary(self, db: Connection, place: PlaceId, *conditions: Condition) -> Summary | None:
@@ -86,7 +82,7 @@ class Gate:
         """Those of the wanted messages and memories that may be recalled."""
         found: dict[ItemId, Message | Memory] = {}
         for batch in batches(wanted):
-            found |= {each.id: each for each in self.messages(db, messages.c.id.in_(batch), LASTING)}
+            found |= {row.id: message_from(row) for row in db.execute(_lasting(self), {"wanted": batch})}
             if rest := [item for item in batch if item not in found]:
                 found |= {each.id: each for each in self.memories(db, memories.c.id.in_(rest))}
         return found
@@ -95,9 +91,9 @@ class Gate:
         """The messages behind each item, oldest first."""
         found: dict[ItemId, list[Message]] = {item: [] for item in derived}
         query = (
-            _MESSAGES.add_columns(derivations.c.derived_id)
+            _heard(self)
+            .add_columns(derivations.c.derived_id)
             .join(derivations, derivations.c.source_id == messages.c.id)
-            .where(self._may_hear(messages))
             .order_by(messages.c.said_at, messages.c.id)
         )
         for batch in batches(derived):
@@ -124,6 +120,23 @@ class Gate:
             if reach.since is not None
         ]
         return exists().where(seen.c.message_id == message.c.id, or_(*ways)).correlate(message)
+
+
+# Building one of these statements takes several times as long as running it. They hold ids, and no text.
+@lru_cache(maxsize=256)
+def _heard(gate: Gate) -> Select[*tuple[Any, ...]]:
+    return _MESSAGES.where(gate._may_hear(messages))
+
+
+@lru_cache(maxsize=256)
+def _lasting(gate: Gate) -> Select[*tuple[Any, ...]]:
+    return _heard(gate).where(messages.c.id.in_(bindparam("wanted", expanding=True)), LASTING)
+
+
+@lru_cache(maxsize=256)
+def _remembered(gate: Gate) -> Select[*tuple[Any, ...]]:
+    held = select(memories, items.c.revision).join(items, items.c.id == memories.c.id)
+    return held.where(gate.admits(memories.c.id, memories.c.mind_id))
 
 
 def open_gate(db: Connection, mind: Mind) -> Gate:

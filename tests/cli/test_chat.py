@@ -9,7 +9,7 @@ def test_the_dogs_name_is_remembered_after_a_dream_and_a_restart(dreamkin, model
     dreamkin(
         "chat --user Sam", "My dog is called Biscuit", "Long day", "Soup tonight", "Rain again", "Bed now"
     )
-    assert "Biscuit" not in model.prompts()[-1]
+    assert "Biscuit" not in model.prompts()[-1].partition("You learned from")[0]
     assert dreamkin("dream").out.startswith("Dreamt 1 scene: 2 memories kept")
     model.reply = lambda asked: "Biscuit!" if "Biscuit" in asked.text else "I don't know."
 

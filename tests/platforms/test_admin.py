@@ -37,6 +37,7 @@ async def test_a_place_is_deaf_until_the_operator_switches_it_on_and_that_lets_i
 
         assert "blocked in this server" in await stage.command("Ida", "admin block", cafe, who="ben")
         assert await stage.say("Ben", "Wren, let me in", cafe) == []
+        assert "private" in (await stage.say("Ben", "let me in here, then"))[0]
         await stage.command("Ida", "admin place", cafe, action="off")
         assert await stage.say("Sam", "Wren, let me in", cafe) == []
         assert not any("let me in" in line for line in stage.log())
@@ -47,6 +48,11 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
         cafe = await stage.group(cast="Wren")
         await stage.say("Sam", "My cat is called Pickle")
         await stage.say("Sam", "My dog is called Biscuit", cafe)
+        assert "Dreamt 1 scene" in await stage.command("Ida", "admin dream", cafe)
+        assert not any("Pickle" in prompt for prompt in model.prompts("dream"))
+        assert "Last dream" in await stage.command("Ida", "admin health", cafe)
+        await stage.command("Ida", "admin persona", cafe)
+        assert "stay as they are" in await stage.press("Ida", "Freeze")
         await stage.dream()
         assert await stage.command("Ana", "admin memory", cafe) == NOT_AN_ADMIN
 
@@ -59,19 +65,21 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
         number = re.search(r"#\d+", edited)[0]
         assert "pinned" in await stage.command("Ida", "admin memory", cafe, action="pin", what=number)
         shown = await stage.command("Ida", "admin memory", cafe, action="show", what=number)
-        assert re.search(r"Replaces #\d+: Sam has a dog named Biscuit", shown)
+        assert "Before that:\n• Sam has a dog named Biscuit" in shown
         await stage.press("Ida", "Erase")
         assert "erased" in await stage.press("Ida", "Erase it")
         assert "Bisquit" not in await stage.command("Ida", "admin memory", cafe)
 
         audit = await stage.command("Ida", "admin audit", cafe)
-        for verb in ("listed", "viewed", "wrote", "pinned", "erased"):
+        for verb in ("listed", "viewed", "wrote", "pinned", "erased", "used freeze"):
             assert f"{stage.account('Ida')} {verb}" in audit
         assert "Bis" not in audit
 
         sams_dms = {"place": stage.account("Sam")}
         assert "no place called" in await stage.command("Ida", "admin memory", cafe, **sams_dms)
-        private = re.search(r"(#\d+): Sam has a cat", await stage.command("Olive", "admin memory", **sams_dms))[1]
+        private = re.search(
+            r"(#\d+): Sam has a cat", await stage.command("Olive", "admin memory", **sams_dms)
+        )[1]
         assert "no memory" in await stage.command("Ida", "admin memory", cafe, action="show", what=private)
 
 

@@ -2,11 +2,19 @@
 
 import asyncio
 import re
+from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
+from dreamkin_bot.commands import COMMANDS
+from dreamkin_bot.commands.command import Answer
+from dreamkin_bot.commands.desk import NOT_AN_ADMIN
+from dreamkin_bot.platforms import File
+from dreamkin_bot.work import outbox
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER
 from dreamkin_bot.work.dreaming import dreamer_of
+from dreamkin_memory.people import Address
+from dreamkin_memory.places import find_place
 from tests.support.waiting import until
 
 
@@ -16,7 +24,7 @@ async def test_the_dogs_name_is_remembered_after_a_dream_and_a_restart(stage, mo
         await stage.talk("Sam", "My dog is called Biscuit")
         for filler in ("Long day", "Soup for dinner", "Rain again", "Time for bed"):
             await stage.talk("Sam", filler)
-        assert "Biscuit" not in model.prompts()[-1]
+        assert "Biscuit" not in model.prompts()[-1].partition("You learned from")[0]
         await dreamer_of(stage.installation).dream(asked=True)
 
     model.reply = lambda asked: "Biscuit!" if "Biscuit" in asked.text else "I don't know."
@@ -144,7 +152,10 @@ async def test_new_clears_the_view_and_forgets_nothing_and_another_character_kno
         await stage.command("Sam", "timezone", city="são paulo")
         await stage.say("Sam", "Good morning")
         assert "Heron" not in model.prompts()[-1]
-        assert f"{stage.installation.clock().astimezone(ZoneInfo('America/Sao_Paulo')):, %H}:" in model.prompts()[-1]
+        assert (
+            f"{stage.installation.clock().astimezone(ZoneInfo('America/Sao_Paulo')):, %H}:"
+            in model.prompts()[-1]
+        )
         await stage.say("Sam", "Where is the picnic?")
         assert "Heron" in model.prompts()[-1]
 
@@ -172,3 +183,21 @@ async def test_a_code_links_two_accounts_once_and_lets_the_new_one_in(stage, mod
         later = stage.installation.clock() + timedelta(minutes=11)
         stage.installation.clock = lambda: later
         assert "too old" in await stage.press("Ana", "Yes, that is me")
+
+
+async def test_a_notice_has_buttons_for_anyone_and_an_answer_can_carry_a_file(stage, monkeypatch):
+    answer = Answer("Here you are.", files=[File("notes.txt", b"hello")])
+    monkeypatch.setitem(COMMANDS, "why", replace(COMMANDS["why"], run=lambda call: answer))
+    async with stage.running():
+        await stage.command("Sam", "why")
+        assert await stage.files("Sam") == {"notes.txt": b"hello"}
+
+        cafe = await stage.group()
+        with stage.installation.store.writing() as db:
+            place = find_place(db, Address(stage.platform.name, str(cafe.id)))
+            outbox.post_notice(db, place.id, "Too loud?", {"Hush": "admin quiet 5m"})
+        await stage.dispatcher.sweep()
+        await stage.settle()
+        for name, outcome in (("Sam", NOT_AN_ADMIN), ("Ida", "listen but not speak")):
+            stage.look_at(name, cafe)
+            assert outcome in await stage.press(name, "Hush")

@@ -43,7 +43,9 @@ async def test_a_reply_pings_nobody_whether_it_goes_by_webhook_or_not(discord, m
     assert all(each.json["nonce"] for each in plain)
 
 
-async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_even_once_opened(discord, model):
+async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_even_once_opened(
+    discord, model
+):
     async with discord.running():
         cafe = await discord.group()
         staff, garden = await staff_room(discord), discord.guild.create_text_channel("garden")
@@ -62,8 +64,12 @@ async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_e
 
         assert await places_offered_to("Ida") == ["cafe", "garden"]
         assert await places_offered_to("Ana") == []
-        assert "no place called" in await discord.command("Ida", "admin memory", cafe, place="staff", what="budget")
-        assert "ninety" in await discord.command("Olive", "admin memory", cafe, place="#staff", what="picnic budget")
+        assert "no place called" in await discord.command(
+            "Ida", "admin memory", cafe, place="staff", what="budget"
+        )
+        assert "ninety" in await discord.command(
+            "Olive", "admin memory", cafe, place="#staff", what="picnic budget"
+        )
 
         discord.env.backend.set_overwrite(staff.id, Overwrite(discord.users["Ana"].id, 1, VIEW, 0))
         await discord.settle()
@@ -71,9 +77,11 @@ async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_e
         assert "ninety" not in model.prompts()[-1] + await discord.command("Ana", "why", staff)
 
 
-async def test_threads_and_forum_posts_follow_their_channel_and_a_private_thread_keeps_its_words(discord, model):
+async def test_threads_and_forum_posts_follow_their_channel_and_a_private_thread_keeps_its_words(
+    discord, model
+):
     async with discord.running():
-        cafe, backend, sam = await discord.group(cast="Otto"), discord.env.backend, discord.users["Sam"].id
+        cafe, backend, sam = await discord.group(), discord.env.backend, discord.users["Sam"].id
         backend.create_thread(cafe.id, "plans", sam)
         backend.create_thread(cafe.id, "plot", sam, type=library.ChannelType.private_thread.value)
         forum = discord.guild.create_forum_channel("ideas")
@@ -86,7 +94,7 @@ async def test_threads_and_forum_posts_follow_their_channel_and_a_private_thread
 
         await discord.say("Sam", "The party is a surprise for Ana", plot)
         await discord.say("Sam", "The party is on Friday", second)
-        await discord.say("Ana", "Otto, when is the party, and for whom?", plans)
+        await discord.say("Ana", "Wren, when is the party, and for whom?", plans)
 
         assert len(discord.log()) == 4
         assert ("Friday" in model.prompts()[-1], "surprise" in model.prompts()[-1]) == (True, False)
@@ -121,7 +129,9 @@ async def test_what_was_missed_while_down_is_logged_and_gets_one_reply(discord, 
 
     async with discord.running():
         await discord.settle()
-        assert [line for line in discord.log() if "before" in line or "long ago" in line] == ["Ana: Wren, long ago"]
+        assert [line for line in discord.log() if "before" in line or "long ago" in line] == [
+            "Ana: Wren, long ago"
+        ]
 
     assert len(discord.received("Sam")) == 2
     assert discord.speakers(cafe) == ["Wren"]

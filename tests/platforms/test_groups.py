@@ -27,7 +27,9 @@ async def test_a_secret_stays_with_wren_until_sam_shares_it_and_otto_only_ever_h
 
         offer = await stage.command("Sam", "share", cafe)
         assert stage.was_private("Sam")
-        (number,) = [line[0] for line in offer.splitlines() if line.endswith("“Sam has a puppy named Biscuit.”")]
+        (number,) = [
+            line[0] for line in offer.splitlines() if line.endswith("“Sam has a puppy named Biscuit.”")
+        ]
         assert "Wren may now mention it" in await stage.press("Sam", f"Share {number}")
         await stage.say("Ana", "Otto, what is Sam's puppy called?", cafe)
         assert "Biscuit" not in prompt_of(model, "Otto")

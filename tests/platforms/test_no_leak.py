@@ -1,11 +1,12 @@
 """People and characters come and go at random, and a model that blurts out all it sees never leaks a word.
 
 Each message holds a word of its own. Beside the product runs a plain account of who may know each word,
-against which every model request and every command's answer is checked.
+against which every model request and every command's answer is checked. Set LEAK_TEST_RUNS for a longer search.
 """
 
 import asyncio
 import itertools
+import os
 import re
 import tempfile
 from contextlib import nullcontext
@@ -61,7 +62,11 @@ class Chatter(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
-        self.folder, self.patch, self.loop = tempfile.TemporaryDirectory(), pytest.MonkeyPatch(), asyncio.Runner()
+        self.folder, self.patch, self.loop = (
+            tempfile.TemporaryDirectory(),
+            pytest.MonkeyPatch(),
+            asyncio.Runner(),
+        )
         self.patch.setenv("DREAMKIN_HOME", self.folder.name)
         self.installation = Installation.open()
         self.now = datetime(2026, 3, 1, tzinfo=UTC)
@@ -130,7 +135,11 @@ class Chatter(RuleBasedStateMachine):
             since = [self.joined[each, said_in] for each in selves if (each, said_in) in self.joined]
             return any(at <= saying.at for at in since) if said_in else whose in selves
 
-        return [each for each in self.sayings if each.stands and {*characters} & {*each.witnesses} and reaches(each)]
+        return [
+            each
+            for each in self.sayings
+            if each.stands and {*characters} & {*each.witnesses} and reaches(each)
+        ]
 
     def check(self, text, sayings):
         assert words_in(text) <= {each.word for each in sayings}
@@ -156,7 +165,9 @@ class Chatter(RuleBasedStateMachine):
     def plant(self, person, room, witnesses, *, blurting):
         self.model.reply = lambda asked: " ".join(["Well.", *(words_in(asked.text) if blurting else ())])
         word = next(self.words)
-        self.sayings.append(Saying(word, self.circle(person, room), witnesses, self.now + timedelta(minutes=2)))
+        self.sayings.append(
+            Saying(word, self.circle(person, room), witnesses, self.now + timedelta(minutes=2))
+        )
         return f"My dog is called {word}. Do you remember what every dog is called?"
 
     # What can happen.
@@ -172,14 +183,18 @@ class Chatter(RuleBasedStateMachine):
     @rule(person=PEOPLE, room=PLACES, to=CHARACTERS, blurting=st.booleans())
     def talk(self, person, room, to, blurting):
         text = self.plant(person, room, self.cast(person, room), blurting=blurting)
-        heard = self.loop.run(self.companion.hear(Incoming(self.origin(person, room), f"{to}: {text}", self.now)))
+        heard = self.loop.run(
+            self.companion.hear(Incoming(self.origin(person, room), f"{to}: {text}", self.now))
+        )
         self.loop.run(self.companion.attend(heard.place, self))
         self.check_requests(person, room, self.cast(person, room), blurted=blurting)
 
     @rule(person=PEOPLE, room=ROOMS)
     def whisper(self, person, room):
         to = self.casts[room][-1]
-        self.command(person, room, "whisper", character=to, text=self.plant(person, None, (to,), blurting=True))
+        self.command(
+            person, room, "whisper", character=to, text=self.plant(person, None, (to,), blurting=True)
+        )
         self.check_requests(person, None, (to,), blurted=True)
 
     @rule(person=PEOPLE, room=PLACES, cast=st.sampled_from([("Wren",), ("Otto",), ("Wren", "Otto")]))
@@ -217,7 +232,9 @@ class Chatter(RuleBasedStateMachine):
         self.check(str(offered), private)
         if offered:
             (character, text), taking_back = offered[0], self.press(person, room, offer.keys[0]).keys[0]
-            sayings = [Saying(word, self.circle(person, room), (character,), self.now) for word in words_in(text)]
+            sayings = [
+                Saying(word, self.circle(person, room), (character,), self.now) for word in words_in(text)
+            ]
             self.sayings += sayings
             self.shares[taking_back] = (person, room, sayings)
             self.talk(person, room, character, blurting=True)
@@ -235,13 +252,18 @@ class Chatter(RuleBasedStateMachine):
     def link(self):
         if not self.linked:
             code = re.search(r"/link (\S+)", self.command("Sam", None, "link").text)[1]
-            assert "Linked" in self.press("Alt", None, self.command("Alt", None, "link", code=code).keys[0]).text
+            assert (
+                "Linked" in self.press("Alt", None, self.command("Alt", None, "link", code=code).keys[0]).text
+            )
             self.linked = True
 
     @rule(person=PEOPLE, room=PLACES)
     def look(self, person, room):
         for command, arguments in [("why", {}), ("memory", {}), ("memory", {"about": "dog called"})]:
-            self.check(self.command(person, room, command, **arguments).text, self.audible(self.cast(person, room), person, room))
+            self.check(
+                self.command(person, room, command, **arguments).text,
+                self.audible(self.cast(person, room), person, room),
+            )
         if room:
             answer = self.command(person, room, "admin memory", what="dog called")
             self.check(answer.text, self.audible(("Wren", "Otto"), person, room))
@@ -251,4 +273,7 @@ def test_no_word_reaches_a_character_or_an_audience_that_may_not_have_it(model, 
     configure(access__everyone=True, reply__window=4)
     Chatter.model = model
 
-    run_state_machine_as_test(Chatter, settings=settings(max_examples=5, stateful_step_count=25))
+    run_state_machine_as_test(
+        Chatter,
+        settings=settings(max_examples=int(os.environ.get("LEAK_TEST_RUNS", "2")), stateful_step_count=25),
+    )

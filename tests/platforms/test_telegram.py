@@ -3,10 +3,10 @@ import asyncio
 from dreamkin_bot.commands.desk import EXPIRED
 from dreamkin_bot.platforms.telegram.commands import OPEN_A_DM
 from dreamkin_bot.platforms.telegram.pacing import Pacer
-from tests.support.telegram_stage import Chat
 from dreamkin_bot.work.dispatch import Dispatcher
 from dreamkin_memory.errors import StoreError
 from tests.support.bot_api import refusal, user
+from tests.support.telegram_stage import Chat
 from tests.support.waiting import until
 
 
@@ -37,7 +37,11 @@ async def test_each_menu_has_its_own_commands_and_another_bots_are_left_alone(te
     async with telegram.running():
         assert "/why" in await telegram.command("Sam", "start")
         cafe = await telegram.group()
-        assert await telegram.say("Sam", "/help@other_bot", cafe) == await telegram.say("Sam", "/roll", cafe) == []
+        assert (
+            await telegram.say("Sam", "/help@other_bot", cafe)
+            == await telegram.say("Sam", "/roll", cafe)
+            == []
+        )
         assert "Wren, Otto" in (await telegram.say("Ida", "/admin_cast@Dreamkin_bot", cafe))[0]
 
     telling = {"link", "share", "admin_cast"}
@@ -72,8 +76,12 @@ async def test_a_topic_is_answered_in_itself_and_so_is_general(telegram, model):
         general = await telegram.new_group("cafe", is_forum=True)
         await telegram.command("Olive", "admin place", general, action="on")
 
-        assert await telegram.say("Sam", "Wren, the picnic is at Heron Lake", Chat(general.id, 7)) == ["Mm-hm."]
-        assert await telegram.say("Ana", "Wren, where is the picnic?", general, message_thread_id=1) == ["Mm-hm."]
+        assert await telegram.say("Sam", "Wren, the picnic is at Heron Lake", Chat(general.id, 7)) == [
+            "Mm-hm."
+        ]
+        assert await telegram.say("Ana", "Wren, where is the picnic?", general, message_thread_id=1) == [
+            "Mm-hm."
+        ]
         assert "Heron" in model.prompts()[-1]
 
 
@@ -116,7 +124,9 @@ async def test_what_is_private_never_shows_in_a_group_and_a_key_works_for_its_ow
         assert not any("shared" in line for line in telegram.log())
 
 
-async def test_a_group_lends_nothing_while_telegram_cannot_say_who_is_in_it_or_from_while_one_was_away(telegram, model):
+async def test_a_group_lends_nothing_while_telegram_cannot_say_who_is_in_it_or_from_while_one_was_away(
+    telegram, model
+):
     async def hears(word):
         return word in await telegram.command("Sam", "memory", about="the picnic")
 
@@ -134,7 +144,9 @@ async def test_a_group_lends_nothing_while_telegram_cannot_say_who_is_in_it_or_f
         assert not await hears("Otter")
 
 
-async def test_voice_notes_stickers_and_gifs_become_text_and_a_huge_file_is_not_fetched(telegram, monkeypatch, configure):
+async def test_voice_notes_stickers_and_gifs_become_text_and_a_huge_file_is_not_fetched(
+    telegram, monkeypatch, configure
+):
     async def transcribe(data, mime):
         return f"{data.decode()} as {mime}"
 
@@ -145,7 +157,11 @@ async def test_voice_notes_stickers_and_gifs_become_text_and_a_huge_file_is_not_
         for media in (
             {"voice": upload(b"good morning") | {"duration": 2}},
             {"voice": upload(b"a lecture", size=15_000_000) | {"duration": 9000}},
-            {"sticker": upload(b"x") | size | {"emoji": "🎉", "type": "regular", "is_animated": False, "is_video": False}},
+            {
+                "sticker": upload(b"x")
+                | size
+                | {"emoji": "🎉", "type": "regular", "is_animated": False, "is_video": False}
+            },
             {"animation": upload(b"x") | size | {"duration": 1, "file_name": "cat.mp4"}},
         ):
             await telegram.say("Sam", None, **media)

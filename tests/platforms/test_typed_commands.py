@@ -10,9 +10,17 @@ from dreamkin_bot.platforms.typed_commands import read_command
     ("line", "command", "arguments"),
     [
         ("/ADMIN Memory show 12", "admin memory", {"action": "show", "what": "12"}),
-        ("/admin_memory@bot the dog character: Otto", "admin memory", {"what": "the dog", "character": "Otto"}),
+        (
+            "/admin_memory@bot the dog character: Otto",
+            "admin memory",
+            {"what": "the dog", "character": "Otto"},
+        ),
         ('/admin memory place:"book club"', "admin memory", {"place": "book club"}),
-        ("/whisper “Mary Ann” it's “a”\nsecret", "whisper", {"character": "Mary Ann", "text": "it's “a”\nsecret"}),
+        (
+            "/whisper “Mary Ann” it's “a”\nsecret",
+            "whisper",
+            {"character": "Mary Ann", "text": "it's “a”\nsecret"},
+        ),
         ("/timezone city:New York", "timezone", {"city": "New York"}),
         ("/admin", "admin", {}),
     ],
@@ -39,7 +47,9 @@ def test_a_time_zone_is_found_by_city_name_or_offset(typed, zones):
     assert find_zones(typed) == zones
 
 
-@pytest.mark.parametrize("typed", ["Discord:1, telegram: 2", '["discord:1","telegram:2"]', ["discord:1", "telegram:2"]])
+@pytest.mark.parametrize(
+    "typed", ["Discord:1, telegram: 2", '["discord:1","telegram:2"]', ["discord:1", "telegram:2"]]
+)
 def test_accounts_can_be_listed_in_any_usual_way(typed):
     assert AccessSettings(operators=typed).operators == ("discord:1", "telegram:2")
 
@@ -48,7 +58,9 @@ def test_the_terminal_offers_the_same_commands_and_numbers_their_buttons(dreamki
     dreamkin("chat --user Sam", "I am moving to Leeds", "/character", "/1", "Hello")
     assert model.prompts()[-1].startswith("You are Otto")
 
-    chat = dreamkin("chat --group cafe --user Sam", "/share", "/1", "/7", "Any news?", "/admin cast add Otto", "Otto?").out
+    chat = dreamkin(
+        "chat --group cafe --user Sam", "/share", "/1", "/7", "Any news?", "/admin cast add Otto", "Otto?"
+    ).out
 
     assert "/1 Share 1" in chat
     assert "offered no /7" in chat

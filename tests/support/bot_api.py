@@ -1,5 +1,6 @@
 """The part of the Telegram Bot API that Dreamkin uses, with its limits and its way of acknowledging."""
 
+import email
 import itertools
 import json
 import re
@@ -41,6 +42,7 @@ class BotApi(Loopback):
         self.closed_dms = set()
         self.files = {}
         self.downloads = []
+        self.documents = {}  # those that the bot has sent
         self.refusals = []  # answers to the next sendMessage calls
         self.faults = {}  # an answer to every call of a method
         self._ids = itertools.count(1)
@@ -81,10 +83,21 @@ class BotApi(Loopback):
         if path.startswith("/file/"):
             self.downloads.append(method)
             return 200, self.files[method]
+        if method == "sendDocument":
+            return self._take_document(headers, body)
         result = self.faults.get(method) or getattr(self, f"_{method.lower()}")(
             **dict(parse_qsl(body.decode()))
         )
         return result if isinstance(result, tuple) else (200, {"ok": True, "result": result})
+
+    def _take_document(self, headers, body):
+        form = email.message_from_bytes(f"content-type: {headers['content-type']}\n\n".encode() + body)
+        parts = {part.get_param("name", header="content-disposition"): part for part in form.get_payload()}
+        self.documents[parts["document"].get_filename()] = parts["document"].get_payload(decode=True)
+        return 200, {
+            "ok": True,
+            "result": self._message(self._chat(parts["chat_id"].get_payload()), BOT, None),
+        }
 
     def _chat(self, chat_id):
         return dict(self.groups.get(int(chat_id)) or {"id": int(chat_id), "type": "private"})

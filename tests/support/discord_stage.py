@@ -103,6 +103,13 @@ class DiscordStage(Stage):
     def buttons(self, name):
         return [button["label"] for row in self.answers[name][1].components for button in row["components"]]
 
+    def look_at(self, name, where=None):
+        """Turn to the latest message with buttons, so as to press one."""
+        self.answers[name] = (where, [each for each in self._sent_to(where or name) if each.components][-1])
+
+    async def files(self, name):
+        return {each.filename: await each.read() for each in self.answers[name][1].attachments}
+
     def was_private(self, name):
         return self.answers[name][1].ephemeral
 

@@ -108,6 +108,13 @@ class TelegramStage(Stage):
             for key in row
         ]
 
+    def look_at(self, name, where=None):
+        """Turn to the latest message with buttons, so as to press one."""
+        self.answers[name] = [each for each in self._sent_to(where or name) if "reply_markup" in each][-1]
+
+    async def files(self, name):
+        return self.api.documents
+
     def was_private(self, name):
         return self.answers[name]["chat"]["id"] == self.ids[name]
 

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Ask, Origin, Platform, Signature
+from dreamkin_bot.platforms import Ask, File, Origin, Platform, Signature
 from dreamkin_bot.work.backlog import await_answer
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.ids import ItemId
@@ -35,6 +35,7 @@ class Button:
 class Answer:
     text: str
     buttons: Sequence[Button] = ()  # 25 at most
+    files: Sequence[File] = ()  # the terminal shows none
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from dreamkin_bot.groups.admission import Standing, standing_of, turned_away
 from dreamkin_bot.groups.belonging import confirm_memberships
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Ask, Invocation, Origin, Platform, Response, Scope
-from dreamkin_bot.platforms.typed_commands import usage
+from dreamkin_bot.platforms.signatures import STANDING
+from dreamkin_bot.platforms.typed_commands import read_command, usage
 from dreamkin_bot.revisions import find_message
 from dreamkin_memory.access import open_gate
 from dreamkin_memory.linking import holder_of
@@ -49,9 +50,12 @@ class Desk:
         answer = outcome if isinstance(outcome, Answer) else Answer(outcome)
         now = self._installation.clock()
         keys = tuple(self._keyring.issue(button, invocation, now) for button in answer.buttons)
-        return Response(answer.text, keys, command.signature.public)
+        return Response(answer.text, keys, command.signature.public, files=tuple(answer.files))
 
     async def press(self, origin: Origin, token: str, text: str | None = None) -> Response:
+        if token.startswith(STANDING):
+            typed = read_command(origin, f"/{token.removeprefix(STANDING)}", SIGNATURES)
+            return await self.obey(typed) if typed else Response(EXPIRED)
         ticket = self._keyring.find(token, origin, self._installation.clock())
         if ticket is None:
             return Response(EXPIRED)

@@ -45,10 +45,12 @@ def standing_of(db: Connection, settings: AccessSettings, origin: Origin) -> Sta
         return Standing(blocked=True)
     trusted = settings.everyone or bool(everywhere or names & {*settings.allowed, *settings.operators})
     if origin.venue is None:
+        blocking = select(admissions.c.server).where(admissions.c.subject.in_(names), ~admissions.c.allowed)
         member = exists().where(
             memberships.c.person_id == (person.id if person else None),
             memberships.c.circle_id == places.c.circle_id,
             places.c.enabled,
+            (places.c.platform + ":" + places.c.server).not_in(blocking),
         )
         return Standing(welcome=trusted or bool(db.scalar(select(member))))
     server = origin.venue.room.server

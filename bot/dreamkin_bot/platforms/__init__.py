@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Protocol
 
 from dreamkin_bot.platforms.events import TERMINAL, Incoming, Invocation, Origin, Venue, private_address
-from dreamkin_bot.platforms.signatures import Ask, Option, Response, Scope, Signature
+from dreamkin_bot.platforms.signatures import Ask, File, Key, Option, Response, Scope, Signature
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
@@ -18,6 +18,7 @@ __all__ = [
     "Belonging",
     "Core",
     "DeliveryError",
+    "File",
     "Incoming",
     "Invocation",
     "Option",
@@ -43,6 +44,7 @@ class Outgoing:
     text: str
     nonce: str  # the same on every attempt to send it
     avatar: str | bytes | None = None  # the address of a picture, or a PNG
+    keys: tuple[Key, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Venue:
     name: str
     room: Room
     parent: tuple[Address, "Venue"] | None = None  # of a thread or topic
+    adult: bool = False  # the platform keeps minors out of it
 
 
 @dataclass(frozen=True)

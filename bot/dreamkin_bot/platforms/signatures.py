@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+STANDING = "!"  # opens the token of a key that anyone may press: the rest is a command, as if typed
+
 
 class Scope(Enum):
     """Whose menu a command is in. The core checks it again on every use."""
@@ -54,6 +56,12 @@ class Key:
 
 
 @dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes  # under 10 MiB for all the files of one answer, which is Discord's limit
+
+
+@dataclass(frozen=True)
 class Response:
     """Plain text, never markup."""
 
@@ -61,3 +69,4 @@ class Response:
     keys: tuple[Key, ...] = ()
     public: bool = False
     ask: Ask | None = None  # press the same key again, with this text
+    files: tuple[File, ...] = ()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -10,6 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import DeliveryError, Outgoing, Platform
+from dreamkin_bot.platforms.signatures import STANDING, Key
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import get_mind
@@ -37,14 +39,20 @@ class Parcel:
     failures: int
     reply: ItemId | None = None
     signed: bool = False  # other characters speak through the same bot there
+    keys: tuple[Key, ...] = ()
 
 
 def post_reply(db: Connection, place: PlaceId, reply: ItemId) -> None:
     db.execute(insert(outbox).values(place_id=place, message_id=reply, state=State.WAITING))
 
 
-def post_notice(db: Connection, place: PlaceId, notice: str) -> None:
-    db.execute(insert(outbox).values(place_id=place, notice=notice, state=State.WAITING))
+def post_notice(db: Connection, place: PlaceId, notice: str, offers: Mapping[str, str] | None = None) -> None:
+    """`offers` maps each button's label to a command as it is typed, such as "admin quiet off".
+
+    Anyone may press them, at any time. A command has 32 bytes at most, to fit Telegram's buttons.
+    """
+    pairs = list((offers or {}).items())
+    db.execute(insert(outbox).values(place_id=place, notice=notice, offers=pairs, state=State.WAITING))
 
 
 def post_notice_once(db: Connection, place: PlaceId, notice: str) -> None:
@@ -69,9 +77,8 @@ async def deliver(installation: Installation, platform: Platform, place: Place) 
         )
         try:
             for number in range(parcel.parts_sent, len(parts)):
-                outgoing = Outgoing(
-                    place.address, parcel.speaker, parts[number], f"{parcel.id}-{number}", avatar
-                )
+                nonce, keys = f"{parcel.id}-{number}", parcel.keys if number + 1 == len(parts) else ()
+                outgoing = Outgoing(place.address, parcel.speaker, parts[number], nonce, avatar, keys)
                 await store.write(_note_sent, place, parcel, number + 1, await platform.send(outgoing))
         except DeliveryError as error:
             failures = parcel.failures + 1
@@ -90,7 +97,8 @@ def _next_parcel(db: Connection, place: Place, now: datetime) -> Parcel | None:
     if row is None or (row.retry_at and row.retry_at > now):
         return None
     if row.message_id is None:
-        return Parcel(row.id, None, row.notice, row.parts_sent, row.failures)
+        keys = tuple(Key(label, STANDING + command) for label, command in row.offers or ())
+        return Parcel(row.id, None, row.notice, row.parts_sent, row.failures, keys=keys)
     author = get_mind(db, db.execute(select(traces.c.mind_id).filter_by(id=row.message_id)).scalar_one())
     reply = inner_gate(author).messages(db, messages.c.id == row.message_id)
     voices = db.execute(select(func.count()).where(minds.c.circle_id == author.circle)).scalar_one()

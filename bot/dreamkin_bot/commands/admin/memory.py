@@ -9,14 +9,13 @@ from sqlalchemy import Connection
 from dreamkin_bot.commands.admin.audit import note
 from dreamkin_bot.commands.admin.reach import CHARACTER, PLACE, inspected, minds_in, suggest
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.commands.listing import one_line, show_message
+from dreamkin_bot.commands.listing import one_line, show_history, show_message
 from dreamkin_bot.console import count
 from dreamkin_bot.platforms import Ask, Option, Scope, Signature
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.beliefs import correct, history, open_conflicts
-from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.erasure import erase, preview
-from dreamkin_memory.ids import ItemId
+from dreamkin_memory.forgetting import Rights, roots_of
 from dreamkin_memory.memories import CURRENT, pin
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.places import Place
@@ -24,7 +23,6 @@ from dreamkin_memory.quoting import spell_date
 from dreamkin_memory.recall import FLOOR, recall
 from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store.tables.memories import memories
-from dreamkin_memory.strength import strength
 
 _PAGE = 8
 _FOUND = 40
@@ -114,28 +112,19 @@ def _show(db: Connection, subject: _Subject) -> Answer:
     told = history(db, inner_gate(subject.mind), memory.id)
     assert told is not None  # it was read in this same transaction
     subject.note(db, "viewed")
-    lines = [
-        f"{subject.mind.name} · #{memory.id}: {memory.text}",
-        f"{memory.kind.capitalize()}, {memory.provenance}{f' by {memory.told_by}' if memory.told_by else ''}. "
-        f"Confidence {memory.confidence:.0%}, significance {memory.significance:.0%}, "
-        f"strength {strength(memory, call.installation.clock()):.0%}{', pinned' if memory.pinned else ''}.",
-    ]
-    related: dict[str, Sequence[Message | Memory]] = {
-        "From": told.sources,
-        "Drawn from": told.premises,
-        "Replaces": told.earlier,
-        "Replaced by": told.later,
-        "In conflict with": told.rivals,
-    }
-    for heading, items in related.items():
-        lines += [f"{heading} {_line(call, item)}" for item in items[:_PAGE]]
-        lines += [f"and {len(items) - _PAGE} more"] if items[_PAGE:] else []
+    heading = f"{subject.mind.name}'s memory #{memory.id}:\n"
+    text = heading + show_history(told, call.zone, call.installation.clock())
     buttons = [
         subject.button("Edit", "edit", _rewording(memory)),
         subject.button("Unpin", "unpin") if memory.pinned else subject.button("Pin", "pin"),
         subject.button("Erase", "erase"),
     ]
-    return Answer("\n".join(lines), buttons)
+    related = (*told.later, *told.rivals, *told.earlier, *told.premises)[:_PAGE]
+    others = [
+        _button(call, f"#{each.id}: {one_line(each.text, 8)}", action="show", what=str(each.id))
+        for each in related
+    ]
+    return Answer(text, buttons + others)
 
 
 def _edit(db: Connection, subject: _Subject) -> str | Answer:
@@ -165,20 +154,19 @@ def _unpin(db: Connection, subject: _Subject) -> str:
 
 
 def _erase(db: Connection, subject: _Subject) -> str | Answer:
-    """Only this circle's losses are counted: the rest would tell of what was said in DMs."""
-    memory = subject.memory
-    if "confirmed" in subject.call.arguments:
-        erase(db, [memory.id], subject.call.installation.clock())
+    """Only this mind's losses are counted: the rest would tell of what was said in DMs."""
+    call, memory, gate = subject.call, subject.memory, inner_gate(subject.mind)
+    roots = roots_of(db, Rights(call.person.id, subject.place, [subject.mind.circle], admin=True), memory)
+    if "confirmed" in call.arguments:
+        erase(db, roots, call.installation.clock())
         subject.note(db, "erased")
         return f"#{memory.id} is erased."
     subject.note(db, "viewed")
-    going: list[ItemId] = [
-        item for item, kind in preview(db, [memory.id]).kinds.items() if kind is ItemKind.MEMORY
-    ]
-    drawn = inner_gate(subject.mind).memories(db, memories.c.id.in_(going), memories.c.id != memory.id)
+    going = gate.lasting(db, preview(db, roots).kinds.keys() - {memory.id}).values()
+    lines = sum(isinstance(item, Message) for item in going)
     return Answer(
-        f"Erase “{one_line(memory.text, 100)}”? With it go {count(len(drawn), 'memory', 'memories')} "
-        "drawn from it here, and any reply that repeated it. The messages that it came from stay in the log.",
+        f"Erase “{one_line(memory.text, 100)}”? With it go {count(lines, 'message')} that said or repeated "
+        f"it, and {count(len(going) - lines, 'other memory', 'other memories')}. A paraphrase may survive.",
         [subject.button("Erase it", "erase", confirmed="yes"), subject.button("Keep it", "show")],
     )
 

@@ -78,6 +78,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("place_id", "outside_id"),
     )
     op.create_index("ix_deliveries_message_id", "deliveries", ["message_id"])
+    op.add_column("outbox", sa.Column("offers", sa.JSON))
     op.drop_table("unanswered")
     op.create_table(
         "unanswered",

@@ -11,7 +11,7 @@ import discord
 from discord import app_commands
 
 from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, Service, private_address, splitting
-from dreamkin_bot.platforms.discord.answers import take_press
+from dreamkin_bot.platforms.discord.answers import buttons, take_press
 from dreamkin_bot.platforms.discord.login import stay_connected
 from dreamkin_bot.platforms.discord.members import belonging_of, missed_messages
 from dreamkin_bot.platforms.discord.needs import INTENTS
@@ -46,6 +46,7 @@ class Discord(discord.AutoShardedClient):
         self._core = core
         self._voices = Voices()
         self._bookmarks: dict[Address, datetime] = {}
+        self._away: set[int] = set()  # the shards that are disconnected
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._usable = asyncio.Event()
         self.tree = app_commands.CommandTree(self)
@@ -55,22 +56,33 @@ class Discord(discord.AutoShardedClient):
         await stay_connected(self, self._token)
 
     async def setup_hook(self) -> None:
-        await self.on_disconnect()
+        self._bookmarks = await self._core.bookmarks(NAME)
         await self.tree.sync()
 
-    async def on_disconnect(self) -> None:
+    async def on_ready(self) -> None:
+        self._usable.set()
+        await self._catch_up()
+
+    async def on_shard_disconnect(self, shard: int) -> None:
         """Note how far each place was heard, before any new message moves that on."""
+        self._away.add(shard)
         self._bookmarks = await self._core.bookmarks(NAME) | self._bookmarks
 
-    async def on_resumed(self) -> None:
-        self._bookmarks = {}  # Discord replays what a resumed session missed
+    async def on_shard_resumed(self, shard: int) -> None:
+        self._away.discard(shard)
+        if self._usable.is_set() and not self._away:
+            self._bookmarks = {}  # Discord replays what a resumed session missed
 
-    async def on_ready(self) -> None:
+    async def on_shard_ready(self, shard: int) -> None:
+        self._away.discard(shard)
+        if self._usable.is_set():
+            await self._catch_up()
+
+    async def _catch_up(self) -> None:
         """A new session is not sent what it missed."""
-        self._usable.set()
+        bookmarks, self._bookmarks = self._bookmarks, self._bookmarks if self._away else {}
         for guild in self.guilds:
             await self._survey(guild.channels)
-        bookmarks, self._bookmarks = self._bookmarks, {}
         for place, since in bookmarks.items():
             try:
                 channel = await self._channel(place)
@@ -116,7 +128,11 @@ class Discord(discord.AutoShardedClient):
                 if sent := await self._voices.speak(channel, outgoing):
                     return str(sent)
                 text = f"**{discord.utils.escape_markdown(outgoing.speaker)}**\n{text}"
-            return str((await self.get_partial_messageable(channel.id).send(text, nonce=outgoing.nonce)).id)
+            view = buttons(outgoing.keys) if outgoing.keys else discord.utils.MISSING
+            message = await self.get_partial_messageable(channel.id).send(
+                text, nonce=outgoing.nonce, view=view
+            )
+            return str(message.id)
         except discord.HTTPException as error:
             raise DeliveryError(str(error), final=error.status < 500 and error.status != 429) from error
         except NETWORK_ERRORS as error:

@@ -1,11 +1,14 @@
 """Shows the answers to commands, and takes the presses of their buttons and what is typed into modals."""
 
+from collections.abc import Sequence
+from io import BytesIO
 from typing import Any
 
 import discord
 
 from dreamkin_bot.platforms import Ask, Origin, Response, Service, splitting
 from dreamkin_bot.platforms.discord.translation import LIMIT, find_channel, origin_of
+from dreamkin_bot.platforms.signatures import STANDING, Key
 
 _MODAL_SECONDS = 15 * 60
 
@@ -22,7 +25,7 @@ async def show(
     parts = splitting.split(discord.utils.escape_markdown(response.text), LIMIT)
     nobody = discord.AllowedMentions.none()
     for number, part in enumerate(parts, start=1):
-        view = _buttons(response) if number == len(parts) and response.keys else None
+        view = buttons(response.keys) if number == len(parts) and response.keys else None
         if in_place and number == 1:
             await interaction.edit_original_response(content=part, view=view, allowed_mentions=nobody)
         else:
@@ -33,6 +36,9 @@ async def show(
                 suppress_embeds=True,
                 allowed_mentions=nobody,
             )
+    if response.files:
+        files = [discord.File(BytesIO(each.data), each.name) for each in response.files]
+        await interaction.followup.send(files=files, ephemeral=private)
 
 
 async def take_press(interaction: discord.Interaction, core: Service) -> None:
@@ -57,13 +63,16 @@ async def _press(
     in_a_dm = interaction.guild_id is None
     theirs = interaction.message is not None and (in_a_dm or interaction.message.flags.ephemeral)
     await show(
-        interaction, response, private=not in_a_dm and (theirs or not response.public), in_place=theirs
+        interaction,
+        response,
+        private=not in_a_dm and (theirs or not response.public),
+        in_place=theirs and not token.startswith(STANDING),
     )
 
 
-def _buttons(response: Response) -> discord.ui.View:
+def buttons(keys: Sequence[Key]) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
-    for key in response.keys:
+    for key in keys:
         view.add_item(
             discord.ui.Button(label=key.label[:80], custom_id=f"{'ask' if key.asks else 'run'}:{key.token}")
         )

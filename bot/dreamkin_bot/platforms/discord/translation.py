@@ -45,13 +45,16 @@ def origin_of(user: discord.User | discord.Member, channel: object) -> Origin:
 
 def venue_of(channel: Channel) -> Venue:
     if not isinstance(channel, discord.Thread):
-        return Venue(channel.name, _room_of(channel))
+        return Venue(channel.name, _room_of(channel), adult=getattr(channel, "nsfw", False))
     alone = Room(address_of(channel), address_of(channel.guild))
     if channel.parent is None:
         return Venue(channel.name, alone)
     parent = venue_of(channel.parent)
     return Venue(
-        channel.name, alone if channel.is_private() else parent.room, (address_of(channel.parent), parent)
+        channel.name,
+        alone if channel.is_private() else parent.room,
+        (address_of(channel.parent), parent),
+        parent.adult,
     )
 
 

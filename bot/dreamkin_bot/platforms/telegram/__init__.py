@@ -21,7 +21,7 @@ from telegram.error import (
 from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, PlatformError, Service
 from dreamkin_bot.platforms.pulse import pulse
 from dreamkin_bot.platforms.telegram import formatting
-from dreamkin_bot.platforms.telegram.commands import Commands, is_member
+from dreamkin_bot.platforms.telegram.commands import Commands, is_member, keyboard_of
 from dreamkin_bot.platforms.telegram.pacing import Pacer
 from dreamkin_bot.platforms.telegram.translation import (
     NAME,
@@ -89,12 +89,12 @@ class Telegram:
         chat, topic = chat_and_topic(outgoing.place)
         text, entities = formatting.format_text(outgoing.text)
         await self._pacer.take_turn(chat)
+        keyboard = keyboard_of(outgoing.place, outgoing.keys)
         try:
-            return str(
-                (
-                    await self._bot.send_message(chat, text, entities=entities, message_thread_id=topic)
-                ).message_id
+            sent = await self._bot.send_message(
+                chat, text, entities=entities, message_thread_id=topic, reply_markup=keyboard
             )
+            return str(sent.message_id)
         except ChatMigrated as error:
             await self._core.relocate(address_of(chat), address_of(error.new_chat_id))
             raise DeliveryError(error.message) from error

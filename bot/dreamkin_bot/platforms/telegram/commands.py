@@ -1,7 +1,7 @@
 """Commands on Telegram: their menus, their answers and their inline keyboards."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from telegram.constants import ChatType
 from telegram.error import BadRequest, Forbidden, TelegramError
 
 from dreamkin_bot.platforms import Invocation, Origin, Response, Scope, Service, splitting
+from dreamkin_bot.platforms.signatures import STANDING, Key
 from dreamkin_bot.platforms.telegram.formatting import TEXT_LIMIT
 from dreamkin_bot.platforms.telegram.pacing import Pacer
 from dreamkin_bot.platforms.telegram.translation import (
@@ -26,7 +27,7 @@ from dreamkin_memory.people import Address
 
 OPEN_A_DM = "That answer is private. Open a chat with me and press Start, then ask here again."
 _ADDRESSEE = re.compile(r"/\w+@(\w+)")
-_KEY = re.compile(r"([\w-]+) (@?-?[0-9]{1,19}(?:/[0-9]{1,10})?)")  # a token and its place, within 64 bytes
+_KEY = re.compile(r"(.+) (@?-?[0-9]{1,19}(?:/[0-9]{1,10})?)")  # a token and its place, within 64 bytes
 _QUESTIONS_KEPT = 1000
 _NO_PREVIEW = telegram.LinkPreviewOptions(is_disabled=True)
 
@@ -91,15 +92,13 @@ class Commands:
         response = await self._core.press(origin, key[1], text)
         if response.ask:
             await self._ask(user, data, "\n\n".join(filter(None, [response.ask.label, response.ask.draft])))
-        elif (
-            text is None
-            and under.chat.type == ChatType.PRIVATE
-            and splitting.length(response.text) <= TEXT_LIMIT
-        ):
+        elif text is None and not key[1].startswith(STANDING) and _can_replace(under, response):
             with suppress(BadRequest):  # an edit that changes nothing is an error
                 await self._pacer.take_turn(under.chat_id)
                 await under.edit_text(
-                    response.text, reply_markup=_keyboard(origin, response), link_preview_options=_NO_PREVIEW
+                    response.text,
+                    reply_markup=keyboard_of(origin.place, response.keys),
+                    link_preview_options=_NO_PREVIEW,
                 )
         else:
             await self._answer(origin, replace(response, public=response.public and under.chat_id == chat_id))
@@ -115,23 +114,27 @@ class Commands:
 
     async def _answer(self, origin: Origin, response: Response) -> None:
         """Telegram has no message that only one member sees, so what is private goes by DM."""
+        keyboard = keyboard_of(origin.place, response.keys)
         if response.public or origin.venue is None:
-            await self._say(origin.place, response.text, _keyboard(origin, response))
+            await self._say(origin.place, response, keyboard)
             return
         try:
-            await self._say(origin.account, response.text, _keyboard(origin, response))
+            await self._say(origin.account, response, keyboard)
         except (Forbidden, BadRequest):
-            await self._say(origin.place, OPEN_A_DM, None)
+            await self._say(origin.place, Response(OPEN_A_DM), None)
 
-    async def _say(self, place: Address, text: str, keyboard: InlineKeyboardMarkup | None) -> None:
+    async def _say(self, place: Address, response: Response, keyboard: InlineKeyboardMarkup | None) -> None:
         chat, topic = chat_and_topic(place)
-        parts = splitting.split(text, TEXT_LIMIT)
+        parts = splitting.split(response.text, TEXT_LIMIT)
         for number, part in enumerate(parts, start=1):
             await self._pacer.take_turn(chat)
             markup = keyboard if number == len(parts) else None
             await self._bot.send_message(
                 chat, part, message_thread_id=topic, reply_markup=markup, link_preview_options=_NO_PREVIEW
             )
+        for file in response.files:
+            await self._pacer.take_turn(chat)
+            await self._bot.send_document(chat, file.data, filename=file.name, message_thread_id=topic)
 
     def _is_ours(self, invocation: Invocation, text: str) -> bool:
         """In a group, a command may be another bot's."""
@@ -170,10 +173,15 @@ def is_member(member: ChatMember) -> bool:
     return member.status not in (ChatMember.LEFT, ChatMember.BANNED)
 
 
-def _keyboard(origin: Origin, response: Response) -> InlineKeyboardMarkup | None:
+def _can_replace(shown: telegram.Message, response: Response) -> bool:
+    """A message that only this person sees is edited, so that paging turns a page."""
+    fits = splitting.length(response.text) <= TEXT_LIMIT and not response.files
+    return fits and shown.chat.type == ChatType.PRIVATE
+
+
+def keyboard_of(place: Address, offered: Sequence[Key]) -> InlineKeyboardMarkup | None:
     keys = [
-        InlineKeyboardButton(key.label, callback_data=f"{key.token} {origin.place.outside_id}")
-        for key in response.keys
+        InlineKeyboardButton(key.label, callback_data=f"{key.token} {place.outside_id}") for key in offered
     ]
     return (
         InlineKeyboardMarkup([keys[start : start + 3] for start in range(0, len(keys), 3)]) if keys else None

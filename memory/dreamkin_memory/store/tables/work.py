@@ -1,6 +1,7 @@
 """Work that must survive a restart."""
 
 from sqlalchemy import (
+    JSON,
     Column,
     Index,
     Integer,
@@ -29,6 +30,7 @@ outbox = Table(
         "message_id", "messages", optional=True, index=True
     ),  # a reply, whose text stays in the log alone
     Column("notice", Text),  # or else the program's own words
+    Column("offers", JSON),  # the commands that a notice's buttons stand for, by label
     Column("state", Text, nullable=False),
     Column("parts_sent", Integer, nullable=False, server_default="0"),
     Column("failures", Integer, nullable=False, server_default="0"),
