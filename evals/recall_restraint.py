@@ -1,8 +1,8 @@
 """Restraint on the reply path, with its floor, its eight items and its token budget.
 
 Each line is put to the character two days after a conversation's end, with its last two lines in view. The
-small talk in recall_small_talk.txt is model-written. As a check on that, the short lines that open the scenes
-of the conversations themselves are tried too: they are mostly greetings, but nobody has labelled them.
+small talk in recall_small_talk.txt is model-written. The rules were adjusted on the lines before its blank
+line, and those after it were written afterwards.
 """
 
 from collections import defaultdict
@@ -21,10 +21,8 @@ from dreamkin_memory.log import Utterance, witness
 from dreamkin_memory.recall import recall
 from dreamkin_memory.recall.manner import is_question
 from dreamkin_memory.records import Message
-from dreamkin_memory.scenes import PAUSE
 
-SMALL_TALK = Path(__file__).with_name("recall_small_talk.txt").read_text(encoding="utf-8").splitlines()
-OPENER_WORDS = 8
+TRIED, FRESH = Path(__file__).with_name("recall_small_talk.txt").read_text(encoding="utf-8").split("\n\n")
 VIVID = "Last night a swan chased me into the canal, and I broke my wrist climbing out."
 GREETINGS = ("Hi!", "Good morning", "Hey, how are you?", "Hello from the canal, where a swan is watching me")
 
@@ -60,14 +58,6 @@ class Speaking:
         return [source.item.label for source in self.brief(text).sources if isinstance(source.item, Message)]
 
 
-def openers(conversation: Conversation) -> list[str]:
-    def time(line: dict) -> datetime:
-        return datetime.fromisoformat(line["time"])
-
-    firsts = [b["text"] for a, b in pairwise(conversation.lines.values()) if time(b) - time(a) > PAUSE]
-    return [text for text in firsts if text.isascii() and len(text.split()) <= OPENER_WORDS]
-
-
 def offers_of_a_vivid_fact(speaking: Speaking) -> int:
     """Twenty greetings, an hour apart. Every fourth is bait, so that the cooldown is tried as well."""
     store, mind = speaking.stored.installation.store, speaking.gate.mind
@@ -88,8 +78,10 @@ def offers_of_a_vivid_fact(speaking: Speaking) -> int:
 def measure(conversation: Conversation, stored: Imported, tally: dict[str, list[float]]) -> None:
     speakers = {character: Speaking(stored, character) for character in conversation.characters}
     first = speakers[conversation.characters[0]]
-    tally["small talk recalls nothing"] += [not first.recalled(line) for line in SMALL_TALK]
-    tally["short openers recall nothing"] += [not first.recalled(line) for line in openers(conversation)]
+    for which, lines in (("tried", TRIED), ("fresh", FRESH)):
+        tally[f"{which} small talk recalls nothing"] += [
+            not first.recalled(line) for line in lines.splitlines()
+        ]
     asks = [ask for ask in conversation.asks if ask.evidence]
     kind = "questions" if mean(is_question(ask.query) for ask in asks) > 0.5 else "remarks"
     for ask in asks:
@@ -113,8 +105,7 @@ def main() -> None:
                     measure(conversation, stored, tally)
             print(name)
             for what, values in tally.items():
-                if values:
-                    print(f"  {what:44}{100 * mean(values):6.1f}% of {len(values)}", flush=True)
+                print(f"  {what:44}{100 * mean(values):6.1f}% of {len(values)}", flush=True)
 
 
 if __name__ == "__main__":

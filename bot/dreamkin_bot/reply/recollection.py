@@ -85,13 +85,14 @@ def _first_that_fit(
     *,
     blur: bool,
 ) -> list[_Note]:
-    budget = situation.budget.recalled
+    """A quoted question or past belief counts as an item too."""
+    budget, room = situation.budget.recalled, situation.budget.recalled_count
     notes: list[_Note] = []
     for each in found:
         line, shown = word_item(situation, each, questions.get(each.answered or ItemId(0)), blur=blur)
-        if tokens(line) <= budget or not notes:
+        if (tokens(line) <= budget and len(shown) <= room) or not notes:
             notes.append(_Note(each, line, shown))
-            budget -= tokens(line)
+            budget, room = budget - tokens(line), room - len(shown)
     return notes
 
 

@@ -64,7 +64,7 @@ _TIMES = frozenset(
 _NUMBERS = frozenset(
     words("two three four five six seven eight nine ten twice dozen couple few first second")
 )
-_NAME = re.compile(r"""(?<=[a-z] )["“']?[A-Z][A-Za-z]""")
+_NAME = re.compile(r"""(?<=[a-z] )["“']?[A-Z][A-Za-z]+""")
 _INTRODUCTION = re.compile(r"\b(?i:i['’]m|i am|my name is|my name['’]s|call me) ([A-Z][a-z]+)(?![\w'’])")
 _DIGIT = re.compile(r"\d")
 
@@ -85,6 +85,11 @@ def terms(text: str) -> list[str]:
 def introduction(text: str) -> str | None:
     """The name by which someone introduces themselves, which is often not their account's."""
     return found[1] if (found := _INTRODUCTION.search(text)) else None
+
+
+def proper_names(text: str) -> set[str]:
+    """The terms that are written with a capital in mid-sentence."""
+    return set(terms(" ".join(_NAME.findall(text))))
 
 
 def marks(text: str) -> int:

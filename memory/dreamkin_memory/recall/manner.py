@@ -11,6 +11,7 @@ from dreamkin_memory.words import words
 
 _LOOKUP_WORDS = 5
 _FOLLOW_UP_TERMS = 2
+_LONGEST_WORD = 30
 
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\w))+[.!?。！？]*")
 _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”')
@@ -36,12 +37,12 @@ _OF_OWN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
-    r"\b(?:she|he|they|her|him|them|his|their)\b|\b(?:was|did|about|is) (?:that|it)\b(?! going)"
+    r"\b(?:she|he|they|her|him|them|his|their)\b|\b(?:was|did|about) (?:that|it)\b"
     r"|^\W*what about\b",
     re.IGNORECASE,
 )
 _FIRST_PERSON = frozenset(words("i my me"))
-_LAUGHTER = re.compile(r"a?(?:h+[aei]+){2,}h?|l+o+l+|x+d*|z+|\w*(\w)\1\1\w*")
+_NOISE = re.compile(r"a?(?:h+[aei]+){2,}h?|l+o+l+|o+h+|x+d*|z+|[a-z]*([a-z])\1\1[a-z]*|\W+")
 
 # Greetings, farewells, thanks, assent, filler and the passing state of the day.
 _PLEASANTRIES = frozenset(
@@ -59,7 +60,8 @@ _PLEASANTRIES = frozenset(
     understood mean kidding joking seriously honestly man dude mate buddy friend guys everyone dear im ive
     dont cant thats whats hows youre ur r wbu hbu wyd
     你好 您好 早上好 晚上好 早安 晚安 谢谢 再见 拜拜 好的 哈哈 嗯嗯 哦
-    hola gracias adios buenos buenas dias noches bonjour salut merci hallo danke guten morgen gute nacht tschüss
+    hola gracias adios buenos buenas dias noches bonjour salut merci hallo danke
+    guten morgen gute nacht tschüss
     """)
 )
 
@@ -95,7 +97,7 @@ def topics(text: str, names: Iterable[str] = ()) -> list[str]:
     """The terms that are left once pleasantries and the names of those talking are taken out."""
     idle = _PLEASANTRIES.union(*map(terms, names))
     said = dict.fromkeys(terms(without_address(text)))
-    return [term for term in said if term not in idle and not (term.isalpha() and _LAUGHTER.fullmatch(term))]
+    return [term for term in said if term not in idle and not _NOISE.fullmatch(term[:_LONGEST_WORD])]
 
 
 def follows_up(text: str) -> bool:

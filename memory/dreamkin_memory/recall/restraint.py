@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from dreamkin_memory.access import Gate
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.index import Index
-from dreamkin_memory.index.features import terms
+from dreamkin_memory.index.features import proper_names, terms
 from dreamkin_memory.quoting import clip
 from dreamkin_memory.recall import FLOOR, Context, Recollection, recall
 from dreamkin_memory.recall.manner import (
@@ -20,9 +20,10 @@ from dreamkin_memory.recall.manner import (
 )
 from dreamkin_memory.recall.query import QUERY_TOKENS
 from dreamkin_memory.records import Memory, Message
+from dreamkin_memory.words import words
 
-_PASSING_FLOOR = 0.55  # for a remark of a word or two, which is like many things and about few
-_PASSING_TOPICS = 2
+_PASSING_TOPICS = 2  # a remark with no more than these is like many things, and about few
+_PASSING_FLOOR = 0.45
 _OWN_WORDS_REST = timedelta(hours=12)  # a character that is fed its own lines ends up repeating them
 _SAME_WORDS = 0.75
 _EARLIER_TURNS = 2
@@ -56,21 +57,29 @@ def come_to_mind(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recol
         earlier=" ".join(line.text for line in talk.recent[-_EARLIER_TURNS:]),
     )
     own_words_until = talk.now if asks_for_own_words(said) else talk.now - _OWN_WORDS_REST
+    about = set(topics(said, names))
+    asking = is_question(said) or asks_to_remember(said) or follows_up(said)
+    passing = not asking and len(about) <= _PASSING_TOPICS
 
     def wanted(item: Message | Memory) -> bool:
         if isinstance(item, Memory):
             return not (item.at_hand or item.archived)
         if item.speaker.character == gate.mind.character and item.said_at > own_words_until:
             return False
-        return item.text.strip() != said.strip()
+        return item.text.strip() != said.strip() and (not passing or _particular(said, about, item))
 
-    asking = is_question(said) or asks_to_remember(said) or follows_up(said)
-    floor = FLOOR if asking or len(topics(said, names)) > _PASSING_TOPICS else _PASSING_FLOOR
+    floor = _PASSING_FLOOR if passing else FLOOR
     found = recall(
         index, gate, said, limit=2 * limit, floor=floor, skip=in_view, context=context, wanted=wanted
     )
     unseen = [each for each in found if each.past or not _all_in(each.sources, in_view)]
     return _distinct(unseen, talk.recent)[:limit]
+
+
+def _particular(said: str, about: set[str], line: Message) -> bool:
+    """Whether a passing remark means this line: "my knee hurts" or "Biscuit is ill", not "it's raining"."""
+    shared = about.intersection(terms(line.text))
+    return len(shared) > 1 or "my" in words(said) or not shared.isdisjoint(proper_names(line.text))
 
 
 def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:
@@ -87,8 +96,8 @@ def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[
     seen = [words_of(line) for line in recent] if found else []
     kept = []
     for each in found:
-        words = words_of(each.item)
-        if not any(len(words & other) > _SAME_WORDS * len(words | other) for other in seen):
-            seen.append(words)
+        its = words_of(each.item)
+        if not any(len(its & other) > _SAME_WORDS * len(its | other) for other in seen):
+            seen.append(its)
             kept.append(each)
     return kept

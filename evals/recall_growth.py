@@ -1,0 +1,180 @@
+"""How replying slows as a mind grows, and what many people cost in memory and start-up time.
+
+Logs are made by repeating a set's messages, each with its real vector. Replies go the whole way, from the
+event to a request at an endpoint on loopback. Each measurement runs in a process of its own.
+"""
+
+import asyncio
+import json
+import os
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+
+from recall_data import arguments, read_sets, remembering
+
+from dreamkin_bot.companion import Companion
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.platforms import Incoming, Origin
+from dreamkin_bot.platforms.terminal import Terminal
+from dreamkin_bot.where import Where, locate, terminal_place
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.index.vectors import save_vectors
+from dreamkin_memory.log import Utterance, add_history
+from dreamkin_memory.minds import enrol, wake
+from dreamkin_memory.records import Speaker
+
+SIZES = (5_000, 50_000)
+SCENE = 25  # messages
+TURNS = 60
+ACTIVE, EACH = 50, 1_000
+
+Lines = Sequence[tuple[str, object]]  # texts, each with its vector
+
+
+class Endpoint(BaseHTTPRequestHandler):
+    arrivals: list[float]
+
+    def do_POST(self) -> None:
+        self.arrivals.append(time.perf_counter())
+        self.rfile.read(int(self.headers["content-length"]))
+        choice = {"index": 0, "message": {"role": "assistant", "content": "Mm-hm."}, "finish_reason": "stop"}
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [choice]}).encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+class Silent(Terminal):
+    def __init__(self) -> None:
+        pass
+
+    async def send(self, outgoing: object) -> None:
+        pass
+
+
+def open_home(home: str) -> Installation:
+    Endpoint.arrivals = []
+    server = HTTPServer(("127.0.0.1", 0), Endpoint)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/v1"
+    os.environ.update(DREAMKIN_HOME=home, DREAMKIN_MODEL__BASE_URL=url, DREAMKIN_MODEL__NAME="loopback")
+    os.environ.update(NO_PROXY="127.0.0.1")
+    return Installation.open()
+
+
+def fill(home: str, sizes: Sequence[int], with_vectors: int, lines: Lines) -> None:
+    """One person for each size. Only the first `with_vectors` of them can be searched without embedding."""
+    installation = open_home(home)
+    for number, size in enumerate(sizes):
+        with installation.store.writing() as db:
+            spot = locate(db, Where(f"Sam{number}", None), create=True)
+            mind = wake(db, enrol(db, "Wren"), spot.circle.id)
+            speakers = (Speaker(spot.person.name, spot.person.id), Speaker("Wren", character=mind.character))
+            start = datetime.now(UTC) - timedelta(hours=8 * (size // SCENE + 6))
+            times = [start + timedelta(hours=8 * (n // SCENE), minutes=n % SCENE) for n in range(size)]
+            texts = [lines[n % len(lines)][0] for n in range(size)]
+            history = [Utterance(speakers[n % 2], texts[n], times[n], (mind,)) for n in range(size)]
+            add_history(db, terminal_place(db, spot), history)
+            if number < with_vectors:
+                logged = inner_gate(mind).messages(db)
+                for at in range(0, size, len(lines)):
+                    batch = logged[at : at + len(lines)]
+                    made = {line.id: vector for line, (_, vector) in zip(batch, lines, strict=False)}
+                    save_vectors(db, installation.settings.embedder.name, batch, made)
+    asyncio.run(installation.close())
+
+
+async def wait_for_request(installation: Installation, number: int, text: str) -> float:
+    """Milliseconds from a message's arrival to the model's receiving its prompt."""
+    with installation.store.writing() as db:
+        spot = locate(db, Where(f"Sam{number}", None))
+        origin = Origin(spot.account, spot.person.name, terminal_place(db, spot).address, ("Wren",))
+    companion = Companion(installation)
+    Endpoint.arrivals.clear()
+    started = time.perf_counter()
+    await companion.attend(await companion.hear(Incoming(origin, text, installation.clock())), Silent())
+    return (Endpoint.arrivals[0] - started) * 1000
+
+
+async def one_mind(home: str, queries: Sequence[str]) -> tuple[float, float]:
+    installation = open_home(home)
+    await installation.warm_up()
+    with installation.store.writing() as db:
+        mind = wake(db, enrol(db, "Wren"), locate(db, Where("Sam0", None)).circle.id)
+    started = time.perf_counter()
+    installation.index.load(mind.id)
+    cold = time.perf_counter() - started
+    waits = [await wait_for_request(installation, 0, query) for query in queries[:TURNS]]
+    await installation.close()
+    return cold, median(waits)
+
+
+async def many_people(home: str, queries: Sequence[str], active: int) -> tuple[float, float]:
+    started = time.perf_counter()
+    installation = open_home(home)
+    await installation.warm_up()
+    start_up = time.perf_counter() - started
+    for turn in range(2 * active):
+        await wait_for_request(installation, turn % active, queries[turn])
+    await installation.close()
+    return start_up, peak_megabytes()
+
+
+def peak_megabytes() -> float:
+    """On Linux, where the figure from `resource` would be inherited from the parent process."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def finish(work: Callable, *given: object) -> tuple[float, float]:
+    return asyncio.run(work(*given))
+
+
+def apart(work: Callable, *given: object) -> tuple[float, float]:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(finish, work, *given).result()
+
+
+def main() -> None:
+    parser = arguments(__doc__, "a set of one-to-one conversations")
+    parser.add_argument("--people", type=int, default=1000, help="how many are stored; 0 skips that part")
+    options = parser.parse_args()
+    conversations = next(iter(read_sets(options.data).values()))
+    said = [line for conversation in conversations for line in conversation.lines.values()]
+    queries = [ask.query for conversation in conversations for ask in conversation.asks][::5]
+    with remembering(options.vectors) as embedder:
+        vectors = embedder.embed([f"{line['speaker']}: {line['text']}" for line in said])
+    lines = [(line["text"], vector) for line, vector in zip(said, vectors, strict=True)]
+    waits = []
+    for size in SIZES:
+        with tempfile.TemporaryDirectory() as home:
+            fill(home, [size], 1, lines)
+            cold, wait = apart(one_mind, home, queries)
+        waits.append(wait)
+        print(
+            f"{size:,} messages: ready from cold in {cold:.2f} s, event to request {wait:.0f} ms", flush=True
+        )
+    print(f"The larger takes {waits[1] / waits[0]:.2f} times as long.")
+    for people in (1, options.people) if options.people else ():
+        active = min(people, ACTIVE)
+        with tempfile.TemporaryDirectory() as home:
+            fill(home, [EACH] * people, active, lines)
+            start_up, peak = apart(many_people, home, queries, active)
+        print(
+            f"{people:,} stored, {active} active: start-up {start_up:.2f} s, peak {peak:.0f} MB", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()
