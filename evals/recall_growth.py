@@ -103,7 +103,8 @@ async def wait_for_request(installation: Installation, number: int, text: str) -
     companion = Companion(installation)
     Endpoint.arrivals.clear()
     started = time.perf_counter()
-    await companion.attend(await companion.hear(Incoming(origin, text, installation.clock())), Silent())
+    heard = await companion.hear(Incoming(origin, text, installation.clock()))
+    await companion.attend(heard.place, Silent())
     return (Endpoint.arrivals[0] - started) * 1000
 
 

@@ -1,4 +1,4 @@
-"""Search time beside mem0's, in one run: the same messages, queries and embedder, and embedded Qdrant for both.
+"""Search time beside mem0's, in one run: the same messages, queries and embedder, on embedded Qdrant.
 
 mem0 stores each message as it is (infer=False), with telemetry off and no keyword search. Both sides embed
 the query, and return ten results with their text. They take turns, so that a busy machine slows both alike.
@@ -77,9 +77,8 @@ def main() -> None:
                     theirs.append(timed(memory.search, ask.query, filters=USER, top_k=10))
                 memory.vector_store.client.close()
     print(f"Medians of {len(ours)} searches, of which embedding the query takes {median(embedding):.1f} ms:")
-    print(
-        f"Dreamkin {median(ours):.1f} ms, mem0 {median(theirs):.1f} ms, ratio {median(ours) / median(theirs):.2f}"
-    )
+    ratio = median(ours) / median(theirs)
+    print(f"Dreamkin {median(ours):.1f} ms, mem0 {median(theirs):.1f} ms, ratio {ratio:.2f}")
 
 
 if __name__ == "__main__":

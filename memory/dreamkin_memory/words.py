@@ -10,6 +10,7 @@ from py_rust_stemmers import SnowballStemmer
 # Scripts written without spaces, or with particles joined on, are matched by characters and their pairs.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _RUN = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)")
+_PLAIN_TEXT = re.compile(r"[\x00-\x7f‘’“”–—…]*")
 _ASCII_RUN = re.compile(r"[a-z0-9]+")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _STEMMER = SnowballStemmer("english")
@@ -29,7 +30,7 @@ while who whom why will with would wouldn wow yeah yep yes yet you your yours yo
 
 def words(text: str) -> list[str]:
     """Every word, in order, without case, Latin accents or English endings."""
-    if text.isascii():  # the same result, several times sooner
+    if _PLAIN_TEXT.fullmatch(text):  # the same result, several times sooner
         return list(map(_stem, _ASCII_RUN.findall(text.lower())))
     plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
     found: list[str] = []
@@ -43,7 +44,7 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     """The words that say what a text is about."""
-    return [word for word in words(text) if word not in _COMMON_STEMS]
+    return [word for word in words(text) if word not in COMMON_WORDS]
 
 
 def distinctive_words(text: str) -> frozenset[str]:
@@ -56,4 +57,4 @@ def _stem(word: str) -> str:
     return str(_STEMMER.stem_word(word))
 
 
-_COMMON_STEMS = frozenset(words(_COMMON))
+COMMON_WORDS = frozenset(words(_COMMON))

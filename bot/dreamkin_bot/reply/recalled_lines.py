@@ -5,6 +5,7 @@ from dreamkin_memory.quoting import clip, quote, spell_date
 from dreamkin_memory.recall import Recollection
 from dreamkin_memory.records import Form, Memory, MemoryKind, Message, Outcome, Provenance
 from dreamkin_memory.strength import recollect
+from dreamkin_personality.tics import without
 
 _ITEM_TOKENS = 150
 _ASIDE_TOKENS = 40
@@ -24,10 +25,12 @@ def word_item(
     """The line, and every item that it quotes. `question` is what a message was the answer to."""
     item, budget = found.item, min(_ITEM_TOKENS, situation.budget.recalled // 2)
     if isinstance(item, Message):
-        speaker = "you" if item.speaker.character == situation.gate.mind.character else item.speaker.name
+        own = item.speaker.character == situation.gate.mind.character
+        speaker = "you" if own else item.speaker.name
         asked = f", asked {quote(clip(question.text, _ASIDE_TOKENS))}," if question else ""
         day = spell_date(item.local_time(situation.zone))
-        line = f"On {day}, {speaker}{asked} said: {quote(clip(item.text, budget))}"
+        said = without(item.text, situation.retired) if own else item.text
+        line = f"On {day}, {speaker}{asked} said: {quote(clip(said, budget))}"
         return line, [item, question] if question else [item]
     clear = recollect(item, situation.now, blur=blur)
     text = quote(clip(clear.text, budget))
@@ -37,7 +40,8 @@ def word_item(
         return f"On the tip of your tongue, with the details gone: {text}", [item]
     origin = f"{clear.told_by} told you" if clear.told_by else _ORIGINS[item.provenance]
     remarks = ["only a guess of yours" if item.form is Form.WONDERING else origin, *_standing(item)]
-    line = f"From {spell_date(item.said_at.astimezone(situation.zone))} ({'; '.join(remarks)}): {text}"
+    dated = f"From {spell_date(item.said_at.astimezone(situation.zone))}" if found.sources else "From before"
+    line = f"{dated} ({'; '.join(remarks)}): {text}"
     for old in found.past[:1]:
         line += f" Before that, and no longer true: {quote(clip(old.text, _ASIDE_TOKENS))}"
     return line, [item, *found.past[:1]]

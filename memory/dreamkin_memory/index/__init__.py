@@ -66,10 +66,16 @@ class Index:
         return min(float(np.mean((rows @ rows.T)[np.triu_indices(len(rows), 1)])), 0.95)
 
     @contextmanager
-    def holding(self, minds: Iterable[MindId]) -> Iterator[dict[MindId, Contents]]:
-        """The contents of some minds, caught up, and unchanging until the block ends."""
+    def holding(self, minds: Iterable[MindId], *, again: bool = False) -> Iterator[dict[MindId, Contents]]:
+        """The contents of some minds, caught up, and unchanging until the block ends.
+
+        `again` is for the second step of one search: a mind that is still loaded is taken as it stands.
+        """
         with ExitStack() as stack:  # always in the same order, so that two searches cannot deadlock
-            yield {mind: stack.enter_context(self._caught_up(mind)).contents for mind in sorted(set(minds))}
+            yield {
+                mind: stack.enter_context(self._caught_up(mind, again=again)).contents
+                for mind in sorted(set(minds))
+            }
 
     def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
         """The memories and passages of a mind that is being held, nearest first."""
@@ -90,7 +96,9 @@ class Index:
         self._collections.close()
 
     @contextmanager
-    def _caught_up(self, mind: MindId, progress: Progress | None = None) -> Iterator[_Loaded]:
+    def _caught_up(
+        self, mind: MindId, progress: Progress | None = None, *, again: bool = False
+    ) -> Iterator[_Loaded]:
         with self._lock:
             loaded = self._loaded.setdefault(mind, _Loaded())
             self._loaded.move_to_end(mind)
@@ -98,7 +106,8 @@ class Index:
         try:
             with loaded.lock:
                 try:
-                    self._catch_up(mind, loaded, progress)
+                    if not (again and loaded.version):
+                        self._catch_up(mind, loaded, progress)
                     yield loaded
                 except VectorSearchError:
                     # The server may come back empty, so start this mind again from the beginning.
@@ -120,7 +129,7 @@ class Index:
             vectors = load_vectors(db, self.embedder.name, list(present))
         vectors |= self._embed([item for item in present.values() if item.id not in vectors], progress)
         points = loaded.contents.update(changed, present, vectors)
-        self._collections.update(mind, points.written, points.dropped)
+        self._collections.update(mind, points)
         loaded.version = max(row.version for row in rows)
 
     def _embed(self, new: Sequence[Message | Memory], progress: Progress | None) -> dict[ItemId, Vectors]:

@@ -1,4 +1,4 @@
-"""One mind's items as columns of numbers, so that a search can weigh a thousand of them at once."""
+"""One mind's items as columns of numbers, so that a search can weigh hundreds of them at once."""
 
 import math
 from bisect import bisect_left
@@ -11,10 +11,11 @@ from itertools import pairwise
 import numpy as np
 
 from dreamkin_memory.ids import ItemId, PlaceId, SceneId
-from dreamkin_memory.index.features import introduction, marks, terms
+from dreamkin_memory.index.features import introduction, marks, terms_among
 from dreamkin_memory.index.keywords import Keywords
 from dreamkin_memory.protocols import Vectors
 from dreamkin_memory.records import Memory, Message, Speaker
+from dreamkin_memory.words import words
 
 # Local Qdrant scans every point, and loads them slowly. A point for each passage keeps both quick.
 PASSAGE = 4  # messages
@@ -49,7 +50,8 @@ class Points:
     """What a Qdrant collection must do to follow an update."""
 
     written: dict[ItemId, Vectors]
-    dropped: set[ItemId]
+    dropped: set[ItemId]  # a server may have these from an earlier run
+    blanked: dict[ItemId, Vectors]  # those of them that were written in this one, with empty vectors
 
 
 class Contents:
@@ -68,6 +70,7 @@ class Contents:
         self.size = 1
         self._introductions: dict[int, tuple[Speaker, str]] = {}  # by row
         self._places: dict[PlaceId, list[_Entry]] = defaultdict(list)
+        self._points: set[ItemId] = set()
         self._passages: dict[SceneId, set[tuple[int, ...]]] = {}
 
     def names(self) -> list[tuple[Speaker, str]]:
@@ -95,10 +98,15 @@ class Contents:
             dropped |= {self._id(rows[0]) for rows in before - now}
             written |= {self._id(rows[0]): self._blend(rows) for rows in now - before}
             self._passages[scene] = now
-        return Points(written, dropped - written.keys())
+        dropped -= written.keys()
+        blanked = dict.fromkeys(dropped & self._points, self.vectors[NOWHERE])
+        self._points -= dropped
+        self._points.update(written)
+        return Points(written, dropped, blanked)
 
     def _add(self, item: Message | Memory, vector: Vectors) -> SceneId:
-        row, time, its_terms = self.size, item.said_at.timestamp(), terms(item.text)
+        said = words(item.text)
+        row, time, its_terms = self.size, item.said_at.timestamp(), terms_among(said)
         self.size += 1
         clock, place, scene, speaker, before, after = UNKNOWN_CLOCK, 0, SceneId(0), 0, NOWHERE, NOWHERE
         if isinstance(item, Message):
@@ -112,7 +120,7 @@ class Contents:
                 self._introductions[row] = (item.speaker, name)
         elif item.when:  # it is looked for by when it happened
             time, clock = datetime.combine(item.when.day, datetime.min.time(), UTC).timestamp(), 0
-        text = (len(its_terms), self.keywords.add(row, its_terms), marks(item.text))
+        text = (len(its_terms), self.keywords.add(row, its_terms), marks(item.text, said))
         self.columns[row] = (item.id, time, clock, place, scene, speaker, before, after, *text, True)
         self.vectors[row] = vector
         self.row_of[item.id] = row
@@ -148,6 +156,11 @@ class Contents:
         self.vector_sums[speaker] = self.vector_sums.get(speaker, 0) + sign * vector
         if not self.spoken[speaker]:
             del self.spoken[speaker], self.vector_sums[speaker]
+            if speaker:  # their name goes with the last of their words
+                self.speakers = {
+                    Speaker(str(code)) if code == speaker else each: code
+                    for each, code in self.speakers.items()
+                }
 
     def _make_room(self, more: int, dimensions: int) -> None:
         if self.size + more > len(self.columns):

@@ -4,9 +4,10 @@ In a language that the word lists do not cover, they match nothing, and the mark
 """
 
 import re
+from collections.abc import Sequence
 from enum import IntFlag, auto
 
-from dreamkin_memory.words import content_words, words
+from dreamkin_memory.words import COMMON_WORDS, words
 
 # Questions use the plain form ("what did she buy?") where the answer has one that stemming cannot reach.
 _IRREGULAR = """
@@ -19,40 +20,9 @@ spent:spend spoke:speak spoken:speak stole:steal swam:swim taken:take taught:tea
 woke:wake wore:wear written:write wrote:write
 """
 _PLAIN_FORM = dict(words(pair) for pair in _IRREGULAR.split())
-_CHINESE_COMMON = frozenset(
-    [
-        "的",
-        "了",
-        "是",
-        "在",
-        "吗",
-        "呢",
-        "啊",
-        "吧",
-        "呀",
-        "那",
-        "这",
-        "个",
-        "哪",
-        "谁",
-        "什",
-        "么",
-        "我",
-        "你",
-        "他",
-        "她",
-        "它",
-        "们",
-        "和",
-        "有",
-        "那个",
-        "这个",
-        "什么",
-        "哪里",
-        "哪个",
-        "怎么",
-    ]
-)
+_CHINESE_COMMON = "的 了 是 在 吗 呢 啊 吧 呀 那 这 个 哪 谁 什 么 我 你 他 她 它 们 和 有"
+_CHINESE_ASKING = "那个 这个 什么 哪里 哪个 怎么"
+_NOT_TERMS = COMMON_WORDS.union(_CHINESE_COMMON.split(), _CHINESE_ASKING.split())
 
 _FIRST_PERSON = frozenset(words("i my me we our mine"))
 _TIMES = frozenset(
@@ -79,7 +49,11 @@ class Mark(IntFlag):
 
 
 def terms(text: str) -> list[str]:
-    return [_PLAIN_FORM.get(word, word) for word in content_words(text) if word not in _CHINESE_COMMON]
+    return terms_among(words(text))
+
+
+def terms_among(said: Sequence[str]) -> list[str]:
+    return [_PLAIN_FORM.get(word, word) for word in said if word not in _NOT_TERMS]
 
 
 def introduction(text: str) -> str | None:
@@ -92,14 +66,14 @@ def proper_names(text: str) -> set[str]:
     return set(terms(" ".join(_NAME.findall(text))))
 
 
-def marks(text: str) -> int:
-    said = set(words(text))
+def marks(text: str, said: Sequence[str]) -> int:
+    """`said` is the text's words."""
     found = (
         (Mark.ASKS, "?" in text or "？" in text),
         (Mark.ENDS_ASKING, text.rstrip().endswith(("?", "？"))),
-        (Mark.ABOUT_SELF, said & _FIRST_PERSON),
-        (Mark.TIME, said & _TIMES),
-        (Mark.NUMBER, said & _NUMBERS or _DIGIT.search(text)),
+        (Mark.ABOUT_SELF, not _FIRST_PERSON.isdisjoint(said)),
+        (Mark.TIME, not _TIMES.isdisjoint(said)),
+        (Mark.NUMBER, not _NUMBERS.isdisjoint(said) or _DIGIT.search(text)),
         (Mark.NAME, _NAME.search(text)),
     )
-    return sum(mark for mark, present in found if present)
+    return sum([mark for mark, present in found if present])

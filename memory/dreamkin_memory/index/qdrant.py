@@ -4,7 +4,7 @@ A point is a memory, or a passage under the id of its first message.
 """
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from qdrant_client import QdrantClient, models
@@ -12,6 +12,7 @@ from qdrant_client.http.exceptions import ApiException
 
 from dreamkin_memory.errors import VectorSearchError
 from dreamkin_memory.ids import ItemId, MindId
+from dreamkin_memory.index.contents import Points
 from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.protocols import Vectors
 from dreamkin_memory.store import batches
@@ -32,23 +33,22 @@ class Collections:
     def on_server(self) -> bool:
         return self._settings.url is not None
 
-    def update(self, mind: MindId, added: Mapping[ItemId, Vectors], removed: Collection[ItemId]) -> None:
+    def update(self, mind: MindId, points: Points) -> None:
         name = self._name(mind)
         with self._reaching():
-            if removed and self._client.collection_exists(name):
-                self._client.delete(name, models.PointIdsList(points=list(removed)))
-            if added and mind not in self._ready:
-                self._prepare(mind, size=len(next(iter(added.values()))))
-            for batch in batches(added):
-                vectors = {self._vector: [added[item].tolist() for item in batch]}
-                self._client.upsert(name, models.Batch(ids=list(batch), vectors=dict(vectors)))
+            self._write(name, points.blanked)  # a deleted point is only marked as such, and keeps its vector
+            if points.dropped and self._client.collection_exists(name):
+                self._client.delete(name, models.PointIdsList(points=list(points.dropped)))
+            if points.written and mind not in self._ready:
+                self._prepare(mind, size=len(next(iter(points.written.values()))))
+            self._write(name, points.written)
 
     def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
         if mind not in self._ready:
             return []
         with self._reaching():
             found = self._client.query_points(
-                self._name(mind), vector.tolist(), using=self._vector, limit=limit, with_payload=False
+                self._name(mind), vector, using=self._vector, limit=limit, with_payload=False
             )
         return [ItemId(int(point.id)) for point in found.points]
 
@@ -60,6 +60,11 @@ class Collections:
 
     def close(self) -> None:
         self._client.close()
+
+    def _write(self, name: str, points: Mapping[ItemId, Vectors]) -> None:
+        for batch in batches(points):
+            vectors = {self._vector: [points[item].tolist() for item in batch]}
+            self._client.upsert(name, models.Batch(ids=list(batch), vectors=dict(vectors)))
 
     def _prepare(self, mind: MindId, size: int) -> None:
         name = self._name(mind)

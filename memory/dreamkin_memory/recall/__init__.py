@@ -1,14 +1,13 @@
 """Finds the memories and old messages that bear on a query, as one mind may know them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
 from dreamkin_memory.access import Gate
 from dreamkin_memory.beliefs import past_of
-from dreamkin_memory.circles import get_circle
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.index import Index
 from dreamkin_memory.recall.query import Context
@@ -50,9 +49,6 @@ def recall(
     if not query.strip() or limit < 1:
         return []
     context = context or Context()
-    if context.asker is None:
-        with index.store.reading() as db:
-            context = replace(context, asker=get_circle(db, gate.mind.circle).person)
     found = survey(index, gate, query, context, limit, skip)
     if found is None:
         return []
@@ -72,7 +68,7 @@ def recall(
 
 def _best(weighing: Weighing, matches: Iterable[Match], limit: int, floor: float) -> list[Found]:
     best: dict[ItemId, Found] = {}
-    for batch in batches(matches, min(limit + _SPARE, 500)):
+    for batch in batches(matches, min(limit + _SPARE * bool(weighing.memory_relevance), 500)):
         for each in weighing.read(batch):
             known = best.get(each.item.id)
             if each.match.relevance >= floor and (known is None or each.match.score > known.match.score):

@@ -1,4 +1,4 @@
-"""Chooses, from all that a mind holds, the thousand or so items that are worth weighing for a query."""
+"""Chooses, from all that a mind holds, the few hundred items that are worth weighing for a query."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -17,8 +17,8 @@ from dreamkin_memory.recall.query import Query
 
 Column = NDArray[Any]
 
-BY_MEANING = 96  # passages and memories
-_BY_KEYWORD = 100
+BY_MEANING = 56  # passages and memories
+_BY_KEYWORD = 60
 _BY_HOP = 10
 _BY_PERIOD = 200
 _HOP_TERMS = 40
@@ -109,7 +109,7 @@ def choose(
     for _ in range(PASSAGE):
         chosen[rows] = True
         rows = after[rows]
-    chosen[_best(rough, rough > 0, max(depth, _BY_KEYWORD))] = True
+    chosen[_best(rough, rough > 0, max(depth // 2, _BY_KEYWORD))] = True
     chosen[_best(hop, hop > 0, _BY_HOP)] = True
     if query.periods:
         within = days_after(query, contents.columns[: contents.size]) == 0

@@ -30,7 +30,7 @@ class Context:
     """What surrounds a query. All of it is optional."""
 
     now: datetime | None = None  # on the asker's clock
-    asker: PersonId | None = None  # in a DM, its person unless another is given
+    asker: PersonId | None = None  # if none is given, the one person that the mind has talked with
     place: PlaceId | None = None
     present: Collection[PersonId] = ()
     earlier: str = ""  # the turns before it, which tell what "she" or "that" refers to

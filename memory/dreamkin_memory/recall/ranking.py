@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from importlib.resources import files
@@ -66,9 +66,12 @@ def survey(
         if not any(contents.row_of for contents in held.values()):
             return None
         names = [name for contents in held.values() for name in contents.names()]
+        people = {speaker.person for speaker in held[gate.mind.id].speakers if speaker.person}
+    if context.asker is None and len(people) == 1:
+        context = replace(context, asker=people.pop())
     query = read_query(text, names, gate.mind.character, context)
     vector, chance = index.embedder.embed([query.gist])[0], index.chance  # slow, so no mind is held meanwhile
-    with index.holding(minds) as held:
+    with index.holding(minds, again=True) as held:
         views = {
             reach.mind: view_of(held[reach.mind], reach, query, skip)
             for reach in gate.reach
