@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC
 
 import pytest
@@ -35,7 +36,8 @@ class Chat:
 
     def notes(self, text, *, recent=(), reply="Mm-hm.", brief=False, place=None, **pause):
         self.world.tick(**pause)
-        line = self.do(lambda world, dm: world.say("Sam", place or dm, text))
+        line = self.do(lambda world, dm: world.say("Sam", place or dm, "Hm" if text == BAIT else text))
+        line = replace(line, text=text)  # bait is kept out of the log, where it would be the whole subject
         gate, place = self.do(lambda world, dm: (world.gate("Wren", place or dm), place or dm))
         budget = budget_for(self.installation.settings, small=brief)
         situation = Situation(gate, place, "Sam", None, recent, [line], self.world.now, UTC, budget, brief)
@@ -61,18 +63,23 @@ def test_small_talk_recalls_nothing_however_often_it_was_said_before(chat):
     assert [chat.notes(line, hours=1) for line in lines] == [""] * len(lines)
 
 
-@pytest.mark.parametrize("remark", ["biscuit is ill", "my dog is ill"])
-def test_a_few_words_about_something_particular_do_recall_it(chat, remark):
+def test_a_few_words_about_something_particular_do_recall_it(chat):
     chat.tell("We named the dog Biscuit")
 
-    assert "We named the dog Biscuit" in chat.notes(remark)
+    assert "We named the dog Biscuit" in chat.notes("biscuit is ill")
+    assert "We named the dog Biscuit" in chat.notes("my dog is ill")
 
 
 def test_one_item_is_offered_as_a_callback_and_the_rest_are_background(chat):
     chat.tell(SWAN)
     chat.know("Sam walks along the canal to the bridge.", "Most days I walk along the canal to the bridge")
 
-    assert chat.notes(BAIT, days=1) == snapshot()
+    assert chat.notes(BAIT, days=1) == snapshot("""\
+Background. Let it shape your answer, but do not bring it up:
+- On 1 March 2026, Sam said: "A swan chased me into the canal and I broke my wrist"
+If it fits naturally, you may bring up this one thing:
+- From 1 March 2026 (you were told): "Sam walks along the canal to the bridge."\
+""")
 
 
 def test_an_offer_is_not_repeated_that_day_and_a_voiced_one_rests_for_days_unless_asked_for(chat):
@@ -126,7 +133,7 @@ def test_repeats_are_given_once_and_a_prompt_holds_eight_items_within_its_budget
         chat.tell("I keep bees")
     for n in range(12):
         chat.tell(f"Bees of hive{n} visit flower{n}")
-    many = chat.notes("Do I keep bees?")
+    many = chat.notes("Where are the bees?")
     for n in range(12):
         chat.tell(" ".join(f"wasps nest{n}x{word}" for word in range(200)))
 
@@ -145,8 +152,13 @@ def test_a_question_about_what_is_not_there_is_met_with_a_plain_no(chat):
 def test_a_small_model_gets_few_and_plain_words(chat):
     chat.know("Sam has a dog named Biscuit.", "my dog is called Biscuit")
 
-    assert chat.notes("What's my dog's name?", brief=True) == snapshot()
-    assert chat.notes("Where do I work?", brief=True) == snapshot()
+    assert chat.notes("What's my dog's name?", brief=True) == snapshot("""\
+You remember:
+- "Sam has a dog named Biscuit."\
+""")
+    assert chat.notes("Where do I work?", brief=True) == snapshot(
+        "Sam has not told you that. Say that you do not know."
+    )
 
 
 def test_a_belief_is_worded_with_what_it_replaced_and_being_recalled_is_counted(chat):
@@ -154,7 +166,10 @@ def test_a_belief_is_worded_with_what_it_replaced_and_being_recalled_is_counted(
     new = chat.know("Sam works at a vet's.", "I quit, I'm at a vet's now")
     chat.do(lambda world, dm: (supersede(world.db, old.id, new.id), amend(world.db, new.id, told_by="Sam")))
 
-    assert chat.notes("Where do I work?") == snapshot()
+    assert chat.notes("Where do I work?") == snapshot("""\
+You remember these. Use whatever answers the question, and leave the rest unsaid:
+- From 1 March 2026 (Sam told you): "Sam works at a vet's." Before that, and no longer true: "Sam works at the hospital."\
+""")
     assert [each.recalls for each in chat.do(lambda w, dm: w.gate("Wren", dm).memories(w.db))] == [0, 1]
 
 
@@ -162,6 +177,8 @@ def test_a_faded_episode_is_on_the_tip_of_the_tongue_and_an_archived_one_stays_a
     trip = chat.know("Sam told me of the ferry to Islay, in a gale.", "Listen to this")
     chat.do(lambda world, dm: amend(world.db, trip.id, kind=MemoryKind.EPISODE, gist="Sam took a ferry."))
 
-    assert chat.notes("Was the ferry rough?", days=900).splitlines()[1] == snapshot()
+    assert chat.notes("Was the ferry rough?", days=900).splitlines()[1] == snapshot(
+        '- On the tip of your tongue, with the details gone: "Sam took a ferry."'
+    )
     chat.do(lambda world, dm: amend(world.db, trip.id, archived=True))
     assert chat.notes("Was the ferry rough?") == ""

@@ -2,28 +2,27 @@ import math
 import socket
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import HttpUrl
+
+from dreamkin_bot.models.embedders import embedder_for
 from dreamkin_memory.beliefs import supersede
+from dreamkin_memory.errors import VectorSearchError
 from dreamkin_memory.graph.writing import Thing
+from dreamkin_memory.index import Index
 from dreamkin_memory.index.contents import Contents
 from dreamkin_memory.index.qdrant import Collections
+from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.recall import Context
+from dreamkin_memory.recall import FLOOR, Context, recall
 from dreamkin_memory.recall.likeness import similar_memories
 from dreamkin_memory.recall.periods import find_periods
 from dreamkin_memory.records import MemoryKind, Message, Provenance, Speaker
 from tests.support.model_server import bag_of_words
-
-import pytest
-from pydantic import HttpUrl
-
-from dreamkin_bot.models.embedders import embedder_for
-from dreamkin_memory.errors import VectorSearchError
-from dreamkin_memory.index import Index
-from dreamkin_memory.index.settings import QdrantSettings
-from dreamkin_memory.recall import FLOOR, recall
 from tests.support.world import World
 
 
@@ -108,33 +107,23 @@ def test_a_short_answer_is_found_by_the_question_that_it_answered(installation):
     assert set(found) == {"The oboe", "Which instrument did you learn?"}
 
 
-@pytest.mark.parametrize(
-    ("query", "flat"),
-    [
-        ("Where is Joanna's flat?", "Leeds"),
-        ("Where is Joan's flat?", "Leeds"),
-        ("Where is Johanna's flat?", "Leeds"),
-        ("Where is Robin's flat?", "York"),
-        ("Where is my flat?", "Hull"),
-    ],
-)
-def test_a_question_finds_the_words_of_whoever_it_is_about(installation, query, flat):
+def test_a_question_finds_the_words_of_whoever_it_is_about(installation):
     with installation.store.writing() as db:
         world = World(db)
         cafe = world.group()
-        world.say("xX_rb_Xx", cafe, "Hello, I'm Robin")
-        for name, town in (("Joanna", "Leeds"), ("xX_rb_Xx", "York"), ("Sam", "Hull"), ("Ben", "Bath")):
+        world.say("rb77", cafe, "Hello, I'm Robin")
+        for name, town in (("Joanna", "Leeds"), ("rb77", "York"), ("Sam", "Hull"), ("Ben", "Bath")):
             world.tick(days=1)
             world.say(name, cafe, f"My flat is in {town}")
         gate, context = world.gate("Wren", cafe), Context(asker=world.person("Sam").id)
 
-    (best,) = recall(installation.index, gate, query, limit=1, context=context)
+    towns = {"Joanna's": "Leeds", "Joan's": "Leeds", "Johanna's": "Leeds", "Robin's": "York", "my": "Hull"}
+    for whose, town in towns.items():
+        (best,) = recall(installation.index, gate, f"Where is {whose} flat?", limit=1, context=context)
+        assert best.item.text == f"My flat is in {town}"
 
-    assert best.item.text == f"My flat is in {flat}"
 
-
-@pytest.mark.parametrize("when", ["on 31 March", "on 31.03.2026", "on March 31st, 2026", "a month ago"])
-def test_a_date_in_a_question_picks_out_what_was_said_then(installation, when):
+def test_a_date_in_a_question_picks_out_what_was_said_then(installation):
     with installation.store.writing() as db:
         world = World(db)
         for dish in ("risotto", "dumplings", "goulash"):
@@ -143,26 +132,27 @@ def test_a_date_in_a_question_picks_out_what_was_said_then(installation, when):
             world.tick(days=30)
         gate = world.gate("Wren", world.dm("Sam"))
 
-    (best,) = recall(installation.index, gate, f"What did I cook {when}?", limit=1, context=Context(now))
+    for when in ["on 31 March", "on 31.03.2026", "on March 31st, 2026", "a month ago"]:
+        (best,) = recall(installation.index, gate, f"What did I cook {when}?", limit=1, context=Context(now))
+        assert best.item.text == "I cooked dumplings"
 
-    assert best.item.text == "I cooked dumplings"
 
-
-@given(st.text("0123456789 ./-年月", max_size=14), st.sampled_from(["", " May ", "in ", " years ago", "ſept "]))
+@given(
+    st.text("0123456789 ./-年月", max_size=14), st.sampled_from(["", " May ", "in ", " years ago", "ſept "])
+)
 def test_nothing_that_looks_like_a_date_is_an_error(figures, word):
     periods, _ = find_periods(f"{word}{figures}{word}", date(2026, 3, 1))
 
     assert all(period.first <= period.last for period in periods)
 
 
-@pytest.mark.parametrize("query", ["?", "the", "😀", "Sam", "(dog [", "\\1 dog's", pytest.param("dog " * 25_000, id="long")])
-def test_any_query_gets_an_ordering(installation, query):
+def test_any_query_gets_an_ordering(installation):
     gate, _ = tell(installation, "Sam", "My dog is called Biscuit", "👍")
 
-    found = recall(installation.index, gate, query, limit=5)
-
-    assert len(found) == 2
-    assert all(math.isfinite(each.score + each.relevance) for each in found)
+    for query in ("?", "the", "😀", "Sam", "(dog [", "\\1 dog's", "dog " * 25_000):
+        found = recall(installation.index, gate, query, limit=5)
+        assert len(found) == 2
+        assert all(math.isfinite(each.score + each.relevance) for each in found)
 
 
 def test_what_was_said_before_someone_joined_does_not_draw_out_what_came_after(installation):
@@ -275,12 +265,17 @@ def test_contents_built_in_any_order_match_those_loaded_at_once(order, erased):
     }
     left = {n: line for n, line in lines.items() if n - 1 not in erased}
     stepwise, at_once, points = Contents(), Contents(), {}
-    for changed, present in [*((n + 1, {n + 1: lines[n + 1]}) for n in order), *((n + 1, {}) for n in erased)]:
+    for changed, present in [
+        *((n + 1, {n + 1: lines[n + 1]}) for n in order),
+        *((n + 1, {}) for n in erased),
+    ]:
         update = stepwise.update([changed], present, vectors)
         points = {n: vector for n, vector in points.items() if n not in update.dropped} | update.written
 
     def thread(contents):
-        return {n: contents.columns["id"][contents.columns["after"][row]] for n, row in contents.row_of.items()}
+        return {
+            n: contents.columns["id"][contents.columns["after"][row]] for n, row in contents.row_of.items()
+        }
 
     np.testing.assert_equal(points, at_once.update(list(lines), left, vectors).written)
     assert thread(stepwise) == thread(at_once)

@@ -12,7 +12,7 @@ _ASIDE_TOKENS = 40
 
 _ORIGINS = {
     Provenance.WITNESSED: "you were there",
-    Provenance.TOLD: "you forget who told you",
+    Provenance.TOLD: "you were told",
     Provenance.READ: "you read it",
     Provenance.INFERRED: "your own conclusion",
     Provenance.SEEDED: "you know this",
@@ -39,6 +39,8 @@ def word_item(
     if clear.vague:
         return f"On the tip of your tongue, with the details gone: {text}", [item]
     origin = f"{clear.told_by} told you" if clear.told_by else _ORIGINS[item.provenance]
+    if item.told_by and not clear.told_by:
+        origin = "you forget who told you"
     remarks = ["only a guess of yours" if item.form is Form.WONDERING else origin, *_standing(item)]
     dated = f"From {spell_date(item.said_at.astimezone(situation.zone))}" if found.sources else "From before"
     line = f"{dated} ({'; '.join(remarks)}): {text}"

@@ -27,6 +27,7 @@ CALLBACK = "If it fits naturally, you may bring up this one thing:"
 BLANK = "You have no memory of what you are being asked about. Say so, and do not guess."
 UNSURE = "Nothing that you remember names what you are being asked about. If it is not here, say so."
 PLAIN_BLANK = "{person} has not told you that. Say that you do not know."
+PLAIN_UNSURE = "If {person} has not told you, say that you do not know."
 
 _SHORT_ANSWER = 20  # tokens; such a line means little without the question that it answered
 _ANY_QUESTION = frozenset(terms("name called favourite favorite kind type sort mention last first ago"))
@@ -110,6 +111,5 @@ def _blank(situation: Situation, talk: Talk, notes: Sequence[_Note]) -> list[str
     before_it = [*told, *(note.line for note in notes), situation.summary.text if situation.summary else ""]
     if not wanted or any(not wanted.isdisjoint(terms(text)) for text in before_it):
         return []
-    if situation.brief:  # it would believe this over a note that answers in other words
-        return [] if notes else [PLAIN_BLANK.format(person=person)]
-    return [UNSURE if notes or told else BLANK]
+    unsure, blank = (PLAIN_UNSURE, PLAIN_BLANK) if situation.brief else (UNSURE, BLANK)
+    return [(unsure if any(before_it) else blank).format(person=person)]  # the answer may be in other words

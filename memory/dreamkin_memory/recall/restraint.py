@@ -23,7 +23,7 @@ from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.words import words
 
 _PASSING_TOPICS = 2  # a remark with no more than these is like many things, and about few
-_PASSING_FLOOR = 0.45
+_WEIGHTY = 0.7  # the significance at which one shared word is enough
 _OWN_WORDS_REST = timedelta(hours=12)  # a character that is fed its own lines ends up repeating them
 _SAME_WORDS = 0.75
 _EARLIER_TURNS = 2
@@ -62,24 +62,34 @@ def come_to_mind(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recol
     passing = not asking and len(about) <= _PASSING_TOPICS
 
     def wanted(item: Message | Memory) -> bool:
+        if passing and not _particular(said, about, item):
+            return False
         if isinstance(item, Memory):
             return not (item.at_hand or item.archived)
         if item.speaker.character == gate.mind.character and item.said_at > own_words_until:
             return False
-        return item.text.strip() != said.strip() and (not passing or _particular(said, about, item))
+        return not _tells_nothing(item, said)
 
-    floor = _PASSING_FLOOR if passing else FLOOR
     found = recall(
-        index, gate, said, limit=2 * limit, floor=floor, skip=in_view, context=context, wanted=wanted
+        index, gate, said, limit=2 * limit, floor=FLOOR, skip=in_view, context=context, wanted=wanted
     )
     unseen = [each for each in found if each.past or not _all_in(each.sources, in_view)]
     return _distinct(unseen, talk.recent)[:limit]
 
 
-def _particular(said: str, about: set[str], line: Message) -> bool:
-    """Whether a passing remark means this line: "my knee hurts" or "Biscuit is ill", not "it's raining"."""
-    shared = about.intersection(terms(line.text))
-    return len(shared) > 1 or "my" in words(said) or not shared.isdisjoint(proper_names(line.text))
+def _particular(said: str, about: set[str], item: Message | Memory) -> bool:
+    """Whether a passing remark means this item: "my knee hurts" or "Biscuit is ill", not "it's raining"."""
+    shared = about.intersection(terms(item.text))
+    if shared and isinstance(item, Memory) and (item.exact or item.significance >= _WEIGHTY):
+        return True
+    return len(shared) > 1 or "my" in words(said) or not shared.isdisjoint(proper_names(item.text))
+
+
+def _tells_nothing(line: Message, said: str) -> bool:
+    """The same words again, or an earlier try at jogging the character's memory."""
+    text = clip(line.text, QUERY_TOKENS)
+    jogging = asks_to_remember(text) and is_question(text) and len(topics(text)) <= _PASSING_TOPICS
+    return jogging or text.strip() == said.strip()
 
 
 def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:
