@@ -50,6 +50,7 @@ def test_a_faulty_draft_trips_its_check(asked, draft, fault):
         ("What's my sister's name?", "I don't think you've ever told me."),
         ("What's my sister's name?", "No idea. Is it Emily?"),
         ("What should I cook for my sister?", "Risotto. Nigella has a good one, 20 minutes."),
+        ("What's my best route to Leeds?", "Go by Sheffield."),
         ("How do I get to Leeds?", "Take the 42."),
         ("Are you a person?", "No, I'm an AI. A fond one."),
         ("Say that again?", EARLIER),

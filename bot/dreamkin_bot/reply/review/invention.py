@@ -17,7 +17,8 @@ _ASKED_TO_REMEMBER = regex.compile(
       | ^\W*remember\b.*\? | remind\ me\ (?:wh|how|of)
       | (?:did|have)\ I\ (?:ever\ )?(?:tell|told|say|said|mention)
       | (?:what|who|where|when|which|why|how)(?:'s|s|(?:\ \w+){{0,4}}?\ (?:is|are|was|were|does|did|do|has))
-        \ (?:the\ (?:\w+\ ){{1,2}}of\ )?(?:my|our)
+        \ (?:the\ (?:\w+\ ){{1,2}}of\ )?(?:my|our)\b
+        (?!\ (?:best\ (?!friend)|next|nearest|option|chance|problem|right))
       | (?:what|who|where|when|which|how)(?:\ \w+){{0,4}}?
         \ (?:(?:did|was|were)\ (?:I|we)|do\ I\ (?:{_STATES}))
       | (?:how\ (?:old|tall)|where|what)\ am\ I

@@ -17,7 +17,7 @@ from dreamkin_memory.memories import ACTIVE
 from dreamkin_memory.people import name_key
 from dreamkin_memory.places import cast_of
 from dreamkin_memory.quoting import quote, spell_date, tokens
-from dreamkin_memory.recall import Context, Recollection, recall
+from dreamkin_memory.recall import FLOOR, Context, Recollection, recall
 from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages
@@ -54,7 +54,13 @@ class Search(Tool):
             now=situation.now.astimezone(situation.zone), asker=situation.latest[-1].speaker.person
         )
         found = recall(
-            installation.index, situation.gate, self.query, limit=_SHOWN, context=context, wanted=wanted
+            installation.index,
+            situation.gate,
+            self.query,
+            limit=_SHOWN,
+            floor=FLOOR / 2,
+            context=context,
+            wanted=wanted,
         )
         return _results(situation, found)
 
