@@ -7,10 +7,11 @@ import pytest
 
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.groups.settings import AccessSettings
-from dreamkin_bot.platforms import DeliveryError, Incoming, Origin, splitting
+from dreamkin_bot.platforms import DeliveryError, Incoming, Invocation, Origin, Venue, splitting
 from dreamkin_bot.work.dispatch import CANNOT_ANSWER, Dispatcher
 from dreamkin_memory.erasure import erase, messages_where
 from dreamkin_memory.people import Address
+from dreamkin_memory.rooms import Room
 from dreamkin_memory.store.tables.log import messages
 from tests.support.waiting import until
 
@@ -162,3 +163,21 @@ async def test_two_processes_attending_to_one_place_give_one_reply(wire, model, 
     await asyncio.gather(companion.attend(place, wire), companion.attend(place, wire))
 
     assert len(set(wire.sent)) == 1
+
+
+async def test_a_reply_that_is_unsent_when_its_audience_widens_is_never_sent(wire, model):
+    group, topic = Address("wire", "group"), Address("wire", "topic")
+
+    def origin(place, *readers):
+        venue = Venue("cafe", Room(group, group, frozenset(readers)))
+        return Origin(Address("wire", "Sam"), "Sam", place, venue=venue, admin=True)
+
+    for place in (group, topic):
+        await wire.dispatcher.obey(Invocation(origin(place), "admin place", {"action": "on"}))
+    wire.faults = [DeliveryError("timed out")]
+    await wire.dispatcher.hear(Incoming(origin(topic), "Wren, between us", wire.installation.clock()))
+    await wire.dispatcher.settle()
+    await wire.dispatcher.survey({group: origin(group, "public").venue})
+    await wire.later()
+
+    assert (len(model.asked), wire.sent) == (1, [])

@@ -1,9 +1,15 @@
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
+
 import discord as library
 import pytest
-from simcord.backend.models import Overwrite
+from simcord.backend.models import MessageSticker, Overwrite
 
 from dreamkin_bot.commands.desk import EXPIRED
+from dreamkin_bot.platforms.discord import Discord, login
 from dreamkin_bot.platforms.discord.login import login_delay
+from tests.support.loopback import Loopback
+from tests.support.waiting import until
 
 VIEW = library.Permissions(view_channel=True).value
 HIDDEN, SHOWN = (library.PermissionOverwrite(view_channel=may) for may in (False, True))
@@ -164,6 +170,59 @@ async def test_a_whisper_can_be_written_in_a_modal_and_a_restart_ends_every_butt
 
     async with discord.running():
         assert await discord.press("Sam", "Otto") == EXPIRED
+
+
+async def test_another_bot_that_is_heard_cannot_keep_a_character_talking(discord, model, configure):
+    configure(groups__hear_bots=True)
+    model.reply = lambda asked: "Wren here."
+    async with discord.running():
+        cafe = await discord.group()
+        discord.users["Robot"] = discord.env.create_user("Robot", bot=True)
+        discord.guild.add_member(discord.users["Robot"])
+        await discord.say("Sam", "", cafe, stickers=[MessageSticker(1, "Wave", 1, cafe.guild.id)])
+        for _ in range(3):
+            await discord.say("Robot", "Wren, beep", cafe)
+
+        beep = "Robot (a bot): Wren, beep"
+        assert discord.log() == ["Sam: [sticker: Wave]", beep, "Wren: Wren here.", beep, beep]
+        assert posted(discord, "/typing")
+
+
+async def test_a_refused_discord_token_leaves_telegram_running(telegram, configure, monkeypatch, caplog):
+    class Refusing(Loopback):
+        def answer(self, path, headers, body):
+            return 401, {"message": "401: Unauthorized", "code": 0}
+
+    with Refusing() as far_end:
+        monkeypatch.setattr(library.http.Route, "BASE", far_end.url)
+        async with telegram.running(besides=lambda core: [Discord("wrong", core)]):
+            await until(lambda: "Discord refused the token" in caplog.text)
+
+            assert await telegram.talk("Sam", "hello") == ["Mm-hm."]
+
+
+async def test_logging_in_waits_for_the_network_and_for_the_days_allowance(monkeypatch):
+    class Api(Loopback):
+        def answer(self, path, headers, body):
+            limit = {"total": 1000, "remaining": 11, "reset_after": 5_000_000, "max_concurrency": 1}
+            me = {"id": "1", "username": "bot", "discriminator": "0", "avatar": None}
+            return 200, me | {"url": "ws://127.0.0.1", "shards": 1, "session_start_limit": limit}
+
+    async def sleep(seconds):
+        waits.append(seconds)
+        monkeypatch.setattr(library.http.Route, "BASE", api.url)
+
+    with Api() as gone:
+        monkeypatch.setattr(library.http.Route, "BASE", gone.url)
+    waits, client = [], library.AutoShardedClient(intents=library.Intents.none())
+    monkeypatch.setattr(login, "asyncio", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(client, "application_info", AsyncMock())
+    monkeypatch.setattr(client, "connect", AsyncMock())
+    with Api() as api:
+        await login.stay_connected(client, "test-token")
+
+    assert waits == [1, 500]
+    client.connect.assert_awaited_once()
 
 
 @pytest.mark.parametrize("shards", [1, 8])

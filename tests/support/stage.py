@@ -23,13 +23,15 @@ class Stage:
     """`where` is a place in a server or group, or None for the person's DM."""
 
     @asynccontextmanager
-    async def running(self):
+    async def running(self, besides=lambda core: []):
         self.installation = Installation.open()
         self.dispatcher = Dispatcher(Companion(self.installation))
         self.prepare()
         (self.platform,) = configured_platforms(self.installation.settings, self.dispatcher)
         await self.connect()
-        serving = asyncio.create_task(serve(self.installation, self.dispatcher, [self.platform]))
+        serving = asyncio.create_task(
+            serve(self.installation, self.dispatcher, [self.platform, *besides(self.dispatcher)])
+        )
         await asyncio.sleep(0)
         try:
             yield self

@@ -8,9 +8,10 @@ from sqlalchemy import Connection, delete, select, update
 
 from dreamkin_bot.platforms import Venue
 from dreamkin_bot.work import backlog, outbox
+from dreamkin_memory.circles import Circle
 from dreamkin_memory.people import Address, tidy_name
-from dreamkin_memory.places import Place, change_place, find_place, new_place
-from dreamkin_memory.rooms import circle_for
+from dreamkin_memory.places import Place, change_place, find_place, new_place, read_places
+from dreamkin_memory.rooms import circle_for, read_rooms
 from dreamkin_memory.scenes import close_scenes
 from dreamkin_memory.store.tables.audience import admissions, places, rooms
 from dreamkin_memory.store.tables.log import messages, scenes
@@ -47,12 +48,20 @@ def settle(db: Connection, address: Address, venue: Venue) -> Place:
         place = new_place(db, address, venue.name, circle)
         return change_place(db, place.id, server=venue.room.server.outside_id, parent_id=parent)
     if place.circle != circle:
-        close_scenes(db, scenes.c.place_id == place.id)
-        backlog.drop(db, place.id)
-        outbox.withhold(db, place.id)
+        before = read_rooms(db, rooms.c.circle_id == place.circle.id)[place.circle.id]
+        widened = before.address == venue.room.address  # for all its topics, not only for this one
+        for each in read_places(db, places.c.circle_id == place.circle.id) if widened else [place]:
+            _move(db, each, circle)
     elif place.name == tidy_name(venue.name):
         return place
-    return change_place(db, place.id, circle_id=circle.id, name=tidy_name(venue.name))
+    return change_place(db, place.id, name=tidy_name(venue.name))
+
+
+def _move(db: Connection, place: Place, circle: Circle) -> None:
+    close_scenes(db, scenes.c.place_id == place.id)
+    backlog.drop(db, place.id)
+    outbox.withhold(db, place.id)
+    change_place(db, place.id, circle_id=circle.id)
 
 
 def survey(db: Connection, venues: Mapping[Address, Venue]) -> None:

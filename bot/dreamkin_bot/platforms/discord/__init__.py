@@ -60,7 +60,6 @@ class Discord(discord.AutoShardedClient):
         await self.tree.sync()
 
     async def on_ready(self) -> None:
-        self._usable.set()
         await self._catch_up()
 
     async def on_shard_disconnect(self, shard: int) -> None:
@@ -83,6 +82,7 @@ class Discord(discord.AutoShardedClient):
         bookmarks, self._bookmarks = self._bookmarks, self._bookmarks if self._away else {}
         for guild in self.guilds:
             await self._survey(guild.channels)
+        self._usable.set()
         for place, since in bookmarks.items():
             try:
                 channel = await self._channel(place)
@@ -122,6 +122,8 @@ class Discord(discord.AutoShardedClient):
         return splitting.split(text, LIMIT - _SIGNATURE)
 
     async def send(self, outgoing: Outgoing) -> str:
+        if not self._usable.is_set():  # permissions may have changed, so the core must look again first
+            raise DeliveryError("Discord is not connected yet")
         try:
             channel, text = await self._channel(outgoing.place), outgoing.text
             if isinstance(channel, Channel) and outgoing.speaker:
@@ -170,9 +172,11 @@ class Discord(discord.AutoShardedClient):
         await self._core.survey({address_of(channel): venue_of(channel) for channel in changed})
 
     def _is_own(self, message: discord.Message) -> bool:
-        if message.webhook_id:
-            return message.application_id == self.application_id or self._voices.owns(message.webhook_id)
-        return message.author == self.user
+        hook = message.webhook_id
+        hooked = hook is not None and (
+            message.application_id == self.application_id or self._voices.owns(hook)
+        )
+        return hooked or message.author == self.user
 
     def _in_order(self, channel: int) -> asyncio.Lock:
         """discord.py runs each event as a task of its own."""
