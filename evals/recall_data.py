@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -23,8 +23,8 @@ import numpy as np
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.models.embedders import embedder_for
 from dreamkin_bot.settings import Settings
-from dreamkin_bot.transfer.importing import import_history
-from dreamkin_bot.transfer.log_format import read_log
+from dreamkin_bot.transfer.entry import Entry
+from dreamkin_bot.transfer.importing import Report, import_history
 from dreamkin_bot.where import Where, locate, terminal_place
 from dreamkin_memory.access import Gate, open_gate
 from dreamkin_memory.index import Index
@@ -123,12 +123,19 @@ def imported(conversation: Conversation, embedder: Embedder) -> Iterator[Importe
         with installation.store.writing() as db:
             spot = locate(db, conversation.where, create=True)
             place = spot.group or terminal_place(db, spot)
-            entries = read_log(conversation.log, UTC)
-            minds = import_history(db, entries, place, spot.person, conversation.characters).minds
-            gates = {mind.name: open_gate(db, mind) for mind in minds}
-        for mind in minds:
+            entries, report = [_entry(line) for line in conversation.lines.values()], Report()
+            import_history(db, entries, place, spot.person, conversation.characters, report)
+            gates = {mind.name: open_gate(db, mind) for mind in report.minds}
+        for mind in report.minds:
             installation.index.load(mind.id)
         yield Imported(installation, place, gates)
+
+
+def _entry(line: dict) -> Entry:
+    present = tuple(line["present"]) if "present" in line else None
+    return Entry(
+        line["id"], line["id"], datetime.fromisoformat(line["time"]), line["speaker"], line["text"], present
+    )
 
 
 def share_found(ask: Ask, labels: Sequence[str]) -> float:

@@ -27,7 +27,7 @@ def word_item(
     if isinstance(item, Message):
         own = item.speaker.character == situation.gate.mind.character
         speaker = "you" if own else item.speaker.name
-        asked = f", asked {quote(clip(question.text, _ASIDE_TOKENS))}," if question else ""
+        asked = f", after the question {quote(clip(question.text, _ASIDE_TOKENS))}," if question else ""
         day = spell_date(item.local_time(situation.zone))
         said = without(item.text, situation.retired) if own else item.text
         line = f"On {day}, {speaker}{asked} said: {quote(clip(said, budget))}"

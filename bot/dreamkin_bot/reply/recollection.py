@@ -90,6 +90,8 @@ def _first_that_fit(
     budget, room = situation.budget.recalled, situation.budget.recalled_count
     notes: list[_Note] = []
     for each in found:
+        if any(each.item in note.shown for note in notes):
+            continue
         line, shown = word_item(situation, each, questions.get(each.answered or ItemId(0)), blur=blur)
         if (tokens(line) <= budget and len(shown) <= room) or not notes:
             notes.append(_Note(each, line, shown))

@@ -27,6 +27,7 @@ COLUMNS = np.dtype(
     [
         ("id", np.int64),
         ("time", np.float64),
+        ("first_heard", np.float64),  # for a memory, when its earliest source was said
         ("clock", np.int32),  # seconds by which the speaker's own clock is ahead of UTC, or `UNKNOWN_CLOCK`
         ("place", np.int32),
         ("scene", np.int32),  # 0 for a memory
@@ -120,8 +121,9 @@ class Contents:
                 self._introductions[row] = (item.speaker, name)
         elif item.when:  # it is looked for by when it happened
             time, clock = datetime.combine(item.when.day, datetime.min.time(), UTC).timestamp(), 0
+        heard = time if isinstance(item, Message) else item.first_said_at.timestamp()
         text = (len(its_terms), self.keywords.add(row, its_terms), marks(item.text, said))
-        self.columns[row] = (item.id, time, clock, place, scene, speaker, before, after, *text, True)
+        self.columns[row] = (item.id, time, heard, clock, place, scene, speaker, before, after, *text, True)
         self.vectors[row] = vector
         self.row_of[item.id] = row
         self._count(speaker, vector, len(its_terms), 1)

@@ -48,8 +48,8 @@ def view_of(contents: Contents, reach: Reach, query: Query, skip: Collection[Ite
     """What is skipped, or was said before a borrower joined, is no candidate and lends nothing to others."""
     columns = contents.columns[: contents.size]
     audible = columns["alive"].copy()
-    if reach.since:  # the gate judges a memory, by its sources
-        audible &= (columns["time"] >= reach.since.timestamp()) | (columns["scene"] == 0)
+    if reach.since:
+        audible &= columns["first_heard"] >= reach.since.timestamp()
     audible[[contents.row_of.get(item, NOWHERE) for item in skip]] = False
     holders = [contents.keywords.holders(term) for term in query.terms]
     return View(contents, audible, [rows[audible[rows]] for rows in holders])

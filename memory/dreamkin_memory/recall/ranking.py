@@ -66,7 +66,7 @@ def survey(
         if not any(contents.row_of for contents in held.values()):
             return None
         names = [name for contents in held.values() for name in contents.names()]
-        people = {speaker.person for speaker in held[gate.mind.id].speakers if speaker.person}
+        people = {speaker.person for speaker in held[minds[0]].speakers if speaker.person}
     if context.asker is None and len(people) == 1:
         context = replace(context, asker=people.pop())
     query = read_query(text, names, gate.mind.character, context)
