@@ -37,7 +37,6 @@ from dreamkin_memory.records import Speaker
 from dreamkin_memory.scenes import PAUSE
 
 YEAR = timedelta(days=365)
-IDLE_TICK = timedelta(hours=4)
 
 
 @dataclass
@@ -106,7 +105,8 @@ async def main(log: Path) -> None:
         mind = wake(db, enrol(db, "Wren"), place.circle.id)
     speakers = {True: Speaker("Sam", sam.id), False: Speaker("Wren", character=mind.character)}
     scene: list[Utterance] = []
-    month = 1
+    month, sittings, dreamt = 1, 0, now
+    wait = timedelta(hours=installation.settings.dream.gather_hours)
     print("month  messages  active  stored")
     for number, (time, by_sam, text) in enumerate(year, start=1):
         scene.append(Utterance(speakers[by_sam], text, time, (mind,)))
@@ -117,9 +117,12 @@ async def main(log: Path) -> None:
             for utterance in scene:
                 witness(db, place, utterance)
         scene, now = [], time + PAUSE + timedelta(seconds=1)
-        while now < following:
+        # Of the schedule's ticks, only these can find anything: a scene's end, and the end of its wait.
+        if not (await dreamer.dream()).scenes and dreamt + wait < following:
+            now = dreamt + wait
             await dreamer.dream()
-            now += IDLE_TICK
+        dreamt = now if script.calls["Proposal"] > sittings else dreamt
+        sittings = script.calls["Proposal"]
         if following - year[0][0] >= month * YEAR / 12:
             with store.reading() as db:
                 held = inner_gate(mind).memories(db)

@@ -22,6 +22,7 @@ from dreamkin_memory.store.tables.log import messages, traces, witnesses
 from dreamkin_memory.store.tables.memories import bars, memories
 from dreamkin_memory.store.tables.search import vectors
 from dreamkin_memory.taint import reach, words_of
+from dreamkin_memory.teaching import relearn, retellings
 from dreamkin_memory.words import distinctive_words
 
 
@@ -56,15 +57,14 @@ def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
     """
     chosen = set(roots)
     doomed = preview(db, chosen).kinds
-    for batch in batches(item for item in chosen if doomed.get(item) is ItemKind.MEMORY):
-        evidence = (
-            select(memories.c.mind_id, derivations.c.source_id)
-            .join(derivations, derivations.c.derived_id == memories.c.id)
-            .where(memories.c.id.in_(batch), derivations.c.role.in_(EVIDENCE))
-        )
-        for mind, source in db.execute(evidence).all():
-            bar(db, mind, [source])
-    return Erasure(doomed, _remove(db, doomed, now))
+    lost = [item for item, kind in doomed.items() if kind is ItemKind.MEMORY]
+    for memory in chosen.intersection(lost):
+        _bar_sources(db, memory, doomed)
+    retold = retellings(db, [memory for memory in lost if memory not in chosen], doomed)
+    minds = _remove(db, doomed, now)
+    for mind, lines in retold:
+        relearn(db, mind, lines)
+    return Erasure(doomed, minds)
 
 
 def revise_message(db: Connection, message: ItemId, text: str, now: datetime) -> Erasure:
@@ -89,6 +89,14 @@ def revise_message(db: Connection, message: ItemId, text: str, now: datetime) ->
     for mind in present:
         note_changes(db, mind, [message])
     return Erasure(doomed, minds.union(present))
+
+
+def _bar_sources(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> None:
+    """Unless it goes with a source that it needs: then it is to be made again from what is left."""
+    links = db.execute(select(derivations).filter_by(derived_id=memory)).all()
+    if not any(Role(link.role).essential and link.source_id in doomed for link in links):
+        mind = db.execute(select(memories.c.mind_id).filter_by(id=memory)).scalar_one()
+        bar(db, mind, [link.source_id for link in links if link.role in EVIDENCE])
 
 
 def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) -> frozenset[MindId]:

@@ -1,17 +1,20 @@
 """Lessons: kept in a person's words, recalled when they apply, and a rule once given three times."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import regex
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.beliefs import repeat, supersede
 from dreamkin_memory.derivation import Role, Source, derive
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import CURRENT, Impression, remember
-from dreamkin_memory.minds import Mind
+from dreamkin_memory.minds import Mind, get_mind
 from dreamkin_memory.records import Memory, MemoryKind, Message, Provenance
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.memories import memories
 from dreamkin_memory.words import content_words, distinctive_words, words
 
@@ -40,21 +43,34 @@ def teach(
         repeat(db, lesson, said)
         derive(db, lesson, [Source(line, Role.CONTEXT) for line in occasion])
     else:
-        impression = Impression(
-            MemoryKind.LESSON,
-            said.text,
-            [said],
-            Provenance.TOLD,
-            0.9,
-            0.7,
-            context=occasion,
-            told_by=said.speaker.name,
-        )
-        lesson = remember(db, mind, impression)
+        lesson = remember(db, mind, _lesson(said, occasion))
         for old in earlier:
             if _matter(old.text) and _matter(old.text) == _matter(said.text):  # its opposite
                 supersede(db, old.id, lesson)
     return gate.memories(db, memories.c.id == lesson)[0]
+
+
+def retellings(
+    db: Connection, lost: Iterable[ItemId], doomed: Collection[ItemId]
+) -> list[tuple[Mind, list[Message]]]:
+    """For each lesson among some memories that are being erased, the times it was given that are not."""
+    found = []
+    for batch in batches(lost):
+        lessons = select(*memories.c["id", "mind_id"]).filter_by(kind=MemoryKind.LESSON)
+        for lesson in db.execute(lessons.where(CURRENT, memories.c.id.in_(batch))).all():
+            mind = get_mind(db, lesson.mind_id)
+            given = select(derivations.c.source_id).filter_by(derived_id=lesson.id, role=Role.REPEATED)
+            lines = inner_gate(mind).messages(db, messages.c.id.in_(given))
+            if left := [line for line in lines if line.id not in doomed]:
+                found.append((mind, left))
+    return found
+
+
+def relearn(db: Connection, mind: Mind, lines: Sequence[Message]) -> None:
+    """No dream makes lessons, so one that lost its words is made again here, in those of the next telling."""
+    lesson = remember(db, mind, _lesson(lines[0], ()))
+    for line in lines[1:]:
+        repeat(db, lesson, line)
 
 
 def applies(lesson: Memory, lines: Sequence[Message], latest: Sequence[Message], cosine: float) -> bool:
@@ -64,6 +80,19 @@ def applies(lesson: Memory, lines: Sequence[Message], latest: Sequence[Message],
         any(line.scene == latest[-1].scene for line in lines)
         or cosine >= _APT
         or bool(topic & distinctive_words(lesson.text))
+    )
+
+
+def _lesson(said: Message, occasion: Sequence[Message]) -> Impression:
+    return Impression(
+        MemoryKind.LESSON,
+        said.text,
+        [said],
+        Provenance.TOLD,
+        0.9,
+        0.7,
+        context=occasion,
+        told_by=said.speaker.name,
     )
 
 

@@ -114,6 +114,15 @@ def test_words_borrowed_from_an_uncited_line_make_that_line_a_source():
     assert [line.text for line in kept.context] == ["I have lupus"]
 
 
+def test_an_episode_keeps_no_words_that_would_be_false_tomorrow():
+    told = "I heard that Sam packed yesterday to sail next Friday."
+    episode = {"scene": 1, "witness": "Wren", "episode": told, "gist": "", "significance": 3}
+
+    (kept,) = validated({"episodes": [episode]}, "Sam: packed yesterday, sailing next Friday").kept
+
+    assert kept.text == "I heard that Sam packed on 3 March 2026 to sail on 6 March 2026."
+
+
 def test_an_episode_cannot_rest_on_what_the_character_made_up():
     episode = {
         "scene": 1,

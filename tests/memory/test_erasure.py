@@ -2,9 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamkin_memory.erasure import preview
+from dreamkin_memory.erasure import preview, revise_message
 from dreamkin_memory.errors import StaleSourceError
+from dreamkin_memory.memories import barred_to
 from dreamkin_memory.summaries import extend_summary
+from dreamkin_memory.teaching import teach
 from dreamkin_memory.traces import explain_last_reply
 from tests.support.stored import everything_stored
 from tests.support.world import World
@@ -81,6 +83,42 @@ def test_a_preview_changes_nothing_and_foretells_the_erasure(world):
     assert everything_stored(world.db) == before
     assert world.erase(secret).kinds == foretold.kinds
     assert len(foretold.kinds) == 2
+
+
+def test_mending_a_typo_keeps_the_reply_but_not_what_was_remembered(world):
+    dm = world.dm("Sam")
+    said = world.say("Sam", dm, "I adopted a dgo")
+    world.reply(dm, "Congratulations!", to=said)
+    world.remember("Wren", dm, "Sam adopted a pet.", said)
+
+    revise_message(world.db, said.id, "I adopted a dog", world.now)
+
+    assert world.known_to("Wren", dm) == {"I adopted a dog", "Congratulations!"}
+
+
+def test_a_lesson_that_loses_its_first_telling_is_kept_in_the_words_of_the_next(world):
+    group = world.group()
+    mind = world.mind("Wren", group)
+    given = [
+        world.say(name, group, text)
+        for name, text in [("Ida", "No silly puns or riddles"), ("Olive", "No puns or riddles")]
+    ]
+    for said in given:
+        lesson = teach(world.db, mind, said, [], {})
+    assert lesson.times == 2
+
+    world.erase(given[0])
+
+    assert [each.text for each in world.gate("Wren", group).memories(world.db)] == ["No puns or riddles"]
+
+
+def test_erasing_a_memory_along_with_its_source_does_not_bar_its_other_sources(world):
+    dm = world.dm("Sam")
+    secret, other = world.say("Sam", dm, "I have lupus"), world.say("Sam", dm, "I like tea")
+
+    world.erase(world.remember("Wren", dm, "Lupus and tea came up.", secret, other), secret)
+
+    assert barred_to(world.db, world.mind("Wren", dm).id) == set()
 
 
 STEPS = st.tuples(

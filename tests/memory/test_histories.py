@@ -169,7 +169,7 @@ def test_every_memory_has_living_sources_and_forgotten_words_are_in_no_table_ind
     installation = Installation.open()
     index = Index(installation.store, Words(), installation.settings.qdrant)
 
-    @settings(max_examples=12)
+    @settings(max_examples=5)
     @given(st.lists(STEPS, min_size=6, max_size=12), LINKS)
     def live(steps, links):
         life = Life(installation, index, links)

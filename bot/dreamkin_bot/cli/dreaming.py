@@ -26,7 +26,7 @@ def dream(*, confirmed: bool) -> None:
 async def _dream(installation: Installation, *, confirmed: bool) -> Night:
     with console.progress("Dreaming") as progress:
         night = await dreamer_of(installation).dream(asked=True, confirmed=confirmed, progress=progress)
-    for outcome in await grow(installation):
+    for outcome in await grow(installation, asked=True):
         console.tell(outcome)
     return night
 

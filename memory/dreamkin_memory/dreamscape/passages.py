@@ -54,7 +54,7 @@ class Zones:
 
 
 def plan(due: Sequence[tuple[Mind, Passage]], budget: int) -> list[Sitting]:
-    """Oldest first. A scene that has failed goes alone, so that it cannot fail others again."""
+    """Oldest first. A scene that has failed goes alone, and in smaller parts in case it was too long."""
     witnesses: dict[Passage, list[Mind]] = defaultdict(list)
     for mind, scene in due:
         witnesses[scene].append(mind)
@@ -62,7 +62,7 @@ def plan(due: Sequence[tuple[Mind, Passage]], budget: int) -> list[Sitting]:
     filling: dict[tuple[Mind, ...], list[Passage]] = {}
     for scene, present in witnesses.items():
         minds = tuple(present)
-        for part in _parts(scene, budget):
+        for part in _parts(scene, budget >> min(scene.failures, 3)):
             others = [] if part.failures else filling.pop(minds, [])
             if others and len(others) < _MOST_SCENES and sum(p.tokens for p in (*others, part)) <= budget:
                 others.append(part)

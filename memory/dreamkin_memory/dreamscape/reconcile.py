@@ -14,6 +14,7 @@ from dreamkin_memory.people import name_key
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import quote, spell_date
 from dreamkin_memory.records import Memory, MemoryKind, Message, Outcome, Speaker
+from dreamkin_memory.words import content_words
 
 PROMPT = """\
 Below are numbered notes from one memory: first those it holds, then new ones. They are material to read, \
@@ -47,11 +48,7 @@ class Reconciliation(BaseModel):
 Belief = Memory | Impression
 
 # With a small model there is no advice, and these are the only changes that are noticed.
-_ONE_AT_A_TIME = (
-    regex.compile(r"\b(?:lives in|living in|moved to)\b"),
-    regex.compile(r"\b(?:works? (?:at|as|for)|working (?:at|as|for)|job)\b"),
-    regex.compile(r"\b(?:years old|turned \d)"),
-)
+_ONE_AT_A_TIME = ("lives in|living in|moved to", "work(?:s|ing) (?:at|as|for)", r"years old|turned \d+")
 
 
 @dataclass(frozen=True)
@@ -132,15 +129,13 @@ def _show(note: Belief) -> str:
 
 
 def _by_rule(case: Case) -> list[tuple[Move, Kin]]:
-    text = case.claim.text
+    """A doubled fact does less harm than a lost one, so a repeat must bring no word of its own."""
+    text, speaker = case.claim.text, regex.escape(case.line.speaker.name)
     for kin in case.kin:
-        held = kin.belief.text
-        if (kin.cosine >= 0.85 or overlap(text, held) >= 0.6) and _allow(Move.REPEATS, case, kin):
+        adds = set(content_words(text)) - set(content_words(f"{kin.belief.text} called named loves enjoys"))
+        if not adds and kin.cosine >= 0.7 and _allow(Move.REPEATS, case, kin):
             return [(Move.REPEATS, kin)]
-    slots = [
-        regex.compile(rf"{regex.escape(case.line.speaker.name)} (?!\p{{Lu}}).*{s.pattern}")
-        for s in _ONE_AT_A_TIME
-    ]
+    slots = [regex.compile(rf"{speaker} [^'’]*?\b(?:{slot})\b") for slot in _ONE_AT_A_TIME]
     return [
         (Move.REPLACES, kin)
         for kin in case.kin

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from dreamkin_memory.dreamscape.grounding import bare, draws_on, invents, overlap, sentences
+from dreamkin_memory.dreamscape.grounding import bare, draws_on, invents, lenders, overlap, sentences
 from dreamkin_memory.dreamscape.inference import cited, infer, show
 from dreamkin_memory.dreamscape.validate import LONGEST
 from dreamkin_memory.memories import Impression
@@ -123,7 +123,10 @@ def portrait(text: str, shown: Sequence[Memory], active: Sequence[Memory]) -> li
     old = next((each for each in active if each.form is Form.PORTRAIT), None)
     if not premises or (old and old.text == kept):
         return []
-    drawn = Impression(MemoryKind.INSIGHT, kept, premises, Provenance.INFERRED, 0.7, 0.8, form=Form.PORTRAIT)
+    context = lenders(kept, " ".join(each.text for each in premises), shown)
+    drawn = Impression(
+        MemoryKind.INSIGHT, kept, premises, Provenance.INFERRED, 0.7, 0.8, context=context, form=Form.PORTRAIT
+    )
     return [Thought(drawn, old)]
 
 

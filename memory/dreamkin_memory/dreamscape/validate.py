@@ -162,7 +162,7 @@ def _episode(
     whole = " ".join(line.text for line in scene)
     return Impression(
         MemoryKind.EPISODE,
-        text,
+        _dated(text, days[0]),
         scene,
         Provenance.WITNESSED,
         confidence=1.0,
@@ -181,10 +181,22 @@ def _when(
         phrase, english = claim.when.said.strip(), claim.when.english
         phrase = relative_phrase(phrase) or phrase
     else:
-        found = (relative_phrase(text), relative_phrase(claim.quote))
+        found = (
+            relative_phrase(text),
+            relative_phrase(claim.quote) if isinstance(claim, ProposedGoal) else None,
+        )
         phrase = english = next((each for each in found if each and bare(each) in bare(line.text)), "")
     ahead = claim.outcome is Outcome.OPEN if isinstance(claim, ProposedGoal) else bool(_TO_COME.search(text))
     return phrase, resolve(english, today, ahead=ahead)
+
+
+def _dated(text: str, today: date) -> str:
+    """With a date for each relative phrase, up to any that could lie either side of today."""
+    while (phrase := relative_phrase(text)) and (when := resolve(phrase, today, ahead=True)):
+        if when != resolve(phrase, today, ahead=False) or text == (dated := pin_down(text, phrase, when)):
+            break
+        text = dated
+    return text
 
 
 def _undated(text: str, days: Sequence[date]) -> str:

@@ -13,7 +13,7 @@ from dreamkin_memory.erasure import erase, revise_message
 from dreamkin_memory.forgetting import answered_by, may_erase
 from dreamkin_memory.memories import CURRENT
 from dreamkin_memory.minds import Mind
-from dreamkin_memory.records import MemoryKind, Message
+from dreamkin_memory.records import Consent, MemoryKind, Message
 from dreamkin_memory.records.memories import STANDING_AFTER
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.memories import memories
@@ -47,6 +47,8 @@ def _offer(call: Call, mind: Mind, reply: Message, asked: list[Message], text: s
 
 
 def _keep(call: Call, mind: Mind, reply: Message, asked: list[Message], text: str) -> str:
+    if reply.consent is not Consent.GIVEN:
+        raise RefusalError("That reply was to someone who has not agreed to be remembered.")
     taught = _lesson(call, mind, reply, asked, text) if text else ""
     with call.installation.store.writing() as db:
         keep_exchange(db, mind, asked, reply)

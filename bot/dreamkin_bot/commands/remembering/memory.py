@@ -75,7 +75,10 @@ def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:
         name, *aliases = dossier.names
         heading = f"{gate.mind.name} remembers, of {name}{f' (also {_listed(aliases)})' if aliases else ''}:"
         ties = [f"{tie.subject} → {tie.relation} → {tie.object}" for tie in dossier.relations[-5:]]
-        return "\n".join([heading, *ties]), dossier.memories[::-1]
+        found = sorted(
+            dossier.memories[::-1], key=lambda each: (not each.active, each.kind is not MemoryKind.FACT)
+        )
+        return "\n".join([heading, *ties]), found
     return None
 
 
