@@ -26,7 +26,7 @@ def test_a_topic_is_forgotten_everywhere_but_only_after_a_preview_is_confirmed(d
 
     preview = dreamkin(DM, "/forget biscuit", "/2").out
     assert "Sam has a dog named Biscuit." in preview
-    assert "2 messages and 2 memories" in preview
+    assert "2 messages, 2 memories" in preview
     assert "Biscuit" in stored()
 
     dreamkin(DM, "/forget biscuit", "/1")

@@ -27,9 +27,7 @@ _USAGE = (
     "Say what to forget: /forget with a topic, /forget everything, or /forget in reply to a message. "
     "To forget one memory, open it from /memory."
 )
-_WARNING = (
-    "It cannot be undone. A reply that only paraphrases it may survive, and so does this chat's own history."
-)
+_WARNING = "It cannot be undone. A reply that only paraphrases it may survive. Sent messages stay on screen."
 _SHOWN = 8
 _SAME_TOPIC = 0.5  # as a cosine
 

@@ -76,7 +76,7 @@ def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:
         heading = f"{gate.mind.name} remembers, of {name}{f' (also {_listed(aliases)})' if aliases else ''}:"
         ties = [f"{tie.subject} → {tie.relation} → {tie.object}" for tie in dossier.relations[-5:]]
         found = sorted(
-            dossier.memories[::-1], key=lambda each: (not each.active, each.kind is not MemoryKind.FACT)
+            dossier.memories, key=lambda each: (not each.active, each.kind is not MemoryKind.FACT, -each.id)
         )
         return "\n".join([heading, *ties]), found
     return None
