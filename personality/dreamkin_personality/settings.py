@@ -11,7 +11,7 @@ class GrowthSettings(Section):
     enabled: bool = True
     """Whether characters grow. What they have grown stays when this is off."""
 
-    every_hours: float = Field(12, ge=0)
+    every_hours: float = Field(20, ge=0)
     """A mind looks back over its new scenes at most this often, in one model call."""
 
     scenes_a_day: int = Field(2, ge=1)

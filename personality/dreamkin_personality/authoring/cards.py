@@ -33,9 +33,10 @@ def read_card(file: Fields, fallback_name: str, unused: list[str]) -> Character:
         ours = Character.model_validate(card.table("extensions").get("dreamkin"))
         if _character(Fields.of(write_card(ours)), fallback_name, []) == character:  # not edited since
             return ours
-    extensions = card.table("extensions")
-    if names := [name for name in extensions.values if name != "depthprompt" and extensions.flag(name)]:
-        unused.append(f"its extensions ({', '.join(names[:8])})")
+    if isinstance(extensions := card.get("extensions"), dict) and (
+        names := [name[:40] for name, value in extensions.items() if value and name != "depth_prompt"]
+    ):
+        unused.append(f"its extensions ({', '.join(map(tidy_name, names[:8]))})")
     unused += [f"its {name}" for name in _EXTRAS if card.get(name)]
     if any(asset.text("type") != "icon" for asset in card.tables("assets")):
         unused.append("its assets other than the icon")

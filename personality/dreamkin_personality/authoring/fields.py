@@ -20,8 +20,8 @@ class Fields:
         return cls({_key(key): each for key, each in value.items()} if isinstance(value, dict) else {})
 
     def __or__(self, other: "Fields") -> "Fields":
-        """These fields, with the other's wherever these say nothing."""
-        return Fields(other.values | {k: v for k, v in self.values.items() if _is_set(v) or k not in other})
+        """These fields, with the other's wherever these are absent or null."""
+        return Fields(other.values | {k: v for k, v in self.values.items() if v is not None or k not in other})
 
     def __contains__(self, name: str) -> bool:
         return _key(name) in self.values

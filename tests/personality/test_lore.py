@@ -1,0 +1,123 @@
+import pytest
+
+from dreamkin_memory.access import open_gate
+from dreamkin_memory.graph.reading import all_about
+from dreamkin_personality.lore import Scan
+from dreamkin_personality.roster import Roster
+from dreamkin_personality.shelves import stock_shelves
+from dreamkin_personality.world import Lore
+
+WORLD = """
+name = "The Fens"
+known_by = ["Wren", "Otto"]
+
+[[lore]]
+keys = ["mill"]
+text = "{{char}} knows that the mill is haunted."
+
+[[lore]]
+text = "Eels migrate upriver every autumn."
+
+[[memories]]
+text = "Marta rang the flood bell in Ely."
+people = "Marta"
+places = ["Ely"]
+
+[[memories]]
+text = "Marta hid the sluice key."
+provenance = "told"
+told_by = "Bram"
+known_by = ["Otto"]
+"""
+
+
+@pytest.fixture
+def fens(home):
+    file = home.characters / "worlds" / "fens.toml"
+    file.parent.mkdir(parents=True)
+    file.write_text(WORLD)
+    return file
+
+
+def awake(lore, *lines, budget=100):
+    return [entry.text for entry in Scan(lines).awaken(lore, budget)]
+
+
+@pytest.mark.parametrize(
+    ("entry", "line", "woken"),
+    [
+        ({"keys": ["mill"]}, "The MILLS are shut", True),
+        ({"keys": ["mill"]}, "A million", False),
+        ({"keys": ["mill"], "whole_words": False}, "A million", True),
+        ({"keys": ["Mill"], "case_sensitive": True}, "a mill", False),
+        ({"keys": ["小白"]}, "我的猫叫小白今年三岁", True),
+        ({"keys": ["c++"]}, "I write c++ now", True),
+        ({"keys": ["/m[ie]ll?/i"]}, "MEL", True),
+        ({"keys": ["mill"], "secondary_keys": ["night", "fog"]}, "the mill at night", True),
+        ({"keys": ["mill"], "secondary_keys": ["night", "fog"], "logic": "all"}, "the mill at night", False),
+        ({"keys": ["mill"], "secondary_keys": ["night"], "logic": "none"}, "the mill at night", False),
+        ({"keys": ["mill"], "secondary_keys": ["night", "fog"], "logic": "not all"}, "mill at night", True),
+        ({"always": True}, "anything", True),
+        ({"always": True, "enabled": False}, "anything", False),
+    ],
+)
+def test_keys_wake_an_entry(entry, line, woken):
+    assert bool(awake([Lore(text="It is haunted.", **entry)], line)) is woken
+
+
+def test_only_the_latest_messages_are_searched():
+    assert not awake([Lore(text="Haunted.", keys="mill", depth=2)], "mill", "one", "two")
+
+
+def test_entries_wake_each_other_without_going_round_in_circles():
+    mill, marta = Lore(text="Marta owns it.", keys="mill"), Lore(text="She has a mill.", keys="Marta")
+
+    assert awake([mill, marta], "the mill") == [mill.text, marta.text]
+    assert awake([mill.model_copy(update={"wakes_others": False}), marta], "the mill") == [mill.text]
+
+
+def test_priority_decides_what_fits_the_budget():
+    lore = [Lore(text=f"{n}" * 160, keys="mill", priority=n) for n in (1, 3, 2)]
+
+    assert [text[0] for text in awake(lore, "mill")] == ["3", "2"]
+
+
+def test_a_pattern_that_runs_away_in_a_reply_is_skipped():
+    scan = Scan(["a" * 80 + "! mill"])
+
+    woken = scan.awaken([Lore(text="Never.", keys="/(a|aa)+$/"), Lore(text="Haunted.", keys="mill")], 100)
+
+    assert ([entry.text for entry in woken], scan.stalled) == (["Haunted."], {"/(a|aa)+$/"})
+
+
+def test_lore_and_seeded_memories_reach_the_prompt_when_they_bear_on_it(fens, dreamkin, model):
+    dreamkin("chat --user Sam", "Is the mill open?", "Do eels migrate?", "Who rang the flood bell?")
+    by_key, by_meaning, seeded = model.prompts()
+
+    assert "Wren knows that the mill is haunted." in by_key
+    assert "upriver" not in by_key
+    assert "upriver" in by_meaning
+    assert "Marta rang the flood bell in Ely." in seeded
+
+
+def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, store, world):
+    dm = world.dm("Sam")
+    world.db.commit()
+
+    def known_after_a_start(name):
+        stock_shelves(store, Roster(home.characters), world.now)
+        gate = open_gate(world.db, world.mind(name, dm))
+        known = {memory.text: memory for memory in gate.memories(world.db)}
+        world.db.commit()
+        return known
+
+    assert list(known_after_a_start("Wren")) == ["Marta rang the flood bell in Ely."]
+    hidden = known_after_a_start("Otto")["Marta hid the sluice key."]
+    assert (hidden.provenance, hidden.told_by) == ("told", "Bram")
+    assert "flood bell" in all_about(world.db, world.gate("Wren", dm), "Ely")[0].text
+
+    reply = world.reply(dm, "She hid the sluice key.", to=world.say("Sam", dm, "Well?"), recalled=[hidden])
+    world.db.commit()
+    fens.write_text(WORLD.replace("hid", "lost"))
+    assert set(known_after_a_start("Otto")) == {"Marta rang the flood bell in Ely.", "Marta lost the sluice key."}
+    assert reply.text in world.known_to("Wren", dm)
