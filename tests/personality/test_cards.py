@@ -82,7 +82,10 @@ ICON = [{"type": "icon", "name": "main", "uri": "embeded://a/icon.png"}]
 CHARX = charx({"card.json": json.dumps(card(3, assets=ICON)), "a/icon.png": picture()})
 FORMS = {
     "V2": (card(), False),
-    "V3 with a BOM and CRLF": (json.dumps(card(3), indent=2).replace("\n", "\r\n").encode("utf-8-sig"), False),
+    "V3 with a BOM and CRLF": (
+        json.dumps(card(3), indent=2).replace("\n", "\r\n").encode("utf-8-sig"),
+        False,
+    ),
     "PNG": (picture(chara=card()), True),
     "PNG with the card after the image": (chunk_last(picture(chara=card())), True),
     "PNG with an older card too": (picture(chara=card(name="Old"), ccv3=card(3)), True),
@@ -135,13 +138,24 @@ def test_what_was_not_used_is_said(add):
 
 def test_world_info_becomes_lore_for_those_who_are_named(add, shown):
     entries = {
-        "0": {"key": "moor, fen", "keysecondary": ["day"], "selectiveLogic": 2, "content": "Fog.", "order": "7"},
+        "0": {
+            "key": "moor, fen",
+            "keysecondary": ["day"],
+            "selectiveLogic": 2,
+            "content": "Fog.",
+            "order": "7",
+        },
         "1": {"key": ["mill"], "content": "Shut.", "disable": True},
     }
     add({"entries": entries}, "--character", "wren", file="Fens.json")
 
     fog, mill = shown("Wren")["lore"]
-    assert (fog["keys"], fog["logic"], fog["priority"], mill["enabled"]) == (["moor", "fen"], "none", 7, False)
+    assert (fog["keys"], fog["logic"], fog["priority"], mill["enabled"]) == (
+        ["moor", "fen"],
+        "none",
+        7,
+        False,
+    )
     assert (shown("Otto")["lore"], shown("fens")["known_by"]) == ([], ["Wren"])
 
 

@@ -33,7 +33,9 @@ SIGNS = {
 
 def notice(asked, signs=SIGNS, **more):
     found = []
-    for line, said in re.findall(r'^(\d+)\. [\w ()]+: "(.*)"$', asked.last.partition("Scene 1")[2], re.MULTILINE):
+    for line, said in re.findall(
+        r'^(\d+)\. [\w ()]+: "(.*)"$', asked.last.partition("Scene 1")[2], re.MULTILINE
+    ):
         for word, sign in signs.items():
             if word in said:
                 trait = re.search(rf'(\d+)\. \w+: "{sign.get("rewords", "nothing")}', asked.last)
@@ -45,7 +47,9 @@ def notice(asked, signs=SIGNS, **more):
 def _a_capable_model(model):
     model.Noticed = notice
     model.SecondThoughts = lambda asked: '{"verdict": "fault", "reason": "I was only frightened."}'
-    model.SelfNarrative = lambda asked: json.dumps({"narrative": f"I changed so: {asked.last.split(': ', 1)[1]}"})
+    model.SelfNarrative = lambda asked: json.dumps(
+        {"narrative": f"I changed so: {asked.last.split(': ', 1)[1]}"}
+    )
 
 
 class Days:
@@ -69,8 +73,14 @@ class Days:
                 world.db.execute(traces.update().filter_by(id=reply.id).values(model=answered_by))
             close_scenes(world.db)
             revision = world.db.scalar(select(scenes.c.revision).filter_by(id=line.scene))
-            key = {"mind_id": world.mind("Wren", place or self.dm).id, "scene_id": line.scene, "revision": revision}
-            world.db.execute(insert(dreams).values(**key, done=True, at=world.now, failures=0, kept=0, dropped=0))
+            key = {
+                "mind_id": world.mind("Wren", place or self.dm).id,
+                "scene_id": line.scene,
+                "revision": revision,
+            }
+            world.db.execute(
+                insert(dreams).values(**key, done=True, at=world.now, failures=0, kept=0, dropped=0)
+            )
             return line
 
         return self.do(live)
@@ -80,7 +90,9 @@ class Days:
 
     def persona(self, place=None):
         wren, settings = self.installation.roster.get("Wren"), self.installation.settings.growth
-        return self.do(lambda world: read_persona(world.db, world.mind("Wren", place or self.dm), wren, settings))
+        return self.do(
+            lambda world: read_persona(world.db, world.mind("Wren", place or self.dm), wren, settings)
+        )
 
     @property
     def stored(self):
@@ -94,7 +106,9 @@ def days(installation):
 
 def bring_history(dreamkin, user, *said):
     lines = [
-        json.dumps({"id": f"{user}{day}", "time": f"2026-03-{day:02}T12:00:00Z", "speaker": user, "text": text})
+        json.dumps(
+            {"id": f"{user}{day}", "time": f"2026-03-{day:02}T12:00:00Z", "speaker": user, "text": text}
+        )
         for day, text in enumerate(said, start=1)
     ]
     Path("log.jsonl").write_text("\n".join(lines))
@@ -131,7 +145,14 @@ def test_persona_shows_what_changed_and_why_and_undoes_and_freezes(dreamkin, mod
     dreamkin("dream")
 
     shown = dreamkin("chat --user Sam", "/persona", "/1").out
-    for expected in (PATIENT, "on probation", "1 of 3 scenes", "called it a fault", "staying quiet", "test-model"):
+    for expected in (
+        PATIENT,
+        "on probation",
+        "1 of 3 scenes",
+        "called it a fault",
+        "staying quiet",
+        "test-model",
+    ):
         assert expected in shown
 
     dreamkin("chat --user Sam", "Hello", "/persona undo", "Hello again")
@@ -248,7 +269,9 @@ async def test_dreams_nudge_dials_and_advance_and_retire_aims(days, model):
         cited | {"event": "taken", "text": "Hear how the cello goes."},
         cited | {"event": "retired", "aim": 1},
     ]
-    model.Noticed = lambda asked: notice(asked, aims=aims, nudges=[{"line": 1, "dial": "warmth", "direction": 1}])
+    model.Noticed = lambda asked: notice(
+        asked, aims=aims, nudges=[{"line": 1, "dial": "warmth", "direction": 1}]
+    )
     days.scene("I am learning the cello, slowly")
     await days.grow()
     advanced = [cited | {"event": "advanced", "aim": 1, "text": "Sam can play a scale."}]

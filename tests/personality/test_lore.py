@@ -119,5 +119,8 @@ def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, stor
     reply = world.reply(dm, "She hid the sluice key.", to=world.say("Sam", dm, "Well?"), recalled=[hidden])
     world.db.commit()
     fens.write_text(WORLD.replace("hid", "lost"))
-    assert set(known_after_a_start("Otto")) == {"Marta rang the flood bell in Ely.", "Marta lost the sluice key."}
+    assert set(known_after_a_start("Otto")) == {
+        "Marta rang the flood bell in Ely.",
+        "Marta lost the sluice key.",
+    }
     assert reply.text in world.known_to("Wren", dm)
