@@ -1,6 +1,7 @@
 """Matches the keys of lore, which may be strangers' patterns, within limits of size and time."""
 
 import math
+import unicodedata
 from functools import lru_cache
 
 import regex
@@ -56,17 +57,17 @@ def matches(pattern: str, text: str) -> bool:
 
 def occurs(key: str, text: str, *, case_sensitive: bool, whole_words: bool) -> bool:
     """Whether a key that is plain words, or its English plural, is in a text."""
-    if not case_sensitive:
-        key, text = key.casefold(), _folded(text)
+    key, text = _plain(key, case_sensitive), _plain(text, case_sensitive)
     if key not in text or not whole_words:
         return key in text
     edge = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
     return bool(regex.search(rf"{edge}{regex.escape(key)}(?:e?s)?{edge}", text))
 
 
-@lru_cache(maxsize=4)
-def _folded(text: str) -> str:
-    return text.casefold()
+@lru_cache(maxsize=8)
+def _plain(text: str, keep_case: bool) -> str:
+    plain = unicodedata.normalize("NFKC", text).replace("’", "'")
+    return plain if keep_case else plain.casefold()
 
 
 @lru_cache(maxsize=4096)

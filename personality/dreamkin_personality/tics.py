@@ -9,6 +9,7 @@ from dreamkin_memory.words import content_words
 
 LATEST_REPLIES = 8
 _TOO_OFTEN = 3
+_HABITUAL = 0.15  # the share of replies past which a word from the sheet is a tic, and no topic
 _LONGEST = 6  # words
 _READ = 2000  # characters at each end of a reply
 _BREAK = regex.compile(r"[,.!?;:…—–~*()\"“”\n，。！？]+| - ")
@@ -32,7 +33,8 @@ def retired(was: str, now: str, own: Sequence[str], others: Sequence[str]) -> li
     """Phrases that the character took from a text which no longer has them."""
     counts = Counter(phrase for reply in own for phrase in _phrases(reply, shortest=1))
     heard, spoken = "\n".join(others), "\n".join(own)
-    habitual = [each for each, times in counts.items() if times > 1 and _holds(was, each)]
+    often = max(2, len(own) * _HABITUAL)
+    habitual = [each for each, times in counts.items() if times >= often and _holds(was, each)]
     quoted = [each for each in quoted_in(was) if _holds(spoken, each)]
     gone = {*quoted, *(each for each in habitual if not _holds(heard, each))}
     return sorted(each for each in gone if not _holds(now, each))

@@ -51,6 +51,7 @@ def awake(lore, *lines, budget=100):
         ({"keys": ["mill"], "whole_words": False}, "A million", True),
         ({"keys": ["Mill"], "case_sensitive": True}, "a mill", False),
         ({"keys": ["小白"]}, "我的猫叫小白今年三岁", True),
+        ({"keys": ["ｍiller’s\u00a0pond"]}, "the miller's pond", True),
         ({"keys": ["c++"]}, "I write c++ now", True),
         ({"keys": ["/m[ie]ll?/i"]}, "MEL", True),
         ({"keys": ["mill"], "secondary_keys": ["night", "fog"]}, "the mill at night", True),
@@ -114,7 +115,7 @@ def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, stor
     assert list(known_after_a_start("Wren")) == ["Marta rang the flood bell in Ely."]
     hidden = known_after_a_start("Otto")["Marta hid the sluice key."]
     assert (hidden.provenance, hidden.told_by) == ("told", "Bram")
-    assert "flood bell" in all_about(world.db, world.gate("Wren", dm), "Ely")[0].text
+    assert "flood bell" in all_about(world.db, world.gate("Wren", dm), "Ely").memories[0].text
 
     reply = world.reply(dm, "She hid the sluice key.", to=world.say("Sam", dm, "Well?"), recalled=[hidden])
     world.db.commit()

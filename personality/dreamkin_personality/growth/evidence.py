@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from dreamkin_memory.derivation import Item
+from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Message
 from dreamkin_memory.words import distinctive_words
 from dreamkin_personality.growth.gates import keeps_wording
@@ -72,7 +73,8 @@ class Sifter:
         if line is None or edit is None:
             return None
         weight = weigh(proposed.weight, line.text)
-        if weight is not Weight.ORDERED and self._swayed(edit):
+        # An order is kept even in its own words, since it counts against all later signs of that edit.
+        if weight is not Weight.ORDERED and (self._swayed(edit) or self._is_copied(edit.after)):
             return None
         if first := first or next((sign for sign in self.worded if _same(sign.body.edit, edit)), None):
             return Finding(Sign(first.body.edit, weight, line.speaker.person, first.body.pull), [line, first])
@@ -87,7 +89,7 @@ class Sifter:
     def _edit(self, proposed: ProposedSign) -> Edit | None:
         reworded, wording = _numbered(self.view.traits, proposed.trait), tidy(proposed.wording)
         aspect, before = reworded or (proposed.aspect, "")
-        if aspect is None or (proposed.trait and not reworded) or not self._is_grounded(wording):
+        if aspect is None or (proposed.trait and not reworded) or not self._is_grounded(wording, before[:400]):
             return None
         edit = Edit(aspect, before, wording)
         held = traits(self.view.persona.character, aspect)
@@ -98,7 +100,7 @@ class Sifter:
         )
         # One scene can pass the lowest gate, so there the wording must be about what was said.
         on_topic = aspect.resistance is not Resistance.LOW or distinctive_words(wording) & self._said
-        return edit if new and on_topic and is_one_trait(wording) else None
+        return edit if new and on_topic and (is_one_trait(wording) or not is_one_trait(before)) else None
 
     def _aim(self, proposed: ProposedAim) -> Finding | None:
         line, text, aims = (
@@ -106,7 +108,7 @@ class Sifter:
             tidy(proposed.text),
             self.view.persona.aims,
         )
-        if line is None or is_order(line.text):
+        if line is None or is_order(line.text) or self._is_copied(text):
             return None
         if proposed.event == "taken":
             new = not any(alike(text, aim) for aim in aims)
@@ -134,11 +136,13 @@ class Sifter:
         echoed = any(distinctive_words(order) & distinctive_words(edit.after) for order in self._orders)
         return echoed or (bool(self._orders) and edit.aspect.resistance is not Resistance.LOW)
 
-    def _is_grounded(self, text: str) -> bool:
+    def _is_grounded(self, text: str, before: str = "") -> bool:
         spoken = [f"{line.speaker.name} {line.text}" for line in self.view.lines]
         given = " ".join([*spoken, *(text for _, text in self._shown), self._authored])
-        copied = any(quoted_from(text, line.text) for line in self.lines)
-        return is_sound(text, given, _WORDING_TOKENS) and not copied
+        return is_sound(text, given, _WORDING_TOKENS + tokens(before))
+
+    def _is_copied(self, text: str) -> bool:
+        return any(quoted_from(text, line.text) for line in self.lines)
 
     def _lenders(self, text: str, cited: Message) -> list[Item]:
         """Whatever else the model was shown that could have lent this text a word."""

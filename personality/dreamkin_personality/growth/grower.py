@@ -76,12 +76,11 @@ class Grower:
         if still or await self.store.read(ledger.is_frozen, mind):
             await self.store.write(self._pass_over, mind, dreamt)
             return
-        told = (await self.store.read(self._persona, mind)).story
         for batch in batches(await self.store.read(read_scenes, mind, dreamt)):
             recent = not self.model.small and batch[-1][0] in dreamt[-_BACKLOG:]
             await self._look_back(mind, batch, asking=recent)
         persona = await self.store.read(self._persona, mind)
-        if persona.story and not self.model.small and (persona.story != told or not persona.narrative):
+        if persona.untold and not self.model.small:
             await self._narrate(mind, persona)
 
     async def _look_back(self, mind: Mind, batch: Sequence[Scene], *, asking: bool) -> None:
@@ -171,6 +170,7 @@ class Grower:
 
     async def _narrate(self, mind: Mind, persona: Persona) -> None:
         turns = reflection.self_narrative(persona)
+        await self.store.write(ledger.mark_looked, mind, self.clock())
         answer, model = await self._ask(reflection.SelfNarrative, mind, turns, 400)
         text = tidy(answer.narrative)
         if not is_sound(text, " ".join(turn.text for turn in turns), reflection.NARRATIVE_TOKENS):

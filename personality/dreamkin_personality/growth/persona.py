@@ -78,6 +78,12 @@ class Persona:
         told = [step for step in only(Narrative, self.steps) if gone.isdisjoint(step.body.about)]
         return told[-1] if told else None
 
+    @property
+    def untold(self) -> bool:
+        """Whether the self-narrative needs renewing."""
+        told = self.narrative.body.about if self.narrative else ()
+        return bool(self.story) and told != tuple(step.id for step in self.story)
+
     def origin_of(self, trait: str) -> Step[Change] | None:
         return next((change for change in reversed(self.changes) if change.body.edit.after == trait), None)
 
