@@ -48,8 +48,10 @@ def portray(character: Character, budget: int) -> list[str]:
     """The longest sections give way first, and examples take only the room that is left."""
     paragraphs = fit(sections(character), budget)
     room = min(budget - sum(map(tokens, paragraphs)), _EXAMPLE_TOKENS)
-    if character.examples and room > 50:
-        examples = clip("\n\n".join(character.examples), room - 20)
+    # A card with no examples often shows its voice only in its greeting.
+    samples = "\n\n".join(character.examples) or (character.greeting if character.description else "")
+    if samples and room > 50:
+        examples = clip(samples, room - 20)
         paragraphs.append(f"Samples of your voice, which never happened:\n{examples}")
     return paragraphs
 

@@ -140,6 +140,14 @@ def test_two_people_end_up_with_two_different_wrens(dreamkin, model):
     assert BIRDS not in dreamkin("character show Wren").out
 
 
+def test_a_character_met_only_in_imported_history_is_shown_blank(dreamkin):
+    Path("log.jsonl").write_text('{"id": "1", "time": "2026-03-01T12:00:00Z", "speaker": "Bo", "text": "Hi"}')
+    dreamkin("import log.jsonl --user Sam --character Bo")
+
+    assert dreamkin("character show bo --json").records[0]["name"] == "Bo"
+    assert "Bo: blank" in dreamkin("character list").out
+
+
 def test_persona_shows_what_changed_and_why_and_undoes_and_freezes(dreamkin, model):
     bring_history(dreamkin, "Sam", "Thanks for staying quiet after the funeral", "I won my chess match")
     dreamkin("dream")
@@ -313,3 +321,4 @@ async def test_scenes_lived_while_frozen_never_count(days, model):
     await days.grow()
 
     assert (model.asked, days.persona().changes) == ([], [])
+    assert days.do(lambda world: ledger.latest_tick(world.db, world.mind("Wren", days.dm))) == 0

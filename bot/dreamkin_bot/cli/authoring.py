@@ -10,7 +10,7 @@ from dreamkin_bot import console
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.console import count
 from dreamkin_memory.errors import DreamkinError
-from dreamkin_memory.people import tidy_name
+from dreamkin_memory.people import name_key, tidy_name
 from dreamkin_memory.quoting import clip, tokens
 from dreamkin_personality.authoring.drafting import blank, draft
 from dreamkin_personality.authoring.export import as_png
@@ -65,7 +65,7 @@ def add(file: Path, knowers: Sequence[str]) -> None:
 
 def list_all() -> None:
     roster = _roster()
-    for character in map(roster.get, roster.names):
+    for character in map(roster.get, _all_names(roster)):
         about = " ".join((character.essence or character.temperament or character.description).split())
         console.show(f"{character.name}: {clip(about, 30) or 'blank'}")
     for world in roster.worlds:
@@ -98,7 +98,21 @@ def _roster() -> Roster:
 def _character(roster: Roster, name: str) -> Character:
     if character := roster.find(name):
         return character
-    raise DreamkinError(f"There is no character called {name}. Choose from {', '.join(roster.names)}.")
+    known = {name_key(each): each for each in _all_names(roster)}
+    if name_key(name) in known:
+        return roster.get(known[name_key(name)])
+    raise DreamkinError(f"There is no character called {name}. Choose from {', '.join(known.values())}.")
+
+
+def _all_names(roster: Roster) -> list[str]:
+    """Those that have a file, and those that came with imported history and are blank."""
+    if not Home.find().database.exists():
+        return roster.names
+    from dreamkin_bot.cli.opening import opened
+    from dreamkin_memory.minds import character_names
+
+    with opened() as installation, installation.store.reading() as db:
+        return sorted({*roster.names, *(name for name in character_names(db) if not roster.find(name))})
 
 
 def _as_known(roster: Roster, name: str, user: str | None, group: str | None) -> Character:
@@ -131,10 +145,9 @@ def _drafted(name: str, idea: str) -> Intake:
     async def ask(installation: Installation) -> Intake:
         if installation.model.small:
             console.tell("The built-in model is too small to draft, so your sentence is the whole character.")
-            return Intake(Character(name=name), text=blank(name, tidy_sentence))
+            return Intake(Character(name=name), text=blank(name, " ".join(console.harmless(idea).split())))
         return Intake(await draft(installation.model, name, idea))
 
-    tidy_sentence = " ".join(console.harmless(idea).split())
     return run_opened(ask)
 
 

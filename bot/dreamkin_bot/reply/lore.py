@@ -15,8 +15,9 @@ LORE = "What you know of your world, none of which is a past that you share with
 
 _SMALL_MODEL_TOKENS = 100
 _EMBEDDED = 500  # entries, by priority: each costs a wait at the first reply
-_NEAR_LORE = 0.45  # cosines
-_NEAR_HABIT = 0.25
+_NEAR_LORE = 0.18
+_NEAR_HABIT = 0.1
+_IN_ANY_HABIT = distinctive_words("someone people mentions talks brings asks says")
 _BY_MEANING = 2
 
 
@@ -30,8 +31,8 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
     near = likeness(installation.index.embedder, said, texts, keeper=installation.index) if texts else {}
 
     def nearness(habit: str) -> float:
-        shared = distinctive_words(_occasion(habit)) & distinctive_words(said)
-        return near.get(_occasion(habit), 0) + _NEAR_HABIT * min(len(shared), 1)
+        shared = distinctive_words(_occasion(habit)) & distinctive_words(said) - _IN_ANY_HABIT
+        return max(near.get(_occasion(habit), 0), 0) + _NEAR_HABIT * len(shared)
 
     fitting = sorted((each for each in habits if nearness(each) >= _NEAR_HABIT), key=nearness, reverse=True)
     meant = [each for each in embedded if near.get(_gist(each), 0) >= _NEAR_LORE]

@@ -28,7 +28,7 @@ _SCENE_LINES = 200
 def in_present_voice(installation: Installation, situation: Situation) -> Situation:
     """Take retired phrases out of the character's own past lines, which a model would otherwise copy."""
     mind = situation.gate.mind
-    retired = retired_phrases(installation.store, mind, _read(installation, situation))
+    retired = retired_phrases(installation.store, mind, _read(installation, situation, traits_only=True))
     if situation.brief:  # asking a small model to rest a phrase only reminds it
         retired += tuple(_overused(situation))
     if not retired:
@@ -71,10 +71,11 @@ def persona(installation: Installation, situation: Situation) -> Briefing:
     )
 
 
-def _read(installation: Installation, situation: Situation) -> Persona:
+def _read(installation: Installation, situation: Situation, *, traits_only: bool = False) -> Persona:
     mind = situation.gate.mind
+    authored, settings = installation.roster.get(mind.name), installation.settings.growth
     with installation.store.reading() as db:
-        return read_persona(db, mind, installation.roster.get(mind.name), installation.settings.growth)
+        return read_persona(db, mind, authored, settings, traits_only=traits_only)
 
 
 def _standing(situation: Situation, grown: Persona) -> list[str]:

@@ -21,7 +21,9 @@ class Fields:
 
     def __or__(self, other: "Fields") -> "Fields":
         """These fields, with the other's wherever these are absent or null."""
-        return Fields(other.values | {k: v for k, v in self.values.items() if v is not None or k not in other})
+        return Fields(
+            other.values | {k: v for k, v in self.values.items() if v is not None or k not in other}
+        )
 
     def __contains__(self, name: str) -> bool:
         return _key(name) in self.values

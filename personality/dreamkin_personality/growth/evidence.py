@@ -89,7 +89,11 @@ class Sifter:
     def _edit(self, proposed: ProposedSign) -> Edit | None:
         reworded, wording = _numbered(self.view.traits, proposed.trait), tidy(proposed.wording)
         aspect, before = reworded or (proposed.aspect, "")
-        if aspect is None or (proposed.trait and not reworded) or not self._is_grounded(wording, before[:400]):
+        if (
+            aspect is None
+            or (proposed.trait and not reworded)
+            or not self._is_grounded(wording, before[:400])
+        ):
             return None
         edit = Edit(aspect, before, wording)
         held = traits(self.view.persona.character, aspect)

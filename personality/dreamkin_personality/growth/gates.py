@@ -61,7 +61,7 @@ class Leaning:
 
 def next_tick(latest: int, that_day: Sequence[int], scenes_a_day: int) -> int:
     """Once a day has had its share of scenes, the rest count as one with the last of them."""
-    return latest + 1 if len(that_day) < scenes_a_day else max(that_day)
+    return latest + 1 if len(that_day) < scenes_a_day else max(that_day, default=latest)
 
 
 def keeps_wording(edit: Edit, share: float) -> bool:

@@ -193,11 +193,11 @@ class Grower:
         leanings = read_gates(db, mind, self.settings).first_signs()
         return View(self._persona(db, mind), leanings[:_LEANINGS_SHOWN], scenes)
 
-    def _mark(self, db: Connection, mind: Mind, dreamt: Dreamt) -> int:
+    def _mark(self, db: Connection, mind: Mind, dreamt: Dreamt, *, counts: bool = True) -> int:
         day = dreamt.began_at.astimezone(zone_of(db, mind.circle, self.zone)).date()
-        return ledger.mark_grown(db, mind, dreamt, day, self.settings.scenes_a_day)
+        return ledger.mark_grown(db, mind, dreamt, day, self.settings.scenes_a_day if counts else 0)
 
     def _pass_over(self, db: Connection, mind: Mind, dreamt: Sequence[Dreamt]) -> None:
         for each in dreamt:
             with suppress(StaleSourceError):
-                self._mark(db, mind, each)
+                self._mark(db, mind, each, counts=False)

@@ -81,12 +81,15 @@ def read_steps(db: Connection, mind: Mind, kinds: Collection[type[Body]]) -> lis
     ]
 
 
-def read_persona(db: Connection, mind: Mind, authored: Character, settings: GrowthSettings) -> Persona:
+def read_persona(
+    db: Connection, mind: Mind, authored: Character, settings: GrowthSettings, *, traits_only: bool = False
+) -> Persona:
     """A restricted channel starts from its server's persona. No other mind borrows one."""
     server = get_circle(db, mind.circle).parent
     elder = find_mind(db, mind.character, server) if server else None
-    inherited = read_steps(db, elder, _PERSONA) if elder else []
-    return become(authored, [*inherited, *read_steps(db, mind, _PERSONA)], settings)
+    kinds = (Change, Verdict) if traits_only else _PERSONA
+    inherited = read_steps(db, elder, kinds) if elder else []
+    return become(authored, [*inherited, *read_steps(db, mind, kinds)], settings)
 
 
 def read_gates(db: Connection, mind: Mind, settings: GrowthSettings) -> Gates:

@@ -55,7 +55,10 @@ def latest_tick(db: Connection, mind: Mind) -> int:
 
 
 def mark_grown(db: Connection, mind: Mind, dreamt: Dreamt, day: date, scenes_a_day: int) -> int:
-    """Return the scene's tick. Raise `StaleSourceError` if it has changed, or another process was first."""
+    """Return the scene's tick. Raise `StaleSourceError` if it has changed, or another process was first.
+
+    With no scenes a day, the count stands still.
+    """
     key = {"mind_id": mind.id, "scene_id": dreamt.scene}
     revision = db.scalar(select(scenes.c.revision).filter_by(id=dreamt.scene).with_for_update())
     before = db.execute(select(grown_scenes).filter_by(**key)).first()
