@@ -10,7 +10,7 @@ from dreamkin_personality.character import Character
 USER = "{{user}}"
 
 _NAMES = re.compile(r"\{\{\s*(char|bot|user)\s*\}\}|<(char|bot|user)>", re.IGNORECASE)
-_MACRO = re.compile(r"\{\{\s*(//|\w+)\s*:{0,2}((?:[^{}]|\{\{user\}\}){0,2000}?)\}\}")
+_MACRO = re.compile(r"\{\{\s*+(//|\w++)\s*+:{0,2}+((?:[^{}]|\{\{user\}\}){0,2000}?)\}\}")
 _DICE = re.compile(r"(\d{0,2})d?(?<!\d)([1-9]\d{0,5})", re.IGNORECASE)
 _SILENT = frozenset({"//", "comment", "hidden_key", "original", "trim", "noop"})
 _KNOWN = _SILENT | {"user", "random", "pick", "roll", "reverse", "newline", "date", "time", "weekday"}

@@ -10,6 +10,7 @@ PATTERN_LIMIT = 1000  # characters
 MATCH_SECONDS = 0.05
 _REPEAT_LIMIT = 100_000  # counted repeats are unrolled when a pattern is compiled
 _TRIAL_SECONDS = 0.25
+_TRIAL_LENGTH = 400
 
 _SLASHED = regex.compile(r"/(.+)/([dgimsuvy]*)", regex.DOTALL)
 _COUNT = regex.compile(r"\{\s*(\d+)")
@@ -44,7 +45,7 @@ def runs_away(key: str) -> bool:
     runs = [*letters, "".join(letters), "a", "1", " ", "a "]
     try:
         for run in runs:
-            _pattern(key).search(f"{run * 60}\0!", timeout=_TRIAL_SECONDS)
+            _pattern(key).search(f"{(run * _TRIAL_LENGTH)[:_TRIAL_LENGTH]}\0!", timeout=_TRIAL_SECONDS)
     except TimeoutError:
         return True
     return False

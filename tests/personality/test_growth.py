@@ -5,14 +5,16 @@ from pathlib import Path
 import pytest
 from sqlalchemy import insert, select
 
+from dreamkin_bot.models import Chat
 from dreamkin_bot.work.growing import grow
 from dreamkin_memory.circles import CircleKind
+from dreamkin_memory.linking import merge
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.scenes import close_scenes
 from dreamkin_memory.store.tables.log import scenes, traces
 from dreamkin_memory.store.tables.memories import dreams
 from dreamkin_personality.growth import ledger
-from dreamkin_personality.growth.history import read_persona
+from dreamkin_personality.growth.history import read_bonds, read_persona
 from tests.support.stored import everything_stored
 from tests.support.world import World
 
@@ -279,6 +281,26 @@ async def test_a_restricted_channel_starts_from_its_servers_persona_and_a_dm_bor
         return [change.body.edit.after for change in days.persona(place).changes]
 
     assert (grown(server), grown(staff), grown(days.dm)) == ([BIRDS], [BIRDS, SOUP], [])
+
+
+async def test_linking_two_accounts_keeps_the_growth_of_both(days):
+    other = days.do(lambda world: world.dm("Sammy"))
+    days.scene("A kingfisher landed on my oar", other, "Sammy")
+    await days.grow()
+
+    days.do(lambda world: merge(world.db, world.person("Sam").id, world.person("Sammy").id))
+
+    assert days.persona().character.interests == (BIRDS,)
+
+
+async def test_a_small_model_is_never_asked_and_people_only_grow_familiar(days, model, monkeypatch):
+    monkeypatch.setattr(Chat, "small", True)
+    days.scene("A kingfisher landed on my oar")
+    await days.grow()
+
+    settings = days.installation.settings.growth
+    (bond,) = days.do(lambda world: read_bonds(world.db, world.mind("Wren", days.dm), settings)).values()
+    assert (model.asked, days.persona().changes, bond.familiarity) == ([], [], 3)
 
 
 async def test_dreams_nudge_dials_and_advance_and_retire_aims(days, model):

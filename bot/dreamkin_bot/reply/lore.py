@@ -48,7 +48,7 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
         remarks.append(f"Skipped {count(len(scan.stalled), 'lore pattern')} that took too long.")
     return Briefing(
         notes=[
-            *([LORE, *notes] if notes else []),
+            *(["You know:" if situation.brief else LORE, *notes] if notes else []),
             *(f"A habit of yours: {filled(situation, habit)}" for habit in fitting[:_BY_MEANING]),
         ],
         remarks=remarks,

@@ -6,6 +6,7 @@ import json
 import warnings
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +21,7 @@ IMAGE_MEGABYTES = 30
 IMAGE_MEGAPIXELS = 50
 _AVATAR_SIZE = (1024, 1024)
 _EMBEDDED = ("embeded://", "embedded://")  # the first is the specification's spelling
-_BAD_IMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+_BAD_IMAGE = (OSError, ValueError, SyntaxError)
 
 
 @dataclass(frozen=True)
@@ -97,12 +98,13 @@ def _icon(card: Fields) -> str:
 
 
 def _open_image(source: Path | io.BytesIO) -> Image.Image:
-    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+    ignoring = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+    with ignoring, suppress(Image.DecompressionBombError):  # Pillow's limits are above ours
         image = Image.open(source, formats=["PNG", "JPEG", "WEBP", "GIF"])
-    if image.width * image.height > IMAGE_MEGAPIXELS * 1_000_000:
+        if image.width * image.height <= IMAGE_MEGAPIXELS * 1_000_000:
+            return image
         image.close()
-        raise ValueError(f"its picture is over the limit of {IMAGE_MEGAPIXELS} megapixels")
-    return image
+    raise ValueError(f"its picture is over the limit of {IMAGE_MEGAPIXELS} megapixels")
 
 
 def _as_avatar(image: Image.Image) -> bytes:

@@ -50,8 +50,8 @@ class Bond:
 def bond_from(meetings: Iterable[Step[Meeting]], step: int) -> Bond:
     """A scene moves each figure by one step at most. Tension that nothing feeds eases by itself."""
     bond = Bond()
-    telling = sorted(meetings, key=lambda each: (each.tick, each.body != Meeting()))
-    for meeting in {each.tick: each.body for each in telling}.values():
+    telling = sorted(meetings, key=lambda each: (each.at.date(), each.tick, each.body != Meeting()))
+    for meeting in {(each.mind, each.tick): each.body for each in telling}.values():
         bond = Bond(
             familiarity=_held(bond.familiarity + min(step, 1 + (100 - bond.familiarity) // 34)),
             trust=_held(bond.trust + meeting.trust * step),

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
 from dreamkin_memory.access import inner_gate, open_gate
-from dreamkin_memory.circles import get_circle
+from dreamkin_memory.circles import dm_circles, get_circle
 from dreamkin_memory.derivation import Item, ItemKind, Source, derive, new_item
 from dreamkin_memory.ids import PersonId
 from dreamkin_memory.minds import Mind, find_mind
@@ -84,11 +84,11 @@ def read_steps(db: Connection, mind: Mind, kinds: Collection[type[Body]]) -> lis
 def read_persona(
     db: Connection, mind: Mind, authored: Character, settings: GrowthSettings, *, traits_only: bool = False
 ) -> Persona:
-    """A restricted channel starts from its server's persona. No other mind borrows one."""
+    """A restricted channel starts from its server's persona. A DM never borrows a group's."""
     server = get_circle(db, mind.circle).parent
-    elder = find_mind(db, mind.character, server) if server else None
+    elders = [find_mind(db, mind.character, server)] if server else _linked(db, mind)
     kinds = (Change, Verdict) if traits_only else _PERSONA
-    inherited = read_steps(db, elder, kinds) if elder else []
+    inherited = [step for elder in elders if elder for step in read_steps(db, elder, kinds)]
     return become(authored, [*inherited, *read_steps(db, mind, kinds)], settings)
 
 
@@ -99,12 +99,15 @@ def read_gates(db: Connection, mind: Mind, settings: GrowthSettings) -> Gates:
 
 def read_bonds(db: Connection, mind: Mind, settings: GrowthSettings) -> dict[PersonId, Bond]:
     """A meeting is with whoever said the line behind it, so a bond follows accounts that are linked."""
-    meetings = only(Meeting, read_steps(db, mind, (Meeting,)))
+    selves = [*_linked(db, mind), mind]
+    meetings = only(Meeting, (step for each in selves for step in read_steps(db, each, (Meeting,))))
     behind = (
         select(derivations.c.derived_id, messages.c.person_id)
         .join(messages, messages.c.id == derivations.c.source_id)
         .join(growth_steps, growth_steps.c.id == derivations.c.derived_id)
-        .where(growth_steps.c.mind_id == mind.id, growth_steps.c.kind == _KINDS[Meeting])
+        .where(
+            growth_steps.c.mind_id.in_([each.id for each in selves]), growth_steps.c.kind == _KINDS[Meeting]
+        )
     )
     met = {row.derived_id: row.person_id for row in db.execute(behind)}
     return {
@@ -119,3 +122,10 @@ def evidence_for(db: Connection, mind: Mind, change: Change) -> list[Message]:
     return sorted(
         {line for lines in behind.values() for line in lines}, key=lambda line: (line.said_at, line.id)
     )
+
+
+def _linked(db: Connection, mind: Mind) -> list[Mind]:
+    """The same character with the same person, in the DMs of an account that they have since linked."""
+    person = get_circle(db, mind.circle).person
+    others = [circle for circle in dm_circles(db, person) if circle != mind.circle] if person else []
+    return [found for circle in others if (found := find_mind(db, mind.character, circle))]
