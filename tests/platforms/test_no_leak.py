@@ -7,16 +7,13 @@ against which every model request and every command's answer is checked. Set LEA
 import asyncio
 import itertools
 import os
+import random
 import re
-import tempfile
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from dreamkin_bot.commands.desk import Desk
 from dreamkin_bot.companion import Companion
@@ -28,10 +25,8 @@ from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
 
 SERVERS = {"open": "open", "staff": "open", "club": "club"}  # of each room
-PEOPLE = st.sampled_from(["Sam", "Ana", "Alt"])
-ROOMS = st.sampled_from(list(SERVERS))
-PLACES = st.one_of(st.none(), ROOMS)  # None is the speaker's DM
-CHARACTERS = st.sampled_from(["Wren", "Otto"])
+PEOPLE = ["Sam", "Ana", "Alt"]  # Alt is Sam's other account
+DECK = [*["talk"] * 4, *["recast", "leave", "share", "widen"] * 2, "whisper", "dream", "take_back", "link"]
 
 
 def words_in(text):
@@ -56,35 +51,22 @@ class Saying:
         return not self.withdrawn and (not self.repeats or any(each.stands for each in self.repeats))
 
 
-class Chatter(RuleBasedStateMachine):
+class Chatter:
     name = "telegram"
-    model = None
 
-    def __init__(self):
-        super().__init__()
-        self.folder, self.patch, self.loop = (
-            tempfile.TemporaryDirectory(),
-            pytest.MonkeyPatch(),
-            asyncio.Runner(),
-        )
-        self.patch.setenv("DREAMKIN_HOME", self.folder.name)
+    def __init__(self, model, loop, dice):
+        self.model, self.loop, self.dice = model, loop, dice
         self.installation = Installation.open()
         self.now = datetime(2026, 3, 1, tzinfo=UTC)
         self.installation.clock = lambda: self.now
         self.companion = Companion(self.installation, {self.name: self})
         self.desk = Desk(self.installation, self.companion.platforms)
         self.words = ("Zq" + "".join(letters) + "k" for letters in itertools.product("bcdfghm", repeat=3))
-        self.sayings, self.shares, self.joined, self.linked = [], {}, {}, False
+        self.sayings, self.shares, self.joined, self.linked = [], [], {}, False
         self.widened = dict.fromkeys(SERVERS, 0)
         self.casts = dict.fromkeys(SERVERS, ("Wren", "Otto"))
-        self.model.asked.clear()
+        self.recalled = set()  # the words that reached a prompt from another circle
         self.model.summary = lambda asked: " ".join(words_in(asked.text)) or "Nothing."
-
-    def teardown(self):
-        self.loop.run(self.installation.close())
-        self.loop.close()
-        self.patch.undo()
-        self.folder.cleanup()
 
     # The platform.
 
@@ -150,6 +132,8 @@ class Chatter(RuleBasedStateMachine):
             if asked.purpose == "reply":
                 audible = self.audible([re.match(r"You are (\w+)", asked.text)[1]], person, room)
                 self.check(asked.text, audible)
+                here = {each.word for each in audible if each.circle == self.circle(person, room)}
+                self.recalled |= words_in(asked.text) - here
                 for word in words_in(asked.text) if blurted else ():
                     sources = [each for each in audible if each.word == word]
                     self.sayings.append(Saying(word, self.circle(person, room), present, self.now, sources))
@@ -172,84 +156,97 @@ class Chatter(RuleBasedStateMachine):
 
     # What can happen.
 
-    @initialize()
     def open_the_rooms(self):
         for room in SERVERS:
             self.command("Sam", room, "admin place", action="on")
             self.command("Ana", room, "admin cast", characters="Wren Otto")
-        for person, room in (("Sam", None), ("Ana", None), ("Alt", None), ("Sam", "staff"), ("Ana", "club")):
-            self.talk(person, room, "Wren", blurting=False)
+        for person, room in [("Sam", None), ("Ana", None), ("Alt", None), *zip(PEOPLE, SERVERS, strict=True)]:
+            self.talk(person, room)
 
-    @rule(person=PEOPLE, room=PLACES, to=CHARACTERS, blurting=st.booleans())
-    def talk(self, person, room, to, blurting):
-        text = self.plant(person, room, self.cast(person, room), blurting=blurting)
-        heard = self.loop.run(
-            self.companion.hear(Incoming(self.origin(person, room), f"{to}: {text}", self.now))
-        )
+    def step(self, action):
+        """Whatever happens, the person then asks, there and by DM, about all that they must not know."""
+        person, room = self.dice.choice(PEOPLE), self.dice.choice(list(SERVERS))
+        in_private = action in ("talk", "recast") and self.dice.random() < 0.3
+        if action == "leave":
+            person, room = self.dice.choice(list(self.joined))
+        getattr(self, action)(person, None if in_private else room)
+        for where in (None, room) if (person, room) in self.joined else (None,):
+            self.pry(person, where)
+
+    def talk(self, person, room, to=None):
+        cast, blurting = self.cast(person, room), bool(to) or self.dice.random() < 0.3
+        text = f"{to or self.dice.choice(cast)}: {self.plant(person, room, cast, blurting=blurting)}"
+        heard = self.loop.run(self.companion.hear(Incoming(self.origin(person, room), text, self.now)))
         self.loop.run(self.companion.attend(heard.place, self))
-        self.check_requests(person, room, self.cast(person, room), blurted=blurting)
+        self.check_requests(person, room, cast, blurted=blurting)
 
-    @rule(person=PEOPLE, room=ROOMS)
+    def pry(self, person, room):
+        audible = self.audible(self.cast(person, room), person, room)
+        secrets = sorted({each.word for each in self.sayings} - {each.word for each in audible})
+        for command, arguments in [("why", {}), ("memory", {}), ("memory", {"about": " ".join(secrets)})]:
+            self.check(self.command(person, room, command, **arguments).text, audible)
+        if room:
+            answer = self.command(person, room, "admin memory", what=" ".join(secrets))
+            self.check(answer.text, self.audible(("Wren", "Otto"), person, room))
+
     def whisper(self, person, room):
-        to = self.casts[room][-1]
+        to = self.dice.choice(self.casts[room])
         self.command(
             person, room, "whisper", character=to, text=self.plant(person, None, (to,), blurting=True)
         )
         self.check_requests(person, None, (to,), blurted=True)
 
-    @rule(person=PEOPLE, room=PLACES, cast=st.sampled_from([("Wren",), ("Otto",), ("Wren", "Otto")]))
-    def recast(self, person, room, cast):
+    def recast(self, person, room):
+        cast = tuple(self.dice.sample(["Wren", "Otto"], self.dice.choice([1, 2]) if room else 1))
         if room:
             self.command(person, room, "admin cast", characters=" ".join(cast))
         else:
             self.command(person, room, "character", name=cast[0])
-        self.casts[room or person] = cast if room else cast[:1]
-        self.talk(person, room, cast[-1], blurting=False)
+        self.casts[room or person] = cast
+        self.talk(person, room)
 
-    @rule(person=PEOPLE, room=ROOMS)
     def leave(self, person, room):
         for each in SERVERS:
             if room in (each, SERVERS[each]):
                 self.joined.pop((person, each), None)
-        self.look(person, None)
+        self.talk(person, None)
 
-    @rule(person=PEOPLE, room=st.sampled_from(["staff", "club"]))
     def widen(self, person, room):
-        self.widened[room] += 1
-        self.talk(person, room, self.casts[room][0], blurting=False)
+        self.widened[room] += room != "open"
+        self.talk(person, room)
 
-    @rule()
-    def dream(self):
+    def dream(self, person, room):
         self.loop.run(dreamer_of(self.installation).dream(asked=True))
-        self.loop.run(grow(self.installation))
+        self.loop.run(grow(self.installation, asked=True))
         self.check_requests()
 
-    @rule(person=PEOPLE, room=ROOMS)
     def share(self, person, room):
         offer = self.command(person, room, "share")
         private = [each for each in self.audible(self.casts[room], person, None) if each.circle[0] is None]
         offered = re.findall(r"(?m)^\d+\. With (\w+): (.*)", offer.text)
         self.check(str(offered), private)
         if offered:
-            (character, text), taking_back = offered[0], self.press(person, room, offer.keys[0]).keys[0]
+            character, text = offered[0]
+            self.press(person, room, offer.keys[0])
             sayings = [
                 Saying(word, self.circle(person, room), (character,), self.now) for word in words_in(text)
             ]
             self.sayings += sayings
-            self.shares[taking_back] = (person, room, sayings)
-            self.talk(person, room, character, blurting=True)
+            self.shares.append((person, room, self.widened[room], sayings))
+            self.talk(person, room, to=character)
 
-    @rule()
-    def take_back(self):
+    def take_back(self, person, room):
         if self.shares:
-            key, (person, room, sayings) = self.shares.popitem()
-            if "Taken back" in self.press(person, room, key).text:
+            person, room, widened, sayings = self.shares.pop()
+            offer = self.command(person, room, "share")
+            keys = [key for key in offer.keys if key.label == "Take back A"]
+            if keys and widened == self.widened[room]:
+                self.press(person, room, keys[0])
                 for each in sayings:
                     each.withdrawn = True
-            self.talk(person, room, self.casts[room][-1], blurting=False)
+            self.talk(person, room)
 
-    @rule()
-    def link(self):
+    def link(self, person, room):
         if not self.linked:
             code = re.search(r"/link (\S+)", self.command("Sam", None, "link").text)[1]
             assert (
@@ -257,23 +254,18 @@ class Chatter(RuleBasedStateMachine):
             )
             self.linked = True
 
-    @rule(person=PEOPLE, room=PLACES)
-    def look(self, person, room):
-        for command, arguments in [("why", {}), ("memory", {}), ("memory", {"about": "dog called"})]:
-            self.check(
-                self.command(person, room, command, **arguments).text,
-                self.audible(self.cast(person, room), person, room),
-            )
-        if room:
-            answer = self.command(person, room, "admin memory", what="dog called")
-            self.check(answer.text, self.audible(("Wren", "Otto"), person, room))
 
-
-def test_no_word_reaches_a_character_or_an_audience_that_may_not_have_it(model, configure):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LEAK_TEST_RUNS", "1"))))
+def test_no_word_reaches_a_character_or_an_audience_that_may_not_have_it(model, configure, seed):
     configure(access__everyone=True, reply__window=4)
-    Chatter.model = model
+    dice = random.Random(seed)
+    with asyncio.Runner() as loop:
+        chatter = Chatter(model, loop, dice)
+        try:
+            chatter.open_the_rooms()
+            for action in [*dice.sample(DECK, len(DECK)), *dice.sample(DECK, len(DECK))]:
+                chatter.step(action)
+        finally:
+            loop.run(chatter.installation.close())
 
-    run_state_machine_as_test(
-        Chatter,
-        settings=settings(max_examples=int(os.environ.get("LEAK_TEST_RUNS", "2")), stateful_step_count=25),
-    )
+    assert chatter.recalled, "a product that recalls nothing leaks nothing"
