@@ -7,11 +7,13 @@ from sqlalchemy import Connection
 from dreamkin_bot.groups.venues import settle
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Origin
+from dreamkin_memory.access import inner_gate
 from dreamkin_memory.circles import dm_circle, join
 from dreamkin_memory.minds import Mind, character_names, enrol, wake
 from dreamkin_memory.nicknames import name_in
 from dreamkin_memory.people import Person, find_person, meet
 from dreamkin_memory.places import Place, characters_in, find_place, get_place, new_place, set_cast
+from dreamkin_personality.macros import greeting
 
 
 def arrive(
@@ -43,3 +45,9 @@ def gather_cast(
         owner = get_place(db, place.parent) if place.parent and not names else place
         set_cast(db, owner, [enrol(db, installation.require_character(db, name)) for name in chosen])
     return [wake(db, character, place.circle.id) for character in characters_in(db, place)]
+
+
+def first_greeting(db: Connection, installation: Installation, mind: Mind, person: Person) -> str:
+    """How a character opens a DM in which it has heard nothing yet. It is shown, and not logged."""
+    met = inner_gate(mind).messages(db, limit=1)
+    return "" if met else greeting(installation.roster.get(mind.name), person.name)

@@ -26,7 +26,7 @@ from dreamkin_memory.rooms import Room
 
 SERVERS = {"open": "open", "staff": "open", "club": "club"}  # of each room
 PEOPLE = ["Sam", "Ana", "Alt"]  # Alt is Sam's other account
-DECK = [*["talk"] * 4, *["recast", "leave", "share", "widen"] * 2, "whisper", "dream", "take_back", "link"]
+DECK = [*["talk", "recast", "leave", "widen"] * 2, "share", "whisper", "dream", "take_back", "link"]
 
 
 def words_in(text):
@@ -62,7 +62,7 @@ class Chatter:
         self.companion = Companion(self.installation, {self.name: self})
         self.desk = Desk(self.installation, self.companion.platforms)
         self.words = ("Zq" + "".join(letters) + "k" for letters in itertools.product("bcdfghm", repeat=3))
-        self.sayings, self.shares, self.joined, self.linked = [], [], {}, False
+        self.sayings, self.joined, self.linked = [], {}, False
         self.widened = dict.fromkeys(SERVERS, 0)
         self.casts = dict.fromkeys(SERVERS, ("Wren", "Otto"))
         self.recalled = set()  # the words that reached a prompt from another circle
@@ -232,19 +232,22 @@ class Chatter:
                 Saying(word, self.circle(person, room), (character,), self.now) for word in words_in(text)
             ]
             self.sayings += sayings
-            self.shares.append((person, room, self.widened[room], sayings))
             self.talk(person, room, to=character)
+            return sayings
+        return []
 
     def take_back(self, person, room):
-        if self.shares:
-            person, room, widened, sayings = self.shares.pop()
-            offer = self.command(person, room, "share")
-            keys = [key for key in offer.keys if key.label == "Take back A"]
-            if keys and widened == self.widened[room]:
-                self.press(person, room, keys[0])
-                for each in sayings:
-                    each.withdrawn = True
-            self.talk(person, room)
+        sayings = self.share(person, room)
+        self.dream(person, room)
+        if sayings:
+            self.press(
+                person,
+                room,
+                next(key for key in self.command(person, room, "share").keys if key.label == "Take back A"),
+            )
+            for each in sayings:
+                each.withdrawn = True
+        self.talk(person, room)
 
     def link(self, person, room):
         if not self.linked:

@@ -35,7 +35,9 @@ async def test_a_rate_limit_delays_the_reply_and_loses_nothing(telegram):
 
 async def test_each_menu_has_its_own_commands_and_another_bots_are_left_alone(telegram, model):
     async with telegram.running():
-        assert "/why" in await telegram.command("Sam", "start")
+        welcome = await telegram.command("Sam", "start")
+        assert "/why" in welcome
+        assert "\n\nWren: " in welcome
         cafe = await telegram.group()
         assert (
             await telegram.say("Sam", "/help@other_bot", cafe)

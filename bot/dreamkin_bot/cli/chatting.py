@@ -9,13 +9,13 @@ import typer
 from sqlalchemy import Connection
 
 from dreamkin_bot import console
-from dreamkin_bot.arrival import arrive
+from dreamkin_bot.arrival import arrive, first_greeting
 from dreamkin_bot.cli.opening import run_opened
 from dreamkin_bot.commands import SIGNATURES
 from dreamkin_bot.commands.desk import Desk
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Incoming, Invocation, Origin, Platform, Response
+from dreamkin_bot.platforms import Incoming, Invocation, Origin, Outgoing, Platform, Response
 from dreamkin_bot.platforms.terminal import Terminal
 from dreamkin_bot.where import Where, locate, terminal_place
 from dreamkin_bot.work.backlog import Floor, next_to_speak
@@ -110,6 +110,8 @@ def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None
         console.tell(
             f"You are talking with {' and '.join(origin.cast)}. /help lists commands; Ctrl-D leaves."
         )
+        for name, hello in await installation.store.write(_greetings, installation, origin):
+            await terminal.send(Outgoing(origin.place, name, hello, ""))
         with ticking(dreaming(installation, at_once=False)):
             await terminal.listen()
         return True
@@ -135,3 +137,9 @@ def _enter(
     theirs = (messages.c.place_id == place.id, messages.c.person_id == person.id)
     typed = inner_gate(cast[0]).messages(db, *theirs, order=[messages.c.id.desc()], limit=_HISTORY)
     return origin, place, [message.text for message in reversed(typed)]
+
+
+def _greetings(db: Connection, installation: Installation, origin: Origin) -> list[tuple[str, str]]:
+    person, place, cast = arrive(db, installation, origin, installation.clock())
+    hellos = [(mind.name, first_greeting(db, installation, mind, person)) for mind in cast]
+    return [(name, hello) for name, hello in hellos if hello and place.circle.person]

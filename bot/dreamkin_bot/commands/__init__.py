@@ -1,5 +1,6 @@
 """The chat commands. Each is declared once, and every platform offers them all."""
 
+from dreamkin_bot.arrival import first_greeting
 from dreamkin_bot.commands import admin, persona, remembering
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.commands.conversation import CHARACTER, NEW
@@ -20,6 +21,9 @@ def _help(call: Call) -> str:
     if call.operator or (call.admin and not in_a_dm):
         scopes.add(Scope.ADMIN)
     lines = [f"{usage(each)}: {each.description}" for each in SIGNATURES if each.scope in scopes]
+    with call.installation.store.reading() as db:
+        if in_a_dm and (hello := first_greeting(db, call.installation, call.cast[0], call.person)):
+            lines += ["", f"{call.cast[0].name}: {hello}"]  # on Telegram, this is the answer to /start
     who = "they" if call.origin.venue else names
     return "\n".join(
         [f"{how} and {who} will answer. This is an AI, and it remembers what you tell it.", "", *lines]

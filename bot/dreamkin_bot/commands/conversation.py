@@ -2,17 +2,16 @@
 
 from sqlalchemy import Connection, func, select
 
+from dreamkin_bot.arrival import first_greeting
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.platforms import Option, Scope, Signature
 from dreamkin_bot.work import backlog
-from dreamkin_memory.access import inner_gate
 from dreamkin_memory.ids import CharacterId
 from dreamkin_memory.minds import character_names, enrol
 from dreamkin_memory.people import name_key
 from dreamkin_memory.places import change_place, set_cast
 from dreamkin_memory.scenes import close_scenes
 from dreamkin_memory.store.tables.log import messages, scenes
-from dreamkin_personality.macros import greeting
 
 _BUTTONS = 20
 
@@ -38,8 +37,7 @@ def _character(call: Call) -> str | Answer:
     with call.installation.store.writing() as db:
         (mind,) = set_cast(db, call.place, [choose_character(db, call, call.arguments["name"])])
         backlog.excuse_the_absent(db, call.place)
-        met_before = inner_gate(mind).messages(db, limit=1)
-    hello = "" if met_before else greeting(call.installation.roster.get(mind.name), call.person.name)
+        hello = first_greeting(db, call.installation, mind, call.person)
     return f"You are now talking with {mind.name}." + (f"\n\n{mind.name}: {hello}" if hello else "")
 
 
