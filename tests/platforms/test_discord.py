@@ -143,6 +143,20 @@ async def test_what_was_missed_while_down_is_logged_and_gets_one_reply(discord, 
     assert discord.speakers(cafe) == ["Wren"]
 
 
+async def test_a_shard_that_loses_its_session_catches_up_alone(discord):
+    discord.shards = 2
+    async with discord.running():
+        cafe = await discord.group()
+        assert discord.platform.get_guild(cafe.guild.id).shard_id == 1
+        await discord.platform.on_shard_disconnect(1)
+        await discord.env.advance_time(5)
+        discord.post("Sam", "Otto, are you there?", cafe, broadcast=False)
+        await discord.platform.on_shard_ready(1)
+        await discord.settle()
+
+        assert discord.speakers(cafe) == ["Otto"]
+
+
 async def test_a_role_can_be_blocked_and_other_bots_are_not_heard(discord):
     async with discord.running():
         cafe = await discord.group()

@@ -138,3 +138,18 @@ async def test_a_dm_draws_on_a_group_only_while_its_person_is_in_it(stage, model
         assert "Heron" not in await stage.command("Sam", "why")
         await stage.say("Sam", "Where is the picnic?")
         assert "Heron" not in model.prompts()[-1]
+
+
+async def test_a_command_can_be_about_a_message_and_can_ask_for_a_fresh_reply(stage, model):
+    async with stage.running():
+        cafe = await stage.group()
+        await stage.say("Sam", "I have lupus", cafe)
+        regretted = stage.last
+        await stage.say("Sam", "Otto, good morning", cafe)
+        model.reply = lambda asked: "Second thoughts."
+        await stage.command("Sam", "retry", cafe)
+        assert stage.received(cafe)[-1].endswith("Second thoughts.")
+
+        assert "lupus" in await stage.command("Sam", "forget", cafe, about_message=regretted)
+        await stage.press("Sam", stage.buttons("Sam")[0])
+        assert not any("lupus" in line for line in stage.log())

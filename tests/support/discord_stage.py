@@ -11,6 +11,7 @@ from tests.support.stage import ADMINS, MEMBERS, PEOPLE, Stage
 
 class DiscordStage(Stage):
     env = None
+    shards = 1
 
     def account(self, name):
         return f"discord:{self.users[name].id}"
@@ -18,7 +19,7 @@ class DiscordStage(Stage):
     async def connect(self):
         """The simulator logs the client in and is its gateway, so listening has nothing left to do."""
         self.platform.listen = asyncio.Event().wait
-        self.platform.shard_count = 1
+        self.platform.shard_count = self.shards
         self.dispatcher.platforms["discord"] = self.platform
         if self.env:
             self.installation.clock = self.env.now
@@ -37,7 +38,7 @@ class DiscordStage(Stage):
         await self.dispatcher.settle()
 
     async def new_group(self, name):
-        self.guild = self.env.create_guild(name)
+        self.guild = self.env.create_guild(name, shard_id=self.shards - 1)
         self.admins = self.guild.create_role("admins", permissions=discord.Permissions(manage_guild=True))
         for each in MEMBERS:
             roles = [self.admins] if each in ADMINS else []
@@ -88,7 +89,8 @@ class DiscordStage(Stage):
     async def command(self, name, command, where=None, /, *, about_message=None, **options):
         actor = self.actor(name, where)
         if about_message:
-            result = await actor.context_menu(where, command.capitalize(), about_message)
+            (target,) = [each for each in where.history() if each.id == about_message.id]
+            result = await actor.context_menu(where, command.capitalize(), target)
         else:
             result = await actor.slash(*([where] if where else []), command, **options)
         return await self._read(name, where, result)

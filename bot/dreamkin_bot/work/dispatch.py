@@ -109,8 +109,9 @@ class Dispatcher:
             owed = await store.read(backlog.next_to_speak, place.id) if place else None
             if owed:  # the command may have asked for a reply
                 self._stir(owed.place)
-        except DreamkinError as error:
-            logger.error("A command in %s failed. %s", origin.place, error)
+        except Exception as error:  # whatever went wrong, the person must not be left waiting
+            foreseen = isinstance(error, DreamkinError)
+            logger.error("A command in %s failed. %s", origin.place, error, exc_info=not foreseen)
             return Response(CANNOT_OBEY, public=True)
         return response
 
