@@ -19,6 +19,7 @@ from pathlib import Path
 from statistics import median
 
 from recall_data import arguments, read_sets, remembering
+from sqlalchemy import ColumnElement, Connection, Table, insert, select
 
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
@@ -28,8 +29,12 @@ from dreamkin_bot.where import Where, locate, terminal_place
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.index.vectors import save_vectors
 from dreamkin_memory.log import Utterance, add_history
-from dreamkin_memory.minds import enrol, wake
+from dreamkin_memory.minds import Mind, enrol, note_changes, wake
+from dreamkin_memory.places import Place
 from dreamkin_memory.records import Speaker
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.tables.items import items
+from dreamkin_memory.store.tables.log import messages, scenes, witnesses
 
 SIZES = (5_000, 50_000)
 SCENE = 25  # messages
@@ -73,26 +78,44 @@ def open_home(home: str) -> Installation:
     return Installation.open()
 
 
-def fill(home: str, sizes: Sequence[int], with_vectors: int, lines: Lines) -> None:
-    """One person for each size. Only the first `with_vectors` of them can be searched without embedding."""
+def fill(home: str, sizes: Sequence[int], active: int, lines: Lines) -> None:
+    """One person for each size. Those who are not active have a copy of the first log, with no vectors."""
     installation = open_home(home)
     for number, size in enumerate(sizes):
         with installation.store.writing() as db:
             spot = locate(db, Where(f"Sam{number}", None), create=True)
             mind = wake(db, enrol(db, "Wren"), spot.circle.id)
+            place = terminal_place(db, spot)
+            if number >= active:
+                copy_first_log(db, place, mind, number)
+                continue
             speakers = (Speaker(spot.person.name, spot.person.id), Speaker("Wren", character=mind.character))
             start = datetime.now(UTC) - timedelta(hours=8 * (size // SCENE + 6))
             times = [start + timedelta(hours=8 * (n // SCENE), minutes=n % SCENE) for n in range(size)]
             texts = [lines[n % len(lines)][0] for n in range(size)]
             history = [Utterance(speakers[n % 2], texts[n], times[n], (mind,)) for n in range(size)]
-            add_history(db, terminal_place(db, spot), history)
-            if number < with_vectors:
-                logged = inner_gate(mind).messages(db)
-                for at in range(0, size, len(lines)):
-                    batch = logged[at : at + len(lines)]
-                    made = {line.id: vector for line, (_, vector) in zip(batch, lines, strict=False)}
-                    save_vectors(db, installation.settings.embedder.name, batch, made)
+            add_history(db, place, history)
+            for batch in batches(inner_gate(mind).messages(db), len(lines)):
+                made = {line.id: vector for line, (_, vector) in zip(batch, lines, strict=False)}
+                save_vectors(db, installation.settings.embedder.name, batch, made)
     asyncio.run(installation.close())
+
+
+def copy_first_log(db: Connection, place: Place, mind: Mind, number: int) -> None:
+    """Logging a million messages one by one would take most of the run."""
+
+    def copy(table: Table, among: ColumnElement[bool], **changed: object) -> None:
+        values = [changed.get(column.name, column) for column in table.c]
+        db.execute(insert(table).from_select(list(table.c), select(*values).where(among)))
+
+    step, scene_step = number * EACH, number * EACH // SCENE
+    here = {"place_id": place.id, "circle_id": place.circle.id}
+    copy(items, items.c.id <= EACH, id=items.c.id + step)
+    copy(scenes, scenes.c.id <= EACH // SCENE, id=scenes.c.id + scene_step, **here)
+    theirs = {"scene_id": messages.c.scene_id + scene_step, "person_id": messages.c.person_id + number}
+    copy(messages, messages.c.id <= EACH, id=messages.c.id + step, **here, **theirs)
+    copy(witnesses, witnesses.c.message_id <= EACH, message_id=witnesses.c.message_id + step, mind_id=mind.id)
+    note_changes(db, mind.id, range(step + 1, step + EACH + 1))
 
 
 async def wait_for_request(installation: Installation, number: int, text: str) -> float:

@@ -92,7 +92,9 @@ def measure(conversation: Conversation, stored: Imported, tally: dict[str, list[
         tally[f"{kind}: evidence in the unfloored top 8"].append(
             share_found(ask, [each.item.label for each in unfloored])
         )
-    tally["vivid fact offered more than once"].append(offers_of_a_vivid_fact(first) > 1)
+    offers = offers_of_a_vivid_fact(first)
+    tally["vivid fact offered at all"].append(offers > 0)
+    tally["vivid fact offered more than once"].append(offers > 1)
 
 
 def main() -> None:
