@@ -103,11 +103,7 @@ class Gate:
 
     def admits(self, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
         """Whether a derived item may be read: its mind is within reach, and so is every message behind it."""
-        source, link = messages.alias(), derivations.alias()
-        barred_source = exists().where(
-            link.c.derived_id == derived, link.c.source_id == source.c.id, ~self._may_hear(source)
-        )
-        return and_(holder.in_([reach.mind for reach in self.reach]), ~barred_source)
+        return _admitted(self, derived, holder)
 
     def _may_hear(self, message: FromClause) -> Condition:
         seen = witnesses.alias()
@@ -137,6 +133,15 @@ def _lasting(gate: Gate) -> Select[*tuple[Any, ...]]:
 def _remembered(gate: Gate) -> Select[*tuple[Any, ...]]:
     held = select(memories, items.c.revision).join(items, items.c.id == memories.c.id)
     return held.where(gate.admits(memories.c.id, memories.c.mind_id))
+
+
+@lru_cache(maxsize=1024)
+def _admitted(gate: Gate, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
+    source, link = messages.alias(), derivations.alias()
+    barred_source = exists().where(
+        link.c.derived_id == derived, link.c.source_id == source.c.id, ~gate._may_hear(source)
+    )
+    return and_(holder.in_([reach.mind for reach in gate.reach]), ~barred_source)
 
 
 def open_gate(db: Connection, mind: Mind) -> Gate:
