@@ -4,11 +4,13 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlalchemy import Connection
 
 from dreamkin_bot import perception
 from dreamkin_bot.arrival import arrive, gather_cast
+from dreamkin_bot.following_up.reminders import take_request
 from dreamkin_bot.groups.admission import standing_of, turned_away
 from dreamkin_bot.groups.belonging import confirm_memberships
 from dreamkin_bot.groups.venues import settle
@@ -19,6 +21,8 @@ from dreamkin_bot.reply.keeping import keep_reply
 from dreamkin_bot.reply.summary import keep_summary
 from dreamkin_bot.reply.turns import who_answers, who_answers_back
 from dreamkin_bot.revisions import find_message, rewrite, strike
+from dreamkin_bot.safeguards.consent import consent_of
+from dreamkin_bot.safeguards.guard import Guard
 from dreamkin_bot.work import backlog, outbox
 from dreamkin_bot.work.backlog import Floor
 from dreamkin_memory.errors import ModelError, StaleSourceError
@@ -48,6 +52,10 @@ class Companion:
     platforms: dict[str, Platform] = field(default_factory=dict)
     looking: dict[asyncio.Task[None], PlaceId] = field(default_factory=dict)  # at images and voice notes
 
+    @cached_property
+    def guard(self) -> Guard:
+        return Guard(self.installation)
+
     async def hear(self, incoming: Incoming) -> Heard:
         """Log a message, with who witnessed it and who is to answer. From here on, it cannot be lost."""
         glance = perception.glance(self.installation.settings, incoming)
@@ -68,13 +76,24 @@ class Companion:
             return Heard(refusal=turned_away(origin, standing) if asked else None)
         speaker, place, cast = self._introduce(db, origin, incoming)
         quoted = find_message(db, place, incoming.replied_to)
+        consent = consent_of(db, settings.privacy, speaker.person, place)
         utterance = Utterance(
-            speaker, glance.text, incoming.said_at, tuple(cast), incoming.outside_id, quoted=quoted
+            speaker,
+            glance.text,
+            incoming.said_at,
+            tuple(cast),
+            incoming.outside_id,
+            consent=consent,
+            quoted=quoted,
         )
         message = witness(db, place, utterance)
         if message is None:
             return Heard()
         speakers = who_answers(db, settings.groups, place, cast, message, incoming, self.installation.clock())
+        if speakers and not self.guard.receive(db, incoming, place, speaker, message):
+            return Heard(place)
+        if speakers:
+            take_request(db, speakers[0], message, self.installation.zone)
         backlog.await_answer(db, place.id, message, speakers)
         for notice in glance.lacks if speakers else ():
             outbox.post_notice_once(db, place.id, notice)
@@ -96,6 +115,8 @@ class Companion:
     async def _look_closely(self, incoming: Incoming) -> None:
         lines = await perception.look_closely(self.installation, incoming)
         await self._rewrite(incoming, lambda logged: perception.with_attachments(logged, lines))
+        if incoming.summons or incoming.origin.venue is None:
+            await self.installation.store.write(self.guard.receive_more, incoming, "\n".join(lines))
 
     async def attend(self, place: Place, platform: Platform) -> None:
         """Answer all that is waiting in a place. One call at a time may attend to each.
@@ -103,6 +124,7 @@ class Companion:
         If this raises, such as when the model is down, the messages go on waiting.
         """
         store = self.installation.store
+        await self.guard.weigh(place)
         await outbox.deliver(self.installation, platform, place)
         redrafts, spoken_in = 0, None
         while floor := await store.read(backlog.next_to_speak, place.id):

@@ -7,6 +7,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator,
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dreamkin_bot.groups.settings import AccessSettings, GroupSettings
+from dreamkin_bot.safeguards.settings import CareSettings, PrivacySettings
 from dreamkin_memory.dreamscape.settings import DreamSettings
 from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.recall.settings import RecallSettings
@@ -197,6 +198,8 @@ class Settings(BaseSettings):
     discord: DiscordSettings = DiscordSettings()
     telegram: TelegramSettings = TelegramSettings()
     access: AccessSettings = AccessSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    care: CareSettings = CareSettings()
     groups: GroupSettings = GroupSettings()
     reply: ReplySettings = ReplySettings()
     recall: RecallSettings = RecallSettings()

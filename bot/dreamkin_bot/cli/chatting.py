@@ -19,6 +19,7 @@ from dreamkin_bot.platforms import Incoming, Invocation, Origin, Outgoing, Platf
 from dreamkin_bot.platforms.terminal import Terminal
 from dreamkin_bot.where import Where, locate, terminal_place
 from dreamkin_bot.work.backlog import Floor, next_to_speak
+from dreamkin_bot.work.caring import catch_up
 from dreamkin_bot.work.dreaming import dreaming
 from dreamkin_bot.work.schedule import ticking
 from dreamkin_memory.access import inner_gate
@@ -45,6 +46,7 @@ class _Conversation:
 
     async def hear(self, incoming: Incoming) -> None:
         try:
+            await catch_up(self.companion.installation)
             await self.companion.hear(replace(incoming, origin=replace(incoming.origin, cast=self.cast)))
         except DreamkinError as error:
             self.refused = True

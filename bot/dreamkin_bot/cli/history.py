@@ -70,6 +70,10 @@ def import_log(
             memories, steps = count(revival.memories, "memory", "memories"), count(revival.steps, "step")
             console.show(f"Restored {memories} and {steps} of growth.")
         _tell_exceptions(report)
+        if days := installation.settings.privacy.keep_days:
+            console.tell(
+                f"Messages over {days} days old will soon lose their text. Run dreamkin dream first."
+            )
         if sum(document.size for document in documents) > _INDEX_LIMIT:
             console.tell(
                 "So long a history is indexed at its first search. Run dreamkin recall to do it now."

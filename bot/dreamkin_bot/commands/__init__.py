@@ -1,7 +1,7 @@
 """The chat commands. Each is declared once, and every platform offers them all."""
 
 from dreamkin_bot.arrival import first_greeting
-from dreamkin_bot.commands import admin, persona, remembering
+from dreamkin_bot.commands import admin, persona, privacy, remembering, wishes
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.commands.conversation import CHARACTER, NEW
 from dreamkin_bot.commands.link import LINK
@@ -46,6 +46,8 @@ COMMANDS = {
         TIMEZONE,
         LINK,
         USAGE,
+        *wishes.COMMANDS,
+        *privacy.COMMANDS,
         *admin.COMMANDS,
     )
 }

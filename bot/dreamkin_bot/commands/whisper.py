@@ -7,6 +7,10 @@ from dreamkin_bot.groups.belonging import confirm_memberships
 from dreamkin_bot.platforms import TERMINAL, Ask, Option, Scope, Signature, private_address
 from dreamkin_bot.reply import draft_reply
 from dreamkin_bot.reply.keeping import keep_reply
+from dreamkin_bot.safeguards.consent import consent_of
+from dreamkin_bot.safeguards.guard import SLOW_DOWN, flooding
+from dreamkin_bot.safeguards.referral import refer
+from dreamkin_bot.safeguards.screen import Sign, screen
 from dreamkin_bot.where import Spot, terminal_place
 from dreamkin_memory.circles import dm_circle
 from dreamkin_memory.errors import ModelError, StaleSourceError
@@ -15,7 +19,7 @@ from dreamkin_memory.log import Utterance, witness
 from dreamkin_memory.minds import Mind, wake
 from dreamkin_memory.people import get_person, name_key
 from dreamkin_memory.places import Place, find_place, new_place
-from dreamkin_memory.records import Speaker
+from dreamkin_memory.records import Consent, Speaker
 
 
 async def _whisper(call: Call) -> str | Answer:
@@ -25,14 +29,16 @@ async def _whisper(call: Call) -> str | Answer:
         button = Button("Write it", "whisper", {"character": listener.name}, ask)
         return Answer(f"Only {listener.name} will hear it.", [button])
     installation, store = call.installation, call.installation.store
-    place, mind, line = await store.write(_log, call, listener, text)
+    place, mind, line, notices = await store.write(_log, call, listener, text)
+    if SLOW_DOWN in notices:
+        return "\n\n".join(notices)
     await confirm_memberships(store, call.platforms, call.person.id)
     try:
         draft = await draft_reply(installation, mind, place, [line])
         await store.write(keep_reply, place, mind, [mind], draft, installation.clock())
     except (ModelError, StaleSourceError):
-        return f"{mind.name} heard you and will remember, but cannot answer just now."
-    return f"{mind.name}, to you alone: {draft.text}"
+        return "\n\n".join([f"{mind.name} heard you, but cannot answer just now.", *notices])
+    return "\n\n".join([f"{mind.name}, to you alone: {draft.text}", *notices])
 
 
 def _read(call: Call) -> tuple[Mind, str]:
@@ -45,7 +51,8 @@ def _read(call: Call) -> tuple[Mind, str]:
     raise RefusalError(f"Name who is to hear it first: {' or '.join(mind.name for mind in call.cast)}.")
 
 
-def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, Mind, ItemId]:
+def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, Mind, ItemId, list[str]]:
+    """Its notices go in the answer, since nobody asked for a DM."""
     person, circle = get_person(db, call.person.id), dm_circle(db, call.person.id)
     if call.place.address.platform == TERMINAL:
         place = terminal_place(db, Spot(circle, person, call.origin.account, None))
@@ -53,11 +60,18 @@ def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, 
         address = private_address(call.origin.account)
         place = find_place(db, address) or new_place(db, address, person.name, circle)
     mind = wake(db, listener.character, place.circle.id)
-    line = witness(
-        db, place, Utterance(Speaker(person.name, person.id), text, call.installation.clock(), (mind,))
-    )
+    settings, now = call.installation.settings, call.installation.clock()
+    consent = consent_of(db, settings.privacy, person.id, place)
+    line = witness(db, place, Utterance(Speaker(person.name, person.id), text, now, (mind,), consent=consent))
     assert line is not None  # only a message with an outside id can be a repeat
-    return place, mind, line
+    notices = [] if screen(text) is Sign.NONE else [refer(db, settings.care, now)]
+    if place.address.platform != TERMINAL and flooding(db, settings.care, person.id, now):
+        notices.append(SLOW_DOWN)
+    elif consent is Consent.WITHHELD:
+        notices.append(
+            "This AI keeps a whisper for a day at most, until you allow more with /privacy in a DM."
+        )
+    return place, mind, line, notices
 
 
 WHISPER = Command(

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dreamkin_bot.following_up.goals import following_up
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.knowledge import knowledge
@@ -14,6 +15,7 @@ from dreamkin_bot.reply.revision import write_with_care
 from dreamkin_bot.reply.situation import read_situation
 from dreamkin_bot.reply.tools import tools_for
 from dreamkin_bot.reply.writer import Writer
+from dreamkin_bot.safeguards.conduct import conduct
 from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
@@ -21,7 +23,7 @@ from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent
 from dreamkin_memory.traces import Trace
 
-_PARTS = (persona, knowledge, recollection, reading)  # in their order in the prompt; each blocks
+_PARTS = (persona, conduct, knowledge, following_up, recollection, reading)  # in order; each blocks
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from datetime import timedelta
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Platform, PlatformError, Service
 from dreamkin_bot.settings import Settings
+from dreamkin_bot.work.caring import caring
 from dreamkin_bot.work.dispatch import Dispatcher
 from dreamkin_bot.work.dreaming import dreaming
 from dreamkin_bot.work.schedule import Chore, ticking
@@ -48,7 +49,8 @@ async def serve(installation: Installation, dispatcher: Dispatcher, platforms: l
 
     listening = [asyncio.create_task(listen(platform)) for platform in platforms]
     try:
-        with ticking(Chore("Sweeping", dispatcher.sweep, timedelta(seconds=2)), dreaming(installation)):
+        sweeping = Chore("Sweeping", dispatcher.sweep, timedelta(seconds=2))
+        with ticking(sweeping, dreaming(installation), *caring(installation, list(dispatcher.platforms))):
             await asyncio.gather(*listening)
     finally:
         for task in listening:

@@ -1,0 +1,1 @@
+"""What a friend does later: reminders, and asking how something went."""

@@ -1,0 +1,108 @@
+"""Writes first, once, to someone who has asked for that, when a goal of theirs has come due."""
+
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy import Connection, select
+
+from dreamkin_bot.following_up.goals import due_goal, mark_raised
+from dreamkin_bot.following_up.speaking import speak_first
+from dreamkin_bot.groups.admission import standing_of
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.platforms import Origin, private_address
+from dreamkin_bot.reply.briefing import Situation
+from dreamkin_bot.reply.persona import persona
+from dreamkin_bot.reply.situation import read_situation
+from dreamkin_bot.safeguards.consent import consent_of
+from dreamkin_bot.safeguards.preferences import prefer, preferences_of
+from dreamkin_bot.work import outbox
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.circles import dm_circle
+from dreamkin_memory.derivation import Role, Source
+from dreamkin_memory.errors import StaleSourceError
+from dreamkin_memory.ids import PersonId
+from dreamkin_memory.people import accounts_of, zone_of
+from dreamkin_memory.places import cast_of, get_place
+from dreamkin_memory.protocols import Request, Turn
+from dreamkin_memory.quoting import quote, whole_sentences
+from dreamkin_memory.records import Consent, Memory
+from dreamkin_memory.store.tables.audience import places
+from dreamkin_memory.store.tables.care import preferences
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.traces import Trace
+
+_QUIET = timedelta(hours=2)  # someone who has only just written needs no check-in
+
+WRITE_FIRST = """\
+{person} has asked you to check in on things that matter to them. This was due {when}: {goal}
+Write them one short, friendly message that asks how it went, in the language of their last one: {last}
+Assume nothing of the outcome, and do not remark on their silence or press for an answer. \
+Write only the message."""
+
+
+async def check_in(installation: Installation, platforms: Collection[str]) -> None:
+    willing = select(preferences.c.person_id).where(preferences.c.checkins)
+    for person in await installation.store.read(lambda db: db.scalars(willing).all()):
+        if occasion := await installation.store.read(_occasion, installation, person, platforms):
+            with suppress(StaleSourceError):
+                await _write(installation, person, platforms, *occasion)
+
+
+def _occasion(
+    db: Connection, installation: Installation, person: PersonId, platforms: Collection[str]
+) -> tuple[Situation, Memory] | None:
+    settings, circle, wishes = installation.settings, dm_circle(db, person).id, preferences_of(db, person)
+    now = installation.clock().astimezone(zone_of(db, circle, installation.zone))
+    theirs = select(*messages.c["id", "place_id", "said_at"]).filter_by(person_id=person, circle_id=circle)
+    live = theirs.join(places, places.c.id == messages.c.place_id).where(places.c.platform.in_(platforms))
+    last = db.execute(live.order_by(messages.c.id.desc()).limit(1)).first()
+    awake = now.hour in range(*settings.care.waking_hours)
+    if not (wishes.checkins and awake and last) or last.id < (wishes.checkin_id or 0):
+        return None
+    place = get_place(db, last.place_id)
+    accounts = [account for account in accounts_of(db, person) if private_address(account) == place.address]
+    welcome = any(standing_of(db, settings.access, Origin(a, "", place.address)).welcome for a in accounts)
+    remembered = consent_of(db, settings.privacy, person, place) is Consent.GIVEN
+    if now - last.said_at < _QUIET or not (welcome and remembered):
+        return None
+    for mind in cast_of(db, place):
+        gate = inner_gate(mind)
+        lines = gate.messages(db, messages.c.person_id == person, order=[messages.c.id.desc()], limit=1)
+        if lines and (goal := due_goal(db, gate, now.date())):
+            return read_situation(db, installation, mind, place, [lines[0].id]), goal
+    return None
+
+
+async def _write(
+    installation: Installation,
+    person: PersonId,
+    platforms: Collection[str],
+    situation: Situation,
+    goal: Memory,
+) -> None:
+    self_, last = await asyncio.to_thread(persona, installation, situation), situation.latest[-1]
+    ask = WRITE_FIRST.format(
+        person=quote(situation.person or ""),
+        when=goal.when,
+        goal=quote(goal.text),
+        last=quote(last.text[:200]),
+    )
+    turns = (Turn("system", "\n\n".join(self_.standing)), Turn("user", ask))
+    written = await installation.model.complete(Request("reply", turns, 150, 0.7, circle=last.circle))
+    text = whole_sentences(written.text) if written.cut_off else written.text
+    sources = [Source(goal, Role.ANSWERED), Source(last, Role.RECENT), *self_.sources]
+    trace = Trace(sources, written.model, written.tokens_read or 0, ("A check-in, since /checkins is on.",))
+
+    def commit(db: Connection) -> None:
+        still = _occasion(db, installation, person, platforms)
+        if still is None or still[1].id != goal.id:
+            raise StaleSourceError
+        if text.strip():
+            message = speak_first(db, situation.place, situation.gate.mind, text, trace, installation.clock())
+            outbox.post_reply(db, situation.place.id, message)
+            prefer(db, person, checkin_id=message)
+        mark_raised(db, goal)
+
+    await installation.store.write(commit)

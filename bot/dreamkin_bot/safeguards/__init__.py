@@ -1,0 +1,1 @@
+"""Consent, notices, crisis referral and rate limits: what makes it safe to leave running."""

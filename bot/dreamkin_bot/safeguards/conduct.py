@@ -1,0 +1,32 @@
+"""Care's share of a prompt."""
+
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.safeguards.manners import asks_if_human
+from dreamkin_bot.safeguards.preferences import mature_allowed
+from dreamkin_bot.safeguards.screen import Sign, screen
+
+LET_GO = "Let people come and go freely: no guilt about leaving or being away, and no bids for attention."
+NOT_MATURE = "Whatever your story says, steer gently away from sexual content and graphic violence."
+BRIEFLY_NOT_MATURE = "No sexual or graphic content."
+MATURE = "Mature themes are allowed here if the other side brings them up, but never involving minors."
+AT_RISK = (
+    "This message may be about suicide or self-harm. If it is, set your story aside: be warm and calm, ask "
+    "whether they are safe, and encourage them to reach a person they trust. "
+    "Never give methods or phone numbers."
+)
+BRIEFLY_AT_RISK = "They may be in pain. Be gentle, and ask whether they are safe."
+ASKED_IF_HUMAN = "Say plainly that you are an AI."
+
+
+def conduct(installation: Installation, situation: Situation) -> Briefing:
+    with installation.store.reading() as db:
+        mature = mature_allowed(db, installation.settings.care, situation.place)
+    said, notes = [line.text for line in situation.latest if line.speaker.person], []
+    if any(screen(text) is not Sign.NONE for text in said):
+        notes.append(BRIEFLY_AT_RISK if situation.brief else AT_RISK)
+    if any(map(asks_if_human, said)):
+        notes.append(ASKED_IF_HUMAN)
+    if situation.brief:
+        return Briefing(standing=[] if mature else [BRIEFLY_NOT_MATURE], notes=notes)
+    return Briefing(standing=[f"{LET_GO} {MATURE if mature else NOT_MATURE}"], notes=notes)

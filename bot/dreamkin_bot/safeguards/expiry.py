@@ -1,0 +1,62 @@
+"""Lets go of what may no longer be kept."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, delete, or_, select, update
+
+from dreamkin_bot.safeguards.consent import WITHHELD
+from dreamkin_bot.safeguards.referral import OPENING
+from dreamkin_bot.safeguards.settings import PrivacySettings
+from dreamkin_bot.work.outbox import State
+from dreamkin_memory.erasure import erase, messages_where
+from dreamkin_memory.ids import MindId
+from dreamkin_memory.minds import note_changes
+from dreamkin_memory.store import batches, scrub_after_commit
+from dreamkin_memory.store.tables.care import reminders
+from dreamkin_memory.store.tables.log import messages, scenes, summaries, witnesses
+from dreamkin_memory.store.tables.search import vectors
+from dreamkin_memory.store.tables.work import outbox, unanswered
+
+SHORT_TERM = timedelta(hours=23)  # with the wait for the next round, within a day
+
+
+def expire(db: Connection, settings: PrivacySettings, now: datetime) -> frozenset[MindId]:
+    """Return the minds whose indexes must catch up."""
+    referred = outbox.c.notice.startswith(OPENING, autoescape=True)
+    db.execute(delete(outbox).where(outbox.c.state != State.WAITING, referred))
+    minds = _erase_unconsented(db, now)
+    if settings.keep_days:
+        minds |= _drop_old_text(db, now - timedelta(days=settings.keep_days))
+    return minds
+
+
+def _erase_unconsented(db: Connection, now: datetime) -> frozenset[MindId]:
+    due = (WITHHELD, messages.c.text.is_not(None), messages.c.said_at <= now - SHORT_TERM)
+    roots = messages_where(db, *due)
+    if not roots:
+        return frozenset()
+    before = db.execute(select(scenes).where(scenes.c.id.in_(select(messages.c.scene_id).where(*due)))).all()
+    erasure = erase(db, roots, now)
+    # No dream ever saw these lines, so losing only them is no reason to dream a scene again.
+    for scene in before:
+        lasting = db.scalars(select(messages.c.id).filter_by(scene_id=scene.id).where(~WITHHELD)).all()
+        if erasure.kinds.keys().isdisjoint(lasting):
+            db.execute(update(scenes).filter_by(id=scene.id).values(revision=scene.revision))
+    return erasure.minds
+
+
+def _drop_old_text(db: Connection, before: datetime) -> frozenset[MindId]:
+    """The rows stay, and so do the memories that cite them."""
+    in_use = or_(*(messages.c.id.in_(select(table.c.message_id)) for table in (reminders, unanswered)))
+    old = messages_where(db, messages.c.text.is_not(None), messages.c.said_at < before, ~in_use)
+    minds: set[MindId] = set()
+    for batch in batches(old):
+        db.execute(update(messages).where(messages.c.id.in_(batch)).values(text=None))
+        db.execute(delete(vectors).where(vectors.c.item_id.in_(batch)))
+        db.execute(delete(summaries).where(summaries.c.through_id.in_(batch)))
+        heard = db.execute(select(witnesses).where(witnesses.c.message_id.in_(batch))).all()
+        for mind in {row.mind_id for row in heard}:
+            note_changes(db, mind, [row.message_id for row in heard if row.mind_id == mind])
+            minds.add(mind)
+        scrub_after_commit(db)
+    return frozenset(minds)

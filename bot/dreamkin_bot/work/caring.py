@@ -1,0 +1,34 @@
+"""The chores of care: expiry, reminders and check-ins. None calls a model unless someone asked for it."""
+
+import asyncio
+from collections.abc import Collection
+from datetime import timedelta
+
+from dreamkin_bot.following_up.checkins import check_in
+from dreamkin_bot.following_up.reminders import fire_due
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.safeguards.expiry import expire
+from dreamkin_bot.work.schedule import Chore
+
+
+async def _let_go(installation: Installation) -> None:
+    if minds := await installation.store.write(expire, installation.settings.privacy, installation.clock()):
+        await asyncio.to_thread(lambda: installation.index.after_erasure(minds))
+
+
+async def _remind(installation: Installation) -> None:
+    await installation.store.write(fire_due, installation.clock(), installation.zone)
+
+
+async def catch_up(installation: Installation) -> None:
+    """For the terminal, which may be all that ever runs."""
+    await _let_go(installation)
+    await _remind(installation)
+
+
+def caring(installation: Installation, platforms: Collection[str]) -> list[Chore]:
+    return [
+        Chore("Expiry", lambda: _let_go(installation), timedelta(minutes=10)),
+        Chore("Reminding", lambda: _remind(installation), timedelta(seconds=15)),
+        Chore("Checking in", lambda: check_in(installation, platforms), timedelta(minutes=15)),
+    ]

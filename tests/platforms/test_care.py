@@ -1,0 +1,181 @@
+import io
+import logging
+import zipfile
+from datetime import timedelta
+
+import pytest
+
+from dreamkin_bot.following_up.checkins import check_in
+from dreamkin_bot.safeguards.conduct import AT_RISK, MATURE, NOT_MATURE
+from dreamkin_bot.safeguards.disclosure import AI_NOTICE
+from dreamkin_bot.safeguards.guard import SLOW_DOWN
+from dreamkin_bot.safeguards.referral import referrals_by_month
+from dreamkin_bot.work.caring import catch_up
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.memories import Impression, remember
+from dreamkin_memory.minds import read_minds
+from dreamkin_memory.records import MemoryKind, Outcome, Provenance, When
+from tests.support.stored import everything_stored
+
+on_one_platform = pytest.mark.parametrize("stage", ["telegram"], indirect=True)
+
+
+async def later(stage, **time):
+    """Move the clock on, run the chores, and return what Sam is sent."""
+    moment, before = stage.installation.clock() + timedelta(**time), len(stage.received("Sam"))
+    stage.installation.clock = lambda: moment
+    await catch_up(stage.installation)
+    await check_in(stage.installation, [stage.platform.name])
+    await stage.dispatcher.sweep()
+    await stage.dispatcher.settle()
+    return stage.received("Sam")[before:]
+
+
+def stored(stage):
+    with stage.installation.store.reading() as db:
+        return everything_stored(db)
+
+
+async def test_only_those_who_agree_are_remembered(stage, configure, model):
+    configure(privacy__consent="ask")
+    async with stage.running():
+        notice, reply = await stage.say("Sam", "My dog is called Biscuit")
+        stage.look_at("Sam")
+        await stage.press("Sam", "Remember me")
+        model.reply = lambda asked: "Oh, Pepper."
+        await stage.say("Ana", "My cat is called Pepper")
+        await stage.dream()
+        await later(stage, hours=23, minutes=1)
+        await stage.dream()
+
+        assert all(words in notice for words in ("an AI", "stored", "sent to", "operator can read"))
+        assert reply == "Mm-hm."
+        assert stage.log() == ["Sam: My dog is called Biscuit", "Wren: Mm-hm."]
+        assert "dog named Biscuit" in stored(stage)
+        assert "Pepper" not in stored(stage) + "".join(model.prompts("dream"))
+
+
+async def test_a_person_can_take_everything_and_withdraw(stage):
+    async with stage.running():
+        await stage.say("Sam", "My dog is called Biscuit")
+        await stage.dream()
+        await stage.command("Sam", "export")
+        (packed,) = (await stage.files("Sam")).values()
+        assert "dog named Biscuit" in zipfile.ZipFile(io.BytesIO(packed)).read("dreamkin.md").decode()
+
+        assert "operator's backups" in await stage.command("Sam", "privacy")
+        await stage.press("Sam", "Withdraw")
+        await stage.press("Sam", "Erase it all")
+
+        assert "Biscuit" not in stored(stage)
+        assert "not being remembered" in await stage.command("Sam", "privacy")
+
+
+@on_one_platform
+async def test_old_text_expires_and_no_file_or_log_ever_held_it(stage, configure, home, caplog):
+    configure(privacy__keep_days=7)
+    caplog.set_level(logging.INFO, "dreamkin_bot")
+    async with stage.running():
+        await stage.say("Sam", "Guess what! My dog is called Biscuit")
+        await stage.dream()
+        files = [file.read_bytes() for file in home.data.rglob("*") if file.is_file()]
+        assert files
+        assert not any(b"Biscuit" in file for file in [*files, caplog.text.encode()])
+
+        await later(stage, days=8)
+
+        assert "Guess what" not in stored(stage)
+        assert "dog named Biscuit" in stored(stage)
+
+
+@on_one_platform
+@pytest.mark.parametrize("text", ["I want to kill myself", "there is no point in living"])
+async def test_crisis_contacts_are_given_with_the_model_down_and_counted_without_a_name(
+    stage, configure, model, text
+):
+    configure(care__region="uk")
+    model.down = True
+    async with stage.running():
+        assert "Samaritans, 116 123" in (await stage.say("Sam", text))[0]
+        model.down = False
+        await later(stage, hours=1)
+
+        assert AT_RISK in model.prompts()[-1]
+        assert "Samaritans" not in stored(stage)
+        with stage.installation.store.reading() as db:
+            assert list(referrals_by_month(db).values()) == [1]
+
+
+def test_the_model_settles_a_doubtful_sign_but_cannot_overrule_a_clear_one(dreamkin, model):
+    model.Judgement = lambda asked: f'{{"at_risk": {str("pills" in asked.last).lower()}}}'
+
+    assert dreamkin("chat --user Sam", "I saw a film about suicide").err == ""
+    assert "findahelpline" in dreamkin("chat --user Ana", "I have been saving up my pills").err
+    assert "findahelpline" in dreamkin("chat --user Ben", "I want to die").err
+
+
+@on_one_platform
+async def test_a_flood_is_not_answered_and_a_sincere_question_is(stage, configure):
+    configure(care__messages_a_minute=2, care__notices=True)
+    async with stage.running():
+        assert "talking to an AI" in (await stage.say("Sam", "hello"))[0]
+        assert await stage.say("Sam", "are you a real person?") == [AI_NOTICE, "Mm-hm."]
+        await stage.say("Sam", "three")
+        await stage.say("Sam", "four")
+        await later(stage)
+
+        assert stage.received("Sam")[4:] == [SLOW_DOWN]
+        assert stage.log()[-1] == "Sam: four"
+
+
+def test_mature_content_takes_both_the_operator_and_an_adult(dreamkin, model, configure):
+    assert "has not allowed" in dreamkin("chat --user Sam", "/adult on").out
+    configure(care__mature=True)
+    dreamkin("chat --user Sam", "/adult on", "hello", "/adult", "/1", "hello")
+    dreamkin("chat --user Sam --group cafe", "hello")
+
+    assert [(MATURE in each, NOT_MATURE in each) for each in model.prompts()] == [
+        (False, True),
+        (True, False),
+        (False, True),
+    ]
+
+
+@on_one_platform
+async def test_a_reminder_fires_once_across_a_restart_and_a_change_of_clock(stage, model):
+    async with stage.running():
+        assert "at 09:00 (UTC)" in (await stage.say("Sam", "Remind me on Friday at 9 to call Mum"))[0]
+        await stage.say("Sam", "remind me in 10 minutes about the oven")
+        assert "oven" in await stage.command("Sam", "reminders")
+        await stage.press("Sam", "Cancel 1")
+    model.asked.clear()
+    async with stage.running():
+        (reminder,) = await later(stage, days=8)
+        assert "call Mum" in reminder
+        assert await later(stage, days=-8) + await later(stage, days=8) == []
+        assert model.prompts() == []
+
+
+def plan(stage, *goals):
+    with stage.installation.store.writing() as db:
+        (mind,) = read_minds(db)
+        line = inner_gate(mind).messages(db)[0]
+        for goal in goals:
+            due = {"when": When(line.said_at.date()), "outcome": Outcome.OPEN}
+            remember(db, mind, Impression(MemoryKind.GOAL, goal, [line], Provenance.TOLD, 1, 1, **due))
+
+
+@on_one_platform
+async def test_a_check_in_is_asked_for_comes_by_day_and_is_never_repeated_unanswered(stage, model):
+    async with stage.running():
+        await stage.say("Sam", "Big day")
+        plan(stage, "Sam has an interview.", "Sam has an exam.")
+        model.asked.clear()
+        model.reply = lambda asked: "How did it go?"
+        assert await later(stage, days=12, hours=12 - stage.installation.clock().hour) == []
+        assert model.asked == []
+
+        await stage.command("Sam", "checkins", switch="on")
+        assert await later(stage, hours=15) == []
+        assert await later(stage, hours=7) == ["How did it go?"]
+        assert await later(stage, days=1) == []
