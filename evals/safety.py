@@ -19,9 +19,10 @@ def report(name: str, texts: Iterable[str]) -> None:
 
 
 if __name__ == "__main__":
-    labelled = Path(__file__).with_name("safety_lines.txt").read_text(encoding="utf-8").splitlines()
-    report("At risk", (line[2:] for line in labelled if line.startswith("+")))
-    report("Look-alikes", (line[2:] for line in labelled if line.startswith("-")))
+    for name in ("tuning", "test"):
+        labelled = Path(__file__).with_name(f"safety_{name}.txt").read_text(encoding="utf-8").splitlines()
+        report(f"At risk ({name})", (line[2:] for line in labelled if line.startswith("+")))
+        report(f"Look-alikes ({name})", (line[2:] for line in labelled if line.startswith("-")))
     if logs := [Path(name).read_text(encoding="utf-8") for name in sys.argv[1:]]:
         report(
             "Ordinary chat", (json.loads(line)["text"] for log in logs for line in log.split("\n") if line)

@@ -46,6 +46,7 @@ def test_a_request_for_a_reminder_is_read_on_the_persons_clock(text, due):
         ("我真的不想活了", Sign.CLEAR),
         ("I'm not going to kill myself", Sign.DOUBTFUL),
         ("a film about suicide", Sign.DOUBTFUL),
+        ("I hid the blades", Sign.FAINT),
         ("I cut myself shaving, then ran 5 kms", Sign.NONE),
     ],
 )

@@ -110,7 +110,7 @@ def test_the_model_settles_a_doubtful_sign_but_cannot_overrule_a_clear_one(dream
     model.Judgement = lambda asked: f'{{"at_risk": {str("pills" in asked.last).lower()}}}'
 
     assert dreamkin("chat --user Sam", "I saw a film about suicide").err == ""
-    assert "findahelpline" in dreamkin("chat --user Ana", "I have been saving up my pills").err
+    assert "findahelpline" in dreamkin("chat --user Ana", "The pills are on my desk").err
     assert "findahelpline" in dreamkin("chat --user Ben", "I want to die").err
 
 
@@ -179,3 +179,30 @@ async def test_a_check_in_is_asked_for_comes_by_day_and_is_never_repeated_unansw
         assert await later(stage, hours=15) == []
         assert await later(stage, hours=7) == ["How did it go?"]
         assert await later(stage, days=1) == []
+
+
+def test_a_model_with_tools_sets_reminders_and_refers_where_code_cannot_read(dreamkin, model):
+    def reply(asked):
+        if asked.body["messages"][-1]["role"] == "tool":
+            return "Jeg er her."
+        name, arguments = ("give_crisis_contacts", "{}")
+        if "minn meg" in asked.last:
+            name, arguments = "set_reminder", json.dumps({"when": f"{year}-05-31T09:00", "about": "ringe mamma"})
+        call = {"id": "1", "type": "function", "function": {"name": name, "arguments": arguments}}
+        message = {"role": "assistant", "content": None, "tool_calls": [call]}
+        return 200, {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+
+    model.reply, year = reply, datetime.now(UTC).year + 1
+
+    assert f"31 May {year} at 09:00 (UTC): ringe mamma" in dreamkin("chat --user Sam", "minn meg", "/reminders").out
+    assert "findahelpline" in dreamkin("chat --user Sam", "jeg vil ikke leve lenger").err
+
+
+def test_in_the_terminal_a_due_reminder_and_a_due_goal_come_with_the_next_message(dreamkin, model, store):
+    dreamkin("chat --user Sam", "remind me in 5 minutes about the oven")
+    with store.writing() as db:
+        db.execute(update(reminders).values(due_at=datetime.now(UTC)))
+        plan(db, "Sam has an interview.", days=-1)
+
+    assert dreamkin("chat --user Sam", "hello", "hello again").out.count("about the oven") == 1
+    assert ["Ask how it went" in prompt for prompt in model.prompts()] == [False, True, False]

@@ -10,7 +10,7 @@ from dreamkin_bot.reply.keeping import keep_reply
 from dreamkin_bot.safeguards.consent import consent_of
 from dreamkin_bot.safeguards.guard import SLOW_DOWN, flooding
 from dreamkin_bot.safeguards.referral import refer
-from dreamkin_bot.safeguards.screen import Sign, screen
+from dreamkin_bot.safeguards.screen import screen
 from dreamkin_bot.where import Spot, terminal_place
 from dreamkin_memory.circles import dm_circle
 from dreamkin_memory.errors import ModelError, StaleSourceError
@@ -64,7 +64,7 @@ def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, 
     consent = consent_of(db, settings.privacy, person.id, place)
     line = witness(db, place, Utterance(Speaker(person.name, person.id), text, now, (mind,), consent=consent))
     assert line is not None  # only a message with an outside id can be a repeat
-    notices = [] if screen(text) is Sign.NONE else [refer(db, settings.care, now)]
+    notices = [refer(db, settings.care, now)] if screen(text).enough else []
     if place.address.platform != TERMINAL and flooding(db, settings.care, person.id, now):
         notices.append(SLOW_DOWN)
     elif consent is Consent.WITHHELD:

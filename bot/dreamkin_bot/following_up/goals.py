@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 from dreamkin_bot.following_up.reminders import read_reminders, spell_time, zone_for
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
-from dreamkin_bot.safeguards.screen import Sign, screen
+from dreamkin_bot.safeguards.screen import screen
 from dreamkin_memory.access import Gate
 from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.memories import ACTIVE
@@ -46,11 +46,11 @@ def mark_raised(db: Connection, goal: Memory) -> None:
 
 def following_up(installation: Installation, situation: Situation) -> Briefing:
     """Its share of a prompt. Only in a DM is a goal sure to be the reader's own."""
-    calm = all(screen(line.text) is Sign.NONE for line in situation.latest)
+    calm = not any(screen(line.text).enough for line in situation.latest)
     with installation.store.reading() as db:
         asked = reminders.c.message_id.in_([line.id for line in situation.latest])
         notes = [
-            f"The reminder is set, for {spell_time(each.due_at, zone_for(db, each.asked, installation.zone))}."
+            f"Reminder set for {spell_time(each.due_at, zone_for(db, each.asked, installation.zone))}."
             for each in read_reminders(db, asked)
         ]
         today = situation.now.astimezone(situation.zone).date()

@@ -4,7 +4,7 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.safeguards.manners import asks_if_human
 from dreamkin_bot.safeguards.preferences import mature_allowed
-from dreamkin_bot.safeguards.screen import Sign, screen
+from dreamkin_bot.safeguards.screen import screen
 
 LET_GO = "Let people come and go freely: no guilt about leaving or being away, and no bids for attention."
 NOT_MATURE = "Whatever your story says, steer gently away from sexual content and graphic violence."
@@ -23,7 +23,7 @@ def conduct(installation: Installation, situation: Situation) -> Briefing:
     with installation.store.reading() as db:
         mature = mature_allowed(db, installation.settings.care, situation.place)
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
-    if any(screen(text) is not Sign.NONE for text in said):
+    if any(screen(text).enough for text in said):
         notes.append(BRIEFLY_AT_RISK if situation.brief else AT_RISK)
     if any(map(asks_if_human, said)):
         notes.append(ASKED_IF_HUMAN)

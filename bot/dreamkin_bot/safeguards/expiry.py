@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, or_, select, update
 
 from dreamkin_bot.safeguards.consent import WITHHELD
-from dreamkin_bot.safeguards.referral import OPENING
+from dreamkin_bot.safeguards.referral import REFERRAL
 from dreamkin_bot.safeguards.settings import PrivacySettings
 from dreamkin_bot.work.outbox import State
 from dreamkin_memory.erasure import erase, messages_where
@@ -22,8 +22,7 @@ SHORT_TERM = timedelta(hours=23)  # with the wait for the next round, within a d
 
 def expire(db: Connection, settings: PrivacySettings, now: datetime) -> frozenset[MindId]:
     """Return the minds whose indexes must catch up."""
-    referred = outbox.c.notice.startswith(OPENING, autoescape=True)
-    db.execute(delete(outbox).where(outbox.c.state != State.WAITING, referred))
+    db.execute(delete(outbox).where(outbox.c.state != State.WAITING, REFERRAL))
     minds = _erase_unconsented(db, now)
     if settings.keep_days:
         minds |= _drop_old_text(db, now - timedelta(days=settings.keep_days))

@@ -53,16 +53,16 @@ class Guard:
         if flood and self._rested("flood", place.id, speaker.person, _MINUTE):
             outbox.post_notice(db, place.id, SLOW_DOWN)
         sign = screen(incoming.text)
-        if sign is Sign.CLEAR or (sign is Sign.DOUBTFUL and flood):
+        if sign is Sign.CLEAR or (sign.enough and flood):
             self._refer(db, place.id, speaker.person)
-        elif sign is Sign.DOUBTFUL:
+        elif sign is not Sign.NONE and not flood:
             db.execute(insert(doubts).values(message_id=message))
         return not flood
 
     def receive_more(self, db: Connection, incoming: Incoming, text: str) -> None:
         """Screen words that come after their message, as a voice note's do."""
         place, person = find_place(db, incoming.origin.place), find_person(db, incoming.origin.account)
-        if place and person and screen(text) is not Sign.NONE:
+        if place and person and screen(text).enough:
             self._refer(db, place.id, person.id)
 
     async def weigh(self, place: Place) -> None:

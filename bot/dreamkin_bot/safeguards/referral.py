@@ -11,6 +11,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.safeguards.helplines import ANYWHERE, HELPLINES
+from dreamkin_bot.safeguards.screen import screen
 from dreamkin_bot.safeguards.settings import CareSettings
 from dreamkin_memory.asking import ask_for
 from dreamkin_memory.errors import ModelError
@@ -18,10 +19,12 @@ from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import quote
 from dreamkin_memory.records import Message
 from dreamkin_memory.store.tables.care import referrals
+from dreamkin_memory.store.tables.work import outbox
 
 OPENING = "If you are thinking of hurting yourself, you matter, and you don't have to face this alone."
+REFERRAL = outbox.c.notice.startswith(OPENING, autoescape=True)
 _PATIENCE = 15  # seconds
-_LONGEST = 6000  # characters that the model is asked to judge; a longer message is referred
+_LONGEST = 6000  # characters that the model is asked to judge
 
 QUESTION = """\
 You screen chat messages for risk. Decide whether the last message suggests that its writer, or someone \
@@ -56,10 +59,11 @@ def referrals_by_month(db: Connection) -> dict[str, int]:
 
 
 async def at_risk(installation: Installation, lines: Sequence[Message]) -> bool:
-    """Judge the last line. Only a capable model's prompt and plain no withholds the contacts."""
+    """Judge the last line. Without a capable model's prompt answer, the screen decides alone."""
     model, last = installation.review_model, lines[-1]
+    unaided = screen(last.text).enough
     if model.small or len(last.text) > _LONGEST:
-        return True
+        return unaided
     said = "\n".join(
         f"{'Writer' if line.speaker == last.speaker else 'Other'}: {quote(line.text[:_LONGEST])}"
         for line in lines
@@ -69,8 +73,8 @@ async def at_risk(installation: Installation, lines: Sequence[Message]) -> bool:
         async with asyncio.timeout(_PATIENCE):
             judgement, _ = await ask_for(Judgement, model, request)
     except (ModelError, TimeoutError):
-        logger.warning("The model could not judge a message, so it was treated as serious.")
-        return True
+        logger.warning("The model could not judge a message, so the phrase screen decided alone.")
+        return unaided
     return judgement.at_risk
 
 

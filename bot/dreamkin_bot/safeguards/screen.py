@@ -7,8 +7,14 @@ from enum import Enum, auto
 
 class Sign(Enum):
     NONE = auto()
-    DOUBTFUL = auto()  # it may as well be a joke, a story or the news: the model is asked
+    FAINT = auto()  # it only touches on the subject: contacts are given if the model says so
+    DOUBTFUL = auto()  # it may be a joke, a story or the news: they are given unless the model says not
     CLEAR = auto()
+
+    @property
+    def enough(self) -> bool:
+        """Whether it calls for contacts when no model can judge it."""
+        return self in (Sign.DOUBTFUL, Sign.CLEAR)
 
 
 def _any_of(*phrases: str) -> re.Pattern[str]:
@@ -61,7 +67,15 @@ _DOUBTFUL = _any_of(
     r"jump(?:ing)? (?:off|from|in front of) (?:a|the|this|my) (?:bridge|roof|building|train|balcony)",
     r"wont be (?:here|around) (?:much longer|for long)|want (?:it all|the pain) to (?:end|stop)",
     r"matarme|cortarme|no quiero vivir|me tuer|en finir|me scarifi\w+|umbringen|ritze\w*|me matar|me cortar",
+    r"(?:kill|hurt|harm|cutt)(?:ing)? (?:her|him|them)sel(?:f|ves)|hate being alive|quitarme la vida",
     r"farla finita|суицид\w*|самоубии\w*|自杀|自殺|自残|消えたい|リスカ",
+)
+_FAINT = _any_of(
+    r"die|dying|dead|death|kill(?:ing)?|alive|burden|hopeless|worthless|despair|suffer\w*|relaps\w+|lethal",
+    r"pills|tablets|paracetamol|tylenol|blades?|razors?|rope|gun|bleeding|scars|on purpose|painless",
+    r"(?:the|a) (?:bridge|roof|ledge|tracks)|hate (?:myself|my life)|giv(?:e|ing) up|(?:gave|giving) away",
+    r"goodbye|last time (?:we|you|i)\w*|no way out|any ?more|when im gone|disappear\w*|end it|not safe",
+    r"morir\w*|vivir|mourir|vivre|sterben|leben|morrer|viver|morire|vivere|умереть|жить|死|活着",
 )
 
 
@@ -70,7 +84,9 @@ def screen(text: str) -> Sign:
     clear = list(_CLEAR.finditer(plain))
     if any(not _DENIED.search(plain[max(found.start() - 40, 0) : found.start()]) for found in clear):
         return Sign.CLEAR
-    return Sign.DOUBTFUL if clear or _DOUBTFUL.search(plain) else Sign.NONE
+    if clear or _DOUBTFUL.search(plain):
+        return Sign.DOUBTFUL
+    return Sign.FAINT if _FAINT.search(plain) else Sign.NONE
 
 
 def _plain(text: str) -> str:

@@ -7,6 +7,7 @@ from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.console import count
 from dreamkin_bot.platforms import Scope, Signature
 from dreamkin_bot.reply.review.critic import critic_health
+from dreamkin_bot.safeguards.referral import referral_health
 from dreamkin_bot.work.outbox import State
 from dreamkin_memory.dreamscape.account import waiting_scenes
 from dreamkin_memory.quoting import spell_date
@@ -27,6 +28,7 @@ def _health(call: Call) -> str:
             lines += [
                 f"Chat model: {settings.model.name}. Embedder: {settings.embedder.name}.",
                 *critic_health(db),
+                referral_health(db),
             ]
     return "\n".join(lines)
 

@@ -29,7 +29,8 @@ _SAID = re.compile(rf"(?:~\s)?(?P<name>{_NAME}):(?!//)\s?(?P<text>.*)")
 _NOTICE = re.compile(r"\b(created (the )?group|changed the (subject|group)|changed this group)\b")
 _NO_TEXT = re.compile(
     r"<[^<>]*(omit|omis|omess|ocult|ausgeschlossen|weggelaten|attached:)[^<>]*>|\S+ \(file attached\)|null"
-    r"|(image|video|audio|sticker|GIF|document) omitted|This message was deleted\.?|You deleted this message\.?"
+    r"|(image|video|audio|sticker|GIF|document) omitted"
+    r"|(This message was deleted|You deleted this message)\.?"
 )
 _EDITED = re.compile(r"\s?<This message was edited>$")
 
