@@ -163,9 +163,9 @@ def test_a_date_that_could_be_two_is_refused_until_the_option_settles_it(dreamki
 
 
 def test_dates_are_settled_by_the_order_in_which_the_chat_runs(dreamkin):
-    save("10/01/24, 18:30 - Sam: January\n02/02/24, 18:30 - Sam: February\n")
-    dreamkin(f"import chat {INTO}")
+    save("A title\n10/01/24, 18:30 - Sam: January\n02/02/24, 18:30 - Sam: February\n")
 
+    assert "Skipped 1 message: before the first date." in dreamkin(f"import chat {INTO}").err
     assert [time[:10] for time, _, _ in log(dreamkin)] == ["2024-01-10", "2024-02-02"]
 
 

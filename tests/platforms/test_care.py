@@ -1,9 +1,11 @@
 import io
+import json
 import logging
 import zipfile
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlalchemy import update
 
 from dreamkin_bot.following_up.checkins import check_in
 from dreamkin_bot.safeguards.conduct import AT_RISK, MATURE, NOT_MATURE
@@ -15,6 +17,7 @@ from dreamkin_memory.access import inner_gate
 from dreamkin_memory.memories import Impression, remember
 from dreamkin_memory.minds import read_minds
 from dreamkin_memory.records import MemoryKind, Outcome, Provenance, When
+from dreamkin_memory.store.tables.care import reminders
 from tests.support.stored import everything_stored
 
 on_one_platform = pytest.mark.parametrize("stage", ["telegram"], indirect=True)
@@ -156,20 +159,19 @@ async def test_a_reminder_fires_once_across_a_restart_and_a_change_of_clock(stag
         assert model.prompts() == []
 
 
-def plan(stage, *goals):
-    with stage.installation.store.writing() as db:
-        (mind,) = read_minds(db)
-        line = inner_gate(mind).messages(db)[0]
-        for goal in goals:
-            due = {"when": When(line.said_at.date()), "outcome": Outcome.OPEN}
-            remember(db, mind, Impression(MemoryKind.GOAL, goal, [line], Provenance.TOLD, 1, 1, **due))
+def plan(db, *goals, days=0):
+    (mind,) = read_minds(db)
+    line = inner_gate(mind).messages(db)[0]
+    for goal in goals:
+        due = {"when": When(line.said_at.date() + timedelta(days)), "outcome": Outcome.OPEN}
+        remember(db, mind, Impression(MemoryKind.GOAL, goal, [line], Provenance.TOLD, 1, 1, **due))
 
 
 @on_one_platform
 async def test_a_check_in_is_asked_for_comes_by_day_and_is_never_repeated_unanswered(stage, model):
     async with stage.running():
         await stage.say("Sam", "Big day")
-        plan(stage, "Sam has an interview.", "Sam has an exam.")
+        await stage.installation.store.write(plan, "Sam has an interview.", "Sam has an exam.")
         model.asked.clear()
         model.reply = lambda asked: "How did it go?"
         assert await later(stage, days=12, hours=12 - stage.installation.clock().hour) == []
@@ -187,14 +189,20 @@ def test_a_model_with_tools_sets_reminders_and_refers_where_code_cannot_read(dre
             return "Jeg er her."
         name, arguments = ("give_crisis_contacts", "{}")
         if "minn meg" in asked.last:
-            name, arguments = "set_reminder", json.dumps({"when": f"{year}-05-31T09:00", "about": "ringe mamma"})
+            name, arguments = (
+                "set_reminder",
+                json.dumps({"when": f"{year}-05-31T09:00", "about": "ringe mamma"}),
+            )
         call = {"id": "1", "type": "function", "function": {"name": name, "arguments": arguments}}
         message = {"role": "assistant", "content": None, "tool_calls": [call]}
         return 200, {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
 
     model.reply, year = reply, datetime.now(UTC).year + 1
 
-    assert f"31 May {year} at 09:00 (UTC): ringe mamma" in dreamkin("chat --user Sam", "minn meg", "/reminders").out
+    assert (
+        f"31 May {year} at 09:00 (UTC): ringe mamma"
+        in dreamkin("chat --user Sam", "minn meg", "/reminders").out
+    )
     assert "findahelpline" in dreamkin("chat --user Sam", "jeg vil ikke leve lenger").err
 
 

@@ -40,7 +40,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             message = _Message.model_validate(raw)
             said_at = read_time(message.timestamp, options.zone, options.dates)
         text = message.content or "\n\n".join(embed.description for embed in message.embeds)
-        if message.type.lower() not in _SPOKEN:
+        if message.type.strip().lower() not in _SPOKEN:
             yield Skip("the app's own notices")
         elif not text.strip():
             yield Skip("media with no text")

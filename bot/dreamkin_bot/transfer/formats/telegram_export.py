@@ -43,7 +43,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
         with understanding(origin):
             message = _Message.model_validate(raw)
             said_at = read_time(message.date_unixtime or message.date, options.zone, options.dates)
-        if message.type.lower() != "message":
+        if message.type.strip().lower() == "service":
             yield Skip("the app's own notices")
         elif not message.words.strip():
             yield Skip("media with no text")

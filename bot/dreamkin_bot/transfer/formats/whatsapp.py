@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from itertools import takewhile
 
 from dreamkin_bot.transfer.documents import LINE_LIMIT, Document, refusal
 from dreamkin_bot.transfer.entry import Entry, Skip
@@ -48,6 +49,9 @@ def looks_like(head: str) -> bool:
 
 def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
     order = options.dates or _infer_order(document, options.zone)
+    for _, line in takewhile(lambda numbered: not _stamp(numbered[1]), document.lines()):
+        if line.strip():
+            yield Skip("before the first date")
     for start, more in _messages(document):
         said_at = _moment(start.stamp, order, options.zone)
         if said_at is None:
@@ -60,7 +64,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
         elif start.by_app and not more:
             yield Skip("the app's own notices")
         else:
-            text = _EDITED.sub("", "\n".join([said["text"], *more]).strip())
+            text = _EDITED.sub("", "\n".join([said["text"].rstrip(), *more]).strip())
             yield Entry(start.origin, "", said_at, said["name"], text)
 
 
