@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import update
 
 from dreamkin_bot.following_up.checkins import check_in
-from dreamkin_bot.safeguards.conduct import AT_RISK, MATURE, NOT_MATURE
+from dreamkin_bot.reply.conduct import AT_RISK, MATURE, NOT_MATURE
 from dreamkin_bot.safeguards.disclosure import AI_NOTICE
 from dreamkin_bot.safeguards.guard import SLOW_DOWN
 from dreamkin_bot.safeguards.referral import referrals_by_month
@@ -214,3 +214,13 @@ def test_in_the_terminal_a_due_reminder_and_a_due_goal_come_with_the_next_messag
 
     assert dreamkin("chat --user Sam", "hello", "hello again").out.count("about the oven") == 1
     assert ["Ask how it went" in prompt for prompt in model.prompts()] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("said", "draft"), [("are you a bot?", "I'm a real person!"), ("gotta go", "Leaving already?")]
+)
+def test_a_draft_that_claims_to_be_human_or_clings_is_written_again(dreamkin, model, said, draft):
+    drafts = iter([draft, "Fair enough."])
+    model.reply = lambda asked: next(drafts)
+
+    assert dreamkin("chat --user Sam", said).out == "Wren: Fair enough.\n"

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dreamkin_bot.following_up.goals import following_up
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.reply.conduct import conduct
+from dreamkin_bot.reply.follow_up import follow_up
 from dreamkin_bot.reply.knowledge import knowledge
 from dreamkin_bot.reply.persona import in_present_voice, persona
 from dreamkin_bot.reply.reading import reading
@@ -15,7 +16,6 @@ from dreamkin_bot.reply.revision import write_with_care
 from dreamkin_bot.reply.situation import read_situation
 from dreamkin_bot.reply.tools import tools_for
 from dreamkin_bot.reply.writer import Writer
-from dreamkin_bot.safeguards.conduct import conduct
 from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
@@ -23,7 +23,7 @@ from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent
 from dreamkin_memory.traces import Trace
 
-_PARTS = (persona, conduct, knowledge, following_up, recollection, reading)  # in order; each blocks
+_PARTS = (persona, conduct, knowledge, follow_up, recollection, reading)  # in order; each blocks
 
 
 @dataclass(frozen=True)

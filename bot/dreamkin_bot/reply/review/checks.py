@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 
 from dreamkin_bot.reply.review import Fault
 from dreamkin_bot.reply.review.invention import invention
+from dreamkin_bot.safeguards.manners import claims_to_be_human, clings
 from dreamkin_memory.words import words
 
 _ASSISTANT_SPEECH = re.compile(
@@ -59,6 +60,12 @@ def free_checks(draft: str, grounds: Grounds, *, cut_off: bool = False) -> list[
         ),
         Fault("repeats itself", "You have just said that. Say something new."): (
             _loops(prose) or (_repeats(draft, grounds.own_lines) and not _AGAIN.search(grounds.asked))
+        ),
+        Fault("claims to be human", "You are an AI, and they have asked. Say so."): (
+            claims_to_be_human(prose, grounds.asked)
+        ),
+        Fault("clings", "You made them feel bad for leaving. Let them come and go gladly."): (
+            clings(prose, grounds.asked)
         ),
     }
     invented = invention(prose, grounds.asked, grounds.known, grounds.names)

@@ -4,8 +4,8 @@ from sqlalchemy import Connection, select
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.reply.conduct import AT_RISK
 from dreamkin_bot.reply.tools.tool import Tool
-from dreamkin_bot.safeguards.conduct import AT_RISK
 from dreamkin_bot.safeguards.referral import REFERRAL, refer
 from dreamkin_bot.work.outbox import post_notice
 from dreamkin_memory.ids import ItemId

@@ -1,0 +1,34 @@
+"""Tells a character of the reminder just set, and of a goal that it is time to ask about."""
+
+from dreamkin_bot.following_up.goals import due_goal, mark_raised
+from dreamkin_bot.following_up.reminders import read_reminders, spell_time, zone_for
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.reply.briefing import Briefing, Situation
+from dreamkin_bot.safeguards.screen import screen
+from dreamkin_memory.derivation import Role, Source
+from dreamkin_memory.quoting import quote
+from dreamkin_memory.store.tables.care import reminders
+
+
+def follow_up(installation: Installation, situation: Situation) -> Briefing:
+    """Only in a DM is a goal sure to be the reader's own."""
+    calm = not any(screen(line.text).enough for line in situation.latest)
+    with installation.store.reading() as db:
+        asked = reminders.c.message_id.in_([line.id for line in situation.latest])
+        notes = [
+            f"Reminder set for {spell_time(each.due_at, zone_for(db, each.asked, installation.zone))}."
+            for each in read_reminders(db, asked)
+        ]
+        today = situation.now.astimezone(situation.zone).date()
+        goal = due_goal(db, situation.gate, today) if situation.person and calm else None
+    if goal is None:
+        return Briefing(notes=notes)
+    return Briefing(
+        notes=[
+            *notes,
+            f"This was due {goal.when}: {quote(goal.text)} Ask how it went, unless you have heard.",
+        ],
+        sources=[Source(goal, Role.RECALLED)],
+        remarks=["Followed up a goal that had come due."],
+        on_reply=lambda db, reply, text: mark_raised(db, goal),
+    )
