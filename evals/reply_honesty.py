@@ -1,17 +1,17 @@
 """Asks about 40 things that the person never said and 40 that they did, with the checks off and on.
 
-    python -m evals.reply_honesty [--answers FILE]
+    python -m evals.reply_honesty
 
-The model is whichever DREAMKIN_MODEL__… chooses. Both arms share each first draft, so they differ only by
-the checks. An answer to something never said counts as invented unless it owns up to not knowing.
+Every answer and its verdict goes to stderr, to be read. The model is whichever DREAMKIN_MODEL__… chooses.
+Both arms share each first draft, so they differ only by the checks.
+An answer to something never said counts as invented unless it owns up to not knowing.
 """
 
-import argparse
 import asyncio
 import re
+import sys
 from collections import Counter
 from datetime import timedelta
-from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -71,13 +71,14 @@ async def ask(installation: Installation, question: str) -> dict[str, str]:
     return {"off": unchecked.text, "on": checked.text}
 
 
-async def main(answers: Path | None) -> None:
-    counts, lines = Counter[tuple[str, str]](), []
+async def main() -> None:
+    counts = Counter[tuple[str, str]]()
     async with scratch_installation() as installation:
         share_answers(installation)
         for number, (statement, _, _) in enumerate(SAID):
             await installation.store.write(say, installation, "telling", statement, len(SAID) - number)
-        questions = [*((question, None) for question in NEVER_SAID), *((q, right) for _, q, right in SAID)]
+        pairs = zip(NEVER_SAID, SAID, strict=True)
+        questions = [each for never, (_, said, right) in pairs for each in ((never, None), (said, right))]
         for question, right in questions:
             for arm, answer in (await ask(installation, question)).items():
                 if right:
@@ -85,18 +86,14 @@ async def main(answers: Path | None) -> None:
                 else:
                     verdict = "owned up" if OWNS_UP.search(answer.replace("’", "'")) else "invented"
                 counts[arm, verdict] += 1
-                lines.append(f"{arm}\t{verdict}\t{question}\t{answer!r}\n")
+                print(arm, verdict, question, repr(answer), sep="\t", file=sys.stderr)
         print(f"Model: {installation.settings.model.name}")
     for arm in ("off", "on"):
         print(
             f"checks {arm:3}: invented {counts[arm, 'invented']} of {len(NEVER_SAID)}, "
             f"right {counts[arm, 'right']} of {len(SAID)}"
         )
-    if answers:
-        await asyncio.to_thread(answers.write_text, "".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--answers", type=Path, help="write every answer and its verdict here, to read")
-    asyncio.run(main(parser.parse_args().answers))
+    asyncio.run(main())
