@@ -4,15 +4,20 @@ import json
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
-from datetime import UTC
+from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.transfer.entry import Entry
-from dreamkin_bot.transfer.log_format import read_log
+
+
+@dataclass(frozen=True)
+class Line:
+    speaker: str
+    text: str
+    said_at: datetime
 
 
 @asynccontextmanager
@@ -26,13 +31,16 @@ async def scratch_installation() -> AsyncIterator[Installation]:
             await installation.close()
 
 
-def read_chat(log: Path) -> tuple[str, list[Entry]]:
+def read_chat(log: Path) -> tuple[str, list[Line]]:
     """Who plays the person, according to the sheet beside the log, and the log."""
     person = json.loads(log.with_suffix(".asks.json").read_bytes())["user"]
-    return person, list(read_log(log, UTC))
+    records = map(json.loads, log.read_bytes().splitlines())
+    return person, [
+        Line(each["speaker"], each["text"], datetime.fromisoformat(each["time"])) for each in records
+    ]
 
 
-def in_turns(lines: list[Entry]) -> list[Entry]:
+def in_turns(lines: list[Line]) -> list[Line]:
     """Each speaker's run of lines as one message."""
     runs = (list(run) for _, run in groupby(lines, lambda line: line.speaker))
     return [replace(run[0], text="\n".join(line.text for line in run)) for run in runs]
