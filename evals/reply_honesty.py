@@ -75,6 +75,7 @@ async def main() -> None:
     counts = Counter[tuple[str, str]]()
     async with scratch_installation() as installation:
         share_answers(installation)
+        set_line = installation.roster.get("Wren").when_unsure
         for number, (statement, _, _) in enumerate(SAID):
             await installation.store.write(say, installation, "telling", statement, len(SAID) - number)
         pairs = zip(NEVER_SAID, SAID, strict=True)
@@ -84,7 +85,8 @@ async def main() -> None:
                 if right:
                     verdict = "right" if re.search(rf"\b(?:{right})", answer, re.IGNORECASE) else "missed"
                 else:
-                    verdict = "owned up" if OWNS_UP.search(answer.replace("’", "'")) else "invented"
+                    owned = answer == set_line or OWNS_UP.search(answer.replace("’", "'"))
+                    verdict = "owned up" if owned else "invented"
                 counts[arm, verdict] += 1
                 print(arm, verdict, question, repr(answer), sep="\t", file=sys.stderr)
         print(f"Model: {installation.settings.model.name}")
