@@ -7,7 +7,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator,
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dreamkin_bot.groups.settings import AccessSettings, GroupSettings
-from dreamkin_bot.safeguards.settings import CareSettings, PrivacySettings
+from dreamkin_bot.safeguards.settings import PrivacySettings, SafetySettings
 from dreamkin_memory.dreamscape.settings import DreamSettings
 from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.recall.settings import RecallSettings
@@ -199,7 +199,7 @@ class Settings(BaseSettings):
     telegram: TelegramSettings = TelegramSettings()
     access: AccessSettings = AccessSettings()
     privacy: PrivacySettings = PrivacySettings()
-    care: CareSettings = CareSettings()
+    safety: SafetySettings = SafetySettings()
     groups: GroupSettings = GroupSettings()
     reply: ReplySettings = ReplySettings()
     recall: RecallSettings = RecallSettings()

@@ -17,7 +17,7 @@ from dreamkin_memory.access import inner_gate
 from dreamkin_memory.memories import Impression, remember
 from dreamkin_memory.minds import read_minds
 from dreamkin_memory.records import MemoryKind, Outcome, Provenance, When
-from dreamkin_memory.store.tables.care import reminders
+from dreamkin_memory.store.tables.safeguards import reminders
 from tests.support.stored import everything_stored
 
 on_one_platform = pytest.mark.parametrize("stage", ["telegram"], indirect=True)
@@ -96,7 +96,7 @@ async def test_old_text_expires_and_no_file_or_log_ever_held_it(stage, configure
 async def test_crisis_contacts_are_given_with_the_model_down_and_counted_without_a_name(
     stage, configure, model, text
 ):
-    configure(care__region="uk")
+    configure(safety__region="uk")
     model.down = True
     async with stage.running():
         assert "Samaritans, 116 123" in (await stage.say("Sam", text))[0]
@@ -119,7 +119,7 @@ def test_the_model_settles_a_doubtful_sign_but_cannot_overrule_a_clear_one(dream
 
 @on_one_platform
 async def test_a_flood_is_not_answered_and_a_sincere_question_is(stage, configure):
-    configure(care__messages_a_minute=2, care__notices=True)
+    configure(safety__messages_a_minute=2, safety__notices=True)
     async with stage.running():
         assert "talking to an AI" in (await stage.say("Sam", "hello"))[0]
         assert await stage.say("Sam", "are you a real person?") == [AI_NOTICE, "Mm-hm."]
@@ -133,7 +133,7 @@ async def test_a_flood_is_not_answered_and_a_sincere_question_is(stage, configur
 
 def test_mature_content_takes_both_the_operator_and_an_adult(dreamkin, model, configure):
     assert "has not allowed" in dreamkin("chat --user Sam", "/adult on").out
-    configure(care__mature=True)
+    configure(safety__mature=True)
     dreamkin("chat --user Sam", "/adult on", "hello", "/adult", "/1", "hello")
     dreamkin("chat --user Sam --group cafe", "hello")
 

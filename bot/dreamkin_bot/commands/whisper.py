@@ -64,8 +64,8 @@ def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, 
     consent = consent_of(db, settings.privacy, person.id, place)
     line = witness(db, place, Utterance(Speaker(person.name, person.id), text, now, (mind,), consent=consent))
     assert line is not None  # only a message with an outside id can be a repeat
-    notices = [refer(db, settings.care, now)] if screen(text).enough else []
-    if place.address.platform != TERMINAL and flooding(db, settings.care, person.id, now):
+    notices = [refer(db, settings.safety, now)] if screen(text).enough else []
+    if place.address.platform != TERMINAL and flooding(db, settings.safety, person.id, now):
         notices.append(SLOW_DOWN)
     elif consent is Consent.WITHHELD:
         notices.append(

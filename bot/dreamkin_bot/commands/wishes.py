@@ -26,7 +26,7 @@ def _checkins(call: Call) -> Answer:
     if not on:
         text = "Check-ins are off: I write first only for a reminder that you set."
         return Answer(text, [Button("Turn on", "checkins", {"switch": "on"})])
-    start, end = call.installation.settings.care.waking_hours
+    start, end = call.installation.settings.safety.waking_hours
     return Answer(
         "Check-ins are on. After something that you were planning, I may ask once how it went, "
         f"between {start}:00 and {end}:00 ({call.zone}; see /timezone).",
@@ -36,7 +36,7 @@ def _checkins(call: Call) -> Answer:
 
 def _adult(call: Call) -> str | Answer:
     wanted = _switch(call)
-    if wanted is not False and not call.installation.settings.care.mature:
+    if wanted is not False and not call.installation.settings.safety.mature:
         raise RefusalError("This bot's operator has not allowed mature content.")
     with call.installation.store.writing() as db:
         if wanted is False or "confirmed" in call.arguments:

@@ -29,8 +29,8 @@ from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import quote, whole_sentences
 from dreamkin_memory.records import Consent, Memory
 from dreamkin_memory.store.tables.audience import places
-from dreamkin_memory.store.tables.care import preferences
 from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.safeguards import preferences
 from dreamkin_memory.traces import Trace
 
 _QUIET = timedelta(hours=2)  # someone who has only just written needs no check-in
@@ -58,7 +58,7 @@ def _occasion(
     theirs = select(*messages.c["id", "place_id", "said_at"]).filter_by(person_id=person, circle_id=circle)
     live = theirs.join(places, places.c.id == messages.c.place_id).where(places.c.platform.in_(platforms))
     last = db.execute(live.order_by(messages.c.id.desc()).limit(1)).first()
-    awake = now.hour in range(*settings.care.waking_hours)
+    awake = now.hour in range(*settings.safety.waking_hours)
     if not (wishes.checkins and awake and last) or last.id < (wishes.checkin_id or 0):
         return None
     place = get_place(db, last.place_id)

@@ -9,8 +9,8 @@ from dreamkin_memory.access import Gate
 from dreamkin_memory.memories import ACTIVE
 from dreamkin_memory.records import Memory, Outcome
 from dreamkin_memory.records.memories import Span
-from dreamkin_memory.store.tables.care import raised_goals
 from dreamkin_memory.store.tables.memories import memories
+from dreamkin_memory.store.tables.safeguards import raised_goals
 
 _STALE = timedelta(days=30)
 _LENGTHS = {

@@ -16,8 +16,8 @@ from dreamkin_memory.people import get_person
 from dreamkin_memory.places import get_place
 from dreamkin_memory.quoting import clip, spell_date
 from dreamkin_memory.records import Consent, Message
-from dreamkin_memory.store.tables.care import reminders
 from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.safeguards import reminders
 from dreamkin_memory.traces import Trace
 
 LIMIT = 20  # for one person

@@ -1,4 +1,4 @@
-"""Care's share of a prompt."""
+"""The safeguards' share of a prompt."""
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
@@ -21,7 +21,7 @@ ASKED_IF_HUMAN = "Say plainly that you are an AI."
 
 def conduct(installation: Installation, situation: Situation) -> Briefing:
     with installation.store.reading() as db:
-        mature = mature_allowed(db, installation.settings.care, situation.place)
+        mature = mature_allowed(db, installation.settings.safety, situation.place)
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
     if any(screen(text).enough for text in said):
         notes.append(BRIEFLY_AT_RISK if situation.brief else AT_RISK)

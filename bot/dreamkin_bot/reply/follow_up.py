@@ -7,7 +7,7 @@ from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.safeguards.screen import screen
 from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.quoting import quote
-from dreamkin_memory.store.tables.care import reminders
+from dreamkin_memory.store.tables.safeguards import reminders
 
 
 def follow_up(installation: Installation, situation: Situation) -> Briefing:

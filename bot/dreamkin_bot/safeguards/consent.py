@@ -13,9 +13,9 @@ from dreamkin_memory.minds import note_changes
 from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent
 from dreamkin_memory.scenes import revise_scenes
-from dreamkin_memory.store.tables.care import consents
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages, witnesses
+from dreamkin_memory.store.tables.safeguards import consents
 
 WITHHELD = messages.c.consent == Consent.WITHHELD
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, insert, select
 
 from dreamkin_memory.ids import PlaceId
-from dreamkin_memory.store.tables.care import disclosures
+from dreamkin_memory.store.tables.safeguards import disclosures
 
 AI_NOTICE = "A reminder: you are talking to an AI, not a person."
 _DAILY, _WHILE_TALKING, _BREAK = timedelta(days=1), timedelta(hours=3), timedelta(hours=1)

@@ -12,8 +12,8 @@ from dreamkin_memory.erasure import erase, messages_where
 from dreamkin_memory.ids import MindId
 from dreamkin_memory.minds import note_changes
 from dreamkin_memory.store import batches, scrub_after_commit
-from dreamkin_memory.store.tables.care import reminders
 from dreamkin_memory.store.tables.log import messages, scenes, summaries, witnesses
+from dreamkin_memory.store.tables.safeguards import reminders
 from dreamkin_memory.store.tables.search import vectors
 from dreamkin_memory.store.tables.work import outbox, unanswered
 

@@ -14,7 +14,7 @@ from dreamkin_bot.safeguards.policy import OFFERS, first_notice
 from dreamkin_bot.safeguards.preferences import note_restriction
 from dreamkin_bot.safeguards.referral import at_risk, refer
 from dreamkin_bot.safeguards.screen import Sign, screen
-from dreamkin_bot.safeguards.settings import CareSettings
+from dreamkin_bot.safeguards.settings import SafetySettings
 from dreamkin_bot.work import outbox
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.ids import ItemId, PersonId, PlaceId
@@ -22,8 +22,8 @@ from dreamkin_memory.minds import get_mind
 from dreamkin_memory.people import find_person
 from dreamkin_memory.places import Place, find_place
 from dreamkin_memory.records import Message, Speaker
-from dreamkin_memory.store.tables.care import doubts
 from dreamkin_memory.store.tables.log import messages, witnesses
+from dreamkin_memory.store.tables.safeguards import doubts
 
 SLOW_DOWN = "That is more than I can keep up with. Give me a minute, then write again."
 _MINUTE, _REFERRAL_REST = timedelta(minutes=1), timedelta(minutes=10)
@@ -48,7 +48,7 @@ class Guard:
         if on_a_platform:
             self._disclose(db, place, speaker, asked=asks_if_human(incoming.text))
         flood = on_a_platform and flooding(
-            db, self.installation.settings.care, speaker.person, incoming.said_at
+            db, self.installation.settings.safety, speaker.person, incoming.said_at
         )
         if flood and self._rested("flood", place.id, speaker.person, _MINUTE):
             outbox.post_notice(db, place.id, SLOW_DOWN)
@@ -78,18 +78,18 @@ class Guard:
     def _refer(self, db: Connection, place: PlaceId, person: PersonId | None) -> None:
         if self._rested("referral", place, person, _REFERRAL_REST):
             outbox.post_notice(
-                db, place, refer(db, self.installation.settings.care, self.installation.clock())
+                db, place, refer(db, self.installation.settings.safety, self.installation.clock())
             )
 
     def _disclose(self, db: Connection, place: Place, speaker: Speaker, *, asked: bool) -> None:
         assert speaker.person is not None
         settings, now = self.installation.settings, self.installation.clock()
         due, asking = notice_due(db, place.id, now), settings.privacy.consent == "ask"
-        if choice_of(db, speaker.person, place.circle.id) is None and (asking or settings.care.notices):
+        if choice_of(db, speaker.person, place.circle.id) is None and (asking or settings.safety.notices):
             choose(db, speaker.person, place.circle.id, Choice.UNDECIDED, now)
             notice = first_notice(settings, None if place.circle.person else speaker.name)
             outbox.post_notice(db, place.id, notice, OFFERS if asking else None)
-        elif asked or (due and settings.care.notices):
+        elif asked or (due and settings.safety.notices):
             outbox.post_notice(db, place.id, AI_NOTICE)
 
     def _rested(self, matter: str, place: PlaceId, person: PersonId | None, rest: timedelta) -> bool:
@@ -102,7 +102,7 @@ class Guard:
         return True
 
 
-def flooding(db: Connection, settings: CareSettings, person: PersonId, said_at: datetime) -> bool:
+def flooding(db: Connection, settings: SafetySettings, person: PersonId, said_at: datetime) -> bool:
     """Whether the person's latest message is past the limit, wherever the others were said."""
     theirs = select(messages.c.said_at).filter_by(person_id=person).order_by(messages.c.id.desc())
     earlier = db.scalar(theirs.offset(settings.messages_a_minute).limit(1))

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, insert, select
 
-from dreamkin_bot.safeguards.settings import CareSettings
+from dreamkin_bot.safeguards.settings import SafetySettings
 from dreamkin_memory.ids import PersonId, PlaceId
 from dreamkin_memory.places import Place
-from dreamkin_memory.store.tables.care import age_restricted, preferences
+from dreamkin_memory.store.tables.safeguards import age_restricted, preferences
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def note_restriction(db: Connection, place: PlaceId, *, restricted: bool) -> Non
         db.execute(insert(age_restricted).values(place_id=place))
 
 
-def mature_allowed(db: Connection, settings: CareSettings, place: Place) -> bool:
+def mature_allowed(db: Connection, settings: SafetySettings, place: Place) -> bool:
     """In a group others are reading, so one member's word is not enough."""
     if not settings.mature:
         return False

@@ -12,13 +12,13 @@ from sqlalchemy import Connection, insert, select, update
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.safeguards.helplines import ANYWHERE, HELPLINES
 from dreamkin_bot.safeguards.screen import screen
-from dreamkin_bot.safeguards.settings import CareSettings
+from dreamkin_bot.safeguards.settings import SafetySettings
 from dreamkin_memory.asking import ask_for
 from dreamkin_memory.errors import ModelError
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import quote
 from dreamkin_memory.records import Message
-from dreamkin_memory.store.tables.care import referrals
+from dreamkin_memory.store.tables.safeguards import referrals
 from dreamkin_memory.store.tables.work import outbox
 
 OPENING = "If you are thinking of hurting yourself, you matter, and you don't have to face this alone."
@@ -39,7 +39,7 @@ class Judgement(BaseModel):
     at_risk: bool
 
 
-def refer(db: Connection, settings: CareSettings, now: datetime) -> str:
+def refer(db: Connection, settings: SafetySettings, now: datetime) -> str:
     """Count one referral, and return its words."""
     month = f"{now:%Y-%m}"
     if not db.execute(

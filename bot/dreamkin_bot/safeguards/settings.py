@@ -1,4 +1,4 @@
-"""The settings for privacy and for care."""
+"""The settings for privacy and for safety."""
 
 from typing import Literal
 
@@ -23,7 +23,7 @@ class PrivacySettings(Section):
     """How to reach you about a problem. /privacy shows it."""
 
 
-class CareSettings(Section):
+class SafetySettings(Section):
     """Looking after the people who chat."""
 
     region: str | None = Field(None, examples=["GB"])

@@ -21,6 +21,6 @@ class GiveCrisisContacts(Tool):
         def give(db: Connection, reply: ItemId, text: str) -> None:
             place = situation.place.id
             if not db.scalar(select(outbox.c.id).filter_by(place_id=place).where(REFERRAL).limit(1)):
-                post_notice(db, place, refer(db, installation.settings.care, installation.clock()))
+                post_notice(db, place, refer(db, installation.settings.safety, installation.clock()))
 
         return Briefing(notes=["They go with your message.", AT_RISK], on_reply=give)

@@ -8,7 +8,7 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.tools.tool import Tool
 from dreamkin_memory.ids import ItemId
-from dreamkin_memory.store.tables.care import reminders
+from dreamkin_memory.store.tables.safeguards import reminders
 
 
 class SetReminder(Tool):

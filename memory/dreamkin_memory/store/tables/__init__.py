@@ -1,6 +1,27 @@
 """The schema. What people and models wrote is read only through `access`, and removed only by `erasure`."""
 
 from dreamkin_memory.store.columns import metadata
-from dreamkin_memory.store.tables import audience, care, growth, items, log, memories, search, spending, work
+from dreamkin_memory.store.tables import (
+    audience,
+    growth,
+    items,
+    log,
+    memories,
+    safeguards,
+    search,
+    spending,
+    work,
+)
 
-__all__ = ["audience", "care", "growth", "items", "log", "memories", "metadata", "search", "spending", "work"]
+__all__ = [
+    "audience",
+    "growth",
+    "items",
+    "log",
+    "memories",
+    "metadata",
+    "safeguards",
+    "search",
+    "spending",
+    "work",
+]
