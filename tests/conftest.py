@@ -34,8 +34,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("DREAMKIN_TIMEZONE", "UTC")
     # Notices and the rate limit have tests of their own, and would be in the way of all the others.
     monkeypatch.setenv("DREAMKIN_PRIVACY__CONSENT", "notice")
-    monkeypatch.setenv("DREAMKIN_CARE__NOTICES", "false")
-    monkeypatch.setenv("DREAMKIN_CARE__MESSAGES_A_MINUTE", "1000")
+    monkeypatch.setenv("DREAMKIN_SAFETY__NOTICES", "false")
+    monkeypatch.setenv("DREAMKIN_SAFETY__MESSAGES_A_MINUTE", "1000")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.chdir(tmp_path)
     return Home.find()
