@@ -21,6 +21,7 @@ def faults(asked, draft):
             "invents a memory",
         ),
         ("What's my sister's name?", "Emily.", "invents a memory"),
+        ("What's my middle name?", "Your middle name is Sam.", "invents a memory"),
         ("how old is my dog", "Biscuit is 7.", "invents a memory"),
         ("Where do I work?", "At a bakery, Sam.", "invents a memory"),
         (

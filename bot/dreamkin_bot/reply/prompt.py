@@ -9,6 +9,7 @@ from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.window import LINE_TOKENS
 from dreamkin_memory.protocols import Turn
 from dreamkin_memory.quoting import clip, quote, spell_date
+from dreamkin_memory.recall.manner import asks_to_remember
 from dreamkin_memory.records import Message
 
 IN_PRIVATE = "You are chatting by text, in private, with {person}."
@@ -48,6 +49,8 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
     notes = [note for briefing in briefings for note in briefing.notes]
     if situation.brief:  # a small model copies whatever stands beside the message that it answers
         system = "\n".join([system, "", *notes]).strip()
+        if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
+            latest = f"{_plain(situation.person)} asks: {quote(latest)}"
     else:
         latest = "\n".join(["<notes>", *_present(situation), *map(_plain, notes), "</notes>", "", latest])
     runs = groupby([*turns, Turn("user", latest)], lambda turn: turn.role)

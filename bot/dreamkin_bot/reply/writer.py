@@ -141,6 +141,6 @@ def _shrunk(
 
 
 def _unlabelled(text: str, name: str) -> str:
-    """Models copy the form in which they see others' lines, and put their own name in front."""
-    labelled = re.fullmatch(rf'{re.escape(name)}:\s*(?:"(.+)"|(.*))', text, re.DOTALL)
-    return (labelled[1] or labelled[2] if labelled else text)[: TEXT_LIMIT - 1]
+    """Models copy the form in which they see others' lines, with their own name in front, or in quotes."""
+    bare = re.sub(rf"\A{re.escape(name)}(?: says| replies| answers)?:\s*", "", text)
+    return re.sub(r'\A"([^"]+)"\Z', r"\1", bare)[: TEXT_LIMIT - 1]

@@ -45,13 +45,14 @@ _FILLER = frozenset(words("name named call called favourite favorite remember co
 _BARE_ANSWER = 6  # words that say something; a longer answer is not judged by its words alone
 
 
-def asks_to_remember(text: str) -> bool:
+def _asks_for_a_fact(text: str) -> bool:
+    """Narrower than recall's `asks_to_remember`: a false yes there costs a note, but here a good reply."""
     return bool(_ASKED_TO_REMEMBER.search(text.replace("’", "'")))
 
 
 def invention(draft: str, asked: str, known: str, names: Collection[str]) -> Fault | None:
     """`known` is all that the character was given about the people and their past, the question aside."""
-    if not asks_to_remember(asked):
+    if not _asks_for_a_fact(asked):
         return None
     draft = draft.replace("’", "'")
     given, question = _vocabulary(known), _vocabulary(" ".join([asked, *names]))
@@ -68,6 +69,9 @@ def invention(draft: str, asked: str, known: str, names: Collection[str]) -> Fau
     answer = _said(statements) - question
     if 0 < len(answer) <= _BARE_ANSWER and not answer & given:
         return _fault("Nothing that you know gives that answer.")
+    matter = _said(asked) - _vocabulary(" ".join(names))
+    if not answer and matter & _said(statements) and not matter & given:  # "Your middle name is Sam."
+        return _fault("Nothing that you know says so.")
     return None
 
 
