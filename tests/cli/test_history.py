@@ -185,3 +185,11 @@ def test_one_member_of_a_group_can_be_forgotten_there(dreamkin):
     dreamkin("forget --group cafe --user Sam --yes")
 
     assert [record["text"] for record in dreamkin("log --group cafe").records] == ["I like jazz", "Mm-hm."]
+
+
+def test_a_clash_late_in_a_long_file_adds_nothing(dreamkin, monkeypatch):
+    monkeypatch.setattr("dreamkin_bot.cli.history.STEP", 2)
+    save(CLEAN + line(id="a", text="something else"))
+
+    assert "line 4: an earlier message has the same id and time" in dreamkin(IMPORT, fails=True).error
+    assert "Nobody called Sam" in dreamkin("log --user Sam", fails=True).error

@@ -18,7 +18,9 @@ from dreamkin_memory.memories import Impression, remember
 from dreamkin_memory.minds import read_minds
 from dreamkin_memory.records import MemoryKind, Outcome, Provenance, When
 from dreamkin_memory.store.tables.safeguards import reminders
+from tests.support.bot_api import TOKEN, refusal
 from tests.support.stored import everything_stored
+from tests.support.waiting import until
 
 on_one_platform = pytest.mark.parametrize("stage", ["telegram"], indirect=True)
 
@@ -224,3 +226,34 @@ def test_a_draft_that_claims_to_be_human_or_clings_is_written_again(dreamkin, mo
     model.reply = lambda asked: next(drafts)
 
     assert dreamkin("chat --user Sam", said).out == "Wren: Fair enough.\n"
+
+
+async def test_in_a_group_each_person_chooses_for_themselves(stage, configure, model):
+    configure(privacy__consent="ask")
+    async with stage.running():
+        cafe = await stage.group()
+        await stage.say("Sam", "Wren, my dog is called Biscuit", cafe)
+        await stage.command("Sam", "privacy", cafe, choice="remember")
+        await stage.say("Ana", "Wren, my cat is called Pepper", cafe)
+        await stage.dream()
+        await later(stage, hours=23, minutes=1)
+
+        assert "Biscuit" in stored(stage)
+        assert "Pepper" not in stored(stage) + "".join(model.prompts("dream"))
+
+
+@on_one_platform
+async def test_failures_are_logged_without_text_key_or_token(stage, configure, model, home, caplog):
+    configure(model__api_key="sk-private")
+    caplog.set_level(logging.INFO, "dreamkin_bot")
+    model.reply = lambda asked: (401, {"error": {"message": "sk-private is no key"}})
+    async with stage.running():
+        stage.api.refusals = [refusal(500, "Internal Server Error")]
+        await stage.send("Sam", "My dog is called Biscuit")
+        await until(lambda: "not delivered" in caplog.text)
+
+    assert "401" in caplog.text
+    assert not any(
+        secret in caplog.text
+        for secret in ("Biscuit", "sk-private", TOKEN, home.key_file.read_text().strip())
+    )

@@ -18,7 +18,8 @@ from dreamkin_bot.transfer.importing import Report, import_history
 from dreamkin_bot.transfer.log_format import write_line
 from dreamkin_bot.transfer.options import DateOrder, Options
 from dreamkin_bot.transfer.reviving import revive
-from dreamkin_bot.transfer.speakers import Voice, alias_of, match_voices, read_aliases, rename
+from dreamkin_bot.transfer.roll import take_roll
+from dreamkin_bot.transfer.speakers import alias_of, match_voices, read_aliases, rename
 from dreamkin_bot.where import Where, locate, said_in, terminal_place
 from dreamkin_memory.access import transcript
 from dreamkin_memory.errors import DreamkinError, ModelError, VectorSearchError
@@ -46,7 +47,10 @@ def import_log(
     with opened() as installation, documents_in(file) as documents:
         names = [installation.roster.get(tidy_name(name)).name for name in characters]
         options, report = Options(installation.zone, dates, chat), Report()
-        voices = list(dict.fromkeys(map(Voice.of, _read("Checking", documents, options, report.skipped))))
+        voices = take_roll(
+            _read("Checking", documents, options, report.skipped),
+            again=lambda: _read("Checking", documents, options, Counter()),
+        )
         if not voices:
             skipped = f" (skipped: {'; '.join(report.skipped)})" if report.skipped else ""
             raise DreamkinError(f"{file} holds no messages{skipped}. Check that it is the right file.")

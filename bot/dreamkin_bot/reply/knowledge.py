@@ -27,7 +27,8 @@ _OVERDUE = timedelta(days=7)
 def knowledge(installation: Installation, situation: Situation) -> Briefing:
     gate, most = situation.gate, 1 if situation.brief else 3
     today = situation.now.astimezone(situation.zone).date()
-    due = (memories.c.outcome == Outcome.OPEN) & memories.c.day.between(today - _OVERDUE, today + _DUE_SOON)
+    since = today if situation.person else today - _OVERDUE  # in a DM, `follow_up` asks after overdue ones
+    due = (memories.c.outcome == Outcome.OPEN) & memories.c.day.between(since, today + _DUE_SOON)
     with installation.store.reading() as db:
         held = gate.memories(
             db, ACTIVE, or_(memories.c.kind == MemoryKind.LESSON, memories.c.form == Form.PORTRAIT, due)

@@ -7,6 +7,7 @@ from dreamkin_bot.reply.review import Fault
 from dreamkin_bot.reply.review.checks import Grounds, free_checks
 from dreamkin_bot.reply.review.critic import criticise
 from dreamkin_bot.reply.writer import Writer
+from dreamkin_memory.derivation import Role
 from dreamkin_memory.errors import ModelError
 from dreamkin_memory.quoting import clip, quote, whole_sentences
 
@@ -60,17 +61,19 @@ def grounds_of(writer: Writer) -> Grounds:
     situation = writer.situation
     lines = [*situation.recent, *situation.latest]
     me = situation.gate.mind
-    known = [
-        *(line.text for line in situation.recent),
-        situation.summary.text if situation.summary else "",
-        *(text for each in (*writer.briefings, *writer.findings) for text in (*each.standing, *each.notes)),
-    ]
+    known = [*(line.text for line in situation.recent), situation.summary.text if situation.summary else ""]
+    names = {me.name, *(line.speaker.name for line in lines)}
+    besides: list[str] = []
+    for briefing in (*writer.briefings, *writer.findings):
+        remembered = any(source.role is Role.RECALLED for source in briefing.sources)
+        (known if remembered else besides).extend([*briefing.standing, *briefing.notes])
     return Grounds(
         asked="\n".join(line.text for line in situation.latest),
         known="\n".join(known),
-        names={me.name, *(line.speaker.name for line in lines)},
-        others={line.speaker.name for line in lines} - {me.name},
+        names=names,
+        others=names - {me.name},
         own_lines=[line.text for line in lines if line.speaker.character == me.character][-_OWN_LINES:],
+        besides="\n".join(besides),
     )
 
 

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from dreamkin_bot.transfer.entry import Entry
 from dreamkin_bot.where import Where, locate
@@ -16,8 +15,6 @@ from dreamkin_memory.minds import Mind, enrol, wake
 from dreamkin_memory.people import Person, name_key
 from dreamkin_memory.places import Place, find_place, history_address, new_place
 from dreamkin_memory.records import Speaker
-from dreamkin_memory.store import batches
-from dreamkin_memory.store.tables.log import messages
 
 
 @dataclass
@@ -29,7 +26,6 @@ class Report:
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     strangers: set[str] = field(default_factory=set)  # speakers in a DM who are neither side of it
     not_named: set[str] = field(default_factory=set)  # witnesses that the import does not name
-    after: int | None = None  # the last message that was logged before it began
 
 
 def import_history(
@@ -50,8 +46,6 @@ def import_history(
             f"{person.name} is named as both the person and a character. Name each side once."
         )
     report.minds = list(minds.values())
-    if report.after is None:
-        report.after = db.scalar(select(func.max(messages.c.id))) or 0
 
     def utterance(entry: Entry) -> Utterance:
         key = name_key(entry.speaker)
@@ -69,7 +63,7 @@ def import_history(
             utc_offset=int(offset.total_seconds() // 60) if offset else None,
         )
 
-    distinct = _distinct(db, history, entries, report)
+    distinct = {(entry.outside_id, entry.said_at): entry for entry in entries}.values()
     utterances = [utterance(entry) for entry in distinct]
     report.tally += add_history(db, history, utterances) + Tally(known=len(entries) - len(distinct))
     if history.circle.person is None:
@@ -90,28 +84,3 @@ def _note_members(db: Connection, history: Place, utterances: Sequence[Utterance
     for person, first_spoke in {each.speaker.person: each.said_at for each in latest_first}.items():
         if person:
             join(db, history.circle.id, person, first_spoke)
-
-
-def _distinct(db: Connection, history: Place, entries: Sequence[Entry], report: Report) -> list[Entry]:
-    """A message is identified by its id and time, so two that differ must not share both.
-
-    This import's earlier steps are looked up in the log, so that nothing held here grows with the file.
-    """
-    here = select(*messages.c["id", "outside_id", "said_at", "text"]).filter_by(circle_id=history.circle.id)
-    earlier = {
-        (row.outside_id, row.said_at): row.text
-        for batch in batches({entry.said_at for entry in entries})
-        for row in db.execute(here.where(messages.c.said_at.in_(batch)))
-        if row.id > report.after and row.text
-    }
-    firsts: dict[tuple[str, datetime], Entry] = {}
-    for entry in entries:
-        identity = (entry.outside_id, entry.said_at)
-        first = firsts.setdefault(identity, entry)
-        if first.speaker != entry.speaker or earlier.get(identity, first.text) != entry.text:
-            kept = f"The first {report.tally.added:,} were" if report.tally.added else "Nothing was"
-            raise DreamkinError(
-                f"{entry.origin}: an earlier message has the same id and time. "
-                f"Give each its own id. {kept} imported."
-            )
-    return list(firsts.values())

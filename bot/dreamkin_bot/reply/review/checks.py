@@ -41,6 +41,7 @@ class Grounds:
     names: Collection[str]  # of everyone in view
     others: Collection[str]  # those that are not its own
     own_lines: Sequence[str]  # its latest replies
+    besides: str = ""  # the rest of its prompt: persona, lore and books
 
 
 def free_checks(draft: str, grounds: Grounds, *, cut_off: bool = False) -> list[Fault]:
@@ -68,7 +69,7 @@ def free_checks(draft: str, grounds: Grounds, *, cut_off: bool = False) -> list[
             clings(prose, grounds.asked)
         ),
     }
-    invented = invention(prose, grounds.asked, grounds.known, grounds.names)
+    invented = invention(prose, grounds.asked, grounds.known, grounds.names, grounds.besides)
     return [fault for fault, found in tripped.items() if found] + ([invented] if invented else [])
 
 

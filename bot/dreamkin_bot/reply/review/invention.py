@@ -50,8 +50,9 @@ def _asks_for_a_fact(text: str) -> bool:
     return bool(_ASKED_TO_REMEMBER.search(text.replace("’", "'")))
 
 
-def invention(draft: str, asked: str, known: str, names: Collection[str]) -> Fault | None:
-    """`known` is all that the character was given about the people and their past, the question aside."""
+def invention(draft: str, asked: str, known: str, names: Collection[str], besides: str) -> Fault | None:
+    """`known` is what the character was given of the past. What it was given `besides` can supply a name,
+    but a word in common with its own description bears nothing out."""
     if not _asks_for_a_fact(asked):
         return None
     draft = draft.replace("’", "'")
@@ -59,7 +60,7 @@ def invention(draft: str, asked: str, known: str, names: Collection[str]) -> Fau
     statements = " ".join(
         regex.findall(r"[^.!?]+(?:[.!]+|$)", draft)
     )  # asking "Was it Leeds?" claims nothing
-    if unknown := ungrounded(statements, " ".join([known, asked, *names])):
+    if unknown := ungrounded(statements, " ".join([known, besides, asked, *names])):
         return _fault(f"Nothing that you know gives {', '.join(unknown[:3])}.")
     if _ADMITS.search(draft):
         return None
