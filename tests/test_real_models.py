@@ -19,7 +19,7 @@ def run(*arguments, stdin=""):
 
 
 def test_the_built_in_model_and_embedder_talk_and_recall_by_meaning(configure):
-    configure(model__name="HuggingFaceTB/SmolLM2-135M-Instruct")
+    configure(model__name="HuggingFaceTB/SmolLM2-135M-Instruct", reply__temperature=0)
 
     chat = run("chat", "--user", "Sam", stdin="I adopted a beagle.\nWhat is the capital of France?\n")
     found = run("recall", "--user", "Sam", "--character", "Wren", "--limit", "2", stdin="my new dog\n")
