@@ -64,6 +64,7 @@ class RemoteEmbedder:
 def _load(name: str) -> "TextEmbedding":
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
+    from huggingface_hub.utils.tqdm import disable_progress_bars
     from loguru import logger
 
     from dreamkin_bot.models.hub import downloading
@@ -78,7 +79,7 @@ def _load(name: str) -> "TextEmbedding":
     folder = model_cache() / name.replace("/", "--")
     if not any(folder.rglob("*.onnx")):
         console.tell(f"Downloading the embedder {name} from Hugging Face, once.")
-    with downloading(name):
+    with downloading(name), disable_progress_bars():  # its bars outstay the download, and spoil the prompt
         return TextEmbedding(name, cache_dir=str(folder), threads=1)
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
+from rich.status import Status
 from rich.text import Text
 
 from dreamkin_bot import console
@@ -38,6 +39,7 @@ class Terminal:
         self._clock = clock
         self._colour_of = colour_of
         self._history = history
+        self._spinner: Status | None = None
         self._after_command = after_command
         self._keys: Sequence[Key] = ()  # of the last answer; /1 presses the first
 
@@ -79,6 +81,8 @@ class Terminal:
         return None  # its groups are not rooms: whoever has spoken in one belongs to it
 
     async def send(self, outgoing: Outgoing) -> None:
+        if self._spinner:  # or its last frame would stay in front of the reply
+            self._spinner.stop()
         text = console.harmless(outgoing.text)
         if outgoing.speaker is None:
             console.tell(text)
@@ -91,7 +95,7 @@ class Terminal:
         if not (console.err.is_terminal and console.out.is_terminal):
             yield
             return
-        with console.err.status(Text(f"{speaker} is thinking", style="dim")):
+        with console.err.status(Text(f"{speaker} is thinking", style="dim")) as self._spinner:
             yield
 
     async def _typed_lines(self) -> AsyncIterator[str]:

@@ -16,10 +16,10 @@ from dreamkin_memory.errors import PromptTooLongError
 from dreamkin_memory.log import TEXT_LIMIT
 from dreamkin_memory.protocols import Completion, Request, Turn
 from dreamkin_memory.quoting import clip, tokens
+from dreamkin_memory.recall.manner import asks_to_remember
 
 STEPS = 4  # model calls that may ask for tools, in one reply with all its revisions
 CALLS = 8  # uses of a tool, likewise
-_SMALL_MODEL_TEMPERATURE = 0.3  # any warmer, and it wanders from what is in its prompt
 _MOST_HALVINGS = 3
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class Writer:
             "reply",
             turns,
             max_tokens=math.ceil(situation.budget.answer * length),
-            temperature=round(min(temperature, _SMALL_MODEL_TEMPERATURE if situation.brief else 2), 2),
+            temperature=round(min(temperature, _warmest(situation)), 2),
             circle=situation.place.circle.id,
             person=situation.latest[-1].speaker.person,
         )
@@ -104,6 +104,13 @@ class Writer:
             else:
                 self.prompt_tokens = completion.tokens_read or _size(request.turns)
                 return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind.name))
+
+
+def _warmest(situation: Situation) -> float:
+    """A small model wanders from what is in its prompt, and when it is asked for a fact, it must not."""
+    if not situation.brief:
+        return 2
+    return 0 if any(asks_to_remember(line.text) for line in situation.latest) else 0.3
 
 
 def _size(turns: Sequence[Turn]) -> int:
