@@ -8,10 +8,13 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dreamkin_bot.groups.settings import AccessSettings, GroupSettings
 from dreamkin_bot.safeguards.settings import PrivacySettings, SafetySettings
+from dreamkin_bot.studio.settings import DiarySettings, StudioSettings
+from dreamkin_bot.work.settings import MonitoringSettings, WorkSettings
 from dreamkin_memory.dreamscape.settings import DreamSettings
 from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.recall.settings import RecallSettings
 from dreamkin_memory.section import Section, Token
+from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_personality.settings import GrowthSettings
 
 BUILT_IN_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -212,7 +215,12 @@ class Settings(BaseSettings):
     vision: VisionSettings = VisionSettings()
     transcription: TranscriptionSettings = TranscriptionSettings()
     embedder: EmbedderSettings = EmbedderSettings()
+    database: DatabaseSettings = DatabaseSettings()
     qdrant: QdrantSettings = QdrantSettings()
+    work: WorkSettings = WorkSettings()
+    monitoring: MonitoringSettings = MonitoringSettings()
+    studio: StudioSettings = StudioSettings()
+    diary: DiarySettings = DiarySettings()
 
     @field_validator("dream_model", "review_model", "fallback_model", "vision", "transcription")
     @classmethod

@@ -10,7 +10,9 @@ import typer
 
 from dreamkin_bot.cli.character import app as character_app
 from dreamkin_bot.cli.moving import app as moving_app
+from dreamkin_bot.cli.service import app as service_app
 from dreamkin_bot.cli.shelf import app as shelf_app
+from dreamkin_bot.cli.studio import app as studio_app
 from dreamkin_memory.errors import DreamkinError
 
 app = typer.Typer(
@@ -21,6 +23,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(character_app, name="character")
+app.add_typer(service_app)
+app.add_typer(studio_app)
 app.add_typer(moving_app)
 app.add_typer(shelf_app, name="shelf")
 
@@ -46,14 +50,6 @@ def chat(
     from dreamkin_bot.cli.chatting import chat
 
     chat(user, group, character or [])
-
-
-@app.command()
-def run() -> None:
-    """Start the configured platforms and the schedule."""
-    from dreamkin_bot.cli.running import run
-
-    run()
 
 
 @app.command()

@@ -1,0 +1,5 @@
+"""Declares the commands that serve web pages."""
+
+import typer
+
+app = typer.Typer()
