@@ -1,0 +1,70 @@
+"""Reads and writes rows by the values of their columns.
+
+Building a statement takes three times as long as running it, and a reply runs scores of them. These are built
+once. Any other that every reply runs is a constant with `bindparam`s, for the same reason.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Delete, Insert, Row, Select, Table, Update, bindparam
+
+AnyRow = Row[*tuple[Any, ...]]
+
+
+def find_rows(db: Connection, table: Table, /, **match: object) -> Sequence[AnyRow]:
+    """In order of primary key. As in SQL, none matches nothing."""
+    return db.execute(_selecting(table, tuple(match)), _bound(match)).all()
+
+
+def find_row(db: Connection, table: Table, /, **match: object) -> AnyRow | None:
+    return db.execute(_selecting(table, tuple(match)), _bound(match)).first()
+
+
+def get_row(db: Connection, table: Table, /, **match: object) -> AnyRow:
+    """A row that must be there."""
+    return db.execute(_selecting(table, tuple(match)), _bound(match)).one()
+
+
+def add_rows(db: Connection, table: Table, /, *rows: Mapping[str, object]) -> None:
+    if rows:
+        db.execute(_inserting(table), rows)
+
+
+def change_rows(db: Connection, table: Table, match: Mapping[str, object], /, **values: object) -> int:
+    """Return how many there were."""
+    return db.execute(_updating(table, tuple(match)), _bound(match) | values).rowcount
+
+
+def drop_rows(db: Connection, table: Table, /, **match: object) -> int:
+    """Return how many there were."""
+    return db.execute(_deleting(table, tuple(match)), _bound(match)).rowcount
+
+
+def _bound(match: Mapping[str, object]) -> dict[str, object]:
+    return {f"its_{name}": value for name, value in match.items()}
+
+
+def _matching(table: Table, names: Sequence[str]) -> list[ColumnElement[bool]]:
+    return [table.c[name] == bindparam(f"its_{name}") for name in names]
+
+
+@cache
+def _selecting(table: Table, names: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
+    return table.select().where(*_matching(table, names)).order_by(*table.primary_key)
+
+
+@cache
+def _inserting(table: Table) -> Insert:
+    return table.insert()
+
+
+@cache
+def _updating(table: Table, names: tuple[str, ...]) -> Update:
+    return table.update().where(*_matching(table, names))
+
+
+@cache
+def _deleting(table: Table, names: tuple[str, ...]) -> Delete:
+    return table.delete().where(*_matching(table, names))
