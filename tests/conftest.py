@@ -14,6 +14,8 @@ from dreamkin_bot.installation import Installation
 from tests.support.model_server import ModelServer
 from tests.support.world import World
 
+pytest_plugins = ["tests.support.servers", "tests.support.databases"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -26,11 +28,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, database_url):
     """Each test has an installation of its own, and nothing of the developer's."""
     for name in [name for name in os.environ if name.startswith(("DREAMKIN_", "OPENAI_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DREAMKIN_HOME", str(tmp_path / "home"))
+    if database_url:
+        monkeypatch.setenv("DREAMKIN_DATABASE__URL", database_url)
     monkeypatch.setenv("DREAMKIN_TIMEZONE", "UTC")
     # Notices and the rate limit have tests of their own, and would be in the way of all the others.
     monkeypatch.setenv("DREAMKIN_PRIVACY__CONSENT", "notice")

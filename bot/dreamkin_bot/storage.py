@@ -11,11 +11,31 @@ from dreamkin_bot.migrations import migrate
 from dreamkin_bot.settings import Settings
 from dreamkin_memory.errors import StoreError, reading
 from dreamkin_memory.store import Store
+from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.sqlite import Sqlite, WrongKeyError
 
 
 def open_store(home: Home, settings: Settings) -> Store:
     """A database that the key does not open, or that a newer release wrote, is refused untouched."""
+    if settings.database.url:
+        return open_server(settings.database)
+    try:
+        return _up_to_date(Store(Sqlite(home.database, find_key(home, settings))))
+    except WrongKeyError:
+        origin = "DREAMKIN_KEY" if settings.key else home.key_file
+        raise StoreError(
+            f"The key in {origin} does not open {home.database}. Use the key that it was made with."
+        ) from None
+
+
+def open_server(settings: DatabaseSettings) -> Store:
+    from dreamkin_memory.store.postgres import Postgres  # its driver is slow to import
+
+    return _up_to_date(Store(Postgres(settings)))
+
+
+def find_key(home: Home, settings: Settings) -> str:
+    """The key of the SQLite database and of backups. It and the data folder are made on first use."""
     try:
         key = settings.key.get_secret_value() if settings.key else _key_from_file(home)
         home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -23,14 +43,12 @@ def open_store(home: Home, settings: Settings) -> Store:
         raise StoreError(
             f"Cannot write to {error.filename}: {error.strerror}. Set DREAMKIN_HOME to a folder that you own."
         ) from None
-    store = Store(Sqlite(home.database, key))
+    return key
+
+
+def _up_to_date(store: Store) -> Store:
     try:
         migrate(store)
-    except WrongKeyError:
-        origin = "DREAMKIN_KEY" if settings.key else home.key_file
-        raise StoreError(
-            f"The key in {origin} does not open {home.database}. Use the key that it was made with."
-        ) from None
     except StoreError:
         store.close()
         raise

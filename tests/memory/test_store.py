@@ -11,16 +11,21 @@ from dreamkin_memory.store import add_row
 from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import people
 
+pytestmark = pytest.mark.sqlite
+
 
 def files_of(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.both_databases
+@pytest.mark.unmigrated
 def test_the_migrations_build_exactly_the_declared_schema(store):
     with store.reading() as db:
         assert compare_metadata(MigrationContext.configure(db), metadata) == []
 
 
+@pytest.mark.both_databases
 def test_threads_that_read_and_then_write_lose_no_update(store):
     with store.writing() as db:
         add_row(db, people, name="")
@@ -35,6 +40,7 @@ def test_threads_that_read_and_then_write_lose_no_update(store):
         assert len(db.scalar(select(people.c.name))) == 80
 
 
+@pytest.mark.both_databases
 def test_an_id_is_never_given_twice(store):
     with store.writing() as db:
         first = add_row(db, people, name="Sam")
@@ -42,6 +48,7 @@ def test_an_id_is_never_given_twice(store):
         assert add_row(db, people, name="Ana") > first
 
 
+@pytest.mark.unmigrated
 def test_no_file_holds_a_message_in_the_clear_and_only_the_owner_reads_the_key(dreamkin, home):
     dreamkin("chat --user Sam", "My dog is called Biscuit")
 

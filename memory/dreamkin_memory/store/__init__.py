@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from sqlalchemy import Connection, Engine, Table, insert
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from dreamkin_memory.errors import StoreError
 
@@ -25,6 +25,12 @@ class Backend(Protocol):
 
     def begin_writing(self, db: Connection) -> None:
         """Start a transaction in which what is read stays true until the commit."""
+
+    def begin_writing_aside(self, db: Connection) -> None:
+        """Start a transaction that need not wait for other writers, and is sure only of each statement."""
+
+    def explain(self, error: DBAPIError) -> str | None:
+        """The cause and the remedy, if the fault is with the database and not with what it was asked."""
 
     def scrub(self) -> None:
         """Remove the copies of erased rows that the database keeps for its own purposes."""
@@ -56,6 +62,17 @@ class Store:
         if erased:
             self._backend.scrub()
 
+    @contextmanager
+    def writing_aside(self) -> Iterator[Connection]:
+        """For a small, frequent write that is one statement, with its conditions in its own `WHERE`.
+
+        It does not wait its turn, so another writer who relies on its row must read that `FOR UPDATE`.
+        """
+        with self._connect() as db:
+            self._backend.begin_writing_aside(db)
+            yield db
+            db.commit()
+
     async def read(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
         def run() -> T:
             with self.reading() as db:
@@ -70,6 +87,15 @@ class Store:
 
         return await asyncio.to_thread(run)
 
+    async def write_aside(
+        self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
+    ) -> T:
+        def run() -> T:
+            with self.writing_aside() as db:
+                return work(db, *a, **k)
+
+        return await asyncio.to_thread(run)
+
     def close(self) -> None:
         self._backend.engine.dispose()
 
@@ -78,10 +104,10 @@ class Store:
         try:
             with self._backend.engine.connect() as db:
                 yield db
-        except OperationalError as error:
-            raise StoreError(
-                f"The database cannot be used ({error.orig}). Check its disk and permissions, then try again."
-            ) from error
+        except DBAPIError as error:
+            if explanation := self._backend.explain(error):
+                raise StoreError(explanation) from error
+            raise
 
 
 def scrub_after_commit(db: Connection) -> None:

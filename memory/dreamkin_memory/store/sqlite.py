@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, QueuePool, create_engine, event
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlcipher3 import dbapi2
 
 from dreamkin_memory.errors import StoreError
@@ -38,6 +39,14 @@ class Sqlite:
 
     def begin_writing(self, db: Connection) -> None:
         db.execution_options(**{_WRITING: True}).begin()
+
+    def begin_writing_aside(self, db: Connection) -> None:
+        self.begin_writing(db)
+
+    def explain(self, error: DBAPIError) -> str | None:
+        if not isinstance(error, OperationalError):
+            return None
+        return f"The database cannot be used ({error.orig}). Check its disk and permissions, then try again."
 
     def scrub(self) -> None:
         """`secure_delete` blanks the pages, but their old versions stay in the write-ahead log until this."""

@@ -162,7 +162,7 @@ def upgrade() -> None:
         sa.Column("person_id", sa.Integer(), nullable=False),
         sa.Column("circle_id", sa.Integer(), nullable=False),
         sa.Column("since", sa.DateTime(), nullable=False),
-        sa.Column("confirmed", sa.Boolean(), server_default=sa.text("1"), nullable=False),
+        sa.Column("confirmed", sa.Boolean(), server_default=sa.true(), nullable=False),
         sa.ForeignKeyConstraint(["circle_id"], ["circles.id"], name=op.f("fk_memberships_circle_id")),
         sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("fk_memberships_person_id")),
         sa.PrimaryKeyConstraint("person_id", "circle_id", name=op.f("pk_memberships")),

@@ -1,0 +1,106 @@
+"""Everything that is particular to PostgreSQL.
+
+Writers take turns at one lock, as they do in SQLite. So what a writer reads stays true until it commits, and
+ids are committed in the order in which they were given. A reader waits for no one, and sees one moment.
+"""
+
+from typing import Any
+
+import psycopg
+from psycopg import IsolationLevel, errors
+from sqlalchemy import Connection, create_engine, event, make_url, text
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from dreamkin_memory.errors import StoreError
+from dreamkin_memory.store.postgres_dialect import DRIVER
+from dreamkin_memory.store.settings import DatabaseSettings
+
+_WRITING = "writing"
+_LOCK = 0x4452_4D4B  # "DRMK"; each database on a server has advisory locks of its own
+_UNAVAILABLE = (psycopg.OperationalError, errors.ReadOnlySqlTransaction)  # the latter from a standby
+
+# What a URL does not say. Without these, a server that has vanished is waited for for hours.
+_CONNECTION = {
+    "application_name": "dreamkin",
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+    "tcp_user_timeout": "30000",
+}
+
+# A frozen client is not always idle: it may have stopped half way through sending rows, or receiving them.
+_EVICT = text("""
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND objid = :lock AND granted AND datname = current_database()
+      AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => :seconds)
+""")
+
+
+class Postgres:
+    def __init__(self, settings: DatabaseSettings) -> None:
+        assert settings.url
+        url = make_url(settings.url.get_secret_value())
+        host = url.host or url.query.get("host", "localhost")
+        self.name = f"{host}{f':{url.port}' if url.port else ''}/{url.database}"  # never the password
+        self._stall_seconds = settings.stall_seconds
+        stall = round(settings.stall_seconds * 1000)
+        self._limits = (
+            f"SELECT set_config('idle_in_transaction_session_timeout', '{stall}', true),"
+            f" set_config('lock_timeout', '{2 * stall}', true)"
+        )
+        self.engine = create_engine(
+            url.set(drivername=DRIVER, query={**_CONNECTION, **url.query, "client_encoding": "utf8"}),
+            pool_size=settings.connections,
+            max_overflow=-1,
+            pool_pre_ping=True,  # a restart that is over by the next call goes unnoticed
+            use_native_hstore=False,
+            hide_parameters=True,  # they hold what people said, and errors end up in logs
+        )
+        event.listen(self.engine, "connect", self._require_unicode)
+        event.listen(self.engine, "begin", _begin)
+
+    def begin_writing(self, db: Connection) -> None:
+        db.execution_options(**{_WRITING: True})
+        try:
+            db.exec_driver_sql(f"{self._limits}, pg_advisory_xact_lock({_LOCK})")
+        except OperationalError as error:
+            if isinstance(error.orig, errors.LockNotAvailable):
+                db.rollback()
+                db.execute(_EVICT, {"lock": _LOCK, "seconds": self._stall_seconds})
+            raise
+
+    def begin_writing_aside(self, db: Connection) -> None:
+        db.execution_options(**{_WRITING: True}).exec_driver_sql(self._limits)
+
+    def scrub(self) -> None:
+        """The server reuses the space of erased rows in its own time, and offers no way to blank it."""
+
+    def explain(self, error: DBAPIError) -> str | None:
+        cause = error.orig
+        if isinstance(cause, errors.LockNotAvailable):
+            remedy = "Another process has been writing for a long time. Try again."
+        elif isinstance(cause, errors.InsufficientPrivilege | errors.InvalidSchemaName):
+            remedy = "Make the user in database.url the owner of the database."
+        elif isinstance(cause, _UNAVAILABLE) or error.connection_invalidated:
+            remedy = "Check that it is running and has room, and that database.url is right."
+        else:
+            return None
+        said = str(cause).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip()
+        return f"PostgreSQL at {self.name} cannot be used ({said}). {remedy}"
+
+    def _require_unicode(self, connection: psycopg.Connection[Any], record: object) -> None:
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            connection.close()
+            raise StoreError(
+                f"The database at {self.name} is in {encoding}, which cannot hold all that people write. "
+                "Make one with: createdb --encoding UTF8 --template template0 NAME"
+            )
+
+
+def _begin(db: Connection) -> None:
+    writing = bool(db.get_execution_options().get(_WRITING))
+    connection = db.connection.driver_connection
+    assert connection
+    # A writer's snapshot must not be taken before it has the lock, so each of its statements takes a new one.
+    connection.isolation_level = IsolationLevel.READ_COMMITTED if writing else IsolationLevel.REPEATABLE_READ
