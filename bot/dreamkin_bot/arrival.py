@@ -40,11 +40,13 @@ def gather_cast(
     db: Connection, installation: Installation, place: Place, names: tuple[str, ...] = ()
 ) -> list[Mind]:
     """The characters named, or else the place's own. A new place gets the default character."""
-    if names or not characters_in(db, place):
+    present = [] if names else characters_in(db, place)
+    if not present:
         chosen = names or (installation.settings.character,)
         owner = get_place(db, place.parent) if place.parent and not names else place
         set_cast(db, owner, [enrol(db, installation.require_character(db, name)) for name in chosen])
-    return [wake(db, character, place.circle.id) for character in characters_in(db, place)]
+        present = characters_in(db, place)
+    return [wake(db, character, place.circle.id) for character in present]
 
 
 def first_greeting(db: Connection, installation: Installation, mind: Mind, person: Person) -> str:

@@ -18,6 +18,7 @@ from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.minds import character_names, find_character
 from dreamkin_memory.protocols import Clock
 from dreamkin_memory.store import Store
+from dreamkin_personality.growth.personas import Personas
 from dreamkin_personality.roster import Roster
 from dreamkin_personality.shelves import stock_shelves
 
@@ -53,6 +54,10 @@ class Installation:
     @cached_property
     def zone(self) -> tzinfo:
         return self.settings.timezone or tzlocal.get_localzone()
+
+    @cached_property
+    def personas(self) -> Personas:
+        return Personas(self.settings.growth)
 
     @cached_property
     def meter(self) -> Meter:

@@ -9,18 +9,34 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, bindparam, exists, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    CompoundSelect,
+    Connection,
+    FromClause,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    exists,
+    null,
+    or_,
+    select,
+    true,
+    union_all,
+)
 
-from dreamkin_memory.circles import Circle, CircleKind, dm_circles, get_circle
-from dreamkin_memory.ids import CircleId, ItemId, MindId, PlaceId
+from dreamkin_memory.circles import CircleKind
+from dreamkin_memory.ids import ItemId, MindId, PlaceId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.records import Consent, Memory, Message, Summary
 from dreamkin_memory.records.memories import memory_from
 from dreamkin_memory.records.messages import message_from
 from dreamkin_memory.store import batches
+from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import characters, circles, memberships, minds
 from dreamkin_memory.store.tables.items import derivations, items
 from dreamkin_memory.store.tables.log import messages, summaries, witnesses
@@ -28,9 +44,13 @@ from dreamkin_memory.store.tables.memories import memories
 
 Condition = ColumnElement[bool]
 Order = Sequence[ColumnElement[Any]]
+Query = Select[*tuple[Any, ...]]
 
 # Messages that may outlive the conversation: be indexed, summarised and dreamt.
 LASTING: Condition = messages.c.consent == Consent.GIVEN
+WANTED_MESSAGES: Condition = messages.c.id.in_(bindparam("wanted"))
+WANTED_MEMORIES: Condition = memories.c.id.in_(bindparam("wanted"))
+NEWEST_FIRST: Order = (messages.c.id.desc(),)
 
 
 @dataclass(frozen=True)
@@ -43,7 +63,10 @@ class Reach:
 
 @dataclass(frozen=True)
 class Gate:
-    """What one mind may read. Conditions only ever narrow that. Open a new gate for each piece of work."""
+    """What one mind may read. Conditions only ever narrow that. Open a new gate for each piece of work.
+
+    A statement is built only once if its conditions are constants. `values` fill their `bindparam`s.
+    """
 
     mind: Mind
     reach: tuple[Reach, ...]
@@ -54,9 +77,10 @@ class Gate:
         *conditions: Condition,
         order: Order = (messages.c.id,),
         limit: int | None = None,
+        **values: object,
     ) -> list[Message]:
-        query = _heard(self).where(*conditions).order_by(*order).limit(limit)
-        return [message_from(row) for row in db.execute(query)]
+        query = _narrowed(_heard(self._shape), conditions, tuple(order), limit)
+        return [message_from(row) for row in self._run(db, query, values)]
 
     def memories(
         self,
@@ -64,100 +88,65 @@ class Gate:
         *conditions: Condition,
         order: Order = (memories.c.id,),
         limit: int | None = None,
+        **values: object,
     ) -> list[Memory]:
-        query = _remembered(self).where(*conditions)
-        return [memory_from(row) for row in db.execute(query.order_by(*order).limit(limit))]
+        query = _narrowed(_MEMORIES, conditions, tuple(order), limit)
+        return [memory_from(row) for row in self.derived(db, query, memories, **values)]
 
-    def summary(self, db: Connection, place: PlaceId, *conditions: Condition) -> Summary | None:
+    def derived(self, db: Connection, query: Query, table: Table, **values: object) -> Sequence[AnyRow]:
+        """Those rows of a query for which the item in `table` may be read."""
+        return self._run(db, _admitting(self._shape, query, table), values)
+
+    def summary(
+        self, db: Connection, place: PlaceId, *conditions: Condition, **values: object
+    ) -> Summary | None:
         """The mind's latest summary of a place. Summaries are never borrowed."""
-        query = (
-            select(summaries, items.c.revision)
-            .join(items, items.c.id == summaries.c.id)
-            .where(summaries.c.place_id == place, summaries.c.mind_id == self.mind.id, *conditions)
-        )
-        row = db.execute(query.order_by(summaries.c.id.desc()).limit(1)).first()
+        query = _narrowed(_SUMMARIES, conditions, (), 1)
+        row = db.execute(query, values | {"place": place, "mind": self.mind.id}).first()
         return None if row is None else Summary(row.id, row.revision, row.text, row.through_id)
 
     def lasting(self, db: Connection, wanted: Iterable[ItemId]) -> dict[ItemId, Message | Memory]:
         """Those of the wanted messages and memories that may be recalled."""
         found: dict[ItemId, Message | Memory] = {}
         for batch in batches(wanted):
-            found |= {row.id: message_from(row) for row in db.execute(_lasting(self), {"wanted": batch})}
+            found |= {
+                each.id: each for each in self.messages(db, WANTED_MESSAGES, LASTING, order=(), wanted=batch)
+            }
             if rest := [item for item in batch if item not in found]:
-                found |= {each.id: each for each in self.memories(db, memories.c.id.in_(rest))}
+                found |= {each.id: each for each in self.memories(db, WANTED_MEMORIES, wanted=rest)}
         return found
 
     def sources(self, db: Connection, derived: Sequence[ItemId]) -> dict[ItemId, list[Message]]:
         """The messages behind each item, oldest first."""
         found: dict[ItemId, list[Message]] = {item: [] for item in derived}
-        query = (
-            _heard(self)
-            .add_columns(derivations.c.derived_id)
-            .join(derivations, derivations.c.source_id == messages.c.id)
-            .order_by(messages.c.said_at, messages.c.id)
-        )
         for batch in batches(derived):
-            for row in db.execute(query.where(derivations.c.derived_id.in_(batch))):
+            for row in self._run(db, _behind(self._shape), {"derived": batch}):
                 found[row.derived_id].append(message_from(row))
         return found
 
     def admits(self, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
-        """Whether a derived item may be read: its mind is within reach, and so is every message behind it."""
-        return _admitted(self, derived, holder)
+        """The rule that `derived` applies, for a statement of one's own."""
+        return _admitted(self._shape, derived, holder).unique_params(self._values)
 
-    def _may_hear(self, message: FromClause) -> Condition:
-        seen = witnesses.alias()
-        ways: list[Condition] = [
-            seen.c.mind_id.in_([reach.mind for reach in self.reach if reach.since is None])
-        ]
-        ways += [
-            and_(seen.c.mind_id == reach.mind, message.c.said_at >= reach.since)
-            for reach in self.reach
-            if reach.since is not None
-        ]
-        return exists().where(seen.c.message_id == message.c.id, or_(*ways)).correlate(message)
+    @cached_property
+    def _shape(self) -> "_Shape":
+        return tuple(reach.since is not None for reach in self.reach)
 
+    @cached_property
+    def _values(self) -> dict[str, object]:
+        each = list(enumerate(self.reach))
+        return {f"reach_{n}": it.mind for n, it in each} | {
+            f"since_{n}": it.since for n, it in each if it.since
+        }
 
-# Building one of these statements takes several times as long as running it. They hold ids, and no text.
-@lru_cache(maxsize=256)
-def _heard(gate: Gate) -> Select[*tuple[Any, ...]]:
-    return _MESSAGES.where(gate._may_hear(messages))
-
-
-@lru_cache(maxsize=256)
-def _lasting(gate: Gate) -> Select[*tuple[Any, ...]]:
-    return _heard(gate).where(messages.c.id.in_(bindparam("wanted", expanding=True)), LASTING)
-
-
-@lru_cache(maxsize=256)
-def _remembered(gate: Gate) -> Select[*tuple[Any, ...]]:
-    held = select(memories, items.c.revision).join(items, items.c.id == memories.c.id)
-    return held.where(gate.admits(memories.c.id, memories.c.mind_id))
-
-
-@lru_cache(maxsize=1024)
-def _admitted(gate: Gate, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
-    source, link = messages.alias(), derivations.alias()
-    barred_source = exists().where(
-        link.c.derived_id == derived, link.c.source_id == source.c.id, ~gate._may_hear(source)
-    )
-    return and_(holder.in_([reach.mind for reach in gate.reach]), ~barred_source)
+    def _run(self, db: Connection, query: Query, values: dict[str, object]) -> Sequence[AnyRow]:
+        return db.execute(query, values | self._values).all()
 
 
 def open_gate(db: Connection, mind: Mind) -> Gate:
     """The gate for speaking to the mind's circle, as memberships stand now."""
-    audible = _audible_circles(db, get_circle(db, mind.circle))
-    others = (
-        select(minds.c.id, minds.c.circle_id)
-        .join(circles)
-        .where(minds.c.character_id == mind.character, minds.c.id != mind.id)
-    )
-    borrowed = [
-        Reach(row.id, audible.get(row.circle_id))
-        for among in (circles.c.id.in_(list(audible)), circles.c.kind == CircleKind.SHELF)
-        for row in db.execute(others.where(among))
-    ]
-    return Gate(mind, (Reach(mind.id), *borrowed))
+    borrowed = db.execute(_BORROWED, {"character": mind.character, "circle": mind.circle})
+    return Gate(mind, (Reach(mind.id), *(Reach(row.id, row.since) for row in borrowed)))
 
 
 def inner_gate(mind: Mind) -> Gate:
@@ -165,14 +154,79 @@ def inner_gate(mind: Mind) -> Gate:
     return Gate(mind, (Reach(mind.id),))
 
 
-def _audible_circles(db: Connection, circle: Circle) -> dict[CircleId, datetime | None]:
-    """The other circles whose words a circle may hear, and from when."""
-    if circle.parent is not None:
-        return {circle.parent: None}
-    if circle.person is None:
-        return {}
-    groups = db.execute(select(memberships).filter_by(person_id=circle.person, confirmed=True))
-    return {row.circle_id: row.since for row in groups} | dict.fromkeys(dm_circles(db, circle.person))
+def _borrowed() -> CompoundSelect[*tuple[Any, ...]]:
+    """The same character's other minds whose words a circle may hear, and from when."""
+    own = circles.alias()
+    person, server = (
+        select(column).where(own.c.id == bindparam("circle")).scalar_subquery()
+        for column in own.c["person_id", "parent_id"]
+    )
+    others = select(minds.c.id).where(
+        minds.c.character_id == bindparam("character"), minds.c.circle_id != bindparam("circle")
+    )
+    their_groups = (
+        others.add_columns(memberships.c.since)
+        .join(memberships, memberships.c.circle_id == minds.c.circle_id)
+        .where(memberships.c.person_id == person, memberships.c.confirmed)
+    )
+    always = select(circles.c.id).where(
+        or_(circles.c.id == server, circles.c.person_id == person, circles.c.kind == CircleKind.SHELF)
+    )
+    return union_all(their_groups, others.add_columns(null()).where(minds.c.circle_id.in_(always))).order_by(
+        "id"
+    )
+
+
+# The rules as SQL. They depend only on which of the minds within reach are so from a certain time.
+_Shape = tuple[bool, ...]
+
+
+def _may_hear(shape: _Shape, message: FromClause) -> Condition:
+    seen = witnesses.alias()
+    ways = (
+        and_(
+            seen.c.mind_id == bindparam(f"reach_{n}"),
+            message.c.said_at >= bindparam(f"since_{n}") if timed else true(),
+        )
+        for n, timed in enumerate(shape)
+    )
+    return exists().where(seen.c.message_id == message.c.id, or_(*ways)).correlate(message)
+
+
+@lru_cache(maxsize=256)
+def _admitted(shape: _Shape, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
+    """A derived item may be read if its mind is within reach, and so is every message behind it."""
+    source, link = messages.alias(), derivations.alias()
+    barred_source = exists().where(
+        link.c.derived_id == derived, link.c.source_id == source.c.id, ~_may_hear(shape, source)
+    )
+    return and_(holder.in_([bindparam(f"reach_{n}") for n in range(len(shape))]), ~barred_source)
+
+
+@lru_cache(maxsize=256)
+def _heard(shape: _Shape) -> Query:
+    return _MESSAGES.where(_may_hear(shape, messages))
+
+
+@lru_cache(maxsize=256)
+def _behind(shape: _Shape) -> Query:
+    return (
+        _heard(shape)
+        .add_columns(derivations.c.derived_id)
+        .join(derivations, derivations.c.source_id == messages.c.id)
+        .where(derivations.c.derived_id.in_(bindparam("derived")))
+        .order_by(messages.c.said_at, messages.c.id)
+    )
+
+
+@lru_cache(maxsize=256)
+def _admitting(shape: _Shape, query: Query, table: Table) -> Query:
+    return query.where(_admitted(shape, table.c.id, table.c.mind_id))
+
+
+@lru_cache(maxsize=256)
+def _narrowed(query: Query, conditions: tuple[Condition, ...], order: Order, limit: int | None) -> Query:
+    return query.where(*conditions).order_by(*order).limit(limit)
 
 
 def transcript(db: Connection, *conditions: Condition) -> Iterator[tuple[Message, list[str]]]:
@@ -191,8 +245,16 @@ def transcript(db: Connection, *conditions: Condition) -> Iterator[tuple[Message
         yield from ((message_from(row), sorted(present[row.id])) for row in batch)
 
 
-_MESSAGES: Select[*tuple[Any, ...]] = (
+_MESSAGES: Query = (
     select(messages, items.c.revision)
     .join(items, items.c.id == messages.c.id)
     .where(messages.c.text.is_not(None))
 )
+_MEMORIES: Query = select(memories, items.c.revision).join(items, items.c.id == memories.c.id)
+_SUMMARIES: Query = (
+    select(summaries, items.c.revision)
+    .join(items, items.c.id == summaries.c.id)
+    .where(summaries.c.place_id == bindparam("place"), summaries.c.mind_id == bindparam("mind"))
+    .order_by(summaries.c.id.desc())
+)
+_BORROWED = _borrowed()

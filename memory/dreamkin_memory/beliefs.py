@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
 from dreamkin_memory.access import Gate
 from dreamkin_memory.derivation import Role, Source, derive, require_unchanged
@@ -32,6 +32,15 @@ class History:
     earlier: list[Memory]  # what was believed before it, latest first
     later: list[Memory]  # what has replaced it, in order
     rivals: list[Memory]  # those that it is in open conflict with
+
+
+_REPLACED_BY = memories.c.superseded_by.in_(bindparam("beliefs"))
+_CONFLICTS = (
+    select(conflicts)
+    .join(memories, memories.c.id == conflicts.c.later_id)
+    .where(CURRENT, memories.c.mind_id == bindparam("mind"))
+    .order_by(conflicts.c.later_id.desc())
+)
 
 
 def repeat(db: Connection, memory: ItemId, line: Message) -> bool:
@@ -89,9 +98,7 @@ def settle(db: Connection, winner: ItemId, *, of: ItemId) -> None:
 
 def open_conflicts(db: Connection, gate: Gate) -> list[tuple[Memory, Memory]]:
     """Newest first."""
-    held = select(conflicts).join(memories, memories.c.id == conflicts.c.later_id)
-    held = held.where(CURRENT, memories.c.mind_id == gate.mind.id)
-    pairs = db.execute(held.order_by(conflicts.c.later_id.desc())).all()
+    pairs = db.execute(_CONFLICTS, {"mind": gate.mind.id}).all()
     sides = _by_id(db, gate, [side for pair in pairs for side in pair])
     return [(sides[a], sides[b]) for a, b in pairs if a in sides and b in sides and sides[a].active]
 
@@ -145,7 +152,7 @@ def history(db: Connection, gate: Gate, memory: ItemId) -> History | None:
 def past_of(db: Connection, gate: Gate, beliefs: Collection[ItemId]) -> list[Memory]:
     """All that these beliefs have replaced, directly or not, latest first."""
     past: list[Memory] = []
-    while step := gate.memories(db, memories.c.superseded_by.in_(beliefs)):
+    while step := gate.memories(db, _REPLACED_BY, beliefs=list(beliefs)):
         past += step
         beliefs = [each.id for each in step]
     return sorted(past, key=lambda each: each.said_at, reverse=True)

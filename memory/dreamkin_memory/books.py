@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from dreamkin_memory.circles import CircleKind, new_circle
 from dreamkin_memory.erasure import erase
 from dreamkin_memory.ids import CharacterId
 from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.minds import Mind, read_minds, wake
+from dreamkin_memory.minds import MINDS, Mind, mind_from, read_minds, wake
 from dreamkin_memory.people import name_key
 from dreamkin_memory.records import MemoryKind, Provenance
 from dreamkin_memory.store.tables.audience import circles, minds
 from dreamkin_memory.store.tables.memories import memories
 
 _IN_A_LIBRARY = minds.c.circle_id.in_(select(circles.c.id).filter_by(kind=CircleKind.BOOKS))
+_LIBRARY = MINDS.where(_IN_A_LIBRARY, minds.c.character_id == bindparam("character"))
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Book:
 
 
 def library_of(db: Connection, character: CharacterId) -> Mind | None:
-    return next(iter(read_minds(db, _IN_A_LIBRARY, minds.c.character_id == character)), None)
+    row = db.execute(_LIBRARY, {"character": character}).first()
+    return None if row is None else mind_from(row)
 
 
 def list_books(db: Connection) -> list[Book]:

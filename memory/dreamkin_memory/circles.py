@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, update
 
 from dreamkin_memory.ids import CircleId, PersonId
 from dreamkin_memory.store import add_row
+from dreamkin_memory.store.rows import add_rows, change_rows, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import circles, memberships
 
 
@@ -28,7 +29,7 @@ class Circle:
 
 
 def get_circle(db: Connection, circle: CircleId) -> Circle:
-    row = db.execute(select(circles).where(circles.c.id == circle)).one()
+    row = get_row(db, circles, id=circle)
     return Circle(row.id, CircleKind(row.kind), row.person_id, row.parent_id)
 
 
@@ -41,7 +42,7 @@ def new_circle(
 
 def dm_circles(db: Connection, person: PersonId) -> list[CircleId]:
     """Oldest first. There are several only where accounts that had each been used were joined."""
-    return list(db.scalars(select(circles.c.id).where(circles.c.person_id == person).order_by(circles.c.id)))
+    return [row.id for row in find_rows(db, circles, person_id=person)]
 
 
 def dm_circle(db: Connection, person: PersonId) -> Circle:
@@ -51,11 +52,11 @@ def dm_circle(db: Connection, person: PersonId) -> Circle:
 def join(db: Connection, circle: CircleId, person: PersonId, at: datetime) -> None:
     """Note that a person belongs to a circle, and has since `at` or earlier."""
     key = {"circle_id": circle, "person_id": person}
-    since = db.scalar(select(memberships.c.since).filter_by(**key))
-    if since is None:
-        db.execute(insert(memberships).values(**key, since=at))
-    elif at < since:
-        db.execute(update(memberships).filter_by(**key).values(since=at))
+    known = find_row(db, memberships, **key)
+    if known is None:
+        add_rows(db, memberships, key | {"since": at})
+    elif at < known.since:
+        change_rows(db, memberships, key, since=at)
 
 
 def leave(db: Connection, circle: CircleId, person: PersonId) -> None:

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.store import add_row, batches
+from dreamkin_memory.store.rows import add_rows, find_rows
 from dreamkin_memory.store.tables.items import derivations, items
+
+_REVISIONS = (
+    select(items.c.id, items.c.revision).where(items.c.id.in_(bindparam("read"))).with_for_update(read=True)
+)
 
 
 class ItemKind(StrEnum):
@@ -63,8 +68,7 @@ def unchanged(db: Connection, read: Iterable[Item]) -> set[ItemId]:
     """Those items that are still as they were read. They stay so until this transaction ends."""
     same: set[ItemId] = set()
     for batch in batches(read):
-        query = select(items.c.id, items.c.revision).where(items.c.id.in_([item.id for item in batch]))
-        now = {row.id: row.revision for row in db.execute(query.with_for_update(read=True))}
+        now = {row.id: row.revision for row in db.execute(_REVISIONS, {"read": [item.id for item in batch]})}
         same.update(item.id for item in batch if now.get(item.id) == item.revision)
     return same
 
@@ -82,19 +86,20 @@ def derive(db: Connection, derived: ItemId, sources: Sequence[Source]) -> None:
         roles.setdefault(source.item.id, source.role)
     for message in _behind_memories(db, [item for item, role in roles.items() if role is Role.CITED]):
         roles.setdefault(message, Role.INHERITED)
-    known = set(db.scalars(select(derivations.c.source_id).filter_by(derived_id=derived)))
-    last = db.scalar(select(func.max(derivations.c.position)).filter_by(derived_id=derived)) or 0
+    known = {row.source_id: row.position for row in find_rows(db, derivations, derived_id=derived)}
+    last = max(known.values(), default=0)
     rows = [
         {"derived_id": derived, "source_id": item, "role": role, "position": position}
         for position, (item, role) in enumerate(roles.items(), start=last + 1)
         if item not in known
     ]
-    if rows:
-        db.execute(insert(derivations), rows)
+    add_rows(db, derivations, *rows)
 
 
 def _behind_memories(db: Connection, cited: Sequence[ItemId]) -> list[ItemId]:
     """Every memory links straight to all the messages behind it, so the gate never has to walk a chain."""
+    if not cited:
+        return []
     memory, message = items.alias(), items.alias()
     query = (
         select(derivations.c.source_id)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_memory.derivation import ItemKind, new_item
 from dreamkin_memory.errors import DreamkinError
@@ -15,11 +15,21 @@ from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent, Speaker, label_of
 from dreamkin_memory.scenes import PAUSE, revise_scenes, scene_for
 from dreamkin_memory.store import batches
+from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.tables.items import items
 from dreamkin_memory.store.tables.log import messages, witnesses
 
 TEXT_LIMIT = 100_000  # characters in one message
 _CLOCK_SLACK = timedelta(minutes=1)
+_LAST_SAID = (
+    select(messages.c.said_at)
+    .where(messages.c.place_id == bindparam("place"))
+    .order_by(messages.c.id.desc())
+    .limit(1)
+)
+_DELIVERED = select(messages.c.id).where(
+    messages.c.place_id == bindparam("place"), messages.c.outside_id == bindparam("outside_id")
+)
 
 
 @dataclass(frozen=True)
@@ -48,11 +58,12 @@ class Tally:
 
 def witness(db: Connection, place: Place, utterance: Utterance) -> ItemId | None:
     """Log a message as it arrives. Return None if it has been delivered before, erased since or not."""
-    here = select(messages.c.said_at).filter_by(place_id=place.id)
-    if utterance.outside_id and db.scalar(here.filter_by(outside_id=utterance.outside_id).limit(1)):
+    if utterance.outside_id and db.scalar(
+        _DELIVERED, {"place": place.id, "outside_id": utterance.outside_id}
+    ):
         return None
     # A platform's clock may be coarser than ours or behind it, which would put an answer before its question.
-    previous = db.scalar(here.order_by(messages.c.id.desc()).limit(1))
+    previous = db.scalar(_LAST_SAID, {"place": place.id})
     if previous and previous - _CLOCK_SLACK < utterance.said_at < previous:
         utterance = replace(utterance, said_at=previous)
     scene = scene_for(db, place, utterance.said_at, utterance.said_at, imported=False)
@@ -105,6 +116,9 @@ def _append(db: Connection, place: Place, scene: SceneId, run: Sequence[Utteranc
     rows = [
         {
             "id": message,
+            "place_id": place.id,
+            "circle_id": place.circle.id,
+            "scene_id": scene,
             "person_id": utterance.speaker.person,
             "character_id": utterance.speaker.character,
             "speaker": utterance.speaker.name,
@@ -117,7 +131,7 @@ def _append(db: Connection, place: Place, scene: SceneId, run: Sequence[Utteranc
         }
         for message, utterance in logged.items()
     ]
-    db.execute(insert(messages).values(place_id=place.id, circle_id=place.circle.id, scene_id=scene), rows)
+    add_rows(db, messages, *rows)
     _add_witnesses(db, place, {message: utterance.present for message, utterance in logged.items()})
     return list(logged)
 
@@ -130,5 +144,5 @@ def _add_witnesses(db: Connection, place: Place, present: dict[ItemId, tuple[Min
                 raise ValueError("only a mind of the place's own circle can witness a message")
             heard[mind.id].append(message)
     for witness_id, its_messages in heard.items():
-        db.execute(insert(witnesses).values(mind_id=witness_id), [{"message_id": m} for m in its_messages])
+        add_rows(db, witnesses, *({"mind_id": witness_id, "message_id": each} for each in its_messages))
         note_changes(db, witness_id, its_messages)

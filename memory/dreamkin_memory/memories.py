@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, and_, delete, insert, select, update
+from sqlalchemy import Connection, and_, bindparam, delete, insert, select, update
 
 from dreamkin_memory.derivation import ItemKind, Role, Source, derive, new_item
 from dreamkin_memory.graph.writing import Relation, Thing, weave
@@ -16,6 +16,11 @@ from dreamkin_memory.store.tables.memories import bars, memories
 
 CURRENT = memories.c.superseded_by.is_(None)
 ACTIVE = and_(CURRENT, ~memories.c.archived)
+_USE = (
+    update(memories)
+    .where(memories.c.mind_id == bindparam("mind"), memories.c.id.in_(bindparam("recalled")))
+    .values(recalls=memories.c.recalls + 1)
+)
 
 
 @dataclass(frozen=True)
@@ -100,11 +105,7 @@ def pin(db: Connection, memory: ItemId, *, pinned: bool = True) -> None:
 
 def note_recalled(db: Connection, mind: Mind, recalled: Iterable[ItemId], now: datetime) -> None:
     """Use keeps a mind's memories strong. A borrowed one is left alone, or a group would feel a DM."""
-    db.execute(
-        update(memories)
-        .where(memories.c.mind_id == mind.id, memories.c.id.in_(list(recalled)))
-        .values(recalls=memories.c.recalls + 1, recalled_at=now)
-    )
+    db.execute(_USE, {"mind": mind.id, "recalled": list(recalled), "recalled_at": now})
 
 
 def bar(db: Connection, mind: MindId, barred: Iterable[ItemId]) -> None:

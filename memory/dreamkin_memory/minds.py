@@ -3,13 +3,26 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from dreamkin_memory.ids import CharacterId, CircleId, ItemId, MindId
 from dreamkin_memory.people import name_key, tidy_name
 from dreamkin_memory.store import add_row
+from dreamkin_memory.store.rows import AnyRow, add_rows
 from dreamkin_memory.store.tables.audience import characters, minds
 from dreamkin_memory.store.tables.search import changes
+
+MINDS = select(minds, characters.c.name).join(characters)
+_BY_ID = MINDS.where(minds.c.id == bindparam("mind"))
+_IN_CIRCLE = MINDS.where(
+    minds.c.character_id == bindparam("character"), minds.c.circle_id == bindparam("circle")
+)
+_NEXT_VERSION = (
+    update(minds)
+    .where(minds.c.id == bindparam("mind"))
+    .values(version=minds.c.version + 1)
+    .returning(minds.c.version)
+)
 
 
 @dataclass(frozen=True)
@@ -35,18 +48,21 @@ def enrol(db: Connection, name: str) -> CharacterId:
     return known or CharacterId(add_row(db, characters, key=name_key(name), name=tidy_name(name)))
 
 
+def mind_from(row: AnyRow) -> Mind:
+    return Mind(row.id, row.character_id, row.circle_id, row.name)
+
+
 def read_minds(db: Connection, *conditions: ColumnElement[bool]) -> list[Mind]:
-    query = select(minds, characters.c.name).join(characters).where(*conditions).order_by(minds.c.id)
-    return [Mind(row.id, row.character_id, row.circle_id, row.name) for row in db.execute(query)]
+    return [mind_from(row) for row in db.execute(MINDS.where(*conditions).order_by(minds.c.id))]
 
 
 def get_mind(db: Connection, mind: MindId) -> Mind:
-    return read_minds(db, minds.c.id == mind)[0]
+    return mind_from(db.execute(_BY_ID, {"mind": mind}).one())
 
 
 def find_mind(db: Connection, character: CharacterId, circle: CircleId) -> Mind | None:
-    found = read_minds(db, minds.c.character_id == character, minds.c.circle_id == circle)
-    return found[0] if found else None
+    row = db.execute(_IN_CIRCLE, {"character": character, "circle": circle}).first()
+    return None if row is None else mind_from(row)
 
 
 def wake(db: Connection, character: CharacterId, circle: CircleId) -> Mind:
@@ -60,7 +76,6 @@ def note_changes(db: Connection, mind: MindId, changed: Iterable[ItemId]) -> Non
 
     Versions count per mind, and the update locks its row, so they become visible in order.
     """
-    if rows := [{"mind_id": mind, "item_id": item} for item in changed]:
-        bump = update(minds).where(minds.c.id == mind).values(version=minds.c.version + 1)
-        version = db.execute(bump.returning(minds.c.version)).scalar_one()
-        db.execute(insert(changes).values(version=version), rows)
+    if items := list(changed):
+        version = db.execute(_NEXT_VERSION, {"mind": mind}).scalar_one()
+        add_rows(db, changes, *({"mind_id": mind, "item_id": item, "version": version} for item in items))

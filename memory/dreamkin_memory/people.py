@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, update
 
 from dreamkin_memory.circles import CircleKind, get_circle, new_circle
 from dreamkin_memory.ids import CircleId, PersonId
 from dreamkin_memory.store import add_row
+from dreamkin_memory.store.rows import find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import accounts, people
 
 NAME_LIMIT = 80
@@ -45,15 +46,13 @@ def name_key(name: str) -> str:
 
 
 def get_person(db: Connection, person: PersonId) -> Person:
-    row = db.execute(select(people).where(people.c.id == person)).one()
+    row = get_row(db, people, id=person)
     return Person(row.id, row.name, ZoneInfo(row.timezone) if row.timezone else None)
 
 
 def find_person(db: Connection, account: Address) -> Person | None:
-    person = db.scalar(
-        select(accounts.c.person_id).filter_by(platform=account.platform, outside_id=account.outside_id)
-    )
-    return None if person is None else get_person(db, person)
+    row = find_row(db, accounts, platform=account.platform, outside_id=account.outside_id)
+    return None if row is None else get_person(db, row.person_id)
 
 
 def meet(db: Connection, account: Address, name: str) -> Person:
@@ -76,7 +75,7 @@ def meet(db: Connection, account: Address, name: str) -> Person:
 
 
 def accounts_of(db: Connection, person: PersonId) -> list[Address]:
-    rows = db.execute(select(accounts).filter_by(person_id=person).order_by(accounts.c.platform))
+    rows = find_rows(db, accounts, person_id=person)
     return [Address(row.platform, row.outside_id) for row in rows]
 
 

@@ -3,16 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
-from dreamkin_memory.circles import Circle, get_circle
+from dreamkin_memory.circles import Circle, CircleKind
 from dreamkin_memory.ids import CharacterId, PlaceId
-from dreamkin_memory.minds import Mind, read_minds, wake
+from dreamkin_memory.minds import MINDS, Mind, mind_from, wake
 from dreamkin_memory.people import Address, tidy_name
 from dreamkin_memory.store import add_row
-from dreamkin_memory.store.tables.audience import casts, minds, places
+from dreamkin_memory.store.rows import AnyRow, find_row, find_rows
+from dreamkin_memory.store.tables.audience import casts, circles, minds, places
 
 IMPORTED = "import"  # the platform of the places that hold imported history
+
+_PLACES = select(
+    places, circles.c.kind, circles.c.person_id, circles.c.parent_id.label("server_circle")
+).join(circles, circles.c.id == places.c.circle_id)
+_BY_ID = _PLACES.where(places.c.id == bindparam("place"))
+_BY_ADDRESS = _PLACES.where(
+    places.c.platform == bindparam("platform"), places.c.outside_id == bindparam("outside_id")
+)
+_PRESENT = (
+    MINDS.join(casts, casts.c.character_id == minds.c.character_id)
+    .where(casts.c.place_id == bindparam("place"), minds.c.circle_id == bindparam("circle"))
+    .order_by(casts.c.position)
+)
 
 
 @dataclass(frozen=True)
@@ -27,28 +41,22 @@ class Place:
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
-    rows = db.execute(select(places).where(*conditions).order_by(places.c.id)).all()
-    return [
-        Place(
-            row.id,
-            Address(row.platform, row.outside_id),
-            row.name,
-            get_circle(db, row.circle_id),
-            row.parent_id,
-            row.fresh_after,
-            row.care,
-        )
-        for row in rows
-    ]
+    return [_place_from(row) for row in db.execute(_PLACES.where(*conditions).order_by(places.c.id))]
 
 
 def get_place(db: Connection, place: PlaceId) -> Place:
-    return read_places(db, places.c.id == place)[0]
+    return _place_from(db.execute(_BY_ID, {"place": place}).one())
 
 
 def find_place(db: Connection, address: Address) -> Place | None:
-    found = read_places(db, places.c.platform == address.platform, places.c.outside_id == address.outside_id)
-    return found[0] if found else None
+    row = db.execute(_BY_ADDRESS, vars(address)).first()
+    return None if row is None else _place_from(row)
+
+
+def _place_from(row: AnyRow) -> Place:
+    circle = Circle(row.circle_id, CircleKind(row.kind), row.person_id, row.server_circle)
+    address = Address(row.platform, row.outside_id)
+    return Place(row.id, address, row.name, circle, row.parent_id, row.fresh_after, row.care)
 
 
 def new_place(db: Connection, address: Address, name: str, circle: Circle) -> Place:
@@ -70,17 +78,19 @@ def history_address(place: Place) -> Address:
 
 
 def characters_in(db: Connection, place: Place) -> list[CharacterId]:
-    """A thread with no cast of its own has its parent's."""
-    named = select(casts.c.character_id).order_by(casts.c.position)
-    own = list(db.scalars(named.filter_by(place_id=place.id)))
-    return own or list(db.scalars(named.filter_by(place_id=place.parent)) if place.parent else ())
+    named = find_rows(db, casts, place_id=_cast_holder(db, place))
+    return [row.character_id for row in sorted(named, key=lambda row: row.position)]
 
 
 def cast_of(db: Connection, place: Place) -> list[Mind]:
     """The minds present in a place, in the order in which they were named."""
-    cast = characters_in(db, place)
-    present = read_minds(db, minds.c.circle_id == place.circle.id, minds.c.character_id.in_(cast))
-    return sorted(present, key=lambda mind: cast.index(mind.character))
+    present = db.execute(_PRESENT, {"place": _cast_holder(db, place), "circle": place.circle.id})
+    return [mind_from(row) for row in present]
+
+
+def _cast_holder(db: Connection, place: Place) -> PlaceId:
+    """A thread with no cast of its own has its parent's."""
+    return place.parent if place.parent and not find_row(db, casts, place_id=place.id) else place.id
 
 
 def set_cast(db: Connection, place: Place, cast: Sequence[CharacterId]) -> list[Mind]:

@@ -3,14 +3,29 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from dreamkin_memory.ids import SceneId
 from dreamkin_memory.places import Place
 from dreamkin_memory.store import add_row, batches
+from dreamkin_memory.store.rows import change_rows
 from dreamkin_memory.store.tables.log import scenes
 
 PAUSE = timedelta(minutes=30)
+
+_NEAR = (
+    select(scenes)
+    .where(
+        scenes.c.place_id == bindparam("place_id"),
+        scenes.c.circle_id == bindparam("circle_id"),
+        scenes.c.closed == bindparam("imported"),
+        scenes.c.imported == bindparam("imported"),
+        scenes.c.ended_at >= bindparam("earliest"),
+        scenes.c.began_at <= bindparam("latest"),
+    )
+    .order_by(scenes.c.ended_at)
+    .limit(1)
+)
 
 
 def scene_for(db: Connection, place: Place, began: datetime, ended: datetime, *, imported: bool) -> SceneId:
@@ -18,28 +33,17 @@ def scene_for(db: Connection, place: Place, began: datetime, ended: datetime, *,
 
     Talk never reopens a closed scene. History may fill a gap in one, which is then dreamt again.
     """
-    near = select(scenes).where(
-        scenes.c.place_id == place.id,
-        scenes.c.circle_id == place.circle.id,
-        scenes.c.closed == imported,
-        scenes.c.imported == imported,
-        scenes.c.ended_at >= began - PAUSE,
-        scenes.c.began_at <= ended + PAUSE,
-    )
-    scene = db.execute(near.order_by(scenes.c.ended_at).limit(1)).first()
+    where = {"place_id": place.id, "circle_id": place.circle.id, "imported": imported}
+    scene = db.execute(_NEAR, where | {"earliest": began - PAUSE, "latest": ended + PAUSE}).first()
     if scene is None:
-        where = {"place_id": place.id, "circle_id": place.circle.id}
-        return SceneId(
-            add_row(db, scenes, **where, began_at=began, ended_at=ended, closed=imported, imported=imported)
-        )
-    db.execute(
-        update(scenes)
-        .where(scenes.c.id == scene.id)
-        .values(
-            began_at=min(scene.began_at, began),
-            ended_at=max(scene.ended_at, ended),
-            revision=scene.revision + imported,
-        )
+        return SceneId(add_row(db, scenes, **where, began_at=began, ended_at=ended, closed=imported))
+    change_rows(
+        db,
+        scenes,
+        {"id": scene.id},
+        began_at=min(scene.began_at, began),
+        ended_at=max(scene.ended_at, ended),
+        revision=scene.revision + imported,
     )
     return SceneId(scene.id)
 

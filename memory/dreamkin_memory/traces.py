@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, exists, insert, select
+from sqlalchemy import Connection, exists, select
 
 from dreamkin_memory.access import Gate
 from dreamkin_memory.derivation import Role, Source, derive
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.records import Memory, Message, Summary
+from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages, summaries, traces
 
@@ -40,15 +41,8 @@ class Explanation:
 
 def keep_trace(db: Connection, reply: ItemId, mind: Mind, trace: Trace) -> None:
     derive(db, reply, trace.sources)
-    db.execute(
-        insert(traces).values(
-            id=reply,
-            mind_id=mind.id,
-            model=trace.model,
-            prompt_tokens=trace.prompt_tokens,
-            remarks=list(trace.remarks),
-        )
-    )
+    figures = {"model": trace.model, "prompt_tokens": trace.prompt_tokens, "remarks": list(trace.remarks)}
+    add_rows(db, traces, {"id": reply, "mind_id": mind.id, **figures})
 
 
 def explain_last_reply(db: Connection, gate: Gate, place: PlaceId) -> Explanation | None:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
 
 import regex
 
@@ -14,6 +16,7 @@ _LONGEST = 6  # words
 _READ = 2000  # characters at each end of a reply
 _BREAK = regex.compile(r"[,.!?;:…—–~*()\"“”\n，。！？]+| - ")
 _WORD = regex.compile(r"[\w'’-]+|\p{Extended_Pictographic}")
+_SPELT = regex.compile(r"[\w'’-]")
 _QUOTED = regex.compile(r"[\"“「*]([^\"“”「」*\n]{1,60})[\"”」*]|(?<!\w)['‘]([^'‘’\n]{1,60})['’](?!\w)")
 
 
@@ -21,7 +24,7 @@ def overused(own: Sequence[str], others: Sequence[str]) -> list[str]:
     """Phrases in three of its last eight replies. One that others use too is the topic, and no tic."""
     counts = Counter(phrase for reply in own[-LATEST_REPLIES:] for phrase in _phrases(reply, shortest=3))
     heard = "\n".join(others)
-    often = [each for each, times in counts.most_common() if times >= _TOO_OFTEN and not _holds(heard, each)]
+    often = [each for each, times in counts.items() if times >= _TOO_OFTEN and not _holds(heard, each)]
     distinct: list[str] = []
     for phrase in sorted(often, key=lambda each: (-counts[each], -len(each), each)):
         if not any(_holds(kept, phrase) or len({*kept.split()} & {*phrase.split()}) > 1 for kept in distinct):
@@ -63,14 +66,20 @@ def _phrases(reply: str, *, shortest: int) -> set[str]:
     clauses = [found for clause in _BREAK.split(ends.lower()) if (found := _WORD.findall(clause))]
     phrases = {" ".join(clause) for clause in clauses if len(clause) <= _LONGEST and len(clauses) > 1}
     for clause in clauses:
-        phrases.update(word for word in clause if not regex.match(r"[\w'’-]", word))
-        runs = (
+        phrases.update(word for word in clause if not word.isascii() and not _SPELT.match(word))
+        weight = [0, *accumulate(map(_weight, clause))]
+        phrases.update(
             " ".join(clause[start : start + length])
             for length in range(shortest, _LONGEST + 1)
             for start in range(len(clause) - length + 1)
+            if weight[start + length] - weight[start] >= min(shortest, 2)
         )
-        phrases.update(run for run in runs if len(content_words(run)) >= min(shortest, 2))
     return phrases
+
+
+@lru_cache(maxsize=16_384)
+def _weight(word: str) -> int:
+    return len(content_words(word))
 
 
 def _holds(text: str, phrase: str) -> bool:

@@ -1,10 +1,11 @@
 """Keeps track of the phrases that each mind has been written out of, or has grown out of."""
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection
 
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.store import Store
+from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
 from dreamkin_memory.store.tables.growth import sheets
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_personality import tics
@@ -16,18 +17,17 @@ _LOOKED_BACK = 200  # messages
 _SHEET_LIMIT = 30_000  # characters
 
 
-def retired_phrases(store: Store, mind: Mind, persona: Persona) -> tuple[str, ...]:
-    """This blocks, and writes when it finds that the author has edited the character."""
+def retired_phrases(db: Connection, store: Store, mind: Mind, persona: Persona) -> tuple[str, ...]:
+    """This writes, in a transaction of its own, when it finds that the author has edited the character."""
     text = _as_text(persona.authored)
-    with store.reading() as db:
-        known = db.execute(select(sheets).filter_by(mind_id=mind.id)).first()
-        phrases = list(known.retired) if known else []
-        if known and known.text != text:
-            phrases = tics.still_retired([*phrases, *_written_out(db, mind, known.text, text)], text)
+    known = find_row(db, sheets, mind_id=mind.id)
+    phrases = list(known.retired) if known else []
     if known is None or known.text != text:
-        with store.writing() as db:
-            db.execute(delete(sheets).filter_by(mind_id=mind.id))
-            db.execute(insert(sheets).values(mind_id=mind.id, text=text, retired=phrases))
+        if known:
+            phrases = tics.still_retired([*phrases, *_written_out(db, mind, known.text, text)], text)
+        with store.writing() as writing:
+            drop_rows(writing, sheets, mind_id=mind.id)
+            add_rows(writing, sheets, {"mind_id": mind.id, "text": text, "retired": phrases})
     outgrown = [each for change in persona.changes for each in tics.quoted_in(change.body.edit.before)]
     return (*phrases, *tics.still_retired(outgrown, " ".join(sections(persona.character))))
 

@@ -1,6 +1,5 @@
 """Writes first, once, to someone who has asked for that, when a goal of theirs has come due."""
 
-import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
@@ -82,7 +81,11 @@ async def _write(
     situation: Situation,
     goal: Memory,
 ) -> None:
-    self_, last = await asyncio.to_thread(persona, installation, situation), situation.latest[-1]
+    mind, last = situation.gate.mind, situation.latest[-1]
+    grown = await installation.store.read(
+        installation.personas.read, mind, installation.roster.get(mind.name)
+    )
+    self_ = await installation.store.read(persona, installation, situation, grown)
     ask = WRITE_FIRST.format(
         person=quote(situation.person or ""),
         when=goal.when,

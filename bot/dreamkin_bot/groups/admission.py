@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from dreamkin_bot.groups.settings import AccessSettings
 from dreamkin_bot.groups.venues import manners_of
@@ -12,6 +12,33 @@ from dreamkin_memory.places import find_place
 from dreamkin_memory.store.tables.audience import admissions, memberships, places
 
 EVERYWHERE = ""
+
+_RULINGS = select(admissions.c.allowed).where(
+    admissions.c.server == bindparam("server"), admissions.c.subject.in_(bindparam("subjects"))
+)
+_IN_USE = (
+    select(places.c.id)
+    .where(
+        places.c.platform == bindparam("platform"),
+        places.c.server == bindparam("outside_id"),
+        places.c.enabled,
+    )
+    .limit(1)
+)
+_MEMBER = (
+    select(memberships.c.circle_id)
+    .where(
+        memberships.c.person_id == bindparam("person"),
+        memberships.c.circle_id == places.c.circle_id,
+        places.c.enabled,
+        (places.c.platform + ":" + places.c.server).not_in(
+            select(admissions.c.server).where(
+                admissions.c.subject.in_(bindparam("names")), ~admissions.c.allowed
+            )
+        ),
+    )
+    .limit(1)
+)
 
 
 @dataclass(frozen=True)
@@ -45,23 +72,16 @@ def standing_of(db: Connection, settings: AccessSettings, origin: Origin) -> Sta
         return Standing(blocked=True)
     trusted = settings.everyone or bool(everywhere or names & {*settings.allowed, *settings.operators})
     if origin.venue is None:
-        blocking = select(admissions.c.server).where(admissions.c.subject.in_(names), ~admissions.c.allowed)
-        member = exists().where(
-            memberships.c.person_id == (person.id if person else None),
-            memberships.c.circle_id == places.c.circle_id,
-            places.c.enabled,
-            (places.c.platform + ":" + places.c.server).not_in(blocking),
-        )
-        return Standing(welcome=trusted or bool(db.scalar(select(member))))
+        theirs = {"person": person and person.id, "names": list(names)}
+        return Standing(welcome=trusted or bool(db.scalar(_MEMBER, theirs)))
     server = origin.venue.room.server
     # A ruling on a person outranks those on their roles, of which one that allows is enough.
     rulings = _rulings(db, str(server), names) or _rulings(db, str(server), set(map(str, origin.roles)))
     if rulings == {False} and not origin.admin:
         return Standing(blocked=True)
-    in_use = exists().where(
-        places.c.platform == server.platform, places.c.server == server.outside_id, places.c.enabled
+    return Standing(
+        welcome=enabled, admin=origin.admin and (trusted or bool(db.scalar(_IN_USE, vars(server))))
     )
-    return Standing(welcome=enabled, admin=origin.admin and (trusted or bool(db.scalar(select(in_use)))))
 
 
 def rule_on(db: Connection, server: str, subject: Address, *, allowed: bool) -> None:
@@ -70,8 +90,7 @@ def rule_on(db: Connection, server: str, subject: Address, *, allowed: bool) -> 
 
 
 def _rulings(db: Connection, server: str, subjects: set[str]) -> set[bool]:
-    query = select(admissions.c.allowed).filter_by(server=server).where(admissions.c.subject.in_(subjects))
-    return set(db.scalars(query))
+    return set(db.scalars(_RULINGS, {"server": server, "subjects": list(subjects)}))
 
 
 def _is_enabled(db: Connection, origin: Origin) -> bool:

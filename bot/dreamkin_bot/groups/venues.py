@@ -1,8 +1,9 @@
 """Keeps each place of a server or group in the circle that its permissions call for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection, delete, select, update
 
@@ -13,6 +14,7 @@ from dreamkin_memory.people import Address, tidy_name
 from dreamkin_memory.places import Place, change_place, find_place, new_place, read_places
 from dreamkin_memory.rooms import circle_for, read_rooms
 from dreamkin_memory.scenes import close_scenes
+from dreamkin_memory.store.rows import get_row
 from dreamkin_memory.store.tables.audience import admissions, places, rooms
 from dreamkin_memory.store.tables.log import messages, scenes
 from dreamkin_memory.store.tables.work import deliveries
@@ -32,11 +34,12 @@ class Manners:
 
 
 def manners_of(db: Connection, place: Place) -> Manners:
-    query = select(*places.c["enabled", "enabled_at", "quiet_until", "join_in"])
-    rows = [db.execute(query.filter_by(id=each)).one() for each in (place.id, place.parent) if each]
-    return Manners(
-        *(own if own is not None else parents for own, parents in zip(rows[0], rows[-1], strict=True))
-    )
+    rows = [get_row(db, places, id=each) for each in (place.id, place.parent) if each]
+
+    def setting(name: str) -> Any:  # noqa: ANN401
+        return next((value for row in rows if (value := getattr(row, name)) is not None), None)
+
+    return Manners(*(setting(field.name) for field in fields(Manners)))
 
 
 def settle(db: Connection, address: Address, venue: Venue) -> Place:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import httpx2
 import openai
 
 from dreamkin_bot.models.failures import NO_KEY, explain
@@ -22,8 +23,9 @@ class Endpoint:
         quirks = self._quirks
         body = body_for(request, self._name, quirks)
         try:
-            response = await self._client.chat.completions.with_raw_response.create(**body)
-            completion = read_answer(response.http_response.text, self._name)
+            # Not `chat.completions.create`, which spends 4 ms on checking the types in a prompt.
+            response = await self._client.post("/chat/completions", cast_to=httpx2.Response, body=body)
+            completion = read_answer(response.text, self._name)
         except (openai.OpenAIError, ValueError) as error:
             refused = isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError)
             if refused and (quirk := quirk_behind(str(error), request, quirks)):

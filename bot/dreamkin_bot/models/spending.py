@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from dreamkin_bot.settings import ModelSettings, SpendingSettings
 from dreamkin_memory.circles import get_circle
@@ -13,6 +13,7 @@ from dreamkin_memory.errors import CapReachedError, ModelError
 from dreamkin_memory.protocols import Clock, Completion, Request
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.store import Store, add_row
+from dreamkin_memory.store.rows import change_rows
 from dreamkin_memory.store.tables.spending import calls
 
 _TOKENS = calls.c.tokens_read + calls.c.tokens_written
@@ -116,4 +117,4 @@ def _estimate(request: Request) -> int:
 
 def _settle(db: Connection, row: int, outcome: Outcome, read: int, written: int, money: float | None) -> None:
     values = {"outcome": outcome, "tokens_read": read, "tokens_written": written, "money": money}
-    db.execute(update(calls).filter_by(id=row).values(values))
+    change_rows(db, calls, {"id": row}, **values)

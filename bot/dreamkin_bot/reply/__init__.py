@@ -9,6 +9,7 @@ from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.conduct import conduct
 from dreamkin_bot.reply.follow_up import follow_up
 from dreamkin_bot.reply.knowledge import knowledge
+from dreamkin_bot.reply.lore import lore_and_habits
 from dreamkin_bot.reply.persona import in_present_voice, persona
 from dreamkin_bot.reply.reading import reading
 from dreamkin_bot.reply.recollection import recollection
@@ -16,14 +17,13 @@ from dreamkin_bot.reply.revision import write_with_care
 from dreamkin_bot.reply.situation import read_situation
 from dreamkin_bot.reply.tools import tools_for
 from dreamkin_bot.reply.writer import Writer
+from dreamkin_memory.books import library_of
 from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent
 from dreamkin_memory.traces import Trace
-
-_PARTS = (persona, conduct, knowledge, follow_up, recollection, reading)  # in order; each blocks
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,26 @@ async def draft_reply(
 
 def writer_for(installation: Installation, situation: Situation, *, with_tools: bool) -> Writer:
     """A small model is offered no tools: their descriptions alone would double its prompt. This blocks."""
-    tools = tools_for(installation, situation) if with_tools and not situation.brief else {}
-    situation = in_present_voice(installation, situation)
-    return Writer(installation, situation, [part(installation, situation) for part in _PARTS], tools)
+    mind = situation.gate.mind
+    with installation.store.reading() as db:
+        grown = installation.personas.read(db, mind, installation.roster.get(mind.name))
+        situation = in_present_voice(db, installation, situation, grown.persona)
+        has_books = library_of(db, mind.character) is not None
+        at_hand = [
+            persona(db, installation, situation, grown),
+            conduct(installation, situation),
+            knowledge(db, installation, situation),
+            follow_up(db, installation, situation),
+        ]
+    briefings = [  # these search, which can take long, so no transaction waits for them
+        lore_and_habits(installation, situation, grown.persona.character),
+        *at_hand,
+        recollection(installation, situation),
+        *([reading(installation, situation)] if has_books else []),
+    ]
+    offered = with_tools and not situation.brief
+    tools = tools_for(grown.persona.character, has_books=has_books) if offered else {}
+    return Writer(installation, situation, briefings, tools)
 
 
 def _sources(situation: Situation, briefings: Sequence[Briefing]) -> list[Source]:

@@ -1,5 +1,7 @@
 """Tells a character of the reminder just set, and of a goal that it is time to ask about."""
 
+from sqlalchemy import Connection
+
 from dreamkin_bot.following_up.goals import due_goal, mark_raised
 from dreamkin_bot.following_up.reminders import read_reminders, spell_time, zone_for
 from dreamkin_bot.installation import Installation
@@ -7,21 +9,20 @@ from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.safeguards.screen import screen
 from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.quoting import quote
+from dreamkin_memory.store.rows import find_row
 from dreamkin_memory.store.tables.safeguards import reminders
 
 
-def follow_up(installation: Installation, situation: Situation) -> Briefing:
+def follow_up(db: Connection, installation: Installation, situation: Situation) -> Briefing:
     """Only in a DM is a goal sure to be the reader's own."""
-    calm = not any(screen(line.text).enough for line in situation.latest)
-    with installation.store.reading() as db:
-        asked = reminders.c.message_id.in_([line.id for line in situation.latest])
-        notes = [
-            f"Reminder set for {spell_time(each.due_at, zone_for(db, each.asked, installation.zone))}."
-            for each in read_reminders(db, asked)
-        ]
-        today = situation.now.astimezone(situation.zone).date()
-        goal = due_goal(db, situation.gate, today) if situation.person and calm else None
-    if goal is None:
+    asked = [line.id for line in situation.latest if find_row(db, reminders, message_id=line.id)]
+    notes = [
+        f"Reminder set for {spell_time(each.due_at, zone_for(db, each.asked, installation.zone))}."
+        for each in (read_reminders(db, reminders.c.message_id.in_(asked)) if asked else ())
+    ]
+    today = situation.now.astimezone(situation.zone).date()
+    goal = due_goal(db, situation.gate, today) if situation.person else None
+    if goal is None or any(screen(line.text).enough for line in situation.latest):
         return Briefing(notes=notes)
     return Briefing(
         notes=[

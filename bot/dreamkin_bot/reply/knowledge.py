@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, bindparam, or_, select
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
@@ -22,27 +22,31 @@ from dreamkin_memory.teaching import MOST_RULES, applies
 _OPENING = 4  # messages into a scene, during which loose ends may come up unprompted
 _DUE_SOON = timedelta(days=1)
 _OVERDUE = timedelta(days=7)
+_PAST_PREMISES = ~CURRENT & memories.c.id.in_(
+    select(derivations.c.source_id).where(derivations.c.derived_id == bindparam("portrait"))
+)
+_AT_HAND = or_(
+    memories.c.kind == MemoryKind.LESSON,
+    memories.c.form == Form.PORTRAIT,
+    (memories.c.outcome == Outcome.OPEN) & memories.c.day.between(bindparam("since"), bindparam("until")),
+)
 
 
-def knowledge(installation: Installation, situation: Situation) -> Briefing:
+def knowledge(db: Connection, installation: Installation, situation: Situation) -> Briefing:
     gate, most = situation.gate, 1 if situation.brief else 3
     today = situation.now.astimezone(situation.zone).date()
     since = today if situation.person else today - _OVERDUE  # in a DM, `follow_up` asks after overdue ones
-    due = (memories.c.outcome == Outcome.OPEN) & memories.c.day.between(since, today + _DUE_SOON)
-    with installation.store.reading() as db:
-        held = gate.memories(
-            db, ACTIVE, or_(memories.c.kind == MemoryKind.LESSON, memories.c.form == Form.PORTRAIT, due)
-        )
-        portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
-        standing = [text for each in portrait if (text := _portrait(db, situation, each))]
-        # A group's lessons bind in its restricted channels, but not in its members' DMs.
-        binding = [
-            each
-            for each in held
-            if each.kind is MemoryKind.LESSON and (each.mind == gate.mind.id or not situation.person)
-        ]
-        lessons = _apt(db, installation, situation, [each for each in binding if not each.standing])[-most:]
-        doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
+    held = gate.memories(db, ACTIVE, _AT_HAND, since=since, until=today + _DUE_SOON)
+    portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
+    standing = [text for each in portrait if (text := _portrait(db, situation, each))]
+    # A group's lessons bind in its restricted channels, but not in its members' DMs.
+    binding = [
+        each
+        for each in held
+        if each.kind is MemoryKind.LESSON and (each.mind == gate.mind.id or not situation.person)
+    ]
+    lessons = _apt(db, installation, situation, [each for each in binding if not each.standing])[-most:]
+    doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
     rules = [each for each in binding if each.standing][-MOST_RULES:]
     goals = [each for each in held if each.kind is MemoryKind.GOAL and _timely(situation, [each])][-most:]
     if rules:
@@ -57,8 +61,7 @@ def knowledge(installation: Installation, situation: Situation) -> Briefing:
 
 def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
     """Until it is drawn again, it goes without any sentence that rests on a superseded belief."""
-    premises = select(derivations.c.source_id).filter_by(derived_id=portrait.id)
-    past = situation.gate.memories(db, memories.c.id.in_(premises), ~CURRENT)
+    past = situation.gate.memories(db, _PAST_PREMISES, portrait=portrait.id)
     true = [
         sentence
         for sentence in sentences(portrait.text)

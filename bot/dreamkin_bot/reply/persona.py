@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sqlalchemy import Connection, bindparam
+
 from dreamkin_bot.console import count
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
-from dreamkin_bot.reply.lore import filled, lore_and_habits
-from dreamkin_memory.access import LASTING
+from dreamkin_bot.reply.lore import filled
+from dreamkin_memory.access import LASTING, NEWEST_FIRST
 from dreamkin_memory.derivation import Item, Role, Source
 from dreamkin_memory.quoting import quote
-from dreamkin_memory.records import Message
+from dreamkin_memory.records import Consent, Message
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_personality import moment, tics
-from dreamkin_personality.growth.history import read_bonds, read_persona
+from dreamkin_personality.growth.history import bond_with
 from dreamkin_personality.growth.persona import Persona
+from dreamkin_personality.growth.personas import Grown
 from dreamkin_personality.portrayal import portray, sketch
 from dreamkin_personality.scene import Afterglow, scene_so_far
 from dreamkin_personality.voice import retired_phrases
@@ -23,12 +26,14 @@ AIMS = "What you would like to get round to, when it fits and never all at once:
 PRESENT = "This is who you are now. Where old messages or memories show you otherwise, that is past."
 
 _SCENE_LINES = 200
+_OUT_OF_VIEW = (messages.c.scene_id == bindparam("scene")) & messages.c.id.not_in(bindparam("in_view"))
 
 
-def in_present_voice(installation: Installation, situation: Situation) -> Situation:
+def in_present_voice(
+    db: Connection, installation: Installation, situation: Situation, grown: Persona
+) -> Situation:
     """Take retired phrases out of the character's own past lines, which a model would otherwise copy."""
-    mind = situation.gate.mind
-    retired = retired_phrases(installation.store, mind, _read(installation, situation, traits_only=True))
+    retired = retired_phrases(db, installation.store, situation.gate.mind, grown)
     if situation.brief:  # asking a small model to rest a phrase only reminds it
         retired += tuple(_overused(situation))
     if not retired:
@@ -45,16 +50,15 @@ def in_present_voice(installation: Installation, situation: Situation) -> Situat
     )
 
 
-def persona(installation: Installation, situation: Situation) -> Briefing:
-    grown = _read(installation, situation)
+def persona(db: Connection, installation: Installation, situation: Situation, lived: Grown) -> Briefing:
+    grown = lived.persona
     character = grown.character
     feeling = moment.feel(character.mood, [*situation.recent, *situation.latest], situation.now)
-    known = lore_and_habits(installation, situation, character)
     if situation.brief:
-        return replace(known, standing=[filled(situation, sketch(character, situation.budget.character))])
+        return Briefing(standing=[filled(situation, sketch(character, situation.budget.character))])
 
-    afterglow = _scene(installation, situation)
-    notes = [*known.notes, *_bonds(installation, situation), *(each.note for each in afterglow)]
+    afterglow = _scene(db, situation)
+    notes = [*_bonds(db, installation, situation, lived), *(each.note for each in afterglow)]
     if feeling != moment.Feeling("calm"):
         notes.append(f"You feel {feeling}. Let it show without saying so.")
     if rested := _overused(situation):
@@ -65,17 +69,10 @@ def persona(installation: Installation, situation: Situation) -> Briefing:
         standing=_standing(situation, grown),
         notes=notes,
         sources=[Source(item, Role.PERSONA) for item in (*drawn_on, *(each.line for each in afterglow))],
-        remarks=[f"Spoke as {character.name}{changed}, feeling {feeling}.", *known.remarks],
+        remarks=[f"Spoke as {character.name}{changed}, feeling {feeling}."],
         temperature_factor=moment.temperature_factor(character.dials, feeling),
         length_factor=moment.length_factor(character.dials, feeling),
     )
-
-
-def _read(installation: Installation, situation: Situation, *, traits_only: bool = False) -> Persona:
-    mind = situation.gate.mind
-    authored, settings = installation.roster.get(mind.name), installation.settings.growth
-    with installation.store.reading() as db:
-        return read_persona(db, mind, authored, settings, traits_only=traits_only)
 
 
 def _standing(situation: Situation, grown: Persona) -> list[str]:
@@ -95,23 +92,23 @@ def _standing(situation: Situation, grown: Persona) -> list[str]:
     return [filled(situation, paragraph) for paragraph in paragraphs]
 
 
-def _bonds(installation: Installation, situation: Situation) -> list[str]:
-    with installation.store.reading() as db:
-        bonds = read_bonds(db, situation.gate.mind, installation.settings.growth)
+def _bonds(db: Connection, installation: Installation, situation: Situation, lived: Grown) -> list[str]:
     speakers = {line.speaker.person: line.speaker.name for line in situation.latest if line.speaker.person}
-    felt = {name: bonds[person].in_words() for person, name in speakers.items() if person in bonds}
-    return [f"You and {name}: {words}" for name, words in felt.items() if words]
+    bonds = {
+        name: bond_with(db, person, lived.meetings, installation.settings.growth)
+        for person, name in speakers.items()
+    }
+    return [f"You and {name}: {words}" for name, bond in bonds.items() if bond and (words := bond.in_words())]
 
 
-def _scene(installation: Installation, situation: Situation) -> list[Afterglow]:
-    this_scene = messages.c.scene_id == situation.latest[-1].scene
-    with installation.store.reading() as db:
-        lines = situation.gate.messages(
-            db, this_scene, LASTING, order=[messages.c.id.desc()], limit=_SCENE_LINES
-        )
-    answering = {line.id for line in situation.latest}  # what these stir belongs to the moment
-    earlier = [line for line in reversed(lines) if line.id not in answering]
-    return scene_so_far(earlier, situation.gate.mind.character, {line.id for line in situation.recent})
+def _scene(db: Connection, situation: Situation) -> list[Afterglow]:
+    """What the latest messages stir belongs to the moment, not to the scene."""
+    scene, in_view = situation.latest[-1].scene, [line.id for line in (*situation.recent, *situation.latest)]
+    earlier = situation.gate.messages(
+        db, _OUT_OF_VIEW, LASTING, order=NEWEST_FIRST, limit=_SCENE_LINES, scene=scene, in_view=in_view
+    )
+    recent = [line for line in situation.recent if line.scene == scene and line.consent is Consent.GIVEN]
+    return scene_so_far([*reversed(earlier), *recent], situation.gate.mind.character, in_view)
 
 
 def _overused(situation: Situation) -> list[str]:

@@ -8,11 +8,11 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Situation
 from dreamkin_bot.reply.budget import budget_for
 from dreamkin_bot.reply.window import last_that_fit, lead_in, read_window
-from dreamkin_memory.access import open_gate
+from dreamkin_memory.access import WANTED_MESSAGES, open_gate
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
-from dreamkin_memory.people import get_person, zone_of
+from dreamkin_memory.people import get_person
 from dreamkin_memory.places import Place
 from dreamkin_memory.store.tables.log import messages
 
@@ -24,7 +24,7 @@ def read_situation(
 ) -> Situation:
     budget = budget_for(installation.settings, small=installation.model.small)
     gate = open_gate(db, mind)
-    latest = gate.messages(db, messages.c.id.in_(waiting[-budget.recent_count :]))
+    latest = gate.messages(db, WANTED_MESSAGES, wanted=waiting[-budget.recent_count :])
     if not latest:
         raise StaleSourceError
     window = read_window(db, gate, place, budget)
@@ -33,15 +33,16 @@ def read_situation(
     recent = last_that_fit(before, budget.recent_count, budget.recent)
     quoted = {line.quoted for line in latest if line.quoted} - {line.id for line in (*recent, *latest)}
     out_of_view = gate.messages(db, messages.c.id.in_(quoted), limit=_QUOTED) if quoted else []
+    person = get_person(db, place.circle.person) if place.circle.person else None
     return Situation(
         gate=gate,
         place=place,
-        person=get_person(db, place.circle.person).name if place.circle.person else None,
+        person=person.name if person else None,
         summary=window.summary,
         recent=[*out_of_view, *recent],
         latest=latest,
         now=installation.clock(),
-        zone=zone_of(db, place.circle.id, installation.zone),
+        zone=(person.zone if person else None) or installation.zone,
         budget=budget,
         brief=installation.model.small,
     )

@@ -14,6 +14,7 @@ from dreamkin_bot.platforms import Incoming
 from dreamkin_memory.ids import CharacterId, ItemId, PersonId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.places import Place
+from dreamkin_memory.store.rows import get_row
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.work import unanswered
 
@@ -72,7 +73,9 @@ def who_answers(
         return []
     if incoming.origin.bot:
         return who_answers_back(db, settings, place, cast, incoming.text)
-    line = db.execute(select(*messages.c["person_id", "quoted_id"]).filter_by(id=message)).one()
+    if len(cast) == 1 and not in_a_crowd:
+        return list(cast)
+    line = get_row(db, messages, id=message)
     characters = select(messages.c.character_id).filter_by(place_id=place.id)
     since = incoming.said_at - timedelta(seconds=settings.exchange_seconds)
     rate = settings.join_in if manners.join_in is None else manners.join_in

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam
 
 from dreamkin_bot.reply.budget import Budget
-from dreamkin_memory.access import Gate
+from dreamkin_memory.access import NEWEST_FIRST, Gate
 from dreamkin_memory.places import Place, find_place, history_address
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Message, Summary
@@ -14,6 +14,10 @@ from dreamkin_memory.store.tables.log import messages, summaries
 
 LINE_TOKENS = 400  # a longer message is clipped once it has been answered
 _LEAD_IN = 6
+_SINCE_NEW = summaries.c.through_id > bindparam("after")
+_HERE = (messages.c.place_id == bindparam("place")) & (messages.c.circle_id == bindparam("circle"))
+_AFTER = messages.c.id > bindparam("after")
+_LATEST_FIRST = (messages.c.said_at.desc(), messages.c.id.desc())
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,16 @@ class Window:
 
 def read_window(db: Connection, gate: Gate, place: Place, budget: Budget) -> Window:
     """More lines than the budget allows are read, so that those which overflow can be summarised."""
-    summary = gate.summary(db, place.id, summaries.c.through_id > place.fresh_after)
+    summary = gate.summary(db, place.id, _SINCE_NEW, after=place.fresh_after)
     newest = gate.messages(
         db,
-        messages.c.place_id == place.id,
-        messages.c.circle_id == place.circle.id,
-        messages.c.id > (summary.through if summary else place.fresh_after),
-        order=[messages.c.id.desc()],
+        _HERE,
+        _AFTER,
+        order=NEWEST_FIRST,
         limit=3 * budget.recent_count,
+        place=place.id,
+        circle=place.circle.id,
+        after=summary.through if summary else place.fresh_after,
     )
     return Window(summary, newest[::-1])
 
@@ -41,9 +47,9 @@ def lead_in(db: Connection, gate: Gate, place: Place) -> list[Message]:
     history = find_place(db, history_address(place))
     if history is None or place.fresh_after:
         return []
-    here = (messages.c.circle_id == place.circle.id, messages.c.place_id == history.id)
-    latest_first = [messages.c.said_at.desc(), messages.c.id.desc()]
-    return gate.messages(db, *here, order=latest_first, limit=_LEAD_IN)[::-1]
+    return gate.messages(
+        db, _HERE, order=_LATEST_FIRST, limit=_LEAD_IN, place=history.id, circle=place.circle.id
+    )[::-1]
 
 
 def last_that_fit(lines: Sequence[Message], count: int, budget: int) -> list[Message]:

@@ -3,29 +3,35 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from dreamkin_memory.derivation import Item, unchanged
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.protocols import Vectors
 from dreamkin_memory.store import batches
+from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.tables.search import vectors
 
 _FORMAT = "<f4"
+_STORED = select(*vectors.c["item_id", "vector"]).where(
+    vectors.c.embedder == bindparam("embedder"), vectors.c.item_id.in_(bindparam("wanted"))
+)
+_DROP = delete(vectors).where(vectors.c.item_id.in_(bindparam("items")))
 
 
 def load_vectors(db: Connection, embedder: str, wanted: Sequence[ItemId]) -> dict[ItemId, Vectors]:
-    query = select(*vectors.c["item_id", "vector"]).where(vectors.c.embedder == embedder)
     return {
         row.item_id: np.frombuffer(row.vector, _FORMAT)
         for batch in batches(wanted)
-        for row in db.execute(query.where(vectors.c.item_id.in_(batch)))
+        for row in db.execute(_STORED, {"embedder": embedder, "wanted": batch})
     }
 
 
 def save_vectors(db: Connection, embedder: str, read: Sequence[Item], made: Mapping[ItemId, Vectors]) -> None:
     """Items that changed while being embedded are left out. Another embedder's vectors are dropped."""
     if fresh := unchanged(db, read):
-        db.execute(delete(vectors).where(vectors.c.item_id.in_(fresh)))
-        rows = [{"item_id": item, "vector": made[item].astype(_FORMAT).tobytes()} for item in fresh]
-        db.execute(insert(vectors).values(embedder=embedder), rows)
+        db.execute(_DROP, {"items": list(fresh)})
+        packed = {item: made[item].astype(_FORMAT).tobytes() for item in fresh}
+        add_rows(
+            db, vectors, *({"item_id": item, "embedder": embedder, "vector": packed[item]} for item in fresh)
+        )

@@ -4,19 +4,24 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, insert, or_, select
+from sqlalchemy import Connection, bindparam, delete, or_
 
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.recall import Recollection
 from dreamkin_memory.recall.manner import topics
 from dreamkin_memory.records import Memory
+from dreamkin_memory.store.rows import add_rows, find_rows
 from dreamkin_memory.store.tables.search import callbacks
 
 _APT = 0.35  # the relevance at which something is worth bringing up
 _OFFER_RESTS = timedelta(days=1)
 _BETWEEN_CALLBACKS = timedelta(minutes=15)
 _ECHO = 2  # words of an item that show that a reply has voiced it
+_OVER = delete(callbacks).where(
+    callbacks.c.mind_id == bindparam("mind"),
+    or_(callbacks.c.item_id.in_(bindparam("used")), callbacks.c.at <= bindparam("rested")),
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Cooldowns:
 
 
 def read_cooldowns(db: Connection, mind: Mind, now: datetime, rest: timedelta) -> Cooldowns:
-    rows = db.execute(select(callbacks).filter_by(mind_id=mind.id).where(callbacks.c.at > now - rest)).all()
+    rows = [row for row in find_rows(db, callbacks, mind_id=mind.id) if now - row.at < rest]
     return Cooldowns(
         offered=frozenset(row.item_id for row in rows if now - row.at < _OFFER_RESTS),
         voiced=frozenset(row.item_id for row in rows if row.voiced),
@@ -70,10 +75,9 @@ def note_callbacks(
     used = dict.fromkeys(_faces(offered), False) if offered else {}
     used |= {item: True for each in voiced for item in _faces(each)}
     if used:
-        over = or_(callbacks.c.item_id.in_(used), callbacks.c.at <= now - rest)
-        db.execute(delete(callbacks).filter_by(mind_id=mind.id).where(over))
-        rows = [{"item_id": item, "voiced": spoken} for item, spoken in used.items()]
-        db.execute(insert(callbacks).values(mind_id=mind.id, at=now), rows)
+        db.execute(_OVER, {"mind": mind.id, "used": list(used), "rested": now - rest})
+        rows = ({"mind_id": mind.id, "item_id": item, "voiced": used[item], "at": now} for item in used)
+        add_rows(db, callbacks, *rows)
 
 
 def _faces(found: Recollection) -> list[ItemId]:

@@ -5,16 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
-from dreamkin_memory.access import Gate
+from dreamkin_memory.access import WANTED_MEMORIES, Gate
 from dreamkin_memory.beliefs import EVIDENCE
 from dreamkin_memory.graph.reading import neighbours
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.recall.ranking import Match
 from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store.tables.items import derivations
-from dreamkin_memory.store.tables.memories import memories
 from dreamkin_memory.strength import strength
 
 Wanted = Callable[[Message | Memory], bool]
@@ -28,6 +27,9 @@ _HOP_RELEVANCE = 0.7
 _HOPS_FROM = 3  # memories
 _STANDS_IN = 0.75  # the share of a line's relevance that a memory needs to take its place
 _OUTDATES = 0.3  # the same for a superseded one, whose line would mislead
+_MADE_OF = select(*derivations.c["source_id", "derived_id"]).where(
+    derivations.c.source_id.in_(bindparam("lines")), derivations.c.role.in_(EVIDENCE)
+)
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,7 @@ class Weighing:
     def _stand_in(self, found: Sequence[Found]) -> list[Found]:
         """A line stays if it has more to do with the query than anything that was made of it."""
         lines = [each.item.id for each in found if isinstance(each.item, Message)]
-        cited = (derivations.c.source_id.in_(lines), derivations.c.role.in_(EVIDENCE))
-        links = self.db.execute(select(*derivations.c["source_id", "derived_id"]).where(*cited)).all()
+        links = self.db.execute(_MADE_OF, {"lines": lines}).all()
         made = self._memories([link.derived_id for link in links])
         made_of: dict[ItemId, list[Memory]] = defaultdict(list)
         for link in links:
@@ -114,4 +115,5 @@ class Weighing:
         return Found(memory, replace(found.match, score=found.match.score + worth))
 
     def _memories(self, ids: Sequence[ItemId]) -> dict[ItemId, Memory]:
-        return {each.id: each for each in self.gate.memories(self.db, memories.c.id.in_(ids))} if ids else {}
+        found = self.gate.memories(self.db, WANTED_MEMORIES, wanted=ids) if ids else []
+        return {each.id: each for each in found}

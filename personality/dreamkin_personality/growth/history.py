@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select
 
 from dreamkin_memory.access import inner_gate, open_gate
 from dreamkin_memory.circles import dm_circles, get_circle
@@ -13,6 +13,7 @@ from dreamkin_memory.derivation import Item, ItemKind, Source, derive, new_item
 from dreamkin_memory.ids import PersonId
 from dreamkin_memory.minds import Mind, find_mind
 from dreamkin_memory.records import Message
+from dreamkin_memory.store import batches
 from dreamkin_memory.store.tables.growth import growth_steps
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages
@@ -48,6 +49,15 @@ _KINDS: dict[type[Body], str] = {
 }
 _FORMS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for kind, name in _KINDS.items()}
 _PERSONA = (Change, Verdict, Nudge, AimStep, Narrative, ModelStep)
+_STEPS = select(growth_steps).where(growth_steps.c.kind.in_(bindparam("kinds"))).order_by(growth_steps.c.id)
+_EXTENT = select(func.count(), func.max(growth_steps.c.id)).where(
+    growth_steps.c.mind_id.in_(bindparam("minds"))
+)
+_MET = (
+    select(derivations.c.derived_id)
+    .join(messages, messages.c.id == derivations.c.source_id)
+    .where(derivations.c.derived_id.in_(bindparam("meetings")), messages.c.person_id == bindparam("person"))
+)
 
 
 def add_step(
@@ -71,25 +81,30 @@ def add_step(
 
 def read_steps(db: Connection, mind: Mind, kinds: Collection[type[Body]]) -> list[Step[Body]]:
     """A mind's own, oldest first."""
-    query = select(growth_steps).where(
-        inner_gate(mind).admits(growth_steps.c.id, growth_steps.c.mind_id),
-        growth_steps.c.kind.in_([_KINDS[kind] for kind in kinds]),
-    )
+    rows = inner_gate(mind).derived(db, _STEPS, growth_steps, kinds=[_KINDS[kind] for kind in kinds])
     return [
         Step(row.id, row.mind_id, row.tick, row.at, _FORMS[row.kind].validate_python(row.body), row.model)
-        for row in db.execute(query.order_by(growth_steps.c.id))
+        for row in rows
     ]
 
 
-def read_persona(
-    db: Connection, mind: Mind, authored: Character, settings: GrowthSettings, *, traits_only: bool = False
-) -> Persona:
-    """A restricted channel starts from its server's persona. A DM never borrows a group's."""
-    server = get_circle(db, mind.circle).parent
-    elders = [find_mind(db, mind.character, server)] if server else _linked(db, mind)
-    kinds = (Change, Verdict) if traits_only else _PERSONA
-    inherited = [step for elder in elders if elder for step in read_steps(db, elder, kinds)]
-    return become(authored, [*inherited, *read_steps(db, mind, kinds)], settings)
+def read_persona(db: Connection, mind: Mind, authored: Character, settings: GrowthSettings) -> Persona:
+    steps = [step for each in lineage(db, mind) for step in read_steps(db, each, _PERSONA)]
+    return become(authored, steps, settings)
+
+
+def lineage(db: Connection, mind: Mind) -> list[Mind]:
+    """Whose steps make a persona. A restricted channel starts from its server's, a DM never a group's."""
+    circle = get_circle(db, mind.circle)
+    elders = dm_circles(db, circle.person) if circle.person else [circle.parent]
+    found = (find_mind(db, mind.character, each) for each in elders if each and each != mind.circle)
+    return [*filter(None, found), mind]
+
+
+def extent_of(db: Connection, minds: Sequence[Mind]) -> tuple[int, int | None]:
+    """It changes whenever their steps do: a step is only ever added, with a new id, or erased."""
+    count, last = db.execute(_EXTENT, {"minds": [mind.id for mind in minds]}).one()
+    return count, last
 
 
 def read_gates(db: Connection, mind: Mind, settings: GrowthSettings) -> Gates:
@@ -97,23 +112,33 @@ def read_gates(db: Connection, mind: Mind, settings: GrowthSettings) -> Gates:
     return Gates(settings, read_steps(db, mind, (Sign, Change, Verdict)), latest_tick(db, mind), group)
 
 
-def read_bonds(db: Connection, mind: Mind, settings: GrowthSettings) -> dict[PersonId, Bond]:
-    """A meeting is with whoever said the line behind it, so a bond follows accounts that are linked."""
-    selves = [*_linked(db, mind), mind]
-    meetings = only(Meeting, (step for each in selves for step in read_steps(db, each, (Meeting,))))
-    behind = (
-        select(derivations.c.derived_id, messages.c.person_id)
-        .join(messages, messages.c.id == derivations.c.source_id)
-        .join(growth_steps, growth_steps.c.id == derivations.c.derived_id)
-        .where(
-            growth_steps.c.mind_id.in_([each.id for each in selves]), growth_steps.c.kind == _KINDS[Meeting]
-        )
-    )
-    met = {row.derived_id: row.person_id for row in db.execute(behind)}
-    return {
-        person: bond_from((each for each in meetings if met.get(each.id) == person), settings.bond_step)
-        for person in set(met.values())
+def read_meetings(db: Connection, mind: Mind) -> list[Step[Meeting]]:
+    """In DMs they follow accounts that are linked. A restricted channel has only its own."""
+    selves = lineage(db, mind) if get_circle(db, mind.circle).person else [mind]
+    return only(Meeting, (step for each in selves for step in read_steps(db, each, (Meeting,))))
+
+
+def bond_with(
+    db: Connection, person: PersonId, meetings: Sequence[Step[Meeting]], settings: GrowthSettings
+) -> Bond | None:
+    """A meeting is with whoever said the line behind it. None if they have never met."""
+    met = {
+        meeting
+        for batch in batches(each.id for each in meetings)
+        for meeting in db.scalars(_MET, {"meetings": batch, "person": person})
     }
+    return bond_from((each for each in meetings if each.id in met), settings.bond_step) if met else None
+
+
+def read_bonds(db: Connection, mind: Mind, settings: GrowthSettings) -> dict[PersonId, Bond]:
+    meetings = read_meetings(db, mind)
+    behind = select(messages.c.person_id).join(derivations, messages.c.id == derivations.c.source_id)
+    people = {
+        person
+        for batch in batches(each.id for each in meetings)
+        for person in db.scalars(behind.where(derivations.c.derived_id.in_(batch)))
+    }
+    return {person: bond for person in people if (bond := bond_with(db, person, meetings, settings))}
 
 
 def evidence_for(db: Connection, mind: Mind, change: Change) -> list[Message]:
@@ -122,10 +147,3 @@ def evidence_for(db: Connection, mind: Mind, change: Change) -> list[Message]:
     return sorted(
         {line for lines in behind.values() for line in lines}, key=lambda line: (line.said_at, line.id)
     )
-
-
-def _linked(db: Connection, mind: Mind) -> list[Mind]:
-    """The same character with the same person, in the DMs of an account that they have since linked."""
-    person = get_circle(db, mind.circle).person
-    others = [circle for circle in dm_circles(db, person) if circle != mind.circle] if person else []
-    return [found for circle in others if (found := find_mind(db, mind.character, circle))]

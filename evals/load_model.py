@@ -1,0 +1,33 @@
+"""A chat endpoint on loopback that takes a set time, and answers with lines from real chats."""
+
+import asyncio
+import sys
+from itertools import cycle
+from pathlib import Path
+
+from aiohttp import web
+
+from evals.reply_bench import read_chat
+
+
+def lines_in(folder: Path) -> list[str]:
+    return [line.text for log in sorted(folder.glob("*.jsonl")) for line in read_chat(log)[1]]
+
+
+def serve(port: int, seconds: float, folder: Path) -> None:
+    lines = cycle(lines_in(folder)[::-1])
+
+    async def complete(request: web.Request) -> web.Response:
+        await request.read()
+        await asyncio.sleep(seconds)
+        return web.json_response(
+            {"choices": [{"message": {"content": next(lines)}, "finish_reason": "stop"}]}
+        )
+
+    app = web.Application()
+    app.router.add_post("/v1/chat/completions", complete)
+    web.run_app(app, host="127.0.0.1", port=port, print=None, backlog=1024)
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]), float(sys.argv[2]), Path(sys.argv[3]))
