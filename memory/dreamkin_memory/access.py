@@ -166,7 +166,7 @@ def _borrowed() -> CompoundSelect[*tuple[Any, ...]]:
     )
     their_groups = (
         others.add_columns(memberships.c.since)
-        .join(memberships, memberships.c.circle_id == minds.c.circle_id)
+        .join_from(minds, memberships, memberships.c.circle_id == minds.c.circle_id)
         .where(memberships.c.person_id == person, memberships.c.confirmed)
     )
     always = select(circles.c.id).where(

@@ -12,7 +12,7 @@ from dreamkin_memory.store.rows import AnyRow, add_rows
 from dreamkin_memory.store.tables.audience import characters, minds
 from dreamkin_memory.store.tables.search import changes
 
-MINDS = select(minds, characters.c.name).join(characters)
+MINDS = select(minds, characters.c.name).join_from(minds, characters)
 _BY_ID = MINDS.where(minds.c.id == bindparam("mind"))
 _IN_CIRCLE = MINDS.where(
     minds.c.character_id == bindparam("character"), minds.c.circle_id == bindparam("circle")

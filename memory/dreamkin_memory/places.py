@@ -23,7 +23,7 @@ _BY_ADDRESS = _PLACES.where(
     places.c.platform == bindparam("platform"), places.c.outside_id == bindparam("outside_id")
 )
 _PRESENT = (
-    MINDS.join(casts, casts.c.character_id == minds.c.character_id)
+    MINDS.join_from(minds, casts, casts.c.character_id == minds.c.character_id)
     .where(casts.c.place_id == bindparam("place"), minds.c.circle_id == bindparam("circle"))
     .order_by(casts.c.position)
 )

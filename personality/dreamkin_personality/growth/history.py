@@ -132,7 +132,9 @@ def bond_with(
 
 def read_bonds(db: Connection, mind: Mind, settings: GrowthSettings) -> dict[PersonId, Bond]:
     meetings = read_meetings(db, mind)
-    behind = select(messages.c.person_id).join(derivations, messages.c.id == derivations.c.source_id)
+    behind = select(messages.c.person_id).join_from(
+        messages, derivations, messages.c.id == derivations.c.source_id
+    )
     people = {
         person
         for batch in batches(each.id for each in meetings)
