@@ -3,14 +3,17 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select, union_all
 
-from dreamkin_memory.erasure import erase, revise_message
+from dreamkin_memory.erasure import Erasure, erase, revise_message
 from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.people import Address
-from dreamkin_memory.places import Place, find_place
-from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.places import Place, characters_in, find_place
+from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.log import messages, witnesses
 from dreamkin_memory.store.tables.work import deliveries
+
+_LATEST = 200  # messages
 
 
 def find_message(db: Connection, place: Place, outside_id: str | None) -> ItemId | None:
@@ -22,19 +25,44 @@ def find_message(db: Connection, place: Place, outside_id: str | None) -> ItemId
     return found or db.scalar(select(deliveries.c.message_id).filter_by(**key))
 
 
+def latest_logged(db: Connection, where: Address) -> list[str]:
+    if (place := find_place(db, where)) is None:
+        return []
+    kept = select(*messages.c["id", "outside_id"]).filter_by(place_id=place.id)
+    latest = kept.where(messages.c.text.is_not(None)).order_by(messages.c.id.desc()).limit(_LATEST).subquery()
+    said = select(latest.c.outside_id).where(latest.c.outside_id.is_not(None))
+    sent = select(deliveries.c.outside_id).where(deliveries.c.message_id.in_(select(latest.c.id)))
+    return list(db.scalars(union_all(said, sent)))
+
+
 def rewrite(
     db: Connection, where: Address, outside_id: str | None, change: Callable[[str], str], now: datetime
 ) -> frozenset[MindId]:
-    """Return the minds whose indexes must catch up. An edit that changes no word changes nothing."""
+    """Return the minds whose indexes must catch up. An edit that changes no word changes nothing.
+
+    A character who has left did not witness the new words, and the old ones are gone, so it loses the line.
+    """
     place = find_place(db, where)
     message = find_message(db, place, outside_id) if place else None
     row = db.execute(select(messages).filter_by(id=message, character_id=None)).first()
     if place is None or row is None or row.text is None or (text := change(row.text)) == row.text:
         return frozenset()
-    return revise_message(db, row.id, text, now).minds
+    revised = revise_message(db, row.id, text, now)
+    present = select(minds.c.id).where(minds.c.character_id.in_(characters_in(db, place)))
+    db.execute(delete(witnesses).filter_by(message_id=row.id).where(witnesses.c.mind_id.not_in(present)))
+    return revised.minds
 
 
 def strike(db: Connection, where: Address, outside_ids: Sequence[str], now: datetime) -> frozenset[MindId]:
     place = find_place(db, where)
     found = [message for each in outside_ids if place and (message := find_message(db, place, each))]
     return erase(db, found, now).minds if found else frozenset()
+
+
+def take_back(db: Connection, place: Place, message: ItemId, now: datetime) -> tuple[Erasure, list[str]]:
+    """Erase a message. With what went, return the outside ids of those replies that the chat still shows."""
+    sent = db.execute(
+        select(deliveries).filter_by(place_id=place.id).where(deliveries.c.message_id >= message)
+    ).all()
+    erased = erase(db, [message], now)
+    return erased, [row.outside_id for row in sent if row.message_id in erased.kinds]

@@ -2,10 +2,7 @@
 
 import re
 
-from dreamkin_bot.commands import SIGNATURES
 from dreamkin_bot.commands.desk import NOT_AN_ADMIN
-from dreamkin_bot.platforms import Scope
-from dreamkin_bot.work.dispatch import CANNOT_OBEY
 
 
 async def test_a_stranger_is_told_their_id_once_and_costs_nothing_until_allowed(stage, model):
@@ -94,14 +91,3 @@ async def test_pages_turn_until_the_right_to_read_them_is_lost(stage):
         await stage.command("Ida", "admin audit", cafe)
         await stage.demote("Ida", cafe)
         assert await stage.press("Ida", "Older") == NOT_AN_ADMIN
-
-
-async def test_every_command_answers_in_a_dm_and_in_a_group(stage):
-    async with stage.running():
-        cafe = await stage.group()
-        for where, other in ((None, Scope.GROUP), (cafe, Scope.DM)):
-            await stage.say("Olive", "Wren, my dog is called Biscuit", where)
-            for command in SIGNATURES:
-                if command.scope is not other:
-                    answer = await stage.command("Olive", command.name, where)
-                    assert answer not in ("", CANNOT_OBEY), command.name

@@ -11,10 +11,11 @@ from dreamkin_bot.commands.command import Answer
 from dreamkin_bot.commands.desk import NOT_AN_ADMIN
 from dreamkin_bot.platforms import File
 from dreamkin_bot.work import outbox
-from dreamkin_bot.work.dispatch import CANNOT_ANSWER
+from dreamkin_bot.work.dispatch import CANNOT_ANSWER, OUT_OF_WORDS
 from dreamkin_bot.work.dreaming import dreamer_of
 from dreamkin_memory.people import Address
 from dreamkin_memory.places import find_place
+from tests.support.model_server import completion
 from tests.support.waiting import until
 
 
@@ -201,3 +202,85 @@ async def test_a_notice_has_buttons_for_anyone_and_an_answer_can_carry_a_file(st
         for name, outcome in (("Sam", NOT_AN_ADMIN), ("Ida", "listen but not speak")):
             stage.look_at(name, cafe)
             assert outcome in await stage.press(name, "Hush")
+
+
+async def test_a_voice_note_is_answered_by_its_words(stage, model, configure):
+    configure(transcription__name="ears")
+    async with stage.running():
+        assert await stage.say("Sam", "", voice=b"good morning") == ["Mm-hm."]
+
+    assert model.asked[-1].last.endswith("[voice note: good morning]")
+
+
+async def test_a_reply_that_is_taken_back_leaves_the_chat_with_all_its_parts(stage, model):
+    def replies(where):
+        return [text for text in stage.received(where or "Sam") if "draft" in text]
+
+    async with stage.running():
+        for where in (None, await stage.group(cast="Wren")):
+            model.reply = lambda asked: " ".join(f"A poor draft, line {n}." for n in range(250))
+            assert len(await stage.say("Sam", "Wren, tell me everything", where)) > 1
+            model.reply = lambda asked: "A better draft."
+            await stage.command("Sam", "retry", where)
+            assert replies(where) == ["A better draft."]
+
+            await stage.command("Sam", "undo", where)
+            assert replies(where) == []
+
+
+async def test_new_opens_with_the_next_of_a_characters_greetings_and_the_model_knows_which(
+    stage, model, home
+):
+    home.characters.mkdir(parents=True)
+    (home.characters / "pip.toml").write_text(
+        'name = "Pip"\ngreeting = "Hello."\nother_greetings = ["The ferry is late, {{user}}.", "Snow!"]'
+    )
+    async with stage.running():
+        assert (await stage.command("Sam", "character", name="Pip")).endswith("Pip: Hello.")
+        await stage.say("Sam", "hi")
+        assert (await stage.command("Sam", "new")).endswith("Pip: The ferry is late, Sam.")
+        await stage.say("Sam", "How so?")
+        assert "The ferry is late" in model.prompts()[-1]
+        assert (await stage.command("Sam", "new")).endswith("Pip: Snow!")
+
+
+async def test_at_a_spending_cap_the_person_is_told_kindly_and_answered_the_next_day(stage, model, configure):
+    configure(spending__person_tokens=5000)
+    status, body = completion("Hello.")
+    model.reply = lambda asked: (status, body | {"usage": {"prompt_tokens": 5000, "completion_tokens": 5}})
+    async with stage.running():
+        assert await stage.say("Sam", "hello") == ["Hello."]
+        assert await stage.say("Sam", "still there?") == [OUT_OF_WORDS]
+        assert await stage.say("Ana", "hello") == ["Hello."]
+
+        tomorrow = stage.installation.clock() + timedelta(days=1)
+        stage.installation.clock = lambda: tomorrow
+        await stage.dispatcher.sweep()
+        await stage.settle()
+        assert stage.received("Sam")[2:] == ["Hello."]
+        assert model.asked[-1].last.endswith("still there?")
+
+
+async def test_a_characters_own_care_outranks_the_installations_and_a_places_outranks_both(
+    stage, model, home
+):
+    async def care_taken_by(name):
+        model.asked.clear()
+        await stage.say("Sam", f"{name}, good evening", cafe)
+        return (
+            "letter"
+            if model.prompts("Critique")
+            else "checked"
+            if "tools" in model.asked[0].body
+            else "quick"
+        )
+
+    home.characters.mkdir(parents=True)
+    (home.characters / "pip.toml").write_text('name = "Pip"\ncare = "quick"')
+    async with stage.running():
+        cafe = await stage.group(cast="Wren Pip")
+        assert [await care_taken_by(name) for name in ("Wren", "Pip")] == ["checked", "quick"]
+        await stage.command("Ida", "admin place", cafe, action="care", value="letter")
+        assert [await care_taken_by(name) for name in ("Wren", "Pip")] == ["letter", "letter"]
+        await stage.command("Ida", "admin place", cafe, action="care", value="default")
+        assert await care_taken_by("Pip") == "quick"

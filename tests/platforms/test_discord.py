@@ -1,13 +1,24 @@
+import json
+import re
+from base64 import b64encode
+from datetime import timedelta
 from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
 import discord as library
 import pytest
+from PIL import Image
 from simcord.backend.models import MessageSticker, Overwrite
 
 from dreamkin_bot.commands.desk import EXPIRED
+from dreamkin_bot.companion import Companion
+from dreamkin_bot.groups.settings import AccessSettings
+from dreamkin_bot.platforms import Incoming, Origin, private_address
 from dreamkin_bot.platforms.discord import Discord, login
 from dreamkin_bot.platforms.discord.login import login_delay
+from dreamkin_bot.reply.conduct import MATURE
+from dreamkin_bot.work.dispatch import Dispatcher
+from dreamkin_memory.people import Address
 from tests.support.loopback import Loopback
 from tests.support.waiting import until
 
@@ -247,3 +258,151 @@ def test_a_crash_loop_cannot_use_up_a_days_logins(shards):
 
     assert 0 < remaining < 500
     assert login_delay(999, 1000, shards, day) == 0
+
+
+async def test_what_was_edited_or_deleted_while_down_is_caught_up_on(discord):
+    said = {}
+    async with discord.running():
+        cafe, backend = await discord.group(), discord.env.backend
+        for where in (None, cafe):
+            for line in ("I have lupus", "I live in Oslo"):
+                said[where, line] = await discord.send("Sam", f"Wren, {line}", where)
+                await discord.settle()
+    await discord.env.advance_time(600)
+    for where in (None, cafe):
+        secret, town = said[where, "I have lupus"], said[where, "I live in Oslo"]
+        del backend.messages[secret.channel_id][secret.id]
+        town.content, town.edited_timestamp = "Wren, I live in Bergen", discord.env.now().isoformat()
+
+    async with discord.running():
+        await discord.settle()
+        assert discord.log() == ["Sam: Wren, I live in Bergen", "Wren: Mm-hm."] * 2
+
+
+async def test_a_history_that_the_bot_may_not_read_erases_nothing(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        await discord.say("Sam", "Wren, hello", cafe)
+        history = library.Permissions(read_message_history=True).value
+        discord.env.backend.set_overwrite(cafe.id, Overwrite(discord.platform.user.id, 1, 0, history))
+
+    async with discord.running():
+        await discord.settle()
+        assert discord.log() == ["Sam: Wren, hello", "Wren: Mm-hm."]
+
+
+async def test_each_character_speaks_under_its_own_picture(discord, home):
+    home.characters.mkdir(parents=True)
+    (home.characters / "pip.toml").write_text('name = "Pip"\navatar_url = "https://example.org/pip.png"')
+    (home.characters / "moss.toml").write_text('name = "Moss"')
+    Image.new("RGB", (8, 8), "green").save(portrait := home.characters / "moss.png")
+    async with discord.running():
+        await discord.say("Sam", "Pip, Moss and Wren, hello", await discord.group(cast="Pip Moss Wren"))
+
+    made = {
+        each.json["name"]: each.json.get("avatar")
+        for each in posted(discord, "/webhooks")
+        if "name" in (each.json or {})
+    }
+    spoken = {
+        each.json["username"]: each
+        for each in posted(discord, "/webhooks/")
+        if "username" in (each.json or {})
+    }
+    assert made == {
+        "Dreamkin": None,
+        "Moss": f"data:image/png;base64,{b64encode(portrait.read_bytes()).decode()}",
+    }
+    assert {name: each.json.get("avatar_url") for name, each in spoken.items()} == {
+        "Pip": "https://example.org/pip.png",
+        "Moss": None,
+        "Wren": None,
+    }
+    assert spoken["Pip"].path == spoken["Wren"].path != spoken["Moss"].path
+
+
+async def test_an_age_restricted_channel_and_its_threads_allow_mature_content_and_keep_it_in(
+    discord, model, configure
+):
+    async def restrict(where, nsfw):  # the simulator has no such setting, so the event is made here
+        channel = await discord.platform.http.get_channel(where.id)
+        discord.platform._connection.parse_channel_update(channel | {"nsfw": nsfw})
+        await discord.settle()
+
+    async def mature(where):
+        await discord.say("Sam", "Wren, hello", where)
+        return MATURE in model.prompts()[-1]
+
+    configure(safety__mature=True)
+    async with discord.running():
+        cafe, backend = await discord.group(), discord.env.backend
+        bar = discord.guild.create_text_channel("bar")
+        await discord.settle()
+        await restrict(bar, True)
+        backend.create_thread(bar.id, "snug", discord.users["Sam"].id)
+        await discord.settle()
+        await discord.command("Olive", "admin place", bar, action="on")
+
+        assert [await mature(where) for where in (bar, *bar.threads, cafe)] == [True, True, False]
+        await discord.say("Sam", "The picnic is at Heron Lake", bar)
+        await discord.say("Ana", "Wren, where is the picnic?", cafe)
+        assert "Heron" not in model.prompts()[-1]
+
+        await restrict(bar, False)
+        assert not await mature(bar)
+
+
+async def test_an_account_on_telegram_is_linked_to_one_on_discord(discord, telegram, model, monkeypatch):
+    monkeypatch.delenv("DREAMKIN_TELEGRAM__TOKEN")
+    async with discord.running(besides=lambda core: [telegram.beside(core)]):
+        await discord.say("Sam", "The picnic is at Heron Lake")
+        code = re.search(r"/link (\S+)", await discord.command("Sam", "link"))[1]
+        assert "private" in (await telegram.say("Sam", "Where is the picnic?"))[0]
+
+        assert discord.account("Sam") in await telegram.command("Sam", "link", code=code)
+        await telegram.press("Sam", "Yes, that is me")
+        await telegram.say("Sam", "Where is the picnic?")
+        assert "Heron" in model.prompts()[-1]
+        await telegram.say("Sam", "My kite is red")
+        await discord.say("Sam", "What colour is my kite?")
+        assert "kite is red" in model.prompts()[-1]
+
+
+@pytest.mark.parametrize("refusals", [1, 5], ids=["the library waits", "the outbox tries again"])
+async def test_a_rate_limit_delays_a_reply_and_sends_it_once(installation, monkeypatch, refusals):
+    class Api(Loopback):
+        def answer(self, path, headers, body):
+            me = {"id": "1", "username": "bot", "discriminator": "0", "avatar": None}
+            if path.endswith("/channels"):
+                return 200, {"id": "5", "type": 1, "recipients": [me | {"id": "2"}]}
+            if not path.endswith("/messages"):
+                return 200, me
+            attempts.append(json.loads(body))
+            if len(attempts) <= refusals:
+                return 429, {"message": "You are being rate limited.", "retry_after": 0.01, "global": False}
+            return 200, {"id": "9", "type": 0, "content": attempts[-1]["content"], "author": me}
+
+    attempts, sam = [], Address("discord", "2")
+    installation.settings = installation.settings.model_copy(
+        update={"access": AccessSettings(allowed=[str(sam)])}
+    )
+    core = Dispatcher(Companion(installation))
+    with Api() as api:
+        api.headers["via"] = "1.1 google"  # without it, the library takes a 429 for a ban
+        monkeypatch.setattr(library.http.Route, "BASE", api.url)
+        async with Discord("test-token", core) as client:
+            core.platforms["discord"] = client
+            await client.http.static_login("test-token")
+            await client.on_ready()
+            await core.hear(
+                Incoming(Origin(sam, "Sam", private_address(sam)), "hello", installation.clock(), "8")
+            )
+            await core.settle()
+            assert len(attempts) == min(refusals + 1, 5)
+            later = installation.clock() + timedelta(minutes=1)
+            installation.clock = lambda: later
+            await core.sweep()
+            await core.settle()
+
+    assert [each["content"] for each in attempts] == ["Mm-hm."] * (refusals + 1)
+    assert len({each["nonce"] for each in attempts}) == 1

@@ -153,3 +153,20 @@ async def test_a_command_can_be_about_a_message_and_can_ask_for_a_fresh_reply(st
         assert "lupus" in await stage.command("Sam", "forget", cafe, about_message=regretted)
         await stage.press("Sam", stage.buttons("Sam")[0])
         assert not any("lupus" in line for line in stage.log())
+
+
+async def test_an_edit_does_not_reach_a_character_who_has_left(stage, model):
+    async with stage.running():
+        cafe = await stage.group()
+        await stage.say("Sam", "My dog is called Biscuit", cafe)
+        await stage.command("Ida", "admin cast", cafe, action="remove", characters="Otto")
+        stage.post_edit(stage.last, "My dog is called Pepper")
+        await stage.settle()
+        entrance = await stage.command("Ida", "admin cast", cafe, action="add", characters="Otto")
+        assert entrance.endswith("Otto: Otto. I'll be at the back, listening.")
+        await stage.dream()
+
+        await stage.say("Sam", "Otto, what is my dog called?", cafe)
+        assert not any(name in model.prompts()[-1] for name in ("Biscuit", "Pepper"))
+        await stage.say("Sam", "Wren, what is my dog called?", cafe)
+        assert "Pepper" in model.prompts()[-1]

@@ -199,3 +199,11 @@ def test_sending_keeps_within_the_limits_for_a_chat_a_group_and_the_whole_bot():
     assert seconds_to_send([1] * 31) == 30
     assert seconds_to_send([-1] * 21) == 60
     assert seconds_to_send(range(1, 92)) == 3
+
+
+async def test_a_rate_limit_delays_a_commands_answer_and_loses_nothing(telegram):
+    telegram.api.refusals = [refusal(429, "Too Many Requests: retry after 1", retry_after=1)]
+    async with telegram.running():
+        assert "By my clock" in await telegram.command("Sam", "timezone")
+
+    assert telegram.api.refusals == []

@@ -1,7 +1,6 @@
 import pytest
 
 from dreamkin_bot.commands import SIGNATURES
-from dreamkin_bot.commands.timezone import find_zones
 from dreamkin_bot.groups.settings import AccessSettings
 from dreamkin_bot.platforms.typed_commands import read_command
 
@@ -29,22 +28,6 @@ def test_a_command_is_read_as_people_type_it(line, command, arguments):
     invocation = read_command(None, line, SIGNATURES)
 
     assert (invocation.command, invocation.arguments) == (command, arguments)
-
-
-@pytest.mark.parametrize(
-    ("typed", "zones"),
-    [
-        ("new york", ["America/New_York"]),
-        ("Oslo, Norway", ["Europe/Oslo"]),
-        ("asia/TOKYO", ["Asia/Tokyo"]),
-        ("UTC +02:00", ["Etc/GMT-2"]),
-        ("gmt−4", ["Etc/GMT+4"]),
-        ("UTC+5:30", []),
-        ("../../etc/passwd", []),
-    ],
-)
-def test_a_time_zone_is_found_by_city_name_or_offset(typed, zones):
-    assert find_zones(typed) == zones
 
 
 @pytest.mark.parametrize(

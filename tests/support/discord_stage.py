@@ -53,7 +53,19 @@ class DiscordStage(Stage):
     async def demote(self, name, where):
         self.env.backend.remove_member_role(where.guild.id, self.users[name].id, self.admins.id)
 
-    def post(self, name, text, where=None, *, reply_to=None, mention=False, photo=None, alias=None, **more):
+    def post(
+        self,
+        name,
+        text,
+        where=None,
+        *,
+        reply_to=None,
+        mention=False,
+        photo=None,
+        voice=None,
+        alias=None,
+        **more,
+    ):
         """Without waiting for the bot to finish, as the simulator's own ways of sending do."""
         backend, channel = self.env.backend, where or self.users[name].dm_channel
         if reply_to:
@@ -61,6 +73,11 @@ class DiscordStage(Stage):
             more["reference"] = backend.normalize_message_reference(channel.id, reference)
         if photo:
             more["attachments"] = backend.store_attachments(channel.id, [("photo.png", photo)])
+        if voice:
+            (file,) = backend.store_attachments(channel.id, [("voice-message.ogg", voice)])
+            more["attachments"] = [
+                file | {"content_type": "audio/ogg", "duration_secs": 2, "waveform": "AA=="}
+            ]
         if alias:
             backend.get_guild(where.guild.id).members[self.users[name].id].nick = alias
         text = f"{text} <@{self.platform.user.id}>" if mention else text

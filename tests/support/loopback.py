@@ -11,6 +11,7 @@ class Loopback:
 
     def __init__(self):
         owner = self
+        self.headers = {}  # sent with every answer
 
         class Handler(BaseHTTPRequestHandler):
             def respond(self):
@@ -22,6 +23,8 @@ class Loopback:
                     self.send_response(status)
                     self.send_header("content-type", "text/html" if raw else "application/json")
                     self.send_header("content-length", str(len(payload)))
+                    for name, value in owner.headers.items():
+                        self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(payload)
 

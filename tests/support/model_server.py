@@ -104,6 +104,10 @@ class ModelServer(Loopback):
         return [asked.text for asked in self.asked if asked.purpose == purpose]
 
     def answer(self, path, headers, body):
+        if path.endswith("/transcriptions"):  # a voice note in the tests is its own words
+            return 200, {
+                "text": re.search(rb'filename="voice.*?\r\n\r\n(.*?)\r\n--', body, re.DOTALL)[1].decode()
+            }
         request = json.loads(body)
         if path.endswith("/embeddings"):
             self.embedded += request["input"]

@@ -3,7 +3,8 @@
 import itertools
 from dataclasses import dataclass
 
-from tests.support.bot_api import BOT, units
+from dreamkin_bot.platforms.telegram import Telegram
+from tests.support.bot_api import BOT, TOKEN, units
 from tests.support.stage import ADMINS, MEMBERS, PEOPLE, Stage
 from tests.support.waiting import until
 
@@ -29,6 +30,11 @@ class TelegramStage(Stage):
     async def connect(self):
         pass
 
+    def beside(self, core):
+        """The adapter, for a bot that another stage runs."""
+        self.dispatcher, self.platform = core, Telegram(TOKEN, self.api.url, core)
+        return self.platform
+
     async def settle(self):
         await until(lambda: not (self.api.unacknowledged or self.platform._errands))
         await self.dispatcher.settle()
@@ -47,7 +53,19 @@ class TelegramStage(Stage):
     async def demote(self, name, where):
         self.api.members[where.id, self.ids[name]] = "member"
 
-    def post(self, name, text, where=None, *, reply_to=None, mention=False, photo=None, alias=None, **more):
+    def post(
+        self,
+        name,
+        text,
+        where=None,
+        *,
+        reply_to=None,
+        mention=False,
+        photo=None,
+        voice=None,
+        alias=None,
+        **more,
+    ):
         if reply_to:
             more["reply_to_message"] = reply_to
         if where and where.topic:
@@ -60,6 +78,8 @@ class TelegramStage(Stage):
         if photo:
             more |= {"photo": [self.api.upload(photo) | {"width": 1, "height": 1}], "caption": text}
             text = None
+        if voice:
+            more["voice"] = self.api.upload(voice) | {"duration": 2}
         return self.api.say(self.ids[name], alias or name, text, where and self.api.groups[where.id], **more)
 
     async def send(self, name, text, where=None, **more):
@@ -136,5 +156,8 @@ class TelegramStage(Stage):
     def _sent_to(self, where):
         chat = Chat(self.ids[where]) if isinstance(where, str) else where
         return [
-            each for each in self.api.sent if Chat(each["chat"]["id"], each.get("message_thread_id")) == chat
+            each
+            for each in self.api.sent
+            if Chat(each["chat"]["id"], each.get("message_thread_id")) == chat
+            and each["message_id"] not in self.api.deleted
         ]

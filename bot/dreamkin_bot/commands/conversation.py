@@ -5,15 +5,20 @@ from sqlalchemy import Connection, func, select
 from dreamkin_bot.arrival import first_greeting
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.platforms import Option, Scope, Signature
+from dreamkin_bot.safeguards.consent import consent_of
 from dreamkin_bot.work import backlog
 from dreamkin_memory.ids import CharacterId
-from dreamkin_memory.minds import character_names, enrol
+from dreamkin_memory.log import Utterance, witness
+from dreamkin_memory.minds import Mind, character_names, enrol
 from dreamkin_memory.people import name_key
 from dreamkin_memory.places import change_place, set_cast
+from dreamkin_memory.records import Speaker
 from dreamkin_memory.scenes import close_scenes
 from dreamkin_memory.store.tables.log import messages, scenes
+from dreamkin_personality.macros import greeting
 
 _BUTTONS = 20
+_AFRESH = "A fresh start. Nothing has been forgotten, but the talk so far is no longer in view."
 
 
 def _new(call: Call) -> str:
@@ -23,7 +28,20 @@ def _new(call: Call) -> str:
         close_scenes(db, scenes.c.place_id == call.place.id)
         change_place(db, call.place.id, fresh_after=db.scalar(select(func.max(messages.c.id))) or 0)
         backlog.drop(db, call.place.id)
-    return "A fresh start. Nothing has been forgotten, but the talk so far is no longer in view."
+        with_more = [mind for mind in call.cast if call.installation.roster.get(mind.name).other_greetings]
+        hellos = [_greet(db, call, mind) for mind in with_more if call.place.circle.person]
+    return "\n\n".join([_AFRESH, *hellos])
+
+
+def _greet(db: Connection, call: Call, mind: Mind) -> str:
+    """The character's next greeting, in turn. It is logged, since it may set a scene for what follows."""
+    installation, place = call.installation, call.place
+    turn = db.execute(select(func.count()).where(scenes.c.place_id == place.id)).scalar_one()
+    hello = greeting(installation.roster.get(mind.name), call.person.name, seed=turn)
+    consent = consent_of(db, installation.settings.privacy, call.person.id, place)
+    speaker, cast = Speaker(mind.name, character=mind.character), tuple(call.cast)
+    witness(db, place, Utterance(speaker, hello, installation.clock(), cast, consent=consent))
+    return f"{mind.name}: {hello}"
 
 
 def _character(call: Call) -> str | Answer:

@@ -1,25 +1,20 @@
 """`/timezone`: the clock by which characters tell a person's time and date their memories."""
 
 import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from difflib import get_close_matches
 from functools import cache
-from unicodedata import normalize
 from zoneinfo import ZoneInfo, available_timezones
 
+from dreamkin_bot.commands.cities import City, cities_beginning, cities_called, cities_in, spelling
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
 from dreamkin_bot.platforms import Option, Signature
 from dreamkin_memory.people import set_zone
 
 _OFFSET = re.compile(r"(?:utc|gmt)?([+-])0?(\d{1,2})(?::?00)?")
-
-
-def find_zones(typed: str) -> list[str]:
-    """The zones that a name, a city in a zone's name, or a whole-hour offset can mean."""
-    if offset := _OFFSET.fullmatch("".join(typed.lower().replace("−", "-").split())):
-        name = f"Etc/GMT{'-' if offset[1] == '+' else '+'}{int(offset[2])}"  # these count westward
-        return [name] if name in _zones() else []
-    whole = [zone for zone in _zones() if _key(zone) == _key(typed)]
-    return whole[:1] or [zone for zone in _zones() if _key(_city(zone)) == _key(typed.partition(",")[0])]
+_DWARFS = 10  # a city so many times the size of its namesakes is taken to be the one that is meant
+_BUTTONS = 8
 
 
 def _timezone(call: Call) -> str | Answer:
@@ -29,18 +24,64 @@ def _timezone(call: Call) -> str | Answer:
         return (
             f"By my clock it is {now.astimezone(zone):%H:%M} for you ({zone}). To change that, add your city."
         )
-    found = find_zones(typed)
-    if len({now.astimezone(ZoneInfo(zone)).utcoffset() for zone in found}) == 1:
-        with call.installation.store.writing() as db:
-            set_zone(db, call.person.id, ZoneInfo(found[0]))
-        return f"Your time zone is now {found[0]}, where it is {now.astimezone(ZoneInfo(found[0])):%H:%M}."
-    cities = {_key(_city(zone)): zone for zone in _zones()}
-    near = found or [cities[city] for city in get_close_matches(_key(typed), cities, n=3, cutoff=0.75)]
+    if named := _zone_named(typed):
+        return _set(call, named)
+    cities = _one_for_each_clock(cities_called(typed) or cities_in(typed), now)
+    if not cities:
+        return _not_found(typed, now)
+    largest, *others = cities
+    if others and largest.thousands < _DWARFS * others[0].thousands:
+        return Answer(f"There is more than one clock for {typed}. Which is yours?", _offers(cities))
+    unless = " If you meant another, choose it." if others else ""
+    return Answer(f"{_set(call, largest.zone)} I went by {largest.label}.{unless}", _offers(others))
+
+
+def _set(call: Call, zone: str) -> str:
+    with call.installation.store.writing() as db:
+        set_zone(db, call.person.id, ZoneInfo(zone))
+    now = call.installation.clock().astimezone(ZoneInfo(zone))
+    return f"Your time zone is now {zone}, where it is {now:%H:%M}."
+
+
+def _not_found(typed: str, now: datetime) -> Answer:
+    name = typed.partition(",")[0]
+    ends = {spelling(zone.rpartition("/")[2]): zone for zone in _zones()}
+    near = [ends[end] for end in get_close_matches(spelling(name), ends, n=3, cutoff=0.75)]
     return Answer(
-        f"I can't tell which zone {typed} is in. Name your capital or nearest large city, or a zone such as "
-        "Europe/Oslo.",
-        [Button(zone, "timezone", {"city": zone}) for zone in near],
+        f"I don't know where {typed} is. Name a large city near you, or a zone such as Europe/Oslo.",
+        _offers(_one_for_each_clock(cities_called(name), now))
+        or [Button(zone, "timezone", {"city": zone}) for zone in near],
     )
+
+
+def _zone_named(typed: str) -> str | None:
+    """By its whole name, or by a whole-hour offset."""
+    if offset := _OFFSET.fullmatch("".join(typed.lower().replace("−", "-").split())):
+        name = f"Etc/GMT{'-' if offset[1] == '+' else '+'}{int(offset[2])}"  # these count westward
+        return name if name in _zones() else None
+    return next((zone for zone in _zones() if spelling(zone) == spelling(typed)), None)
+
+
+def _one_for_each_clock(cities: Sequence[City], now: datetime) -> list[City]:
+    """The first of those whose clocks agree all year round."""
+    seasons = [now + timedelta(days=days) for days in range(0, 365, 30)]
+    firsts: dict[tuple[timedelta | None, ...], City] = {}
+    for city in cities:
+        firsts.setdefault(tuple(day.astimezone(ZoneInfo(city.zone)).utcoffset() for day in seasons), city)
+    return list(firsts.values())
+
+
+def _offers(cities: Sequence[City]) -> list[Button]:
+    labels = [city.label for city in cities]
+    return [
+        Button(city.label if labels.count(city.label) == 1 else city.zone, "timezone", {"city": city.zone})
+        for city in cities[:_BUTTONS]
+    ]
+
+
+def _suggest(call: Call, option: str) -> list[str]:
+    cities = cities_beginning(call.arguments.get(option, ""))
+    return [*(city.label for city in cities), *(zone.replace("_", " ") for zone in _zones())]
 
 
 @cache
@@ -48,16 +89,8 @@ def _zones() -> list[str]:
     return sorted(available_timezones() - {"localtime", "Factory"})
 
 
-def _city(zone: str) -> str:
-    return zone.rpartition("/")[2]
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[^\w+]|_", "", normalize("NFKD", name).casefold())
-
-
 TIMEZONE = Command(
     Signature("timezone", "Set your time zone", (Option("city", "A city or a zone", suggested=True),)),
     _timezone,
-    lambda call, _: [zone.replace("_", " ") for zone in _zones()],
+    _suggest,
 )

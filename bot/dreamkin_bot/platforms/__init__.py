@@ -106,6 +106,9 @@ class Service(Core, Protocol):
     async def bookmarks(self, platform: str) -> dict[Address, datetime]:
         """The places that are worth catching up on, and from when."""
 
+    async def logged(self, place: Address) -> list[str]:
+        """The outside ids of the latest messages that the log holds of a place, replies included."""
+
 
 class Platform(Protocol):
     """What the core calls."""
@@ -121,6 +124,9 @@ class Platform(Protocol):
 
     async def send(self, outgoing: Outgoing) -> str | None:
         """Send one message and return its id, or raise `DeliveryError`."""
+
+    async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
+        """Delete messages that the bot has sent, as far as the platform allows. This never fails."""
 
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
         """Show that a reply is on its way. This never fails."""

@@ -80,6 +80,9 @@ class Terminal:
     async def belonging(self, account: Address, room: Room) -> Belonging | None:
         return None  # its groups are not rooms: whoever has spoken in one belongs to it
 
+    async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
+        """What has been printed stays."""
+
     async def send(self, outgoing: Outgoing) -> None:
         if self._spinner:  # or its last frame would stay in front of the reply
             self._spinner.stop()

@@ -12,6 +12,7 @@ from dreamkin_bot.commands.desk import Desk
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.groups import belonging, venues
 from dreamkin_bot.platforms import Incoming, Invocation, Origin, Response, Venue
+from dreamkin_bot.revisions import latest_logged
 from dreamkin_bot.work import backlog, outbox
 from dreamkin_bot.work.catching_up import bookmarks
 from dreamkin_memory.errors import CapReachedError, DreamkinError
@@ -78,6 +79,9 @@ class Dispatcher:
 
     async def relocate(self, old: Address, new: Address) -> None:
         await self._installation.store.write(venues.relocate, old, new)
+
+    async def logged(self, place: Address) -> list[str]:
+        return await self._installation.store.read(latest_logged, place)
 
     async def bookmarks(self, platform: str) -> dict[Address, datetime]:
         return await self._installation.store.read(bookmarks, platform, self._installation.clock())

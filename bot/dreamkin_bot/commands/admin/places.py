@@ -14,6 +14,7 @@ from dreamkin_bot.work import backlog
 from dreamkin_memory.circles import CircleKind
 from dreamkin_memory.places import Place, cast_of, change_place, get_place, set_cast
 from dreamkin_memory.quoting import spell_date
+from dreamkin_personality.macros import greeting
 
 _LARGEST_CAST = 8
 _CARES = ("quick", "checked", "letter", "default")
@@ -94,7 +95,22 @@ def _recast(call: Call) -> str:
             backlog.excuse_the_absent(db, call.place)
         cast = _cast(db, call.place)
         note(db, call, call.place, f"set the cast to {cast}" if typed else "viewed the cast")
-    return f"Present here: {cast}. Each knows only what is said while it is."
+        hellos = _greet_on_entering(db, call)
+    return "\n\n".join([f"Present here: {cast}. Each knows only what is said while it is.", *hellos])
+
+
+def _greet_on_entering(db: Connection, call: Call) -> list[str]:
+    """Only with words that their authors wrote for a group, and only where they may speak."""
+    manners, roster = manners_of(db, call.place), call.installation.roster
+    silent = (call.origin.venue and not manners.enabled) or manners.is_quiet(call.installation.clock())
+    if call.place.circle.person or silent:
+        return []
+    entered = [roster.get(mind.name) for mind in cast_of(db, call.place) if mind not in call.cast]
+    return [
+        f"{each.name}: {greeting(each, 'everyone', group=True, seed=call.place.id)}"
+        for each in entered
+        if each.group_greetings
+    ]
 
 
 def _names(call: Call, typed: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from datetime import datetime
 from weakref import WeakValueDictionary
@@ -12,8 +12,9 @@ from discord import app_commands
 
 from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, Service, private_address, splitting
 from dreamkin_bot.platforms.discord.answers import buttons, take_press
+from dreamkin_bot.platforms.discord.history import look_back
 from dreamkin_bot.platforms.discord.login import stay_connected
-from dreamkin_bot.platforms.discord.members import belonging_of, missed_messages
+from dreamkin_bot.platforms.discord.members import belonging_of
 from dreamkin_bot.platforms.discord.needs import INTENTS
 from dreamkin_bot.platforms.discord.slash import offer
 from dreamkin_bot.platforms.discord.translation import (
@@ -27,7 +28,7 @@ from dreamkin_bot.platforms.discord.translation import (
     origin_of,
     venue_of,
 )
-from dreamkin_bot.platforms.discord.voices import Voices
+from dreamkin_bot.platforms.discord.voices import Voices, unsay
 from dreamkin_bot.platforms.pulse import pulse
 from dreamkin_memory.people import NAME_LIMIT, Address
 from dreamkin_memory.rooms import Room
@@ -87,7 +88,11 @@ class Discord(discord.AutoShardedClient):
             try:
                 channel = await self._channel(place)
                 async with self._in_order(channel.id):
-                    for message in await missed_messages(channel, since):
+                    missed = await look_back(channel, since, await self._core.logged(place))
+                    await self._core.retract(place, missed.deleted)
+                    for message in missed.edited:
+                        await self._revise(message)
+                    for message in missed.said:
                         await self._hear(message)
             except (discord.HTTPException, *NETWORK_ERRORS) as error:
                 logger.warning("Cannot catch up on %s (%s).", place, error)
@@ -97,10 +102,8 @@ class Discord(discord.AutoShardedClient):
             await self._hear(message)
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        if self.user and not self._is_own(event.message):
-            async with self._in_order(event.channel_id):
-                origin = origin_of(event.message.author, await self._home_of(event.message))
-                await self._core.revise(incoming_of(event.message, origin, self.user))
+        async with self._in_order(event.channel_id):
+            await self._revise(event.message)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
         await self._retract(event.guild_id, event.channel_id, [event.message_id])
@@ -140,6 +143,13 @@ class Discord(discord.AutoShardedClient):
         except NETWORK_ERRORS as error:
             raise DeliveryError(str(error)) from error
 
+    async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
+        for outside_id in outside_ids:
+            with suppress(discord.HTTPException, *NETWORK_ERRORS):
+                channel = await self._channel(place)
+                if isinstance(channel, discord.abc.Messageable):
+                    await unsay(await channel.fetch_message(int(outside_id)))
+
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
         async def sign() -> None:
             with suppress(discord.HTTPException, *NETWORK_ERRORS):
@@ -158,6 +168,11 @@ class Discord(discord.AutoShardedClient):
         if refusal := await self._core.hear(incoming_of(message, origin, self.user)):
             with suppress(discord.HTTPException):
                 await message.channel.send(refusal)
+
+    async def _revise(self, message: discord.Message) -> None:
+        if self.user and not self._is_own(message):
+            origin = origin_of(message.author, await self._home_of(message))
+            await self._core.revise(incoming_of(message, origin, self.user))
 
     async def _retract(self, guild: int | None, channel: int, deleted: Iterable[int]) -> None:
         async with self._in_order(channel):

@@ -1,7 +1,4 @@
-"""Looks up what Discord sends no event for: who can read a channel now, and what was said while away."""
-
-from contextlib import suppress
-from datetime import datetime
+"""Looks up who can read a channel now, which Discord sends no event for."""
 
 import discord
 
@@ -9,8 +6,6 @@ from dreamkin_bot.platforms import Belonging
 from dreamkin_bot.platforms.discord.translation import NETWORK_ERRORS, Channel, find_channel
 from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
-
-_MISSED = 200  # the most messages that are caught up on in one place
 
 
 async def belonging_of(client: discord.Client, account: Address, room: Room) -> Belonging | None:
@@ -32,19 +27,3 @@ async def belonging_of(client: discord.Client, account: Address, room: Room) -> 
         return Belonging(member=False)
     except (discord.DiscordException, *NETWORK_ERRORS):
         return None
-
-
-async def missed_messages(channel: object, since: datetime) -> list[discord.Message]:
-    """People's latest messages, oldest first. History leaves out their roles, so those are fetched."""
-    if not isinstance(channel, discord.abc.Messageable):
-        return []
-    latest = channel.history(limit=_MISSED, after=since, oldest_first=False)
-    missed = [message async for message in latest if not message.author.bot]
-    if isinstance(channel, Channel):
-        members = {}
-        for author in {message.author.id for message in missed}:
-            with suppress(discord.NotFound):  # they have left since
-                members[author] = await channel.guild.fetch_member(author)
-        for message in missed:
-            message.author = members.get(message.author.id, message.author)
-    return missed[::-1]

@@ -66,7 +66,8 @@ def _room_of(channel: discord.abc.GuildChannel) -> Room:
         target.id: each.view_channel for target, each in channel.overwrites.items() if target.id not in own
     }
     for_all = views.pop(everyone.id, None)
-    barred = {target for target, may in views.items() if may is False}
+    barred: set[int | str] = {target for target, may in views.items() if may is False}
+    barred |= {"minors"} if getattr(channel, "nsfw", False) else set()
     readers = {target for target, may in views.items() if may}
     if for_all or (for_all is None and everyone.permissions.view_channel):
         if not barred:

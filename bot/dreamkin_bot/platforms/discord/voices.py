@@ -7,6 +7,7 @@ import discord
 from dreamkin_bot.platforms import Outgoing
 from dreamkin_bot.platforms.discord.translation import Channel
 
+_Home = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel  # the kinds that have webhooks
 _SHARED = "Dreamkin"
 _FORBIDDEN_NAME = re.compile(r"clyde|discord|^everyone$|^here$", re.IGNORECASE)
 _UNKNOWN_WEBHOOK = 10015
@@ -25,7 +26,7 @@ class Voices:
         """Return the message's id, or None if the bot must speak for the character instead."""
         thread = channel if isinstance(channel, discord.Thread) else None
         home, name = thread.parent if thread else channel, outgoing.speaker
-        if not isinstance(home, discord.TextChannel | discord.ForumChannel | discord.VoiceChannel):
+        if not isinstance(home, _Home):
             return None
         allowed = home.permissions_for(home.guild.me)
         may_speak = (
@@ -58,9 +59,19 @@ class Voices:
         return sent.id
 
 
-async def _find_or_make(
-    home: discord.TextChannel | discord.ForumChannel | discord.VoiceChannel, name: str, picture: bytes | None
-) -> discord.Webhook:
+async def unsay(message: discord.Message) -> None:
+    """A webhook may delete its own message, where the bot would need leave to delete anyone's."""
+    thread = message.channel if isinstance(message.channel, discord.Thread) else None
+    home = thread.parent if thread else message.channel
+    if message.webhook_id is None or not isinstance(home, _Home):
+        await message.delete()
+        return
+    for hook in await home.webhooks():
+        if hook.id == message.webhook_id:
+            await hook.delete_message(message.id, thread=thread or discord.utils.MISSING)
+
+
+async def _find_or_make(home: _Home, name: str, picture: bytes | None) -> discord.Webhook:
     for hook in await home.webhooks():
         if hook.name == name and hook.token and hook.user and hook.user.id == home.guild.me.id:
             return hook

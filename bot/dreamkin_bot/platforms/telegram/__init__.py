@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Coroutine
+from collections.abc import Collection, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from datetime import timedelta
+from functools import partial
 
 import telegram
 from telegram.constants import ChatAction
@@ -18,11 +18,11 @@ from telegram.error import (
     TelegramError,
 )
 
-from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, PlatformError, Service
+from dreamkin_bot.platforms import Belonging, DeliveryError, Outgoing, PlatformError, Response, Service
 from dreamkin_bot.platforms.pulse import pulse
 from dreamkin_bot.platforms.telegram import formatting
 from dreamkin_bot.platforms.telegram.commands import Commands, is_member, keyboard_of
-from dreamkin_bot.platforms.telegram.pacing import Pacer
+from dreamkin_bot.platforms.telegram.pacing import Pacer, patiently, pause_asked
 from dreamkin_bot.platforms.telegram.translation import (
     NAME,
     address_of,
@@ -99,11 +99,15 @@ class Telegram:
             await self._core.relocate(address_of(chat), address_of(error.new_chat_id))
             raise DeliveryError(error.message) from error
         except RetryAfter as error:
-            wait = error.retry_after
-            retry_after = wait if isinstance(wait, timedelta) else timedelta(seconds=wait)
-            raise DeliveryError(error.message, retry_after=retry_after) from error
+            raise DeliveryError(error.message, retry_after=pause_asked(error)) from error
         except TelegramError as error:
             raise DeliveryError(error.message, final=isinstance(error, Forbidden | BadRequest)) from error
+
+    async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
+        chat, _ = chat_and_topic(place)
+        for message in filter(str.isdigit, outside_ids):  # the others are from before the group moved
+            with suppress(TelegramError):  # such as for one that is over two days old
+                await patiently(partial(self._bot.delete_message, chat, int(message)))
 
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
         chat, topic = chat_and_topic(place)
@@ -168,16 +172,13 @@ class Telegram:
             if not (user.is_bot or message.forward_origin):
                 await self._run(self._commands.take(message, user))
         elif refusal := await self._core.hear(incoming_of(message, origin, self._bot.bot)):
-            await self._run(self._refuse(Outgoing(origin.place, None, refusal, "")))
-
-    async def _refuse(self, refusal: Outgoing) -> None:
-        await self.send(refusal)
+            await self._run(self._commands.say(origin.place, Response(refusal)))
 
     async def _run(self, errand: Coroutine[None, None, None]) -> None:
         async def see_through() -> None:
             try:
                 await errand
-            except (TelegramError, DeliveryError, DreamkinError) as error:
+            except (TelegramError, DreamkinError) as error:
                 logger.warning("An answer was not delivered (%s).", error)
 
         task = asyncio.create_task(see_through())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import telegram
 from telegram import ChatMember, InlineKeyboardButton, InlineKeyboardMarkup
@@ -13,7 +14,7 @@ from telegram.error import BadRequest, Forbidden, TelegramError
 from dreamkin_bot.platforms import Invocation, Origin, Response, Scope, Service, splitting
 from dreamkin_bot.platforms.signatures import STANDING, Key
 from dreamkin_bot.platforms.telegram.formatting import TEXT_LIMIT
-from dreamkin_bot.platforms.telegram.pacing import Pacer
+from dreamkin_bot.platforms.telegram.pacing import Pacer, patiently
 from dreamkin_bot.platforms.telegram.translation import (
     NAME,
     Chat,
@@ -74,7 +75,7 @@ class Commands:
             await self._answer(invocation.origin, await self._core.obey(invocation))
 
     async def take_press(self, query: telegram.CallbackQuery) -> None:
-        with suppress(BadRequest):  # after downtime it is too late to stop the button's spinner
+        with suppress(TelegramError):  # this only stops a spinner, and after downtime it is too late
             await query.answer()
         if isinstance(query.message, telegram.Message):
             await self._press(query.from_user, query.message, query.data or "")
@@ -87,26 +88,25 @@ class Commands:
         if key is None:
             return
         chat_id, topic = chat_and_topic(Address(NAME, key[2]))
-        chat = under.chat if chat_id == under.chat_id else await self._bot.get_chat(chat_id)
+        chat = (
+            under.chat if chat_id == under.chat_id else await patiently(partial(self._bot.get_chat, chat_id))
+        )
         origin = await self._origin(user, chat, topic)
         response = await self._core.press(origin, key[1], text)
         if response.ask:
             await self._ask(user, data, "\n\n".join(filter(None, [response.ask.label, response.ask.draft])))
         elif text is None and not key[1].startswith(STANDING) and _can_replace(under, response):
+            keyboard = keyboard_of(origin.place, response.keys)
+            edit = partial(under.edit_text, reply_markup=keyboard, link_preview_options=_NO_PREVIEW)
             with suppress(BadRequest):  # an edit that changes nothing is an error
-                await self._pacer.take_turn(under.chat_id)
-                await under.edit_text(
-                    response.text,
-                    reply_markup=keyboard_of(origin.place, response.keys),
-                    link_preview_options=_NO_PREVIEW,
-                )
+                await self._pacer.insist(under.chat_id, partial(edit, response.text))
         else:
             await self._answer(origin, replace(response, public=response.public and under.chat_id == chat_id))
 
     async def _ask(self, user: telegram.User, data: str, question: str) -> None:
-        await self._pacer.take_turn(user.id)
-        asked = await self._bot.send_message(
-            user.id, splitting.split(question, TEXT_LIMIT)[0], reply_markup=telegram.ForceReply()
+        text = splitting.split(question, TEXT_LIMIT)[0]
+        asked = await self._pacer.insist(
+            user.id, partial(self._bot.send_message, user.id, text, reply_markup=telegram.ForceReply())
         )
         self._questions[user.id, asked.message_id] = data
         if len(self._questions) > _QUESTIONS_KEPT:
@@ -116,25 +116,27 @@ class Commands:
         """Telegram has no message that only one member sees, so what is private goes by DM."""
         keyboard = keyboard_of(origin.place, response.keys)
         if response.public or origin.venue is None:
-            await self._say(origin.place, response, keyboard)
+            await self.say(origin.place, response, keyboard)
             return
         try:
-            await self._say(origin.account, response, keyboard)
+            await self.say(origin.account, response, keyboard)
         except (Forbidden, BadRequest):
-            await self._say(origin.place, Response(OPEN_A_DM), None)
+            await self.say(origin.place, Response(OPEN_A_DM))
 
-    async def _say(self, place: Address, response: Response, keyboard: InlineKeyboardMarkup | None) -> None:
+    async def say(
+        self, place: Address, response: Response, keyboard: InlineKeyboardMarkup | None = None
+    ) -> None:
         chat, topic = chat_and_topic(place)
         parts = splitting.split(response.text, TEXT_LIMIT)
+        send = partial(
+            self._bot.send_message, chat, message_thread_id=topic, link_preview_options=_NO_PREVIEW
+        )
+        attach = partial(self._bot.send_document, chat, message_thread_id=topic)
         for number, part in enumerate(parts, start=1):
-            await self._pacer.take_turn(chat)
             markup = keyboard if number == len(parts) else None
-            await self._bot.send_message(
-                chat, part, message_thread_id=topic, reply_markup=markup, link_preview_options=_NO_PREVIEW
-            )
+            await self._pacer.insist(chat, partial(send, part, reply_markup=markup))
         for file in response.files:
-            await self._pacer.take_turn(chat)
-            await self._bot.send_document(chat, file.data, filename=file.name, message_thread_id=topic)
+            await self._pacer.insist(chat, partial(attach, file.data, filename=file.name))
 
     def _is_ours(self, invocation: Invocation, text: str) -> bool:
         """In a group, a command may be another bot's."""
@@ -146,12 +148,12 @@ class Commands:
     async def _hide(self, message: telegram.Message) -> None:
         if message.chat.type != ChatType.PRIVATE:
             with suppress(TelegramError):  # the bot may not be an admin there
-                await message.delete()
+                await patiently(message.delete)
 
     async def _origin(self, user: telegram.User, chat: Chat, topic: int | None) -> Origin:
         if chat.type == ChatType.PRIVATE:
             return origin_of(user, chat, None)
-        member = await self._bot.get_chat_member(chat.id, user.id)
+        member = await patiently(partial(self._bot.get_chat_member, chat.id, user.id))
         if not is_member(member):
             raise Forbidden("whoever gave the command has left the group")
         return origin_of(

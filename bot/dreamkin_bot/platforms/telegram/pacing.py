@@ -3,8 +3,13 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import NamedTuple, TypeVar
+
+from telegram.error import RetryAfter
+
+Result = TypeVar("Result")
 
 
 class Limit(NamedTuple):
@@ -15,6 +20,7 @@ class Limit(NamedTuple):
 IN_ALL = Limit(30, 1)
 IN_A_CHAT = Limit(3, 3)  # one a second, allowing a short burst
 IN_A_GROUP = Limit(20, 60)
+_RETRIES = 3
 
 
 class Pacer:
@@ -25,6 +31,11 @@ class Pacer:
     async def take_turn(self, chat: int) -> None:
         while wait := self.claim(chat):  # noqa: ASYNC110 (the wait is for a time, not for an event)
             await asyncio.sleep(wait)
+
+    async def insist(self, chat: int, send: Callable[[], Awaitable[Result]]) -> Result:
+        """Send what is in no outbox, such as a command's answer, and so must wait out a refusal here."""
+        await self.take_turn(chat)
+        return await patiently(send)
 
     def claim(self, chat: int) -> float:
         """Note a message as sent and return 0, or else return how many seconds it must wait."""
@@ -44,3 +55,17 @@ class Pacer:
         if not wait:
             self._sent.append((now, chat))
         return wait
+
+
+async def patiently(call: Callable[[], Awaitable[Result]]) -> Result:
+    for _ in range(_RETRIES):
+        try:
+            return await call()
+        except RetryAfter as error:
+            await asyncio.sleep(pause_asked(error).total_seconds())
+    return await call()
+
+
+def pause_asked(error: RetryAfter) -> timedelta:
+    wait = error.retry_after
+    return wait if isinstance(wait, timedelta) else timedelta(seconds=wait)

@@ -1,0 +1,65 @@
+"""Every command, with its options, on both platforms. A new command needs a line in `USES`."""
+
+from dreamkin_bot.commands import COMMANDS, SIGNATURES
+from dreamkin_bot.platforms import Scope
+from dreamkin_bot.work.dispatch import CANNOT_OBEY
+
+DM, GROUP = "DM", "group"
+
+# In order, by the operator, who has told Wren of a dog in both places, and whose words have been dreamt.
+USES = [
+    ("help", DM, {}, "/timezone"),
+    ("why", DM, {}, "In answer to"),
+    ("memory", DM, {"about": "my dog"}, "Biscuit"),
+    ("dreams", DM, {}, "dream"),
+    ("remember", DM, {"text": "I take no sugar"}, "sugar"),
+    ("feedback", DM, {"verdict": "lesson", "text": "Keep it short"}, "will recall"),
+    ("rules", DM, {}, "Keep it short"),
+    ("persona", DM, {"action": "freeze"}, "stay as they are"),
+    ("usage", DM, {}, "tokens"),
+    ("timezone", DM, {"city": "Bergen"}, "Europe/Oslo"),
+    ("link", DM, {"code": "AAAA-AAAA-AAAA"}, "That code is wrong"),
+    ("reminders", DM, {}, "no reminders"),
+    ("checkins", DM, {"switch": "on"}, "Check-ins are on"),
+    ("adult", DM, {"switch": "on"}, "has not allowed"),
+    ("export", DM, {}, "all that is kept of you"),
+    ("share", GROUP, {"about": "dog"}, "Biscuit"),
+    ("whisper", GROUP, {"character": "Otto", "text": "psst"}, "Otto, to you alone"),
+    ("admin memory", GROUP, {"action": "search", "what": "dog"}, "Biscuit"),
+    ("admin persona", GROUP, {"action": "freeze", "character": "Otto"}, "Otto"),
+    ("admin dream", GROUP, {}, "dream"),
+    ("admin place", GROUP, {"action": "join-in", "value": "10%"}, "join in on 10%"),
+    ("admin cast", GROUP, {"action": "remove", "characters": "Otto"}, "Present here: Wren."),
+    ("admin quiet", GROUP, {"duration": "2h"}, "listen but not speak"),
+    ("admin block", GROUP, {"who": "Olive"}, "operator"),
+    ("admin allow", GROUP, {"who": "Olive"}, "allowed"),
+    ("admin health", GROUP, {}, "Last dream"),
+    ("admin audit", GROUP, {}, "set quiet"),
+    ("forget", DM, {"about": "sugar"}, "sugar"),
+    ("retry", GROUP, {}, "will answer again"),
+    ("undo", GROUP, {}, "Took back"),
+    ("new", DM, {}, "A fresh start"),
+    ("character", DM, {"name": "otto"}, "now talking with Otto"),
+    ("privacy", DM, {"choice": "pause"}, "just chat"),
+]
+
+
+def test_no_command_is_left_out():
+    assert {command for command, *_ in USES} == set(COMMANDS)
+
+
+async def test_every_command_does_its_work_and_also_answers_with_no_options(stage):
+    async with stage.running():
+        places = {DM: None, GROUP: await stage.group()}
+        for where in places.values():
+            await stage.say("Olive", "Wren, my dog is called Biscuit", where)
+        await stage.dream()
+
+        answers = [await stage.command("Olive", name, places[at], **options) for name, at, options, _ in USES]
+        assert [
+            (use, answer) for use, answer in zip(USES, answers, strict=True) if use[-1] not in answer
+        ] == []
+
+        for at, other in ((DM, Scope.GROUP), (GROUP, Scope.DM)):
+            for name in [each.name for each in SIGNATURES if each.scope is not other]:
+                assert await stage.command("Olive", name, places[at]) not in ("", CANNOT_OBEY), name
