@@ -3,13 +3,16 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: chat test smoke lint format generate check
+.PHONY: chat test test-all smoke lint format generate check
 
 chat: | $(UV)  ## Talk in the terminal; pass options as ARGS='--user Sam'
 	@$(RUN) dreamkin chat $(ARGS)
 
 test: | $(UV)  ## The test suite: no key, no server, no model download
-	$(RUN) pytest -n 2 $(ARGS)
+	$(RUN) pytest -n 2 -rfEs $(ARGS)
+
+test-all: | $(UV)  ## The same with real servers and a browser (see .ci/install), so that nothing is skipped
+	TEST_REQUIRE_ALL=1 .ci/with-servers $(MAKE) test
 
 smoke: | $(UV)  ## The tests that download and run real models
 	$(RUN) pytest -m real_model --timeout 1200
@@ -27,7 +30,7 @@ format: | $(UV)
 generate: | $(UV)  ## Rewrite the files that are made from the code
 	$(RUN) python -m dreamkin_bot.config.example > config.example.toml
 
-check: lint test smoke
+check: lint test-all smoke
 
 .uv/bin/uv:
 	$(PYTHON) -m venv .uv
