@@ -1,5 +1,4 @@
 import math
-import socket
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
@@ -7,11 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import HttpUrl
 
 from dreamkin_bot.models.embedders import embedder_for
 from dreamkin_memory.beliefs import supersede
-from dreamkin_memory.errors import VectorSearchError
 from dreamkin_memory.graph.writing import Thing
 from dreamkin_memory.index import Index
 from dreamkin_memory.index.contents import Contents
@@ -80,17 +77,6 @@ def test_another_embedder_makes_its_own_vectors(installation, model):
 
     assert texts(Index(installation.store, other, QdrantSettings()), gate, "dog")
     assert sum("Biscuit" in text for text in model.embedded) == 2
-
-
-def test_a_qdrant_server_that_is_down_is_named(installation):
-    gate, _ = tell(installation, "Sam", "My dog is called Biscuit")
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        url = HttpUrl(f"http://127.0.0.1:{unused.getsockname()[1]}")
-        index = Index(installation.store, installation.index.embedder, QdrantSettings(url=url))
-
-        with pytest.raises(VectorSearchError, match=r"correct qdrant\.url"):
-            texts(index, gate, "dog")
 
 
 def test_a_short_answer_is_found_by_the_question_that_it_answered(installation):
@@ -224,7 +210,7 @@ def test_a_memory_brings_with_it_those_one_hop_away(installation):
 
 def test_an_erased_line_leaves_no_word_or_vector_in_the_index(installation):
     gate, (secret, *_) = tell(installation, "Sam", "Zanzibar", "apples", "pears", "plums", "figs")
-    index = installation.index
+    index = Index(installation.store, installation.index.embedder, QdrantSettings())
     (its_own,) = np.flatnonzero(index.embedder.embed(["Zanzibar"])[0])
     collections = index._collections._client._client.collections
 
@@ -242,7 +228,8 @@ def test_an_erased_line_leaves_no_word_or_vector_in_the_index(installation):
 
 def test_a_new_message_embeds_only_itself_and_rewrites_only_its_passage(installation, model, monkeypatch):
     gate, _ = tell(installation, "Sam", *(f"remark{n}" for n in range(14)))
-    installation.index.load(gate.mind.id)
+    index = Index(installation.store, installation.index.embedder, QdrantSettings())
+    index.load(gate.mind.id)
     updates = []
     monkeypatch.setattr(Collections, "update", lambda self, mind, points: updates.append(points))
     with installation.store.writing() as db:
@@ -251,7 +238,7 @@ def test_a_new_message_embeds_only_itself_and_rewrites_only_its_passage(installa
         world.say("Sam", world.dm("Sam"), "one more")
     model.embedded.clear()
 
-    installation.index.load(gate.mind.id)
+    index.load(gate.mind.id)
 
     assert (model.embedded, [len(points.written) for points in updates]) == (["Sam: one more"], [1])
 

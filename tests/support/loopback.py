@@ -28,7 +28,7 @@ class Loopback:
                     self.end_headers()
                     self.wfile.write(payload)
 
-            do_GET = do_POST = do_PUT = respond  # noqa: N815
+            do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
 
             def log_message(self, *args):
                 pass

@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from contextlib import closing
 
 import pytest
 
@@ -25,3 +26,21 @@ def unique_name():
 def redis_url():
     """Tests run side by side on this server, so each keeps to keys of its own: see `unique_name`."""
     return server_url("TEST_REDIS_URL")
+
+
+@pytest.fixture(autouse=True)
+def _qdrant_server(home, monkeypatch):
+    """With `TEST_QDRANT_URL`, every test keeps its vectors on that server, under a prefix of its own."""
+    if not (url := os.environ.get("TEST_QDRANT_URL")):
+        yield
+        return
+    from qdrant_client import QdrantClient
+
+    prefix = unique_name()
+    monkeypatch.setenv("DREAMKIN_QDRANT__URL", url)
+    monkeypatch.setenv("DREAMKIN_QDRANT__PREFIX", prefix)
+    yield
+    with closing(QdrantClient(url, check_compatibility=False)) as client:
+        for collection in client.get_collections().collections:
+            if collection.name.startswith(prefix):
+                client.delete_collection(collection.name)

@@ -10,7 +10,7 @@ from dreamkin_bot.console import count
 from dreamkin_bot.where import Where, locate, said_in
 from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.erasure import Erasure, erase, messages_where, preview
-from dreamkin_memory.errors import DreamkinError, ModelError, VectorSearchError
+from dreamkin_memory.errors import DreamkinError, ModelError
 from dreamkin_memory.store.tables.log import messages
 
 
@@ -35,7 +35,7 @@ def forget(user: str | None, group: str | None, *, confirmed: bool) -> None:
         if installation.settings.qdrant.url:
             try:
                 installation.index.after_erasure(erased.minds)
-            except (ModelError, VectorSearchError) as error:
+            except ModelError as error:
                 raise DreamkinError(f"The vectors stay until their mind is next searched. {error}") from error
 
 

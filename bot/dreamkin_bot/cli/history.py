@@ -22,7 +22,7 @@ from dreamkin_bot.transfer.roll import take_roll
 from dreamkin_bot.transfer.speakers import alias_of, match_voices, read_aliases, rename
 from dreamkin_bot.where import Where, locate, said_in, terminal_place
 from dreamkin_memory.access import transcript
-from dreamkin_memory.errors import DreamkinError, ModelError, VectorSearchError
+from dreamkin_memory.errors import DreamkinError, ModelError
 from dreamkin_memory.people import name_key, tidy_name
 from dreamkin_memory.store import batches
 
@@ -123,7 +123,7 @@ def _index(installation: Installation, report: Report) -> None:
         for mind in report.minds:
             with console.progress("Indexing") as progress:
                 installation.index.load(mind.id, progress)
-    except (ModelError, VectorSearchError) as error:
+    except ModelError as error:
         console.complain(f"The history is safe, and will be indexed at its first search. {error}")
 
 

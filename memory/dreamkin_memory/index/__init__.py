@@ -5,13 +5,14 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from sqlalchemy import bindparam, select
 
 from dreamkin_memory.access import open_gate
-from dreamkin_memory.errors import VectorSearchError
 from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.index.contents import Contents
 from dreamkin_memory.index.settings import QdrantSettings
@@ -40,6 +41,7 @@ class _Loaded:
     contents: Contents = field(default_factory=Contents)
     version: int = 0
     users: int = 0
+    counted: int = 0  # its share of the index's count of items
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -50,12 +52,15 @@ class Index:
     """
 
     def __init__(self, store: Store, embedder: Embedder, settings: QdrantSettings) -> None:
-        from dreamkin_memory.index.qdrant import Collections  # it takes a second to import
+        from dreamkin_memory.index.qdrant import Collections  # Qdrant's client takes a second to import
+        from dreamkin_memory.index.server import SharedCollections
 
         self.store = store
         self.embedder = embedder
-        self._capacity = settings.loaded_minds
-        self._collections = Collections(settings, embedder.name)
+        self._settings = settings
+        self._server = SharedCollections(store, settings, embedder.name) if settings.url else None
+        self._collections = self._server or Collections()
+        self._items = 0  # in all loaded minds
         self._loaded: OrderedDict[MindId, _Loaded] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -89,8 +94,16 @@ class Index:
     def after_erasure(self, minds: Iterable[MindId]) -> None:
         """Catch up at once wherever these minds' vectors are held, rather than at their next search."""
         for mind in minds:
-            if self._collections.on_server or mind in self._loaded:
+            if self._server and self._server.holds(mind):
+                with self._caught_up(mind):
+                    self._server.purge(mind)
+            elif mind in self._loaded:
                 self.load(mind)
+
+    def tidy(self, now: datetime) -> None:
+        """Keep a Qdrant server's collections few, and finish the erasures that did not reach it."""
+        if self._server:
+            self.after_erasure(self._server.tidy(now))
 
     def close(self) -> None:
         self._collections.close()
@@ -105,18 +118,14 @@ class Index:
             loaded.users += 1
         try:
             with loaded.lock:
-                try:
-                    if not (again and loaded.version):
-                        self._catch_up(mind, loaded, progress)
-                    yield loaded
-                except VectorSearchError:
-                    # The server may come back empty, so start this mind again from the beginning.
-                    self._collections.release(mind)
-                    loaded.contents, loaded.version = Contents(), 0
-                    raise
+                if not (again and loaded.version):
+                    self._catch_up(mind, loaded, progress)
+                yield loaded
         finally:
             with self._lock:
                 loaded.users -= 1
+                self._items += (size := loaded.contents.size - 1) - loaded.counted
+                loaded.counted = size
                 self._drop_least_used()
 
     def _catch_up(self, mind: MindId, loaded: _Loaded, progress: Progress | None) -> None:
@@ -129,8 +138,10 @@ class Index:
             vectors = load_vectors(db, self.embedder.name, list(present))
         vectors |= self._embed([item for item in present.values() if item.id not in vectors], progress)
         points = loaded.contents.update(changed, present, vectors)
-        self._collections.update(mind, points)
         loaded.version = max(row.version for row in rows)
+        self._collections.update(mind, points)
+        if self._server:
+            self._server.note_version(mind, loaded.version)
 
     def _embed(self, new: Sequence[Message | Memory], progress: Progress | None) -> dict[ItemId, Vectors]:
         made: dict[ItemId, Vectors] = {}
@@ -144,9 +155,13 @@ class Index:
         return made
 
     def _drop_least_used(self) -> None:
-        idle = [mind for mind, loaded in self._loaded.items() if not loaded.users]
-        for mind in idle[: max(len(self._loaded) - self._capacity, 0)]:
-            del self._loaded[mind]
+        """The latest stays, however large it is."""
+        while len(self._loaded) > self._settings.loaded_minds or self._items > self._settings.loaded_items:
+            earlier = islice(self._loaded.items(), len(self._loaded) - 1)
+            mind = next((mind for mind, loaded in earlier if not loaded.users), None)
+            if mind is None:
+                return
+            self._items -= self._loaded.pop(mind).counted
             self._collections.release(mind)
 
 

@@ -17,5 +17,11 @@ class QdrantSettings(Section):
     prefix: str = Field("dreamkin", pattern=r"^[\w-]+$")
     """The start of every collection's name. Installations that share a server each need their own."""
 
-    loaded_minds: int = Field(64, ge=1)
+    collections: int = Field(300, ge=1)
+    """Past this many on the server, those of minds idle for 15 minutes are dropped until they are needed."""
+
+    loaded_minds: int = Field(256, ge=1)
     """How many minds stay loaded. The least recently used is dropped, and reloads when it is needed."""
+
+    loaded_items: int = Field(200_000, ge=1)
+    """How many messages and memories those minds may have between them."""

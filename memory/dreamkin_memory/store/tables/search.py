@@ -35,3 +35,12 @@ callbacks = Table(
     Column("at", Moment, nullable=False),
     Column("voiced", Boolean, nullable=False),  # otherwise it was only offered
 )
+
+# Every mind that has had a collection on a Qdrant server.
+collections = Table(
+    "collections",
+    metadata,
+    link("mind_id", "minds", key=True),
+    Column("used_at", Moment, nullable=False),
+    Column("version", Integer, nullable=False),  # the mind's, when the collection was last compared whole
+)
