@@ -3,35 +3,47 @@
 import os
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.migrations import migrate
+from dreamkin_bot.migrations import is_blank, migrate
 from dreamkin_bot.settings import Settings
 from dreamkin_memory.errors import StoreError, reading
 from dreamkin_memory.store import Store
-from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.sqlite import Sqlite, WrongKeyError
 
 
 def open_store(home: Home, settings: Settings) -> Store:
     """A database that the key does not open, or that a newer release wrote, is refused untouched."""
-    if settings.database.url:
-        return open_server(settings.database)
+    if not settings.database.url:
+        return Store(open_file(home, settings))
+    from dreamkin_memory.store.postgres import Postgres  # its driver is slow to import
+
+    server = Postgres(settings.database)
+    store = Store(server)
+    with _closed_on_failure(store):
+        if home.database.exists() and is_blank(store):
+            raise StoreError(
+                f"Your data is in {home.database}, and the database at {server.name} is empty. "
+                "Run dreamkin move, or take that file away to start afresh."
+            )
+        migrate(store)
+    return store
+
+
+def open_file(home: Home, settings: Settings) -> Sqlite:
+    file = Sqlite(home.database, find_key(home, settings))
     try:
-        return _up_to_date(Store(Sqlite(home.database, find_key(home, settings))))
+        with _closed_on_failure(store := Store(file)):
+            migrate(store)
     except WrongKeyError:
         origin = "DREAMKIN_KEY" if settings.key else home.key_file
         raise StoreError(
             f"The key in {origin} does not open {home.database}. Use the key that it was made with."
         ) from None
-
-
-def open_server(settings: DatabaseSettings) -> Store:
-    from dreamkin_memory.store.postgres import Postgres  # its driver is slow to import
-
-    return _up_to_date(Store(Postgres(settings)))
+    return file
 
 
 def find_key(home: Home, settings: Settings) -> str:
@@ -46,13 +58,13 @@ def find_key(home: Home, settings: Settings) -> str:
     return key
 
 
-def _up_to_date(store: Store) -> Store:
+@contextmanager
+def _closed_on_failure(store: Store) -> Iterator[None]:
     try:
-        migrate(store)
+        yield
     except StoreError:
         store.close()
         raise
-    return store
 
 
 def _key_from_file(home: Home) -> str:

@@ -96,6 +96,7 @@ def test_doctor_names_what_is_wrong_on_a_platform(dreamkin, tokens, attribute, v
     assert advice in dreamkin("doctor", fails=fails).out
 
 
+@pytest.mark.sqlite
 def test_doctor_goes_on_past_each_fault_and_shows_no_token(dreamkin, platforms, model, configure, home):
     dreamkin("doctor")
     model.down = True

@@ -1,9 +1,12 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dreamkin_memory.circles import CircleKind
 from dreamkin_memory.records import Consent
 from tests.support.world import World
+
+pytestmark = pytest.mark.both_databases
 
 
 def test_a_secret_told_in_a_dm_never_reaches_the_group(world):

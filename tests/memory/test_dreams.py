@@ -16,6 +16,8 @@ from dreamkin_memory.records import Form, MemoryKind, Outcome, Provenance
 from tests.support.sleeper import Sleeper, advising, finding
 from tests.support.stored import everything_stored
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def sam(installation):

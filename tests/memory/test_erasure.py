@@ -11,6 +11,8 @@ from dreamkin_memory.traces import explain_last_reply
 from tests.support.stored import everything_stored
 from tests.support.world import World
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_erasing_a_message_takes_its_reply_its_memories_and_theirs(world):
     dm = world.dm("Sam")

@@ -6,12 +6,14 @@ others there too, but for those marked `sqlite`.
 
 from contextlib import closing, contextmanager
 
+import psycopg
 import pytest
 from sqlalchemy import make_url
 
 from dreamkin_bot import storage
 from dreamkin_bot.migrations import migrate
 from dreamkin_memory.store import Store
+from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.sqlite import Sqlite
 from tests.support.servers import server_url, unique_name
@@ -55,8 +57,6 @@ def database(request):
 
 @contextmanager
 def _made_on_server(template, options=""):
-    import psycopg
-
     server, name = server_url("TEST_POSTGRES_URL"), unique_name()
     with psycopg.connect(server, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} {options}")
@@ -70,7 +70,8 @@ def _made_on_server(template, options=""):
 @pytest.fixture(scope="session")
 def _postgres_template():
     with _made_on_server("template0") as url:
-        storage.open_server(DatabaseSettings(url=url)).close()
+        with closing(Store(Postgres(DatabaseSettings(url=url)))) as store:
+            migrate(store)
         yield make_url(url).database
 
 

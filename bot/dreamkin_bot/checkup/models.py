@@ -1,15 +1,12 @@
-"""Checks the chat model, the embedder and Qdrant, each with one small request."""
+"""Checks the chat model and the embedder, each with one small request."""
 
 import asyncio
-
-import httpx2
 
 from dreamkin_bot.checkup import Finding, fault, fine, warning
 from dreamkin_bot.models import Chat
 from dreamkin_bot.models.embedders import embedder_for
 from dreamkin_bot.settings import BUILT_IN_MODEL, EmbedderSettings, ModelSettings
 from dreamkin_memory.errors import ModelError
-from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.protocols import Request, Turn
 
 _PROBE = Request("check", (Turn("user", "Say hello, in one word."),), max_tokens=16, temperature=0.8)
@@ -38,20 +35,3 @@ async def check_embedder(settings: EmbedderSettings) -> list[Finding]:
     except ModelError as error:
         return [fault(error)]
     return [fine(f"The embedder {settings.name} works.")]
-
-
-async def check_qdrant(settings: QdrantSettings) -> list[Finding]:
-    if settings.url is None:
-        return []
-    headers = {"api-key": settings.api_key.get_secret_value()} if settings.api_key else {}
-    try:
-        async with httpx2.AsyncClient(base_url=str(settings.url), headers=headers, timeout=10) as client:
-            status = (await client.get("collections")).status_code
-    except httpx2.HTTPError:
-        return [fault(f"Qdrant at {settings.url} cannot be reached. Start it, or correct qdrant.url.")]
-    if status != 200:
-        key = "qdrant.api_key" if status in (401, 403) else "qdrant.url"
-        return [fault(f"Qdrant at {settings.url} answered {status}. Check {key}.")]
-    return [
-        fine(f"Qdrant at {settings.url} answers. It does not encrypt, so keep it on an encrypted volume.")
-    ]

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from dreamkin_bot import console
 from dreamkin_bot.cli.opening import opened
+from dreamkin_bot.storage import find_key
 from dreamkin_bot.transfer import backups
 from dreamkin_memory.errors import DreamkinError, reading
 from dreamkin_memory.store.sqlite import WrongKeyError
@@ -19,8 +20,8 @@ def backup(file: Path | None) -> None:
         target = file or Path()
         if target.is_dir():
             target /= f"dreamkin-{installation.clock():%Y%m%d-%H%M%S}.backup"
-        backups.back_up(installation.store, target)
         home = installation.home
+        backups.back_up(installation.store, target, find_key(home, installation.settings))
         key = "DREAMKIN_KEY" if installation.settings.key else home.key_file
         console.show(f"Backed up to {target}.")
         console.show(f"It is encrypted, and useless without the key in {key}. Keep a copy of that elsewhere.")
@@ -45,8 +46,11 @@ def restore(file: Path, key_file: Path | None, *, confirmed: bool) -> None:
             if not sys.stdin.isatty():
                 raise DreamkinError(f"{warning} Add --yes to go on.")
             typer.confirm(f"{warning} Go on?", abort=True, err=True)
+        own_key = find_key(installation.home, installation.settings)
         try:
-            backups.restore(installation.store, file, key, installation.home.data, installation.clock())
+            backups.restore(
+                installation.store, file, key, own_key, installation.home.data, installation.clock()
+            )
         except WrongKeyError:
             raise DreamkinError(
                 f"{file} is no backup, or this is not its key. "

@@ -7,8 +7,9 @@ from rich.text import Text
 
 from dreamkin_bot import console
 from dreamkin_bot.checkup import Finding, Grade
-from dreamkin_bot.checkup.models import check_embedder, check_model, check_qdrant
+from dreamkin_bot.checkup.models import check_embedder, check_model
 from dreamkin_bot.checkup.platforms import check_discord, check_operators, check_telegram
+from dreamkin_bot.checkup.servers import check_qdrant
 from dreamkin_bot.checkup.storage import check_storage
 from dreamkin_bot.cli.opening import log_to_stderr
 from dreamkin_bot.config.home import Home

@@ -77,3 +77,18 @@ def restore(
     from dreamkin_bot.cli.backups import restore
 
     restore(file, key_file, confirmed=yes)
+
+
+@app.command()
+def move(
+    url: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[URL]", help="postgresql://USER:PASSWORD@HOST/NAME, unless database.url is set."
+        ),
+    ] = None,
+) -> None:
+    """Move the database from SQLite to an empty PostgreSQL one, and verify it. Stop the bot first."""
+    from dreamkin_bot.cli.move import move
+
+    move(url)

@@ -18,10 +18,19 @@ def migrate(store: Store) -> None:
         if _is_current(db):
             return
     with store.writing() as db:
-        if not _is_current(db):  # of several processes that start together, the first does the work
-            config = _config()
-            config.attributes["connection"] = db
-            command.upgrade(config, "heads")
+        upgrade(db)
+
+
+def upgrade(db: Connection) -> None:
+    if not _is_current(db):  # of several processes that start together, the first does the work
+        config = _config()
+        config.attributes["connection"] = db
+        command.upgrade(config, "heads")
+
+
+def is_blank(store: Store) -> bool:
+    with store.reading() as db:
+        return not MigrationContext.configure(db).get_current_heads()
 
 
 def _is_current(db: Connection) -> bool:

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from dreamkin_bot.migrations import migrate
+from dreamkin_bot.migrations import migrate, upgrade
 from dreamkin_bot.work.outbox import State
 from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.minds import note_changes
 from dreamkin_memory.store import Store
-from dreamkin_memory.store.sqlite import Sqlite, skip_used_ids
+from dreamkin_memory.store.copying import copy_tables
+from dreamkin_memory.store.postgres import Postgres
+from dreamkin_memory.store.sqlite import Sqlite
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.items import items
 from dreamkin_memory.store.tables.search import changes
@@ -22,32 +24,45 @@ from dreamkin_memory.store.tables.work import outbox, unanswered
 _MARGIN = 1000  # for what a running bot writes between our reading its counters and replacing its database
 
 
-def back_up(store: Store, target: Path) -> None:
-    """The file appears whole or not at all."""
+def back_up(store: Store, target: Path, key: str) -> None:
+    """The file appears whole or not at all. It is an encrypted SQLite database, whatever it was made from."""
     if target.exists():
         raise DreamkinError(f"{target} is there already. Choose another name, or move it away.")
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         draft = Path(folder) / "backup"
         draft.touch(mode=0o600)
-        _sqlite(store).copy_to(draft)
+        if isinstance(store.backend, Sqlite):
+            store.backend.copy_to(draft)
+        else:
+            with closing(Store(Sqlite(draft, key))) as file, store.reading() as live, file.writing() as copy:
+                upgrade(copy)
+                copy_tables(live, copy)
+                file.backend.skip_ids(copy, store.backend.last_ids(live))
         draft.replace(target)
 
 
-def restore(store: Store, backup: Path, key: str | None, scratch: Path, now: datetime) -> None:
+def restore(store: Store, backup: Path, its_key: str | None, key: str, scratch: Path, now: datetime) -> None:
     """A copy is checked and brought up to date first, and then takes the database's place in one step."""
-    live = _sqlite(store)
+    live = store.backend
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         draft = Path(folder) / "restoring"
-        copy = live.beside(draft)
-        copy.fill_from(backup, key, check=True)
+        copy = Sqlite(draft, key)
+        copy.fill_from(backup, its_key, check=True)
         with closing(Store(copy)) as staged:
             migrate(staged)
             with store.reading() as present, staged.writing() as past:
-                skip_used_ids(present, past, _MARGIN)
+                copy.skip_ids(past, {table: last + _MARGIN for table, last in live.last_ids(present).items()})
                 _outrun_indexes(present, past, now)
                 past.execute(delete(unanswered))  # these have long been answered and sent
                 past.execute(update(outbox).filter_by(state=State.WAITING).values(state=State.FAILED))
-        live.fill_from(draft)
+            if isinstance(live, Postgres):
+                with staged.reading() as past, store.writing() as present:
+                    live.empty(present)
+                    copy_tables(past, present)
+                    live.skip_ids(present, copy.last_ids(past))
+                    live.analyse(present)
+        if isinstance(live, Sqlite):
+            live.fill_from(draft)
     live.scrub()
 
 
@@ -66,9 +81,3 @@ def _outrun_indexes(present: Connection, past: Connection, now: datetime) -> Non
         ahead = max(mind.version, versions[mind.id]) + _MARGIN
         past.execute(update(minds).filter_by(id=mind.id).values(version=ahead))
         note_changes(past, mind.id, changed)
-
-
-def _sqlite(store: Store) -> Sqlite:
-    if not isinstance(store.backend, Sqlite):
-        raise DreamkinError("This database is on a server. Use that server's own backup tools.")
-    return store.backend

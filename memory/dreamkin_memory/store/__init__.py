@@ -1,7 +1,7 @@
 """Transactions on the database that holds the truth."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
@@ -15,6 +15,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _ERASED = "erased"
+_RECHECK = "recheck"
 
 
 class Backend(Protocol):
@@ -32,6 +33,12 @@ class Backend(Protocol):
     def explain(self, error: DBAPIError) -> str | None:
         """The cause and the remedy, if the fault is with the database and not with what it was asked."""
 
+    def last_ids(self, db: Connection) -> dict[str, int]:
+        """The highest id that each table has ever given, whether or not its row is still there."""
+
+    def skip_ids(self, db: Connection, last: Mapping[str, int]) -> None:
+        """Give only ids above these from now on."""
+
     def scrub(self) -> None:
         """Remove the copies of erased rows that the database keeps for its own purposes."""
 
@@ -41,6 +48,7 @@ class Store:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
 
     @property
     def backend(self) -> Backend:
@@ -55,8 +63,11 @@ class Store:
     def writing(self) -> Iterator[Connection]:
         with self._connect() as db:
             db.info.pop(_ERASED, None)
+            db.info.pop(_RECHECK, None)
             self._backend.begin_writing(db)
             yield db
+            if db.info.pop(_RECHECK, False):
+                self.recheck(db)
             db.commit()
             erased = db.info.pop(_ERASED, False)
         if erased:
@@ -112,6 +123,12 @@ class Store:
 
 def scrub_after_commit(db: Connection) -> None:
     db.info[_ERASED] = True
+    recheck_before_commit(db)
+
+
+def recheck_before_commit(db: Connection) -> None:
+    """Something has been taken back, and so must leave any copy outside this database first."""
+    db.info[_RECHECK] = True
 
 
 def add_row(db: Connection, table: Table, **values: object) -> int:

@@ -4,6 +4,7 @@ Writers take turns at one lock, as they do in SQLite. So what a writer reads sta
 ids are committed in the order in which they were given. A reader waits for no one, and sees one moment.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import psycopg
@@ -14,6 +15,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from dreamkin_memory.errors import StoreError
 from dreamkin_memory.store.postgres_dialect import DRIVER
 from dreamkin_memory.store.settings import DatabaseSettings
+from dreamkin_memory.store.tables import metadata
 
 _WRITING = "writing"
 _LOCK = 0x4452_4D4B  # "DRMK"; each database on a server has advisory locks of its own
@@ -35,6 +37,8 @@ _EVICT = text("""
     WHERE locktype = 'advisory' AND objid = :lock AND granted AND datname = current_database()
       AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => :seconds)
 """)
+_LAST_ID = text("SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))")
+_SKIP_IDS = text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)")
 
 
 class Postgres:
@@ -73,6 +77,34 @@ class Postgres:
     def begin_writing_aside(self, db: Connection) -> None:
         db.execution_options(**{_WRITING: True}).exec_driver_sql(self._limits)
 
+    def last_ids(self, db: Connection) -> dict[str, int]:
+        counted = [table.name for table in metadata.sorted_tables if table.autoincrement_column is not None]
+        return {table: last for table in counted if (last := db.scalar(_LAST_ID, {"table": table}))}
+
+    def skip_ids(self, db: Connection, last: Mapping[str, int]) -> None:
+        own = self.last_ids(db)
+        for table, used in last.items():
+            if used > own.get(table, 0):
+                db.execute(_SKIP_IDS, {"table": table, "last": used})
+
+    def empty(self, db: Connection) -> None:
+        """Readers wait until the commit. One that is already under way can deadlock with this, and win."""
+        names = ", ".join(map(db.dialect.identifier_preparer.format_table, metadata.sorted_tables))
+        for tries_left in reversed(range(20)):
+            try:
+                with db.begin_nested():
+                    db.exec_driver_sql(f"TRUNCATE {names}")
+            except OperationalError as error:
+                if not (tries_left and isinstance(error.orig, errors.DeadlockDetected)):
+                    raise
+            else:
+                return
+
+    def analyse(self, db: Connection) -> None:
+        """Tell the planner what newly filled tables hold."""
+        for table in metadata.sorted_tables:
+            db.exec_driver_sql(f"ANALYZE {db.dialect.identifier_preparer.format_table(table)}")
+
     def scrub(self) -> None:
         """The server reuses the space of erased rows in its own time, and offers no way to blank it."""
 
@@ -82,7 +114,9 @@ class Postgres:
             remedy = "Another process has been writing for a long time. Try again."
         elif isinstance(cause, errors.InsufficientPrivilege | errors.InvalidSchemaName):
             remedy = "Make the user in database.url the owner of the database."
-        elif isinstance(cause, _UNAVAILABLE) or error.connection_invalidated:
+        elif isinstance(cause, errors.DuplicateTable):
+            remedy = "Another program uses this database. Give Dreamkin one of its own."
+        elif isinstance(cause, _UNAVAILABLE) or error.connection_invalidated or _unconnected(error):
             remedy = "Check that it is running and has room, and that database.url is right."
         else:
             return None
@@ -104,3 +138,8 @@ def _begin(db: Connection) -> None:
     assert connection
     # A writer's snapshot must not be taken before it has the lock, so each of its statements takes a new one.
     connection.isolation_level = IsolationLevel.READ_COMMITTED if writing else IsolationLevel.REPEATABLE_READ
+
+
+def _unconnected(error: DBAPIError) -> bool:
+    """An option in the URL was refused."""
+    return error.statement is None and isinstance(error.orig, psycopg.ProgrammingError)

@@ -1,7 +1,8 @@
 """Everything that is particular to SQLite, encrypted by SQLCipher."""
 
 import re
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,9 @@ class WrongKeyError(StoreError):
 
 
 class Sqlite:
-    def __init__(self, path: Path, key: str) -> None:
+    def __init__(self, path: Path, key: str, *, exclusive: bool = False) -> None:
         self._path = path
+        self._exclusive = exclusive
         self._key = key
         self.engine = create_engine(
             "sqlite://",
@@ -48,6 +50,17 @@ class Sqlite:
             return None
         return f"The database cannot be used ({error.orig}). Check its disk and permissions, then try again."
 
+    def last_ids(self, db: Connection) -> dict[str, int]:
+        return {row.name: row.seq for row in db.exec_driver_sql("SELECT name, seq FROM sqlite_sequence")}
+
+    def skip_ids(self, db: Connection, last: Mapping[str, int]) -> None:
+        own = self.last_ids(db)
+        for table, used in last.items():
+            db.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
+            db.exec_driver_sql(
+                "INSERT INTO sqlite_sequence VALUES (?, ?)", (table, max(used, own.get(table, 0)))
+            )
+
     def scrub(self) -> None:
         """`secure_delete` blanks the pages, but their old versions stay in the write-ahead log until this."""
         connection = self.engine.raw_connection()
@@ -59,6 +72,16 @@ class Sqlite:
     def beside(self, path: Path) -> "Sqlite":
         """Another database with the same key."""
         return Sqlite(path, self._key)
+
+    @contextmanager
+    def alone(self) -> Iterator["Sqlite"]:
+        """This database, for one connection and no other. It is refused while anything else has it open."""
+        self.engine.dispose()
+        only = Sqlite(self._path, self._key, exclusive=True)
+        try:
+            yield only
+        finally:
+            only.engine.dispose()
 
     def copy_to(self, path: Path) -> None:
         self.beside(path).fill_from(self._path)
@@ -95,18 +118,20 @@ class Sqlite:
             "temp_store = MEMORY",
         ):
             connection.execute(f"PRAGMA {pragma}")
+        if self._exclusive:
+            _shut_others_out(connection, self._path)
         return connection
 
 
-def skip_used_ids(used: Connection, db: Connection, margin: int) -> None:
-    """Keep a database from handing out any id that another has."""
-    counters = "SELECT name, seq FROM sqlite_sequence"
-    own = {row.name: row.seq for row in db.exec_driver_sql(counters)}
-    for name, last in used.exec_driver_sql(counters):
-        db.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (name,))
-        db.exec_driver_sql(
-            "INSERT INTO sqlite_sequence VALUES (?, ?)", (name, max(last + margin, own.get(name, 0)))
+def _shut_others_out(connection: "dbapi2.Connection", path: Path) -> None:
+    """With a write-ahead log, even an idle connection holds a lock that this one cannot pass."""
+    try:
+        connection.executescript(
+            "PRAGMA busy_timeout = 200; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT"
         )
+    except dbapi2.OperationalError:
+        connection.close()
+        raise StoreError(f"{path} is in use. Stop the bot and every other Dreamkin command first.") from None
 
 
 def _unlock(connection: "dbapi2.Connection", path: Path, key: str) -> int:
