@@ -14,6 +14,8 @@ from dreamkin_bot.models import Chat
 from dreamkin_bot.models.spending import Meter
 from dreamkin_bot.settings import ModelSettings, Settings
 from dreamkin_bot.storage import open_store
+from dreamkin_bot.work.holder import Holder
+from dreamkin_bot.work.limits import Limits
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.minds import character_names, find_character
 from dreamkin_memory.protocols import Clock
@@ -58,6 +60,14 @@ class Installation:
     @cached_property
     def personas(self) -> Personas:
         return Personas(self.settings.growth)
+
+    @cached_property
+    def holder(self) -> Holder:
+        return Holder(self.store, self.home.data / "holders", self.settings.work.lease_seconds)
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(self.settings.work.redis_url)
 
     @cached_property
     def meter(self) -> Meter:
@@ -125,4 +135,6 @@ class Installation:
             await self.senses.close()
         if "index" in vars(self):
             self.index.close()
+        if "holder" in vars(self):
+            self.holder.close()
         self.store.close()

@@ -7,8 +7,10 @@ import pytest
 
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.groups.settings import AccessSettings
+from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import DeliveryError, Incoming, Invocation, Origin, Venue, splitting
-from dreamkin_bot.work.dispatch import CANNOT_ANSWER, Dispatcher
+from dreamkin_bot.work.dispatch import Dispatcher
+from dreamkin_bot.work.worker import CANNOT_ANSWER
 from dreamkin_memory.erasure import erase, messages_where
 from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
@@ -155,14 +157,14 @@ async def test_a_draft_is_thrown_away_if_its_prompt_held_something_erased_meanwh
 
 
 async def test_two_processes_attending_to_one_place_give_one_reply(wire, model, installation):
-    companion, both_asking = Companion(installation), threading.Barrier(2, timeout=30)
-    model.reply = lambda asked: f"Reply {both_asking.wait()}."
+    companion, other = Companion(installation), Companion(Installation.open())
     origin = Origin(Address("wire", "Sam"), "Sam", Address("wire", "Sam"))
     place = (await companion.hear(Incoming(origin, "hello", installation.clock()))).place
 
-    await asyncio.gather(companion.attend(place, wire), companion.attend(place, wire))
+    await asyncio.gather(companion.attend(place, wire), other.attend(place, wire))
+    await other.installation.close()
 
-    assert len(set(wire.sent)) == 1
+    assert (len(model.asked), set(wire.sent)) == (1, {("Sam", "Mm-hm.")})
 
 
 async def test_a_reply_that_is_unsent_when_its_audience_widens_is_never_sent(wire, model):

@@ -11,8 +11,8 @@ from dreamkin_bot.commands.command import Answer
 from dreamkin_bot.commands.desk import NOT_AN_ADMIN
 from dreamkin_bot.platforms import File
 from dreamkin_bot.work import outbox
-from dreamkin_bot.work.dispatch import CANNOT_ANSWER, OUT_OF_WORDS
 from dreamkin_bot.work.dreaming import dreamer_of
+from dreamkin_bot.work.worker import CANNOT_ANSWER, OUT_OF_WORDS
 from dreamkin_memory.people import Address
 from dreamkin_memory.places import find_place
 from tests.support.model_server import completion

@@ -14,7 +14,7 @@ T = TypeVar("T")
 @contextmanager
 def opened() -> Iterator[Installation]:
     """For commands that need no event loop."""
-    log_to_stderr(service=False)
+    log_to_stderr()
     installation = Installation.open()
     try:
         yield installation
@@ -22,8 +22,8 @@ def opened() -> Iterator[Installation]:
         asyncio.run(installation.close())
 
 
-def run_opened(work: Callable[[Installation], Coroutine[None, None, T]], *, service: bool = False) -> T:
-    log_to_stderr(service=service)
+def run_opened(work: Callable[[Installation], Coroutine[None, None, T]]) -> T:
+    log_to_stderr()
     installation = Installation.open()
 
     async def session() -> T:
@@ -35,9 +35,9 @@ def run_opened(work: Callable[[Installation], Coroutine[None, None, T]], *, serv
     return asyncio.run(session())
 
 
-def log_to_stderr(*, service: bool) -> None:
+def log_to_stderr(*, service: bool = False) -> None:
     """Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s" if service else "%(message)s")
+    logging.basicConfig(format="%(message)s")
     logging.getLogger("dreamkin_bot").setLevel(logging.INFO if service else logging.WARNING)
     for chatty in ("apscheduler", "discord.client", "huggingface_hub", "pypdf"):
         logging.getLogger(chatty).setLevel(logging.ERROR)

@@ -1,38 +1,54 @@
-"""`dreamkin run`: the bot on Discord and Telegram, until it is told to stop."""
+"""`dreamkin run`: the bot on Discord and Telegram, or some of its roles, until it is told to stop."""
 
 import asyncio
 import logging
 import signal
+from collections.abc import Collection
 from contextlib import suppress
 
 from dreamkin_bot.cli.opening import run_opened
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.work.dispatch import Dispatcher
+from dreamkin_bot.work.logs import service_log
+from dreamkin_bot.work.monitoring import monitored
+from dreamkin_bot.work.roles import Role
 from dreamkin_bot.work.service import configured_platforms, serve
 from dreamkin_memory.errors import DreamkinError
 
 logger = logging.getLogger(__name__)
 
 
-def run() -> None:
-    run_opened(_run, service=True)
+def run(roles: Collection[Role] = tuple(Role)) -> None:
+    run_opened(lambda installation: _run(installation, roles))
 
 
-async def _run(installation: Installation) -> None:
-    dispatcher = Dispatcher(Companion(installation))
-    platforms = configured_platforms(installation.settings, dispatcher)
-    if not platforms:
+async def _run(installation: Installation, roles: Collection[Role]) -> None:
+    dispatcher = Dispatcher(Companion(installation), roles)
+    platforms = configured_platforms(installation.settings, dispatcher) if Role.GATEWAY in roles else []
+    if Role.GATEWAY in roles and not platforms:
         raise DreamkinError(
             "No platform has a token. Set DREAMKIN_DISCORD__TOKEN or DREAMKIN_TELEGRAM__TOKEN, "
             "or talk here with `dreamkin chat`."
         )
     await installation.store.read(installation.require_character, installation.settings.character)
-    await installation.warm_up()
-    serving = asyncio.create_task(serve(installation, dispatcher, platforms))
-    with suppress(NotImplementedError):  # Windows has only Ctrl-C
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
-    logger.info("Starting %s.", " and ".join(platform.name.capitalize() for platform in platforms))
-    with suppress(asyncio.CancelledError):
-        await serving
-    logger.info("Stopped.")
+    if Role.WORKER in roles:
+        await installation.warm_up()
+    await installation.holder.start()
+    stopping = asyncio.Event()
+    with service_log(installation.settings, roles), monitored(installation, dispatcher, stopping):
+        serving = asyncio.create_task(serve(installation, dispatcher, platforms, stopping))
+
+        def stop() -> None:
+            """A second signal does not wait."""
+            if stopping.is_set():
+                serving.cancel()
+            stopping.set()
+
+        with suppress(NotImplementedError):  # Windows has only Ctrl-C, which stops it at once
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, stop)
+        logger.info("Starting as %s.", ", ".join(sorted(dispatcher.roles)))
+        with suppress(asyncio.CancelledError):
+            await serving
+        logger.info("Stopped.")

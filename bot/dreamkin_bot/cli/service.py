@@ -1,13 +1,24 @@
 """Declares the command that keeps the bot running."""
 
+from typing import Annotated
+
 import typer
+
+from dreamkin_bot.work.roles import Role
 
 app = typer.Typer()
 
 
 @app.command()
-def run() -> None:
-    """Start the configured platforms and the schedule."""
+def run(
+    role: Annotated[
+        list[Role] | None,
+        typer.Option(
+            case_sensitive=False, help="Play only this part. Repeat it for several. The default is all."
+        ),
+    ] = None,
+) -> None:
+    """Start the configured platforms, the schedule and the workers."""
     from dreamkin_bot.cli.running import run
 
-    run()
+    run(role or list(Role))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
 
 from dreamkin_bot.platforms import Belonging, Platform
 from dreamkin_memory.circles import confirm, leave
@@ -14,6 +14,18 @@ from dreamkin_memory.store import Store
 from dreamkin_memory.store.tables.audience import memberships, rooms
 
 _PATIENCE_SECONDS = 2
+
+
+def in_any_room(person: ColumnElement[int]) -> ColumnElement[bool]:
+    """Whether a person has a membership that only a platform can vouch for."""
+    return exists().where(memberships.c.person_id == person, memberships.c.circle_id == rooms.c.circle_id)
+
+
+_IN_ANY_ROOM = select(in_any_room(bindparam("person")))
+
+
+def needs_vouching(db: Connection, person: PersonId | None) -> bool:
+    return person is not None and bool(db.scalar(_IN_ANY_ROOM, {"person": person}))
 
 
 async def confirm_memberships(store: Store, platforms: Mapping[str, Platform], person: PersonId) -> None:

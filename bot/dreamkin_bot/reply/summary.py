@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.budget import Budget, budget_for
@@ -13,6 +16,7 @@ from dreamkin_memory.places import Place
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import clip, quote, whole_sentences
 from dreamkin_memory.records import Consent, Message, Summary
+from dreamkin_memory.store import Store
 from dreamkin_memory.summaries import extend_summary
 
 PROMPT = """\
@@ -24,16 +28,35 @@ Write the summary anew, in at most {words} words of plain prose. Say who said wh
 and let go of small talk. Add nothing that was not said."""
 
 
-async def keep_summary(installation: Installation, mind: Mind, place: Place) -> None:
-    """Make one model call if the mind's window has filled, and otherwise none."""
-    budget = budget_for(installation.settings, small=installation.model.small)
-    window = await installation.store.read(read_window, inner_gate(mind), place, budget)
-    lasting = [line for line in scrolled_out(window.lines, budget) if line.consent is Consent.GIVEN]
-    if lines := last_that_fit(lasting, len(lasting), 2 * budget.recent):
-        completion = await installation.model.complete(_request(mind, window.summary, lines, budget))
-        text = whole_sentences(completion.text) if completion.cut_off else completion.text
-        with suppress(StaleSourceError):  # a line was erased meanwhile; the next reply folds the rest
-            await installation.store.write(extend_summary, mind, window.summary, lines, text)
+@dataclass(frozen=True)
+class Folding:
+    mind: Mind
+    earlier: Summary | None
+    lines: list[Message]
+    budget: Budget
+
+
+def foldings(db: Connection, installation: Installation, cast: Sequence[Mind], place: Place) -> list[Folding]:
+    """One for each mind whose window has filled."""
+    budget, due = budget_for(installation.settings, small=installation.model.small), []
+    for mind in cast:
+        window = read_window(db, inner_gate(mind), place, budget)
+        lasting = [line for line in scrolled_out(window.lines, budget) if line.consent is Consent.GIVEN]
+        if lines := last_that_fit(lasting, len(lasting), 2 * budget.recent):
+            due.append(Folding(mind, window.summary, lines, budget))
+    return due
+
+
+async def keep_summaries(
+    installation: Installation, store: Store, cast: Sequence[Mind], place: Place
+) -> None:
+    """Each mind's lines are read just before its call, so that none erased meanwhile reaches the model."""
+    for mind in cast:
+        for due in await store.read(foldings, installation, [mind], place):
+            completion = await installation.model.complete(_request(mind, due.earlier, due.lines, due.budget))
+            text = whole_sentences(completion.text) if completion.cut_off else completion.text
+            with suppress(StaleSourceError):  # a line was erased meanwhile; the next reply folds the rest
+                await store.write(extend_summary, mind, due.earlier, due.lines, text)
 
 
 def _request(mind: Mind, earlier: Summary | None, lines: Sequence[Message], budget: Budget) -> Request:

@@ -1,6 +1,6 @@
 """What the core asks of the safeguards, as each message comes in and before it is answered."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
@@ -33,8 +33,6 @@ _CONTEXT = 4  # lines that the model sees when it judges one, that one included
 @dataclass(frozen=True)
 class Guard:
     installation: Installation
-    # Who was lately told what. It is kept out of the database, which must not hold who was referred.
-    _resting: dict[tuple[str, PlaceId, PersonId | None], datetime] = field(default_factory=dict)
 
     def receive(
         self, db: Connection, incoming: Incoming, place: Place, speaker: Speaker, message: ItemId
@@ -47,14 +45,15 @@ class Guard:
         on_a_platform = place.address.platform != TERMINAL
         if on_a_platform:
             self._disclose(db, place, speaker, asked=asks_if_human(incoming.text))
-        flood = on_a_platform and flooding(
-            db, self.installation.settings.safety, speaker.person, incoming.said_at
+        occasion = f"{place.id}:{incoming.outside_id or message}"
+        flood = on_a_platform and over_the_limit(
+            self.installation, speaker.person, occasion, incoming.said_at
         )
-        if flood and self._rested("flood", place.id, speaker.person, _MINUTE):
+        if flood and self._rested("flood", place.id, speaker.person, occasion, _MINUTE):
             outbox.post_notice(db, place.id, SLOW_DOWN)
         sign = screen(incoming.text)
         if sign is Sign.CLEAR or (sign.enough and flood):
-            self._refer(db, place.id, speaker.person)
+            self._refer(db, place.id, speaker.person, occasion)
         elif sign is not Sign.NONE and not flood:
             db.execute(insert(doubts).values(message_id=message))
         return not flood
@@ -63,7 +62,7 @@ class Guard:
         """Screen words that come after their message, as a voice note's do."""
         place, person = find_place(db, incoming.origin.place), find_person(db, incoming.origin.account)
         if place and person and screen(text).enough:
-            self._refer(db, place.id, person.id)
+            self._refer(db, place.id, person.id, f"more:{incoming.outside_id}")
 
     async def weigh(self, place: Place) -> None:
         """Have the model judge the messages that the screen was unsure of."""
@@ -73,10 +72,10 @@ class Guard:
 
     def _settle(self, db: Connection, line: Message, serious: bool) -> None:
         if db.execute(delete(doubts).filter_by(message_id=line.id)).rowcount and serious:
-            self._refer(db, line.place, line.speaker.person)
+            self._refer(db, line.place, line.speaker.person, f"doubt:{line.id}")
 
-    def _refer(self, db: Connection, place: PlaceId, person: PersonId | None) -> None:
-        if self._rested("referral", place, person, _REFERRAL_REST):
+    def _refer(self, db: Connection, place: PlaceId, person: PersonId | None, occasion: str) -> None:
+        if self._rested("referral", place, person, occasion, _REFERRAL_REST):
             outbox.post_notice(
                 db, place, refer(db, self.installation.settings.safety, self.installation.clock())
             )
@@ -92,14 +91,18 @@ class Guard:
         elif asked or (due and settings.safety.notices):
             outbox.post_notice(db, place.id, AI_NOTICE)
 
-    def _rested(self, matter: str, place: PlaceId, person: PersonId | None, rest: timedelta) -> bool:
-        now = self.installation.clock()
-        for over in [key for key, until in self._resting.items() if until <= now]:
-            del self._resting[over]
-        if (matter, place, person) in self._resting:
-            return False
-        self._resting[matter, place, person] = now + rest
-        return True
+    def _rested(
+        self, matter: str, place: PlaceId, person: PersonId | None, occasion: str, rest: timedelta
+    ) -> bool:
+        """Who was lately told what is kept out of the database, which must not hold who was referred."""
+        limits, now = self.installation.limits, self.installation.clock()
+        return limits.admit(f"{matter}:{place}:{person}", occasion, now, 1, rest)
+
+
+def over_the_limit(installation: Installation, person: PersonId, occasion: str, said_at: datetime) -> bool:
+    """Count a person's message, wherever it was said. `occasion` is the same if it is heard twice."""
+    most = installation.settings.safety.messages_a_minute
+    return not installation.limits.admit(f"messages:{person}", occasion, said_at, most, _MINUTE)
 
 
 def flooding(db: Connection, settings: SafetySettings, person: PersonId, said_at: datetime) -> bool:

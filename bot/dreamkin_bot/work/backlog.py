@@ -1,19 +1,42 @@
-"""The messages that are waiting for an answer, and the places that are waiting out a failure."""
+"""The messages that are waiting for an answer, and what stands between each and its reply."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, insert, or_, select, union, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, or_, select, update
 
-from dreamkin_bot.work.outbox import State
+from dreamkin_bot.groups.belonging import in_any_room, needs_vouching
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.patience import REPLIES
-from dreamkin_memory.places import Place, cast_of, characters_in, get_place, read_places
-from dreamkin_memory.store.tables.audience import places
-from dreamkin_memory.store.tables.work import outbox, unanswered
+from dreamkin_memory.places import Place, cast_of, characters_in, get_place
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_rows, get_row
+from dreamkin_memory.store.tables.audience import circles, places
+from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.safeguards import doubts
+from dreamkin_memory.store.tables.work import looks, unanswered
+
+VOUCHED_FOR = timedelta(seconds=30)  # for how long a platform's word on a membership counts
+_LONGEST_LOOK = timedelta(minutes=3)
+_ABSENCE = timedelta(minutes=1)
+
+_OWED = (
+    select(
+        unanswered,
+        places.c.failures,
+        select(func.max(looks.c.until)).filter_by(place_id=places.c.id).scalar_subquery().label("look_until"),
+        in_any_room(circles.c.person_id).label("borrows"),
+        exists()
+        .where(doubts.c.message_id == messages.c.id, messages.c.place_id == places.c.id)
+        .label("doubted"),
+    )
+    .select_from(unanswered.join(places).join(circles))
+    .where(unanswered.c.place_id == bindparam("place"))
+    .order_by(unanswered.c.message_id, unanswered.c.position)
+)
 
 
 @dataclass(frozen=True)
@@ -23,35 +46,91 @@ class Floor:
     place: Place
     speaker: Mind
     waiting: list[ItemId]
+    cast: list[Mind] = field(compare=False)
+    owed: int = field(compare=False)  # answers, by anyone who is present
+    heard_at: datetime | None = field(compare=False)
+    drafts: int = field(compare=False)
+    failures: int = field(compare=False)
+    retry_at: datetime | None = field(compare=False)
+    look_until: datetime | None = field(compare=False)
+    doubted: bool = field(compare=False)
+    borrows: bool = field(compare=False)  # it is a DM, whose person is in some platform's group
+    vouched_at: datetime | None = field(compare=False)  # none unless that was after every message came
+
+    def is_resting(self, now: datetime) -> bool:
+        """After a failure. A new message ends the wait."""
+        return self.retry_at is not None and self.retry_at > now
+
+    def is_ready(self, now: datetime) -> bool:
+        vouched = self.vouched_at is not None and abs(now - self.vouched_at) <= VOUCHED_FOR
+        return (vouched or not self.borrows) and not (self.look_until and self.look_until > now)
 
 
-def await_answer(db: Connection, place: PlaceId, message: ItemId, speakers: Sequence[Mind]) -> None:
+def await_answer(
+    db: Connection,
+    place: PlaceId,
+    message: ItemId,
+    speakers: Sequence[Mind],
+    *,
+    heard_at: datetime | None = None,
+    vouched_at: datetime | None = None,
+) -> None:
+    """`heard_at` is for a message that has only just been logged."""
     for position, mind in enumerate(speakers):
         key = {"message_id": message, "character_id": mind.character}
-        db.execute(delete(unanswered).filter_by(**key))
-        db.execute(insert(unanswered).values(**key, place_id=place, position=position))
+        if heard_at is None:
+            drop_rows(db, unanswered, **key)
+        row = {"place_id": place, "position": position, "heard_at": heard_at, "vouched_at": vouched_at}
+        add_rows(db, unanswered, key | row)
 
 
 def next_to_speak(db: Connection, place: PlaceId) -> Floor | None:
     """Whoever has been waited for longest. What is owed by a character who has left waits for its return."""
-    owed = select(unanswered).filter_by(place_id=place)
-    rows = db.execute(owed.order_by(unanswered.c.message_id, unanswered.c.position)).all()
+    rows = db.execute(_OWED, {"place": place}).all()
     if not rows:
         return None
     here = get_place(db, place)
     cast = {mind.character: mind for mind in cast_of(db, here)}
-    speaker = next((cast[row.character_id] for row in rows if row.character_id in cast), None)
-    if speaker is None:
+    rows = [row for row in rows if row.character_id in cast]
+    if not rows:
         return None
-    return Floor(here, speaker, [row.message_id for row in rows if row.character_id == speaker.character])
+    first = rows[0]
+    theirs = [row for row in rows if row.character_id == first.character_id]
+    return Floor(
+        here,
+        cast[first.character_id],
+        [row.message_id for row in theirs],
+        list(cast.values()),
+        owed=len(rows),
+        heard_at=first.heard_at,
+        drafts=first.drafts,
+        failures=first.failures,
+        retry_at=_earliest([row.retry_at for row in rows]),
+        look_until=first.look_until,
+        doubted=bool(first.doubted),
+        borrows=bool(first.borrows),
+        vouched_at=_earliest([row.vouched_at for row in theirs]),
+    )
+
+
+def _earliest(times: Sequence[datetime | None]) -> datetime | None:
+    """None is earlier than any."""
+    return None if None in times else min(filter(None, times))
 
 
 def mark_answered(db: Connection, floor: Floor) -> None:
-    """Raise `StaleSourceError` if they are no longer owed, as when another process has answered first."""
-    owed = delete(unanswered).filter_by(character_id=floor.speaker.character)
-    if db.execute(owed.where(unanswered.c.message_id.in_(floor.waiting))).rowcount != len(floor.waiting):
-        raise StaleSourceError
-    db.execute(update(places).filter_by(id=floor.place.id).values(failures=0, retry_at=None))
+    """Raise `StaleSourceError` if they are no longer owed."""
+    for message in floor.waiting:
+        if not drop_rows(db, unanswered, message_id=message, character_id=floor.speaker.character):
+            raise StaleSourceError
+    if floor.failures:
+        change_rows(db, places, {"id": floor.place.id}, failures=0)
+        change_rows(db, unanswered, {"place_id": floor.place.id}, retry_at=None)
+
+
+def count_draft(db: Connection, floor: Floor) -> None:
+    theirs = {"place_id": floor.place.id, "character_id": floor.speaker.character}
+    change_rows(db, unanswered, theirs, drafts=floor.drafts + 1)
 
 
 def drop(db: Connection, place: PlaceId) -> None:
@@ -65,23 +144,41 @@ def excuse_the_absent(db: Connection, place: Place) -> None:
     db.execute(delete(unanswered).filter_by(place_id=place.id).where(absent))
 
 
+def wait_for_the_absent(db: Connection, place: PlaceId, now: datetime) -> None:
+    """Keep what nobody present can answer from being swept up every second."""
+    change_rows(db, unanswered, {"place_id": place}, retry_at=now + _ABSENCE)
+
+
 def postpone(db: Connection, place: PlaceId, now: datetime) -> int:
-    """Put off a place whose reply failed. Return how many times in a row it has."""
-    failures: int = db.execute(select(places.c.failures).filter_by(id=place)).scalar_one() + 1
-    db.execute(
-        update(places).filter_by(id=place).values(failures=failures, retry_at=now + REPLIES.wait(failures))
-    )
+    """Put off a place whose reply failed. Return how many times in a row it has, or 0 if nothing is owed."""
+    failures: int = get_row(db, places, id=place).failures + 1
+    if not change_rows(db, unanswered, {"place_id": place}, retry_at=now + REPLIES.wait(failures), drafts=0):
+        return 0
+    change_rows(db, places, {"id": place}, failures=failures)
     return failures
 
 
-def places_with_work(db: Connection, platforms: Collection[str], now: datetime) -> list[Place]:
-    to_answer = (
-        select(unanswered.c.place_id)
-        .join(places)
-        .where(or_(places.c.retry_at.is_(None), places.c.retry_at <= now))
-        .correlate(None)
+def to_vouch_for(db: Connection, place: Place) -> list[ItemId]:
+    if not needs_vouching(db, place.circle.person):
+        return []
+    return [row.message_id for row in find_rows(db, unanswered, place_id=place.id)]
+
+
+def vouch_for(db: Connection, waiting: Sequence[ItemId], asked_at: datetime) -> None:
+    for batch in batches(waiting):
+        db.execute(update(unanswered).where(unanswered.c.message_id.in_(batch)).values(vouched_at=asked_at))
+
+
+def begin_look(db: Connection, place: PlaceId, message: ItemId, now: datetime) -> None:
+    add_rows(db, looks, {"message_id": message, "place_id": place, "until": now + _LONGEST_LOOK})
+
+
+def end_look(db: Connection, message: ItemId) -> None:
+    drop_rows(db, looks, message_id=message)
+
+
+def abandon_looks(db: Connection, platform: str) -> None:
+    """Only the gateway that heard a message can fetch what is attached to it."""
+    db.execute(
+        delete(looks).where(exists().where(places.c.id == looks.c.place_id, places.c.platform == platform))
     )
-    to_send = select(outbox.c.place_id).where(
-        outbox.c.state == State.WAITING, or_(outbox.c.retry_at.is_(None), outbox.c.retry_at <= now)
-    )
-    return read_places(db, places.c.id.in_(union(to_answer, to_send)), places.c.platform.in_(platforms))

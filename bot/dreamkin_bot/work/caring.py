@@ -1,23 +1,31 @@
 """The chores of care: expiry, reminders and check-ins. None calls a model unless someone asked for it."""
 
 import asyncio
-from collections.abc import Collection
 from datetime import timedelta
 
 from dreamkin_bot.following_up.checkins import check_in
 from dreamkin_bot.following_up.reminders import fire_due
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.safeguards.expiry import expire
+from dreamkin_bot.work import outbox
+from dreamkin_bot.work.leases import served_platforms
 from dreamkin_bot.work.schedule import Chore
 
 
 async def _let_go(installation: Installation) -> None:
     if minds := await installation.store.write(expire, installation.settings.privacy, installation.clock()):
         await asyncio.to_thread(lambda: installation.index.after_erasure(minds))
+    while await installation.store.write(outbox.prune, installation.clock()):
+        pass
 
 
 async def _remind(installation: Installation) -> None:
     await installation.store.write(fire_due, installation.clock(), installation.zone)
+
+
+async def _check_in(installation: Installation) -> None:
+    """Only where a gateway is running, or a message written by day might be sent by night."""
+    await check_in(installation, await installation.store.read(served_platforms))
 
 
 async def catch_up(installation: Installation) -> None:
@@ -26,9 +34,9 @@ async def catch_up(installation: Installation) -> None:
     await _remind(installation)
 
 
-def caring(installation: Installation, platforms: Collection[str]) -> list[Chore]:
+def caring(installation: Installation) -> list[Chore]:
     return [
         Chore("Expiry", lambda: _let_go(installation), timedelta(minutes=10)),
         Chore("Reminding", lambda: _remind(installation), timedelta(seconds=15)),
-        Chore("Checking in", lambda: check_in(installation, platforms), timedelta(minutes=15)),
+        Chore("Checking in", lambda: _check_in(installation), timedelta(minutes=15)),
     ]

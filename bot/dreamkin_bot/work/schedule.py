@@ -1,6 +1,5 @@
 """The clock's part in the work. It only ticks: what is due is decided from SQL at each tick."""
 
-import logging
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,15 +8,13 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from dreamkin_memory.errors import DreamkinError
-
-logger = logging.getLogger(__name__)
+from dreamkin_bot.work.failures import report
 
 
 @dataclass(frozen=True)
 class Chore:
     name: str
-    work: Callable[[], Awaitable[None]]
+    work: Callable[[], Awaitable[object]]
     every: timedelta
     at_once: bool = True
 
@@ -40,5 +37,5 @@ async def _do(chore: Chore) -> None:
     with suppress(CancelledError):  # at shutdown, which APScheduler would log as a crash
         try:
             await chore.work()
-        except DreamkinError as error:
-            logger.error("%s failed, and will be tried again. %s", chore.name, error)
+        except Exception as error:  # noqa: BLE001 (APScheduler would log its text, which may quote someone)
+            report("chore", f"{chore.name} failed, and will be tried again.", error)

@@ -1,16 +1,25 @@
-"""The running bot: its platforms, its dispatcher and its schedule."""
+"""The running bot: the roles that this process plays, from its start to its stop."""
 
 import asyncio
 import logging
-from datetime import timedelta
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
+from functools import partial
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Platform, PlatformError, Service
 from dreamkin_bot.settings import Settings
+from dreamkin_bot.work import backlog
 from dreamkin_bot.work.caring import caring
 from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_bot.work.dreaming import dreaming
-from dreamkin_bot.work.schedule import Chore, ticking
+from dreamkin_bot.work.dreaming import calling_sleepers
+from dreamkin_bot.work.failures import insist, report
+from dreamkin_bot.work.hints import Hints
+from dreamkin_bot.work.leases import SCHEDULER, Lease, LeaseLostError, gateway_of
+from dreamkin_bot.work.roles import Role
+from dreamkin_bot.work.schedule import ticking
+
+Running = Coroutine[None, None, None]
 
 logger = logging.getLogger(__name__)
 
@@ -32,28 +41,86 @@ def configured_platforms(settings: Settings, core: Service) -> list[Platform]:
     return platforms
 
 
-async def serve(installation: Installation, dispatcher: Dispatcher, platforms: list[Platform]) -> None:
-    """Run until cancelled. A platform that fails leaves the others running, and the last raises its error."""
-    dispatcher.platforms.update({platform.name: platform for platform in platforms})
+async def serve(
+    installation: Installation,
+    dispatcher: Dispatcher,
+    platforms: Sequence[Platform],
+    stopping: asyncio.Event | None = None,
+) -> None:
+    """Run until cancelled, or until `stopping` is set and the replies in hand have had time to go out."""
+    parts: list[Running] = [_sweep(installation, dispatcher), dispatcher.hints.run()]
+    if Role.GATEWAY in dispatcher.roles:
+        parts.append(_be_gateway(installation, dispatcher, platforms))
+    if Role.SCHEDULER in dispatcher.roles:
+        parts.append(_be_scheduler(installation, dispatcher.hints))
+    if stopping:
+        parts.append(_finish(installation, dispatcher, stopping))
+    tasks = [asyncio.create_task(part) for part in parts]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        ended.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await dispatcher.stop()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _sweep(installation: Installation, dispatcher: Dispatcher) -> None:
+    while True:
+        try:
+            await dispatcher.sweep()
+        except Exception as error:  # noqa: BLE001 (all recovery rests on the next sweep)
+            report("sweep", "Cannot look for work.", error)
+        await asyncio.sleep(installation.settings.work.sweep_seconds)
+
+
+async def _be_gateway(
+    installation: Installation, dispatcher: Dispatcher, platforms: Sequence[Platform]
+) -> None:
+    """A platform that fails leaves the others running, and the last raises its error."""
     running = len(platforms)
 
-    async def listen(platform: Platform) -> None:
-        nonlocal running
-        try:
+    async def listen(platform: Platform, lease: Lease) -> None:
+        await insist(lambda: installation.store.write(backlog.abandon_looks, platform.name))
+        with dispatcher.gateway.serving(platform, lease):
             await platform.listen()
+
+    async def keep(platform: Platform) -> None:
+        nonlocal running
+        title = f"the gateway for {platform.name.capitalize()}"
+        try:
+            await installation.holder.lead(gateway_of(platform.name), title, partial(listen, platform))
         except PlatformError as error:
             running -= 1
             if not running:
                 raise
             logger.error("%s", error)
 
-    listening = [asyncio.create_task(listen(platform)) for platform in platforms]
+    tasks = [asyncio.create_task(keep(platform)) for platform in platforms]
     try:
-        sweeping = Chore("Sweeping", dispatcher.sweep, timedelta(seconds=2))
-        with ticking(sweeping, dreaming(installation), *caring(installation, list(dispatcher.platforms))):
-            await asyncio.gather(*listening)
+        await asyncio.gather(*tasks)
     finally:
-        for task in listening:
+        for task in tasks:
             task.cancel()
-        await dispatcher.stop()
-        await asyncio.wait(listening)
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _be_scheduler(installation: Installation, hints: Hints) -> None:
+    async def tick(lease: Lease) -> None:
+        with ticking(calling_sleepers(installation, hints), *caring(installation)):
+            await asyncio.Event().wait()
+
+    while True:
+        try:
+            await installation.holder.lead(SCHEDULER, "the scheduler", tick)
+        except LeaseLostError as error:
+            logger.warning("%s", error)
+
+
+async def _finish(installation: Installation, dispatcher: Dispatcher, stopping: asyncio.Event) -> None:
+    await stopping.wait()
+    logger.info("Stopping, once the replies in hand have gone out.")
+    with suppress(TimeoutError):
+        async with asyncio.timeout(installation.settings.work.stop_seconds):
+            await dispatcher.finish()

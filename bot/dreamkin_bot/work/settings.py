@@ -1,11 +1,63 @@
 """How work is shared between processes, and how an operator watches it."""
 
-from dreamkin_memory.section import Section
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, field_validator
+
+from dreamkin_memory.section import Section, Token
 
 
 class WorkSettings(Section):
-    """How replies and dreams are shared between processes."""
+    """How replies and dreams are shared between processes. One process needs none of this."""
+
+    redis_url: Token | None = Field(None, examples=["redis://:password@localhost:6379/0"])
+    """A Redis server, through which processes wake each other and share rate limits. Without one, they find
+    work at their next sweep. Give each installation its own database number."""
+
+    replies_at_once: int = Field(256, ge=1, le=10_000)
+    """The most replies that one worker writes at a time."""
+
+    dreams_at_once: int = Field(2, ge=0, le=1000)
+    """The most circles that one worker dreams for at a time. With 0, it leaves dreams to other workers."""
+
+    sweep_seconds: float = Field(1, ge=0.05, le=10)
+    """How often a process looks in the database for work that it was not told of."""
+
+    lease_seconds: float = Field(20, ge=1, le=3600)
+    """How long a process may be silent before others take over its work."""
+
+    stop_seconds: float = Field(8, ge=0, le=3600)
+    """How long a process that is told to stop waits for the replies that it is writing and sending."""
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not _names_a_server(url.get_secret_value()):
+            raise ValueError(
+                "write it as redis://:password@host:6379/0, or rediss:// for TLS. "
+                "Percent-encode any / ? # or @ in the password."
+            )
+        return url
+
+
+def _names_a_server(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        reachable = parts.scheme in ("redis", "rediss") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # its text may hold part of the password
+        return False
+    return (reachable and (parts.path.strip("/") or "0").isdecimal()) or parts.scheme == "unix"
 
 
 class MonitoringSettings(Section):
-    """Health, metrics and logs."""
+    """Health, metrics and logs of `dreamkin run`. None of them holds anything that was said."""
+
+    port: int | None = Field(None, ge=1, le=65_535, examples=[9464])
+    """Serve /health, and /metrics for Prometheus, on this port. Each process on a machine needs its own."""
+
+    host: str = Field("127.0.0.1", min_length=1)
+    """The address to serve them on. They ask for no password."""
+
+    log_format: Literal["text", "json"] = "text"
+    """With "json", each line of the log is one object."""

@@ -3,8 +3,9 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
+from itertools import count
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
@@ -27,6 +28,7 @@ from dreamkin_memory.protocols import ChatModel, Clock, Progress
 from dreamkin_memory.records import Memory, MemoryKind
 from dreamkin_memory.scenes import PAUSE, close_scenes
 from dreamkin_memory.store import Store, batches
+from dreamkin_memory.store.fenced import Claim
 from dreamkin_memory.store.tables.log import scenes
 
 if TYPE_CHECKING:
@@ -69,6 +71,7 @@ class Dreamer:
     zone: tzinfo
     settings: DreamSettings
     curated: Callable[[str], bool]  # given a character's name
+    claim: Claim
 
     async def dream(
         self,
@@ -84,32 +87,51 @@ class Dreamer:
         """
         night = Night()
         due = await self._find_due(circle, asked=asked)
-        history = self._plan([each for each in due if each.history])
+        history = self._plan([each for each in due if each.history and self._worth_a_call(each)])
         imported = len({line.id for sitting in history for line in sitting.lines})
         if imported > self.settings.long_import and not confirmed:
             read = sum(passage.tokens for sitting in history for passage in sitting.passages)
             night.held_back = Estimate(imported, 2 * len(history), read + _TOKENS_AROUND * len(history))
             due = [each for each in due if not each.history]
-        sittings = self._plan(due)
-        for done, sitting in enumerate(sittings):
+        total, sat = len(self._plan(list(filter(self._worth_a_call, due)))), count()
+
+        def report() -> None:
             if progress:
-                progress(done, len(sittings))
+                progress(min(next(sat), total), total)
+
+        for each in dict.fromkeys(each.mind.circle for each in due):
+            async with self.claim(each) as store:
+                await replace(self, store=store)._dream_in(each, night, report, asked=asked)
+        return night
+
+    async def _dream_in(
+        self, circle: CircleId, night: Night, report: Callable[[], None], *, asked: bool
+    ) -> None:
+        """What is due is read again, since whoever had the circle before may have dreamt some of it."""
+        due = await self.store.read(
+            ledger.due_scenes, self.clock(), scenes.c.circle_id == circle, asked=asked
+        )
+        due = [each for each in due if not (each.history and night.held_back)]
+        if passed := [each for each in due if not self._worth_a_call(each)]:
+            await self.store.write(self._pass_over, passed)
+        due = list(filter(self._worth_a_call, due))
+        for sitting in self._plan(due):
+            report()
             await self._sit(sitting, night)
         for mind in {each.mind: None for each in due if each.passage.scene in night.dreamt}:
             night.lapses += await Reflecting(self.store, self.model, self.settings, mind, self.clock()).run()
-        return night
+
+    def _worth_a_call(self, due: ledger.Due) -> bool:
+        return bool(due.passage.lines) and not self.curated(due.mind.name)
 
     async def _find_due(self, circle: CircleId | None, *, asked: bool) -> list[ledger.Due]:
         now = self.clock()
         where = [] if circle is None else [scenes.c.circle_id == circle]
         await self.store.write(close_scenes, *where, *([] if asked else [scenes.c.ended_at < now - PAUSE]))
         due = await self.store.read(ledger.due_scenes, now, *where, asked=asked)
-        passed = [each for each in due if self.curated(each.mind.name) or not each.passage.lines]
-        if passed:
-            await self.store.write(self._pass_over, passed)
-            due = [each for each in due if each.passage.lines and not self.curated(each.mind.name)]
-        wait = timedelta(hours=self.settings.gather_hours)
-        return due if asked else await self.store.read(ledger.gathered, due, now, wait)
+        if asked:
+            return due
+        return await self.store.read(ledger.gathered, due, now, timedelta(hours=self.settings.gather_hours))
 
     def _pass_over(self, db: Connection, due: Sequence[ledger.Due]) -> None:
         for each in due:

@@ -6,12 +6,26 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, exists, func, insert, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    and_,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    true,
+)
 
 from dreamkin_memory.access import LASTING, inner_gate
 from dreamkin_memory.derivation import require_unchanged
 from dreamkin_memory.dreamscape.passages import Passage
 from dreamkin_memory.errors import StaleSourceError
+from dreamkin_memory.ids import CircleId
 from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind, get_mind
 from dreamkin_memory.patience import DREAMS
@@ -31,8 +45,7 @@ class Due:
     history: bool  # it was imported, and nobody has asked for it to be dreamt yet
 
 
-def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], asked: bool) -> list[Due]:
-    """Oldest first. Imported history, and scenes backing off after a failure, wait to be asked for."""
+def _undreamt(now: datetime, *conditions: ColumnElement[bool], asked: bool) -> Select[*tuple[Any, ...]]:
     earlier = dreams.alias()
     begun = exists().where(earlier.c.scene_id == scenes.c.id, earlier.c.mind_id == minds.c.id)
     witnessed = exists().where(
@@ -53,10 +66,15 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
         .join_from(scenes, minds, minds.c.circle_id == scenes.c.circle_id)
         .outerjoin(dreams, this_dream)
         .where(scenes.c.closed, dreams.c.done.is_not(True), witnessed, *conditions)
-        .order_by(scenes.c.began_at, scenes.c.id, minds.c.id)
     )
     if not asked:
         query = query.where(~history, or_(dreams.c.retry_at.is_(None), dreams.c.retry_at <= now))
+    return query
+
+
+def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], asked: bool) -> list[Due]:
+    """Oldest first. Imported history, and scenes backing off after a failure, wait to be asked for."""
+    query = _undreamt(now, *conditions, asked=asked).order_by(scenes.c.began_at, scenes.c.id, minds.c.id)
     rows = db.execute(query).all()
     dreamers = {mind: get_mind(db, mind) for mind in {row.mind for row in rows}}
     barred = {mind: barred_to(db, mind) for mind in dreamers}
@@ -85,6 +103,21 @@ def gathered(db: Connection, due: Sequence[Due], now: datetime, wait: timedelta)
 
     circles = {mind.circle for mind, waiting in by_mind.items() if ready(mind, waiting)}
     return [each for each in due if each.mind.circle in circles]
+
+
+def circles_due(db: Connection, now: datetime, wait: timedelta) -> set[CircleId]:
+    """Those that `gathered` may let through, found without reading a line."""
+    lines = select(func.count()).select_from(messages).where(messages.c.scene_id == scenes.c.id, LASTING)
+    due = _undreamt(now, asked=False).add_columns(minds.c.circle_id, lines.scalar_subquery().label("lines"))
+    each = due.subquery()
+    last = select(func.max(dreams.c.at)).where(dreams.c.mind_id == each.c.mind, dreams.c.done)
+    ready = or_(
+        func.coalesce(last.scalar_subquery() <= now - wait, true()),
+        func.max(each.c.failures) > 0,
+        func.count(each.c.through_id) > 0,
+        func.sum(each.c.lines) >= _ENOUGH_LINES,
+    )
+    return set(db.scalars(select(each.c.circle_id).group_by(each.c.mind, each.c.circle_id).having(ready)))
 
 
 def require_due(db: Connection, mind: Mind, passages: Sequence[Passage]) -> None:

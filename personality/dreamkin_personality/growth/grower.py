@@ -10,12 +10,15 @@ from sqlalchemy import Connection
 
 from dreamkin_memory.asking import Answer, ask_for
 from dreamkin_memory.errors import InvalidAnswerError, ModelError, StaleSourceError
+from dreamkin_memory.ids import CircleId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import zone_of
 from dreamkin_memory.protocols import ChatModel, Clock, Request, Turn
 from dreamkin_memory.quoting import clip
 from dreamkin_memory.records import Message
 from dreamkin_memory.store import Store
+from dreamkin_memory.store.fenced import Claim
+from dreamkin_memory.store.tables.log import scenes
 from dreamkin_personality.growth import ledger, reflection
 from dreamkin_personality.growth.evidence import Sifter, meetings
 from dreamkin_personality.growth.history import add_step, evidence_for, read_gates, read_persona
@@ -59,14 +62,19 @@ class Grower:
     zone: tzinfo
     roster: Roster
     settings: GrowthSettings
+    claim: Claim
     season: Season = field(default_factory=Season)
 
-    async def grow(self, *, asked: bool = False) -> Season:
+    async def grow(self, *, asked: bool = False, circle: CircleId | None = None) -> Season:
         """A mind whose model fails keeps its scenes until its next turn, and holds up no other."""
         pause = None if asked else timedelta(hours=self.settings.every_hours)
-        for mind, dreamt in (await self.store.read(ledger.waiting, pause)).items():
+        where = [] if circle is None else [scenes.c.circle_id == circle]
+        for mind in await self.store.read(ledger.waiting, pause, *where):
             try:
-                await self._grow(mind, dreamt)
+                async with self.claim(mind.circle) as store:  # whoever had it before may have been first
+                    left = await store.read(ledger.waiting, pause, scenes.c.circle_id == mind.circle)
+                    if mind in left:
+                        await replace(self, store=store)._grow(mind, left[mind])
             except ModelError as error:
                 self.season.faults.append(str(error))
         return self.season

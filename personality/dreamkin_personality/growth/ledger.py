@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from sqlalchemy import Connection, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, exists, func, insert, select, update
 
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import MindId, SceneId
@@ -22,7 +22,9 @@ class Dreamt:
     began_at: datetime
 
 
-def waiting(db: Connection, pause: timedelta | None) -> dict[Mind, list[Dreamt]]:
+def waiting(
+    db: Connection, pause: timedelta | None, *conditions: ColumnElement[bool]
+) -> dict[Mind, list[Dreamt]]:
     """Oldest first. A mind is due once it has dreamt a scene `pause` or more after it last looked back.
 
     The clock plays no part, so a mind that nobody talks to never falls due.
@@ -38,7 +40,7 @@ def waiting(db: Connection, pause: timedelta | None) -> dict[Mind, list[Dreamt]]
         )
         .join(scenes, (scenes.c.id == dreams.c.scene_id) & (scenes.c.revision == dreams.c.revision))
         .outerjoin(growth_states, growth_states.c.mind_id == dreams.c.mind_id)
-        .where(dreams.c.done, ~grown)
+        .where(dreams.c.done, ~grown, *conditions)
         .order_by(scenes.c.began_at, scenes.c.id)
     )
     found: dict[MindId, list[Dreamt]] = defaultdict(list)

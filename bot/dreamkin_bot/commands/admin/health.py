@@ -48,7 +48,7 @@ def _replies(db: Connection, call: Call) -> list[str]:
     return [
         f"Answers owed: {owed:,}."
         + (f" The model is failing in {count(failing, 'place')}." if failing else ""),
-        f"Messages sent: {sent:,}; waiting to be sent: {waiting:,}; given up on: {failed:,}.",
+        f"Messages sent in the last day: {sent:,}; waiting to be sent: {waiting:,}; given up on: {failed:,}.",
     ]
 
 

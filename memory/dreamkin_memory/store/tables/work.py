@@ -2,7 +2,9 @@
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
+    Float,
     Index,
     Integer,
     Table,
@@ -19,6 +21,19 @@ unanswered = Table(
     link("character_id", "characters", key=True),  # who is to answer it
     link("place_id", "places", index=True),
     Column("position", Integer, nullable=False),  # among those who are to
+    Column("heard_at", Moment),  # none if there is no burst to wait out
+    Column("vouched_at", Moment),  # when the platforms were last asked which groups its DM may draw on
+    Column("retry_at", Moment),
+    Column("drafts", Integer, nullable=False, server_default="0"),  # thrown away so far
+)
+
+# Messages whose images or voice notes the gateway is putting into words. Replies there wait for that.
+looks = Table(
+    "looks",
+    metadata,
+    belongs_to("message_id", "messages", key=True),
+    link("place_id", "places"),
+    Column("until", Moment, nullable=False),
 )
 
 outbox = Table(
@@ -35,6 +50,9 @@ outbox = Table(
     Column("parts_sent", Integer, nullable=False, server_default="0"),
     Column("failures", Integer, nullable=False, server_default="0"),
     Column("retry_at", Moment),
+    Column("heard_at", Moment),  # of the first message that a reply answers
+    Column("ended_at", Moment, index=True),  # when it was sent or given up on
+    Column("once", Boolean),  # a notice that is not to be repeated, so its row is never pruned
     Index(None, "state", "place_id"),
     **NEVER_REUSE_IDS,
 )
@@ -45,4 +63,28 @@ deliveries = Table(
     link("place_id", "places", key=True),
     Column("outside_id", Text, primary_key=True),  # the platform's id for one part of a reply
     belongs_to("message_id", "messages", index=True),
+)
+
+# Circles that the scheduler has found to have something to dream of.
+sleepers = Table(
+    "sleepers",
+    metadata,
+    link("circle_id", "circles", key=True),
+    Column("since", Moment, nullable=False),
+    Column("called", Boolean, nullable=False),  # false after a failure, until the scheduler next looks
+)
+
+holders = Table(
+    "holders",
+    metadata,
+    Column("id", Text, primary_key=True),  # one run of one process
+    Column("expires", Float, nullable=False),  # in seconds since 1970, on the database's clock
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("subject", Integer, primary_key=True),  # the place or circle, or 0
+    Column("holder", Text, nullable=False),
 )

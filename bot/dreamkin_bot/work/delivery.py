@@ -1,0 +1,180 @@
+"""Delivers what has been committed for sending, in order within each place."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection, bindparam, exists, func, or_, select
+
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.platforms import DeliveryError, Outgoing, Platform
+from dreamkin_bot.platforms.signatures import STANDING, Key
+from dreamkin_bot.work.failures import COUNTS, insist, report
+from dreamkin_bot.work.leases import Lease
+from dreamkin_bot.work.outbox import State
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.ids import ItemId, PlaceId
+from dreamkin_memory.minds import Mind
+from dreamkin_memory.patience import CONNECTIONS
+from dreamkin_memory.people import Address
+from dreamkin_memory.store.columns import Moment
+from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows
+from dreamkin_memory.store.tables.audience import characters, circles, minds, places
+from dreamkin_memory.store.tables.log import messages, traces
+from dreamkin_memory.store.tables.work import deliveries, outbox, unanswered
+
+_MOST_FAULTS = 5  # of Dreamkin's own, before a message is given up on so that those behind it can go
+
+_VOICES = minds.alias()
+_WAITING = (
+    select(
+        outbox,
+        *places.c["platform", "outside_id"],
+        circles.c.person_id,
+        traces.c.mind_id,
+        *minds.c["character_id", "circle_id"],
+        characters.c.name,
+        select(func.count())
+        .where(_VOICES.c.circle_id == minds.c.circle_id)
+        .scalar_subquery()
+        .label("voices"),
+        exists()
+        .where(unanswered.c.place_id == outbox.c.place_id)
+        .where(or_(unanswered.c.retry_at.is_(None), unanswered.c.retry_at <= bindparam("now", type_=Moment)))
+        .label("followed"),
+    )
+    .select_from(outbox.join(places).join(circles))
+    .outerjoin(traces, traces.c.id == outbox.c.message_id)
+    .outerjoin(minds, minds.c.id == traces.c.mind_id)
+    .outerjoin(characters, characters.c.id == minds.c.character_id)
+    .where(outbox.c.state == State.WAITING, outbox.c.place_id == bindparam("place"))
+    .order_by(outbox.c.id)
+    .limit(2)
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Parcel:
+    id: int
+    place: PlaceId
+    address: Address
+    in_a_dm: bool
+    speaker: str | None
+    text: str
+    parts_sent: int
+    failures: int
+    once: bool
+    last: bool  # nothing else was waiting to be sent there
+    followed: bool  # by a reply that is yet to be written
+    heard_at: datetime | None
+    reply: ItemId | None = None
+    signed: bool = False  # other characters speak through the same bot there
+    keys: tuple[Key, ...] = ()
+
+
+async def deliver(
+    installation: Installation,
+    platforms: Mapping[str, Platform],
+    place: PlaceId,
+    leases: Mapping[str, Lease] | None = None,
+    on_sent: Callable[[Parcel], None] | None = None,
+) -> None:
+    """A part is sent twice only if the platform took it and this process never recorded that."""
+    store, clock = installation.store, installation.clock
+    while parcel := await store.read(_next_parcel, place, clock(), leases or {}):
+        if parcel.address.platform not in platforms:
+            return
+        try:
+            await _send(installation, platforms[parcel.address.platform], parcel)
+        except DeliveryError as error:
+            COUNTS["send"] += 1
+            outcome = "Giving up." if error.final else "It will be sent again."
+            logger.warning("A message to %s was not delivered (%s). %s", parcel.address, error, outcome)
+            await store.write(_note_failure, parcel, clock(), error.retry_after, final=error.final)
+        except BrokenPipeError:  # whoever was reading the terminal has gone
+            raise
+        except Exception as error:  # noqa: BLE001 (whatever went wrong, it must not be sent again at once)
+            report("send", f"A message to {parcel.address} was not delivered.", error)
+            await store.write(_note_failure, parcel, clock(), None, final=parcel.failures >= _MOST_FAULTS)
+        else:
+            if on_sent:
+                on_sent(parcel)
+            if parcel.last:
+                return
+
+
+async def _send(installation: Installation, platform: Platform, parcel: Parcel) -> None:
+    store, clock = installation.store, installation.clock
+    parts = platform.split(parcel.text, parcel.speaker if parcel.signed else None) if parcel.text else []
+    avatar = None if parcel.in_a_dm else await asyncio.to_thread(_avatar, installation, parcel.speaker)
+    if parcel.parts_sent >= len(parts):
+        await store.write(_note_sent, parcel, parcel.parts_sent, None, clock())
+    for number in range(parcel.parts_sent, len(parts)):
+        last, nonce = number + 1 == len(parts), f"{parcel.id}-{number}"
+        keys = parcel.keys if last else ()
+        sent = await platform.send(
+            Outgoing(parcel.address, parcel.speaker, parts[number], nonce, avatar, keys)
+        )
+        # To give up here would send it again, and with a full disk for ever.
+        await insist(partial(store.write, _note_sent, parcel, number + 1, sent, clock() if last else None))
+
+
+def _next_parcel(db: Connection, place: PlaceId, now: datetime, leases: Mapping[str, Lease]) -> Parcel | None:
+    rows = db.execute(_WAITING, {"place": place, "now": now}).all()
+    if not rows or ((row := rows[0]).retry_at and row.retry_at > now):
+        return None
+    if row.platform in leases and not leases[row.platform].is_held(db):
+        return None
+    text = row.notice
+    if row.message_id:
+        author = Mind(row.mind_id, row.character_id, row.circle_id, row.name)
+        reply = inner_gate(author).messages(db, messages.c.id == row.message_id)
+        text = reply[0].text if reply else ""
+    return Parcel(
+        row.id,
+        place,
+        Address(row.platform, row.outside_id),
+        in_a_dm=row.person_id is not None,
+        speaker=row.name,
+        text=text,
+        parts_sent=row.parts_sent,
+        failures=row.failures,
+        once=bool(row.once),
+        last=len(rows) == 1,
+        followed=bool(row.followed),
+        heard_at=row.heard_at,
+        reply=row.message_id,
+        signed=row.voices > 1 and row.person_id is None,
+        keys=tuple(Key(label, STANDING + command) for label, command in row.offers or ()),
+    )
+
+
+def _avatar(installation: Installation, speaker: str | None) -> str | bytes | None:
+    roster = installation.roster
+    return (roster.get(speaker).avatar_url or roster.avatar(speaker)) if speaker else None
+
+
+def _note_sent(
+    db: Connection, parcel: Parcel, parts: int, outside_id: str | None, ended: datetime | None
+) -> None:
+    end = {"state": State.SENT, "ended_at": None if parcel.once else ended} if ended else {}
+    still_there = change_rows(db, outbox, {"id": parcel.id}, parts_sent=parts, **end)
+    if still_there and parcel.reply and outside_id:
+        key = {"place_id": parcel.place, "outside_id": outside_id}
+        drop_rows(db, deliveries, **key)  # a nonce returns the same id for a repeated send
+        add_rows(db, deliveries, key | {"message_id": parcel.reply})
+
+
+def _note_failure(
+    db: Connection, parcel: Parcel, now: datetime, wait: timedelta | None, *, final: bool
+) -> None:
+    """One that was withheld while it was being sent stays withheld."""
+    failures = parcel.failures + 1
+    values = {"failures": failures, "retry_at": now + (wait or CONNECTIONS.wait(failures))}
+    state = State.FAILED if final else State.WAITING
+    change_rows(db, outbox, {"id": parcel.id, "state": State.WAITING}, state=state, **values)
