@@ -17,6 +17,8 @@ from dreamkin_memory.rooms import Room
 from dreamkin_memory.store.tables.log import messages
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.both_databases
+
 
 class Wire:
     """A platform reduced to its far end: a list of what was sent, and of faults to come."""

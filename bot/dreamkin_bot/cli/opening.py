@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from dreamkin_bot.installation import Installation
+from dreamkin_bot.settings import Settings
 
 T = TypeVar("T")
 
@@ -22,9 +23,13 @@ def opened() -> Iterator[Installation]:
         asyncio.run(installation.close())
 
 
-def run_opened(work: Callable[[Installation], Coroutine[None, None, T]]) -> T:
-    log_to_stderr()
+def run_opened(
+    work: Callable[[Installation], Coroutine[None, None, T]],
+    log: Callable[[Settings], logging.Handler] | None = None,
+) -> T:
+    """`log` is for a service, which says more, and in a form of its own."""
     installation = Installation.open()
+    log_to_stderr(service=log is not None, handler=log(installation.settings) if log else None)
 
     async def session() -> T:
         try:
@@ -35,9 +40,9 @@ def run_opened(work: Callable[[Installation], Coroutine[None, None, T]]) -> T:
     return asyncio.run(session())
 
 
-def log_to_stderr(*, service: bool = False) -> None:
+def log_to_stderr(*, service: bool = False, handler: logging.Handler | None = None) -> None:
     """Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[handler or logging.StreamHandler()])
     logging.getLogger("dreamkin_bot").setLevel(logging.INFO if service else logging.WARNING)
     for chatty in ("apscheduler", "discord.client", "huggingface_hub", "pypdf"):
         logging.getLogger(chatty).setLevel(logging.ERROR)

@@ -10,7 +10,7 @@ from dreamkin_bot.cli.opening import run_opened
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_bot.work.logs import service_log
+from dreamkin_bot.work.logs import service_handler
 from dreamkin_bot.work.monitoring import monitored
 from dreamkin_bot.work.roles import Role
 from dreamkin_bot.work.service import configured_platforms, serve
@@ -20,7 +20,9 @@ logger = logging.getLogger(__name__)
 
 
 def run(roles: Collection[Role] = tuple(Role)) -> None:
-    run_opened(lambda installation: _run(installation, roles))
+    run_opened(
+        lambda installation: _run(installation, roles), lambda settings: service_handler(settings, roles)
+    )
 
 
 async def _run(installation: Installation, roles: Collection[Role]) -> None:
@@ -36,7 +38,7 @@ async def _run(installation: Installation, roles: Collection[Role]) -> None:
         await installation.warm_up()
     await installation.holder.start()
     stopping = asyncio.Event()
-    with service_log(installation.settings, roles), monitored(installation, dispatcher, stopping):
+    with monitored(installation, dispatcher, stopping):
         serving = asyncio.create_task(serve(installation, dispatcher, platforms, stopping))
 
         def stop() -> None:

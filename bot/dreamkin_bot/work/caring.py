@@ -23,6 +23,11 @@ async def _remind(installation: Installation) -> None:
     await installation.store.write(fire_due, installation.clock(), installation.zone)
 
 
+async def _tidy(installation: Installation) -> None:
+    if installation.settings.qdrant.url:
+        await asyncio.to_thread(lambda: installation.index.tidy(installation.clock()))
+
+
 async def _check_in(installation: Installation) -> None:
     """Only where a gateway is running, or a message written by day might be sent by night."""
     await check_in(installation, await installation.store.read(served_platforms))
@@ -32,11 +37,13 @@ async def catch_up(installation: Installation) -> None:
     """For the terminal, which may be all that ever runs."""
     await _let_go(installation)
     await _remind(installation)
+    await _tidy(installation)
 
 
 def caring(installation: Installation) -> list[Chore]:
     return [
         Chore("Expiry", lambda: _let_go(installation), timedelta(minutes=10)),
         Chore("Reminding", lambda: _remind(installation), timedelta(seconds=15)),
+        Chore("Tidying Qdrant", lambda: _tidy(installation), timedelta(minutes=1)),
         Chore("Checking in", lambda: _check_in(installation), timedelta(minutes=15)),
     ]

@@ -4,7 +4,6 @@ import json
 import logging
 import traceback
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from urllib.parse import unquote, urlsplit
 
@@ -17,18 +16,11 @@ _REPEAT_SECONDS = 10
 _SHORTEST_SECRET = 6  # a shorter one would blank out ordinary words
 
 
-@contextmanager
-def service_log(settings: Settings, roles: Collection[Role]) -> Iterator[None]:
-    root, own = logging.getLogger(), logging.getLogger("dreamkin_bot")
+def service_handler(settings: Settings, roles: Collection[Role]) -> logging.Handler:
     handler = logging.StreamHandler()
     handler.setFormatter(_Lines(settings, roles))
     handler.addFilter(_Repeats())
-    before, root.handlers = root.handlers, [handler]
-    own.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        root.handlers = before
+    return handler
 
 
 class _Lines(logging.Formatter):
