@@ -44,11 +44,12 @@ class Meter:
         self, request: Request, model: ModelSettings, call: Callable[[Request], Awaitable[Completion]]
     ) -> Completion:
         """The cost is reserved beforehand, so that calls at the same moment cannot pass a cap together."""
-        row = await self.store.write(self._reserve, request, model.name)
+        write = self.store.write if any(vars(self.settings).values()) else self.store.write_aside
+        row = await write(self._reserve, request, model.name)
         try:
             completion = await call(request)
         except ModelError:
-            await self.store.write(_settle, row, Outcome.FAILED, 0, 0, None)
+            await self.store.write_aside(_settle, row, Outcome.FAILED, 0, 0, None)
             raise
         read = completion.tokens_read or _estimate(request)
         written = completion.tokens_written or tokens(completion.text)
@@ -56,7 +57,7 @@ class Meter:
         money = (
             (read * (model.input_price or 0) + written * (model.output_price or 0)) / 1e6 if priced else None
         )
-        await self.store.write(_settle, row, Outcome.ANSWERED, read, written, money)
+        await self.store.write_aside(_settle, row, Outcome.ANSWERED, read, written, money)
         return completion
 
     async def note_unusable(self, request: Request, model: ModelSettings) -> None:

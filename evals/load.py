@@ -1,0 +1,176 @@
+"""How many replies a second one process sustains, and what further workers add.
+
+The bot runs in this process with its default settings and the real embedder. Only the platform is a stand-in,
+because Telegram allows one token 30 messages a second, and Discord 50 requests. Each talker writes, waits for
+the answer and writes again at once, so the bot is never short of work. After a while another takes their seat.
+"""
+
+import argparse
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from random import Random
+from statistics import quantiles
+
+from dreamkin_bot.companion import Companion
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.platforms import Incoming, Outgoing, Service
+from dreamkin_bot.work.dispatch import Dispatcher
+from dreamkin_bot.work.service import serve
+from dreamkin_memory.people import Address
+from evals.load_model import lines_in
+from evals.load_people import PLATFORM, origin_of, populate
+
+_TURNS = (10, 30)  # that one person stays for
+_TICK = 0.01  # seconds between looks at the event loop
+_REPORTS = 10
+
+
+@dataclass
+class Crowd:
+    """A platform full of people."""
+
+    core: Service
+    installation: Installation
+    lines: Sequence[str]
+    away: deque[int]
+    talking: int
+    name: str = PLATFORM
+    waits: list[float] = field(default_factory=list)  # from a message to its reply, since the last report
+    _answered: dict[Address, asyncio.Event] = field(default_factory=dict)
+    _ids: Iterator[int] = field(default_factory=count)
+
+    async def listen(self) -> None:
+        await asyncio.gather(*(self._seat(Random(seat)) for seat in range(self.talking)))
+
+    def split(self, text: str, signed: str | None = None) -> list[str]:
+        return [text]
+
+    async def send(self, outgoing: Outgoing) -> str:
+        if outgoing.speaker and outgoing.place in self._answered:
+            self._answered.pop(outgoing.place).set()
+        return str(next(self._ids))
+
+    @asynccontextmanager
+    async def typing(self, place: Address, speaker: str) -> AsyncIterator[None]:
+        yield
+
+    async def belonging(self, *_: object) -> None:
+        return None
+
+    async def _seat(self, random: Random) -> None:
+        await asyncio.sleep(random.uniform(0, 5))
+        while True:
+            person = self.away.popleft()
+            origin, turns = origin_of(person), random.randint(*_TURNS)
+            first = random.randrange(len(self.lines) - turns)
+            for line in self.lines[first : first + turns]:
+                answered = self._answered[origin.place] = asyncio.Event()
+                started = time.perf_counter()
+                await self.core.hear(Incoming(origin, line, self.installation.clock(), str(next(self._ids))))
+                await answered.wait()
+                self.waits.append(time.perf_counter() - started)
+            self.away.append(person)
+
+
+async def watch(crowd: Crowd, seconds: float) -> None:
+    """Print a line for each tenth of the run."""
+    print("  second  replies/s  median wait  95% wait  longest stall  CPU a reply  memory")
+    began, rates, stalls = time.perf_counter(), [], []
+    for report in range(1, _REPORTS + 1):
+        since, cpu, stall = time.perf_counter(), time.process_time(), 0.0
+        while (before := time.perf_counter()) < began + seconds * report / _REPORTS:
+            await asyncio.sleep(_TICK)
+            stall = max(stall, time.perf_counter() - before - _TICK)
+        waits, crowd.waits = crowd.waits, []
+        rates.append(len(waits) / (before - since))
+        stalls.append(stall)
+        cuts = quantiles(waits, n=20) if len(waits) > 1 else [float("nan")] * 19
+        each = (time.process_time() - cpu) / max(len(waits), 1)
+        print(
+            f"{before - began:8.0f} {rates[-1]:10.1f} {cuts[9]:10.1f} s {cuts[18]:7.1f} s {stall * 1000:11.0f} ms"
+            f" {each * 1000:9.1f} ms {resident_megabytes():4.0f} MB",
+            flush=True,
+        )
+    sustained = sum(rates[1:]) / len(rates[1:])
+    print(
+        f"After the first tenth: {sustained:.1f} replies a second. Longest stall: {max(stalls) * 1000:.0f} ms."
+    )
+
+
+def resident_megabytes() -> float:
+    return int(Path("/proc/self/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
+
+
+async def run(options: argparse.Namespace, lines: Sequence[str]) -> None:
+    installation = Installation.open()
+    await installation.warm_up()
+    dispatcher = Dispatcher(Companion(installation))
+    crowd = Crowd(dispatcher, installation, lines, deque(range(options.people)), options.talking)
+    serving = asyncio.create_task(serve(installation, dispatcher, [crowd]))
+    await watch(crowd, options.seconds)
+    serving.cancel()
+    await asyncio.wait([serving])
+    await installation.close()
+
+
+@contextmanager
+def running(*arguments: object) -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)]) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
+
+
+def prepare(folder: Path, people: int, lines: Sequence[str]) -> None:
+    if not folder.exists():
+        os.environ["DREAMKIN_HOME"] = str(folder)
+        installation = Installation.open()
+        populate(installation, people, lines[:2000])
+        asyncio.run(installation.close())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("chats", type=Path, help="a folder of logs, whose lines both sides will say")
+    parser.add_argument("--people", type=int, default=1000)
+    parser.add_argument("--talking", type=int, default=200)
+    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument(
+        "--keep", type=Path, help="a folder of your own in which to keep the people between runs"
+    )
+    options = parser.parse_args()
+    lines = lines_in(options.chats)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    os.environ.update(
+        DREAMKIN_MODEL__BASE_URL=f"http://127.0.0.1:{port}/v1",
+        DREAMKIN_MODEL__NAME="loopback",
+        DREAMKIN_ACCESS__EVERYONE="true",
+        DREAMKIN_PRIVACY__CONSENT="notice",
+        DREAMKIN_SAFETY__MESSAGES_A_MINUTE="1000",
+        NO_PROXY="127.0.0.1",
+    )
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        stack.enter_context(running("evals.load_model", port, 1, options.chats))
+        people = options.keep or scratch / "people"
+        prepare(people, options.people, lines)
+        os.environ["DREAMKIN_HOME"] = str(shutil.copytree(people, scratch / "home"))
+        asyncio.run(run(options, lines))
+
+
+if __name__ == "__main__":
+    main()
