@@ -1,0 +1,61 @@
+"""Peak memory and time of `dreamkin move`, at two sizes.
+
+Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python evals/move_memory.py
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psycopg
+
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.installation import Installation
+from dreamkin_memory.circles import dm_circle
+from dreamkin_memory.log import Utterance, witness
+from dreamkin_memory.minds import enrol, wake
+from dreamkin_memory.people import Address, meet
+from dreamkin_memory.places import new_place
+from dreamkin_memory.records import Speaker
+from dreamkin_memory.store.rows import add_rows
+from dreamkin_memory.store.tables.search import vectors
+
+
+def fill(home: Home, messages: int) -> None:
+    address = Address("terminal", "sam")
+    with closing(Installation.open(home).store) as store, store.writing() as db:
+        person = meet(db, address, "Sam")
+        place = new_place(db, address, "Sam", dm_circle(db, person.id))
+        mind = wake(db, enrol(db, "Wren"), place.circle.id)
+        for number in range(messages):
+            text = f"Message {number} is about kayaks and the weather. " * 3
+            item = witness(db, place, Utterance(Speaker("Sam", person.id), text, datetime.now(UTC), (mind,)))
+            add_rows(db, vectors, {"item_id": item, "embedder": "noise", "vector": os.urandom(384 * 4)})
+
+
+def measure(messages: int) -> float:
+    server, name = os.environ["TEST_POSTGRES_URL"], f"moved_{messages}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+    with tempfile.TemporaryDirectory() as folder:
+        fill(Home.under(Path(folder)), messages)
+        command = [sys.executable, "-m", "dreamkin_bot", "move", f"{server.rpartition('/')[0]}/{name}"]
+        began = time.monotonic()
+        process = subprocess.Popen(command, env=os.environ | {"DREAMKIN_HOME": folder}, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit("The move failed.")
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    took, cpu = time.monotonic() - began, usage.ru_utime + usage.ru_stime
+    print(f"{messages:,} messages: peak {peak:.0f} MiB, {took:.0f} s, {cpu:.0f} s of CPU", flush=True)
+    return peak
+
+
+if __name__ == "__main__":
+    small, large = measure(5_000), measure(50_000)
+    print(f"Ratio of peaks: {large / small:.2f}")
