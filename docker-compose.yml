@@ -1,31 +1,104 @@
-# Put the model and the platform tokens in .env beside this file (see docs/running.md), then:
+# Dreamkin spread over several processes and servers. docs/running.md says what goes in .env, then:
 #   docker compose up -d
+# PostgreSQL, Redis and Qdrant do not encrypt what they store: keep Docker's volumes on an encrypted disk.
+
+x-dreamkin: &dreamkin
+  build: .
+  env_file: .env
+  environment:
+    DREAMKIN_DATABASE__URL: postgresql://dreamkin:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/dreamkin
+    DREAMKIN_WORK__REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+    DREAMKIN_QDRANT__URL: http://qdrant:6333
+    DREAMKIN_QDRANT__API_KEY: ${QDRANT_API_KEY:?set it in .env}
+    DREAMKIN_MONITORING__HOST: 0.0.0.0 # for a Prometheus on this network; the port is not published
+    DREAMKIN_MONITORING__PORT: "9464"
+    DREAMKIN_MONITORING__LOG_FORMAT: json
+  volumes:
+    - config:/dreamkin # holds the key, so it is a volume apart from the data
+    - data:/dreamkin/data
+    - models:/home/dreamkin/.cache
+  depends_on:
+    postgres: { condition: service_healthy }
+    redis: { condition: service_healthy }
+    qdrant: { condition: service_started } # recall goes on without it
+  healthcheck:
+    test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 9464); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]
+    interval: 15s
+    timeout: 10s
+    retries: 4
+    start_period: 5m # the first start downloads the embedder
+  stop_grace_period: 30s
+  restart: unless-stopped
+
+x-often: &often
+  interval: 5s
+  timeout: 5s
+  retries: 12
+
 services:
-  bot:
-    build: .
-    env_file:
-      - path: .env
-        required: false
-    environment:
-      DREAMKIN_QDRANT__URL: http://qdrant:6333
-    volumes:
-      - config:/dreamkin # holds the key, so it is a volume apart from the data
-      - data:/dreamkin/data
-      - models:/home/dreamkin/.cache
-    depends_on: [qdrant]
+  gateway:
+    <<: *dreamkin
+    command: [run, --role, gateway]
     # Discord resets a token after 1,000 logins in a day, so a crash must not loop for ever.
     restart: on-failure:10
+
+  scheduler:
+    <<: *dreamkin
+    command: [run, --role, scheduler]
+
+  worker:
+    <<: *dreamkin
+    command: [run, --role, worker]
+    deploy:
+      replicas: ${WORKERS:-2}
+
+  postgres:
+    image: postgres:17.8-bookworm
+    # A fuller error in the server's log could quote what someone said.
+    command: [postgres, -c, max_connections=200, -c, log_error_verbosity=terse]
+    environment:
+      POSTGRES_USER: dreamkin
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    shm_size: 256mb
+    healthcheck:
+      <<: *often
+      # By TCP, since the server that sets up a new volume listens only on a socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, dreamkin]
+    restart: unless-stopped
+
+  redis:
+    image: redis:7.4.7-alpine
+    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?set it in .env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
+    volumes:
+      - redis:/data
+    healthcheck:
+      <<: *often
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+    restart: unless-stopped
 
   qdrant:
     image: qdrant/qdrant:v1.16.3
     environment:
+      QDRANT__SERVICE__API_KEY: ${QDRANT_API_KEY:?set it in .env}
       QDRANT__TELEMETRY_DISABLED: "true"
     volumes:
-      - qdrant:/qdrant/storage # Qdrant does not encrypt its vectors: keep this on an encrypted disk
+      - qdrant:/qdrant/storage
+    ulimits:
+      nofile: 65535 # every collection keeps many files open
+    healthcheck:
+      <<: *often
+      # The image has no HTTP client, and /readyz needs no key.
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/6333 && printf 'GET /readyz HTTP/1.0\\r\\n\\r\\n' >&3 && head -n 1 <&3 | grep -q ' 200'"]
     restart: unless-stopped
 
 volumes:
   config:
   data:
   models:
+  postgres:
+  redis:
   qdrant:
