@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -43,10 +44,13 @@ def measure(messages: int) -> float:
     with psycopg.connect(server, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name}")
     with tempfile.TemporaryDirectory() as folder:
-        fill(Home.under(Path(folder)), messages)
+        with ProcessPoolExecutor(1) as apart:  # a child's peak counts its parent's, so this one stays small
+            apart.submit(fill, Home.under(Path(folder)), messages).result()
         command = [sys.executable, "-m", "dreamkin_bot", "move", f"{server.rpartition('/')[0]}/{name}"]
         began = time.monotonic()
-        process = subprocess.Popen(command, env=os.environ | {"DREAMKIN_HOME": folder}, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            command, env=os.environ | {"DREAMKIN_HOME": folder}, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("The move failed.")

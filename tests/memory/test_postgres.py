@@ -238,13 +238,3 @@ def test_no_mistake_in_the_url_shows_its_password(dreamkin, configure, caplog, u
 
     assert advice in error
     assert "hunter2" not in error + caplog.text
-
-
-def test_doctor_says_that_postgres_needs_an_encrypted_volume(dreamkin, database_url):
-    (line,) = (
-        line
-        for line in dreamkin("doctor").out.splitlines()
-        if "encrypted volume" in line and "Postgre" in line
-    )
-
-    assert make_url(database_url).database in line

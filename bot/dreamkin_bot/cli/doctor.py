@@ -9,7 +9,7 @@ from dreamkin_bot import console
 from dreamkin_bot.checkup import Finding, Grade
 from dreamkin_bot.checkup.models import check_embedder, check_model
 from dreamkin_bot.checkup.platforms import check_discord, check_operators, check_telegram
-from dreamkin_bot.checkup.servers import check_qdrant
+from dreamkin_bot.checkup.servers import check_qdrant, check_redis
 from dreamkin_bot.checkup.storage import check_storage
 from dreamkin_bot.cli.opening import log_to_stderr
 from dreamkin_bot.config.home import Home
@@ -29,6 +29,7 @@ def doctor() -> None:
         if other := getattr(settings, section).beside(settings.model):
             faults += report(asyncio.run(check_model(other, section)))
     faults += report(asyncio.run(check_embedder(settings.embedder)))
+    faults += report(asyncio.run(check_redis(settings.work)))
     faults += report(asyncio.run(check_qdrant(settings.qdrant)))
     faults += report(asyncio.run(check_discord(settings.discord)))
     faults += report(asyncio.run(check_telegram(settings.telegram)))

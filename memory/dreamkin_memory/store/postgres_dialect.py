@@ -9,7 +9,7 @@ from typing import Any
 
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
-from sqlalchemy import Column, Dialect, Integer, String, Text
+from sqlalchemy import Column, Dialect, Integer, PoolProxiedConnection, String, Text
 from sqlalchemy.dialects import registry
 from sqlalchemy.dialects.postgresql.base import PGDDLCompiler, PGTypeCompiler
 from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
@@ -78,6 +78,13 @@ class SameAsSqlite(PGDialect_psycopg):
         super().__init__(**options)  # type: ignore[no-untyped-call]
         assert self._psycopg_adapters_map
         self._psycopg_adapters_map.register_loader("numeric", _Numbers)
+
+    def do_rollback(self, dbapi_connection: PoolProxiedConnection) -> None:
+        """A reader has nothing to undo, and at a rollback the driver forgets every prepared statement."""
+        if dbapi_connection.read_only:
+            dbapi_connection.commit()
+        else:
+            dbapi_connection.rollback()
 
 
 registry.register(DRIVER.replace("+", "."), __name__, SameAsSqlite.__name__)
