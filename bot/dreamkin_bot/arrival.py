@@ -13,6 +13,7 @@ from dreamkin_memory.minds import Mind, character_names, enrol, wake
 from dreamkin_memory.nicknames import name_in
 from dreamkin_memory.people import Person, find_person, meet
 from dreamkin_memory.places import Place, characters_in, find_place, get_place, new_place, set_cast
+from dreamkin_memory.store.tables.log import messages
 from dreamkin_personality.macros import greeting
 
 
@@ -51,5 +52,5 @@ def gather_cast(
 
 def first_greeting(db: Connection, installation: Installation, mind: Mind, person: Person) -> str:
     """How a character opens a DM in which it has heard nothing yet. It is shown, and not logged."""
-    met = inner_gate(mind).messages(db, limit=1)
+    met = inner_gate(mind).messages(db, messages.c.circle_id == mind.circle, limit=1)
     return "" if met else greeting(installation.roster.get(mind.name), person.name)

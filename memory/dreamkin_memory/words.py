@@ -10,7 +10,7 @@ from py_rust_stemmers import SnowballStemmer
 # Scripts written without spaces, or with particles joined on, are matched by characters and their pairs.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _RUN = regex.compile(rf"(?V1)([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)")
-_PLAIN_TEXT = re.compile(r"[\x00-\x7f‘’“”–—…]*")
+_PLAIN_TEXT = re.compile(r"[\x00-\x7f‘’“”–—…\U0001F300-\U0001FAFF]*")
 _ASCII_RUN = re.compile(r"[a-z0-9]+")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _STEMMER = SnowballStemmer("english")

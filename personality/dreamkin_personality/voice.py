@@ -33,7 +33,8 @@ def retired_phrases(db: Connection, store: Store, mind: Mind, persona: Persona) 
 
 
 def _written_out(db: Connection, mind: Mind, was: str, now: str) -> list[str]:
-    lines = inner_gate(mind).messages(db, order=[messages.c.id.desc()], limit=_LOOKED_BACK)
+    here, latest = messages.c.circle_id == mind.circle, [messages.c.said_at.desc(), messages.c.id.desc()]
+    lines = inner_gate(mind).messages(db, here, order=latest, limit=_LOOKED_BACK)
     own = [line.text for line in lines if line.speaker.character == mind.character]
     others = [f"{line.speaker.name} {line.text}" for line in lines if line.speaker.person]
     return tics.retired(was, now, own, others)

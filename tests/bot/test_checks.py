@@ -61,3 +61,32 @@ def test_a_faulty_draft_trips_its_check(asked, draft, fault):
 )
 def test_a_sound_draft_trips_none(asked, draft):
     assert faults(asked, draft) == []
+
+
+FAMILY = [
+    "I work as a pharmacist.",
+    "My sister Priya rang me.",
+    "Priya has moved to Hull.",
+    "My mum keeps bees.",
+    "She is a welder.",
+    "I turned 34 this year.",
+]
+
+
+@pytest.mark.parametrize(
+    ("asked", "draft", "sound"),
+    [
+        ("What does my sister do?", "Priya is a pharmacist.", False),
+        ("How old is my brother?", "He's 34.", False),
+        ("Where does my mum live?", "In Hull.", False),
+        ("What is my sister called?", "Priya.", True),
+        ("Where does my sister live?", "Priya lives in Hull.", True),
+        ("What does my mother keep?", "Bees!", True),
+        ("What does my mum do?", "She's a welder.", True),
+        ("What is my job?", "You're a pharmacist.", True),
+    ],
+)
+def test_what_was_said_of_one_person_is_not_told_of_another(asked, draft, sound):
+    known = "\n".join(f'- On 3 May 2026, Sam said: "{line}"' for line in FAMILY)
+    found = free_checks(draft, Grounds(asked, known, {"Sam", "Wren"}, {"Sam"}, []))
+    assert [fault.name for fault in found] == ([] if sound else ["invents a memory"])

@@ -19,7 +19,7 @@ NUMBER_WORDS = {
 _SPELT = regex.compile(
     rf"\b({'|'.join(NUMBER_WORDS)})(?:-(one|{'|'.join(NUMBER_WORDS)}))?\b", regex.IGNORECASE
 )
-_CAPITALISED = regex.compile(r"(?<!(?:^|[.!?:\"“„«¿¡])\s*)\b\p{Lu}\w*")
+_CAPITALISED = regex.compile(r"(?<!(?:^|[.!?…:\n])[^\p{L}\p{N}]*|[\"“„«¿¡]\s*)\b\p{Lu}\w*")
 # German gives every noun a capital, so there only what follows these words is taken for a name.
 _GERMAN = regex.compile(
     r"\b(?:[Ee]ine[nmr]?|ein|ist|und|seit|nicht|für|beim?|zu[mr]|namens|heißt|[Ii]ch|mag)\b"
@@ -52,15 +52,15 @@ def calls(text: str, name: str) -> bool:
     return bool(set(words(name)) & set(words(text))) or name in text
 
 
-def invents(claim: str, said: str, listed: Iterable[str] = ()) -> bool:
-    """Whether a claim has a name or number that was not said. `listed` finds names that no capital marks."""
+def inventions(claim: str, said: str, listed: Iterable[str] = ()) -> list[str]:
+    """The names and numbers in a claim that were not said. `listed` finds names that no capital marks."""
     marked = (_GERMAN_NAME if _GERMAN.search(claim) else _CAPITALISED).findall(claim.strip())
-    names = content_words(" ".join([*marked, *(name for name in listed if bare(name) in bare(claim))]))
-    heard = set(words(said))
-    if not all(_among(name, heard) for name in names):
-        return True
+    names, heard = [*marked, *(name for name in listed if bare(name) in bare(claim))], set(words(said))
     numerals = {int(unicodedata.numeric(c, 0)) for c in regex.findall(r"\p{Han}", said.replace("两", "二"))}
-    return not _numbers(claim) <= _numbers(said) | numerals
+    return [
+        *(name for name in names if not all(_among(word, heard) for word in content_words(name))),
+        *map(str, sorted(_numbers(claim) - _numbers(said) - numerals)),
+    ]
 
 
 def draws_on(claim: str, said: str, *, besides: str = "") -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dreamkin_memory.dreamscape.grounding import bare, invents, lenders
+from dreamkin_memory.dreamscape.grounding import bare, inventions, lenders
 from dreamkin_memory.dreamscape.validate import LONGEST
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.quoting import quote, spell_date, tokens
@@ -22,7 +22,7 @@ def infer(
 ) -> Impression | None:
     """A thought needs two premises, adds no name or number to them, and is more than a copy of one."""
     text, said = " ".join(text.split()), " ".join(premise.text for premise in premises)
-    if len(premises) < 2 or tokens(text) > LONGEST or invents(text, said):
+    if len(premises) < 2 or tokens(text) > LONGEST or inventions(text, said):
         return None
     if any(bare(text) in bare(premise.text) for premise in premises):
         return None

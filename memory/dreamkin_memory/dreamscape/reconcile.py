@@ -7,7 +7,7 @@ from enum import StrEnum
 import regex
 from pydantic import BaseModel
 
-from dreamkin_memory.dreamscape.grounding import agree, invents, overlap
+from dreamkin_memory.dreamscape.grounding import agree, inventions, overlap
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import name_key
@@ -148,7 +148,7 @@ def _allow(move: Move, case: Case, kin: Kin) -> Move | None:
     claim, old = case.claim, kin.belief
     if move is Move.REPEATS:
         dated = claim.when is not None and claim.when == old.when
-        adds = invents(claim.text, f"{old.text} {claim.about}") and not dated
+        adds = inventions(claim.text, f"{old.text} {claim.about}") and not dated
         return move if _same_matter(claim, old) and agree(claim.text, old.text) and not adds else None
     if claim.kind is old.kind is MemoryKind.FACT and not _same_subject(claim, old):
         return None

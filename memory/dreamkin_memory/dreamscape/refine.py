@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from dreamkin_memory.dreamscape.grounding import bare, draws_on, invents, lenders, overlap, sentences
+from dreamkin_memory.dreamscape.grounding import bare, draws_on, inventions, lenders, overlap, sentences
 from dreamkin_memory.dreamscape.inference import cited, infer, show
 from dreamkin_memory.dreamscape.validate import LONGEST
 from dreamkin_memory.memories import Impression
@@ -115,7 +115,7 @@ def portrait(text: str, shown: Sequence[Memory], active: Sequence[Memory]) -> li
     for sentence in sentences(text):
         if (
             draws_on(sentence, known, besides=names)
-            and not invents(sentence, known)
+            and not inventions(sentence, known)
             and tokens(kept + sentence) <= LONGEST
         ):
             kept = f"{kept} {sentence}".strip()

@@ -8,7 +8,15 @@ import regex
 
 from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
 from dreamkin_memory.dreamscape.dates import pin_down, relative_phrase, resolve
-from dreamkin_memory.dreamscape.grounding import bare, calls, draws_on, invents, lenders, sentences, supposes
+from dreamkin_memory.dreamscape.grounding import (
+    bare,
+    calls,
+    draws_on,
+    inventions,
+    lenders,
+    sentences,
+    supposes,
+)
 from dreamkin_memory.dreamscape.passages import Sitting, Zones
 from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import Impression
@@ -86,7 +94,7 @@ def _claim(claim: ProposedFact | ProposedGoal, line: Message, reading: _Reading)
         and bool(content_words(claim.quote))
         and bare(claim.quote) in bare(line.text)
         and draws_on(text, line.text, besides=given)
-        and not invents(
+        and not inventions(
             _undated(text, [today, when.day if when else today]), f"{line.text} {given}", reading.listed
         )
         and not _UNNAMED.search(text)
@@ -154,11 +162,11 @@ def _episode(
         episode.significance > 1
         and tokens(text) <= LONGEST
         and draws_on(text, said, besides=given)
-        and not invents(_undated(text, days), f"{said} {given}", reading.listed)
+        and not inventions(_undated(text, days), f"{said} {given}", reading.listed)
         and not any(_copied(text, line, of_another=False) for line in scene)
     ):
         return None
-    faint = gist if gist and len(gist) < len(text) and not invents(gist, f"{said} {given}") else None
+    faint = gist if gist and len(gist) < len(text) and not inventions(gist, f"{said} {given}") else None
     whole = " ".join(line.text for line in scene)
     return Impression(
         MemoryKind.EPISODE,

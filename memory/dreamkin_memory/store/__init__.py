@@ -1,12 +1,15 @@
 """Transactions on the database that holds the truth."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy import Connection, Engine, Table, insert
+from sqlalchemy import Connection, Engine, Insert, Table, insert
 from sqlalchemy.exc import DBAPIError
 
 from dreamkin_memory.errors import StoreError
@@ -16,6 +19,7 @@ T = TypeVar("T")
 
 _ERASED = "erased"
 _RECHECK = "recheck"
+_TURN_SECONDS = 60
 
 
 class Backend(Protocol):
@@ -23,6 +27,10 @@ class Backend(Protocol):
 
     @property
     def engine(self) -> Engine: ...
+
+    @property
+    def one_writer(self) -> bool:
+        """Whether even a write aside must wait its turn."""
 
     def begin_writing(self, db: Connection) -> None:
         """Start a transaction in which what is read stays true until the commit."""
@@ -48,6 +56,9 @@ class Store:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        # Writers queue here, since a database's own lock is polled, or ties up a thread for each that waits.
+        self._turn = threading.Lock()
+        self._writer = ThreadPoolExecutor(1, "writer")
         self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
 
     @property
@@ -61,7 +72,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self._connect() as db:
+        with self._in_turn(), self._connect() as db:
             db.info.pop(_ERASED, None)
             db.info.pop(_RECHECK, None)
             self._backend.begin_writing(db)
@@ -79,7 +90,7 @@ class Store:
 
         It does not wait its turn, so another writer who relies on its row must read that `FOR UPDATE`.
         """
-        with self._connect() as db:
+        with self._in_turn() if self._backend.one_writer else nullcontext(), self._connect() as db:
             self._backend.begin_writing_aside(db)
             yield db
             db.commit()
@@ -96,7 +107,7 @@ class Store:
             with self.writing() as db:
                 return work(db, *a, **k)
 
-        return await asyncio.to_thread(run)
+        return await asyncio.wrap_future(self._writer.submit(run))
 
     async def write_aside(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
@@ -105,10 +116,21 @@ class Store:
             with self.writing_aside() as db:
                 return work(db, *a, **k)
 
-        return await asyncio.to_thread(run)
+        threads = self._writer if self._backend.one_writer else None
+        return await asyncio.get_running_loop().run_in_executor(threads, run)
 
     def close(self) -> None:
+        self._writer.shutdown()
         self._backend.engine.dispose()
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=_TURN_SECONDS):
+            raise StoreError("The database has been busy with one write for a minute. Try again later.")
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
@@ -133,7 +155,12 @@ def recheck_before_commit(db: Connection) -> None:
 
 def add_row(db: Connection, table: Table, **values: object) -> int:
     """Insert one row and return its new id."""
-    return int(db.execute(insert(table).returning(table.c.id), values).scalar_one())
+    return int(db.execute(_adding(table), values).scalar_one())
+
+
+@cache
+def _adding(table: Table) -> Insert:
+    return insert(table).returning(table.c.id)
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:

@@ -42,6 +42,8 @@ _SKIP_IDS = text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)")
 
 
 class Postgres:
+    one_writer = False
+
     def __init__(self, settings: DatabaseSettings) -> None:
         assert settings.url
         url = make_url(settings.url.get_secret_value())

@@ -24,6 +24,8 @@ class WrongKeyError(StoreError):
 
 
 class Sqlite:
+    one_writer = True
+
     def __init__(self, path: Path, key: str, *, exclusive: bool = False) -> None:
         self._path = path
         self._exclusive = exclusive
@@ -34,6 +36,7 @@ class Sqlite:
             creator=self._connect,
             poolclass=QueuePool,
             pool_size=8,
+            pool_use_lifo=True,  # the connection used last has the most pages decrypted
             max_overflow=-1,
             hide_parameters=True,  # they hold what people said, and errors end up in logs
         )

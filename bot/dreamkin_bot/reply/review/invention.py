@@ -5,6 +5,8 @@ from collections.abc import Collection
 import regex
 
 from dreamkin_bot.reply.review import Fault
+from dreamkin_bot.reply.review.kin import said_of_them
+from dreamkin_memory.dreamscape.grounding import NUMBER_WORDS, inventions
 from dreamkin_memory.words import content_words, words
 
 _STATES = (
@@ -38,9 +40,7 @@ _SHARED_PAST = regex.compile(
     r"|we (?:went|met|talked|spoke|had|did|were|watched|saw))\b([^.!?\n]*)",
     regex.IGNORECASE,
 )
-_NAME = regex.compile(r"(?<!(?:^|[.!?…:\n])[^\p{L}\p{N}]*)\b\p{Lu}\p{Ll}+")
-_NUMBERS = "two three four five six seven eight nine ten eleven twelve"
-_DIGITS = {words(word)[0]: str(number) for number, word in enumerate(_NUMBERS.split(), start=2)}
+_DIGITS = {words(word)[0]: str(number) for word, number in NUMBER_WORDS.items()}
 _FILLER = frozenset(words("name named call called favourite favorite remember course believe sorry friend"))
 _BARE_ANSWER = 6  # words that say something; a longer answer is not judged by its words alone
 
@@ -60,7 +60,7 @@ def invention(draft: str, asked: str, known: str, names: Collection[str], beside
     statements = " ".join(
         regex.findall(r"[^.!?]+(?:[.!]+|$)", draft)
     )  # asking "Was it Leeds?" claims nothing
-    if unknown := ungrounded(statements, " ".join([known, besides, asked, *names])):
+    if unknown := inventions(statements, " ".join([known, besides, asked, "AI", *names])):
         return _fault(f"Nothing that you know gives {', '.join(unknown[:3])}.")
     if _ADMITS.search(draft):
         return None
@@ -70,17 +70,15 @@ def invention(draft: str, asked: str, known: str, names: Collection[str], beside
     answer = _said(statements) - question
     if 0 < len(answer) <= _BARE_ANSWER and not answer & given:
         return _fault("Nothing that you know gives that answer.")
+    if (theirs := said_of_them(asked, known, names)) is not None and len(answer) <= _BARE_ANSWER:
+        # The name of the one who is asked about bears nothing else out.
+        told = answer - _said(" ".join(theirs.names)) or answer
+        if told and not told & _vocabulary(theirs.lines):
+            return _fault("What you know of that was said of somebody else.")
     matter = _said(asked) - _vocabulary(" ".join(names))
     if not answer and matter & _said(statements) and not matter & given:  # "Your middle name is Sam."
         return _fault("Nothing that you know says so.")
     return None
-
-
-def ungrounded(claim: str, known: str) -> list[str]:
-    """The names and numbers in a claim that are nowhere in what is known."""
-    given = _vocabulary(known)
-    named = [name for name in _NAME.findall(claim) if _said(name) - given]
-    return [*named, *sorted(word for word in _said(claim) - given if word.isdecimal())]
 
 
 def _fault(reason: str) -> Fault:

@@ -5,8 +5,8 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
-from dreamkin_bot.reply.review.invention import ungrounded
 from dreamkin_bot.reply.tools.tool import Tool
+from dreamkin_memory.dreamscape.grounding import inventions
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import ACTIVE, Impression, remember
 from dreamkin_memory.records import Consent, MemoryKind, Provenance
@@ -29,7 +29,7 @@ class TakeNote(Tool):
             line: distinctive_words(line.text) & distinctive_words(self.note) for line in reversed(told)
         }
         line = max(shared, key=lambda each: len(shared[each]), default=None)
-        if line is None or not shared[line] or ungrounded(self.note, f"{line.speaker.name} {line.text}"):
+        if line is None or not shared[line] or inventions(self.note, f"{line.speaker.name} {line.text}"):
             return Briefing(notes=["Error: no message here bears that out. Note only what was said."])
         name = line.speaker.name
         impression = Impression(MemoryKind.FACT, self.note, [line], Provenance.TOLD, 0.7, 0.6, told_by=name)

@@ -46,7 +46,7 @@ circles = Table(
     "circles",
     metadata,
     serial(),
-    Column("kind", Text, nullable=False),
+    Column("kind", Text, nullable=False, index=True),
     link("person_id", "people", optional=True, index=True),  # whose DMs these are
     link("parent_id", "circles", optional=True),  # the open circle of a restricted channel's server
     **NEVER_REUSE_IDS,
