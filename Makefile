@@ -28,7 +28,7 @@ format: | $(UV)
 	$(RUN) ruff format .
 
 generate: | $(UV)  ## Rewrite the files that are made from the code
-	$(RUN) python -m dreamkin_bot.config.example > config.example.toml
+	$(RUN) python -m scripts.reference
 
 check: lint test-all smoke
 

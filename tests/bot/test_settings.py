@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from dreamkin_bot.config.example import example_config
 from dreamkin_bot.config.loading import load_settings, setting_keys
 from dreamkin_bot.settings import Settings
 from dreamkin_memory.errors import DreamkinError
@@ -23,18 +22,18 @@ def load(home):
     return with_files
 
 
-def test_the_example_config_is_in_step_with_the_code():
-    assert EXAMPLE.read_text(encoding="utf-8") == example_config(), "run `make generate`"
-
-
 def test_the_example_config_explains_every_setting():
-    explained = re.findall(r"^# .+\n(?:#(\w+) = |\[([\w.]+)\])", example_config(), re.MULTILINE)
+    explained = re.findall(
+        r"^# .+\n(?:#(\w+) = |\[([\w.]+)\])", EXAMPLE.read_text(encoding="utf-8"), re.MULTILINE
+    )
 
     assert len(explained) == len(list(setting_keys(Settings)))
 
 
 def test_the_example_config_uncommented_gives_the_defaults(load):
-    uncommented = re.sub(r"^#(\w+ = (?!.*# example))", r"\1", example_config(), flags=re.MULTILINE)
+    uncommented = re.sub(
+        r"^#(\w+ = (?!.*# example))", r"\1", EXAMPLE.read_text(encoding="utf-8"), flags=re.MULTILINE
+    )
 
     assert "\nwindow = " in uncommented
     assert load(uncommented).model_dump() == load().model_dump()

@@ -1,0 +1,130 @@
+"""Writes the reference pages and `config.example.toml` from the code's own declarations."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import typer
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+
+from dreamkin_bot.cli import app
+from dreamkin_bot.commands import SIGNATURES
+from dreamkin_bot.platforms import Scope
+from dreamkin_bot.platforms.typed_commands import usage
+from dreamkin_bot.settings import Settings
+
+ROOT = Path(__file__).parent.parent
+
+_NOTICE = "<!-- `make generate` writes this page from the code. -->"
+_SCOPES = {
+    Scope.ANYWHERE: "Anywhere",
+    Scope.DM: "In a DM",
+    Scope.GROUP: "In a group",
+    Scope.ADMIN: "For admins and the operator",
+}
+_EXAMPLE = """\
+# Dreamkin's settings. Copy this file to config.toml in the config folder and uncomment what you change.
+# The folder is $DREAMKIN_HOME if that is set, and otherwise ~/.config/dreamkin on Linux.
+#
+# The environment outranks a .env file, which outranks this file. There, model.name is DREAMKIN_MODEL__NAME.
+# Values shown are the defaults, unless they are marked as examples.
+"""
+
+
+def generated() -> dict[Path, str]:
+    pages = {
+        "docs/reference/cli.md": ["# The command line", "", _NOTICE, *_command_line()],
+        "docs/reference/chat.md": ["# Chat commands", "", _NOTICE, *_chat_commands()],
+        "docs/reference/settings.md": ["# Settings", "", _NOTICE, *_settings()],
+        "config.example.toml": [_EXAMPLE.rstrip(), *_example()],
+    }
+    return {ROOT / name: "\n".join(lines) + "\n" for name, lines in pages.items()}
+
+
+def contexts(parent: typer.Context | None = None) -> Iterator[typer.Context]:
+    """One for the program, and one for each of its commands."""
+    if parent is None:
+        program = typer.main.get_command(app)
+        parent = typer.Context(program, None, "dreamkin", terminal_width=100, **program.context_settings)
+    yield parent
+    for name, command in sorted(getattr(parent.command, "commands", {}).items()):
+        yield from contexts(typer.Context(command, parent, name))
+
+
+def sections() -> Iterator[tuple[str, str | None, dict[str, FieldInfo]]]:
+    """Each table's name, purpose and settings. The first has no name."""
+    tables = {
+        name: field for name, field in Settings.model_fields.items() if isinstance(field.default, BaseModel)
+    }
+    yield "", None, {name: field for name, field in Settings.model_fields.items() if name not in tables}
+    for name, field in tables.items():
+        yield name, type(field.default).__doc__, type(field.default).model_fields
+
+
+def _command_line() -> Iterator[str]:
+    for context in contexts():
+        yield from ("", f"## {context.command_path}", "", "```text", context.get_help(), "```")
+
+
+def _chat_commands() -> Iterator[str]:
+    for scope, heading in _SCOPES.items():
+        rows = (
+            (
+                f"`{usage(each)}`",
+                each.description,
+                " ".join(f"`{o.name}`: {o.description}." for o in each.options),
+            )
+            for each in SIGNATURES
+            if each.scope is scope
+        )
+        yield from ("", f"## {heading}", "", *_table(("Command", "Does", "Options"), rows))
+
+
+def _settings() -> Iterator[str]:
+    yield from ("", "In the environment, `name` under `[model]` is `DREAMKIN_MODEL__NAME`.")
+    for table, purpose, fields in sections():
+        rows = (
+            (
+                f"`{name}`",
+                "" if field.default in (None, ()) else f"`{_literal(field.default)}`",
+                field.description,
+            )
+            for name, field in fields.items()
+        )
+        if table:
+            yield from ("", f"## [{table}]", "", _one_line(purpose))
+        yield from ("", *_table(("Setting", "Default", "Meaning"), rows))
+
+
+def _example() -> Iterator[str]:
+    for table, purpose, fields in sections():
+        if table:
+            yield from ("", "", *_comment(purpose), f"[{table}]")
+        for name, field in fields.items():
+            value, remark = (field.examples[0], "  # example") if field.examples else (field.default, "")
+            yield from ("", *_comment(field.description), f"#{name} = {_literal(value)}{remark}")
+
+
+def _table(heads: tuple[str, ...], rows: Iterable[tuple[str | None, ...]]) -> Iterator[str]:
+    for row in (heads, ["---"] * len(heads), *rows):
+        yield "| " + " | ".join(_one_line(cell).replace("|", r"\|") for cell in row) + " |"
+
+
+def _literal(value: object) -> str:
+    return json.dumps(to_jsonable_python(value), ensure_ascii=False)
+
+
+def _comment(text: str | None) -> list[str]:
+    return textwrap.wrap(_one_line(text), 108, initial_indent="# ", subsequent_indent="# ")
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text, encoding="utf-8")
