@@ -1,6 +1,6 @@
 """The worker's part: writing replies, and dreaming when no reply is waiting."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 
 from sqlalchemy import Connection
@@ -11,7 +11,7 @@ from dreamkin_bot.work.crew import Crew
 from dreamkin_bot.work.dreaming import dream
 from dreamkin_bot.work.failures import COUNTS, report
 from dreamkin_bot.work.hints import Errand, Hints, delivery_to
-from dreamkin_bot.work.leases import DREAM, LeaseLostError
+from dreamkin_bot.work.leases import DREAM, PLACE, Lease, LeaseLostError
 from dreamkin_memory.errors import CapReachedError, StoreError
 from dreamkin_memory.ids import CircleId, PlaceId
 from dreamkin_memory.places import Place, get_place
@@ -80,6 +80,8 @@ class Worker:
             await self._send(where)
 
     def _postpone(self, db: Connection, place: PlaceId, notice: str) -> Place:
+        with suppress(LeaseLostError):  # the heartbeat may have been first
+            Lease(PLACE, place, self._installation.holder.id).release(db)
         if backlog.postpone(db, place, self._installation.clock()) == 1:
             outbox.post_notice(db, place, notice)
         return get_place(db, place)
