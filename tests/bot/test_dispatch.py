@@ -1,59 +1,21 @@
 import asyncio
 import threading
-from contextlib import nullcontext
-from datetime import timedelta
 
 import pytest
 
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.groups.settings import AccessSettings
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import DeliveryError, Incoming, Invocation, Origin, Venue, splitting
-from dreamkin_bot.work.dispatch import Dispatcher
+from dreamkin_bot.platforms import DeliveryError, Incoming, Invocation, Origin, Venue
 from dreamkin_bot.work.worker import CANNOT_ANSWER
 from dreamkin_memory.erasure import erase, messages_where
 from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
 from dreamkin_memory.store.tables.log import messages
 from tests.support.waiting import until
+from tests.support.wire import Wire
 
 pytestmark = pytest.mark.both_databases
-
-
-class Wire:
-    """A platform reduced to its far end: a list of what was sent, and of faults to come."""
-
-    name = "wire"
-
-    def __init__(self, installation):
-        self.installation = installation
-        self.sent, self.faults = [], []
-        self.restart()
-
-    def restart(self):
-        self.dispatcher = Dispatcher(Companion(self.installation))
-        self.dispatcher.platforms[self.name] = self
-
-    async def say(self, name, text, outside_id=None):
-        origin = Origin(Address(self.name, name), name, Address(self.name, name))
-        await self.dispatcher.hear(Incoming(origin, text, self.installation.clock(), outside_id))
-
-    async def later(self):
-        then = self.installation.clock() + timedelta(hours=1)
-        self.installation.clock = lambda: then
-        await self.dispatcher.sweep()
-        await self.dispatcher.settle()
-
-    def split(self, text, signed):
-        return splitting.split(text, 100)
-
-    def typing(self, place, speaker):
-        return nullcontext()
-
-    async def send(self, outgoing):
-        if self.faults and (fault := self.faults.pop(0)):
-            raise fault
-        self.sent.append((outgoing.place.outside_id, outgoing.text))
 
 
 @pytest.fixture

@@ -1,0 +1,86 @@
+"""Runs `dreamkin` with one fault planted in it, to show that the check for that fault can fail."""
+
+import itertools
+import sys
+from dataclasses import replace
+
+from dreamkin_bot.cli import main
+from dreamkin_bot.companion import Companion, Heard
+from dreamkin_bot.work import backlog, outbox
+from dreamkin_memory.dreamscape import ledger
+from dreamkin_memory.dreamscape.dreamer import Dreamer
+
+_CALLS = itertools.count(1)
+
+
+def _now_and_then() -> bool:
+    return next(_CALLS) % 5 == 0
+
+
+def lost() -> None:
+    """A message is acknowledged but not stored."""
+    hear = Companion.hear
+
+    async def drop(*arguments: object) -> Heard:
+        return Heard() if _now_and_then() else await hear(*arguments)
+
+    Companion.hear = drop
+
+
+def logged_twice() -> None:
+    """A message is stored without its id, and heard again."""
+    hear = Companion.hear
+
+    async def repeat(companion: Companion, incoming: object) -> Heard:
+        if _now_and_then():
+            await hear(companion, replace(incoming, outside_id=None))
+        return await hear(companion, incoming)
+
+    Companion.hear = repeat
+
+
+def unanswered() -> None:
+    """A reply is committed without its outbox row."""
+    post = outbox.post_reply
+    outbox.post_reply = lambda *arguments: _now_and_then() or post(*arguments)
+
+
+def answered_twice() -> None:
+    """A reply is committed, and its message is still owed."""
+    mark = backlog.mark_answered
+    backlog.mark_answered = lambda *arguments: _now_and_then() or mark(*arguments)
+
+
+def out_of_order() -> None:
+    """The first reply in each place is posted after the second."""
+    post, first = outbox.post_reply, {}
+
+    def swap(db: object, place: int, *reply: object) -> None:
+        if place not in first:
+            first[place] = [reply]
+            return
+        for each in (reply, *first[place]):
+            post(db, place, *each)
+        first[place] = []
+
+    outbox.post_reply = swap
+
+
+def dreams_applied_twice() -> None:
+    """A dream does not check that it is still due, and is run again."""
+    sit = Dreamer._sit
+
+    async def twice(*arguments: object) -> None:
+        await sit(*arguments)
+        await sit(*arguments)
+
+    ledger.require_due, Dreamer._sit = lambda *arguments: None, twice
+
+
+def never_dreamt() -> None:
+    ledger.due_scenes = lambda *arguments, asked: []
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1].replace(" ", "_")]()
+    sys.exit(main(sys.argv[2:]))

@@ -1,0 +1,269 @@
+"""Talks to real `dreamkin run` processes while they and their servers are killed, and checks what is kept.
+
+    python -m evals.faults roles     a gateway, a scheduler and two workers, on PostgreSQL and Redis
+    python -m evals.faults single    one process on SQLite
+    python -m evals.faults planted   one short run for each check, with a fault planted that it must find
+
+`--short` is for CI. Everything is on loopback, and is started and removed by the run itself. It needs Linux,
+and for `roles` the programs of PostgreSQL and Redis.
+"""
+
+import argparse
+import itertools
+import json
+import random
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
+from sqlalchemy import text
+
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.settings import Settings
+from dreamkin_bot.storage import open_store
+from dreamkin_memory.store import Store
+from dreamkin_memory.store.settings import DatabaseSettings
+from evals import fault_checks
+from evals.fault_ends import MARK, OPERATOR, FlakyModel, SlowTelegram
+from evals.fault_rig import Bot, Postgres, Redis, wait_for
+from tests.support.bot_api import TOKEN
+
+_KEY = "5a" * 32
+_LEASE_SECONDS = 6
+_DOWN_SECONDS = 3
+_START_SECONDS = 120
+_CHECKS = (
+    "lost",
+    "logged twice",
+    "unanswered",
+    "answered twice",
+    "out of order",
+    "dreams applied twice",
+    "never dreamt",
+)
+
+
+@dataclass(frozen=True)
+class Size:
+    messages: int
+    places: int
+    seconds: float  # over which they are said
+    calm: float  # between one fault and the next
+    patience: float  # for the backlog, afterwards
+
+
+FULL, SHORT, PLANTED = Size(2000, 50, 150, 4, 200), Size(200, 10, 40, 1, 200), Size(30, 5, 8, 0, 12)
+
+
+class Run:
+    def __init__(self, folder: Path, size: Size, stack: ExitStack, *, failing: float) -> None:
+        self.folder, self.size, self.stack = folder, size, stack
+        self.telegram = stack.enter_context(SlowTelegram(size.places))
+        self.model = stack.enter_context(FlakyModel(0.3, failing))
+        self.bots: list[Bot] = []
+        self.faults: dict[str, Callable[[], None]] = {}
+        self.struck = Counter[str]()
+        self.database: str | None = None
+        self.settings: dict[str, object] = {
+            "key": _KEY,
+            "model__base_url": f"{self.model.url}/v1",
+            "model__name": "flaky",
+            "model__retry_seconds": 0,  # so that every failure reaches the work that is being tested
+            "embedder__base_url": f"{self.model.url}/v1",
+            "embedder__name": "bag-of-words",
+            "telegram__base_url": self.telegram.url,
+            "access__everyone": True,
+            "access__operators": f'["telegram:{OPERATOR}"]',
+            "privacy__consent": "notice",
+            "safety__notices": False,
+            "safety__messages_a_minute": 1000,
+            "groups__stale_minutes": 1000,
+            "reply__care": "quick",
+            "reply__burst_seconds": 0.2,
+            "dream__every_minutes": size.seconds / 600,
+            "dream__gather_hours": 0,
+            "work__lease_seconds": _LEASE_SECONDS,
+            "monitoring__log_format": "json",
+        }
+
+    def bot(self, home: str, *arguments: str, module: str = "", **more: object) -> Bot:
+        bot = Bot(self.folder / home, self.settings | more, *arguments, module=module)
+        self.stack.callback(bot.kill)
+        self.bots.append(bot)
+        return bot
+
+    def as_one(self, plant: str | None = None) -> None:
+        planting = {"module": "evals.fault_plants"} if plant else {}
+        bot = self.bot("one", *filter(None, [plant, "run"]), telegram__token=TOKEN, **planting)
+        if not plant:
+            self.faults = {"process killed": lambda: _restart(bot), "disk filled": lambda: _fill_disk(bot)}
+
+    def as_roles(self) -> None:
+        """Each has a folder of its own, as on its own machine, so a killed one's leases must run out."""
+        postgres, redis = Postgres(self.folder), Redis(self.folder)
+        self.stack.callback(postgres.stop)
+        self.stack.callback(redis.kill)
+        postgres.start()
+        redis.start()
+        self.database = postgres.url
+        self.settings |= {"database__url": postgres.url, "work__redis_url": redis.url}
+        self.settings["database__stall_seconds"] = 2
+        gateway = self.bot("gateway", "run", "--role", "gateway", telegram__token=TOKEN)
+        scheduler = self.bot("scheduler", "run", "--role", "scheduler")
+        workers = itertools.cycle([self.bot(f"worker{n}", "run", "--role", "worker") for n in (1, 2)])
+        modes = itertools.cycle(["immediate", "fast"])
+        self.faults = {
+            "worker killed": lambda: _restart(next(workers)),
+            "gateway killed": lambda: _restart(gateway),
+            "Redis killed": lambda: _take_down(redis.kill, redis.start),
+            "PostgreSQL restarted": lambda: _take_down(lambda: postgres.stop(next(modes)), postgres.start),
+            "worker frozen": lambda: _freeze(next(workers)),
+            "worker and scheduler killed": lambda: _restart(next(workers), scheduler),
+        }
+
+    @contextmanager
+    def store(self) -> Iterator[Store]:
+        settings = Settings.model_construct(key=SecretStr(_KEY), database=DatabaseSettings(url=self.database))
+        with closing(open_store(Home.under(self.folder / "one"), settings)) as store:
+            yield store
+
+    def play(self) -> tuple[dict[str, int], dict[str, int]]:
+        with self.store() as store, store.writing() as db:
+            fault_checks.watch_dreams(db)
+        for bot in self.bots:
+            bot.start()
+        _await_health(*self.bots)
+        for group in self.telegram.groups.values():
+            self.telegram.say(OPERATOR, "Olive", "/admin place on", group)
+        if not wait_for(lambda: len(self.telegram.sent) >= len(self.telegram.groups), _START_SECONDS):
+            raise RuntimeError("The groups could not be switched on.")
+        talking = threading.Thread(target=self._talk, daemon=True)
+        talking.start()
+        for name, strike in itertools.cycle(self.faults.items()):
+            talking.join(self.size.calm)
+            if not talking.is_alive() and name in self.struck:
+                break
+            self.struck[name] += 1
+            print(f"{len(self.telegram.said):5,} said: {name}", file=sys.stderr)
+            self.telegram.await_a_send()  # the worst moment
+            strike()
+        talking.join()
+        began = time.monotonic()
+        with self.store() as store:
+            wait_for(lambda: time.sleep(1) or self._caught_up(store), self.size.patience)
+            seconds, unclean = round(time.monotonic() - began), self._stop()
+            with store.reading() as db:
+                faults, figures = fault_checks.judge(db, self.telegram)
+        lines = [line for bot in self.bots for line in bot.lines]
+        faults["unclean stops"] = unclean
+        faults["log lines with a secret or a message"] = sum(self._gives_away(line) for line in lines)
+        faults["unforeseen errors"] = sum(not line.startswith("{") or '"trace"' in line for line in lines)
+        for line in dict.fromkeys(line for line in lines if not line.startswith("{") or '"trace"' in line):
+            print(line, file=sys.stderr)
+        calls = {"model calls": self.model.calls, "of which failed": self.model.failed}
+        return faults, figures | calls | {"seconds to catch up": seconds} | self.struck
+
+    def _talk(self) -> None:
+        dice, began, size = random.Random(0), time.monotonic(), self.size
+        for number in range(size.messages):
+            time.sleep(max(began + number * size.seconds / size.messages - time.monotonic(), 0))
+            self.telegram.talk(dice)
+
+    def _caught_up(self, store: Store) -> bool:
+        if fault_checks.unanswered(self.telegram):
+            return False
+        with store.reading() as db:
+            owed = db.scalar(text("SELECT count(*) FROM unanswered"))
+            return not (owed or fault_checks.judge(db, self.telegram)[0]["never dreamt"])
+
+    def _stop(self) -> int:
+        """Return how many had died, or did not stop well."""
+        dead = [bot for bot in self.bots if not bot.running]
+        for bot in self.bots:
+            bot.signal(signal.SIGTERM)
+        return sum(bool(bot.wait(60)) or bot in dead for bot in self.bots)
+
+    def _gives_away(self, line: str) -> bool:
+        urls = [
+            str(value)
+            for name, value in self.settings.items()
+            if name in ("database__url", "work__redis_url")
+        ]
+        passwords = [url.rpartition("@")[0].rpartition(":")[2] for url in urls]
+        return bool(MARK.search(line)) or any(secret in line for secret in (TOKEN, _KEY, *passwords))
+
+
+def _await_health(*bots: Bot) -> None:
+    for bot in bots:
+        wait_for(lambda: bot.get("/health") or not bot.running, _START_SECONDS)  # noqa: B023 (it runs at once)
+        if not bot.get("/health"):
+            raise RuntimeError("\n".join([f"{bot.command[3:]} did not start:", *bot.lines[-20:]]))
+
+
+def _restart(*bots: Bot) -> None:
+    for bot in bots:
+        bot.kill()
+        bot.start()
+    _await_health(*bots)
+
+
+def _take_down(stop: Callable[[], None], start: Callable[[], None], seconds: float = _DOWN_SECONDS) -> None:
+    stop()
+    time.sleep(seconds)
+    start()
+
+
+def _fill_disk(bot: Bot) -> None:
+    _take_down(lambda: bot.fill_disk(full=True), lambda: bot.fill_disk(full=False))
+    if not bot.said("database"):
+        raise RuntimeError("The full disk went unnoticed, so it tested nothing.")
+
+
+def _freeze(bot: Bot) -> None:
+    """For longer than its leases last, so that it wakes to find its work taken over."""
+    _take_down(lambda: bot.signal(signal.SIGSTOP), lambda: bot.signal(signal.SIGCONT), 2 * _LEASE_SECONDS)
+
+
+def play(
+    variant: str, size: Size, logs: Path | None, plant: str | None = None
+) -> tuple[dict[str, int], dict[str, int]]:
+    with tempfile.TemporaryDirectory(prefix="dreamkin-faults-") as folder, ExitStack() as stack:
+        run = Run(Path(folder), size, stack, failing=0 if plant else 0.1)
+        if variant == "roles":
+            run.as_roles()
+        else:
+            run.as_one(plant)
+        try:
+            return run.play()
+        finally:
+            if logs:
+                logs.write_text("\n".join(sorted(line for bot in run.bots for line in bot.lines)))
+
+
+def main(arguments: argparse.Namespace) -> bool:
+    if arguments.variant == "planted":
+        found = {check: play("single", PLANTED, arguments.logs, check)[0][check] for check in _CHECKS}
+        print(json.dumps({"found when planted": found}, indent=2))
+        return all(found.values())
+    faults, figures = play(arguments.variant, SHORT if arguments.short else FULL, arguments.logs)
+    print(json.dumps({"must be 0": faults, "figures": figures}, indent=2))
+    return not any(faults.values())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("variant", choices=["roles", "single", "planted"])
+    parser.add_argument("--short", action="store_true")
+    parser.add_argument("--logs", type=Path, help="a file in which to keep the processes' logs")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is stopped
+    sys.exit(0 if main(parser.parse_args()) else 1)

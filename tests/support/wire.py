@@ -1,0 +1,94 @@
+"""A platform reduced to its far end, in front of one process's share of the work."""
+
+import asyncio
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
+
+from dreamkin_bot.companion import Companion
+from dreamkin_bot.platforms import Belonging, Incoming, Invocation, Origin, Venue, splitting
+from dreamkin_bot.work.dispatch import Dispatcher
+from dreamkin_bot.work.roles import Role
+from dreamkin_bot.work.service import serve
+from dreamkin_memory.people import Address
+from dreamkin_memory.rooms import Room
+
+
+class Wire:
+    """It keeps a list of what was sent, and of faults to come."""
+
+    name = "wire"
+
+    def __init__(self, installation, roles=tuple(Role)):
+        self.installation, self.roles = installation, roles
+        self.sent, self.faults, self.typing_in = [], [], set()
+        self.membership = Belonging(member=True)
+        self.listening = False
+        self.restart()
+
+    def restart(self):
+        self.dispatcher = Dispatcher(Companion(self.installation), self.roles)
+        if Role.GATEWAY in self.roles:
+            self.dispatcher.platforms[self.name] = self
+
+    def origin(self, name, group=None):
+        account, place = Address(self.name, name), Address(self.name, group or name)
+        venue = Venue(group, Room(place, place, frozenset())) if group else None
+        return Origin(account, name, place, venue=venue, admin=True)
+
+    async def say(self, name, text, outside_id=None, group=None, **more):
+        origin, now = self.origin(name, group), self.installation.clock()
+        await self.dispatcher.hear(Incoming(origin, text, now, outside_id, **more))
+
+    async def switch_on(self, group):
+        await self.dispatcher.obey(Invocation(self.origin("Ida", group), "admin place", {"action": "on"}))
+
+    def wait(self, **span):
+        then = self.installation.clock() + timedelta(**span)
+        self.installation.clock = lambda: then
+
+    async def sweep(self):
+        await self.dispatcher.sweep()
+        await self.dispatcher.settle()
+
+    async def later(self):
+        self.wait(hours=1)
+        await self.sweep()
+
+    @asynccontextmanager
+    async def running(self):
+        self.dispatcher.platforms.clear()
+        self.stopping = asyncio.Event()
+        self.serving = asyncio.create_task(serve(self.installation, self.dispatcher, [self], self.stopping))
+        try:
+            yield self
+        finally:
+            if not self.serving.done():
+                self.serving.cancel()
+                with suppress(asyncio.CancelledError):
+                    await self.serving
+
+    async def listen(self):
+        self.listening = True
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self.listening = False
+
+    def split(self, text, signed):
+        return splitting.split(text, 100)
+
+    @asynccontextmanager
+    async def typing(self, place, speaker):
+        self.typing_in.add(place.outside_id)
+        try:
+            yield
+        finally:
+            self.typing_in.discard(place.outside_id)
+
+    async def belonging(self, account, room):
+        return self.membership
+
+    async def send(self, outgoing):
+        if self.faults and (fault := self.faults.pop(0)):
+            raise fault
+        self.sent.append((outgoing.place.outside_id, outgoing.text))
