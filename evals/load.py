@@ -1,40 +1,44 @@
 """How many replies a second one process sustains, and what further workers add.
 
-The bot runs in this process with its default settings and the real embedder. Only the platform is a stand-in,
-because Telegram allows one token 30 messages a second, and Discord 50 requests. Each talker writes, waits for
-the answer and writes again at once, so the bot is never short of work. After a while another takes their seat.
+The bot runs in this process, with the real embedder. Only the platform is a stand-in, because Telegram allows
+one token 30 messages a second, and Discord 50 requests. Each talker writes, waits for the answer and writes
+again at once, so the bot is never short of work. After a while another takes their seat.
+
+With --workers, this process is only gateway and scheduler, and all share a PostgreSQL and a Redis server.
 """
 
 import argparse
 import asyncio
 import os
 import shutil
-import socket
-import subprocess
 import sys
 import tempfile
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from random import Random
-from statistics import quantiles
+from statistics import mean, quantiles
 
+from dreamkin_bot.cli import main as dreamkin
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Incoming, Outgoing, Service
 from dreamkin_bot.work.dispatch import Dispatcher
+from dreamkin_bot.work.roles import Role
 from dreamkin_bot.work.service import serve
 from dreamkin_memory.people import Address
+from evals.fault_rig import Bot, Postgres, Process, Redis, free_port, wait_for
 from evals.load_model import lines_in
 from evals.load_people import PLATFORM, origin_of, populate
 
 _TURNS = (10, 30)  # that one person stays for
 _TICK = 0.01  # seconds between looks at the event loop
 _REPORTS = 10
+_IN_FRONT = (Role.GATEWAY, Role.SCHEDULER)
 
 
 @dataclass
@@ -99,14 +103,12 @@ async def watch(crowd: Crowd, seconds: float) -> None:
         cuts = quantiles(waits, n=20) if len(waits) > 1 else [float("nan")] * 19
         each = (time.process_time() - cpu) / max(len(waits), 1)
         print(
-            f"{before - began:8.0f} {rates[-1]:10.1f} {cuts[9]:10.1f} s {cuts[18]:7.1f} s {stall * 1000:11.0f} ms"
-            f" {each * 1000:9.1f} ms {resident_megabytes():4.0f} MB",
+            f"{before - began:8.0f} {rates[-1]:10.1f} {cuts[9]:10.1f} s {cuts[18]:7.1f} s"
+            f" {stall * 1000:11.0f} ms {each * 1000:9.1f} ms {resident_megabytes():4.0f} MB",
             flush=True,
         )
-    sustained = sum(rates[1:]) / len(rates[1:])
-    print(
-        f"After the first tenth: {sustained:.1f} replies a second. Longest stall: {max(stalls) * 1000:.0f} ms."
-    )
+    sustained, longest = mean(rates[1:]), max(stalls) * 1000
+    print(f"After the first tenth: {sustained:.1f} replies a second. Longest stall: {longest:.0f} ms.")
 
 
 def resident_megabytes() -> float:
@@ -116,7 +118,7 @@ def resident_megabytes() -> float:
 async def run(options: argparse.Namespace, lines: Sequence[str]) -> None:
     installation = Installation.open()
     await installation.warm_up()
-    dispatcher = Dispatcher(Companion(installation))
+    dispatcher = Dispatcher(Companion(installation), _IN_FRONT if options.workers else tuple(Role))
     crowd = Crowd(dispatcher, installation, lines, deque(range(options.people)), options.talking)
     serving = asyncio.create_task(serve(installation, dispatcher, [crowd]))
     await watch(crowd, options.seconds)
@@ -125,18 +127,29 @@ async def run(options: argparse.Namespace, lines: Sequence[str]) -> None:
     await installation.close()
 
 
-@contextmanager
-def running(*arguments: object) -> Iterator[None]:
-    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)]) as process:
-        try:
-            yield
-        finally:
-            process.terminate()
+def scale_out(stack: ExitStack, scratch: Path, settings: dict[str, str], workers: int) -> None:
+    postgres, redis = Postgres(scratch), Redis(scratch)
+    for server, stop in ((postgres, postgres.stop), (redis, redis.kill)):
+        server.start()
+        stack.callback(stop)
+    if dreamkin(["move", postgres.url]):
+        raise SystemExit(1)
+    settings |= {"database__url": postgres.url, "work__redis_url": redis.url}
+    for number in range(workers):
+        worker = Bot(scratch / f"worker{number}", settings, "run", "--role", "worker")
+        worker.start()
+        stack.callback(worker.kill)
+        if not wait_for(lambda worker=worker: worker.get("/health"), 120):
+            raise SystemExit(f"A worker did not start: {worker.lines[-3:]}")
+
+
+def configure(settings: dict[str, str]) -> None:
+    os.environ.update({f"DREAMKIN_{name.upper()}": value for name, value in settings.items()})
 
 
 def prepare(folder: Path, people: int, lines: Sequence[str]) -> None:
     if not folder.exists():
-        os.environ["DREAMKIN_HOME"] = str(folder)
+        configure({"home": str(folder)})
         installation = Installation.open()
         populate(installation, people, lines[:2000])
         asyncio.run(installation.close())
@@ -148,27 +161,33 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=1000)
     parser.add_argument("--talking", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--workers", type=int, default=0, help="how many processes of their own")
     parser.add_argument(
         "--keep", type=Path, help="a folder of your own in which to keep the people between runs"
     )
     options = parser.parse_args()
     lines = lines_in(options.chats)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    os.environ.update(
-        DREAMKIN_MODEL__BASE_URL=f"http://127.0.0.1:{port}/v1",
-        DREAMKIN_MODEL__NAME="loopback",
-        DREAMKIN_ACCESS__EVERYONE="true",
-        DREAMKIN_PRIVACY__CONSENT="notice",
-        DREAMKIN_SAFETY__MESSAGES_A_MINUTE="1000",
-        NO_PROXY="127.0.0.1",
-    )
+    port = free_port()
+    settings = {
+        "model__base_url": f"http://127.0.0.1:{port}/v1",
+        "model__name": "loopback",
+        "access__everyone": "true",
+        "privacy__consent": "notice",
+        "safety__messages_a_minute": "1000",
+    }
+    os.environ["NO_PROXY"] = "127.0.0.1"
+    configure(settings)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.enter_context(running("evals.load_model", port, 1, options.chats))
+        model = Process([sys.executable, "-m", "evals.load_model", str(port), "1", str(options.chats)])
+        model.start()
+        stack.callback(model.kill)
         people = options.keep or scratch / "people"
         prepare(people, options.people, lines)
-        os.environ["DREAMKIN_HOME"] = str(shutil.copytree(people, scratch / "home"))
+        configure({"home": str(shutil.copytree(people, scratch / "home"))})
+        if options.workers:
+            scale_out(stack, scratch, settings, options.workers)
+            configure(settings)
         asyncio.run(run(options, lines))
 
 

@@ -17,6 +17,7 @@ from dreamkin_memory.people import Address
 from dreamkin_memory.places import history_address, new_place
 from dreamkin_memory.protocols import Vectors
 from dreamkin_memory.records import MemoryKind, Provenance, Speaker
+from dreamkin_memory.store.tables.log import messages
 
 PLATFORM = "telegram"
 HISTORY = 200  # messages for each person
@@ -51,7 +52,7 @@ def _give_a_past(
     history = [Utterance(speakers[n % 2], text, _time(began, n), (mind,)) for n, text in enumerate(said)]
     add_history(db, new_place(db, history_address(place), place.name, place.circle), history)
     gate = inner_gate(mind)
-    logged = gate.messages(db)
+    logged = gate.messages(db, messages.c.circle_id == mind.circle)
     for line in sorted(logged[::2], key=lambda line: -len(line.text))[:MEMORIES]:
         remember(db, mind, Impression(MemoryKind.FACT, line.text, [line], Provenance.WITNESSED, 0.9, 0.6))
     held = [*logged, *gate.memories(db)]

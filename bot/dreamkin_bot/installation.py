@@ -1,5 +1,6 @@
 """One Dreamkin installation: its settings, and the parts that are built from them."""
 
+import gc
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
@@ -115,6 +116,7 @@ class Installation:
         embedder = self.index.embedder
         if self.settings.embedder.base_url is None:  # an endpoint that is down must not stop the start
             embedder.embed(["hello"])
+        gc.freeze()  # or each full collection would walk the libraries' objects, and stall the event loop
 
     def require_character(self, db: Connection, name: str) -> str:
         """The proper spelling of the name of a character that has a file, or came with imported history."""
