@@ -1,0 +1,1 @@
+"""The private side of the diary: what may be published, with whose consent, and how it gets there."""
