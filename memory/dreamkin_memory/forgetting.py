@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, or_, select
 
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.beliefs import EVIDENCE
@@ -70,10 +70,14 @@ def roots_of(db: Connection, rights: Rights, item: Message | Memory) -> list[Ite
     """
     if isinstance(item, Message):
         return [item.id] if may_erase(db, rights, item) else []
-    said = db.execute(_behind(item.id, EVIDENCE)).all() if item.kind in _SAID_OUTRIGHT else []
     if may_change(db, rights, item):
-        return [item.id, *(row.id for row in said)]
-    return [row.id for row in said if row.person_id == rights.person]
+        return with_tellings(db, item)
+    return [row.id for row in _tellings(db, item) if row.person_id == rights.person]
+
+
+def with_tellings(db: Connection, item: Message | Memory) -> list[ItemId]:
+    """What someone who may erase anything erases, so that an item is forgotten."""
+    return [item.id, *(row.id for row in (_tellings(db, item) if isinstance(item, Memory) else ()))]
 
 
 def on_topic(db: Connection, rights: Rights, topic: str) -> list[Message | Memory]:
@@ -97,6 +101,10 @@ def everything(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemI
 
 def answered_by(db: Connection, reply: ItemId) -> list[ItemId]:
     return [row.id for row in db.execute(_behind(reply, [Role.ANSWERED]))]
+
+
+def _tellings(db: Connection, memory: Memory) -> Sequence[Row[*tuple[Any, ...]]]:
+    return db.execute(_behind(memory.id, EVIDENCE)).all() if memory.kind in _SAID_OUTRIGHT else []
 
 
 def _behind(item: ItemId, roles: Sequence[Role]) -> Select[*tuple[Any, ...]]:

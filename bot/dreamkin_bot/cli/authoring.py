@@ -15,7 +15,7 @@ from dreamkin_memory.quoting import clip, tokens
 from dreamkin_personality.authoring.drafting import blank, draft
 from dreamkin_personality.authoring.export import as_png
 from dreamkin_personality.authoring.filing import as_toml, file_away, stem_for
-from dreamkin_personality.authoring.intake import Intake, take_in
+from dreamkin_personality.authoring.intake import Intake, take_in, told_to
 from dreamkin_personality.character import Character
 from dreamkin_personality.portrayal import sections
 from dreamkin_personality.roster import Roster
@@ -36,17 +36,10 @@ def new(name: str, idea: str) -> None:
 
 def add(file: Path, knowers: Sequence[str]) -> None:
     roster, intake = _roster(), take_in(file)
-    sheet = intake.sheet
-    if isinstance(sheet, World):
-        before = roster.find_world(sheet.name)
-        names = [*sheet.known_by, *(before.known_by if before else ())]
-        names += [_character(roster, name).name for name in knowers]
-        if (known_by := tuple(dict.fromkeys(names))) != sheet.known_by:
-            sheet = sheet.model_copy(update={"known_by": known_by})
-            intake = replace(intake, sheet=sheet, text=None)
-    elif knowers:
+    if knowers and not isinstance(intake.sheet, World):
         raise DreamkinError(f"{file} is a character, and --character is for worlds. Leave it out.")
-    filed = file_away(roster, intake)
+    intake = told_to(roster, intake, [_character(roster, name).name for name in knowers])
+    sheet, filed = intake.sheet, file_away(roster, intake)
     console.show(f"Added {sheet.name} ({_contents(sheet)}) as {filed.path}.")
     if filed.earlier:
         console.show(f"The {sheet.name} that it replaces is kept as {filed.earlier}.")

@@ -2,6 +2,7 @@
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.persona_listing import explain, overview
+from dreamkin_bot.commands.steering import chosen_change, steer
 from dreamkin_bot.platforms import Option, Signature
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.minds import Mind
@@ -40,52 +41,15 @@ def persona_answer(
                 buttons.append(button("Thaw", "thaw") if frozen else button("Freeze", "freeze"))
             return Answer(overview(persona, gates, bond, call.zone, frozen=frozen), buttons)
         if action == "why":
-            step = _chosen(persona, change)
+            step = chosen_change(persona, change)
             standing, lines = persona.standings[step.id], evidence_for(db, mind, step.body)
             offered = {"Undo": standing.in_force, "Keep": standing is not Standing.HELD}
             buttons = [
                 button(label, label.lower(), step.id) for label in offered if offered[label] and may_steer
             ]
             return Answer(explain(persona, gates, step, lines, call.zone), buttons)
-    return _steer(call, mind, persona, action, change)
-
-
-def _steer(call: Call, mind: Mind, persona: Persona, action: str, change: str) -> str:
-    with call.installation.store.writing() as db:
-        if action == "freeze":
-            ledger.freeze(db, mind)
-            return f"{mind.name} will stay as they are here, and still remember. To end that, thaw."
-        if action == "thaw":
-            ledger.freeze(db, mind, frozen=False)
-            return f"{mind.name} can grow here again, from the next scene on."
-        step = _chosen(persona, change)
-        if action == "keep" and persona.standings[step.id] in (Standing.UNFIT, Standing.OUTGROWN):
-            raise RefusalError(
-                f"Change {step.id} has been {persona.standings[step.id]}, so it cannot be kept."
-            )
-        verdict = Verdict(step.id, Ruling.UNDONE if action == "undo" else Ruling.CONFIRMED, call.person.id)
-        try:
-            add_step(db, mind, verdict, [step], call.installation.clock())
-        except StaleSourceError:
-            raise RefusalError("That change has just been withdrawn with its evidence.") from None
-    if action == "keep":
-        return f"Kept change {step.id}: “{step.body.edit.after}”"
-    return f"Undid change {step.id}, and any later wording built on it. To have it back, keep {step.id}."
-
-
-def _chosen(persona: Persona, number: str) -> Step[Change]:
-    """With no number, the latest that is in force."""
-    wanted = number.strip().lstrip("#")
-    found = (
-        [step for step in only(Change, persona.steps) if str(step.id) == wanted]
-        if wanted
-        else persona.changes
-    )
-    if not found:
-        raise RefusalError(
-            f"{persona.character.name} has no such change here. /persona lists them by number."
-        )
-    return found[-1]
+    with installation.store.writing() as db:
+        return steer(db, mind, persona, action, change, call.person.id, installation.clock())
 
 
 def _persona(call: Call) -> str | Answer:

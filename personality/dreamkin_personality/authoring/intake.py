@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -16,8 +16,8 @@ from dreamkin_personality.authoring.lorebooks import read_book
 from dreamkin_personality.authoring.parcels import unpack
 from dreamkin_personality.character import Character
 from dreamkin_personality.patterns import runs_away
-from dreamkin_personality.roster import SHEET_MEGABYTES, read_sheet
-from dreamkin_personality.world import World
+from dreamkin_personality.roster import SHEET_MEGABYTES, Roster, read_sheet
+from dreamkin_personality.world import Lore, World
 
 _TRIALS_SECONDS = 10
 
@@ -35,11 +35,30 @@ def take_in(path: Path) -> Intake:
         intake = _ours(path) if path.suffix.lower() == ".toml" else _theirs(path)
     except ValidationError as error:
         raise DreamkinError(f"{path}: {first_fault(error, ())[1]}") from None
-    deadline = time.monotonic() + _TRIALS_SECONDS
-    for key in {key for entry in intake.sheet.lore for key in (*entry.keys, *entry.secondary_keys)}:
-        if runs_away(key) or time.monotonic() > deadline:
-            raise DreamkinError(f"{path}: the lore pattern {key[:40]} takes too long to match. Simplify it.")
+    try:
+        try_patterns(intake.sheet.lore)
+    except DreamkinError as error:
+        raise DreamkinError(f"{path}: {error}") from None
     return intake
+
+
+def try_patterns(lore: Sequence[Lore]) -> None:
+    deadline = time.monotonic() + _TRIALS_SECONDS
+    for key in {key for entry in lore for key in (*entry.keys, *entry.secondary_keys)}:
+        if runs_away(key) or time.monotonic() > deadline:
+            raise DreamkinError(f"the lore pattern {key[:40]} takes too long to match. Simplify it.")
+
+
+def told_to(roster: Roster, intake: Intake, knowers: Sequence[str]) -> Intake:
+    """A world keeps those who knew the one that it replaces, and gains these."""
+    sheet = intake.sheet
+    if not isinstance(sheet, World):
+        return intake
+    before = roster.find_world(sheet.name)
+    known_by = tuple(dict.fromkeys([*sheet.known_by, *(before.known_by if before else ()), *knowers]))
+    if known_by == sheet.known_by:
+        return intake
+    return replace(intake, sheet=sheet.model_copy(update={"known_by": known_by}), text=None)
 
 
 def _ours(path: Path) -> Intake:

@@ -1,7 +1,8 @@
-"""The audit log, in which every inspection and change by an admin is noted, and `/admin audit` to read it."""
+"""`/admin audit` reads the audit log, and the other admin commands write to it through `note`."""
 
 from sqlalchemy import Connection, insert, select
 
+from dreamkin_bot.auditing import record
 from dreamkin_bot.commands.admin.reach import PLACE, inspected, suggest
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
 from dreamkin_bot.platforms import Scope, Signature
@@ -13,15 +14,8 @@ _PAGE = 15
 
 
 def note(db: Connection, call: Call, place: Place, action: str) -> None:
-    """`action` holds ids and settings, never what was said or searched for: erasure does not reach it."""
-    db.execute(
-        insert(audit).values(
-            at=call.installation.clock(),
-            account=str(call.origin.account),
-            circle_id=place.circle.id,
-            action=f"{action} in {place.address}",
-        )
-    )
+    at, account = call.installation.clock(), str(call.origin.account)
+    record(db, at, account, place.circle.id, f"{action} in {place.address}")
 
 
 async def _audit(call: Call) -> Answer:

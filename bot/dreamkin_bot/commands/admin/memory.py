@@ -10,12 +10,13 @@ from dreamkin_bot.commands.admin.audit import note
 from dreamkin_bot.commands.admin.reach import CHARACTER, PLACE, inspected, minds_in, suggest
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line, show_history, show_message
+from dreamkin_bot.commands.remembering.remember import MEMORY_LIMIT
 from dreamkin_bot.console import count
 from dreamkin_bot.platforms import Ask, Option, Scope, Signature
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.beliefs import correct, history, open_conflicts
 from dreamkin_memory.erasure import erase, preview
-from dreamkin_memory.forgetting import Rights, roots_of
+from dreamkin_memory.forgetting import with_tellings
 from dreamkin_memory.memories import CURRENT, pin
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.places import Place
@@ -26,7 +27,6 @@ from dreamkin_memory.store.tables.memories import memories
 
 _PAGE = 8
 _FOUND = 40
-_LONGEST = 1000  # characters in an edited memory
 
 
 @dataclass(frozen=True)
@@ -134,8 +134,8 @@ def _edit(db: Connection, subject: _Subject) -> str | Answer:
     if not subject.text:
         subject.note(db, "viewed")
         return Answer(f"#{memory.id}: {memory.text}", [subject.button("Edit", "edit", _rewording(memory))])
-    if len(subject.text) > _LONGEST:
-        raise RefusalError(f"A memory can hold {_LONGEST:,} characters at most. Nothing was changed.")
+    if len(subject.text) > MEMORY_LIMIT:
+        raise RefusalError(f"A memory can hold {MEMORY_LIMIT:,} characters at most. Nothing was changed.")
     new = correct(db, memory, subject.text, subject.call.installation.clock())
     subject.note(db, f"wrote {new} in place of")
     return f"{subject.mind.name} now remembers #{new}: {subject.text}\nIts old wording is kept."
@@ -156,7 +156,7 @@ def _unpin(db: Connection, subject: _Subject) -> str:
 def _erase(db: Connection, subject: _Subject) -> str | Answer:
     """Only this mind's losses are counted: the rest would tell of what was said in DMs."""
     call, memory, gate = subject.call, subject.memory, inner_gate(subject.mind)
-    roots = roots_of(db, Rights(call.person.id, subject.place, [subject.mind.circle], admin=True), memory)
+    roots = with_tellings(db, memory)
     if "confirmed" in call.arguments:
         erase(db, roots, call.installation.clock())
         subject.note(db, "erased")

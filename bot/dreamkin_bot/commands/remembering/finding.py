@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection
 
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.console import count
+from dreamkin_bot.installation import Installation
 from dreamkin_memory.access import Gate, inner_gate, open_gate
 from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.erasure import Erasure
@@ -81,9 +82,13 @@ def require_text(text: str, limit: int) -> str:
 
 
 def catch_up(call: Call, erasures: Iterable[Erasure]) -> None:
+    drop_vectors(call.installation, erasures)
+
+
+def drop_vectors(installation: Installation, erasures: Iterable[Erasure]) -> None:
     """Call this once they are committed."""
     try:
-        call.installation.index.after_erasure({mind for erasure in erasures for mind in erasure.minds})
+        installation.index.after_erasure({mind for erasure in erasures for mind in erasure.minds})
     except (ModelError, VectorSearchError) as error:
         logger.warning("Erased vectors stay until their mind is next searched. %s", error)
 
