@@ -48,7 +48,7 @@ def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *,
     ]
     if leanings := [each for each in gates.leanings() if each.scenes > 0 and fits(now, each.edit)]:
         lines += ["", "Gathering evidence:"]
-        lines += [f"• “{each.edit.after}” ({_progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
+        lines += [f"• “{each.edit.after}” ({progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
     return "\n".join(lines)
 
 
@@ -62,7 +62,7 @@ def explain(
     way = "A turning point" if change.turning_point else "It passed its gate"
     lines.append(f"{way}, on the evidence of {count(len(change.signs), 'scene')}. Proposed by {step.model}.")
     if persona.standings[step.id] is Standing.PROBATION and step in gates.on_probation():
-        lines.append(f"Borne out so far by {_progress(gates.since(step))}.")
+        lines.append(f"Borne out so far by {progress(gates.since(step))}.")
     if change.advice:
         called = "was unsure" if change.advice.verdict == "unsure" else f"called it a {change.advice.verdict}"
         lines.append(
@@ -80,6 +80,6 @@ def _headline(persona: Persona, step: Step[Change], zone: tzinfo) -> str:
     return f"{step.id}: “{edit.after}” ({edit.aspect}, {spell_date(step.at.astimezone(zone))}{remark})"
 
 
-def _progress(leaning: Leaning) -> str:
+def progress(leaning: Leaning) -> str:
     high = f", {leaning.high} of {leaning.bar.high} high" if leaning.bar.high else ""
     return f"{max(leaning.scenes, 0)} of {count(leaning.bar.scenes, 'scene')}{high}"

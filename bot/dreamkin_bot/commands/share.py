@@ -13,7 +13,7 @@ from dreamkin_memory.minds import Mind, read_minds
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.recall import FLOOR, recall
 from dreamkin_memory.records import Memory, MemoryKind, Message, Speaker
-from dreamkin_memory.sharing import MARK, confidants, share, shared_by
+from dreamkin_memory.sharing import MARK, confidants, share, shareable, shared_by
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.memories import memories
@@ -79,7 +79,7 @@ def _candidates(call: Call, private: Mind) -> list[Message | Memory]:
 def _is_theirs(call: Call, item: Message | Memory) -> bool:
     if isinstance(item, Message):
         return item.speaker.person == call.person.id
-    return item.active and item.kind is not MemoryKind.LESSON
+    return shareable(item)
 
 
 def _release(call: Call, wanted: ItemId, holder: str) -> Answer:

@@ -1,0 +1,91 @@
+"""The log as a mind witnessed it: its scenes, and the lines of each."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from fastapi.responses import HTMLResponse, RedirectResponse
+from sqlalchemy import exists, select
+
+from dreamkin_bot.publishing.flags import published_of
+from dreamkin_bot.studio.matching import matcher
+from dreamkin_bot.studio.session import Here, Sight
+from dreamkin_bot.web.pages import Id, PageNumber, leaf, link
+from dreamkin_memory.access import NEWEST_FIRST, WANTED_MESSAGES
+from dreamkin_memory.store import batches
+from dreamkin_memory.records import Message
+from dreamkin_memory.store.tables.audience import places
+from dreamkin_memory.store.tables.log import messages, scenes, traces, witnesses
+
+router = APIRouter(prefix="/minds/{mind}")
+_SCENES = 25
+_LINES = 100
+_SCANNED = 2000  # at a time
+
+
+@router.get("/conversations")
+def browse(
+    studio: Here, mind: Id, q: Annotated[str, Query(max_length=500)] = "", page: PageNumber = 1
+) -> HTMLResponse:
+    with studio.looking(mind, "a search of the log" if q else "the conversations") as sight:
+        if q.strip():
+            matches = matcher(q)
+            found = islice((line for line in _backwards(sight) if matches(line.text)), page * _SCENES + 1)
+            return studio.show("conversations", sight=sight, q=q, leaf=leaf(list(found), page, _SCENES))
+        heard = exists().where(
+            messages.c.scene_id == scenes.c.id,
+            messages.c.text.is_not(None),
+            witnesses.c.message_id == messages.c.id,
+            witnesses.c.mind_id == mind,
+        )
+        query = select(scenes, places.c.name).join(places).where(scenes.c.circle_id == sight.circle.id, heard)
+        latest = query.order_by(scenes.c.ended_at.desc(), scenes.c.id.desc()).limit(page * _SCENES + 1)
+        shown = leaf(sight.db.execute(latest).all(), page, _SCENES)
+        openings = {
+            scene.id: sight.gate.messages(sight.db, messages.c.scene_id == scene.id, limit=2)
+            for scene in shown.items
+        }
+        public = messages.c.id.in_(published_of(sight.db, sight.mind))
+        published = set(sight.db.scalars(select(messages.c.scene_id).where(public)))
+        return studio.show("conversations", sight=sight, q="", leaf=shown, openings=openings, published=published)
+
+
+@router.get("/conversations/{scene}")
+def read(studio: Here, mind: Id, scene: Id, page: PageNumber = 1) -> HTMLResponse:
+    with studio.looking(mind, f"scene {scene}") as sight:
+        lines = lines_of(sight, scene)
+        shown, published = leaf(lines, page, _LINES), published_of(sight.db, sight.mind)
+        traced = select(traces.c.id).filter_by(mind_id=mind).where(traces.c.id.in_([e.id for e in shown.items]))
+        return studio.show(
+            "conversation",
+            sight=sight,
+            lines=lines,
+            leaf=shown,
+            published={line.id for line in lines} & published,
+            traced=set(sight.db.scalars(traced)),
+        )
+
+
+@router.get("/messages/{message}")
+def find(studio: Here, mind: Id, message: Id) -> RedirectResponse:
+    """Leads to the page of its conversation that it is on."""
+    with studio.looking(mind, f"message {message}") as sight:
+        line = sight.message(message)
+        page = lines_of(sight, line.scene).index(line) // _LINES + 1
+    return RedirectResponse(f"{link(f'{sight.path}/conversations/{line.scene}', page=page)}#line-{message}")
+
+
+def lines_of(sight: Sight, scene: int) -> list[Message]:
+    in_order = (messages.c.said_at, messages.c.id)
+    if lines := sight.gate.messages(sight.db, messages.c.scene_id == scene, order=in_order):
+        return lines
+    raise HTTPException(404)
+
+
+def _backwards(sight: Sight) -> Iterator[Message]:
+    """Words are compared here and not in SQL, where each database folds case in its own way."""
+    mine = select(witnesses.c.message_id).filter_by(mind_id=sight.mind.id)
+    heard = sight.db.scalars(mine.order_by(witnesses.c.message_id.desc())).all()
+    for batch in batches(heard, _SCANNED):
+        yield from sight.gate.messages(sight.db, WANTED_MESSAGES, order=NEWEST_FIRST, wanted=batch)

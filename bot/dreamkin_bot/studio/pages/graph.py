@@ -1,0 +1,49 @@
+"""The people, places and things that a mind knows of, and how they connect."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import HTMLResponse
+
+from dreamkin_bot.studio.drawing import WEB_WIDTH, wheel
+from dreamkin_bot.studio.session import Here
+from dreamkin_bot.web.pages import Id, PageNumber, leaf
+from dreamkin_memory.graph.overview import whole_web
+from dreamkin_memory.graph.reading import all_about, connection
+from dreamkin_memory.people import name_key
+
+router = APIRouter(prefix="/minds/{mind}")
+_DRAWN = 22
+_PAGE = 25
+
+Name = Annotated[str, Query(max_length=200)]
+
+
+@router.get("/graph")
+def graph(studio: Here, mind: Id, name: Name = "", to: Name = "", page: PageNumber = 1) -> HTMLResponse:
+    """With a `name`, what touches it. With `to` as well, the shortest chain of memories between the two."""
+    with studio.looking(mind, "the graph") as sight:
+        web = whole_web(sight.db, sight.gate)
+        dossier = all_about(sight.db, sight.gate, name) if name.strip() else None
+        chain = connection(sight.db, sight.gate, name, to) if dossier and to.strip() else []
+    called = set(map(name_key, dossier.names if dossier else ()))
+    focus = next((node for node in web.nodes if name_key(node.name) in called), None)
+    near = {end for k in web.links if focus in (k.one, k.other) for end in (k.one, k.other)} if focus else None
+    nodes = [node for node in web.nodes if near is None or node in near or node == focus]
+    hub = focus or next(iter(nodes), None)
+    rim = [node for node in nodes if node != hub][:_DRAWN]
+    drawn = {hub, *rim}
+    links = [link for link in web.links if link.one in drawn and link.other in drawn]
+    return studio.show(
+        "graph",
+        sight=sight,
+        name=name,
+        to=to,
+        dossier=dossier,
+        chain=chain,
+        leaf=leaf(dossier.memories[::-1] if dossier else [], page, _PAGE),
+        nodes=web.nodes,
+        undrawn=[node for node in nodes if node not in drawn],
+        wheel=wheel(hub, rim, links) if hub and (focus or not dossier) else None,
+        width=WEB_WIDTH,
+    )
