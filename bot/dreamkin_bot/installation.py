@@ -11,8 +11,11 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.loading import load_settings
+from dreamkin_bot.diary.edition import DIARY_FOLDER
 from dreamkin_bot.models import Chat
 from dreamkin_bot.models.spending import Meter
+from dreamkin_bot.publishing.facets import follow_authors
+from dreamkin_bot.publishing.press import Press
 from dreamkin_bot.settings import ModelSettings, Settings
 from dreamkin_bot.storage import open_store
 from dreamkin_bot.work.holder import Holder
@@ -51,8 +54,20 @@ class Installation:
         settings = load_settings(home)
         roster = Roster(home.characters)
         store = open_store(home, settings)
-        stock_shelves(store, roster, _now())
-        return cls(home, settings, store, roster)
+        opened = cls(home, settings, store, roster)
+        store.recheck = opened.press.retract
+        opened.follow_files()
+        return opened
+
+    def follow_files(self) -> None:
+        """Bring the shelves and the diary into line with the roster."""
+        stock_shelves(self.store, self.roster, self.clock())
+        follow_authors(self.store, self.roster)
+        self.press.issue(self.store)
+
+    @cached_property
+    def press(self) -> Press:
+        return Press(self.home.data / DIARY_FOLDER, self.zone)
 
     @cached_property
     def zone(self) -> tzinfo:

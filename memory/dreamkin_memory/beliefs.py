@@ -14,6 +14,7 @@ from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import CURRENT, Impression, amend, remember
 from dreamkin_memory.minds import get_mind
 from dreamkin_memory.records import Memory, Message, Provenance
+from dreamkin_memory.store import recheck_before_commit
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.memories import conflicts, memories
@@ -80,6 +81,7 @@ def supersede(db: Connection, old: ItemId, new: ItemId) -> None:
     """The old belief keeps its words, dates and sources, and is from now on recalled only as past."""
     since = db.scalar(select(memories.c.said_at).filter_by(id=new))
     amend(db, old, superseded_by=new, superseded_at=since)
+    recheck_before_commit(db)
 
 
 def contest(db: Connection, one: ItemId, other: ItemId) -> None:

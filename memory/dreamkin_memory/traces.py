@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, exists, select
 
-from dreamkin_memory.access import Gate
+from dreamkin_memory.access import Condition, Gate
 from dreamkin_memory.derivation import Role, Source, derive
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import Mind
@@ -45,9 +45,13 @@ def keep_trace(db: Connection, reply: ItemId, mind: Mind, trace: Trace) -> None:
     add_rows(db, traces, {"id": reply, "mind_id": mind.id, **figures})
 
 
-def explain_last_reply(db: Connection, gate: Gate, place: PlaceId) -> Explanation | None:
+def explain_last_reply(
+    db: Connection, gate: Gate, place: PlaceId, *conditions: Condition
+) -> Explanation | None:
     traced = exists().where(traces.c.id == messages.c.id, traces.c.mind_id == gate.mind.id)
-    replies = gate.messages(db, messages.c.place_id == place, traced, order=[messages.c.id.desc()], limit=1)
+    replies = gate.messages(
+        db, messages.c.place_id == place, traced, *conditions, order=[messages.c.id.desc()], limit=1
+    )
     if not replies:
         return None
     reply = replies[0]

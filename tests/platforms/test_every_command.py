@@ -22,6 +22,7 @@ USES = [
     ("reminders", DM, {}, "no reminders"),
     ("checkins", DM, {"switch": "on"}, "Check-ins are on"),
     ("adult", DM, {"switch": "on"}, "has not allowed"),
+    ("diary", DM, {"choice": "allow"}, "may now publish"),
     ("export", DM, {}, "all that is kept of you"),
     ("share", GROUP, {"about": "dog"}, "Biscuit"),
     ("whisper", GROUP, {"character": "Otto", "text": "psst"}, "Otto, to you alone"),

@@ -3,7 +3,6 @@
 import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from dreamkin_bot import console
@@ -99,7 +98,10 @@ def _character(roster: Roster, name: str) -> Character:
 
 def _all_names(roster: Roster) -> list[str]:
     """Those that have a file, and those that came with imported history and are blank."""
-    if not Home.find().database.exists():
+    from dreamkin_bot.config.loading import load_settings
+
+    home = Home.find()
+    if not (home.database.exists() or load_settings(home).database.url):
         return roster.names
     from dreamkin_bot.cli.opening import opened
     from dreamkin_memory.minds import character_names

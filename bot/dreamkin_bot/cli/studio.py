@@ -16,8 +16,9 @@ def studio() -> None:
     """
     from dreamkin_bot.cli.opening import run_opened
     from dreamkin_bot.studio.opening import serve_studio
+    from dreamkin_bot.work.logs import service_handler
 
-    run_opened(serve_studio, service=True)
+    run_opened(serve_studio, lambda settings: service_handler(settings, ()))
 
 
 @app.command()

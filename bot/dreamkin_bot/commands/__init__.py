@@ -4,6 +4,7 @@ from dreamkin_bot.arrival import first_greeting
 from dreamkin_bot.commands import admin, persona, privacy, remembering, wishes
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.commands.conversation import CHARACTER, NEW
+from dreamkin_bot.commands.diary import DIARY
 from dreamkin_bot.commands.link import LINK
 from dreamkin_bot.commands.share import SHARE
 from dreamkin_bot.commands.timezone import TIMEZONE
@@ -48,6 +49,7 @@ COMMANDS = {
         USAGE,
         *wishes.COMMANDS,
         *privacy.COMMANDS,
+        DIARY,
         *admin.COMMANDS,
     )
 }

@@ -4,13 +4,11 @@ from dreamkin_bot.commands.command import Answer, Button, Call, Command, Refusal
 from dreamkin_bot.commands.persona_listing import explain, overview
 from dreamkin_bot.commands.steering import chosen_change, steer
 from dreamkin_bot.platforms import Option, Signature
-from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import name_key
 from dreamkin_personality.growth import ledger
-from dreamkin_personality.growth.history import add_step, evidence_for, read_bonds, read_gates, read_persona
-from dreamkin_personality.growth.persona import Persona, Standing
-from dreamkin_personality.growth.steps import Change, Ruling, Step, Verdict, only
+from dreamkin_personality.growth.history import evidence_for, read_bonds, read_gates, read_persona
+from dreamkin_personality.growth.persona import Standing
 
 ACTIONS = ("show", "why", "undo", "keep", "freeze", "thaw")
 _BUTTONS = 5

@@ -4,6 +4,7 @@ from sqlalchemy import select
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.platforms import TERMINAL, File, Option, Scope, Signature
+from dreamkin_bot.publishing.consent import withdraw
 from dreamkin_bot.safeguards.consent import Choice, choose, consent_of
 from dreamkin_bot.safeguards.policy import policy
 from dreamkin_bot.transfer.exporting import gather
@@ -53,6 +54,7 @@ def _withdraw(call: Call) -> str | Answer:
         )
     with installation.store.writing() as db:
         choose(db, person, circle.id, Choice.CHAT, installation.clock())
+        withdraw(db, person, dm_circles(db, person) if circle.person else [circle.id])
         if circle.person:
             own = dm_circles(db, person)
             held = select(memories.c.id).join(minds).where(minds.c.circle_id.in_(own))

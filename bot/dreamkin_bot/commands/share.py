@@ -12,7 +12,7 @@ from dreamkin_memory.memories import ACTIVE
 from dreamkin_memory.minds import Mind, read_minds
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.recall import FLOOR, recall
-from dreamkin_memory.records import Memory, MemoryKind, Message, Speaker
+from dreamkin_memory.records import Memory, Message, Speaker
 from dreamkin_memory.sharing import MARK, confidants, share, shareable, shared_by
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.log import messages

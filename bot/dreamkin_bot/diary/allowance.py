@@ -54,7 +54,9 @@ class Purse:
         if not self.file.exists():
             return 0
         with self._open() as db:
-            return int(db.execute("SELECT total(tokens) FROM days WHERE day = ?", (day.isoformat(),)).fetchone()[0])
+            return int(
+                db.execute("SELECT total(tokens) FROM days WHERE day = ?", (day.isoformat(),)).fetchone()[0]
+            )
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from dreamkin_memory.errors import StoreError
 
-FOLDER = "diary"  # in the data folder
+DIARY_FOLDER = "diary"  # in the data folder
 INTRODUCTION = "introduction"
 MEMORY = "memory"
 LINE = "line"

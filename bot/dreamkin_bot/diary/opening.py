@@ -14,12 +14,13 @@ from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.loading import load_settings
 from dreamkin_bot.diary.allowance import PURSE, Pace, Purse
 from dreamkin_bot.diary.app import diary_app
-from dreamkin_bot.diary.edition import FOLDER
+from dreamkin_bot.diary.edition import DIARY_FOLDER
 from dreamkin_bot.diary.visits import Visits
 from dreamkin_bot.models import Chat
 from dreamkin_bot.safeguards.helplines import contacts
 from dreamkin_bot.settings import Settings
 from dreamkin_bot.web.serving import serving, until_stopped
+from dreamkin_bot.work.logs import service_handler
 
 
 @asynccontextmanager
@@ -34,7 +35,7 @@ async def diary_open(home: Home, settings: Settings, folder: Path | None = None)
         settings.timezone or tzlocal.get_localzone(),
     )
     crisis = contacts(settings.safety.helpline, settings.safety.region)
-    app = diary_app(folder or home.data / FOLDER, visits, diary.names, crisis)
+    app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.names, crisis)
     try:
         async with serving(app, diary.host, diary.port, "diary", diary.proxies) as address:
             console.show(f"The public diary is at {address}")
@@ -44,9 +45,9 @@ async def diary_open(home: Home, settings: Settings, folder: Path | None = None)
 
 
 def serve_diary(folder: Path | None) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     home = Home.find()
     settings = load_settings(home)
+    logging.basicConfig(handlers=[service_handler(settings, ())])
 
     async def serve() -> None:
         async with diary_open(home, settings, folder):

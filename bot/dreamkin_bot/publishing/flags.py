@@ -32,11 +32,14 @@ def unwilling(db: Connection, voices: Collection[Voice], author: PersonId | None
     return {
         voice
         for voice in voices
-        if voice.person is None or (voice.person != author and voice.circle not in allowed_in(db, voice.person))
+        if voice.person is None
+        or (voice.person != author and voice.circle not in allowed_in(db, voice.person))
     }
 
 
-def publish(db: Connection, mind: Mind, chosen: Sequence[Message | Memory], author: PersonId | None, now: datetime) -> set[Voice]:
+def publish(
+    db: Connection, mind: Mind, chosen: Sequence[Message | Memory], author: PersonId | None, now: datetime
+) -> set[Voice]:
     """Publish those for which everyone has agreed, and return who has not.
 
     The items must have been read through the mind's gate in this transaction.
@@ -59,7 +62,9 @@ def publish(db: Connection, mind: Mind, chosen: Sequence[Message | Memory], auth
         db.execute(delete(published_voices).filter_by(item_id=item.id))
         for voice in voices:
             db.execute(
-                insert(published_voices).values(item_id=item.id, person_id=voice.person, circle_id=voice.circle)
+                insert(published_voices).values(
+                    item_id=item.id, person_id=voice.person, circle_id=voice.circle
+                )
             )
     if db.execute(select(func.count()).select_from(publications)).scalar_one() > MOST_PUBLISHED:
         raise DreamkinError(f"The diary holds {MOST_PUBLISHED:,} memories and lines at most. Unpublish some.")

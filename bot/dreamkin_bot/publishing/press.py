@@ -69,7 +69,9 @@ class Press:
             if rows != held:
                 write_edition(self.folder, rows)
         except OSError as error:
-            fault = f"Cannot write the diary in {self.folder}: {error.strerror}. Check its disk and permissions."
+            fault = (
+                f"Cannot write the diary in {self.folder}: {error.strerror}. Check its disk and permissions."
+            )
             left = self._held()
             if left is None or not set(left) <= set(rows):
                 raise StoreError(fault) from None
@@ -86,9 +88,9 @@ class Press:
                 yield Row(mind.character, mind.name, MEMORY, memory.text, memory.id, day)
             in_order = (messages.c.said_at, messages.c.id)
             for line in gate.messages(db, messages.c.id.in_(chosen), LASTING, order=in_order):
-                day, own = line.said_at.astimezone(self.zone).date(), line.speaker.character == mind.character
-                said = (line.text, line.scene, day.isoformat(), line.speaker.name, own)
-                yield Row(mind.character, mind.name, LINE, *said)
+                day = line.said_at.astimezone(self.zone).date().isoformat()
+                own = line.speaker.character == mind.character
+                yield Row(mind.character, mind.name, LINE, line.text, line.scene, day, line.speaker.name, own)
 
 
 def _let_lapse(db: Connection) -> None:

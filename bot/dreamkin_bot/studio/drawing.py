@@ -73,7 +73,11 @@ class Plot:
 
 
 def dial_plot(
-    authored: int, readings: Sequence[Reading], band: int, span: tuple[datetime, datetime], marks: Sequence[datetime]
+    authored: int,
+    readings: Sequence[Reading],
+    band: int,
+    span: tuple[datetime, datetime],
+    marks: Sequence[datetime],
 ) -> Plot:
     centres = [authored, *(each.centre for each in readings)]
     low, high = max(min(centres) - band, 0), min(max(centres) + band, 100)
@@ -95,6 +99,10 @@ def dial_plot(
     return Plot(
         " ".join(stairs([authored, *(each.level for each in readings)])),
         " ".join([*stairs([c + band for c in centres]), *reversed(stairs([c - band for c in centres]))]),
-        {level: y(level) for level in (low, high, authored) if level == authored or abs(y(level) - y(authored)) > 11},
+        {
+            level: y(level)
+            for level in (low, high, authored)
+            if level == authored or abs(y(level) - y(authored)) > 11
+        },
         list(map(x, marks)),
     )

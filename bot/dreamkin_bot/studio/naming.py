@@ -19,10 +19,16 @@ def circle_names(db: Connection, wanted: Iterable[CircleId]) -> dict[CircleId, s
     names = {}
     for batch in batches(set(wanted)):
         within: dict[CircleId, list[str]] = defaultdict(list)
-        lived_in = (places.c.circle_id.in_(batch), places.c.platform != IMPORTED, places.c.parent_id.is_(None))
+        lived_in = (
+            places.c.circle_id.in_(batch),
+            places.c.platform != IMPORTED,
+            places.c.parent_id.is_(None),
+        )
         for place in db.execute(select(places).where(*lived_in).order_by(places.c.id)):
             within[place.circle_id].append(place.name)
-        for row in db.execute(select(circles, people.c.name).outerjoin(people).where(circles.c.id.in_(batch))):
+        for row in db.execute(
+            select(circles, people.c.name).outerjoin(people).where(circles.c.id.in_(batch))
+        ):
             if row.name is not None:
                 names[row.id] = f"{row.name}’s DMs"
             elif row.kind == CircleKind.SHELF:

@@ -68,7 +68,9 @@ def save(studio: Studio, intake: Intake, action: str) -> Filed:
         try:
             filed = file_away(studio.installation.roster, intake)
         except OSError as error:
-            raise DreamkinError(f"Cannot write {error.filename}: {error.strerror}. Check its folder.") from None
+            raise DreamkinError(
+                f"Cannot write {error.filename}: {error.strerror}. Check its folder."
+            ) from None
         reread(studio)
     studio.note(f"{action} {intake.sheet.name}")
     return filed

@@ -8,11 +8,12 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, insert, select, update
 
 from dreamkin_bot.migrations import migrate, upgrade
+from dreamkin_bot.publishing.restoring import publish_no_more
 from dreamkin_bot.work.outbox import State
 from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.minds import note_changes
-from dreamkin_memory.store import Store
+from dreamkin_memory.store import Store, scrub_after_commit
 from dreamkin_memory.store.copying import copy_tables
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.sqlite import Sqlite
@@ -50,9 +51,11 @@ def restore(store: Store, backup: Path, its_key: str | None, key: str, scratch: 
         copy.fill_from(backup, its_key, check=True)
         with closing(Store(copy)) as staged:
             migrate(staged)
+            staged.recheck = store.recheck  # so the diary loses what it must before the database changes
             with store.reading() as present, staged.writing() as past:
                 copy.skip_ids(past, {table: last + _MARGIN for table, last in live.last_ids(present).items()})
                 _outrun_indexes(present, past, now)
+                publish_no_more(present, past)
                 past.execute(delete(unanswered))  # these have long been answered and sent
                 past.execute(update(outbox).filter_by(state=State.WAITING).values(state=State.FAILED))
             if isinstance(live, Postgres):
@@ -63,7 +66,8 @@ def restore(store: Store, backup: Path, its_key: str | None, key: str, scratch: 
                     live.analyse(present)
         if isinstance(live, Sqlite):
             live.fill_from(draft)
-    live.scrub()
+    with store.writing() as db:
+        scrub_after_commit(db)
 
 
 def _outrun_indexes(present: Connection, past: Connection, now: datetime) -> None:

@@ -70,7 +70,9 @@ class Pages:
     def show(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
         return HTMLResponse(self.templates.get_template(f"{template}.html").render(values), status)
 
-    def trouble(self, status: int, text: str, typed: Sequence[str] = (), *, bare: bool = False) -> HTMLResponse:
+    def trouble(
+        self, status: int, text: str, typed: Sequence[str] = (), *, bare: bool = False
+    ) -> HTMLResponse:
         """What was `typed` is shown again, since a browser may not keep it."""
         title = _TITLES.get(status, "That did not work")
         return self.show("trouble", status, title=title, text=text, typed=typed, bare=bare)

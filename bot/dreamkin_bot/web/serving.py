@@ -26,14 +26,15 @@ class _Server(uvicorn.Server):
 async def serving(
     app: ASGIApp, host: str, port: int, section: str, proxies: Sequence[str] = ()
 ) -> AsyncIterator[str]:
-    """Yield the address of the pages. No request is logged, since its address may hold a token or a search."""
+    """Yield the address of the pages. No request is logged, since it may hold a token or a search."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0]
         raise DreamkinError(
-            f"Cannot serve the {section} on {host}, port {port}: {cause}. Change {section}.port or {section}.host."
+            f"Cannot serve the {section} on {host}, port {port}: {cause}. "
+            f"Change {section}.port or {section}.host."
         ) from None
     server = _Server(
         uvicorn.Config(

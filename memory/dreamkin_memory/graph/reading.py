@@ -1,11 +1,10 @@
 """Answers questions from the graph: all about Ana, and how Ana and Leeds are connected."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
 from dreamkin_memory.access import Gate
 from dreamkin_memory.graph.writing import Relation, ThingKind
@@ -13,10 +12,22 @@ from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import ACTIVE, CURRENT
 from dreamkin_memory.people import name_key
 from dreamkin_memory.records import Memory, MemoryKind
+from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.memories import entities, memories, mentions, relations
 
 _HUB = 25  # an entity in more memories than this, such as the person themself, links nothing in particular
 _LONGEST_PATH = 4
+
+_MENTIONS = select(mentions).join(memories, memories.c.id == mentions.c.memory_id)
+_SHARED = select(mentions.c.entity_id).where(mentions.c.memory_id.in_(bindparam("start"))).correlate(None)
+_NARROW = (
+    select(mentions.c.entity_id)
+    .where(mentions.c.entity_id.in_(_SHARED))
+    .group_by(mentions.c.entity_id)
+    .having(func.count(mentions.c.memory_id.distinct()) <= _HUB)
+    .correlate(None)
+)
+_ONE_HOP = _MENTIONS.where(ACTIVE, mentions.c.entity_id.in_(_NARROW))
 
 
 @dataclass(frozen=True)
@@ -29,23 +40,15 @@ class Dossier:
 
 def neighbours(db: Connection, gate: Gate, start: Collection[ItemId]) -> dict[ItemId, set[ItemId]]:
     """For each of some memories, the active ones that are one hop away."""
-    shared = select(mentions.c.entity_id).where(mentions.c.memory_id.in_(start)).correlate(None)
-    narrow = (
-        select(mentions.c.entity_id)
-        .where(mentions.c.entity_id.in_(shared))
-        .group_by(mentions.c.entity_id)
-        .having(func.count(mentions.c.memory_id.distinct()) <= _HUB)
-        .correlate(None)
-    )
     members: dict[int, set[ItemId]] = defaultdict(set)
-    for row in db.execute(_mentions(gate, ACTIVE, mentions.c.entity_id.in_(narrow))):
+    for row in gate.derived(db, _ONE_HOP, memories, start=list(start)):
         members[row.entity_id].add(row.memory_id)
     return {each: set().union(*(m for m in members.values() if each in m)) - {each} for each in start}
 
 
 def all_about(db: Connection, gate: Gate, name: str) -> Dossier | None:
     ids = _entities_called(db, gate, name)
-    rows = db.execute(_mentions(gate, mentions.c.entity_id.in_(ids))).all()
+    rows = _mentions(db, gate, mentions.c.entity_id.in_(ids))
     if not rows:
         return None
     used = [row.name for row in rows]
@@ -60,7 +63,9 @@ def all_about(db: Connection, gate: Gate, name: str) -> Dossier | None:
 
 def connection(db: Connection, gate: Gate, one: str, other: str) -> list[Memory]:
     """The shortest chain of current memories that leads from one name to another, or none."""
-    rows = db.execute(_mentions(gate, CURRENT).order_by(memories.c.confidence.desc(), memories.c.id)).all()
+    rows = gate.derived(
+        db, _MENTIONS.where(CURRENT).order_by(memories.c.confidence.desc(), memories.c.id), memories
+    )
     same: dict[str, set[int]] = defaultdict(set)  # one name may be an entity in each of several minds
     for row in rows:
         same[row.key].add(row.entity_id)
@@ -88,16 +93,16 @@ def episodes(db: Connection, gate: Gate, *conditions: ColumnElement[bool]) -> li
 
 def _entities_called(db: Connection, gate: Gate, name: str) -> set[int]:
     """By that name or, in any mind within reach, by another name of the same entity."""
-    direct = {row.entity_id for row in db.execute(_mentions(gate, mentions.c.key == name_key(name)))}
-    keys = {row.key for row in db.execute(_mentions(gate, mentions.c.entity_id.in_(direct)))}
-    return {row.entity_id for row in db.execute(_mentions(gate, mentions.c.key.in_(keys)))}
+    direct = {row.entity_id for row in _mentions(db, gate, mentions.c.key == name_key(name))}
+    keys = {row.key for row in _mentions(db, gate, mentions.c.entity_id.in_(direct))}
+    return {row.entity_id for row in _mentions(db, gate, mentions.c.key.in_(keys))}
 
 
 def _relations(db: Connection, gate: Gate, ids: Collection[int]) -> list[Relation]:
     touching = or_(relations.c.subject_id.in_(ids), relations.c.object_id.in_(ids))
     ties = db.execute(select(relations).where(touching).order_by(relations.c.memory_id)).all()
-    readable = _mentions(gate, CURRENT, memories.c.id.in_({tie.memory_id for tie in ties}))
-    called = {(row.memory_id, row.entity_id): row.name for row in db.execute(readable)}
+    readable = _mentions(db, gate, CURRENT, memories.c.id.in_({tie.memory_id for tie in ties}))
+    called = {(row.memory_id, row.entity_id): row.name for row in readable}
     found = [
         Relation(called[tie.memory_id, tie.subject_id], tie.relation, called[tie.memory_id, tie.object_id])
         for tie in ties
@@ -106,6 +111,6 @@ def _relations(db: Connection, gate: Gate, ids: Collection[int]) -> list[Relatio
     return list(dict.fromkeys(found))
 
 
-def _mentions(gate: Gate, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
-    readable = gate.admits(memories.c.id, memories.c.mind_id)
-    return select(mentions).join(memories, memories.c.id == mentions.c.memory_id).where(readable, *conditions)
+def _mentions(db: Connection, gate: Gate, *conditions: ColumnElement[bool]) -> Sequence[AnyRow]:
+    in_order = _MENTIONS.where(*conditions).order_by(mentions.c.memory_id, mentions.c.key)
+    return gate.derived(db, in_order, memories)

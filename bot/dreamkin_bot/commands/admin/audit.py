@@ -1,6 +1,6 @@
 """`/admin audit` reads the audit log, and the other admin commands write to it through `note`."""
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, select
 
 from dreamkin_bot.auditing import record
 from dreamkin_bot.commands.admin.reach import PLACE, inspected, suggest

@@ -1,24 +1,16 @@
 """`/feedback` and `/rules`: keep, reject or rewrite a reply, and teach a lesson by it."""
 
-from collections.abc import Callable
-
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line, show_item
-from dreamkin_bot.commands.remembering.finding import catch_up, find_reply, require_text, rights
+from dreamkin_bot.commands.remembering.finding import find_reply, rights
 from dreamkin_bot.commands.remembering.judging import REWRITE_LIMIT, Judging
-from dreamkin_bot.console import count
 from dreamkin_bot.platforms import Ask, Option, Signature
-from dreamkin_memory.access import LASTING, inner_gate
-from dreamkin_memory.choosing import keep_exchange, take_down
-from dreamkin_memory.erasure import erase, revise_message
-from dreamkin_memory.forgetting import answered_by, may_erase
+from dreamkin_memory.access import inner_gate
+from dreamkin_memory.forgetting import may_erase
 from dreamkin_memory.memories import CURRENT
 from dreamkin_memory.minds import Mind
-from dreamkin_memory.records import Consent, MemoryKind, Message
-from dreamkin_memory.records.memories import STANDING_AFTER
-from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.records import MemoryKind, Message
 from dreamkin_memory.store.tables.memories import memories
-from dreamkin_memory.teaching import LESSON_LIMIT, MOST_RULES, teach
 
 _VERDICTS = ("keep", "reject", "rewrite", "lesson")
 _ADMINS_ONLY = "In a group, only an admin can rewrite a reply or teach a lesson."

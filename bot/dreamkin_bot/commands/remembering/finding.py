@@ -11,7 +11,7 @@ from dreamkin_bot.installation import Installation
 from dreamkin_memory.access import Gate, inner_gate, open_gate
 from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.erasure import Erasure
-from dreamkin_memory.errors import ModelError, VectorSearchError
+from dreamkin_memory.errors import ModelError
 from dreamkin_memory.forgetting import Rights, minds_here, rights_of
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
@@ -89,7 +89,7 @@ def drop_vectors(installation: Installation, erasures: Iterable[Erasure]) -> Non
     """Call this once they are committed."""
     try:
         installation.index.after_erasure({mind for erasure in erasures for mind in erasure.minds})
-    except (ModelError, VectorSearchError) as error:
+    except ModelError as error:
         logger.warning("Erased vectors stay until their mind is next searched. %s", error)
 
 

@@ -28,7 +28,7 @@ REWRITE_LIMIT = 4000  # characters
 
 @dataclass(frozen=True)
 class Judging:
-    """A person before one reply, which they have the right to judge. Each verdict blocks, and says what it did."""
+    """A person before a reply that they may judge. Each verdict blocks, and says what it did."""
 
     installation: Installation
     person: Person
@@ -39,7 +39,13 @@ class Judging:
 
     @classmethod
     def of(
-        cls, db: Connection, installation: Installation, person: Person, place: Place, mind: Mind, reply: Message
+        cls,
+        db: Connection,
+        installation: Installation,
+        person: Person,
+        place: Place,
+        mind: Mind,
+        reply: Message,
     ) -> Self:
         asked = inner_gate(mind).messages(db, messages.c.id.in_(answered_by(db, reply.id)), LASTING)
         return cls(installation, person, place, mind, reply, asked)
@@ -83,4 +89,7 @@ class Judging:
         if lesson.standing:
             return f"“{lesson.text}” is a standing rule for {mind.name} from now on. /rules can remove it."
         left = count(STANDING_AFTER - lesson.times, "more time")
-        return f"{mind.name} will recall “{lesson.text}” when it applies. Given {left}, it becomes a standing rule."
+        return (
+            f"{mind.name} will recall “{lesson.text}” when it applies. "
+            f"Given {left}, it becomes a standing rule."
+        )

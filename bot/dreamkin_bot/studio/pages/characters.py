@@ -36,7 +36,9 @@ def create(studio: Here, name: Typed = "", text: Typed = "") -> RedirectResponse
     if reread(studio).find(character.name):
         raise DreamkinError(f"There is already a character called {character.name}. Choose another name.")
     save(studio, Intake(character), "created")
-    return studio.done(link("/workshop/character", name=character.name), f"{character.name} is yours to fill in.")
+    return studio.done(
+        link("/workshop/character", name=character.name), f"{character.name} is yours to fill in."
+    )
 
 
 @router.get("/character")
@@ -64,7 +66,9 @@ def _edit(studio: Studio, name: str, form: dict[str, str]) -> Response:
     return studio.done(link("/workshop/character", name=character.name), "Saved.")
 
 
-def _form(studio: Studio, character: Character, form: Mapping[str, str], version: str, fault: str = "") -> HTMLResponse:
+def _form(
+    studio: Studio, character: Character, form: Mapping[str, str], version: str, fault: str = ""
+) -> HTMLResponse:
     return studio.show(
         "character",
         400 if fault else 200,

@@ -13,8 +13,8 @@ from dreamkin_bot.studio.matching import matcher
 from dreamkin_bot.studio.session import Here, Sight
 from dreamkin_bot.web.pages import Id, PageNumber, leaf, link
 from dreamkin_memory.access import NEWEST_FIRST, WANTED_MESSAGES
-from dreamkin_memory.store import batches
 from dreamkin_memory.records import Message
+from dreamkin_memory.store import batches
 from dreamkin_memory.store.tables.audience import places
 from dreamkin_memory.store.tables.log import messages, scenes, traces, witnesses
 
@@ -48,7 +48,9 @@ def browse(
         }
         public = messages.c.id.in_(published_of(sight.db, sight.mind))
         published = set(sight.db.scalars(select(messages.c.scene_id).where(public)))
-        return studio.show("conversations", sight=sight, q="", leaf=shown, openings=openings, published=published)
+        return studio.show(
+            "conversations", sight=sight, q="", leaf=shown, openings=openings, published=published
+        )
 
 
 @router.get("/conversations/{scene}")
@@ -56,7 +58,9 @@ def read(studio: Here, mind: Id, scene: Id, page: PageNumber = 1) -> HTMLRespons
     with studio.looking(mind, f"scene {scene}") as sight:
         lines = lines_of(sight, scene)
         shown, published = leaf(lines, page, _LINES), published_of(sight.db, sight.mind)
-        traced = select(traces.c.id).filter_by(mind_id=mind).where(traces.c.id.in_([e.id for e in shown.items]))
+        traced = (
+            select(traces.c.id).filter_by(mind_id=mind).where(traces.c.id.in_([e.id for e in shown.items]))
+        )
         return studio.show(
             "conversation",
             sight=sight,

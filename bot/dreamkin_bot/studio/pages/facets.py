@@ -5,10 +5,19 @@ from typing import Annotated
 from fastapi import APIRouter, Form
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from dreamkin_bot.auditing import record
 from dreamkin_bot.publishing.facets import Part, parts_of, published_parts, set_published
 from dreamkin_bot.studio.session import ACCOUNT, Here, Studio
-from dreamkin_bot.auditing import record
-from dreamkin_bot.studio.sheets import Name, Position, character_called, editing, filled_in, put, save, version_of
+from dreamkin_bot.studio.sheets import (
+    Name,
+    Position,
+    character_called,
+    editing,
+    filled_in,
+    put,
+    save,
+    version_of,
+)
 from dreamkin_bot.web.pages import Typed, link
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_personality.authoring.intake import Intake
@@ -64,5 +73,11 @@ def publish(studio: Here, name: Name, part: Typed, on: Annotated[bool, Form()]) 
 def _set_flag(studio: Studio, character: Character, part: Part, *, on: bool) -> None:
     with studio.installation.store.writing() as db:
         set_published(db, character, part, published=on)
-        record(db, studio.now, ACCOUNT, None, f"{'published' if on else 'unpublished'} a facet of {character.name}")
+        record(
+            db,
+            studio.now,
+            ACCOUNT,
+            None,
+            f"{'published' if on else 'unpublished'} a facet of {character.name}",
+        )
     studio.issue()

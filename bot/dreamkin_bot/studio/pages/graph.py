@@ -28,7 +28,9 @@ def graph(studio: Here, mind: Id, name: Name = "", to: Name = "", page: PageNumb
         chain = connection(sight.db, sight.gate, name, to) if dossier and to.strip() else []
     called = set(map(name_key, dossier.names if dossier else ()))
     focus = next((node for node in web.nodes if name_key(node.name) in called), None)
-    near = {end for k in web.links if focus in (k.one, k.other) for end in (k.one, k.other)} if focus else None
+    near = (
+        {end for k in web.links if focus in (k.one, k.other) for end in (k.one, k.other)} if focus else None
+    )
     nodes = [node for node in web.nodes if near is None or node in near or node == focus]
     hub = focus or next(iter(nodes), None)
     rim = [node for node in nodes if node != hub][:_DRAWN]

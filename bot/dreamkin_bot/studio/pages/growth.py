@@ -31,7 +31,10 @@ def growth(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
     settings = studio.installation.settings.growth
     with studio.looking(mind, "the growth") as sight:
         db, authored = sight.db, studio.installation.roster.get(sight.mind.name)
-        persona, gates = read_persona(db, sight.mind, authored, settings), read_gates(db, sight.mind, settings)
+        persona, gates = (
+            read_persona(db, sight.mind, authored, settings),
+            read_gates(db, sight.mind, settings),
+        )
         settled = (None, Standing.HELD, Standing.OUTGROWN)
         steps = [step for step in persona.steps if persona.standings.get(step.id) in settled]
         readings = list(follow_dials(authored.dials, steps, settings))
@@ -39,10 +42,17 @@ def growth(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
         times = [studio.now, *(step.at for step in persona.steps)]
         span, models = (min(times), max(times)), [step.at for step in persona.new_models]
         turning = [step for step in persona.changes if persona.standings[step.id] is Standing.PROBATION]
-        changes = leaf([step for step in only(Change, persona.steps)[::-1] if step not in turning], page, _PAGE)
-        leanings = [e for e in gates.leanings() if e.scenes > 0 and fits(persona.character, e.edit)][:_LEANINGS]
+        changes = leaf(
+            [step for step in only(Change, persona.steps)[::-1] if step not in turning], page, _PAGE
+        )
+        leanings = [e for e in gates.leanings() if e.scenes > 0 and fits(persona.character, e.edit)][
+            :_LEANINGS
+        ]
         latest = {dial: its_moves[: -_MOVES - 1 : -1] for dial, its_moves in moves.items()}
-        cited = [*(e.step.id for its in latest.values() for e in its), *(s.id for e in leanings for s in e.counted)]
+        cited = [
+            *(e.step.id for its in latest.values() for e in its),
+            *(s.id for e in leanings for s in e.counted),
+        ]
         sources = open_gate(db, sight.mind).sources(db, cited)
         bonds = read_bonds(db, sight.mind, settings)
         return studio.show(
@@ -60,7 +70,9 @@ def growth(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
             turning=turning,
             since={step.id: gates.since(step) for step in gates.on_probation()},
             leaf=changes,
-            evidence={step.id: evidence_for(db, sight.mind, step.body) for step in (*turning, *changes.items)},
+            evidence={
+                step.id: evidence_for(db, sight.mind, step.body) for step in (*turning, *changes.items)
+            },
             leanings=leanings,
             progress=progress,
             sources=sources,

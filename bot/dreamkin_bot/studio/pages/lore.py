@@ -8,7 +8,16 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from dreamkin_bot.studio.matching import matcher
 from dreamkin_bot.studio.session import Here
-from dreamkin_bot.studio.sheets import Name, Position, character_called, editing, filled_in, put, save, version_of
+from dreamkin_bot.studio.sheets import (
+    Name,
+    Position,
+    character_called,
+    editing,
+    filled_in,
+    put,
+    save,
+    version_of,
+)
 from dreamkin_bot.web.pages import PageNumber, Typed, as_typed, leaf, link
 from dreamkin_personality.authoring.intake import Intake, try_patterns
 from dreamkin_personality.character import Character
@@ -16,6 +25,7 @@ from dreamkin_personality.world import Logic, Lore
 
 router = APIRouter(prefix="/workshop/lore")
 _PAGE = 20
+_LISTS = ["keys", "secondary_keys"]
 _SWITCHES = {
     "enabled": "In use",
     "always": "In every prompt",
@@ -56,9 +66,9 @@ async def edit(
     remove: Annotated[bool, Form()] = False,
 ) -> RedirectResponse:
     form = {key: as_typed(text) for key, text in (await request.form()).items() if isinstance(text, str)}
-    values = {
-        **{key: form[key] for key in ("text", "title", "logic", "priority", "depth") if key in form},
-        **{key: form.get(key, "").split("\n") for key in ("keys", "secondary_keys")},
+    values: dict[str, object] = {
+        **{key: text for key, text in form.items() if key in ("text", "title", "logic", "priority", "depth")},
+        **{key: form.get(key, "").split("\n") for key in _LISTS},
         **{key: key in form for key in _SWITCHES},
     }
 

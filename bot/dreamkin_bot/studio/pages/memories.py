@@ -68,7 +68,10 @@ def search(
         held = gate.memories(db, *conditions, order=_LATEST, limit=limit)
         found: Sequence[Message | Memory]
         if q.strip() and by == "meaning":
-            fitting, any_message = {each.id for each in held}, not (kind or provenance) and standing in ("active", "all")
+            fitting, any_message = (
+                {each.id for each in held},
+                not (kind or provenance) and standing in ("active", "all"),
+            )
 
             def wanted(item: Message | Memory) -> bool:
                 return any_message if isinstance(item, Message) else item.id in fitting
@@ -77,7 +80,9 @@ def search(
             found = [each.item for each in recalled]
         else:
             matches = matcher(q)
-            found = sorted((each for each in held if matches(each.text)), key=lambda m: _ORDERS[order](m, now))
+            found = sorted(
+                (each for each in held if matches(each.text)), key=lambda m: _ORDERS[order](m, now)
+            )
         shown = leaf(found, page, _PAGE)
         replaced = gate.memories(db, memories.c.superseded_by.in_([each.id for each in shown.items]))
         return studio.show(

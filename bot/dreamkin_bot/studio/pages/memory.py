@@ -79,7 +79,9 @@ def edit(studio: Here, mind: Id, memory: Id, text: Typed = "") -> RedirectRespon
 def set_pin(studio: Here, mind: Id, memory: Id, on: Annotated[bool, Form()]) -> RedirectResponse:
     with studio.changing(mind, f"{'pinned' if on else 'unpinned'} memory {memory}") as sight:
         pin(sight.db, sight.memory(memory).id, pinned=on)
-    return studio.done(f"{sight.path}/memories/{memory}", "Pinned: it will never fade." if on else "Unpinned.")
+    return studio.done(
+        f"{sight.path}/memories/{memory}", "Pinned: it will never fade." if on else "Unpinned."
+    )
 
 
 @router.post("/share")
@@ -95,7 +97,9 @@ def set_shared(
             raise DreamkinError("That is no group in which this person is with this character.")
         if on and not there.shared:
             if person != studio.find_author(db) or not shareable(item):
-                raise DreamkinError("Only the person whose DMs these are can share a current memory of theirs.")
+                raise DreamkinError(
+                    "Only the person whose DMs these are can share a current memory of theirs."
+                )
             name = name_in(db, there.place.circle, person, get_person(db, person).name, [sight.mind.name])
             share(db, there.place, there.mind, Speaker(name, person), item, studio.now)
         elif there.shared and not on:

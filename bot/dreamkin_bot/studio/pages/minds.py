@@ -40,12 +40,16 @@ def choose(studio: Here, q: str = "", page: PageNumber = 1) -> HTMLResponse:
         names = circle_names(db, (mind.circle for mind in awake))
         held = db.execute(select(memories.c.mind_id, func.count()).where(ACTIVE).group_by(memories.c.mind_id))
         counts = {row[0]: row[1] for row in held}
-        last = db.execute(select(scenes.c.circle_id, func.max(scenes.c.ended_at)).group_by(scenes.c.circle_id))
+        last = db.execute(
+            select(scenes.c.circle_id, func.max(scenes.c.ended_at)).group_by(scenes.c.circle_id)
+        )
         talked = {row[0]: row[1] for row in last}
     found = [
         _Listed(mind, names[mind.circle], kinds[mind.circle], counts.get(mind.id, 0), talked.get(mind.circle))
         for mind in awake
-        if all(word in name_key(mind.name) + " " + names[mind.circle].casefold() for word in name_key(q).split())
+        if all(
+            word in name_key(mind.name) + " " + names[mind.circle].casefold() for word in name_key(q).split()
+        )
     ]
     found.sort(key=lambda each: -each.talked_at.timestamp() if each.talked_at else 0)
     return studio.show("minds", leaf=leaf(found, page, _PAGE), q=q, any_minds=bool(awake))

@@ -36,7 +36,11 @@ def overview(studio: Here, page: PageNumber = 1) -> HTMLResponse:
     with studio.installation.store.reading() as db:
         held = select(publications, minds.c.character_id, messages.c.scene_id).join_from(publications, minds)
         paths = {
-            (row.character_id, row.scene_id is not None, row.scene_id or row.item_id): f"/minds/{row.mind_id}/"
+            (
+                row.character_id,
+                row.scene_id is not None,
+                row.scene_id or row.item_id,
+            ): f"/minds/{row.mind_id}/"
             + (f"conversations/{row.scene_id}" if row.scene_id else f"memories/{row.item_id}")
             for row in db.execute(held.outerjoin(messages, messages.c.id == publications.c.item_id))
         }
@@ -88,9 +92,13 @@ def still_needed(db: Connection, refusing: Collection[Voice]) -> str:
     """Whose consent is missing, and how they can give it."""
     names = circle_names(db, (voice.circle for voice in refusing))
     people = sorted(
-        f"{get_person(db, voice.person).name} (in {names[voice.circle]})" for voice in refusing if voice.person
+        f"{get_person(db, voice.person).name} (in {names[voice.circle]})"
+        for voice in refusing
+        if voice.person
     )
-    sentences = [f"It needs the consent of {', '.join(people)}, given there with /diary allow."] * bool(people)
+    sentences = [f"It needs the consent of {', '.join(people)}, given there with /diary allow."] * bool(
+        people
+    )
     if any(voice.person is None for voice in refusing):
         sentences.append("A bot, or a name in imported history, cannot consent.")
     return " ".join(sentences)

@@ -26,7 +26,9 @@ def browse(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
         figures = {row.id: row for row in shown.items}
         replies = sight.gate.messages(sight.db, WANTED_MESSAGES, order=NEWEST_FIRST, wanted=list(figures))
         sorted_remarks = {reply.id: _sort(figures[reply.id].remarks) for reply in replies}
-        return studio.show("replies", sight=sight, leaf=shown, replies=replies, figures=figures, remarks=sorted_remarks)
+        return studio.show(
+            "replies", sight=sight, leaf=shown, replies=replies, figures=figures, remarks=sorted_remarks
+        )
 
 
 @router.get("/{reply}")

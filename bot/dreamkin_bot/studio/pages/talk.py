@@ -1,7 +1,7 @@
 """Talk with a character in the workshop, and say of each answer whether it was taken."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
@@ -13,7 +13,6 @@ from dreamkin_bot.arrival import arrive, first_greeting
 from dreamkin_bot.commands.remembering.finding import require_text
 from dreamkin_bot.commands.remembering.judging import REWRITE_LIMIT, Judging
 from dreamkin_bot.companion import Companion
-from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import TERMINAL, Belonging, Incoming, Origin, Outgoing
 from dreamkin_bot.studio.author import in_workshop
 from dreamkin_bot.studio.session import Here, Studio
@@ -54,6 +53,9 @@ class _Page:
         if outgoing.speaker is None:
             self.notices.append(outgoing.text)
 
+    async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
+        return
+
     @asynccontextmanager
     async def typing(self, place: Address, speaker: str) -> AsyncIterator[None]:
         yield
@@ -72,7 +74,9 @@ def show(studio: Here, name: Name) -> HTMLResponse:
         lines = sight.gate.messages(db, here, order=NEWEST_FIRST, limit=_LINES)[::-1]
         ids = [line.id for line in lines]
         kept = select(derivations.c.source_id).join(memories, memories.c.id == derivations.c.derived_id)
-        chosen = kept.where(memories.c.pinned, memories.c.dreamt_at.is_(None), derivations.c.source_id.in_(ids))
+        chosen = kept.where(
+            memories.c.pinned, memories.c.dreamt_at.is_(None), derivations.c.source_id.in_(ids)
+        )
         return studio.show(
             "talk",
             character=character,
@@ -87,7 +91,9 @@ def show(studio: Here, name: Name) -> HTMLResponse:
 
 
 @router.post("")
-async def say(studio: Here, name: Name, text: Typed = "", again: Annotated[bool, Form()] = False) -> RedirectResponse:
+async def say(
+    studio: Here, name: Name, text: Typed = "", again: Annotated[bool, Form()] = False
+) -> RedirectResponse:
     """With `again`, nothing is said, and what is still owed is answered."""
     installation = studio.installation
     character = await asyncio.to_thread(character_called, studio, name)

@@ -1,0 +1,149 @@
+"""Takes the README's screenshots of the studio, from invented data. It needs `chromium`, and no model.
+
+uv run python -m scripts.studio_screenshots [--every-page FOLDER]
+"""
+
+import argparse
+import asyncio
+import io
+import os
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from types import SimpleNamespace
+
+from PIL import Image
+from playwright.async_api import Page, async_playwright
+
+from dreamkin_bot.diary.opening import diary_open
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.studio.opening import studio_open
+from tests.support.browsing import launch
+from tests.support.furnishing import furnish
+from tests.support.model_server import ModelServer
+from tests.support.world import World
+
+DOCS = Path(__file__).parents[1] / "docs"
+NOW = datetime(2026, 9, 12, 19, tzinfo=UTC)
+TABS = ("memories", "contradictions", "conversations", "graph", "growth", "dreams", "replies")
+BENCH = ("character", "facets", "lore", "talk")
+TOP = ("workshop", "published", "health", "audit")
+
+
+@asynccontextmanager
+async def browsing() -> AsyncIterator[tuple[Installation, Page, str, str]]:
+    """An empty installation, a page that has been let in, and the addresses of the studio and the diary."""
+    with tempfile.TemporaryDirectory() as home, ModelServer() as model:
+        model.reply = lambda asked: (
+            "Start with the corner that you can see from the gate. Then it looks done."
+        )
+        for name in [name for name in os.environ if name.startswith("DREAMKIN_")]:
+            del os.environ[name]
+        settings = {"HOME": home, "TIMEZONE": "UTC", "STUDIO__AUTHOR": "Sam", "SAFETY__NOTICES": "false"}
+        settings |= {"STUDIO__PORT": "0", "DIARY__PORT": "0"}
+        for part in ("MODEL", "EMBEDDER"):
+            settings |= {f"{part}__BASE_URL": f"{model.url}/v1", f"{part}__NAME": f"a-{part.lower()}"}
+        os.environ.update({f"DREAMKIN_{name}": value for name, value in settings.items()})
+        installation = Installation.open()
+        installation.clock = lambda: NOW
+        async with (
+            studio_open(installation) as entrance,
+            diary_open(installation.home, installation.settings) as diary,
+            async_playwright() as playwright,
+        ):
+            page = await (await launch(playwright)).new_page()
+            studio = entrance.partition("/enter")[0]
+            await page.goto(entrance)
+            await page.wait_for_url(f"{studio}/")
+            yield installation, page, studio, diary
+        await installation.close()
+
+
+async def for_the_readme() -> None:
+    async with browsing() as (installation, page, studio, _):
+        mind = furnish(installation).mind.id
+        for name, scheme in (("memories", "light"), ("growth", "dark")):
+            await page.set_viewport_size({"width": 1100, "height": 800})
+            await page.emulate_media(color_scheme=scheme)
+            await page.goto(f"{studio}/minds/{mind}/{name}")
+            picture = Image.open(io.BytesIO(await page.screenshot())).convert("RGB")
+            picture.quantize(128, Image.Quantize.MAXCOVERAGE).save(DOCS / f"studio-{name}.png", optimize=True)
+
+
+async def every_page(folder: Path) -> None:
+    """Wide and narrow, light and dark, empty and full."""
+
+    async def take(state: str, addresses: dict[str, str]) -> None:
+        for name, address in addresses.items():
+            await page.goto(address)
+            for width, scheme in ((1100, "light"), (1100, "dark"), (390, "light"), (390, "dark")):
+                await page.set_viewport_size({"width": width, "height": 500})
+                await page.emulate_media(color_scheme=scheme)
+                await page.screenshot(path=folder / f"{state}-{name}-{width}-{scheme}.png", full_page=True)
+
+    def usual(mind: int, character: str) -> dict[str, str]:
+        return {
+            "minds": studio,
+            **{name: f"{studio}/{name}" for name in TOP[::-1]},
+            **{name: f"{studio}/minds/{mind}/{name}" for name in TABS},
+            **{name: f"{studio}/workshop/{name}?name={character}" for name in BENCH},
+            "diary": diary,
+        }
+
+    async with browsing() as (installation, page, studio, diary):
+        with installation.store.writing() as db:
+            stranger = World(db).mind("Ivy", World(db).dm("Ben"))
+        await take("empty", usual(stranger.id, "Ivy") | {"missing": f"{studio}/nowhere"})
+        made = furnish(installation)
+        await _work_on(page, studio, made)
+        mind, book = f"{studio}/minds/{made.mind.id}", f"{diary}/characters/{made.mind.character}"
+        memory = f"{mind}/memories/{made.memories[-1].id}"
+        particular = {
+            "memory": memory,
+            "erase": f"{memory}/erase",
+            "conversation": f"{studio}/minds/{made.club.mind.id}/messages/{made.club.told.id}",
+            "reply": f"{mind}/replies/{made.replies[-1].id}",
+            "name": f"{mind}/graph?name=Ana&to=Biscuit",
+            "book": book,
+            "visit": f"{book}/talk",
+        }
+        await take("full", usual(made.mind.id, "Wren") | particular)
+        await page.get_by_label("Your message").fill("What would you do with an allotment?")
+        await _press(page, "Send")
+        await page.screenshot(path=folder / "full-visited.png")
+        await page.context.clear_cookies()
+        await take("empty", {"locked": studio})
+
+
+async def _work_on(page: Page, studio: str, made: SimpleNamespace) -> None:
+    mind = f"{studio}/minds/{made.mind.id}"
+    for address in (
+        *(f"{mind}/memories/{made.memories[number].id}" for number in (1, 4, 10)),
+        f"{mind}/conversations/{made.said[10].scene}",
+        f"{studio}/minds/{made.club.mind.id}/conversations/{made.club.told.scene}",
+        *[f"{studio}/workshop/facets?name=Wren"] * 3,
+    ):
+        await page.goto(address)
+        await _press(page, "Publish")
+    await page.goto(f"{studio}/workshop/lore?name=Wren")
+    await page.get_by_label("What is known").fill("The kettle was left on the 6.42 and never claimed.")
+    await page.get_by_label("Keys").first.fill("kettle\ntea")
+    await _press(page, "Add")
+    await page.goto(f"{studio}/workshop/talk?name=Wren")
+    await page.get_by_label("Your message").fill("Where should I start on the new plot?")
+    await _press(page, "Send")
+    await _press(page, "I took this")
+
+
+async def _press(page: Page, label: str) -> None:
+    async with page.expect_navigation():
+        await page.get_by_role("button", name=label, exact=True).first.click()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every-page", type=Path, metavar="FOLDER", help="take them all, to look over")
+    chosen = parser.parse_args().every_page
+    asyncio.run(every_page(chosen) if chosen else for_the_readme())
