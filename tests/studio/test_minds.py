@@ -1,0 +1,121 @@
+"""Seeing and shaping a mind, over plain HTTP."""
+
+import pytest
+
+from tests.support.sleeper import Sleeper, finding
+from tests.support.stored import everything_stored
+
+pytestmark = pytest.mark.both_databases
+
+
+async def test_memories_are_searched_filtered_and_followed_to_their_sources(studio, life):
+    path = f"{life.path}/memories"
+    assert "Sam’s DMs private 11 memories" in await studio.read("/", q="wren sam")
+    assert "Book club" not in await studio.read("/", q="wren sam")
+
+    latest = await studio.read(path)
+    assert "told by Sam" in latest
+    assert "confidence 80%" in latest
+    assert "It replaced Sam lives in Leeds" in latest
+    assert "lighthouses" not in latest
+    by_words = await studio.read(path, q="BEAN runner")
+    assert ("Okafor" in by_words, "hoover" in by_words) == (True, False)
+    assert "He is afraid of the hoover" in await studio.read(path, q="afraid of a hoover?", by="meaning")
+    assert "no longer believed" in await studio.read(path, standing="replaced")
+    assert "Nothing matches" in await studio.read(path, kind="goal")
+    assert "Nothing matches" in await studio.read(path, q="%")
+
+    assert "It rests on Sam" in await studio.read(f"{path}/{life.memories[2].id}")
+    assert "All those first hellos" in await studio.read(f"{life.path}/messages/{life.said[2].id}")
+    assert "Was he proud" in await studio.read(f"{life.path}/conversations", q="PROUD")
+
+
+async def test_a_memory_is_reworded_pinned_and_erased_after_a_preview(studio, life, installation):
+    path = f"{life.path}/memories/{life.memories[2].id}"
+    refused = await studio.submit(f"{path}/edit", 400, text="x" * 1001)
+    assert "longer than 1,000" in refused
+    assert "x" * 1001 in refused
+    assert "It replaced Sam's sister" in await studio.submit(f"{path}/edit", text="Ana is a nurse.")
+    assert "replaced already" in await studio.submit(f"{path}/edit", 400, text="Ana is a vet.")
+
+    path = f"{life.path}/memories/{life.memories[-1].id}"
+    assert "never fades" in await studio.submit(f"{path}/pin", on=True)
+    preview = await studio.read(f"{path}/erase")
+    assert "We have moved to York" in preview
+    assert "To be believed again Sam lives in Leeds" in preview
+    assert "Erased 2 messages" in await studio.submit(f"{path}/erase")
+    with installation.store.reading() as db:
+        assert "two streets" not in everything_stored(db)
+
+
+async def test_a_contradiction_waits_until_it_is_settled(studio, life):
+    friday, saturday = life.memories[8].id, life.memories[9].id
+    assert "1 contradiction is open" in await studio.read(f"{life.path}/memories")
+    assert "on a Saturday" in await studio.read(f"{life.path}/contradictions")
+
+    settle = f"{life.path}/contradictions/settle"
+    assert "Nothing clashes" in await studio.submit(settle, winner=friday, loser=saturday)
+    assert "settled already" in await studio.submit(settle, 400, winner=saturday, loser=friday)
+    assert "no longer believed" in await studio.read(f"{life.path}/memories/{saturday}")
+
+
+async def test_the_author_shares_from_their_own_dms_and_nobody_elses(studio, life, installation):
+    share, club = f"{life.path}/memories/{life.memories[1].id}/share", life.club
+    await studio.submit(share, group=club.mind.id, on=True)
+    assert "hoover" in await studio.read(f"{club.path}/memories")
+    await studio.submit(share, group=club.mind.id, on=False)
+    assert "hoover" not in await studio.read(f"{club.path}/memories")
+
+    another = installation.settings.studio.model_copy(update={"author": "Ana"})
+    installation.settings = installation.settings.model_copy(update={"studio": another})
+    assert "Only the person whose DMs" in await studio.submit(share, 400, group=club.mind.id, on=True)
+
+
+async def test_the_graph_is_drawn_and_told_and_leads_from_one_name_to_another(studio, life):
+    whole = await studio.read(f"{life.path}/graph")
+    assert "Ana is the sister of Sam Why?" in whole
+    assert "Leeds" not in whole
+    assert "lighthouse" not in whole
+    way = await studio.read(f"{life.path}/graph", name="ana", to="Biscuit")
+    assert way.index("Ana rings Sam") < way.index("dog named Biscuit")
+    assert "knows nothing called Zed" in await studio.read(f"{life.path}/graph", name="Zed")
+
+
+async def test_growth_shows_its_evidence_and_a_turning_point_is_accepted_or_rejected(studio, life):
+    path = f"{life.path}/growth"
+    page = await studio.read(path)
+    for told in ("Warmth 78 → 88", "2 of 3 scenes", "speaking through a-newer-model", "mostly bindweed"):
+        assert told in page
+    assert "Turning points to decide" in page
+
+    rejected = await studio.submit(path, action="undo", change=life.turning.id)
+    assert "Turning points to decide" not in rejected
+    assert "temperament undone" in rejected
+    assert "temperament held" in await studio.submit(path, action="keep", change=life.turning.id)
+    assert "Growth is frozen" in await studio.submit(path, action="freeze")
+    assert "no such change" in await studio.submit(path, 400, action="undo")
+
+
+async def test_each_dream_tells_what_it_kept_merged_and_dropped(studio, installation, model):
+    sam, dog = Sleeper(installation), "My dog is called Biscuit"
+    model.dream = finding({dog: "Sam has a dog named Biscuit.", "I like tea": "Sam likes tea from Assam."})
+    sam.says(dog, "I like tea")
+    await sam.dreams()
+    sam.says(dog)
+    await sam.dreams()
+
+    second, first = (await studio.read("/minds/1/dreams")).split("March 2026")[1:]
+
+    assert "kept 1 merged 0 dropped 1" in first
+    assert "Kept Sam has a dog named Biscuit" in first
+    assert "Merged Sam has a dog named Biscuit" in second
+    assert "dream 2" in await studio.read("/health")
+
+
+async def test_any_reply_is_explained(studio, life):
+    assert "1 lookup" in await studio.read(f"{life.path}/replies")
+    why = await studio.read(f"{life.path}/replies/{life.replies[7].id}")
+    assert "Recalled and looked up Sam's sister Ana" in why
+    assert "In view Sam" in why
+    assert "Lookups Used look_up. Review A draft was rejected" in why
+    await studio.read(f"{life.path}/replies/{life.said[7].id}", 404)
