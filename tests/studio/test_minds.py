@@ -20,7 +20,7 @@ async def test_memories_are_searched_filtered_and_followed_to_their_sources(stud
     assert "lighthouses" not in latest
     by_words = await studio.read(path, q="BEAN runner")
     assert ("Okafor" in by_words, "hoover" in by_words) == (True, False)
-    assert "He is afraid of the hoover" in await studio.read(path, q="afraid of a hoover?", by="meaning")
+    assert "Was he proud?" in await studio.read(path, q="who was proud?", by="meaning")
     assert "no longer believed" in await studio.read(path, standing="replaced")
     assert "Nothing matches" in await studio.read(path, kind="goal")
     assert "Nothing matches" in await studio.read(path, q="%")

@@ -58,8 +58,8 @@ async def test_a_card_or_a_lorebook_is_dropped_in_and_its_name_steers_no_path(st
 
 
 async def test_an_answer_is_taken_left_or_done_differently(studio, model):
-    async def answer(text, **verdict):
-        model.reply = lambda asked: text
+    async def answer(draft, **verdict):
+        model.reply = lambda asked: draft
         page = (await studio.post(TALK, data={"text": "What now?"})).text
         reply = page.rpartition("/workshop/talk/replies/")[2].partition("/")[0]
         return await studio.submit(f"/workshop/talk/replies/{reply}/feedback?name=Wren", **verdict)

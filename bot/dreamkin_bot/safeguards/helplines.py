@@ -1,5 +1,6 @@
 """Whom to call in a crisis, by region."""
 
+OPENING = "If you are thinking of hurting yourself, you matter, and you don't have to face this alone."
 ANYWHERE = "findahelpline.com lists free lines in every country"
 
 HELPLINES = {
@@ -17,3 +18,12 @@ HELPLINES = {
     "NZ": "Need to talk?, call or text 1737",
     "US": "the Suicide & Crisis Lifeline, call or text 988",
 }
+
+
+def contacts(helpline: str | None, region: str | None) -> str:
+    local = helpline or HELPLINES.get(region or "")
+    lines = f"{local}. Elsewhere, {ANYWHERE}" if local else ANYWHERE
+    return (
+        f"{OPENING} Please talk to a person now: {lines}. "
+        "If anyone is in danger, call your local emergency number."
+    )

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, insert, select, update
 
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.safeguards.helplines import ANYWHERE, HELPLINES
+from dreamkin_bot.safeguards.helplines import OPENING, contacts
 from dreamkin_bot.safeguards.screen import screen
 from dreamkin_bot.safeguards.settings import SafetySettings
 from dreamkin_memory.asking import ask_for
@@ -21,7 +21,6 @@ from dreamkin_memory.records import Message
 from dreamkin_memory.store.tables.safeguards import referrals
 from dreamkin_memory.store.tables.work import outbox
 
-OPENING = "If you are thinking of hurting yourself, you matter, and you don't have to face this alone."
 REFERRAL = outbox.c.notice.startswith(OPENING, autoescape=True)
 _PATIENCE = 15  # seconds
 _LONGEST = 6000  # characters that the model is asked to judge
@@ -46,12 +45,7 @@ def refer(db: Connection, settings: SafetySettings, now: datetime) -> str:
         update(referrals).filter_by(month=month).values(number=referrals.c.number + 1)
     ).rowcount:
         db.execute(insert(referrals).values(month=month, number=1))
-    local = settings.helpline or HELPLINES.get(settings.region or "")
-    lines = f"{local}. Elsewhere, {ANYWHERE}" if local else ANYWHERE
-    return (
-        f"{OPENING} Please talk to a person now: {lines}. "
-        "If anyone is in danger, call your local emergency number."
-    )
+    return contacts(settings.helpline, settings.region)
 
 
 def referrals_by_month(db: Connection) -> dict[str, int]:
