@@ -26,7 +26,9 @@ async def open_page(browser, address, faults, **options):
     page = await (await browser.new_context(**options)).new_page()
     page.set_default_timeout(20_000)
     page.on("console", lambda message: faults.append(message.text))  # where a breach of the policy is told
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+    page.on(
+        "request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url)
+    )
     await page.goto(address)
     await page.wait_for_url(re.compile(r":\d+/$"))
     return page
@@ -42,7 +44,9 @@ async def stays_text(page):
     assert not await page.locator("#x, [onerror]").count(), page.url
 
 
-async def test_an_author_searches_edits_teaches_and_publishes_without_script(browser, entrance, installation, diary, model):
+async def test_an_author_searches_edits_teaches_and_publishes_without_script(
+    browser, entrance, installation, diary, model
+):
     furnish(installation, MARK)
     model.reply, faults = lambda asked: f"Try a fork.{MARK}", []
     page = await open_page(browser, entrance, faults, java_script_enabled=False)
@@ -86,7 +90,9 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(bro
     assert not faults
 
 
-async def test_on_a_phone_every_page_fits_and_keeps_planted_markup_as_text(browser, entrance, installation, diary):
+async def test_on_a_phone_every_page_fits_and_keeps_planted_markup_as_text(
+    browser, entrance, installation, diary
+):
     made, faults, name = furnish(installation, MARK), [], f"Ivy{MARK}"
     page = await open_page(browser, entrance, faults, viewport={"width": 360, "height": 700})
     studio = page.url.rstrip("/")
@@ -111,7 +117,10 @@ async def test_on_a_phone_every_page_fits_and_keeps_planted_markup_as_text(brows
         *(f"{studio}/{part}" for part in ("", "workshop", "published", "audit")),
         *(f"{studio}/workshop/{part}?{query}" for part in ("character", "facets", "lore", "talk")),
         *(f"{mind}/{part}" for part in ("memories", "contradictions", "conversations", "growth", "dreams")),
-        *(f"{mind}/{part}" for part in ("graph", f"graph?{query}", "replies", f"replies/{made.replies[7].id}")),
+        *(
+            f"{mind}/{part}"
+            for part in ("graph", f"graph?{query}", "replies", f"replies/{made.replies[7].id}")
+        ),
         *(memory, f"{memory}/erase", f"{mind}/messages/{made.said[0].id}"),
         *(str(diary.base_url.join(part)) for part in ("/", "/characters/2", "/characters/2/talk")),
     ):

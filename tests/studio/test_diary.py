@@ -20,7 +20,9 @@ async def talk(studio, life):
     return f"{life.book}/talk"
 
 
-async def test_the_diary_works_with_the_private_database_and_its_key_out_of_reach(talk, life, installation, tmp_path, model, client):
+async def test_the_diary_works_with_the_private_database_and_its_key_out_of_reach(
+    talk, life, installation, tmp_path, model, client
+):
     elsewhere = tmp_path / "elsewhere"
     shutil.copytree(installation.press.folder, elsewhere / "pages")
     await installation.close()
@@ -50,7 +52,10 @@ async def test_only_the_visitors_own_page_carries_the_talk_along(talk, diary, mo
     await diary.submit(talk, text="What do I keep?")
     assert "walrus" not in model.prompts()[-1]
     await diary.submit(talk, text="And now?", asked=[f"turn {n}" for n in range(9)], answered=["Oh."] * 9)
-    assert [each["content"] for each in model.asked[-1].body["messages"][1::2]] == [*(f"turn {n}" for n in range(4, 9)), "And now?"]
+    assert [each["content"] for each in model.asked[-1].body["messages"][1::2]] == [
+        *(f"turn {n}" for n in range(4, 9)),
+        "And now?",
+    ]
 
 
 async def test_a_visitor_who_talks_too_fast_waits_and_is_still_given_crisis_contacts(talk, diary, model):
@@ -60,7 +65,9 @@ async def test_a_visitor_who_talks_too_fast_waits_and_is_still_given_crisis_cont
     refused = await diary.submit(talk, 429, text="I want to kill myself")
     assert "findahelpline.com" in refused
     assert len(model.asked) == 5
-    assert (await diary.post(talk, data={"text": "Hi"}, headers={"x-forwarded-for": "127.0.0.9"})).status_code == 200
+    assert (
+        await diary.post(talk, data={"text": "Hi"}, headers={"x-forwarded-for": "127.0.0.9"})
+    ).status_code == 200
 
 
 def test_the_pace_holds_for_a_household_and_for_a_crowd_and_lifts_after_a_minute():
@@ -86,7 +93,9 @@ async def test_the_spending_cap_holds_across_a_restart(talk, studio, home, confi
 
 async def test_a_fault_tells_the_visitor_nothing_of_the_installation(talk, diary, model, installation):
     model.down = True
-    assert "cannot answer just now. Try again later. Your message Hello" in await diary.submit(talk, 503, text="Hello")
+    assert "cannot answer just now. Try again later. Your message Hello" in await diary.submit(
+        talk, 503, text="Hello"
+    )
     (installation.press.folder / "diary.db").write_text("damaged")
     assert "diary.db" not in await diary.read("/", 503)
     installation.press.issue(installation.store)

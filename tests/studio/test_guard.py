@@ -63,7 +63,11 @@ async def test_what_is_too_large_or_malformed_is_refused_with_its_cause(studio, 
     assert "limit of 200 kB" in await diary.submit(f"{life.book}/talk", 413, text="x" * 200_001)
     assert (await studio.post("/workshop/characters", content=endless())).status_code == 411
     assert "page: Input should be" in await studio.read(f"{life.path}/memories", 400, page=0)
-    for path in (f"/minds/{10**30}/memories", "/minds/99/graph", f"{life.club.path}/memories/{life.memories[1].id}"):
+    for path in (
+        f"/minds/{10**30}/memories",
+        "/minds/99/graph",
+        f"{life.club.path}/memories/{life.memories[1].id}",
+    ):
         assert "no such page" in await studio.read(path, 404)
 
 
@@ -73,7 +77,12 @@ async def test_every_look_at_a_dm_is_audited_without_what_was_searched_for(studi
             return db.execute(select(audit).order_by(audit.c.id)).all()
 
     line = life.said[1]
-    ids = {"memory": life.memories[1].id, "message": line.id, "scene": line.scene, "reply": life.replies[1].id}
+    ids = {
+        "memory": life.memories[1].id,
+        "message": line.id,
+        "scene": line.scene,
+        "reply": life.replies[1].id,
+    }
     looks = [path for method, path in ROUTES if method == "GET" and "{mind}" in path]
     for path in [*(filled(each, mind=life.mind.id, **ids) for each in looks), "/workshop/talk"]:
         before = len(entries())
@@ -83,7 +92,9 @@ async def test_every_look_at_a_dm_is_audited_without_what_was_searched_for(studi
     before = entries()
     await studio.read(f"{life.club.path}/memories")
     await studio.submit(f"{life.club.path}/memories/{life.club.memory.id}/pin", on=True)
-    assert [row.action for row in entries()[len(before) :]] == [f"pinned memory {life.club.memory.id} of Wren"]
+    assert [row.action for row in entries()[len(before) :]] == [
+        f"pinned memory {life.club.memory.id} of Wren"
+    ]
     assert "hoover" not in str(entries())
     assert "viewed the graph of Wren Sam’s DMs" in await studio.read("/audit")
 

@@ -1,7 +1,6 @@
 """What reaches the public database, and all the ways in which it leaves."""
 
 import asyncio
-from datetime import timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -41,7 +40,9 @@ async def publish_the_club(studio, club, status=200):
 
 
 @pytest.mark.both_databases
-async def test_anothers_words_and_the_memories_made_of_them_wait_for_their_consent(studio, diary, life, installation):
+async def test_anothers_words_and_the_memories_made_of_them_wait_for_their_consent(
+    studio, diary, life, installation
+):
     assert "Nothing has been published" in await diary.read("/")
     assert not installation.press.folder.exists()
 
@@ -85,7 +86,9 @@ def test_what_is_only_passing_through_is_never_published(world):
 
 
 @pytest.mark.both_databases
-async def test_every_way_of_taking_words_back_takes_them_out_of_the_public_file(studio, life, installation, dreamkin):
+async def test_every_way_of_taking_words_back_takes_them_out_of_the_public_file(
+    studio, life, installation, dreamkin
+):
     await in_the_club(installation, "Ana", "diary", choice="allow")
     await publish_the_club(studio, life.club)
     for memory in life.memories[1:7]:
@@ -100,7 +103,9 @@ async def test_every_way_of_taking_words_back_takes_them_out_of_the_public_file(
         "bindweed": lambda: store.write(correct, kept[4], "Sam gave up the plot.", now),
         "choir": lambda: store.write(revise_message, life.said[7].id, "Buy my things", now),
         "launderette": lambda: store.write(expire, PrivacySettings(keep_days=170), now),
-        "lighthouses": lambda: in_the_club(installation, "Ana", "privacy", choice="withdraw", confirmed="yes"),
+        "lighthouses": lambda: in_the_club(
+            installation, "Ana", "privacy", choice="withdraw", confirmed="yes"
+        ),
         "Okafor": lambda: asyncio.to_thread(dreamkin, "forget --user Sam --yes"),
     }
     for number, (word, way) in enumerate(ways.items()):
@@ -130,7 +135,9 @@ async def test_a_restore_publishes_nothing_that_was_taken_back_since(studio, lif
     assert "not allowed" in await in_the_club(installation, "Ana", "diary")
 
 
-async def test_a_crash_between_the_databases_leaves_too_little_and_the_next_start_mends_it(studio, life, installation, monkeypatch):
+async def test_a_crash_between_the_databases_leaves_too_little_and_the_next_start_mends_it(
+    studio, life, installation, monkeypatch
+):
     def crash(db):
         raise SystemExit
 
@@ -152,7 +159,9 @@ async def test_a_facet_is_public_only_while_it_is_flagged_and_in_its_file(studio
     assert "own words I do not invent memories" in await diary.read("/characters/1")
     version = await studio.field(path, "version")
     await studio.submit(path, version=version, position=0, text="I never make things up")
-    assert (await diary.read("/characters/1")).endswith("never make things up These are AI characters. Each entry was chosen by their author, with the consent of those who spoke.")
+    assert (await diary.read("/characters/1")).endswith(
+        "never make things up These are AI characters. Each entry was chosen by their author, with the consent of those who spoke."
+    )
 
     file = home.characters / "wren.toml"
     file.write_text(file.read_text().replace("never make things up", "keep a secret"))
@@ -170,7 +179,10 @@ def test_the_public_file_holds_what_is_published_with_consent_and_nothing_else(i
     with store.writing() as db:
         world = World(db)
         cafe = world.group()
-        mind, lines = world.mind("Wren", cafe), [world.say(name, cafe, f"word{n}") for n, name in enumerate(names)]
+        mind, lines = (
+            world.mind("Wren", cafe),
+            [world.say(name, cafe, f"word{n}") for n, name in enumerate(names)],
+        )
     willing, erased = set(), set()
     for step, n in [("allow", 0), *steps, ("withdraw", 0), ("withdraw", 2)]:
         line, person = lines[n], lines[n].speaker.person

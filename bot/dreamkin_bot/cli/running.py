@@ -19,10 +19,18 @@ from dreamkin_memory.errors import DreamkinError
 logger = logging.getLogger(__name__)
 
 
-def run(roles: Collection[Role] = tuple(Role)) -> None:
+def run(roles: Collection[Role] = tuple(Role), *, studio: bool = False) -> None:
     run_opened(
-        lambda installation: _run(installation, roles), lambda settings: service_handler(settings, roles)
+        lambda installation: (_run_with_studio if studio else _run)(installation, roles),
+        lambda settings: service_handler(settings, roles),
     )
+
+
+async def _run_with_studio(installation: Installation, roles: Collection[Role]) -> None:
+    from dreamkin_bot.studio.opening import studio_open  # the web libraries are slow to import
+
+    async with studio_open(installation):
+        await _run(installation, roles)
 
 
 async def _run(installation: Installation, roles: Collection[Role]) -> None:

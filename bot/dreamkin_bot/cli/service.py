@@ -17,8 +17,11 @@ def run(
             case_sensitive=False, help="Play only this part. Repeat it for several. The default is all."
         ),
     ] = None,
+    studio: Annotated[
+        bool, typer.Option("--studio", help="Serve the studio too, and the diary if it is on.")
+    ] = False,
 ) -> None:
     """Start the configured platforms, the schedule and the workers."""
     from dreamkin_bot.cli.running import run
 
-    run(role or list(Role))
+    run(role or list(Role), studio=studio)
