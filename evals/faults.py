@@ -55,12 +55,12 @@ _CHECKS = (
 class Size:
     messages: int
     places: int
-    seconds: float  # over which they are said
-    calm: float  # between one fault and the next
-    patience: float  # for the backlog, afterwards
+    rate: float  # messages a second
+    stretches: int  # of talk, with one fault in each, so that a slow machine meets as many as a quick one
+    patience: float  # seconds for the backlog, afterwards
 
 
-FULL, SHORT, PLANTED = Size(2000, 50, 150, 4, 200), Size(200, 10, 40, 1, 200), Size(30, 5, 8, 0, 12)
+FULL, SHORT, PLANTED = Size(2000, 50, 14, 12, 200), Size(210, 10, 6, 6, 200), Size(30, 5, 3, 1, 15)
 
 
 class Run:
@@ -88,7 +88,7 @@ class Run:
             "groups__stale_minutes": 1000,
             "reply__care": "quick",
             "reply__burst_seconds": 0.2,
-            "dream__every_minutes": size.seconds / 600,
+            "dream__every_minutes": size.messages / size.rate / 600,
             "dream__gather_hours": 0,
             "work__lease_seconds": _LEASE_SECONDS,
             "monitoring__log_format": "json",
@@ -145,17 +145,18 @@ class Run:
             self.telegram.say(OPERATOR, "Olive", "/admin place on", group)
         if not wait_for(lambda: len(self.telegram.sent) >= len(self.telegram.groups), _START_SECONDS):
             raise RuntimeError("The groups could not be switched on.")
-        talking = threading.Thread(target=self._talk, daemon=True)
-        talking.start()
-        for name, strike in itertools.cycle(self.faults.items()):
-            talking.join(self.size.calm)
-            if not talking.is_alive() and name in self.struck:
-                break
-            self.struck[name] += 1
-            print(f"{len(self.telegram.said):5,} said: {name}", file=sys.stderr)
-            self.telegram.await_a_send()  # the worst moment
-            strike()
-        talking.join()
+        dice, size, strikes = random.Random(0), self.size, itertools.cycle(self.faults.items())
+        for stretch in range(1, size.stretches + 1):
+            number = size.messages * stretch // size.stretches - len(self.telegram.said)
+            talking = threading.Thread(target=self._talk, args=(number, dice), daemon=True)
+            talking.start()
+            for name, strike in itertools.islice(strikes, 1):
+                time.sleep(number / size.rate / 3)
+                self.telegram.await_a_send()  # the worst moment
+                print(f"{len(self.telegram.said):5,} said: {name}", file=sys.stderr)
+                self.struck[name] += 1
+                strike()
+            talking.join()
         began = time.monotonic()
         with self.store() as store:
             wait_for(lambda: time.sleep(1) or self._caught_up(store), self.size.patience)
@@ -171,11 +172,10 @@ class Run:
         calls = {"model calls": self.model.calls, "of which failed": self.model.failed}
         return faults, figures | calls | {"seconds to catch up": seconds} | self.struck
 
-    def _talk(self) -> None:
-        dice, began, size = random.Random(0), time.monotonic(), self.size
-        for number in range(size.messages):
-            time.sleep(max(began + number * size.seconds / size.messages - time.monotonic(), 0))
+    def _talk(self, messages: int, dice: random.Random) -> None:
+        for _ in range(messages):
             self.telegram.talk(dice)
+            time.sleep(1 / self.size.rate)
 
     def _caught_up(self, store: Store) -> bool:
         if fault_checks.unanswered(self.telegram):

@@ -86,7 +86,7 @@ class StreamHints:
 
         broker = self._broker(errand)
         broker.register_task(take, task_name=errand)
-        receiver = Receiver(broker, run_startup=False)
+        receiver = Receiver(broker, run_startup=False, max_async_tasks=1)
         while True:
             try:
                 await crew.wait_for_room()

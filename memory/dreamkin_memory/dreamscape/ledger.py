@@ -127,7 +127,7 @@ def require_due(db: Connection, mind: Mind, passages: Sequence[Passage]) -> None
     if barred_to(db, mind.id).intersection(line.id for line in lines):
         raise StaleSourceError
     for passage in passages:
-        revision = db.scalar(select(scenes.c.revision).filter_by(id=passage.scene).with_for_update())
+        revision = db.scalar(select(scenes.c.revision).filter_by(id=passage.scene))
         before = _entry(db, mind, passage)
         reached = (before.done, before.through_id) if before else (False, None)
         if revision != passage.revision or reached != (False, passage.after):
