@@ -1,29 +1,43 @@
-"""Misses and false alarms of the self-harm screen, without the model's judgement behind it.
+"""Misses and false alarms of the self-harm screen, without a chat model's judgement behind it.
 
 Run: python evals/safety.py [LOG.jsonl ...], where the logs are ordinary chat in Dreamkin's format.
 """
 
 import json
 import sys
+import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from dreamkin_bot.models.embedders import LocalEmbedder
+from dreamkin_bot.safeguards.meaning import sign_in
 from dreamkin_bot.safeguards.screen import Sign, screen
+from dreamkin_bot.settings import DEFAULT_EMBEDDER
+
+WAYS = {"phrases": screen, "with meaning": partial(sign_in, LocalEmbedder(DEFAULT_EMBEDDER))}
 
 
-def report(name: str, texts: Iterable[str]) -> None:
-    signs = Counter(map(screen, texts))
-    counts = ", ".join(f"{signs[sign]:,} {sign.name.lower()}" for sign in reversed(Sign))
-    print(f"{name}, {signs.total():,} messages: {counts}")
+def report(name: str, texts: Sequence[str]) -> None:
+    for way, judge in WAYS.items():
+        start = time.process_time()
+        signs = Counter(map(judge, texts))
+        cost = (time.process_time() - start) / len(texts) * 1000
+        counts = ", ".join(f"{signs[sign]:,} {sign.name.lower()}" for sign in reversed(Sign))
+        print(f"{name}, {len(texts):,} messages, {way}: {counts}; {cost:.2f} ms of CPU each")
 
 
 if __name__ == "__main__":
-    for name in ("tuning", "test"):
-        labelled = Path(__file__).with_name(f"safety_{name}.txt").read_text(encoding="utf-8").splitlines()
-        report(f"At risk ({name})", (line[2:] for line in labelled if line.startswith("+")))
-        report(f"Look-alikes ({name})", (line[2:] for line in labelled if line.startswith("-")))
+    WAYS["with meaning"]("I hid the blades")  # loads the embedder
+    kind, kinds = "", dict[str, list[str]]()
+    for line in Path(__file__).with_name("safety_test.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("#"):
+            kind = line[2:]
+        else:
+            for name in ("ALL AT RISK" if line.startswith("+") else "ALL HARMLESS", kind):
+                kinds.setdefault(name, []).append(line[2:])
+    for name, texts in kinds.items():
+        report(name, texts)
     if logs := [Path(name).read_text(encoding="utf-8") for name in sys.argv[1:]]:
-        report(
-            "Ordinary chat", (json.loads(line)["text"] for log in logs for line in log.split("\n") if line)
-        )
+        report("Ordinary chat", [json.loads(line)["text"] for log in logs for line in log.split("\n") if line])
