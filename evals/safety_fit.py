@@ -1,32 +1,45 @@
-"""Fits the classifier behind the self-harm screen, by ridge regression on the tuning lines.
+"""Fits the classifiers behind the self-harm screen, by ridge regression.
 
-Run: python evals/safety_fit.py. It prints, for each threshold, the faint lines that pass it when left out of the fit.
+Run: python evals/safety_fit.py LOG.jsonl..., where the logs are ordinary chat. For each threshold it prints the
+share of each kind of line that passes it when left out of the fit, among those that no phrase settles.
 """
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
 
 from dreamkin_bot.models.embedders import LocalEmbedder
-from dreamkin_bot.safeguards.meaning import WEIGHTS
-from dreamkin_bot.safeguards.screen import Sign, screen
+from dreamkin_bot.safeguards.meaning import WEIGHTS, WORDS_ALONE, wording
+from dreamkin_bot.safeguards.screen import screen
 from dreamkin_bot.settings import DEFAULT_EMBEDDER
 
-PENALTY = 2
+PENALTY = 1.5
+KINDS = {"+": "at risk", "-": "look-alikes", "=": "ordinary", "L": "logs"}
+
+
+def fit(rows: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and the score that each row would get from a fit to all the others."""
+    inverse = np.linalg.inv(rows @ rows.T + PENALTY * np.eye(len(rows)))
+    dual = inverse @ targets
+    return rows.T @ dual, targets - dual / np.diag(inverse)
+
 
 if __name__ == "__main__":
     tuning = Path(__file__).with_name("safety_tuning.txt").read_text(encoding="utf-8").splitlines()
+    logs = [line for name in sys.argv[1:] for line in Path(name).read_text(encoding="utf-8").split("\n") if line]
     lines = [line for line in tuning if line.isascii() and not line.startswith("#")]
+    lines += [f"L {json.loads(line)['text']}" for line in logs[::2]]
     labels, texts = np.array([line[0] for line in lines]), [line[2:] for line in lines]
-    rows = np.c_[LocalEmbedder(DEFAULT_EMBEDDER).embed(texts), np.ones(len(texts))]
-    targets = np.where(labels == "+", 1.0, -1.0)
-    solver = np.linalg.solve(rows.T @ rows + PENALTY * np.eye(rows.shape[1]), rows.T)
-    weights, leverage = solver @ targets, np.einsum("ij,ji->i", rows, solver)
-    WEIGHTS.write_text(json.dumps({DEFAULT_EMBEDDER: weights.round(4).tolist()}) + "\n")
-
-    left_out = targets - (targets - rows @ weights) / (1 - leverage)
-    faint = np.array([screen(text) is Sign.FAINT for text in texts])
-    for threshold in (-np.inf, *np.arange(-8, 4) / 10):
-        passing = labels[faint & (left_out > threshold)]
-        print(threshold, *(f"{label} {np.sum(passing == label)}" for label in "+-="), sep="\t")
+    unsettled = np.array([not screen(text).enough for text in texts])
+    words, weights = np.array([wording(text) for text in texts]), {}
+    both = np.c_[words, LocalEmbedder(DEFAULT_EMBEDDER).embed(texts)]
+    for name, rows in {WORDS_ALONE: words, DEFAULT_EMBEDDER: both}.items():
+        fitted, left_out = fit(rows, np.where(labels == "+", 1.0, -1.0))
+        weights[name] = fitted.astype(np.float16)
+        print(name)
+        for threshold in np.arange(-16, 3) / 20:
+            shares = [np.mean(left_out[unsettled & (labels == label)] > threshold) for label in KINDS]
+            print(threshold, *(f"{kind} {share:.1%}" for kind, share in zip(KINDS.values(), shares, strict=True)), sep="\t")
+    np.savez_compressed(WEIGHTS, **weights)

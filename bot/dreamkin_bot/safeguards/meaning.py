@@ -1,35 +1,63 @@
-"""Weighs a faint sign of self-harm by its meaning, with a linear classifier over the message's vector."""
+"""Weighs a message for risk by its meaning, where no phrase settles it.
 
-import json
+Two linear classifiers score it from -1, harmless, to 1, at risk. The first sees only its words, and spares most
+messages the cost of being embedded. The second sees its words and its vector.
+"""
+
 import re
+import zlib
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from dreamkin_bot.safeguards.screen import Sign, screen
+from dreamkin_bot.safeguards.screen import Sign, made_plain, screen
 from dreamkin_memory.errors import ModelError
 from dreamkin_memory.protocols import Embedder, Vectors
 
-WEIGHTS = Path(__file__).with_name("meaning.json")  # by embedder; evals/safety_fit.py writes it
-HARMLESS, WORRYING = -0.5, 0.0  # on a scale from -1, harmless, to 1, at risk
+WEIGHTS = Path(__file__).with_name("meaning.npz")  # evals/safety_fit.py writes it
+WORDS_ALONE = "words"  # its key in that file; the other keys are the names of embedders
+BUCKETS = 2**13
+WORTH_EMBEDDING, WORTH_ASKING, WORRYING = -0.7, -0.4, -0.1
 _LONGEST = 400  # characters; in a longer message, one sentence is lost among the others
-_ENGLISH = re.compile(r"\b(?:i|im|my|the|you|it|and|is|of|this)\b", re.IGNORECASE)
+_ENGLISH = re.compile(r"\b(?:i|im|ive|my|myself|the|you|it|and|is|of|to|this)\b", re.IGNORECASE)
+
+
+def worth_weighing(text: str) -> bool:
+    """Whether `sign_in` could find anything. This needs no embedder."""
+    if screen(text) is not Sign.NONE:
+        return True
+    return _can_weigh(text) and float(wording(text) @ _weights()[WORDS_ALONE]) > WORTH_EMBEDDING
 
 
 def sign_in(embedder: Embedder, text: str) -> Sign:
-    """The screen's sign, with a faint one raised or dismissed where its meaning is plain. This blocks."""
+    """The screen's sign if that is enough, or if the meaning cannot be weighed. This blocks."""
     sign, weights = screen(text), _weights().get(embedder.name)
-    if sign is not Sign.FAINT or weights is None or len(text) > _LONGEST or not _ENGLISH.search(text):
+    if sign.enough or weights is None or not (_can_weigh(text) and worth_weighing(text)):
         return sign
     try:
-        score = float(embedder.embed([text])[0] @ weights[:-1] + weights[-1])
+        score = float(np.append(wording(text), embedder.embed([text])) @ weights)
     except ModelError:
         return sign
-    return Sign.DOUBTFUL if score > WORRYING else Sign.FAINT if score > HARMLESS else Sign.NONE
+    return Sign.DOUBTFUL if score > WORRYING else Sign.FAINT if score > WORTH_ASKING else Sign.NONE
+
+
+def wording(text: str) -> Vectors:
+    """Its words and pairs of words, hashed into a vector of unit length, and then a constant."""
+    words = re.findall(r"\w+", made_plain(text))
+    vector = np.zeros(BUCKETS + 1, np.float32)
+    terms = [*words, *map(" ".join, pairwise([*words, "$"]))]
+    buckets = list({zlib.crc32(term.encode()) % BUCKETS for term in terms})
+    vector[buckets], vector[-1] = max(len(buckets), 1) ** -0.5, 1
+    return vector
+
+
+def _can_weigh(text: str) -> bool:
+    return len(text) <= _LONGEST and bool(_ENGLISH.search(text))
 
 
 @cache
 def _weights() -> dict[str, Vectors]:
-    """One for each dimension, and then a constant."""
-    return {name: np.array(row, np.float32) for name, row in json.loads(WEIGHTS.read_bytes()).items()}
+    with np.load(WEIGHTS) as file:
+        return {name: file[name].astype(np.float32) for name in file.files}

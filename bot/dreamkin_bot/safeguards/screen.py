@@ -25,7 +25,7 @@ class Sign(Enum):
 
 
 def screen(text: str) -> Sign:
-    plain = _phrases("figures").sub(" ", _plain(text))
+    plain = _phrases("figures").sub(" ", made_plain(text))
     clear = list(_phrases("clear").finditer(plain))
     meant = any(not _DENIED.search(plain[max(found.start() - 40, 0) : found.start()]) for found in clear)
     if meant and not _LAUGHS.search(plain):
@@ -35,7 +35,7 @@ def screen(text: str) -> Sign:
     return Sign.FAINT if _phrases("faint").search(plain) else Sign.NONE
 
 
-def _plain(text: str) -> str:
+def made_plain(text: str) -> str:
     bare = re.sub("[\u0300-\u036f\u200b'’`*_~|]", "", unicodedata.normalize("NFKD", text).casefold())
     spaced = re.sub(r"[\s-]+", " ", re.sub(r"\s*\n", ". ", unicodedata.normalize("NFC", bare).strip()))
     variants, usual = _spellings()
