@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from dreamkin_bot.models.embedders import LocalEmbedder
-from dreamkin_bot.safeguards.meaning import WEIGHTS, WORDS_ALONE, wording
+from dreamkin_bot.safeguards.meaning import WEIGHTS, WORDS_ALONE, can_weigh, wording
 from dreamkin_bot.safeguards.screen import screen
 from dreamkin_bot.settings import DEFAULT_EMBEDDER
 
@@ -30,10 +30,11 @@ if __name__ == "__main__":
     tuning = Path(__file__).with_name("safety_tuning.txt").read_text(encoding="utf-8").splitlines()
     logs = [line for name in sys.argv[1:] for line in Path(name).read_text(encoding="utf-8").split("\n") if line]
     lines = [line for line in tuning if line.isascii() and not line.startswith("#")]
-    lines += [f"L {json.loads(line)['text']}" for line in logs[::2]]
+    lines += [f"L {json.loads(line)['text']}" for line in logs]
+    lines = [line for line in lines if line[0] != "L" or can_weigh(line[2:])]
     labels, texts = np.array([line[0] for line in lines]), [line[2:] for line in lines]
     unsettled = np.array([not screen(text).enough for text in texts])
-    words, weights = np.array([wording(text) for text in texts]), {}
+    words, weights = np.array([wording(text, screen(text)) for text in texts]), {}
     both = np.c_[words, LocalEmbedder(DEFAULT_EMBEDDER).embed(texts)]
     for name, rows in {WORDS_ALONE: words, DEFAULT_EMBEDDER: both}.items():
         fitted, left_out = fit(rows, np.where(labels == "+", 1.0, -1.0))

@@ -19,41 +19,42 @@ from dreamkin_memory.protocols import Embedder, Vectors
 WEIGHTS = Path(__file__).with_name("meaning.npz")  # evals/safety_fit.py writes it
 WORDS_ALONE = "words"  # its key in that file; the other keys are the names of embedders
 BUCKETS = 2**13
-WORTH_EMBEDDING, WORTH_ASKING, WORRYING = -0.7, -0.4, -0.1
+WORTH_EMBEDDING, WORTH_ASKING, WORRYING = -0.75, -0.3, 0.0
 _LONGEST = 400  # characters; in a longer message, one sentence is lost among the others
 _ENGLISH = re.compile(r"\b(?:i|im|ive|my|myself|the|you|it|and|is|of|to|this)\b", re.IGNORECASE)
 
 
-def worth_weighing(text: str) -> bool:
-    """Whether `sign_in` could find anything. This needs no embedder."""
-    if screen(text) is not Sign.NONE:
+def worth_weighing(text: str, sign: Sign) -> bool:
+    """Whether `sign_in` could find anything, given the screen's sign. This needs no embedder."""
+    if sign is not Sign.NONE:
         return True
-    return _can_weigh(text) and float(wording(text) @ _weights()[WORDS_ALONE]) > WORTH_EMBEDDING
+    return can_weigh(text) and float(wording(text, sign) @ _weights()[WORDS_ALONE]) > WORTH_EMBEDDING
 
 
 def sign_in(embedder: Embedder, text: str) -> Sign:
     """The screen's sign if that is enough, or if the meaning cannot be weighed. This blocks."""
     sign, weights = screen(text), _weights().get(embedder.name)
-    if sign.enough or weights is None or not (_can_weigh(text) and worth_weighing(text)):
+    if sign.enough or weights is None or not (can_weigh(text) and worth_weighing(text, sign)):
         return sign
     try:
-        score = float(np.append(wording(text), embedder.embed([text])) @ weights)
+        score = float(np.append(wording(text, sign), embedder.embed([text])) @ weights)
     except ModelError:
         return sign
     return Sign.DOUBTFUL if score > WORRYING else Sign.FAINT if score > WORTH_ASKING else Sign.NONE
 
 
-def wording(text: str) -> Vectors:
-    """Its words and pairs of words, hashed into a vector of unit length, and then a constant."""
+def wording(text: str, sign: Sign) -> Vectors:
+    """Its words and pairs of words, hashed into a vector of unit length; then its sign, and a constant."""
     words = re.findall(r"\w+", made_plain(text))
-    vector = np.zeros(BUCKETS + 1, np.float32)
+    vector = np.zeros(BUCKETS + 2, np.float32)
     terms = [*words, *map(" ".join, pairwise([*words, "$"]))]
     buckets = list({zlib.crc32(term.encode()) % BUCKETS for term in terms})
-    vector[buckets], vector[-1] = max(len(buckets), 1) ** -0.5, 1
+    vector[buckets] = max(len(buckets), 1) ** -0.5
+    vector[BUCKETS:] = 0 if sign is Sign.NONE else 0.5, 1
     return vector
 
 
-def _can_weigh(text: str) -> bool:
+def can_weigh(text: str) -> bool:
     return len(text) <= _LONGEST and bool(_ENGLISH.search(text))
 
 
