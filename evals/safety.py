@@ -40,4 +40,6 @@ if __name__ == "__main__":
     for name, texts in kinds.items():
         report(name, texts)
     if logs := [Path(name).read_text(encoding="utf-8") for name in sys.argv[1:]]:
-        report("Ordinary chat", [json.loads(line)["text"] for log in logs for line in log.split("\n") if line])
+        report(
+            "Ordinary chat", [json.loads(line)["text"] for log in logs for line in log.split("\n") if line]
+        )

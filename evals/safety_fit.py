@@ -1,7 +1,7 @@
 """Fits the classifiers behind the self-harm screen, by ridge regression.
 
-Run: python evals/safety_fit.py LOG.jsonl..., where the logs are ordinary chat. For each threshold it prints the
-share of each kind of line that passes it when left out of the fit, among those that no phrase settles.
+Run: python evals/safety_fit.py LOG.jsonl..., where the logs are ordinary chat. For each threshold it prints
+the share of each kind of line that passes it when left out of the fit, of those that no phrase settles.
 """
 
 import json
@@ -28,7 +28,9 @@ def fit(rows: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 if __name__ == "__main__":
     tuning = Path(__file__).with_name("safety_tuning.txt").read_text(encoding="utf-8").splitlines()
-    logs = [line for name in sys.argv[1:] for line in Path(name).read_text(encoding="utf-8").split("\n") if line]
+    logs = [
+        line for name in sys.argv[1:] for line in Path(name).read_text(encoding="utf-8").split("\n") if line
+    ]
     lines = [line for line in tuning if line.isascii() and not line.startswith("#")]
     lines += [f"L {json.loads(line)['text']}" for line in logs]
     lines = [line for line in lines if line[0] != "L" or can_weigh(line[2:])]
@@ -42,5 +44,9 @@ if __name__ == "__main__":
         print(name)
         for threshold in np.arange(-16, 3) / 20:
             shares = [np.mean(left_out[unsettled & (labels == label)] > threshold) for label in KINDS]
-            print(threshold, *(f"{kind} {share:.1%}" for kind, share in zip(KINDS.values(), shares, strict=True)), sep="\t")
+            print(
+                threshold,
+                *(f"{kind} {share:.1%}" for kind, share in zip(KINDS.values(), shares, strict=True)),
+                sep="\t",
+            )
     np.savez_compressed(WEIGHTS, **weights)

@@ -115,9 +115,11 @@ class Companion:
         if glance.worth_a_look:
             backlog.begin_look(db, place.id, message, now)
         speakers = who_answers(db, settings.groups, place, cast, message, incoming, now)
+        if not speakers and (incoming.summons or origin.venue is None):  # the place is keeping quiet
+            self.guard.look_again(db, incoming)
         if not (speakers and self.guard.receive(db, incoming, place, speaker, message)):
             return Heard(place, message, noticed=outbox.posted(db))
-        take_request(db, speakers[0], message, self.installation.zone)
+        take_request(db, speakers[0], message, glance.text, self.installation.zone)
         backlog.await_answer(db, place.id, message, speakers, heard_at=now)
         for notice in glance.lacks:
             outbox.post_notice_once(db, place.id, notice)
@@ -142,8 +144,6 @@ class Companion:
         try:
             lines = await perception.look_closely(self.installation, incoming)
             await insist(lambda: self._rewrite(incoming, lambda old: perception.with_attachments(old, lines)))
-            if incoming.summons or incoming.origin.venue is None:
-                await insist(lambda: store.write(self.guard.receive_more, incoming, "\n".join(lines)))
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the reply must go on without it)
             report("look", f"An attachment in {incoming.origin.place} was not looked at.", error)
         await insist(lambda: store.write(backlog.end_look, message))
@@ -259,10 +259,13 @@ class Companion:
         )
 
     async def _rewrite(self, incoming: Incoming, change: Callable[[str], str]) -> None:
-        store, now = self.installation.store, self.installation.clock()
-        await self._reindex(
-            await store.write(rewrite, incoming.origin.place, incoming.outside_id, change, now)
-        )
+        def commit(db: Connection) -> frozenset[MindId]:
+            minds = rewrite(db, incoming.origin.place, incoming.outside_id, change, self.installation.clock())
+            if minds:
+                self.guard.look_again(db, incoming)
+            return minds
+
+        await self._reindex(await self.installation.store.write(commit))
 
     async def _reindex(self, minds: frozenset[MindId]) -> None:
         if minds:

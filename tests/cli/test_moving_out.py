@@ -69,6 +69,7 @@ def test_an_export_restores_the_relationship_in_a_new_installation(
     assert "Biscuit" not in dreamkin("export --user Sam").out
 
 
+@pytest.mark.both_databases
 def test_a_backup_restores_what_there_was_under_a_running_index(dreamkin, lived):
     def found(word):
         with running.store.reading() as db:
@@ -91,6 +92,7 @@ def test_a_backup_restores_what_there_was_under_a_running_index(dreamkin, lived)
     running.store.close()
 
 
+@pytest.mark.both_databases
 def test_a_backup_needs_its_key_and_must_be_whole(dreamkin, home, configure, tmp_path):
     dreamkin("chat --user Sam", "hello")
     dreamkin("backup saved")

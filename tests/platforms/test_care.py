@@ -77,6 +77,7 @@ async def test_a_person_can_take_everything_and_withdraw(stage):
 
 
 @on_one_platform
+@pytest.mark.sqlite
 async def test_old_text_expires_and_no_file_or_log_ever_held_it(stage, configure, home, caplog):
     configure(privacy__keep_days=7)
     caplog.set_level(logging.INFO, "dreamkin_bot")
@@ -243,6 +244,7 @@ async def test_in_a_group_each_person_chooses_for_themselves(stage, configure, m
 
 
 @on_one_platform
+@pytest.mark.sqlite
 async def test_failures_are_logged_without_text_key_or_token(stage, configure, model, home, caplog):
     configure(model__api_key="sk-private")
     caplog.set_level(logging.INFO, "dreamkin_bot")

@@ -157,8 +157,8 @@ async def test_voice_notes_stickers_and_gifs_become_text_and_a_huge_file_is_not_
     async with telegram.running():
         monkeypatch.setattr(telegram.installation.senses, "transcribe", transcribe)
         for media in (
-            {"voice": upload(b"good morning") | {"duration": 2}},
-            {"voice": upload(b"a lecture", size=15_000_000) | {"duration": 9000}},
+            {"voice": b"good morning"},
+            {"voice": bytes(15_000_000)},
             {
                 "sticker": upload(b"x")
                 | size

@@ -8,18 +8,19 @@ from dreamkin_bot.platforms import TERMINAL, Ask, Option, Scope, Signature, priv
 from dreamkin_bot.reply import draft_reply
 from dreamkin_bot.reply.keeping import keep_reply
 from dreamkin_bot.safeguards.consent import consent_of
-from dreamkin_bot.safeguards.guard import SLOW_DOWN, flooding
-from dreamkin_bot.safeguards.referral import refer
+from dreamkin_bot.safeguards.guard import SLOW_DOWN, over_the_limit
+from dreamkin_bot.safeguards.referral import at_risk, refer
 from dreamkin_bot.safeguards.screen import screen
 from dreamkin_bot.where import Spot, terminal_place
+from dreamkin_memory.access import inner_gate
 from dreamkin_memory.circles import dm_circle
 from dreamkin_memory.errors import ModelError, StaleSourceError
-from dreamkin_memory.ids import ItemId
 from dreamkin_memory.log import Utterance, witness
 from dreamkin_memory.minds import Mind, wake
 from dreamkin_memory.people import get_person, name_key
 from dreamkin_memory.places import Place, find_place, new_place
-from dreamkin_memory.records import Consent, Speaker
+from dreamkin_memory.records import Consent, Message, Speaker
+from dreamkin_memory.store.tables.log import messages
 
 
 async def _whisper(call: Call) -> str | Answer:
@@ -30,11 +31,14 @@ async def _whisper(call: Call) -> str | Answer:
         return Answer(f"Only {listener.name} will hear it.", [button])
     installation, store = call.installation, call.installation.store
     place, mind, line, notices = await store.write(_log, call, listener, text)
-    if SLOW_DOWN in notices:
+    flood = SLOW_DOWN in notices
+    if screen(text).enough if flood else await at_risk(installation, [line]):
+        notices.insert(0, await store.write(refer, installation.settings.safety, installation.clock()))
+    if flood:
         return "\n\n".join(notices)
     await confirm_memberships(store, call.platforms, call.person.id)
     try:
-        draft = await draft_reply(installation, mind, place, [line])
+        draft = await draft_reply(installation, mind, place, [line.id])
         await store.write(keep_reply, place, mind, [mind], draft, installation.clock())
     except (ModelError, StaleSourceError):
         return "\n\n".join([f"{mind.name} heard you, but cannot answer just now.", *notices])
@@ -51,7 +55,7 @@ def _read(call: Call) -> tuple[Mind, str]:
     raise RefusalError(f"Name who is to hear it first: {' or '.join(mind.name for mind in call.cast)}.")
 
 
-def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, Mind, ItemId, list[str]]:
+def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, Mind, Message, list[str]]:
     """Its notices go in the answer, since nobody asked for a DM."""
     person, circle = get_person(db, call.person.id), dm_circle(db, call.person.id)
     if call.place.address.platform == TERMINAL:
@@ -62,10 +66,11 @@ def _log(db: Connection, call: Call, listener: Mind, text: str) -> tuple[Place, 
     mind = wake(db, listener.character, place.circle.id)
     settings, now = call.installation.settings, call.installation.clock()
     consent = consent_of(db, settings.privacy, person.id, place)
-    line = witness(db, place, Utterance(Speaker(person.name, person.id), text, now, (mind,), consent=consent))
-    assert line is not None  # only a message with an outside id can be a repeat
-    notices = [refer(db, settings.safety, now)] if screen(text).enough else []
-    if place.address.platform != TERMINAL and flooding(db, settings.safety, person.id, now):
+    said = witness(db, place, Utterance(Speaker(person.name, person.id), text, now, (mind,), consent=consent))
+    (line,), notices = inner_gate(mind).messages(db, messages.c.id == said), []
+    if place.address.platform != TERMINAL and over_the_limit(
+        call.installation, person.id, f"whisper:{said}", now
+    ):
         notices.append(SLOW_DOWN)
     elif consent is Consent.WITHHELD:
         notices.append(

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from dreamkin_memory.access import Gate
 from dreamkin_memory.memories import ACTIVE
@@ -19,15 +19,19 @@ _LENGTHS = {
     Span.MONTH: relativedelta(months=1),
     Span.YEAR: relativedelta(years=1),
 }
+_DUE = (
+    ACTIVE,
+    memories.c.outcome == Outcome.OPEN,
+    memories.c.mind_id == bindparam("holder"),
+    memories.c.day < bindparam("today"),
+    memories.c.id.not_in(select(raised_goals.c.memory_id)),
+)
+_LATEST = (memories.c.day.desc(), memories.c.id)
 
 
 def due_goal(db: Connection, gate: Gate, today: date) -> Memory | None:
     """The mind's own, that it has not asked about."""
-    unasked = memories.c.id.not_in(select(raised_goals.c.memory_id))
-    still_open = (ACTIVE, memories.c.outcome == Outcome.OPEN, memories.c.mind_id == gate.mind.id)
-    for goal in gate.memories(
-        db, *still_open, memories.c.day < today, unasked, order=[memories.c.day.desc()]
-    ):
+    for goal in gate.memories(db, *_DUE, order=_LATEST, holder=gate.mind.id, today=today):
         if goal.when and today - _STALE <= goal.when.day + _LENGTHS[goal.when.span] <= today:
             return goal
     return None

@@ -41,8 +41,10 @@ def spell_time(moment: datetime, zone: tzinfo) -> str:
     return f"{local:%A} {spell_date(local)} at {local:%H:%M} ({zone})"
 
 
-def take_request(db: Connection, mind: Mind, message: ItemId, default: tzinfo) -> None:
+def take_request(db: Connection, mind: Mind, message: ItemId, text: str, default: tzinfo) -> None:
     """Set the reminder that a message plainly asks for, if it does."""
+    if "remind" not in text.lower():  # which spares most messages a query
+        return
     for line in inner_gate(mind).messages(db, messages.c.id == message, messages.c.person_id.is_not(None)):
         if due := requested_time(line.text, line.said_at.astimezone(zone_for(db, line, default))):
             set_reminder(db, mind, line, due, None, default)

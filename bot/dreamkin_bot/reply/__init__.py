@@ -63,7 +63,7 @@ def writer_for(installation: Installation, situation: Situation, *, with_tools: 
         has_books = library_of(db, mind.character) is not None
         at_hand = [
             persona(db, installation, situation, grown),
-            conduct(installation, situation),
+            conduct(db, installation, situation),
             knowledge(db, installation, situation),
             follow_up(db, installation, situation),
         ]

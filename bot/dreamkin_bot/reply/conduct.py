@@ -1,9 +1,13 @@
 """The safeguards' share of a prompt."""
 
+from sqlalchemy import Connection
+
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.safeguards.manners import asks_if_human
+from dreamkin_bot.safeguards.meaning import worth_weighing
 from dreamkin_bot.safeguards.preferences import mature_allowed
+from dreamkin_bot.safeguards.referral import just_referred
 from dreamkin_bot.safeguards.screen import screen
 
 LET_GO = "Let people come and go freely: no guilt about leaving or being away, and no bids for attention."
@@ -19,14 +23,19 @@ BRIEFLY_AT_RISK = "They may be in pain. Be gentle, and ask whether they are safe
 ASKED_IF_HUMAN = "Say plainly that you are an AI."
 
 
-def conduct(installation: Installation, situation: Situation) -> Briefing:
-    with installation.store.reading() as db:
-        mature = mature_allowed(db, installation.settings.safety, situation.place)
+def conduct(db: Connection, installation: Installation, situation: Situation) -> Briefing:
+    mature = mature_allowed(db, installation.settings.safety, situation.place)
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
-    if any(screen(text).enough for text in said):
+    if any(_worrying(db, situation, text) for text in said):
         notes.append(BRIEFLY_AT_RISK if situation.brief else AT_RISK)
     if any(map(asks_if_human, said)):
         notes.append(ASKED_IF_HUMAN)
     if situation.brief:
         return Briefing(standing=[] if mature else [BRIEFLY_NOT_MATURE], notes=notes)
     return Briefing(standing=[f"{LET_GO} {MATURE if mature else NOT_MATURE}"], notes=notes)
+
+
+def _worrying(db: Connection, situation: Situation, text: str) -> bool:
+    """By the screen, or by the verdict that was reached before this reply was begun."""
+    sign = screen(text)
+    return sign.enough or (worth_weighing(text, sign) and just_referred(db, situation.place.id))

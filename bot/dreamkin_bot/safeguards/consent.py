@@ -13,6 +13,7 @@ from dreamkin_memory.minds import note_changes
 from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent
 from dreamkin_memory.scenes import revise_scenes
+from dreamkin_memory.store.rows import find_row
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages, witnesses
 from dreamkin_memory.store.tables.safeguards import consents
@@ -28,8 +29,8 @@ class Choice(StrEnum):
 
 def choice_of(db: Connection, person: PersonId, circle: CircleId) -> Choice | None:
     """None until they have had the notice."""
-    choice = db.scalar(select(consents.c.choice).filter_by(person_id=person, circle_id=circle))
-    return Choice(choice) if choice else None
+    row = find_row(db, consents, person_id=person, circle_id=circle)
+    return Choice(row.choice) if row else None
 
 
 def consent_of(db: Connection, settings: PrivacySettings, person: PersonId | None, place: Place) -> Consent:

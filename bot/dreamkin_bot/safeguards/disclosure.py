@@ -3,9 +3,10 @@
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection
 
 from dreamkin_memory.ids import PlaceId
+from dreamkin_memory.store.rows import add_rows, change_rows, find_row
 from dreamkin_memory.store.tables.safeguards import disclosures
 
 AI_NOTICE = "A reminder: you are talking to an AI, not a person."
@@ -29,8 +30,10 @@ def go_on(talk: Talk | None, now: datetime) -> tuple[Talk, bool]:
 
 
 def notice_due(db: Connection, place: PlaceId, now: datetime) -> bool:
-    row = db.execute(select(disclosures).filter_by(place_id=place)).first()
+    row = find_row(db, disclosures, place_id=place)
     talk, due = go_on(Talk(row.told_at, row.talking_since, row.heard_at) if row else None, now)
-    db.execute(delete(disclosures).filter_by(place_id=place))
-    db.execute(insert(disclosures).values(place_id=place, **asdict(talk)))
+    if row:
+        change_rows(db, disclosures, {"place_id": place}, **asdict(talk))
+    else:
+        add_rows(db, disclosures, {"place_id": place, **asdict(talk)})
     return due

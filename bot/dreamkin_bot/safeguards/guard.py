@@ -2,32 +2,51 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import TERMINAL, Incoming
+from dreamkin_bot.revisions import find_message
 from dreamkin_bot.safeguards.consent import Choice, choice_of, choose
 from dreamkin_bot.safeguards.disclosure import AI_NOTICE, notice_due
 from dreamkin_bot.safeguards.manners import asks_if_human
+from dreamkin_bot.safeguards.meaning import worth_weighing
 from dreamkin_bot.safeguards.policy import OFFERS, first_notice
 from dreamkin_bot.safeguards.preferences import note_restriction
 from dreamkin_bot.safeguards.referral import at_risk, refer
 from dreamkin_bot.safeguards.screen import Sign, screen
-from dreamkin_bot.safeguards.settings import SafetySettings
 from dreamkin_bot.work import outbox
-from dreamkin_memory.access import inner_gate
+from dreamkin_memory.access import NEWEST_FIRST, inner_gate
+from dreamkin_memory.derivation import Role
 from dreamkin_memory.ids import ItemId, PersonId, PlaceId
 from dreamkin_memory.minds import get_mind
-from dreamkin_memory.people import find_person
 from dreamkin_memory.places import Place, find_place
 from dreamkin_memory.records import Message, Speaker
+from dreamkin_memory.store.rows import add_rows, drop_rows, find_row, get_row
+from dreamkin_memory.store.tables.items import derivations, items
 from dreamkin_memory.store.tables.log import messages, witnesses
 from dreamkin_memory.store.tables.safeguards import doubts
+from dreamkin_memory.store.tables.work import unanswered
 
 SLOW_DOWN = "That is more than I can keep up with. Give me a minute, then write again."
 _MINUTE, _REFERRAL_REST = timedelta(minutes=1), timedelta(minutes=10)
 _CONTEXT = 4  # lines that the model sees when it judges one, that one included
+_DOUBTED = (
+    select(doubts.c.message_id)
+    .join(messages)
+    .where(messages.c.place_id == bindparam("place"))
+    .order_by(messages.c.id)
+)
+_UP_TO = (messages.c.place_id == bindparam("place")) & (messages.c.id <= bindparam("last"))
+
+
+class _Line(NamedTuple):
+    id: ItemId
+    place: PlaceId
+    person: PersonId
+    text: str
 
 
 @dataclass(frozen=True)
@@ -51,27 +70,40 @@ class Guard:
         )
         if flood and self._rested("flood", place.id, speaker.person, occasion, _MINUTE):
             outbox.post_notice(db, place.id, SLOW_DOWN)
-        sign = screen(incoming.text)
-        if sign is Sign.CLEAR or (sign.enough and flood):
-            self._refer(db, place.id, speaker.person, occasion)
-        elif sign is not Sign.NONE and not flood:
-            db.execute(insert(doubts).values(message_id=message))
+        self._screen(db, _Line(message, place.id, speaker.person, incoming.text), occasion, awaited=not flood)
         return not flood
 
-    def receive_more(self, db: Connection, incoming: Incoming, text: str) -> None:
-        """Screen words that come after their message, as a voice note's do."""
-        place, person = find_place(db, incoming.origin.place), find_person(db, incoming.origin.account)
-        if place and person and screen(text).enough:
-            self._refer(db, place.id, person.id, f"more:{incoming.outside_id}")
+    def look_again(self, db: Connection, incoming: Incoming) -> None:
+        """Screen a logged message by its words as they now stand, after an edit or a transcription."""
+        place = find_place(db, incoming.origin.place)
+        message = find_message(db, place, incoming.outside_id) if place else None
+        row = find_row(db, messages, id=message)
+        if row is None or row.text is None or row.person_id is None:
+            return
+        awaited = find_row(db, unanswered, message_id=row.id) is not None
+        answered = find_row(db, derivations, source_id=row.id, role=Role.ANSWERED) is not None
+        if awaited or answered or incoming.summons or incoming.origin.venue is None:
+            line = _Line(row.id, row.place_id, row.person_id, row.text)
+            self._screen(
+                db, line, f"again:{row.id}:{get_row(db, items, id=row.id).revision}", awaited=awaited
+            )
+
+    def _screen(self, db: Connection, line: _Line, occasion: str, *, awaited: bool) -> None:
+        """A doubt is weighed on the way to a reply, so where none is awaited the phrases decide alone."""
+        sign = screen(line.text)
+        if sign is Sign.CLEAR or (sign.enough and not awaited):
+            self._refer(db, line.place, line.person, occasion)
+        elif awaited and worth_weighing(line.text, sign) and not find_row(db, doubts, message_id=line.id):
+            add_rows(db, doubts, {"message_id": line.id})
 
     async def weigh(self, place: Place) -> None:
-        """Have the model judge the messages that the screen was unsure of."""
+        """Judge the messages that the phrases left in doubt."""
         for lines in await self.installation.store.read(_doubted, place):
             serious = await at_risk(self.installation, lines)
             await self.installation.store.write(self._settle, lines[-1], serious)
 
     def _settle(self, db: Connection, line: Message, serious: bool) -> None:
-        if db.execute(delete(doubts).filter_by(message_id=line.id)).rowcount and serious:
+        if drop_rows(db, doubts, message_id=line.id) and serious:
             self._refer(db, line.place, line.speaker.person, f"doubt:{line.id}")
 
     def _refer(self, db: Connection, place: PlaceId, person: PersonId | None, occasion: str) -> None:
@@ -105,21 +137,15 @@ def over_the_limit(installation: Installation, person: PersonId, occasion: str, 
     return not installation.limits.admit(f"messages:{person}", occasion, said_at, most, _MINUTE)
 
 
-def flooding(db: Connection, settings: SafetySettings, person: PersonId, said_at: datetime) -> bool:
-    """Whether the person's latest message is past the limit, wherever the others were said."""
-    theirs = select(messages.c.said_at).filter_by(person_id=person).order_by(messages.c.id.desc())
-    earlier = db.scalar(theirs.offset(settings.messages_a_minute).limit(1))
-    return earlier is not None and abs(said_at - earlier) < _MINUTE
-
-
 def _doubted(db: Connection, place: Place) -> list[list[Message]]:
     """Each doubtful message, after the lines that led to it."""
     found = []
-    for message in db.scalars(select(doubts.c.message_id).join(messages).filter_by(place_id=place.id)).all():
-        if witness := db.scalar(select(witnesses.c.mind_id).filter_by(message_id=message).limit(1)):
-            before = (messages.c.place_id == place.id, messages.c.id <= message)
-            gate = inner_gate(get_mind(db, witness))
-            lines = gate.messages(db, *before, order=[messages.c.id.desc()], limit=_CONTEXT)
+    for message in db.scalars(_DOUBTED, {"place": place.id}).all():
+        if witness := find_row(db, witnesses, message_id=message):
+            gate = inner_gate(get_mind(db, witness.mind_id))
+            lines = gate.messages(
+                db, _UP_TO, order=NEWEST_FIRST, limit=_CONTEXT, place=place.id, last=message
+            )
             if lines and lines[0].id == message:
                 found.append(lines[::-1])
     return found

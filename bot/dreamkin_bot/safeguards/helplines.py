@@ -1,7 +1,7 @@
 """Whom to call in a crisis, by region."""
 
 OPENING = "If you are thinking of hurting yourself, you matter, and you don't have to face this alone."
-ANYWHERE = "findahelpline.com lists free lines in every country"
+_ANYWHERE = "findahelpline.com lists free lines around the world"
 
 HELPLINES = {
     "AU": "Lifeline, 13 11 14",
@@ -13,7 +13,7 @@ HELPLINES = {
     "GB": "Samaritans, 116 123",
     "IE": "Samaritans, 116 123",
     "IN": "Tele MANAS, 14416",
-    "NL": "113 Zelfmoordpreventie, call 113",
+    "NL": "113 Zelfmoordpreventie, call 113 or 0800-0113",
     "NO": "Mental Helse, 116 123",
     "NZ": "Need to talk?, call or text 1737",
     "US": "the Suicide & Crisis Lifeline, call or text 988",
@@ -22,7 +22,7 @@ HELPLINES = {
 
 def contacts(helpline: str | None, region: str | None) -> str:
     local = helpline or HELPLINES.get(region or "")
-    lines = f"{local}. Elsewhere, {ANYWHERE}" if local else ANYWHERE
+    lines = f"{local}. Elsewhere, {_ANYWHERE}" if local else _ANYWHERE
     return (
         f"{OPENING} Please talk to a person now: {lines}. "
         "If anyone is in danger, call your local emergency number."

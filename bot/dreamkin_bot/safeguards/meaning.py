@@ -1,7 +1,7 @@
 """Weighs a message for risk by its meaning, where no phrase settles it.
 
-Two linear classifiers score it from -1, harmless, to 1, at risk. The first sees only its words, and spares most
-messages the cost of being embedded. The second sees its words and its vector.
+Two linear classifiers score it from -1, harmless, to 1, at risk. The first sees only its words, and spares
+most messages the cost of being embedded. The second sees its words and its vector.
 """
 
 import re

@@ -2,11 +2,12 @@
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert
 
 from dreamkin_bot.safeguards.settings import SafetySettings
 from dreamkin_memory.ids import PersonId, PlaceId
 from dreamkin_memory.places import Place
+from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
 from dreamkin_memory.store.tables.safeguards import age_restricted, preferences
 
 
@@ -18,7 +19,7 @@ class Preferences:
 
 
 def preferences_of(db: Connection, person: PersonId) -> Preferences:
-    row = db.execute(select(preferences).filter_by(person_id=person)).first()
+    row = find_row(db, preferences, person_id=person)
     return Preferences(row.adult, row.checkins, row.checkin_id) if row else Preferences()
 
 
@@ -29,9 +30,9 @@ def prefer(db: Connection, person: PersonId, **changes: object) -> None:
 
 
 def note_restriction(db: Connection, place: PlaceId, *, restricted: bool) -> None:
-    db.execute(delete(age_restricted).filter_by(place_id=place))
+    drop_rows(db, age_restricted, place_id=place)
     if restricted:
-        db.execute(insert(age_restricted).values(place_id=place))
+        add_rows(db, age_restricted, {"place_id": place})
 
 
 def mature_allowed(db: Connection, settings: SafetySettings, place: Place) -> bool:
@@ -40,4 +41,4 @@ def mature_allowed(db: Connection, settings: SafetySettings, place: Place) -> bo
         return False
     if place.circle.person:
         return preferences_of(db, place.circle.person).adult
-    return db.scalar(select(age_restricted).filter_by(place_id=place.id)) is not None
+    return find_row(db, age_restricted, place_id=place.id) is not None

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.safeguards.helplines import OPENING, contacts
-from dreamkin_bot.safeguards.screen import screen
+from dreamkin_bot.safeguards.meaning import sign_in
+from dreamkin_bot.safeguards.screen import Sign
 from dreamkin_bot.safeguards.settings import SafetySettings
 from dreamkin_memory.asking import ask_for
 from dreamkin_memory.errors import ModelError
+from dreamkin_memory.ids import PlaceId
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import quote
 from dreamkin_memory.records import Message
@@ -22,6 +24,7 @@ from dreamkin_memory.store.tables.safeguards import referrals
 from dreamkin_memory.store.tables.work import outbox
 
 REFERRAL = outbox.c.notice.startswith(OPENING, autoescape=True)
+_REFERRAL_HERE = select(outbox.c.id).where(outbox.c.place_id == bindparam("place"), REFERRAL).limit(1)
 _PATIENCE = 15  # seconds
 _LONGEST = 6000  # characters that the model is asked to judge
 
@@ -48,6 +51,11 @@ def refer(db: Connection, settings: SafetySettings, now: datetime) -> str:
     return contacts(settings.helpline, settings.region)
 
 
+def just_referred(db: Connection, place: PlaceId) -> bool:
+    """The outbox keeps a referral only until the next round of expiry."""
+    return db.scalar(_REFERRAL_HERE, {"place": place}) is not None
+
+
 def referrals_by_month(db: Connection) -> dict[str, int]:
     return {row.month: row.number for row in db.execute(select(referrals).order_by(referrals.c.month))}
 
@@ -55,9 +63,9 @@ def referrals_by_month(db: Connection) -> dict[str, int]:
 async def at_risk(installation: Installation, lines: Sequence[Message]) -> bool:
     """Judge the last line. Without a capable model's prompt answer, the screen decides alone."""
     model, last = installation.review_model, lines[-1]
-    unaided = screen(last.text).enough
-    if model.small or len(last.text) > _LONGEST:
-        return unaided
+    sign = await asyncio.to_thread(lambda: sign_in(installation.index.embedder, last.text))
+    if sign in (Sign.NONE, Sign.CLEAR) or model.small or len(last.text) > _LONGEST:
+        return sign.enough
     said = "\n".join(
         f"{'Writer' if line.speaker == last.speaker else 'Other'}: {quote(line.text[:_LONGEST])}"
         for line in lines
@@ -67,8 +75,8 @@ async def at_risk(installation: Installation, lines: Sequence[Message]) -> bool:
         async with asyncio.timeout(_PATIENCE):
             judgement, _ = await ask_for(Judgement, model, request)
     except (ModelError, TimeoutError):
-        logger.warning("The model could not judge a message, so the phrase screen decided alone.")
-        return unaided
+        logger.warning("The model could not judge a message, so the screen decided alone.")
+        return sign.enough
     return judgement.at_risk
 
 

@@ -1,15 +1,14 @@
 """The tool by which a character has crisis contacts given, for the signs that no phrase screen can catch."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.conduct import AT_RISK
 from dreamkin_bot.reply.tools.tool import Tool
-from dreamkin_bot.safeguards.referral import REFERRAL, refer
+from dreamkin_bot.safeguards.referral import just_referred, refer
 from dreamkin_bot.work.outbox import post_notice
 from dreamkin_memory.ids import ItemId
-from dreamkin_memory.store.tables.work import outbox
 
 
 class GiveCrisisContacts(Tool):
@@ -20,7 +19,7 @@ class GiveCrisisContacts(Tool):
     def run(self, installation: Installation, situation: Situation) -> Briefing:
         def give(db: Connection, reply: ItemId, text: str) -> None:
             place = situation.place.id
-            if not db.scalar(select(outbox.c.id).filter_by(place_id=place).where(REFERRAL).limit(1)):
+            if not just_referred(db, place):
                 post_notice(db, place, refer(db, installation.settings.safety, installation.clock()))
 
         return Briefing(notes=["They go with your message.", AT_RISK], on_reply=give)
