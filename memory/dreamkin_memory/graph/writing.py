@@ -60,7 +60,7 @@ def things_in(db: Connection, mind: MindId, text: str) -> list[Thing]:
     """The things that a mind already knows, and that a text names."""
     known = select(mentions.c.name).join(entities).where(entities.c.mind_id == mind).distinct()
     said = set(words(text))
-    return [Thing(name) for name in db.scalars(known) if names(said, name)]
+    return [Thing(name) for name in sorted(db.scalars(known)) if names(said, name)]
 
 
 def names(said: set[str], name: str) -> bool:
