@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: chat test test-all smoke lint format generate check
+.PHONY: chat test test-all faults smoke lint format generate check
 
 chat: | $(UV)  ## Talk in the terminal; pass options as ARGS='--user Sam'
 	@$(RUN) dreamkin chat $(ARGS)
@@ -13,6 +13,10 @@ test: | $(UV)  ## The test suite: no key, no server, no model download
 
 test-all: | $(UV)  ## The same with real servers and a browser (see .ci/install), so that nothing is skipped
 	TEST_REQUIRE_ALL=1 .ci/with-servers $(MAKE) test
+
+faults: | $(UV)  ## The short fault runs: processes and servers are killed, and nothing may be lost
+	$(RUN) python -m evals.faults roles --short
+	$(RUN) python -m evals.faults single --short
 
 smoke: | $(UV)  ## The tests that download and run real models
 	$(RUN) pytest -m real_model --timeout 1200

@@ -15,6 +15,11 @@ from dreamkin_memory.store import Store
 from dreamkin_memory.store.sqlite import Sqlite, WrongKeyError
 
 
+def moving_note(home: Home) -> Path:
+    """Says where the data has gone, so that no process goes on with the old file or begins a new one."""
+    return home.data / "moved"
+
+
 def open_store(home: Home, settings: Settings) -> Store:
     """A database that the key does not open, or that a newer release wrote, is refused untouched."""
     if not settings.database.url:
@@ -34,10 +39,12 @@ def open_store(home: Home, settings: Settings) -> Store:
 
 
 def open_file(home: Home, settings: Settings) -> Sqlite:
+    _refuse_if_moved(home)
     file = Sqlite(home.database, find_key(home, settings))
     try:
         with _closed_on_failure(store := Store(file)):
             migrate(store)
+            _refuse_if_moved(home)  # this may have been waiting for a move to end
     except WrongKeyError:
         origin = "DREAMKIN_KEY" if settings.key else home.key_file
         raise StoreError(
@@ -56,6 +63,14 @@ def find_key(home: Home, settings: Settings) -> str:
             f"Cannot write to {error.filename}: {error.strerror}. Set DREAMKIN_HOME to a folder that you own."
         ) from None
     return key
+
+
+def _refuse_if_moved(home: Home) -> None:
+    if (note := moving_note(home)).exists():
+        raise StoreError(
+            f"The data has moved to PostgreSQL at {note.read_text(encoding='utf-8').strip()}. "
+            f"Set database.url, or delete {note} to go back to SQLite as it was."
+        )
 
 
 @contextmanager

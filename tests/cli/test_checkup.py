@@ -73,7 +73,8 @@ def tokens(platforms, configure):
     return platforms
 
 
-def test_a_sound_installation_passes_and_no_update_is_acknowledged(dreamkin, tokens):
+def test_a_sound_installation_passes_and_no_update_is_acknowledged(dreamkin, tokens, configure):
+    configure(qdrant__url="")
     lines = dreamkin("doctor").out.splitlines()
 
     assert [line.split()[0] for line in lines] == ["ok"] * 5

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 
@@ -7,10 +8,10 @@ import pytest
 from sqlalchemy import delete, insert, null, select, update
 
 from dreamkin_bot.installation import Installation
+from dreamkin_bot.transfer.backups import back_up
 from dreamkin_memory.store import Store, add_row, copying
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.settings import DatabaseSettings
-from dreamkin_memory.store.sqlite import Sqlite
 from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import circles, people
 from dreamkin_memory.store.tables.work import outbox
@@ -78,7 +79,33 @@ def test_everything_moves_and_life_goes_on_there(dreamkin, lived, server, home, 
     dreamkin("chat --user Sam", "I bought a kayak")
     assert "kayak" in dreamkin("recall --user Sam --character Wren", "kayak").out
     assert "Erasure does not reach it" in dreamkin("doctor").out
-    assert "already holds" in dreamkin("move", fails=True).error
+
+
+def test_the_old_file_is_used_again_only_on_purpose_and_never_moved_over_newer_data(server, dreamkin, home):
+    dreamkin("chat --user Sam", "hello")
+    dreamkin(f"move {server}")
+    dreamkin("chat --user Sam", "I bought a kayak")
+    home.config_file.unlink()
+
+    assert "has moved to PostgreSQL" in dreamkin("chat --user Sam", "hello?", fails=True).error
+    (home.data / "moved").unlink()
+    assert len(dreamkin("log --user Sam").records) == 2
+    assert "already holds" in dreamkin(f"move {server}", fails=True).error
+
+
+def test_a_process_that_starts_during_a_move_does_not_go_on_with_the_old_file(server, dreamkin, monkeypatch):
+    dreamkin("chat --user Sam", "hello")
+    late = []
+    with ThreadPoolExecutor(1) as pool:
+
+        def start_another(backend, db):
+            late.append(pool.submit(Installation.open))
+            wait(late, timeout=0.3)
+
+        monkeypatch.setattr(Postgres, "analyse", start_another)
+        dreamkin(f"move {server}")
+
+    assert "has moved to PostgreSQL" in str(late[0].exception())
 
 
 def test_setting_the_url_first_leads_to_the_move_and_not_to_a_blank_mind(server, dreamkin, configure, home):
@@ -107,14 +134,6 @@ def test_the_move_is_refused_while_another_process_has_the_database_open(server,
         assert "Stop the bot" in dreamkin(f"move {server}", fails=True).error
 
     assert tables_in(server) == []
-
-
-def test_nothing_can_open_the_database_during_a_move(dreamkin, home, monkeypatch):
-    dreamkin("chat --user Sam", "hello")
-    monkeypatch.setattr("dreamkin_memory.store.sqlite._BUSY_SECONDS", 0.05)
-
-    with Sqlite(home.database, home.key_file.read_text().strip()).alone() as only, Store(only).reading():
-        assert "locked" in dreamkin("chat --user Sam", "hello again", fails=True).error
 
 
 def test_a_copy_that_differs_is_not_kept(server, dreamkin, home, monkeypatch):
@@ -161,3 +180,22 @@ def test_a_backup_from_either_database_restores_into_the_other(
 
     assert dreamkin("log --user Sam").out == log
     assert b"kayak" not in Path("second.backup").read_bytes()
+
+
+@pytest.mark.postgres
+def test_a_backup_begun_during_a_restore_is_whole(dreamkin, store, home, monkeypatch):
+    dreamkin("chat --user Sam", "hello")
+    dreamkin("backup first")
+    late, key = [], home.key_file.read_text().strip()
+    with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
+
+        def begin_backup(backend, db):
+            late.append(pool.submit(back_up, store, Path("second"), key))
+            wait(late, timeout=1)
+
+        patch.setattr(Postgres, "analyse", begin_backup)
+        dreamkin("restore first --yes")
+    late[0].result()
+
+    dreamkin("restore second --yes")
+    assert dreamkin("log --user Sam").records[0]["text"] == "hello"

@@ -18,6 +18,7 @@ from dreamkin_memory.errors import StoreError
 from dreamkin_memory.store import Store, add_row
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.settings import DatabaseSettings
+from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import people
 from dreamkin_memory.store.tables.safeguards import referrals
 
@@ -238,3 +239,22 @@ def test_no_mistake_in_the_url_shows_its_password(dreamkin, configure, caplog, u
 
     assert advice in error
     assert "hunter2" not in error + caplog.text
+
+
+def test_emptying_for_a_restore_outlasts_a_deadlock_with_a_reader(store):
+    add(store, "Sam")
+
+    def empty():
+        with store.writing() as db:
+            db.execute(text("SET LOCAL deadlock_timeout = '400ms'"))
+            store.backend.empty(db)
+
+    with ThreadPoolExecutor(1) as pool:
+        with store.reading() as db:
+            db.execute(select(metadata.sorted_tables[-1]))
+            emptying = pool.submit(empty)
+            time.sleep(0.15)
+            assert db.scalars(select(people.c.name)).all() == ["Sam"]
+        emptying.result()
+
+    assert names(store) == []

@@ -7,7 +7,7 @@ from dreamkin_bot.cli.opening import log_to_stderr
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.loading import load_settings
 from dreamkin_bot.config.writing import write_settings
-from dreamkin_bot.storage import open_file
+from dreamkin_bot.storage import moving_note, open_file
 from dreamkin_bot.transfer import moving
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.store.postgres import Postgres
@@ -26,7 +26,7 @@ def move(given: str | None) -> None:
     target = Postgres(DatabaseSettings(url=url, stall_seconds=3600))  # a large table is slow to count
     try:
         with console.progress("Copying and checking") as progress:
-            rows = moving.move(source, target, progress)
+            rows = moving.move(source, target, moving_note(home), progress)
     finally:
         source.engine.dispose()
         target.engine.dispose()

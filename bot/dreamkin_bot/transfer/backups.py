@@ -35,7 +35,9 @@ def back_up(store: Store, target: Path, key: str) -> None:
         if isinstance(store.backend, Sqlite):
             store.backend.copy_to(draft)
         else:
+            assert isinstance(store.backend, Postgres)
             with closing(Store(Sqlite(draft, key))) as file, store.reading() as live, file.writing() as copy:
+                store.backend.wait_until_filled(live)
                 upgrade(copy)
                 copy_tables(live, copy)
                 file.backend.skip_ids(copy, store.backend.last_ids(live))

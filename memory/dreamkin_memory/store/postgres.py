@@ -91,21 +91,23 @@ class Postgres:
 
     def empty(self, db: Connection) -> None:
         """Readers wait until the commit. One that is already under way can deadlock with this, and win."""
-        names = ", ".join(map(db.dialect.identifier_preparer.format_table, metadata.sorted_tables))
         for tries_left in reversed(range(20)):
             try:
                 with db.begin_nested():
-                    db.exec_driver_sql(f"TRUNCATE {names}")
+                    db.exec_driver_sql(f"TRUNCATE {_every_table(db)}")
             except OperationalError as error:
                 if not (tries_left and isinstance(error.orig, errors.DeadlockDetected)):
                     raise
             else:
                 return
 
+    def wait_until_filled(self, db: Connection) -> None:
+        """Before a reader's first query: a snapshot taken between `empty` and its commit shows no rows."""
+        db.exec_driver_sql(f"LOCK TABLE {_every_table(db)} IN ACCESS SHARE MODE")
+
     def analyse(self, db: Connection) -> None:
         """Tell the planner what newly filled tables hold."""
-        for table in metadata.sorted_tables:
-            db.exec_driver_sql(f"ANALYZE {db.dialect.identifier_preparer.format_table(table)}")
+        db.exec_driver_sql(f"ANALYZE {_every_table(db)}")
 
     def scrub(self) -> None:
         """The server reuses the space of erased rows in its own time, and offers no way to blank it."""
@@ -132,6 +134,10 @@ class Postgres:
                 f"The database at {self.name} is in {encoding}, which cannot hold all that people write. "
                 "Make one with: createdb --encoding UTF8 --template template0 NAME"
             )
+
+
+def _every_table(db: Connection) -> str:
+    return ", ".join(map(db.dialect.identifier_preparer.format_table, metadata.sorted_tables))
 
 
 def _begin(db: Connection) -> None:
