@@ -13,9 +13,7 @@ from dreamkin_memory.store import add_row, batches
 from dreamkin_memory.store.rows import add_rows, find_rows
 from dreamkin_memory.store.tables.items import derivations, items
 
-_REVISIONS = (
-    select(items.c.id, items.c.revision).where(items.c.id.in_(bindparam("read"))).with_for_update(read=True)
-)
+_REVISIONS = select(items.c.id, items.c.revision).where(items.c.id.in_(bindparam("read")))
 
 
 class ItemKind(StrEnum):
@@ -65,7 +63,7 @@ def new_item(db: Connection, kind: ItemKind) -> ItemId:
 
 
 def unchanged(db: Connection, read: Iterable[Item]) -> set[ItemId]:
-    """Those items that are still as they were read. They stay so until this transaction ends."""
+    """Those items that are still as they were read. In a write, they stay so until it commits."""
     same: set[ItemId] = set()
     for batch in batches(read):
         now = {row.id: row.revision for row in db.execute(_REVISIONS, {"read": [item.id for item in batch]})}
