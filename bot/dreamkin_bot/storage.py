@@ -26,6 +26,8 @@ def open_store(home: Home, settings: Settings) -> Store:
         return Store(open_file(home, settings))
     from dreamkin_memory.store.postgres import Postgres  # its driver is slow to import
 
+    with _writing_home():
+        home.data.mkdir(mode=0o700, parents=True, exist_ok=True)  # for the files that are kept beside it
     server = Postgres(settings.database)
     store = Store(server)
     with _closed_on_failure(store):
@@ -55,13 +57,9 @@ def open_file(home: Home, settings: Settings) -> Sqlite:
 
 def find_key(home: Home, settings: Settings) -> str:
     """The key of the SQLite database and of backups. It and the data folder are made on first use."""
-    try:
+    with _writing_home():
         key = settings.key.get_secret_value() if settings.key else _key_from_file(home)
         home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write to {error.filename}: {error.strerror}. Set DREAMKIN_HOME to a folder that you own."
-        ) from None
     return key
 
 
@@ -71,6 +69,16 @@ def _refuse_if_moved(home: Home) -> None:
             f"The data has moved to PostgreSQL at {note.read_text(encoding='utf-8').strip()}. "
             f"Set database.url, or delete {note} to go back to SQLite as it was."
         )
+
+
+@contextmanager
+def _writing_home() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write to {error.filename}: {error.strerror}. Set DREAMKIN_HOME to a folder that you own."
+        ) from None
 
 
 @contextmanager

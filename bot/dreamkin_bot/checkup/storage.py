@@ -30,7 +30,7 @@ async def check_storage(home: Home) -> list[Finding]:
         findings.append(fault(error))
     finally:
         await installation.close()
-    if home.data.exists() and shutil.disk_usage(home.data).free < _LOW_SPACE:
+    if shutil.disk_usage(home.data).free < _LOW_SPACE:
         findings.append(warning(f"The disk under {home.data} is nearly full. Free some space."))
     for path in (home.key_file, home.config_file, home.config / ".env"):
         if os.name == "posix" and path.exists() and path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):

@@ -12,7 +12,7 @@ from dreamkin_memory.store.sqlite import Sqlite
 
 
 def move(source: Sqlite, target: Postgres, note: Path, progress: Progress) -> int:
-    """Return how many rows there were. The source is only read, and is shut to others until the note is in."""
+    """Return how many rows there were. The source is only read, and shut to others until the note is in."""
     with source.alone() as only, Store(only).reading() as old:
         with Store(target).writing() as new:
             upgrade(new)
