@@ -43,7 +43,8 @@ class SlowTelegram(BotApi):
         chat, mark = chats[place], f"Zq{place}x{len(self.said)}"
         person = chat if chat > 0 else dice.choice(self.people)
         self.said.append(Talk(chat, mark))
-        text, date = f"Wren, my dog is called {mark}", int(time.time()) - _LONG_AGO
+        text = f"Wren, my dog is called {mark}" if dice.random() < 0.2 else f"Wren, say {mark}"
+        date = int(time.time()) - _LONG_AGO
         self.say(person, f"Person{person}", text, self.groups.get(chat), date=date)
 
     def await_a_send(self) -> None:

@@ -94,7 +94,10 @@ class Bot(Process):
         env = {name: value for name, value in os.environ.items() if not name.startswith("DREAMKIN_")}
         settings = {**settings, "home": home, "monitoring__port": self.port}
         env |= {f"DREAMKIN_{name.upper()}": str(value) for name, value in settings.items()}
-        env |= {"PYTHONPATH": str(ROOT), "NO_PROXY": "127.0.0.1"}
+        env |= {
+            "PYTHONPATH": os.pathsep.join(filter(None, (str(ROOT), env.get("PYTHONPATH")))),
+            "NO_PROXY": "127.0.0.1",
+        }
         super().__init__([sys.executable, "-m", module or "dreamkin_bot", *arguments], env)
 
     def get(self, path: str) -> str | None:

@@ -159,7 +159,7 @@ class Run:
             talking.join()
         began = time.monotonic()
         with self.store() as store:
-            wait_for(lambda: time.sleep(1) or self._caught_up(store), self.size.patience)
+            wait_for(lambda: time.sleep(2) or self._caught_up(store), self.size.patience)
             seconds, unclean = round(time.monotonic() - began), self._stop()
             with store.reading() as db:
                 faults, figures = fault_checks.judge(db, self.telegram)

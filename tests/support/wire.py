@@ -37,7 +37,7 @@ class Wire:
 
     async def say(self, name, text, outside_id=None, group=None, **more):
         origin, now = self.origin(name, group), self.installation.clock()
-        await self.dispatcher.hear(Incoming(origin, text, now, outside_id, **more))
+        return await self.dispatcher.hear(Incoming(origin, text, now, outside_id, **more))
 
     async def switch_on(self, group):
         await self.dispatcher.obey(Invocation(self.origin("Ida", group), "admin place", {"action": "on"}))

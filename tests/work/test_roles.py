@@ -10,6 +10,7 @@ from dreamkin_bot.safeguards.referral import OPENING
 from dreamkin_bot.work import backlog, delivery, outbox
 from dreamkin_bot.work.caring import catch_up
 from dreamkin_bot.work.crew import Crew
+from dreamkin_bot.work.dispatch import CANNOT_HEAR
 from dreamkin_bot.work.dreaming import calling_sleepers
 from dreamkin_memory.errors import StoreError
 from dreamkin_memory.store.tables import work
@@ -200,6 +201,38 @@ async def test_a_fault_in_sending_one_message_holds_up_its_place_only_for_a_whil
 
     assert wire.sent == [("Sam", "Mm-hm.")]
     assert not any("what Sam said" in message for message in caplog.messages)
+
+
+async def test_a_message_that_can_never_be_stored_is_refused_and_holds_up_no_other(process):
+    wire = process()
+
+    assert await wire.say("Sam", "a" * 100_001) == CANNOT_HEAR
+    assert await wire.say("Sam", "hello") is None
+    await wire.dispatcher.settle()
+    assert wire.sent == [("Sam", "Mm-hm.")]
+
+
+async def test_a_stop_that_gives_up_on_a_slow_reply_still_lets_a_send_end(process, model, configure, held):
+    configure(work__stop_seconds=0)
+    model.reply = lambda asked: ("slow" not in asked.last or held.wait(30)) and "Mm-hm."
+    wire = process()
+    send = wire.send
+
+    async def send_slowly(outgoing):
+        await send(outgoing)
+        wire.stopping.set()
+        await asyncio.sleep(0.2)
+
+    wire.send = send_slowly
+    async with wire.running():
+        await until(lambda: wire.listening)
+        await wire.say("Ana", "slow")
+        await wire.say("Sam", "hello")
+        await wire.serving
+    successor = process("gateway")
+    await successor.sweep()
+
+    assert (wire.sent, successor.sent) == ([("Sam", "Mm-hm.")], [])
 
 
 async def test_a_graceful_stop_sends_the_reply_in_hand_and_starts_no_other(process, model, held):

@@ -23,15 +23,15 @@ VOUCHED_FOR = timedelta(seconds=30)  # for how long a platform's word on a membe
 _LONGEST_LOOK = timedelta(minutes=3)
 _ABSENCE = timedelta(minutes=1)
 
+# As a join, this would have SQLite read the place's whole log.
+_PLACE_OF_DOUBT = select(messages.c.place_id).filter_by(id=doubts.c.message_id).scalar_subquery()
 _OWED = (
     select(
         unanswered,
         places.c.failures,
         select(func.max(looks.c.until)).filter_by(place_id=places.c.id).scalar_subquery().label("look_until"),
         in_any_room(circles.c.person_id).label("borrows"),
-        exists()
-        .where(doubts.c.message_id == messages.c.id, messages.c.place_id == places.c.id)
-        .label("doubted"),
+        exists().select_from(doubts).where(places.c.id == _PLACE_OF_DOUBT).label("doubted"),
     )
     .select_from(unanswered.join(places).join(circles))
     .where(unanswered.c.place_id == bindparam("place"))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 
 from dreamkin_bot.work.failures import report
@@ -54,9 +55,12 @@ class Crew:
             self._changed.clear()
             await self._changed.wait()
 
-    async def settle(self) -> None:
-        while self._running:
-            await asyncio.wait(list(self._running.values()))
+    async def settle(self, seconds: float | None = None) -> None:
+        """Wait, for so long at most, until nothing is running."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._running:
+                    await asyncio.wait(list(self._running.values()))
 
     def close(self) -> None:
         """Start nothing more."""

@@ -20,6 +20,7 @@ from dreamkin_bot.work.worker import Worker
 from dreamkin_memory.people import Address
 from dreamkin_memory.places import find_place
 
+CANNOT_HEAR = "I couldn't take that message, because of a fault on my side. Please send it again later."
 CANNOT_OBEY = "That didn't work, because of a fault on my side. Please try again later."
 _REFUSALS_KEPT = 10_000
 
@@ -44,7 +45,11 @@ class Dispatcher:
         self._refused: dict[Address, None] = {}  # the places that have been told, oldest first
 
     async def hear(self, incoming: Incoming) -> str | None:
-        heard = await insist(lambda: self._companion.hear(incoming))
+        try:
+            heard = await insist(lambda: self._companion.hear(incoming))
+        except Exception as error:  # noqa: BLE001 (it would be delivered again for ever, and hold up all others)
+            report("hearing", f"A message in {incoming.origin.place} could not be taken.", error)
+            return CANNOT_HEAR if incoming.summons or incoming.origin.venue is None else None
         self.gateway.take_up(heard)
         if heard.refusal is None or incoming.origin.place in self._refused:
             return None

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -14,10 +14,12 @@ from dreamkin_bot.work.delivery import Parcel, deliver
 from dreamkin_bot.work.hints import Errand, Hints, delivery_to
 from dreamkin_bot.work.leases import Lease
 from dreamkin_bot.work.typing_signs import TypingSigns
+from dreamkin_memory.errors import StoreError
 from dreamkin_memory.ids import PlaceId
 from dreamkin_memory.places import Place, get_place
 
 _AT_ONCE = 10_000  # places; these errands only wait, and each platform paces its own requests
+_LAST_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,15 @@ class Gateway:
             self._typing.hide(place)
 
     async def finish(self) -> None:
+        """Send what waits, briefly. Then start no more, so that no send is cut off and made twice."""
         await self._preparing.stop()
-        for place in await self._installation.store.read(sweep.to_send, self._installation.clock()):
-            self._delivering.add(place)
-        await self._delivering.settle()
+        with suppress(TimeoutError, StoreError):
+            async with asyncio.timeout(_LAST_SECONDS):
+                for place in await self._installation.store.read(sweep.to_send, self._installation.clock()):
+                    self._delivering.add(place)
+                await self._delivering.settle()
+        self._delivering.close()
+        await self._delivering.settle(_LAST_SECONDS)
 
     async def stop(self) -> None:
         looking = list(self._companion.looking)

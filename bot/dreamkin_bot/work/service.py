@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Coroutine, Sequence
-from contextlib import suppress
 from functools import partial
 
 from dreamkin_bot.installation import Installation
@@ -54,7 +53,7 @@ async def serve(
     if Role.SCHEDULER in dispatcher.roles:
         parts.append(_be_scheduler(installation, dispatcher.hints))
     if stopping:
-        parts.append(_finish(installation, dispatcher, stopping))
+        parts.append(_finish(dispatcher, stopping))
     tasks = [asyncio.create_task(part) for part in parts]
     try:
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -118,9 +117,7 @@ async def _be_scheduler(installation: Installation, hints: Hints) -> None:
             logger.warning("%s", error)
 
 
-async def _finish(installation: Installation, dispatcher: Dispatcher, stopping: asyncio.Event) -> None:
+async def _finish(dispatcher: Dispatcher, stopping: asyncio.Event) -> None:
     await stopping.wait()
     logger.info("Stopping, once the replies in hand have gone out.")
-    with suppress(TimeoutError):
-        async with asyncio.timeout(installation.settings.work.stop_seconds):
-            await dispatcher.finish()
+    await dispatcher.finish()

@@ -27,8 +27,9 @@ class WorkSettings(Section):
     lease_seconds: float = Field(20, ge=1, le=3600)
     """How long a process may be silent before others take over its work."""
 
-    stop_seconds: float = Field(8, ge=0, le=3600)
-    """How long a process that is told to stop waits for the replies that it is writing and sending."""
+    stop_seconds: float = Field(7, ge=0, le=3600)
+    """How long a process that is told to stop waits for the replies that it is writing. Sending may take
+    two seconds more."""
 
     @field_validator("redis_url")
     @classmethod

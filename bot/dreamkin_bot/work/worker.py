@@ -58,7 +58,7 @@ class Worker:
         """Nobody is waiting for a dream, and what it has not committed is still due."""
         self._replying.close()
         await self._dreaming.stop()
-        await self._replying.settle()
+        await self._replying.settle(self._installation.settings.work.stop_seconds)
 
     async def stop(self) -> None:
         self._replying.close()
