@@ -85,7 +85,7 @@ def _variables(env_files: list[Path]) -> Iterator[tuple[str, str]]:
 def _refuse_unknown(variables: dict[str, str], known: set[str]) -> None:
     """Orchestrators set variables such as DREAMKIN_PORT by themselves, so only near misses are errors."""
     endings = [name.removeprefix(_PREFIX) for name in known]
-    for name in sorted(variables.keys() - known):
+    for name in sorted(variables.keys() - known - {f"{_PREFIX}PORT", f"{_PREFIX}HOST"}):
         ending = name.removeprefix(_PREFIX)
         nearest = [each for each in endings if each.endswith(f"__{ending}")]
         nearest = sorted(nearest, key=len) or get_close_matches(ending, endings, n=1, cutoff=0.7)
