@@ -154,12 +154,44 @@ def test_speakers_are_mapped_with_as_and_others_keep_their_names(dreamkin):
     assert [speaker for _, speaker, _ in log(dreamkin)] == ["Sam", "Sam", "Mum"]
 
 
-def test_a_date_that_could_be_two_is_refused_until_the_option_settles_it(dreamkin):
-    save(whatsapp("03/04/24, 18:{} - "))
+def test_a_date_that_could_be_two_is_marked_as_a_guess_until_the_option_corrects_it(dreamkin, model):
+    def dates():
+        return [(each["id"][0], each["time"][:10]) for each in dreamkin("log --user Sam").records]
 
-    assert "Add --dates day-first or" in dreamkin(f"import chat {INTO}", fails=True).error
-    dreamkin(f"import chat {INTO} --dates month-first")
-    assert log(dreamkin)[0][0].startswith("2024-03-04")
+    said = ["My dog is called Biscuit", "I have lupus"]
+    save("".join(f"03/04/24, 18:3{minute} - Sam: {text}\n" for minute, text in enumerate(said)))
+
+    warning = dreamkin(f"import chat {INTO}").err
+    assert all(words in warning for words in ("3 April 2024 is a guess", "--dates day-first or"))
+    assert dates() == [("~", "2024-04-03")] * 2
+    dreamkin("chat --user Sam --character Wren", "/forget lupus", "/1")
+    dreamkin("dream")
+
+    assert "Corrected the date of 1 message" in dreamkin(f"import chat {INTO} --dates month-first").err
+    assert "guess" not in dreamkin(f"import chat {INTO}").err
+    assert dates() == [("2", "2024-03-04")]
+    dreamkin("dream")
+    remembered = dreamkin("chat --user Sam --character Wren", "/memory").out
+    assert "dog named Biscuit. (fact, 4 March 2024)" in remembered
+    assert "April" not in remembered
+
+
+def test_a_longer_export_settles_an_earlier_guess_and_leaves_a_like_message_alone(dreamkin):
+    first, like, later = (f"{day}/24, 7:00 AM - Sam: Morning\n" for day in ("3/4", "4/3", "4/13"))
+    save(first)
+    dreamkin(f"import chat {INTO}")
+    save(first + like + later)
+
+    assert "Imported 2 messages" in dreamkin(f"import chat {INTO}").out
+    assert [each["id"][:6] for each in dreamkin("log --user Sam").records] == ["240304", "240403", "240413"]
+
+
+def test_a_file_that_a_word_processor_has_saved_again_adds_nothing(dreamkin):
+    save("31/05/24, 18:30 - Sam: It's at the café\n")
+    dreamkin(f"import chat {INTO}")
+    save("31/05/24, 18:30 - Sam: It’s at\xa0the cafe\u0301\n")
+
+    assert "Imported 0 messages" in dreamkin(f"import chat {INTO}").out
 
 
 def test_dates_are_settled_by_the_order_in_which_the_chat_runs(dreamkin):

@@ -3,13 +3,16 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
+from dreamkin_bot.config.home import Home
 from dreamkin_bot.installation import Installation
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.minds import read_minds
 from dreamkin_memory.recall import recall
 from dreamkin_personality.growth.history import add_step, read_steps
 from dreamkin_personality.growth.steps import Aspect, Change, Edit, Ruling, Sign, Verdict, Weight
+from dreamkin_personality.roster import Roster
 
 EDIT = Edit(Aspect.INTERESTS, "", "Has taken to dogs")
 
@@ -106,3 +109,45 @@ def test_a_backup_needs_its_key_and_must_be_whole(dreamkin, home, configure, tmp
     for name in ("damaged", "empty", "missing"):
         assert name in dreamkin(f"restore {name} --yes --key-file {home.key_file}", fails=True).error
     assert dreamkin("log --user Sam").records[0]["text"] == "hello"
+
+
+PIP = """name = "Pip"
+essence = "You keep a lighthouse."
+memories = [{text = "I once saw a narwhal off the point."}]
+"""
+
+
+def test_a_character_of_ones_own_and_the_summary_of_the_talk_move_too(
+    dreamkin, model, home, configure, tmp_path
+):
+    Path("pip.toml").write_text(PIP)
+    Image.new("RGB", (8, 8)).save("pip.png")
+    Path("isle.toml").write_text(
+        'name = "Isle"\nknown_by = ["Pip"]\nlore = [{keys = ["ferry"], text = "The ferry is green."}]'
+    )
+    for file in ("pip.toml", "isle.toml"):
+        dreamkin(f"character add {file}")
+    configure(reply__window=4)
+    model.summary = lambda asked: "They spoke of gulls."
+    dreamkin("chat --user Sam --character Pip", "My dog is called Biscuit", "one", "two", "three")
+    dreamkin("dream")
+    assert "whole file of Pip" in dreamkin("export --user Sam --to sam.zip").err
+    assert "They spoke of gulls" in dreamkin("export --user Sam --markdown").out
+
+    configure(home=tmp_path / "new", reply__window=20)
+    assert "Added Pip" in dreamkin("import sam.zip --user Sam --character Pip").out
+    assert "a Pip here already" in dreamkin("import sam.zip --user Sam --character Pip").err
+    dreamkin("chat --user Sam --character Pip", "Is my dog on the ferry?", "Have you seen a narwhal?")
+
+    prompts = "".join(model.prompts()[-2:])
+    for words in (
+        "lighthouse",
+        "ferry is green",
+        "narwhal off the point",
+        "dog named Biscuit",
+        "spoke of gulls",
+    ):
+        assert words in prompts
+    assert Roster(Home.find().characters).avatar("Pip") == Path("pip.png").read_bytes()
+    dreamkin("chat --user Sam --character Pip", "/forget Biscuit", "/1")
+    assert "gulls" not in dreamkin("export --user Sam").out

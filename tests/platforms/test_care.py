@@ -259,3 +259,17 @@ async def test_failures_are_logged_without_text_key_or_token(stage, configure, m
         secret in caplog.text
         for secret in ("Biscuit", "sk-private", TOKEN, home.key_file.read_text().strip())
     )
+
+
+@on_one_platform
+@pytest.mark.parametrize("allowed", [False, True])
+async def test_a_characters_own_file_is_exported_only_if_the_operator_allows(stage, home, configure, allowed):
+    configure(privacy__export_characters=allowed, character="Pip")
+    home.characters.mkdir(parents=True)
+    (home.characters / "pip.toml").write_text('name = "Pip"\nbackstory = "You are the lost heir."')
+    async with stage.running():
+        await stage.say("Sam", "hello")
+        await stage.command("Sam", "export")
+        (packed,) = (await stage.files("Sam")).values()
+
+    assert (b"lost heir" in zipfile.ZipFile(io.BytesIO(packed)).read("dreamkin.json")) is allowed

@@ -17,7 +17,9 @@ def export(user: str | None, group: str | None, target: Path | None, *, readable
     if target and target.exists():
         raise DreamkinError(f"{target} is there already. Choose another name, or move it away.")
     with opened() as installation, installation.store.reading() as db:
-        bundle = gather(db, locate(db, where), installation.clock(), installation.zone)
+        bundle = gather(db, locate(db, where), installation.clock(), installation.zone, installation.roster)
+    if names := [file.name for file in bundle.character_files if target or not readable]:
+        console.tell(f"This holds the whole file of {', '.join(names)}, with any secrets in its lore.")
     if target:
         target.touch(mode=0o600)
         target.write_bytes(pack(bundle))

@@ -10,8 +10,9 @@ from dreamkin_bot.cli.opening import opened
 from dreamkin_bot.console import count
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.transfer.bundle import Bundle
+from dreamkin_bot.transfer.characters import unpack_character
 from dreamkin_bot.transfer.documents import Document, documents_in
-from dreamkin_bot.transfer.entry import Entry, Skip
+from dreamkin_bot.transfer.entry import GUESSED, Entry, Skip
 from dreamkin_bot.transfer.formats import read_history
 from dreamkin_bot.transfer.formats.own_export import read_bundle
 from dreamkin_bot.transfer.importing import Report, import_history
@@ -24,7 +25,10 @@ from dreamkin_bot.where import Where, locate, said_in, terminal_place
 from dreamkin_memory.access import transcript
 from dreamkin_memory.errors import DreamkinError, ModelError
 from dreamkin_memory.people import name_key, tidy_name
+from dreamkin_memory.quoting import spell_date
 from dreamkin_memory.store import batches
+from dreamkin_personality.authoring.filing import file_away
+from dreamkin_personality.roster import Roster
 
 STEP = 2000  # messages in one transaction, so that a running bot never waits long
 _MEGABYTE = 10**6
@@ -57,13 +61,20 @@ def import_log(
         exports = [(document, bundle) for document in documents if (bundle := read_bundle(document))]
         for _, bundle in exports:
             _require_cast(bundle, renamed, names)
+            _file_characters(installation.roster, bundle, renamed)
         for step in batches(_read("Importing", documents, options, Counter()), STEP):
             with installation.store.writing() as db:
                 spot = locate(db, where, create=True)
                 ours = match_voices(voices, renamed, spot.person.name if spot.person else None, names)
                 entries = [rename(entry, ours, renamed) for entry in step]
                 import_history(
-                    db, entries, spot.group or terminal_place(db, spot), spot.person, names, report
+                    db,
+                    entries,
+                    spot.group or terminal_place(db, spot),
+                    spot.person,
+                    names,
+                    report,
+                    installation.clock(),
                 )
         console.show(f"Imported {count(report.tally.added, 'message')} into {spot}.")
         for document, bundle in exports:
@@ -92,6 +103,20 @@ def _require_cast(bundle: Bundle, aliases: Mapping[str, str], names: Sequence[st
         raise DreamkinError(
             f"The export holds a relationship with {missing[0]}. Add --character '{missing[0]}'."
         )
+
+
+def _file_characters(roster: Roster, bundle: Bundle, aliases: Mapping[str, str]) -> None:
+    """A character that is here already stays as it is."""
+    files = {alias_of(file.name, aliases): file for file in bundle.character_files}
+    for name in (alias_of(each, aliases) for each in bundle.characters):
+        if name in files and not roster.find(name):
+            console.show(f"Added {name} as {file_away(roster, unpack_character(files[name], name)).path}.")
+        elif name in files:
+            console.tell(f"There is a {name} here already, so the export's file for {name} was not used.")
+        elif not roster.find(name):
+            console.tell(
+                f"The export has no file for {name}, who is blank until dreamkin character add gives one."
+            )
 
 
 @contextmanager
@@ -136,6 +161,14 @@ def _tell_exceptions(report: Report) -> None:
     for reason, number in skipped.items():
         if number:
             console.tell(f"Skipped {count(number, 'message')}: {reason}.")
+    if report.redated:
+        console.tell(f"Corrected the date of {count(report.redated, 'message')} imported earlier.")
+    if guess := report.guess:
+        console.complain(
+            f"{guess.origin}: day and month cannot be told apart, so {spell_date(guess.said_at)} is a guess, and "
+            f"such messages have {GUESSED} before their ids. "
+            "To settle it, import the file again with --dates day-first or --dates month-first."
+        )
     if report.strangers:
         names = ", ".join(sorted(report.strangers))
         console.tell(f"Kept under their own names, since no --user, --character or --as names them: {names}.")

@@ -70,8 +70,9 @@ def _export(call: Call) -> str | Answer:
     if call.place.address.platform == TERMINAL:
         return f"In a terminal, run: dreamkin export --user '{call.person.name}' --to dreamkin.zip"
     installation, spot = call.installation, Spot(call.place.circle, call.person, call.origin.account, None)
+    roster = installation.roster if call.operator or installation.settings.privacy.export_characters else None
     with installation.store.reading() as db:
-        packed = pack(gather(db, spot, installation.clock(), call.zone))
+        packed = pack(gather(db, spot, installation.clock(), call.zone, roster))
     if len(packed) > _FILE_LIMIT:
         raise RefusalError(
             f"It is too large to send. Ask the operator to run: dreamkin export --user {call.origin.account}"

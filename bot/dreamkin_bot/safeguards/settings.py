@@ -19,6 +19,9 @@ class PrivacySettings(Section):
     """Drop the text of messages older than this, imported ones too, and keep the memories made from them.
     The default is to keep it."""
 
+    export_characters: bool = False
+    """Let /export include the files of your own characters, with all their lore. You always get them."""
+
     contact: str | None = Field(None, max_length=200, examples=["@olive on Telegram"])
     """How to reach you about a problem. /privacy shows it."""
 

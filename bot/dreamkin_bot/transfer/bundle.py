@@ -48,6 +48,19 @@ class Grown(BaseModel):
     sources: Sources
 
 
+class Recap(BaseModel):
+    """The running summary of the latest conversation."""
+
+    text: str
+    covers: list[int] = Field(min_length=1)  # refs, in order
+
+
+class CharacterFile(BaseModel):
+    name: str
+    toml: str
+    picture: str = Field(pattern=r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$")  # Base64
+
+
 class Inner(BaseModel):
     """What one character made of the messages."""
 
@@ -57,6 +70,7 @@ class Inner(BaseModel):
     dreamt: list[int]  # scenes
     looked_back: list[tuple[int, date, int]]  # scene, day and tick
     barred: list[int]  # refs that dreams must leave alone
+    summary: Recap | None = None
 
 
 class Bundle(BaseModel):
@@ -68,3 +82,4 @@ class Bundle(BaseModel):
     messages: list[Line]
     in_groups: list[GroupLine]  # the person's own words elsewhere, which an import leaves out
     minds: list[Inner]
+    character_files: list[CharacterFile] = []

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
+GUESSED = "~"  # opens the id of a message whose day and month may be the wrong way round
+
 
 class Side(Enum):
     """Whose turn a message is, in the formats that say."""
@@ -22,6 +24,18 @@ class Entry:
     present: tuple[str, ...] | None = None  # none means every character that the import names
     side: Side | None = None
     nickname: str = ""
+    readings: tuple[datetime, ...] = ()  # all that its date could mean, where a format does not say which
+    guessed: bool = False  # nothing settles which it does
+
+    @property
+    def utc_offset(self) -> int | None:
+        offset = self.said_at.utcoffset()
+        return int(offset.total_seconds() // 60) if offset else None
+
+
+def dated_id(time: datetime, made_up: str) -> str:
+    """An id that was made up for a message, as it would be at this time."""
+    return f"{time:%y%m%d%H%M%S}-{made_up.partition('-')[2]}"
 
 
 @dataclass(frozen=True)

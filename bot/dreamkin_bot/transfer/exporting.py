@@ -6,9 +6,10 @@ from datetime import datetime, tzinfo
 
 from sqlalchemy import Connection, and_, select
 
-from dreamkin_bot.transfer.bundle import Bundle, GroupLine, Grown, Inner, Kept, Line, Sources
+from dreamkin_bot.transfer.bundle import Bundle, GroupLine, Grown, Inner, Kept, Line, Recap, Sources
+from dreamkin_bot.transfer.characters import files_of
 from dreamkin_bot.where import Spot, said_in
-from dreamkin_memory.access import open_gate, transcript
+from dreamkin_memory.access import LASTING, Gate, open_gate, transcript
 from dreamkin_memory.circles import dm_circles
 from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import barred_to
@@ -18,12 +19,16 @@ from dreamkin_memory.records import Consent, Memory
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
 from dreamkin_memory.store.tables.items import derivations
-from dreamkin_memory.store.tables.log import messages, scenes
+from dreamkin_memory.store.tables.log import messages, scenes, summaries, witnesses
 from dreamkin_memory.store.tables.memories import dreams, entities, memories, mentions, relations
+from dreamkin_personality.roster import Roster
 
 
-def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo) -> Bundle:
-    """Of a group, a member gets their own lines and what was made from those alone."""
+def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo, roster: Roster | None) -> Bundle:
+    """Of a group, a member gets their own lines and what was made from those alone.
+
+    With a `roster`, the characters' own files go too.
+    """
     person = spot.person.id if spot.person else None
     zone = (spot.person.zone if spot.person else None) or zone
     circles = dm_circles(db, person) if person and not spot.group else [spot.circle.id]
@@ -46,12 +51,16 @@ def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo) -> Bundle:
     elsewhere = [] if spot.group else transcript(db, messages.c.person_id == person, ~theirs)
     allowed = set(db.scalars(select(messages.c.id).where(theirs))) if spot.group else None
     inner = [_inner(db, mind, allowed) for mind in read_minds(db, minds.c.circle_id.in_(circles))]
-    inner = [each for each in inner if each.memories or each.growth or each.dreamt]
+    inner = [each for each in inner if each.memories or each.growth or each.dreamt or each.summary]
+    characters = sorted(
+        {name for line in lines for name in line.present} | {each.character for each in inner}
+    )
     return Bundle(
         of=str(spot),
         made=now,
         timezone=spot.person.zone.key if spot.person and spot.person.zone else None,
-        characters=sorted({name for line in lines for name in line.present} | {i.character for i in inner}),
+        characters=characters,
+        character_files=files_of(roster, characters) if roster else [],
         messages=lines,
         in_groups=[
             GroupLine(
@@ -78,9 +87,7 @@ def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> Inner
             return None
         return [(row.source_id, row.role) for row in rows]
 
-    steps = select(growth_steps).where(
-        growth_steps.c.mind_id == mind.id, gate.admits(growth_steps.c.id, growth_steps.c.mind_id)
-    )
+    steps = select(growth_steps).filter_by(mind_id=mind.id).order_by(growth_steps.c.id)
     current = and_(scenes.c.id == dreams.c.scene_id, scenes.c.revision == dreams.c.revision)
     dreamt = select(dreams.c.scene_id).join(scenes, current).where(dreams.c.mind_id == mind.id, dreams.c.done)
     looked_back = select(*grown_scenes.c["scene_id", "day", "tick"]).filter_by(mind_id=mind.id)
@@ -93,24 +100,42 @@ def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> Inner
         ],
         growth=[
             Grown(ref=row.id, sources=behind, **row._mapping)
-            for row in db.execute(steps.order_by(growth_steps.c.id)).all()
+            for row in gate.derived(db, steps, growth_steps)
             if (behind := sources(row.id)) is not None
         ],
         dreamt=list(db.scalars(dreamt)),
         looked_back=[(row.scene_id, row.day, row.tick) for row in db.execute(looked_back)],
         barred=sorted(item for item in barred_to(db, mind.id) if allowed is None or item in allowed),
+        summary=_recap(db, gate, allowed),
     )
+
+
+def _recap(db: Connection, gate: Gate, allowed: Collection[int] | None) -> Recap | None:
+    latest = select(summaries.c.place_id).filter_by(mind_id=gate.mind.id).order_by(summaries.c.id.desc())
+    place = db.scalar(latest.limit(1))
+    summary = gate.summary(db, place) if place else None
+    if summary is None:
+        return None
+    heard = select(messages.c.id).join(witnesses).where(witnesses.c.mind_id == gate.mind.id, LASTING)
+    before = heard.where(
+        messages.c.place_id == place, messages.c.id <= summary.through, messages.c.text.is_not(None)
+    )
+    covers = list(db.scalars(before.order_by(messages.c.id)))
+    theirs = allowed is None or all(message in allowed for message in covers)
+    return Recap(text=summary.text, covers=covers) if covers and theirs else None
 
 
 def _kept(db: Connection, memory: Memory, sources: Sources) -> Kept:
     names: dict[tuple[int, str], list[str]] = defaultdict(list)
     named = select(mentions, entities.c.kind).join(entities).where(mentions.c.memory_id == memory.id)
-    for row in db.execute(named):
+    for row in db.execute(named.order_by(mentions.c.key)):
         names[row.entity_id, row.kind].append(row.name)
     things = {at: Thing(first, ThingKind(kind), tuple(rest)) for (at, kind), (first, *rest) in names.items()}
     links = [
         Relation(things[row.subject_id].name, row.relation, things[row.object_id].name)
-        for row in db.execute(select(relations).filter_by(memory_id=memory.id))
+        for row in db.execute(
+            select(relations).filter_by(memory_id=memory.id).order_by(*relations.primary_key)
+        )
         if row.subject_id in things and row.object_id in things
     ]
     return Kept(memory=memory, sources=sources, things=list(things.values()), relations=links)

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from sqlalchemy import Connection
 
-from dreamkin_bot.transfer.entry import Entry
+from dreamkin_bot.transfer.entry import GUESSED, Entry
+from dreamkin_bot.transfer.redating import settle_dates
 from dreamkin_bot.where import Where, locate
 from dreamkin_memory.circles import join
 from dreamkin_memory.errors import DreamkinError
@@ -26,6 +28,8 @@ class Report:
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     strangers: set[str] = field(default_factory=set)  # speakers in a DM who are neither side of it
     not_named: set[str] = field(default_factory=set)  # witnesses that the import does not name
+    guess: Entry | None = None  # the first whose date is one
+    redated: int = 0
 
 
 def import_history(
@@ -35,6 +39,7 @@ def import_history(
     person: Person | None,
     characters: Sequence[str],
     report: Report,
+    now: datetime,
 ) -> None:
     """Speakers are matched by name: to a character, to `person`, or in a group to a person of that name."""
     address = history_address(place)
@@ -53,16 +58,20 @@ def import_history(
             speakers[key] = _newcomer(db, history, entry.speaker, report)
         named = minds.keys() if entry.present is None else {name_key(name) for name in entry.present}
         report.not_named.update(name for name in entry.present or () if name_key(name) not in minds)
-        offset = entry.said_at.utcoffset()
         return Utterance(
             speaker=speakers[key],
             text=entry.text,
             said_at=entry.said_at,
             present=tuple(mind for name, mind in minds.items() if name in named),
             outside_id=entry.outside_id,
-            utc_offset=int(offset.total_seconds() // 60) if offset else None,
+            utc_offset=entry.utc_offset,
         )
 
+    entries, moved = settle_dates(db, history, entries, now)
+    report.redated += moved
+    report.guess = report.guess or next(
+        (each for each in entries if each.outside_id[:1] == GUESSED and each.guessed), None
+    )
     distinct = {(entry.outside_id, entry.said_at): entry for entry in entries}.values()
     utterances = [utterance(entry) for entry in distinct]
     report.tally += add_history(db, history, utterances) + Tally(known=len(entries) - len(distinct))

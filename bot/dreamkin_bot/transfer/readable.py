@@ -39,6 +39,9 @@ def _blocks(bundle: Bundle) -> Iterator[str]:
 
 def _mind(inner: Inner) -> Iterator[str]:
     yield f"## What {_plain(inner.character)} remembers"
+    if inner.summary:
+        yield "### The conversation so far"
+        yield _plain(inner.summary.text)
     for kind, heading in _HEADINGS.items():
         if chosen := [kept.memory for kept in inner.memories if kept.memory.kind is kind]:
             yield f"### {heading}"

@@ -11,17 +11,18 @@ from sqlalchemy import Connection, Row, insert, select, update
 
 from dreamkin_bot.transfer.bundle import Bundle, Grown, Inner, Kept, Sources
 from dreamkin_bot.where import Spot
-from dreamkin_memory.derivation import ItemKind, new_item
+from dreamkin_memory.derivation import ItemKind, Role, new_item
 from dreamkin_memory.graph.writing import weave
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import amend, bar, barred_to
 from dreamkin_memory.minds import Mind, note_changes
 from dreamkin_memory.people import name_key
 from dreamkin_memory.records import Memory, label_of
+from dreamkin_memory.store.rows import add_rows, find_row
 from dreamkin_memory.store.tables.audience import people
 from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
 from dreamkin_memory.store.tables.items import derivations, items
-from dreamkin_memory.store.tables.log import messages, scenes
+from dreamkin_memory.store.tables.log import messages, scenes, summaries
 from dreamkin_memory.store.tables.memories import dreams, memories
 from dreamkin_personality.growth.steps import Body
 
@@ -61,6 +62,7 @@ def revive(db: Connection, bundle: Bundle, spot: Spot, cast: Mapping[str, Mind],
         _memories(db, mind, inner, revival)
         _growth(db, mind, inner, revival)
         _ledgers(db, mind, inner, revival, now)
+        _summary(db, mind, inner, revival)
     if spot.person and not spot.person.zone and bundle.timezone in available_timezones():
         db.execute(update(people).filter_by(id=spot.person.id).values(timezone=bundle.timezone))
     return revival
@@ -140,6 +142,24 @@ def _link(db: Connection, item: ItemId, sources: Sources, revival: Revival) -> N
         db.execute(
             insert(derivations).values(derived_id=item, source_id=source, role=role, position=position)
         )
+
+
+def _summary(db: Connection, mind: Mind, inner: Inner, revival: Revival) -> None:
+    """It lies beside the imported history, and a new conversation leads in from both."""
+    if inner.summary is None or not all(ref in revival.items for ref in inner.summary.covers):
+        return
+    covered = [revival.items[ref] for ref in inner.summary.covers]
+    last = find_row(db, messages, id=covered[-1])
+    if last and not find_row(db, summaries, mind_id=mind.id, through_id=last.id):
+        item = new_item(db, ItemKind.SUMMARY)
+        row = {
+            "mind_id": mind.id,
+            "place_id": last.place_id,
+            "through_id": last.id,
+            "text": inner.summary.text,
+        }
+        add_rows(db, summaries, {"id": item, **row})
+        _link(db, item, [(ref, Role.CITED) for ref in inner.summary.covers], revival)
 
 
 def _ledgers(db: Connection, mind: Mind, inner: Inner, revival: Revival, now: datetime) -> None:

@@ -1,13 +1,15 @@
 """Tells by its contents which app wrote a file, and reads it."""
 
 import hashlib
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from dreamkin_bot.transfer import log_format
 from dreamkin_bot.transfer.documents import Document, refusal
-from dreamkin_bot.transfer.entry import Entry, Skip
+from dreamkin_bot.transfer.entry import GUESSED, Entry, Skip, dated_id
 from dreamkin_bot.transfer.formats import (
     chatgpt,
     discord_exporter,
@@ -50,10 +52,17 @@ def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]
             # Made from the words, so that a later, longer export of the same chat gives the same ids.
             if entry.said_at != moment:
                 moment, alike = entry.said_at, Counter()
-            digest = hashlib.sha256(entry.text.encode()).hexdigest()[:4]
+            digest = _digest(entry.text)
             alike[digest] += 1
-            entry = replace(entry, outside_id=f"{entry.said_at:%y%m%d%H%M%S}-{digest}-{alike[digest]}")
+            made_up = dated_id(entry.said_at, f"-{digest}-{alike[digest]}")
+            entry = replace(entry, outside_id=GUESSED + made_up if entry.guessed else made_up)
         yield from _in_parts(entry)
+
+
+def _digest(text: str) -> str:
+    """Of its letters alone, since saving a file again may change its spaces, quotation marks and accents."""
+    letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", text))
+    return hashlib.sha256((letters or text).encode()).hexdigest()[:4]
 
 
 def _in_parts(entry: Entry) -> Iterator[Entry]:

@@ -35,7 +35,7 @@ def read_bundle(document: Document) -> Bundle | None:
     lines, minds = [], []
     with understanding(document):
         for (key, *_), raw in records(
-            document, "of", "made", "timezone", "characters", "messages.*", "minds.*"
+            document, "of", "made", "timezone", "characters", "character_files", "messages.*", "minds.*"
         ):
             if key == "messages":
                 lines.append(Line.model_validate(raw).model_copy(update={"text": ""}))

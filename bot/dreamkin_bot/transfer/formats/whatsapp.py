@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from itertools import takewhile
 
@@ -48,7 +48,7 @@ def looks_like(head: str) -> bool:
 
 
 def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
-    order = options.dates or _infer_order(document, options.zone)
+    order, sure = (options.dates, True) if options.dates else _infer_order(document, options.zone)
     for _, line in takewhile(lambda numbered: not _stamp(numbered[1]), document.lines()):
         if line.strip():
             yield Skip("before the first date")
@@ -65,7 +65,9 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             yield Skip("the app's own notices")
         else:
             text = _EDITED.sub("", "\n".join([said["text"].rstrip(), *more]).strip())
-            yield Entry(start.origin, "", said_at, said["name"], text)
+            readings = {at for each in DateOrder if (at := _moment(start.stamp, each, options.zone))}
+            entry = Entry(start.origin, "", said_at, said["name"], text, readings=tuple(sorted(readings)))
+            yield replace(entry, guessed=not sure)
 
 
 def _stamp(line: str) -> re.Match[str] | None:
@@ -96,8 +98,11 @@ def _style(stamp: re.Match[str]) -> tuple[object, bool]:
     return stamp.re, stamp.string.lstrip().startswith("[")
 
 
-def _infer_order(document: Document, zone: tzinfo) -> DateOrder:
-    """The one order in which every date exists. Failing that, the one in which the chat runs forwards."""
+def _infer_order(document: Document, zone: tzinfo) -> tuple[DateOrder, bool]:
+    """The one order in which every date exists, or else in which the chat runs forwards, and that it is sure.
+
+    Failing that it is a guess, by the clock: the places that put the month first mostly write AM and PM.
+    """
     latest: dict[DateOrder, datetime] = {}
     possible, backwards = set(DateOrder), set[DateOrder]()
     doubtful = None
@@ -108,21 +113,17 @@ def _infer_order(document: Document, zone: tzinfo) -> DateOrder:
         if not readings:
             raise refusal(start.origin, f"{_date(start)} does not fit the other dates. Correct it.")
         if len(readings) == 1:
-            return next(iter(readings))
+            return next(iter(readings)), True
         backwards |= {
             order for order, at in readings.items() if at < latest.get(order, at) - timedelta(days=2)
         }
         possible, latest = set(readings), readings
         doubtful = doubtful or (start if len(set(readings.values())) > 1 else None)
     if len(possible - backwards) == 1:
-        return (possible - backwards).pop()
+        return (possible - backwards).pop(), True
     if doubtful is None:
-        return DateOrder.DAY_FIRST
-    raise refusal(
-        doubtful.origin,
-        f"the day and the month of {_date(doubtful)} cannot be told apart. "
-        "Add --dates day-first or --dates month-first.",
-    )
+        return DateOrder.DAY_FIRST, True
+    return DateOrder.MONTH_FIRST if doubtful.stamp["after"] in ("AM", "PM") else DateOrder.DAY_FIRST, False
 
 
 def _date(start: _Stamped) -> str:
