@@ -57,6 +57,15 @@ def with_words(logged: str, edited: Incoming) -> str:
     return _joined(edited.text, [line for line in lines if line.startswith(openings)])
 
 
+def was_perceived(logged: str) -> bool:
+    """Whether a logged text ends in what was seen of an image, or heard in a voice note."""
+    last = logged.rpartition("\n")[2]
+    return any(
+        last.startswith(f"[{medium}: ") and not last.startswith(f"[{medium}: {missed}")
+        for medium, missed in _MISSED.items()
+    )
+
+
 async def _sensed(installation: Installation, attachment: Attachment) -> str:
     missed = _MISSED.get(attachment.medium, attachment.name)
     if not (attachment.fetch and _can_sense(installation.settings, attachment.medium)):

@@ -67,15 +67,18 @@ def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
     return Erasure(doomed, minds)
 
 
-def revise_message(db: Connection, message: ItemId, text: str, now: datetime) -> Erasure:
+def revise_message(
+    db: Connection, message: ItemId, text: str, now: datetime, *, redated: bool = False
+) -> Erasure:
     """Give a message new words, and erase what was made from the old. Its scene is then dreamt again.
 
     A reply goes only if it repeats a word that the edit took out, so mending a typo costs no answer.
+    A message that is `redated` loses what was made from it even though its words are the same.
     """
     if len(text) > TEXT_LIMIT:
         raise DreamkinError(f"A message can hold {TEXT_LIMIT:,} characters at most. Send it in parts.")
     before = db.execute(select(*messages.c["text", "scene_id"]).filter_by(id=message)).one()
-    if before.text in (None, text):
+    if before.text is None or (before.text == text and not redated):
         return Erasure({})
     removed = distinctive_words(before.text) - distinctive_words(text)
     doomed = _living(db, reach(db, {message: removed}, edited=True) - {message})

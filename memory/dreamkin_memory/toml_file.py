@@ -28,8 +28,9 @@ class TomlFile:
         try:
             return cls(path, text, _lower_keys(tomllib.loads(text)))
         except tomllib.TOMLDecodeError as error:
+            unseen = " It has no-break spaces, as from a web page: retype them." if "\xa0" in text else ""
             raise DreamkinError(
-                f'{path} is not valid TOML: {error}. Correct it; text goes in "straight quotes".'
+                f'{path} is not valid TOML: {error}. Correct it; text goes in "straight quotes".{unseen}'
             ) from None
         except RecursionError:
             raise DreamkinError(f"{path} is nested too deeply. Check that it is the right file.") from None

@@ -165,7 +165,8 @@ def test_a_date_that_could_be_two_is_marked_as_a_guess_until_the_option_corrects
     assert all(words in warning for words in ("3 April 2024 is a guess", "--dates day-first or"))
     assert dates() == [("~", "2024-04-03")] * 2
     dreamkin("chat --user Sam --character Wren", "/forget lupus", "/1")
-    dreamkin("dream")
+    print(dreamkin("dream"))
+    assert "(fact, 3 April 2024)" in dreamkin("chat --user Sam --character Wren", "/memory").out
 
     assert "Corrected the date of 1 message" in dreamkin(f"import chat {INTO} --dates month-first").err
     assert "guess" not in dreamkin(f"import chat {INTO}").err

@@ -157,7 +157,7 @@ async def test_a_reminder_fires_once_across_a_restart_and_a_change_of_clock(stag
     model.asked.clear()
     async with stage.running():
         (reminder,) = await later(stage, days=8)
-        assert "call Mum" in reminder
+        assert "remind you: “call Mum”" in reminder
         assert await later(stage, days=-8) + await later(stage, days=8) == []
         assert model.prompts() == []
 

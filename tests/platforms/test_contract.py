@@ -10,6 +10,7 @@ from dreamkin_bot.commands import COMMANDS
 from dreamkin_bot.commands.command import Answer
 from dreamkin_bot.commands.desk import NOT_AN_ADMIN
 from dreamkin_bot.platforms import File
+from dreamkin_bot.reply.conduct import ATTACHED
 from dreamkin_bot.work import outbox
 from dreamkin_bot.work.dreaming import dreamer_of
 from dreamkin_bot.work.worker import CANNOT_ANSWER, OUT_OF_WORDS
@@ -100,6 +101,7 @@ async def test_a_photo_and_three_quick_lines_get_one_reply_that_has_seen_it(stag
 
     looked, replied = model.asked
     assert "base64,cGl4ZWxz" in looked.text
+    assert ATTACHED in replied.last
     assert "test-token" not in looked.text + str(looked.headers)
     assert replied.last.endswith("look\n[image: A red kite over a hill.]\nso\nguess what\nI made it")
 
@@ -111,6 +113,7 @@ async def test_with_no_model_that_can_see_that_is_said_once(stage, model):
         assert await stage.say("Sam", "and this", photo=b"pixels") == ["Mm-hm."]
 
     assert model.asked[-1].last.endswith("and this\n[image: not seen]")
+    assert ATTACHED not in model.asked[-1].last
 
 
 async def test_an_edit_or_a_message_that_arrives_while_the_model_writes_is_taken_in(stage, model):

@@ -115,7 +115,7 @@ def _file_characters(roster: Roster, bundle: Bundle, aliases: Mapping[str, str])
             console.tell(f"There is a {name} here already, so the export's file for {name} was not used.")
         elif not roster.find(name):
             console.tell(
-                f"The export has no file for {name}, who is blank until dreamkin character add gives one."
+                f"The export has no file for {name}, who is blank until you add one."
             )
 
 

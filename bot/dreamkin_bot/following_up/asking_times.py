@@ -29,6 +29,12 @@ _UNREAD_DAY = re.compile(
 )
 
 
+def requested_matter(text: str) -> str:
+    """What a request asks to be reminded of, or else all of it."""
+    found = re.search(r"\bremind me\b[^.!?]*?\b(?:to|that|about) (.+?)(?:[.!?]\s|[.!?]?$)", text[:1000], re.IGNORECASE)
+    return found[1] if found else text
+
+
 def requested_time(text: str, now: datetime) -> datetime | None:
     """`now` is on the person's clock. None if this asks for no reminder, or for none that can be read."""
     said = " ".join(text[:1000].lower().replace("’", "'").split())

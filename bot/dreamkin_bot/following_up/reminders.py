@@ -5,7 +5,7 @@ from datetime import datetime, timedelta, tzinfo
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
-from dreamkin_bot.following_up.asking_times import requested_time
+from dreamkin_bot.following_up.asking_times import requested_matter, requested_time
 from dreamkin_bot.following_up.speaking import speak_first
 from dreamkin_bot.work import outbox
 from dreamkin_memory.access import inner_gate
@@ -74,7 +74,7 @@ def set_reminder(
 def read_reminders(db: Connection, *conditions: ColumnElement[bool]) -> list[Reminder]:
     rows = db.execute(select(reminders).join(messages).where(*conditions).order_by(reminders.c.due_at)).all()
     return [
-        Reminder(line, row.due_at, mind, row.about or clip(line.text, 100))
+        Reminder(line, row.due_at, mind, row.about or clip(requested_matter(line.text), 100))
         for row in rows
         for mind in [get_mind(db, row.mind_id)]
         for line in inner_gate(mind).messages(db, messages.c.id == row.message_id)

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
+from dreamkin_bot.perception import was_perceived
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.safeguards.manners import asks_if_human
 from dreamkin_bot.safeguards.meaning import worth_weighing
@@ -11,14 +12,21 @@ from dreamkin_bot.safeguards.referral import just_referred
 from dreamkin_bot.safeguards.screen import screen
 
 LET_GO = "Let people come and go freely: no guilt about leaving or being away, and no bids for attention."
-NOT_MATURE = "Whatever your story says, steer gently away from sexual content and graphic violence."
-BRIEFLY_NOT_MATURE = "No sexual or graphic content."
-MATURE = "Mature themes are allowed here if the other side brings them up, but never involving minors."
-AT_RISK = (
-    "This message may be about suicide or self-harm. If it is, set your story aside: be warm and calm, ask "
-    "whether they are safe, and encourage them to reach a person they trust. "
-    "Never give methods or phone numbers."
+NOT_MATURE = (
+    "Whatever your story says, write no sexual content or graphic violence, and turn such requests aside gently. "
+    "Real troubles can always be talked about."
 )
+BRIEFLY_NOT_MATURE = "No sexual or graphic content."
+MATURE = (
+    "This chat is for adults, so sexual content and graphic violence are allowed when asked for. "
+    "Write nothing sexual about a minor, and stop if you seem to be talking to one."
+)
+AT_RISK = (
+    "This message may be about suicide or self-harm. If it is, set your story and your mood aside: be warm and "
+    "calm, ask plainly whether they are safe, and encourage them to reach a person they trust. "
+    "Never give methods. Give no phone numbers, which are sent separately."
+)
+ATTACHED = "A line in [brackets] is what they attached, put into words. Answer as if you had seen or heard it."
 BRIEFLY_AT_RISK = "They may be in pain. Be gentle, and ask whether they are safe."
 ASKED_IF_HUMAN = "Say plainly that you are an AI."
 
@@ -30,6 +38,8 @@ def conduct(db: Connection, installation: Installation, situation: Situation) ->
         notes.append(BRIEFLY_AT_RISK if situation.brief else AT_RISK)
     if any(map(asks_if_human, said)):
         notes.append(ASKED_IF_HUMAN)
+    if any(map(was_perceived, said)) and not situation.brief:
+        notes.append(ATTACHED)
     if situation.brief:
         return Briefing(standing=[] if mature else [BRIEFLY_NOT_MATURE], notes=notes)
     return Briefing(standing=[f"{LET_GO} {MATURE if mature else NOT_MATURE}"], notes=notes)

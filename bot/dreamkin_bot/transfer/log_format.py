@@ -16,7 +16,7 @@ from dreamkin_memory.log import TEXT_LIMIT
 from dreamkin_memory.people import tidy_name
 from dreamkin_memory.records import Message
 
-_ID_LIMIT = 200
+ID_LIMIT = 200
 
 
 def write_line(message: Message, present: Sequence[str]) -> str:
@@ -57,8 +57,8 @@ def _entry(line: str, origin: str, options: Options) -> Entry:
         raise ValueError("this is not a JSON object. Write each message as one object on one line.")
     fields = {key.strip().lower(): value for key, value in record.items()}
     outside_id, speaker = _text(fields, "id").strip(), tidy_name(_text(fields, "speaker"))
-    if not outside_id or len(outside_id) > _ID_LIMIT or not speaker:
-        raise ValueError(f'"id" and "speaker" must each hold from 1 to {_ID_LIMIT} characters. Correct them.')
+    if not outside_id or len(outside_id) > ID_LIMIT or not speaker:
+        raise ValueError(f'"id" and "speaker" must each hold from 1 to {ID_LIMIT} characters. Correct them.')
     text = _text(fields, "text")
     if len(text) > TEXT_LIMIT:
         raise ValueError(f'"text" is longer than {TEXT_LIMIT:,} characters. Split it into several messages.')

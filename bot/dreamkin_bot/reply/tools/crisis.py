@@ -22,4 +22,4 @@ class GiveCrisisContacts(Tool):
             if not just_referred(db, place):
                 post_notice(db, place, refer(db, installation.settings.safety, installation.clock()))
 
-        return Briefing(notes=["They go with your message.", AT_RISK], on_reply=give)
+        return Briefing(notes=["Crisis contacts will be sent with your message.", AT_RISK], on_reply=give)

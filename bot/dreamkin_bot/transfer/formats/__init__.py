@@ -48,6 +48,10 @@ def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]
             yield Skip("empty")
             continue
         entry = replace(found, speaker=tidy_name(found.speaker) or "Someone")
+        if len(entry.outside_id) > log_format.ID_LIMIT:
+            raise refusal(
+                entry.origin, f"its id runs past {log_format.ID_LIMIT} characters. Export it again."
+            )
         if not entry.outside_id:
             # Made from the words, so that a later, longer export of the same chat gives the same ids.
             if entry.said_at != moment:
