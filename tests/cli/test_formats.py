@@ -164,15 +164,15 @@ def test_a_date_that_could_be_two_is_marked_as_a_guess_until_the_option_corrects
     warning = dreamkin(f"import chat {INTO}").err
     assert all(words in warning for words in ("3 April 2024 is a guess", "--dates day-first or"))
     assert dates() == [("~", "2024-04-03")] * 2
-    dreamkin("chat --user Sam --character Wren", "/forget lupus", "/1")
-    print(dreamkin("dream"))
-    assert "(fact, 3 April 2024)" in dreamkin("chat --user Sam --character Wren", "/memory").out
+    dreamkin("chat --user Sam --character Ivy", "/forget lupus", "/1")
+    dreamkin("dream")
+    assert "(fact, 3 April 2024)" in dreamkin("chat --user Sam --character Ivy", "/memory").out
 
     assert "Corrected the date of 1 message" in dreamkin(f"import chat {INTO} --dates month-first").err
     assert "guess" not in dreamkin(f"import chat {INTO}").err
     assert dates() == [("2", "2024-03-04")]
     dreamkin("dream")
-    remembered = dreamkin("chat --user Sam --character Wren", "/memory").out
+    remembered = dreamkin("chat --user Sam --character Ivy", "/memory").out
     assert "dog named Biscuit. (fact, 4 March 2024)" in remembered
     assert "April" not in remembered
 

@@ -156,7 +156,9 @@ async def test_a_reminder_fires_once_across_a_restart_and_a_change_of_clock(stag
         await stage.press("Sam", "Cancel 1")
     model.asked.clear()
     async with stage.running():
-        (reminder,) = await later(stage, days=8)
+        before = len(stage.received("Sam"))
+        await later(stage, days=8)
+        (reminder,) = await until(lambda: stage.received("Sam")[before:])  # the bot's own chore may have it
         assert "remind you: “call Mum”" in reminder
         assert await later(stage, days=-8) + await later(stage, days=8) == []
         assert model.prompts() == []

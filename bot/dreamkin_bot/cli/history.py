@@ -114,9 +114,7 @@ def _file_characters(roster: Roster, bundle: Bundle, aliases: Mapping[str, str])
         elif name in files:
             console.tell(f"There is a {name} here already, so the export's file for {name} was not used.")
         elif not roster.find(name):
-            console.tell(
-                f"The export has no file for {name}, who is blank until you add one."
-            )
+            console.tell(f"The export has no file for {name}, who is blank until you add one.")
 
 
 @contextmanager
@@ -165,8 +163,8 @@ def _tell_exceptions(report: Report) -> None:
         console.tell(f"Corrected the date of {count(report.redated, 'message')} imported earlier.")
     if guess := report.guess:
         console.complain(
-            f"{guess.origin}: day and month cannot be told apart, so {spell_date(guess.said_at)} is a guess, and "
-            f"such messages have {GUESSED} before their ids. "
+            f"{guess.origin}: day and month cannot be told apart, so {spell_date(guess.said_at)} is a guess, "
+            f"and such messages have {GUESSED} before their ids. "
             "To settle it, import the file again with --dates day-first or --dates month-first."
         )
     if report.strangers:

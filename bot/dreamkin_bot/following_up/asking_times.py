@@ -31,7 +31,9 @@ _UNREAD_DAY = re.compile(
 
 def requested_matter(text: str) -> str:
     """What a request asks to be reminded of, or else all of it."""
-    found = re.search(r"\bremind me\b[^.!?]*?\b(?:to|that|about) (.+?)(?:[.!?]\s|[.!?]?$)", text[:1000], re.IGNORECASE)
+    found = re.search(
+        r"\bremind me\b[^.!?]*?\b(?:to|that|about) (.+?)(?:[.!?]\s|[.!?]?$)", text[:1000], re.IGNORECASE
+    )
     return found[1] if found else text
 
 

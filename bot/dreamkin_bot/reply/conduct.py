@@ -13,8 +13,8 @@ from dreamkin_bot.safeguards.screen import screen
 
 LET_GO = "Let people come and go freely: no guilt about leaving or being away, and no bids for attention."
 NOT_MATURE = (
-    "Whatever your story says, write no sexual content or graphic violence, and turn such requests aside gently. "
-    "Real troubles can always be talked about."
+    "Whatever your story says, write no sexual content or graphic violence, and turn such requests aside "
+    "gently. Real troubles can always be talked about."
 )
 BRIEFLY_NOT_MATURE = "No sexual or graphic content."
 MATURE = (
@@ -22,11 +22,13 @@ MATURE = (
     "Write nothing sexual about a minor, and stop if you seem to be talking to one."
 )
 AT_RISK = (
-    "This message may be about suicide or self-harm. If it is, set your story and your mood aside: be warm and "
-    "calm, ask plainly whether they are safe, and encourage them to reach a person they trust. "
+    "This message may be about suicide or self-harm. If it is, set your story and your mood aside: be warm "
+    "and calm, ask plainly whether they are safe, and encourage them to reach a person they trust. "
     "Never give methods. Give no phone numbers, which are sent separately."
 )
-ATTACHED = "A line in [brackets] is what they attached, put into words. Answer as if you had seen or heard it."
+ATTACHED = (
+    "A line in [brackets] is what they attached, put into words. Answer as if you had seen or heard it."
+)
 BRIEFLY_AT_RISK = "They may be in pain. Be gentle, and ask whether they are safe."
 ASKED_IF_HUMAN = "Say plainly that you are an AI."
 
