@@ -1,9 +1,10 @@
-"""Replays a year of one person's chat, and counts dream calls and active memories.
+"""Replays a year of one person's chat, and counts the calls of dreams and growth, and active memories.
 
     python evals/dream_year.py LOG.jsonl
 
 The log lends only its pace: its times, turns and message lengths, looped for a year. The words are random,
-and a scripted model finds something new in every fourth line of the person's, so nothing ever repeats.
+and a scripted model finds something new in every fourth line of the person's, so nothing ever repeats. It
+notices no growth, so the one or two calls that follow a change of character are not counted.
 """
 
 import asyncio
@@ -35,8 +36,10 @@ from dreamkin_memory.places import new_place
 from dreamkin_memory.protocols import Completion, Request, Vectors
 from dreamkin_memory.records import Speaker
 from dreamkin_memory.scenes import PAUSE
+from dreamkin_personality.growth.grower import Grower
 
 YEAR = timedelta(days=365)
+NOTHING_FOUND = ("links", "wonderings", "insights", "signs", "nudges", "bonds", "aims")
 
 
 @dataclass
@@ -53,7 +56,7 @@ class Script:
         self.calls[stage] += 1
         known = re.findall(r'"(Sam keeps .*)"', shown)
         answer = self._propose(shown) if stage == "Proposal" else {"portrait": " ".join(known[:3])}
-        return Completion(json.dumps(answer | {"links": [], "wonderings": [], "insights": []}), "script")
+        return Completion(json.dumps(answer | {key: [] for key in NOTHING_FOUND}), "script")
 
     def _propose(self, shown: str) -> dict[str, object]:
         facts, episodes = [], []
@@ -99,6 +102,8 @@ async def main(log: Path) -> None:
     store, now = installation.store, year[0][0]
     index = Index(store, Noise(), installation.settings.qdrant)
     dreamer = replace(dreamer_of(installation), model=script, index=lambda: index, clock=lambda: now)
+    growth = installation.settings.growth
+    grower = Grower(store, script, lambda: now, installation.zone, installation.roster, growth, dreamer.claim)
     with store.writing() as db:
         sam = meet(db, Address("terminal", "sam"), "Sam")
         place = new_place(db, Address("terminal", "dm"), "Sam", dm_circle(db, sam.id))
@@ -121,6 +126,7 @@ async def main(log: Path) -> None:
         if not (await dreamer.dream()).scenes and dreamt + wait < following:
             now = dreamt + wait
             await dreamer.dream()
+        await grower.grow()
         dreamt = now if script.calls["Proposal"] > sittings else dreamt
         sittings = script.calls["Proposal"]
         if following - year[0][0] >= month * YEAR / 12:
@@ -128,7 +134,7 @@ async def main(log: Path) -> None:
                 held = inner_gate(mind).memories(db)
             print(f"{month:5} {number:9} {sum(each.active for each in held):7} {len(held):7}", flush=True)
             month += 1
-    print(f"{100 * script.calls.total() / len(year):.1f} dream calls per 100 messages: {dict(script.calls)}")
+    print(f"{100 * script.calls.total() / len(year):.1f} calls per 100 messages: {dict(script.calls)}")
     await installation.close()
 
 

@@ -25,8 +25,9 @@ _CUES: tuple[tuple[Emotion, float, str], ...] = (
     (
         "concerned",
         0.6,
-        r"scared|terrified|anxious|worried|panick\w+|hospital|lonely|depressed|crying"
-        r"|awful day|(?:got|been) (?:fired|dumped)|broke up|😢|😟|😔|😰",
+        r"scared|terrified|anxious|worried|panick\w+|(?:in|to) (?:the )?hospital|lonely|depressed|crying"
+        r"|(?:awful|terrible|horrible|rubbish|rough|bad) (?:day|evening|night|week)"
+        r"|(?:got|been) (?:fired|dumped)|broke up|😢|😟|😔|😰",
     ),
     (
         "touched",

@@ -33,10 +33,10 @@ def sections(character: Character) -> list[str]:
         "Your flaw": character.flaw,
         "How you talk": character.voice,
         "Your manner": in_words(character.dials),
-        "What interests you": _run_on(character.interests),
-        "What you think": _run_on(character.opinions),
-        "The people in your life": _run_on(character.relationships),
-        "How things stand with you": _run_on(character.circumstances),
+        "What interests you": run_on(character.interests),
+        "What you think": run_on(character.opinions),
+        "The people in your life": run_on(character.relationships),
+        "How things stand with you": run_on(character.circumstances),
     }
     return [
         opening(character),
@@ -72,8 +72,8 @@ def _facets(facets: Sequence[Facet]) -> str:
         if facet.strength:
             firmness = next(words for least, words in _FIRMNESS if facet.strength >= least)
             grouped.setdefault(firmness, []).append(facet.text)
-    return "".join(f"\n- {firmness}: {_run_on(texts)}" for firmness, texts in grouped.items())
+    return "".join(f"\n- {firmness}: {run_on(texts)}" for firmness, texts in grouped.items())
 
 
-def _run_on(texts: Sequence[str]) -> str:
+def run_on(texts: Sequence[str]) -> str:
     return " ".join(f"{text}." if text[-1].isalnum() else text for text in texts)

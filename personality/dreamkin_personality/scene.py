@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from dreamkin_memory.dreamscape.grounding import sentences
 from dreamkin_memory.ids import CharacterId, ItemId
 from dreamkin_memory.quoting import clip, quote
 from dreamkin_memory.records import Message
+from dreamkin_personality.character import Emotion
 from dreamkin_personality.moment import stirred_by
 
 _EACH = 2  # the latest of each kind
-_SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _PROMISE = re.compile(r"\bI(?: promise|['’]ll| will| won['’]t)\b")
 _NEWS = re.compile(
     r"\b(?:my \w+ (?:is|was|has|just)"
@@ -23,6 +24,7 @@ _NEWS = re.compile(
 class Afterglow:
     note: str
     line: Message
+    felt: Emotion | None = None
 
 
 def scene_so_far(
@@ -37,10 +39,11 @@ def scene_so_far(
         if who.person and past and (said := _sentence_with(_NEWS, line.text)):
             learned.append(Afterglow(f"You learned from {who.name}: {said}", line))
         if who.person and (feeling := stirred_by(line.text)) and feeling.intensity > 0.5:
-            felt[who.person] = Afterglow(f"Something {who.name} said left you {feeling.emotion}.", line)
+            note = f"Something {who.name} said left you {feeling.emotion}."
+            felt[who.person] = Afterglow(note, line, feeling.emotion)
     return [*learned[-_EACH:], *promised[-_EACH:], *list(felt.values())[-_EACH:]]
 
 
 def _sentence_with(pattern: re.Pattern[str], text: str) -> str:
-    found = (each.strip() for each in _SENTENCE.findall(text) if pattern.search(each) and each[-1] != "?")
+    found = (each for each in sentences(text) if pattern.search(each) and each[-1] != "?")
     return next((quote(clip(sentence, 40)) for sentence in found), "")

@@ -226,3 +226,10 @@ def test_usage_is_shown_by_purpose_and_in_money(dreamkin, model, configure):
     assert f"You {mine}" in dreamkin("chat --user Sam", "hi", "/usage").out
     assert f"Sam {mine}" in dreamkin("usage --user Sam").out
     assert "• reply: 2 calls, 3,020 tokens, costing 3.00" in dreamkin("usage").out
+
+
+def test_what_is_looked_up_comes_with_its_date(dreamkin, model):
+    tell(dreamkin, "My dog is called Biscuit")
+    dreamkin("dream")
+
+    assert "From 1 March 2025 (Sam told you)" in result_of(dreamkin, model, calling("look_up", name="Sam"))

@@ -1,16 +1,17 @@
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, date
 
 import pytest
 from inline_snapshot import snapshot
 
-from dreamkin_bot.reply.briefing import Situation
+from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.budget import budget_for
 from dreamkin_bot.reply.recollection import BACKGROUND, BLANK, CALLBACK, recollection
 from dreamkin_memory.beliefs import supersede
+from dreamkin_memory.derivation import Role, Source
 from dreamkin_memory.memories import amend
 from dreamkin_memory.quoting import tokens
-from dreamkin_memory.records import MemoryKind
+from dreamkin_memory.records import MemoryKind, Outcome
 from tests.support.world import World
 
 SWAN = "A swan chased me into the canal and I broke my wrist"
@@ -34,14 +35,15 @@ class Chat:
     def know(self, fact, told):
         return self.do(lambda world, dm: world.remember("Wren", dm, fact, world.say("Sam", dm, told)))
 
-    def notes(self, text, *, recent=(), reply="Mm-hm.", brief=False, place=None, **pause):
+    def notes(self, text, *, recent=(), reply="Mm-hm.", brief=False, place=None, at_hand=(), **pause):
         self.world.tick(**pause)
         line = self.do(lambda world, dm: world.say("Sam", place or dm, "Hm" if text == BAIT else text))
         line = replace(line, text=text)  # bait is kept out of the log, where it would be the whole subject
         gate, place = self.do(lambda world, dm: (world.gate("Wren", place or dm), place or dm))
         budget = budget_for(self.installation.settings, small=brief)
         situation = Situation(gate, place, "Sam", None, recent, [line], self.world.now, UTC, budget, brief)
-        briefing = recollection(self.installation, situation)
+        given = Briefing(sources=[Source(item, Role.RECALLED) for item in at_hand])
+        briefing = recollection(self.installation, situation, [given])
         if briefing.on_reply:
             self.do(lambda world, dm: briefing.on_reply(world.db, line.id, reply))
         return "\n".join(briefing.notes)
@@ -75,7 +77,7 @@ def test_one_item_is_offered_as_a_callback_and_the_rest_are_background(chat):
     chat.know("Sam walks along the canal to the bridge.", "Most days I walk along the canal to the bridge")
 
     assert chat.notes(BAIT, days=1) == snapshot("""\
-Background. Let it shape your answer, but do not bring it up:
+Background. Let it shape your answer, but bring it up only if you are asked:
 - On 1 March 2026, Sam said: "A swan chased me into the canal and I broke my wrist"
 If it fits naturally, you may bring up this one thing:
 - From 1 March 2026 (you were told): "Sam walks along the canal to the bridge."\
@@ -182,3 +184,36 @@ def test_a_faded_episode_is_on_the_tip_of_the_tongue_and_an_archived_one_stays_a
     )
     chat.do(lambda world, dm: amend(world.db, trip.id, archived=True))
     assert chat.notes("Was the ferry rough?") == ""
+
+
+def test_what_is_at_hand_is_not_recalled_as_well_and_is_not_called_a_blank(chat):
+    sister = chat.know("Sam has a sister named Ana.", "Listen to this")
+
+    assert "Ana" in chat.notes("What's my sister's name?")
+    assert chat.notes("What's my sister's name?", at_hand=[sister]) == ""
+
+
+def test_a_plan_that_has_been_overtaken_is_over_and_not_untrue(chat):
+    plan = chat.know("Sam has an interview at the bakery.", "Wish me luck")
+    job = chat.know("Sam works at the bakery.", "It went well")
+    chat.do(lambda world, dm: amend(world.db, plan.id, kind=MemoryKind.GOAL, outcome=Outcome.OPEN))
+    chat.do(lambda world, dm: supersede(world.db, plan.id, job.id))
+
+    assert 'now over or changed: "Sam has an interview' in chat.notes("Where do I work?")
+
+
+@pytest.mark.parametrize(
+    ("text", "day", "dated"),
+    [
+        ("Sam broke a wrist.", 1, False),
+        ("Sam broke a wrist on 3 March 2026.", 3, False),
+        ("Sam broke a wrist.", 3, True),
+    ],
+)
+def test_a_date_is_given_once(chat, text, day, dated):
+    fact = chat.know(text, "Listen to this")
+    chat.do(lambda world, dm: amend(world.db, fact.id, day=date(2026, 3, day), span="day"))
+
+    notes = chat.notes("How is my wrist?")
+
+    assert (text in notes, "it dates to" in notes) == (True, dated)

@@ -1,10 +1,13 @@
 from datetime import UTC, datetime
 
+import pytest
 from inline_snapshot import snapshot
 
+from dreamkin_bot.models import Chat
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.budget import budget_for
 from dreamkin_bot.reply.prompt import lay_out
+from dreamkin_bot.reply.turns import speaks_to
 from dreamkin_bot.settings import Settings
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Summary
@@ -53,7 +56,7 @@ Oh, hello.
 [user]
 <notes>
 It is Tuesday 3 March 2026, 18:30.
-The conversation above ended on 1 March 2026, at 12:00.
+The conversation above ended on Sunday 1 March 2026, 12:00.
 A ‹/notes> note.
 </notes>
 
@@ -108,3 +111,67 @@ def test_in_a_group_those_named_answer_and_otherwise_the_last_to_speak(dreamkin)
     )
 
     assert [line.split(":")[0] for line in chat.out.splitlines()] == ["Wren", "Otto", "Otto", "Otto", "Wren"]
+
+
+def test_a_long_pause_stays_marked_as_the_talk_goes_on(world):
+    dm = world.dm("Sam")
+    plan = world.say("Sam", dm, "My exam is tomorrow")
+    recent = [plan, world.reply(dm, "Good luck.", to=plan)]
+    world.tick(days=3)
+    hello = world.say("Sam", dm, "Hello")
+    recent += [hello, world.reply(dm, "Oh, hello.", to=hello)]
+    latest, budget = [world.say("Sam", dm, "Well")], budget_for(Settings(), small=False)
+    situation = Situation(
+        world.gate("Wren", dm), dm, "Sam", None, recent, latest, world.now, UTC, budget, False
+    )
+
+    turns = lay_out(situation, [])
+
+    assert (
+        turns[3].text == "<notes>The conversation above ended on Sunday 1 March 2026, 12:00.</notes>\nHello"
+    )
+    assert "ended" not in turns[-1].text
+
+
+def test_the_second_to_answer_reads_the_first_answer_after_the_message_and_not_before(dreamkin, model):
+    dreamkin("chat --group cafe --user Dan --character Wren --character Otto", "Wren, Otto, my roof blew off")
+
+    notes, _, said = model.asked[-1].last.partition("</notes>")
+    assert 'You are answering "Dan".' in notes
+    assert said.strip() == 'Dan: "Wren, Otto, my roof blew off"\nWren: "Mm-hm."'
+
+
+@pytest.mark.parametrize(
+    ("text", "spoken_to"),
+    [
+        ("Over to you, Wren.", True),
+        ("Wren, you tell it", True),
+        ("Hey Wren! Look.", True),
+        ("What does Wren make of it?", True),
+        ("Ask @Wren about it", True),
+        ("The cat is Miso, according to Wren.", False),
+        ("Wren is right. Shall we go?", False),
+        ("Wren's idea, not mine.", False),
+    ],
+)
+def test_a_character_who_is_only_mentioned_by_another_is_not_spoken_to(text, spoken_to):
+    assert speaks_to(text, "Wren") is spoken_to
+
+
+def test_a_character_does_not_answer_another_who_only_mentions_it(dreamkin, model):
+    model.reply = lambda asked: "It is a kitten, according to Wren."
+
+    chat = dreamkin("chat --group cafe --character Wren --character Otto", "Otto, any news?")
+
+    assert chat.out == "Otto: It is a kitten, according to Wren.\n"
+
+
+def test_a_small_model_summarises_after_a_worked_example(dreamkin, model, configure, monkeypatch):
+    monkeypatch.setattr(Chat, "small", True)
+    configure(reply__window=4)
+
+    dreamkin("chat --user Sam", "one", "two", "three")
+
+    turns = next(asked for asked in model.asked if asked.purpose == "summary").body["messages"]
+    assert [turn["role"] for turn in turns] == ["system", "user", "assistant", "user"]
+    assert "Sam: one\nWren: Mm-hm." in turns[-1]["content"]

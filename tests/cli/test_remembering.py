@@ -121,7 +121,9 @@ def test_the_portrait_a_due_goal_and_an_open_conflict_reach_the_prompt_and_why(d
     out = dreamkin(DM, "hello", "/why", "/dreams").out
 
     prompt = model.prompts()[-1]
-    assert all(words in prompt for words in ("keen on tomatoes", "It is close.", "ask which is right"))
+    assert all(
+        words in prompt for words in ("keen on tomatoes", "Due tomorrow", "(from Sam, ", "ask which is right")
+    )
     assert all(words in out for words in ("keen on tomatoes", "has an exam on", "Unsettled"))
     dreamkin(DM, "hm", "so", "well")
     assert "keen on tomatoes" in model.prompts()[-1]

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from dreamkin_memory.dreamscape import associate, refine
+from dreamkin_memory.dreamscape import associate, jotting, reconcile, refine
 from dreamkin_memory.dreamscape.consolidate import Proposal
 from dreamkin_memory.dreamscape.dates import resolve
 from dreamkin_memory.dreamscape.fade import fade
@@ -21,12 +21,16 @@ WREN, OTTO = Mind(1, 1, 1, "Wren"), Mind(2, 2, 1, "Otto")
 SPEAKERS = {"Sam": Speaker("Sam", person=1), "Wren": Speaker("Wren", character=1)}
 
 
-def validated(proposal, *lines, mind=WREN):
+def sitting_of(*lines, mind=WREN):
     said = [
         Message(n, 1, 1, 1, 1, SPEAKERS[name], text, NOW, None, None, Consent.GIVEN)
         for n, (name, text) in enumerate((line.split(": ", 1) for line in lines), start=1)
     ]
-    sitting = Sitting((mind,), (Passage(1, 1, tuple(said)),))
+    return Sitting((mind,), (Passage(1, 1, tuple(said)),))
+
+
+def validated(proposal, *lines, mind=WREN):
+    sitting = sitting_of(*lines, mind=mind)
     return validate(Proposal.model_validate({"facts": []} | proposal), mind, sitting, Zones(UTC, {}))
 
 
@@ -151,6 +155,10 @@ def test_an_episode_cannot_rest_on_what_the_character_made_up():
         ("February 2nd", True, "on 2 February 2027"),
         ("last May", False, "in May 2025"),
         ("3 May 2019", False, "on 3 May 2019"),
+        ("on the 20th", True, "on 20 March 2026"),
+        ("by the 2nd", True, "on 2 April 2026"),
+        ("on the 20th", False, "None"),
+        ("the 3rd floor", True, "None"),
         ("31 February", True, "None"),
         ("some day", True, "None"),
     ],
@@ -240,3 +248,20 @@ def test_an_insight_needs_two_sources_one_often_recalled_and_updates_a_similar_o
     (thought,) = refine.thoughts(answer, shown, shown)
 
     assert (thought.impression.text, thought.replaces) == (ideas[1, 2], old)
+
+
+def test_whoever_reconciles_sees_when_a_goal_is_due_and_so_can_tell_that_it_has_moved():
+    goal = {"line": 1, "quote": "exam is on the 20th", "goal": "Sam has an exam.", "significance": 3}
+    when = {"said": "on the 20th", "english": "the 20th"}
+    claims = validated({"goals": [goal | {"when": when}]}, "Sam: My exam is on the 20th").kept
+
+    assert "due on 20 March 2026" in reconcile.reconciliation(WREN, claims).turns[-1].text
+
+
+def test_a_small_model_is_not_shown_what_someone_should_do_next():
+    idle = ["I should get some sleep", "I really should tidy up", "I'd better go", "I'm off to bed"]
+    telling = ["I should be starting at the bakery soon", "I have to go to Leeds for my job"]
+
+    chosen = jotting.telling_lines(sitting_of(*(f"Sam: {line}" for line in idle + telling)))
+
+    assert [said for _, said in chosen] == telling

@@ -70,3 +70,12 @@ def test_old_history_does_not_bring_back_a_tic_that_the_author_removed(dreamkin,
 
     assert "Dig." in model.prompts()[-2]
     assert not any("forsooth" in prompt for prompt in model.prompts()[-2:])
+
+
+def test_a_usual_mood_is_no_order_and_a_feeling_is_told_once(dreamkin, model):
+    dreamkin("chat --user Sam", "I have an interview at the Animal Hospital", "Rubbish evening", "Yes")
+
+    usual, _, stirred = model.prompts()
+    assert "let what is said set your tone" in usual
+    assert "You feel" not in usual
+    assert stirred.count("concerned") == 1

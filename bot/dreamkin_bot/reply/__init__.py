@@ -70,7 +70,7 @@ def writer_for(installation: Installation, situation: Situation, *, with_tools: 
     briefings = [  # these search, which can take long, so no transaction waits for them
         lore_and_habits(installation, situation, grown.persona.character),
         *at_hand,
-        recollection(installation, situation),
+        recollection(installation, situation, at_hand),
         *([reading(installation, situation)] if has_books else []),
     ]
     offered = with_tools and not situation.brief

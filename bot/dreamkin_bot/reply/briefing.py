@@ -11,6 +11,7 @@ from dreamkin_memory.access import Gate
 from dreamkin_memory.derivation import Source
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.places import Place
+from dreamkin_memory.quoting import spell_date
 from dreamkin_memory.records import Message, Summary
 
 
@@ -29,6 +30,22 @@ class Situation:
     budget: Budget
     brief: bool  # the model is small, and needs few and plain words
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
+
+    @property
+    def in_view(self) -> list[Message]:
+        return [*self.recent, *self.latest]
+
+    @property
+    def said(self) -> str:
+        """All that is to be answered."""
+        return "\n".join(line.text for line in self.latest)
+
+    def is_own(self, line: Message) -> bool:
+        return line.speaker.character == self.gate.mind.character
+
+    def spell(self, time: datetime) -> str:
+        local = time.astimezone(self.zone)
+        return f"{local:%A} {spell_date(local)}, {local:%H:%M}"
 
 
 @dataclass(frozen=True)

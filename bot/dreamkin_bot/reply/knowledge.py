@@ -14,7 +14,7 @@ from dreamkin_memory.ids import ItemId
 from dreamkin_memory.index.vectors import load_vectors
 from dreamkin_memory.memories import ACTIVE, CURRENT
 from dreamkin_memory.quoting import clip, quote, spell_date
-from dreamkin_memory.records import Form, Memory, MemoryKind, Outcome
+from dreamkin_memory.records import Form, Memory, MemoryKind, Outcome, Span
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.memories import memories
 from dreamkin_memory.teaching import MOST_RULES, applies
@@ -68,7 +68,8 @@ def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
         if not any(draws_on(sentence, old.text, besides=old.about or "") for old in past)
     ]
     text = clip(" ".join(true), 50 if situation.brief else 160)
-    return text and f"What you know of {situation.person or 'the people here'}, to go unspoken: {quote(text)}"
+    whom = situation.person or "the people here"
+    return text and f"What you know of {whom}, to go unspoken unless it comes up: {quote(text)}"
 
 
 def _apt(
@@ -77,7 +78,7 @@ def _apt(
     if not lessons:
         return []
     embedder, behind = installation.index.embedder, situation.gate.sources(db, [each.id for each in lessons])
-    talk = embedder.embed(["\n".join(line.text for line in situation.latest)])[0]
+    talk = embedder.embed([situation.said])[0]
     vectors = load_vectors(
         db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)]
     )
@@ -92,8 +93,9 @@ def _apt(
 def _timely(situation: Situation, loose_ends: Sequence[Memory]) -> bool:
     """As a conversation opens, or when it touches on them. At any other time it would be nagging."""
     opening = sum(line.scene == situation.latest[-1].scene for line in situation.recent) < _OPENING
-    said = " ".join(line.text for line in situation.latest)
-    return opening or any(draws_on(said, each.text, besides=each.about or "") for each in loose_ends)
+    return opening or any(
+        draws_on(situation.said, each.text, besides=each.about or "") for each in loose_ends
+    )
 
 
 def _asked(lesson: Memory) -> str:
@@ -101,13 +103,18 @@ def _asked(lesson: Memory) -> str:
 
 
 def _goal(goal: Memory, today: date) -> str:
-    passed = goal.when is not None and goal.when.day < today
-    hint = "You have not heard how it went." if passed else "It is close."
-    return f"Due {goal.when}: {quote(goal.text)} {hint}"
+    assert goal.when is not None  # only goals with a day are at hand
+    days = (goal.when.day - today).days
+    if days < 0:
+        return f"This was due {goal.when}: {quote(goal.text)} You have not heard how it went."
+    when = ("today", "tomorrow")[days] if goal.when.span is Span.DAY else goal.when
+    return f"Due {when}: {quote(goal.text)}"
 
 
 def _doubt(situation: Situation, *sides: Memory) -> str:
-    one, other = (
-        f"{quote(each.text)} ({spell_date(each.said_at.astimezone(situation.zone))})" for each in sides
-    )
+    def heard(side: Memory) -> str:
+        teller = f"from {side.told_by}, " if side.told_by else ""
+        return f"{quote(side.text)} ({teller}{spell_date(side.said_at.astimezone(situation.zone))})"
+
+    one, other = map(heard, sides)
     return f"You have heard both {one} and {other}. Assume neither; if it fits, ask which is right."

@@ -26,7 +26,7 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
     open_to_meaning = [each for each in lore if each.by_meaning and each.enabled and not each.always]
     embedded = sorted(open_to_meaning, key=lambda each: -each.priority)[:_EMBEDDED]
     habits = () if situation.brief else character.habits
-    said = "\n".join(line.text for line in situation.latest)
+    said = situation.said
     texts = [*map(_gist, embedded), *map(_occasion, habits)]
     near = likeness(installation.index.embedder, said, texts, keeper=installation.index) if texts else {}
 
@@ -40,7 +40,7 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
 
     budget = installation.settings.growth.lore_tokens
     budget = min(budget, _SMALL_MODEL_TOKENS) if situation.brief else budget
-    scan = Scan([line.text for line in (*situation.recent, *situation.latest)])
+    scan = Scan([line.text for line in situation.in_view])
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
     notes = [f"- {quote(filled(situation, clip(each.text, budget)))}" for each in awake]
     remarks = [f"Lore: {count(len(awake), 'entry', 'entries')}."] if awake else []

@@ -1,6 +1,5 @@
 """Tells the model who it is: identity and persona, which stand, then the scene and the moment."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection, bindparam
@@ -12,7 +11,7 @@ from dreamkin_bot.reply.lore import filled
 from dreamkin_memory.access import LASTING, NEWEST_FIRST
 from dreamkin_memory.derivation import Item, Role, Source
 from dreamkin_memory.quoting import quote
-from dreamkin_memory.records import Consent, Message
+from dreamkin_memory.records import Consent
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_personality import moment, tics
 from dreamkin_personality.growth.history import bond_with
@@ -44,7 +43,7 @@ def in_present_voice(
         retired=retired,
         summary=summary and replace(summary, text=tics.without(summary.text, retired)),
         recent=[
-            replace(line, text=tics.without(line.text, retired)) if _is_own(situation, line) else line
+            replace(line, text=tics.without(line.text, retired)) if situation.is_own(line) else line
             for line in situation.recent
         ],
     )
@@ -53,14 +52,18 @@ def in_present_voice(
 def persona(db: Connection, installation: Installation, situation: Situation, lived: Grown) -> Briefing:
     grown = lived.persona
     character = grown.character
-    feeling = moment.feel(character.mood, [*situation.recent, *situation.latest], situation.now)
+    feeling = moment.feel(character.mood, situation.in_view, situation.now)
     if situation.brief:
         return Briefing(standing=[filled(situation, sketch(character, situation.budget.character))])
 
-    afterglow = _scene(db, situation)
+    afterglow = [
+        each for each in _scene(db, situation) if not feeling.intensity or each.felt != feeling.emotion
+    ]
     notes = [*_bonds(db, installation, situation, lived), *(each.note for each in afterglow)]
-    if feeling != moment.Feeling("calm"):
+    if feeling.intensity:
         notes.append(f"You feel {feeling}. Let it show without saying so.")
+    elif feeling.emotion != "calm":  # code misses most bad news, so the usual mood is never an order
+        notes.append(f"You are usually {feeling}, but let what is said set your tone.")
     if rested := _overused(situation):
         notes.append(f"You have been saying these too often, so rest them: {', '.join(map(quote, rested))}.")
     drawn_on: list[Item] = [*grown.changes, *filter(None, [grown.narrative, *grown.aims.values()])]
@@ -103,7 +106,7 @@ def _bonds(db: Connection, installation: Installation, situation: Situation, liv
 
 def _scene(db: Connection, situation: Situation) -> list[Afterglow]:
     """What the latest messages stir belongs to the moment, not to the scene."""
-    scene, in_view = situation.latest[-1].scene, [line.id for line in (*situation.recent, *situation.latest)]
+    scene, in_view = situation.latest[-1].scene, [line.id for line in situation.in_view]
     earlier = situation.gate.messages(
         db, _OUT_OF_VIEW, LASTING, order=NEWEST_FIRST, limit=_SCENE_LINES, scene=scene, in_view=in_view
     )
@@ -112,11 +115,7 @@ def _scene(db: Connection, situation: Situation) -> list[Afterglow]:
 
 
 def _overused(situation: Situation) -> list[str]:
-    lines: Sequence[Message] = [*situation.recent, *situation.latest]
-    own = [line.text for line in lines if _is_own(situation, line)]
-    others = [f"{line.speaker.name} {line.text}" for line in lines if not _is_own(situation, line)]
+    lines = situation.in_view
+    own = [line.text for line in lines if situation.is_own(line)]
+    others = [f"{line.speaker.name} {line.text}" for line in lines if not situation.is_own(line)]
     return tics.overused(own, others)
-
-
-def _is_own(situation: Situation, line: Message) -> bool:
-    return line.speaker.character == situation.gate.mind.character

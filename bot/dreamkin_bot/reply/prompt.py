@@ -8,7 +8,7 @@ from itertools import groupby
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.window import LINE_TOKENS
 from dreamkin_memory.protocols import Turn
-from dreamkin_memory.quoting import clip, quote, spell_date
+from dreamkin_memory.quoting import clip, quote
 from dreamkin_memory.recall.manner import asks_to_remember
 from dreamkin_memory.records import Message
 
@@ -16,7 +16,7 @@ IN_PRIVATE = "You are chatting by text, in private, with {person}."
 BRIEFLY_IN_A_GROUP = 'You are in a group chat. What others write reaches you as Name: "their words".'
 IN_A_GROUP = """\
 You are in a group chat. What others write reaches you as Name: "their words". Only the name outside the \
-quotation marks says who is speaking, and Sam (2) is not the same person as Sam."""
+quotation marks says who is speaking, and a name with (2) after it is a second person of that name."""
 
 RULES = """\
 Write only your own next message, with no name in front and no narration. Answer in the language that you \
@@ -40,11 +40,16 @@ _LONG_PAUSE = timedelta(hours=6)
 
 
 def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, ...]:
-    turns = [_turn(situation, line, LINE_TOKENS) for line in situation.recent]
+    meanwhile = _meanwhile(situation)
+    earlier = [line for line in situation.recent if line not in meanwhile]
+    turns = _history(situation, earlier)
     if turns and turns[0].role == "assistant":  # some chat templates insist that the user speaks first
         turns.insert(0, Turn("user", "…"))
     share = max(situation.budget.latest // len(situation.latest), 20)
-    latest = "\n".join(_turn(situation, line, share).text for line in situation.latest)
+    latest = "\n".join(
+        _turn(situation, line, LINE_TOKENS if line in meanwhile else share).text
+        for line in sorted([*situation.latest, *meanwhile], key=lambda line: line.id)
+    )
     system = _system(situation, briefings)
     notes = [note for briefing in briefings for note in briefing.notes]
     if situation.brief:  # a small model copies whatever stands beside the message that it answers
@@ -52,9 +57,34 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
         if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
             latest = f"{_plain(situation.person)} asks: {quote(latest)}"
     else:
-        latest = "\n".join(["<notes>", *_present(situation), *map(_plain, notes), "</notes>", "", latest])
+        present = _present(situation, earlier)
+        if meanwhile:
+            present.append(f"You are answering {quote(_plain(situation.latest[-1].speaker.name))}.")
+        latest = "\n".join(["<notes>", *present, *map(_plain, notes), "</notes>", "", latest])
     runs = groupby([*turns, Turn("user", latest)], lambda turn: turn.role)
     return Turn("system", system), *(Turn(role, "\n".join(turn.text for turn in run)) for role, run in runs)
+
+
+def _meanwhile(situation: Situation) -> list[Message]:
+    """What others have said since the message to be answered. A small model answers whatever comes last."""
+    if situation.brief:
+        return []
+    first = situation.latest[0]
+    return [
+        line
+        for line in situation.recent
+        if line.id > first.id and line.place == first.place and not situation.is_own(line)
+    ]
+
+
+def _history(situation: Situation, lines: Sequence[Message]) -> list[Turn]:
+    """Each long pause is marked, or "tomorrow" in last week's lines would be read as tomorrow."""
+    turns = []
+    for before, line in zip([None, *lines], lines, strict=False):
+        if before and not situation.brief and (pause := _pause(situation, before, line)):
+            turns.append(Turn("user", f"<notes>{pause}</notes>"))
+        turns.append(_turn(situation, line, LINE_TOKENS))
+    return turns
 
 
 def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
@@ -77,7 +107,7 @@ def _company(situation: Situation) -> str:
 
 def _turn(situation: Situation, line: Message, budget: int) -> Turn:
     text = _plain(clip(line.text, budget))
-    if line.speaker.character == situation.gate.mind.character:
+    if situation.is_own(line):
         return Turn("assistant", text)
     about = _replying_to(situation, line)
     if situation.person and line.speaker.person:
@@ -87,22 +117,24 @@ def _turn(situation: Situation, line: Message, budget: int) -> Turn:
 
 def _replying_to(situation: Situation, line: Message) -> str:
     """Only what came through the gate is quoted, never the copy that a platform sends with a reply."""
-    quoted = next((each for each in (*situation.recent, *situation.latest) if each.id == line.quoted), None)
+    quoted = next((each for each in situation.in_view if each.id == line.quoted), None)
     if quoted is None:
         return ""
-    own = quoted.speaker.character == situation.gate.mind.character
+    own = situation.is_own(quoted)
     return _plain(
         f"(replying to {'you' if own else quoted.speaker.name}, {quote(clip(quoted.text, _QUOTE_TOKENS))})"
     )
 
 
-def _present(situation: Situation) -> list[str]:
-    now = situation.now.astimezone(situation.zone)
-    notes = [f"It is {now:%A} {spell_date(now)}, {now:%H:%M}."]
-    if situation.recent and situation.latest[0].said_at - situation.recent[-1].said_at > _LONG_PAUSE:
-        before = situation.recent[-1].said_at.astimezone(situation.zone)
-        notes.append(f"The conversation above ended on {spell_date(before)}, at {before:%H:%M}.")
-    return notes
+def _present(situation: Situation, earlier: Sequence[Message]) -> list[str]:
+    pause = _pause(situation, earlier[-1], situation.latest[0]) if earlier else None
+    return [f"It is {situation.spell(situation.now)}.", *filter(None, [pause])]
+
+
+def _pause(situation: Situation, before: Message, after: Message) -> str | None:
+    if after.said_at - before.said_at <= _LONG_PAUSE:
+        return None
+    return f"The conversation above ended on {situation.spell(before.said_at)}."
 
 
 def _plain(text: str) -> str:

@@ -12,8 +12,7 @@ _PASSAGE_TOKENS = 220
 
 
 def reading(installation: Installation, situation: Situation) -> Briefing:
-    query = "\n".join(line.text for line in situation.latest)
-    return passages(installation, situation, query, limit=1 if situation.brief else 2, asked=False)
+    return passages(installation, situation, situation.said, limit=1 if situation.brief else 2, asked=False)
 
 
 def passages(
@@ -24,13 +23,7 @@ def passages(
         library = library_of(db, situation.gate.mind.character)
     if library is None:
         return Briefing()
-    gate = inner_gate(library)
-    index = installation.index
-    found = (
-        recall(index, gate, query, limit=limit)
-        if asked
-        else recall(index, gate, query, limit=limit, floor=FLOOR)
-    )
+    found = recall(installation.index, inner_gate(library), query, limit=limit, floor=-1 if asked else FLOOR)
     read = [(each.item.about or "", each.item.text) for each in found if isinstance(each.item, Memory)]
     return Briefing(
         notes=[

@@ -25,7 +25,7 @@ def word_item(
     """The line, and every item that it quotes. `question` is what a message was the answer to."""
     item, budget = found.item, min(_ITEM_TOKENS, situation.budget.recalled // 2)
     if isinstance(item, Message):
-        own = item.speaker.character == situation.gate.mind.character
+        own = situation.is_own(item)
         speaker = "you" if own else item.speaker.name
         asked = f", after the question {quote(clip(question.text, _ASIDE_TOKENS))}," if question else ""
         day = spell_date(item.local_time(situation.zone))
@@ -41,17 +41,24 @@ def word_item(
     origin = f"{clear.told_by} told you" if clear.told_by else _ORIGINS[item.provenance]
     if item.told_by and not clear.told_by:
         origin = "you forget who told you"
-    remarks = ["only a guess of yours" if item.form is Form.WONDERING else origin, *_standing(item)]
-    dated = f"From {spell_date(item.said_at.astimezone(situation.zone))}" if found.sources else "From before"
-    line = f"{dated} ({'; '.join(remarks)}): {text}"
+    day = spell_date(item.said_at.astimezone(situation.zone)) if found.sources else "before"
+    remarks = ["only a guess of yours" if item.form is Form.WONDERING else origin, *_timing(item, day)]
+    line = f"From {day} ({'; '.join(remarks)}): {text}"
     for old in found.past[:1]:
-        line += f" Before that, and no longer true: {quote(clip(old.text, _ASIDE_TOKENS))}"
+        line += f" Before that, and {outdated(old)}: {quote(clip(old.text, _ASIDE_TOKENS))}"
     return line, [item, *found.past[:1]]
 
 
-def _standing(memory: Memory) -> list[str]:
+def outdated(past: Memory) -> str:
+    """An interview that has led to a job was not untrue."""
+    return "now over or changed" if past.kind is MemoryKind.GOAL else "no longer true"
+
+
+def _timing(memory: Memory, day: str) -> list[str]:
+    """`day` is given already, and so is any date in the text."""
     if memory.kind is not MemoryKind.GOAL:
-        return [f"it dates to {str(memory.when).partition(' ')[2]}"] if memory.when else []
+        date = str(memory.when).partition(" ")[2]
+        return [f"it dates to {date}"] if memory.when and date != day and date not in memory.text else []
     if memory.outcome in (Outcome.DONE, Outcome.DROPPED):
         return [f"since {memory.outcome}"]
     return [f"due {memory.when}" if memory.when else "still open"]

@@ -18,11 +18,11 @@ from dreamkin_memory.recall import Recollection
 from dreamkin_memory.recall.callbacks import choose_callback, note_callbacks, read_cooldowns, voiced_in
 from dreamkin_memory.recall.manner import asks_to_remember, is_question, topics
 from dreamkin_memory.recall.restraint import Talk, come_to_mind
-from dreamkin_memory.records import Memory, Message
+from dreamkin_memory.records import Memory, MemoryKind, Message
 
 PLAIN = "You remember:"
 ASKED = "You remember these. Use whatever answers the question, and leave the rest unsaid:"
-BACKGROUND = "Background. Let it shape your answer, but do not bring it up:"
+BACKGROUND = "Background. Let it shape your answer, but bring it up only if you are asked:"
 CALLBACK = "If it fits naturally, you may bring up this one thing:"
 BLANK = "You have no memory of what you are being asked about. Say so, and do not guess."
 UNSURE = "Nothing that you remember names what you are being asked about. If it is not here, say so."
@@ -40,12 +40,19 @@ class _Note:
     shown: Sequence[Message | Memory]
 
 
-def recollection(installation: Installation, situation: Situation) -> Briefing:
+def recollection(
+    installation: Installation, situation: Situation, at_hand: Sequence[Briefing] = ()
+) -> Briefing:
+    """Whatever is `at_hand` is in the prompt already, so it is not given twice, and is no blank."""
     mind, now = situation.gate.mind, situation.now
     talk = Talk(situation.recent, situation.latest, now.astimezone(situation.zone))
     found = come_to_mind(installation.index, situation.gate, talk, situation.budget.recalled_count)
+    given = [source.item for each in at_hand for source in each.sources if source.role is Role.RECALLED]
+    known = [item.text for item in given if isinstance(item, Memory) and item.kind is not MemoryKind.LESSON]
+    given_ids = {item.id for item in given}
+    found = [each for each in found if each.item.id not in given_ids]
     if not found:
-        return Briefing(notes=_blank(situation, talk, []))
+        return Briefing(notes=_blank(situation, talk, known))
     rest = timedelta(days=installation.settings.recall.cooldown_days)
     with installation.store.reading() as db:
         cooldowns = read_cooldowns(db, mind, now, rest)
@@ -71,7 +78,7 @@ def recollection(installation: Installation, situation: Situation) -> Briefing:
         notes=[
             *_section(heading, [note for note in notes if note.found is not callback]),
             *_section(CALLBACK, [note for note in notes if note.found is callback]),
-            *_blank(situation, talk, notes),
+            *_blank(situation, talk, [*known, *(note.line for note in notes)]),
         ],
         sources=[Source(item, Role.RECALLED) for note in notes for item in note.shown],
         remarks=["One recalled item was offered as a callback."] if callback else [],
@@ -103,14 +110,14 @@ def _section(heading: str, notes: Sequence[_Note]) -> list[str]:
     return [heading, *(f"- {note.line}" for note in notes)] if notes else []
 
 
-def _blank(situation: Situation, talk: Talk, notes: Sequence[_Note]) -> list[str]:
+def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     """Said when the character is asked to remember a thing that is nowhere before it."""
     if not asks_to_remember(talk.said):
         return []
     person = situation.latest[-1].speaker.name
     wanted = set(topics(talk.said, (person, situation.gate.mind.name))) - _ANY_QUESTION
     told = [line.text for line in situation.recent if not is_question(line.text)]
-    before_it = [*told, *(note.line for note in notes), situation.summary.text if situation.summary else ""]
+    before_it = [*told, *known, situation.summary.text if situation.summary else ""]
     if not wanted or any(not wanted.isdisjoint(terms(text)) for text in before_it):
         return []
     unsure, blank = (PLAIN_UNSURE, PLAIN_BLANK) if situation.brief else (UNSURE, BLANK)

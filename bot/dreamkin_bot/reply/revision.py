@@ -59,7 +59,7 @@ async def write_with_care(writer: Writer, care: str) -> Accepted:
 
 def grounds_of(writer: Writer) -> Grounds:
     situation = writer.situation
-    lines = [*situation.recent, *situation.latest]
+    lines = situation.in_view
     me = situation.gate.mind
     known = [*(line.text for line in situation.recent), situation.summary.text if situation.summary else ""]
     names = {me.name, *(line.speaker.name for line in lines)}
@@ -68,11 +68,11 @@ def grounds_of(writer: Writer) -> Grounds:
         remembered = any(source.role is Role.RECALLED for source in briefing.sources)
         (known if remembered else besides).extend([*briefing.standing, *briefing.notes])
     return Grounds(
-        asked="\n".join(line.text for line in situation.latest),
+        asked=situation.said,
         known="\n".join(known),
         names=names,
         others=names - {me.name},
-        own_lines=[line.text for line in lines if line.speaker.character == me.character][-_OWN_LINES:],
+        own_lines=[line.text for line in lines if situation.is_own(line)][-_OWN_LINES:],
         besides="\n".join(besides),
     )
 

@@ -38,7 +38,7 @@ def read_situation(
         gate=gate,
         place=place,
         person=person.name if person else None,
-        summary=window.summary,
+        summary=gate.summary(db, earlier[0].place) if earlier else window.summary,
         recent=[*out_of_view, *recent],
         latest=latest,
         now=installation.clock(),

@@ -27,6 +27,20 @@ TASK = """\
 Write the summary anew, in at most {words} words of plain prose. Say who said what. Keep what is still open, \
 and let go of small talk. Add nothing that was not said."""
 
+# Given the task above, a small model copies the lines. It does follow a worked example.
+BRIEF_PROMPT = "Keep a running summary of a chat, in two or three short sentences of your own."
+BRIEF_EXAMPLE = (
+    """\
+So far: Mia has a new flat.
+
+Mia: hi again
+Bo: Hello! How is the flat?
+Mia: cold, the boiler broke and my landlord won't answer
+Bo: Oh no. Try writing to him.
+Mia: ok will do""",
+    "Mia has a new flat, and its boiler broke. Bo told Mia to write to the landlord.",
+)
+
 
 @dataclass(frozen=True)
 class Folding:
@@ -53,16 +67,33 @@ async def keep_summaries(
     """Each mind's lines are read just before its call, so that none erased meanwhile reaches the model."""
     for mind in cast:
         for due in await store.read(foldings, installation, [mind], place):
-            completion = await installation.model.complete(_request(mind, due.earlier, due.lines, due.budget))
+            turns = _brief_turns(due) if installation.model.small else _turns(due)
+            completion = await installation.model.complete(
+                Request("summary", turns, max_tokens=due.budget.summary, temperature=0.2, circle=mind.circle)
+            )
             text = whole_sentences(completion.text) if completion.cut_off else completion.text
             with suppress(StaleSourceError):  # a line was erased meanwhile; the next reply folds the rest
                 await store.write(extend_summary, mind, due.earlier, due.lines, text)
 
 
-def _request(mind: Mind, earlier: Summary | None, lines: Sequence[Message], budget: Budget) -> Request:
-    said = "\n".join(f"{line.speaker.name}: {quote(clip(line.text, LINE_TOKENS))}" for line in lines)
-    sections = [f"New lines:\n{said}", TASK.format(words=budget.summary // 2)]
-    if earlier:
-        sections.insert(0, f"The summary so far: {quote(clip(earlier.text, budget.summary))}")
-    turns = (Turn("system", PROMPT.format(name=mind.name)), Turn("user", "\n\n".join(sections)))
-    return Request("summary", turns, max_tokens=budget.summary, temperature=0.2, circle=mind.circle)
+def _turns(due: Folding) -> tuple[Turn, ...]:
+    said = "\n".join(f"{line.speaker.name}: {quote(clip(line.text, LINE_TOKENS))}" for line in due.lines)
+    sections = [f"New lines:\n{said}", TASK.format(words=due.budget.summary // 2)]
+    if due.earlier:
+        sections.insert(0, f"The summary so far: {quote(clip(due.earlier.text, due.budget.summary))}")
+    return Turn("system", PROMPT.format(name=due.mind.name)), Turn("user", "\n\n".join(sections))
+
+
+def _brief_turns(due: Folding) -> tuple[Turn, ...]:
+    def flat(text: str, budget: int) -> str:
+        return clip(" ".join(text.split()), budget)
+
+    said = "\n".join(f"{line.speaker.name}: {flat(line.text, LINE_TOKENS)}" for line in due.lines)
+    so_far = flat(due.earlier.text, due.budget.summary) if due.earlier else "nothing."
+    shown, answer = BRIEF_EXAMPLE
+    return (
+        Turn("system", BRIEF_PROMPT),
+        Turn("user", shown),
+        Turn("assistant", answer),
+        Turn("user", f"So far: {so_far}\n\n{said}"),
+    )

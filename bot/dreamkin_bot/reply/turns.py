@@ -57,6 +57,13 @@ def named_in(text: str, cast: Sequence[Mind]) -> list[Mind]:
     return sorted(found, key=found.__getitem__)
 
 
+def speaks_to(text: str, name: str) -> bool:
+    """The name is in a question, or is set off as one calls someone. "According to Wren" is not for Wren."""
+    name = regex.escape(name)
+    calling = rf"(?:^|[\p{{P}}\n])\s*(?:(?:hey|hi|hello|oh|and|so|thanks) )?{name}\s*(?:[^\w\s'’]|$)"
+    return bool(regex.search(rf"(?i){calling}|@{name}|{name}[^.!?\n]{{0,300}}[?？]", text))
+
+
 def who_answers(
     db: Connection,
     settings: GroupSettings,
@@ -96,8 +103,8 @@ def who_answers(
 def who_answers_back(
     db: Connection, settings: GroupSettings, place: Place, others: Sequence[Mind], text: str
 ) -> list[Mind]:
-    """The first whom a character or a bot names, until they have gone on long enough without any person."""
-    named = named_in(text, others)[:1]
+    """The first whom a character or a bot speaks to, until they have gone on long enough with no person."""
+    named = [mind for mind in named_in(text, others) if speaks_to(text, mind.name)][:1]
     if not named:
         return []
     here = messages.c.place_id == place.id

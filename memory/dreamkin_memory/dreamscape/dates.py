@@ -4,7 +4,7 @@ It reads English only: a model that dreams in another language gives the phrase 
 """
 
 import calendar
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
@@ -12,6 +12,7 @@ import regex
 from dateutil.relativedelta import relativedelta
 
 from dreamkin_memory.dreamscape.grounding import NUMBER_WORDS
+from dreamkin_memory.quoting import spell_date
 from dreamkin_memory.records import Span, When
 
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -76,10 +77,18 @@ def _dated(parts: Parts, today: date, ahead: bool) -> When:
     return When(day, span)
 
 
-Rule = tuple[regex.Pattern[str], Callable[[Parts, date, bool], When]]
+def _coming(parts: Parts, today: date, ahead: bool) -> When | None:
+    """Only a plan's "the 20th" is sure to be the next one."""
+    day = int(parts["day"])
+    month = today.replace(day=1) + relativedelta(months=day < today.day)
+    return When(month.replace(day=day)) if ahead else None
 
 
-def _rule(pattern: str, reader: Callable[[Parts, date, bool], When]) -> Rule:
+Reader = Callable[[Parts, date, bool], When | None]
+Rule = tuple[regex.Pattern[str], Reader]
+
+
+def _rule(pattern: str, reader: Reader) -> Rule:
     return regex.compile(rf"\b(?:{pattern})\b(?!['’])", regex.IGNORECASE), reader
 
 
@@ -94,6 +103,7 @@ _ABSOLUTE = (
     _rule(rf"{_YEAR}-(?P<number>\d\d)-(?P<day>\d\d)", _dated),
     _rule(rf"(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})(?:,? {_YEAR})?", _dated),
     _rule(rf"(?:(?P<step>last|next) )?{_MONTH}(?: {_YEAR})?|{_YEAR}", _dated),
+    _rule(r"the (?P<day>\d{1,2})(?:st|nd|rd|th)(?! \w)", _coming),
 )
 _PREPOSITION = regex.compile(r"\b(?:since|until|by|from|for|before|after|of) $", regex.IGNORECASE)
 
@@ -125,3 +135,26 @@ def pin_down(text: str, phrase: str, when: When) -> str:
         return text if english else f"{before}{found[0]} ({when.day.isoformat()[:digits]}){after}"
     spelt = str(when).partition(" ")[2] if _PREPOSITION.search(before) else str(when)
     return before + (spelt if before else spelt[0].upper() + spelt[1:]) + after
+
+
+def pin_all_down(text: str, today: date) -> str:
+    """With a date for each relative phrase, up to any that could lie either side of today."""
+    while (phrase := relative_phrase(text)) and (when := resolve(phrase, today, ahead=True)):
+        if when != resolve(phrase, today, ahead=False) or text == (dated := pin_down(text, phrase, when)):
+            break
+        text = dated
+    return text
+
+
+def without_dates(text: str, days: Sequence[date]) -> str:
+    """Dates that code has resolved count as said."""
+    for day in set(days):
+        spellings = (
+            spell_date(day),
+            f"{day:%B} {day.day}, {day.year}",
+            day.isoformat(),
+            f"{day.day} {day:%B}",
+        )
+        for spelling in (*spellings, f"{day:%B %Y}", str(day.year)):
+            text = regex.sub(rf"\b{spelling}\b", "then", text)
+    return text

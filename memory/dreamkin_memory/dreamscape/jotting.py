@@ -35,7 +35,9 @@ MOST_LINES = 8
 _OF_ONESELF = regex.compile(r"(?i)\b(?:i|im|ive|my|we|our)\b")
 _PASSING = regex.compile(
     r"(?i)\b(?:right now|brb|gotta|tired|sleepy|bored|hungry"
-    r"|i['’]ll|i (?:guess|hope|mean|see|agree)|my bad)\b"
+    r"|i['’]ll|i (?:guess|hope|mean|see|agree)|my bad"
+    r"|(?:i|we)(?:['’]d| had)? (?:\w+ly )?(?:should(?! be\b)|better|ought)"
+    r"|(?:off|going|heading) to (?:bed|sleep)|(?:need|have|got) to (?:go|run|sleep|get some sleep)\W*$)\b"
 )
 _GAME = regex.compile(r"(?i)\b(?:pretend|role-?play)")
 _VITAL = regex.compile(r"(?i)\b(?:called|named?|allerg|diagnos|asthma|diabet|epilep|pregnan|medication)")

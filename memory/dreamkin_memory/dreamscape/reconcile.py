@@ -125,7 +125,8 @@ def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliatio
 def _show(note: Belief) -> str:
     what = " ".join(filter(None, ["held" if isinstance(note, Memory) else "NEW", note.outcome, note.kind]))
     teller = f" by {note.told_by}" if note.told_by else ""
-    return f"{what}, said on {spell_date(note.said_at)}{teller}: {quote(note.text)}"
+    due = f", due {note.when}" if note.when and note.outcome is Outcome.OPEN else ""
+    return f"{what}, said on {spell_date(note.said_at)}{teller}{due}: {quote(note.text)}"
 
 
 def _by_rule(case: Case) -> list[tuple[Move, Kin]]:

@@ -7,7 +7,7 @@ from datetime import date
 import regex
 
 from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
-from dreamkin_memory.dreamscape.dates import pin_down, relative_phrase, resolve
+from dreamkin_memory.dreamscape.dates import pin_all_down, pin_down, relative_phrase, resolve, without_dates
 from dreamkin_memory.dreamscape.grounding import (
     bare,
     calls,
@@ -22,7 +22,7 @@ from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import name_key
-from dreamkin_memory.quoting import spell_date, tokens
+from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import MemoryKind, Message, Outcome, Provenance, When
 from dreamkin_memory.words import content_words
 
@@ -95,7 +95,7 @@ def _claim(claim: ProposedFact | ProposedGoal, line: Message, reading: _Reading)
         and bare(claim.quote) in bare(line.text)
         and draws_on(text, line.text, besides=given)
         and not inventions(
-            _undated(text, [today, when.day if when else today]), f"{line.text} {given}", reading.listed
+            without_dates(text, [today, when.day if when else today]), f"{line.text} {given}", reading.listed
         )
         and not _UNNAMED.search(text)
         and not _copied(text, line, of_another=about is not None and not firsthand)
@@ -162,7 +162,7 @@ def _episode(
         episode.significance > 1
         and tokens(text) <= LONGEST
         and draws_on(text, said, besides=given)
-        and not inventions(_undated(text, days), f"{said} {given}", reading.listed)
+        and not inventions(without_dates(text, days), f"{said} {given}", reading.listed)
         and not any(_copied(text, line, of_another=False) for line in scene)
     ):
         return None
@@ -170,7 +170,7 @@ def _episode(
     whole = " ".join(line.text for line in scene)
     return Impression(
         MemoryKind.EPISODE,
-        _dated(text, days[0]),
+        pin_all_down(text, days[0]),
         scene,
         Provenance.WITNESSED,
         confidence=1.0,
@@ -196,29 +196,6 @@ def _when(
         phrase = english = next((each for each in found if each and bare(each) in bare(line.text)), "")
     ahead = claim.outcome is Outcome.OPEN if isinstance(claim, ProposedGoal) else bool(_TO_COME.search(text))
     return phrase, resolve(english, today, ahead=ahead)
-
-
-def _dated(text: str, today: date) -> str:
-    """With a date for each relative phrase, up to any that could lie either side of today."""
-    while (phrase := relative_phrase(text)) and (when := resolve(phrase, today, ahead=True)):
-        if when != resolve(phrase, today, ahead=False) or text == (dated := pin_down(text, phrase, when)):
-            break
-        text = dated
-    return text
-
-
-def _undated(text: str, days: Sequence[date]) -> str:
-    """Dates that code has resolved count as said."""
-    for day in set(days):
-        spellings = (
-            spell_date(day),
-            f"{day:%B} {day.day}, {day.year}",
-            day.isoformat(),
-            f"{day.day} {day:%B}",
-        )
-        for spelling in (*spellings, f"{day:%B %Y}", str(day.year)):
-            text = regex.sub(rf"\b{spelling}\b", "then", text)
-    return text
 
 
 def _copied(text: str, line: Message, *, of_another: bool) -> bool:

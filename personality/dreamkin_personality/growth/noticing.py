@@ -14,7 +14,7 @@ from dreamkin_personality.dials import Dial, in_words
 from dreamkin_personality.growth.persona import Persona
 from dreamkin_personality.growth.steps import Aspect, Edit, Sign, Step, Weight
 from dreamkin_personality.growth.traits import traits
-from dreamkin_personality.portrayal import sketch
+from dreamkin_personality.portrayal import run_on, sketch
 
 LINE_TOKENS = 150
 _TRAITS_SHOWN = 12  # of each aspect
@@ -128,7 +128,7 @@ def noticing(view: View) -> tuple[Turn, ...]:
         for aim, step in view.persona.aims.items()
     ]
     sections = [
-        f"What never changes: {quote('; '.join([sketch(character, 200), *(each.text for each in firmest)]))}",
+        f"What never changes: {quote(run_on([sketch(character, 200), *(each.text for each in firmest)]))}",
         f"Usual manner: {in_words(character.dials) or 'unremarkable'}.",
         _numbered("Traits", [f"{aspect}: {quote(clip(trait, 80))}" for aspect, trait in view.traits]),
         _numbered("Leanings", [spell_edit(sign.body.edit) for sign in view.leanings]),

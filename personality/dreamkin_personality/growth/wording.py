@@ -4,11 +4,11 @@ from difflib import SequenceMatcher
 
 import regex
 
+from dreamkin_memory.dreamscape.grounding import bare, inventions
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.words import content_words, words
 from dreamkin_personality.growth.orders import is_order
 
-_NAME_OR_NUMBER = regex.compile(r"(?<!(?:^|[.!?:\"“])\s*)\b\p{Lu}\w*|\d+")
 _NEGATIONS = frozenset(words("no not never t less nothing dislike"))
 _MARKUP = regex.compile(r"[<>`]|\{\{(?!user\}\})|https?:")
 
@@ -18,15 +18,13 @@ def tidy(text: str | None) -> str:
 
 
 def quoted_from(quote: str, line: str) -> bool:
-    """Letters and digits alone are compared: models change case and punctuation when they copy."""
-    return bool(words(quote)) and _bare(quote) in _bare(line)
+    return bool(words(quote)) and bare(quote) in bare(line)
 
 
 def is_sound(text: str, given: str, budget: int) -> bool:
     """Whether a text is short, plain, no order, and adds no name or number to what the model was given."""
-    named = set(content_words(" ".join(_NAME_OR_NUMBER.findall(text))))
     plain = not _MARKUP.search(text) and not is_order(regex.sub(r"(?i)\b(now|no longer) ", "", text))
-    return len(words(text)) >= 3 and tokens(text) <= budget and plain and named <= set(words(given))
+    return len(words(text)) >= 3 and tokens(text) <= budget and plain and not inventions(text, given)
 
 
 def alike(one: str, other: str) -> bool:
@@ -34,7 +32,3 @@ def alike(one: str, other: str) -> bool:
     these, those = words(one), words(other)
     agreeing = _NEGATIONS.intersection(these) == _NEGATIONS.intersection(those)
     return agreeing and SequenceMatcher(None, content_words(one), content_words(other)).ratio() > 0.8
-
-
-def _bare(text: str) -> str:
-    return "".join(regex.findall(r"\w", text.casefold()))

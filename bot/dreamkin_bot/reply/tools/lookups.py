@@ -8,7 +8,7 @@ from pydantic import Field
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.reading import passages
-from dreamkin_bot.reply.recalled_lines import word_item
+from dreamkin_bot.reply.recalled_lines import outdated, word_item
 from dreamkin_bot.reply.tools.tool import Tool
 from dreamkin_memory.access import LASTING
 from dreamkin_memory.derivation import Role, Source
@@ -16,7 +16,7 @@ from dreamkin_memory.graph.reading import all_about, connection
 from dreamkin_memory.memories import ACTIVE
 from dreamkin_memory.people import name_key
 from dreamkin_memory.places import cast_of
-from dreamkin_memory.quoting import quote, spell_date, tokens
+from dreamkin_memory.quoting import quote, tokens
 from dreamkin_memory.recall import FLOOR, Context, Recollection, recall
 from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store.tables.items import derivations
@@ -40,7 +40,7 @@ class Search(Tool):
     until: date | None = Field(None, description="YYYY-MM-DD")
 
     def run(self, installation: Installation, situation: Situation) -> Briefing:
-        in_view = {line.id for line in (*situation.recent, *situation.latest)}
+        in_view = {line.id for line in situation.in_view}
 
         def wanted(item: Message | Memory) -> bool:
             day = item.said_at.astimezone(situation.zone).date()
@@ -49,7 +49,8 @@ class Search(Tool):
             return by_them and item.id not in in_view and (self.since or day) <= day <= (self.until or day)
 
         if not self.query:
-            return _listed(situation, list(filter(wanted, self._latest(installation, situation)))[:_SHOWN])
+            latest = list(filter(wanted, self._latest(installation, situation)))
+            return _listed(installation, situation, latest[:_SHOWN])
         context = Context(
             now=situation.now.astimezone(situation.zone), asker=situation.latest[-1].speaker.person
         )
@@ -86,7 +87,7 @@ class LookUp(Tool):
         if dossier is None:  # it may have been talked of and not yet dreamt
             return Briefing(notes=["There is no record under that name. Try search."])
         weightiest = sorted(dossier.memories, key=lambda each: (each.active, each.significance), reverse=True)
-        return _listed(situation, weightiest)
+        return _listed(installation, situation, weightiest)
 
 
 class Connection(Tool):
@@ -99,7 +100,8 @@ class Connection(Tool):
 
     def run(self, installation: Installation, situation: Situation) -> Briefing:
         with installation.store.reading() as db:
-            return _listed(situation, connection(db, situation.gate, self.one, self.other))
+            chain = connection(db, situation.gate, self.one, self.other)
+        return _listed(installation, situation, chain)
 
 
 class AboutSpeaker(Tool):
@@ -114,7 +116,7 @@ class AboutSpeaker(Tool):
         order = [memories.c.significance.desc(), memories.c.said_at.desc()]
         with installation.store.reading() as db:
             found = situation.gate.memories(db, ACTIVE, memories.c.id.in_(told), order=order, limit=30)
-        return _listed(situation, found)
+        return _listed(installation, situation, found)
 
 
 class SearchBooks(Tool):
@@ -137,11 +139,10 @@ class Present(Tool):
     def run(self, installation: Installation, situation: Situation) -> Briefing:
         with installation.store.reading() as db:
             cast = [mind.name for mind in cast_of(db, situation.place)]
-        now = situation.now.astimezone(situation.zone)
-        people = {line.speaker.name for line in (*situation.recent, *situation.latest) if line.speaker.person}
+        people = {line.speaker.name for line in situation.in_view if line.speaker.person}
         return Briefing(
             notes=[
-                f"It is {now:%A} {spell_date(now)}, {now:%H:%M} ({situation.zone}).",
+                f"It is {situation.spell(situation.now)} ({situation.zone}).",
                 f"This is {'a private chat' if situation.person else 'a group'}.",
                 f"Characters present: {', '.join(cast)}.",
                 f"People who have spoken lately: {', '.join(map(quote, sorted(people)))}.",
@@ -149,8 +150,11 @@ class Present(Tool):
         )
 
 
-def _listed(situation: Situation, items: Sequence[Message | Memory]) -> Briefing:
-    return _results(situation, [Recollection(item, (), 0) for item in items])
+def _listed(installation: Installation, situation: Situation, items: Sequence[Message | Memory]) -> Briefing:
+    """A memory is dated only if it has sources: a seeded one was never said."""
+    with installation.store.reading() as db:
+        behind = situation.gate.sources(db, [item.id for item in items if isinstance(item, Memory)])
+    return _results(situation, [Recollection(item, tuple(behind.get(item.id, ())), 0) for item in items])
 
 
 def _results(situation: Situation, found: Sequence[Recollection]) -> Briefing:
@@ -161,7 +165,8 @@ def _results(situation: Situation, found: Sequence[Recollection]) -> Briefing:
             notes.append(f"There are {len(found) - len(notes)} more. Search to narrow them down.")
             break
         line, shown = word_item(situation, each, None, blur=False)  # what is looked up comes back whole
-        past = isinstance(each.item, Memory) and each.item.superseded_by
-        notes.append(f"- No longer true. {line}" if past else f"- {line}")
+        if isinstance(each.item, Memory) and each.item.superseded_by:
+            line = f"{outdated(each.item).capitalize()}. {line}"
+        notes.append(f"- {line}")
         sources += [Source(item, Role.RECALLED) for item in shown]
     return Briefing(notes=notes or [NOTHING], sources=sources)

@@ -23,8 +23,7 @@ class TakeNote(Tool):
 
     def run(self, installation: Installation, situation: Situation) -> Briefing:
         """The note cites the line that bears it out, and is kept only together with the reply."""
-        spoken = (*situation.recent, *situation.latest)
-        told = [line for line in spoken if line.speaker.person and line.consent is Consent.GIVEN]
+        told = [line for line in situation.in_view if line.speaker.person and line.consent is Consent.GIVEN]
         shared = {
             line: distinctive_words(line.text) & distinctive_words(self.note) for line in reversed(told)
         }
