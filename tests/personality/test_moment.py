@@ -23,7 +23,9 @@ def test_dials_and_mood_set_temperature_and_length_with_no_further_call(dreamkin
     dreamkin("chat --user Sam", "Hello", "My gran died")
     dreamkin("chat --user Ana --character Otto", "Hello")
 
-    wren, sad_wren, otto = (asked.body for asked in model.asked)
+    wren, sad_wren, otto = (
+        asked.body for asked in model.asked if asked.purpose != "Judgement"
+    )  # the screen's
     assert "You feel very sad" in sad_wren["messages"][-1]["content"]
     for other in (sad_wren, otto):
         assert other["temperature"] < wren["temperature"]
