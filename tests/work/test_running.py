@@ -1,17 +1,21 @@
+import asyncio
 import json
 import logging
 import os
 import signal
 import socket
 
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from dreamkin_bot.config.loading import load_settings
 from dreamkin_bot.work.failures import report
 from dreamkin_bot.work.logs import service_handler
+from dreamkin_bot.work.monitoring import monitored
 from dreamkin_bot.work.roles import Role
-from evals.fault_rig import Bot, wait_for
+from dreamkin_memory.errors import StoreError
+from evals.fault_rig import Bot, free_port, wait_for
 from tests.support.bot_api import TOKEN, BotApi
 
 
@@ -101,3 +105,20 @@ def test_a_port_that_is_taken_and_an_unknown_role_are_each_one_line(dreamkin, co
         assert "monitoring.port of its own" in dreamkin("run --role scheduler", fails=True).error
     assert "'gateway', 'worker', 'scheduler'" in dreamkin("run --role boss", fails=True).error
     assert "No platform has a token" in dreamkin("run --role gateway", fails=True).error
+
+
+async def test_health_fails_with_the_database_and_metrics_go_on_without_it(process, configure, monkeypatch):
+    configure(monitoring__port=(port := free_port()))
+    wire = process("worker")
+
+    def away():
+        raise StoreError("The database is away.")
+
+    with monitored(wire.installation, wire.dispatcher, asyncio.Event()):
+        async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
+            assert (await client.get("/health")).status_code == 200
+            monkeypatch.setattr(wire.installation.store, "reading", away)
+            health, metrics = await client.get("/health"), await client.get("/metrics")
+
+    assert (health.status_code, health.json()["faults"]) == (503, ["The database is away."])
+    assert "dreamkin_database_up 0.0" in metrics.text
