@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -166,12 +167,16 @@ def test_a_character_does_not_answer_another_who_only_mentions_it(dreamkin, mode
     assert chat.out == "Otto: It is a kitten, according to Wren.\n"
 
 
-def test_a_small_model_summarises_after_a_worked_example(dreamkin, model, configure, monkeypatch):
+def test_a_small_models_summary_is_checked_facts_and_small_talk_costs_no_call(
+    dreamkin, model, configure, monkeypatch
+):
     monkeypatch.setattr(Chat, "small", True)
     configure(reply__window=4)
+    model.Jottings = lambda asked: json.dumps({"facts": [asked.last, "Sam keeps bees.", "Sam met Rex."]})
 
-    dreamkin("chat --user Sam", "one", "two", "three")
+    dreamkin("chat --user Sam", "one", "two", "three", "four")
+    assert len(model.asked) == 4
+    assert "Earlier in this conversation" not in model.prompts()[-1]
 
-    turns = next(asked for asked in model.asked if asked.purpose == "summary").body["messages"]
-    assert [turn["role"] for turn in turns] == ["system", "user", "assistant", "user"]
-    assert "Sam: one\nWren: Mm-hm." in turns[-1]["content"]
+    dreamkin("chat --user Sam", "I keep bees", "five", "six", "seven", "eight", "nine")
+    assert 'Earlier in this conversation: "Sam keeps bees."' in model.prompts()[-1]
