@@ -18,7 +18,7 @@ from dreamkin_memory.log import Utterance, witness
 from dreamkin_memory.memories import Impression, bar, remember
 from dreamkin_memory.minds import Mind, find_mind
 from dreamkin_memory.places import Place
-from dreamkin_memory.records import Memory, MemoryKind, Message, Provenance, Speaker
+from dreamkin_memory.records import Memory, Message, Provenance, Speaker
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages, shares
 
@@ -67,5 +67,5 @@ def shared_by(db: Connection, present: Sequence[Mind], person: PersonId) -> dict
 
 
 def shareable(memory: Memory) -> bool:
-    """A lesson stays where it was taught."""
-    return memory.active and memory.kind is not MemoryKind.LESSON
+    """A lesson stays where it was taught, and the portrait would give everything away at once."""
+    return memory.active and not memory.at_hand

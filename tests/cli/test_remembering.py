@@ -128,3 +128,38 @@ def test_the_portrait_a_due_goal_and_an_open_conflict_reach_the_prompt_and_why(d
     dreamkin(DM, "hm", "so", "well")
     assert "keen on tomatoes" in model.prompts()[-1]
     assert "ask which is right" not in model.prompts()[-1]
+
+
+NEWS = "I have a kitten called Miso, and my sister is pregnant"
+
+
+def dream_of_the_news(dreamkin, model):
+    facts = ["Sam has a kitten called Miso.", "Sam's sister is pregnant.", "Sam has a sister."]
+    told = "Sam told me of the kitten, and that their sister is pregnant."
+    proposal = {
+        "facts": [{"line": 1, "quote": NEWS, "fact": fact, "significance": 2} for fact in facts],
+        "episodes": [{"scene": 1, "witness": "Wren", "episode": told, "gist": "news", "significance": 5}],
+    }
+    portrait = "Sam adores a kitten, and has a pregnant sister."
+    model.dream = lambda asked: json.dumps(proposal)
+    model.Reflection = lambda asked: json.dumps({"portrait": portrait, "insights": []})
+    dreamkin(DM, NEWS)
+    dreamkin("dream")
+
+
+def test_the_first_thing_offered_to_share_says_one_thing_and_the_portrait_is_never_offered(dreamkin, model):
+    dream_of_the_news(dreamkin, model)
+
+    offer = dreamkin("chat --group cafe --user Sam", "Hello", "/share kitten").out
+
+    assert "1. With Wren: “Sam has a kitten called Miso.”" in offer
+    assert "Sam told me of the kitten" in offer
+    assert "adores" not in offer
+
+
+def test_a_preview_names_the_other_memories_that_go_with_a_message(dreamkin, model):
+    dream_of_the_news(dreamkin, model)
+
+    preview = dreamkin(DM, "/forget Miso").out
+
+    assert "Sam has a sister." in preview.partition("go too:")[2]

@@ -13,7 +13,9 @@ ANA = Thing("Ana", ThingKind.PERSON)
 
 def tell(world, place, text, *things, ties=(), kind=MemoryKind.FACT):
     line = world.say("Sam", place, text)
-    impression = Impression(kind, text, [line], Provenance.TOLD, 0.8, 0.5, things=things, relations=ties)
+    impression = Impression(
+        kind, text, [line], Provenance.TOLD, 0.8, 0.5, told_by="Sam", things=things, relations=ties
+    )
     return remember(world.db, world.mind("Wren", place), impression), line
 
 
@@ -75,3 +77,12 @@ async def test_a_dream_fills_the_graph_but_only_with_what_was_said(installation,
 
     dossier = sam.does(lambda world, dm: all_about(world.db, world.gate("Wren", dm), "Ana"))
     assert (dossier.names, dossier.relations) == (["Ana"], [Relation("Ana", "lives in", "Leeds")])
+
+
+def test_what_someone_tells_of_themself_is_not_all_one_hop_apart(world):
+    dm, sam = world.dm("Sam"), Thing("Sam", ThingKind.PERSON)
+    sister, _ = tell(world, dm, "Sam has a sister, Ana", sam, ANA)
+    home, _ = tell(world, dm, "Ana lives in Leeds", ANA)
+    tell(world, dm, "Sam owes money", sam)
+
+    assert neighbours(world.db, world.gate("Wren", dm), [sister]) == {sister: {home}}

@@ -12,7 +12,7 @@ from dreamkin_memory.memories import ACTIVE
 from dreamkin_memory.minds import Mind, read_minds
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.recall import FLOOR, recall
-from dreamkin_memory.records import Memory, Message, Speaker
+from dreamkin_memory.records import Memory, MemoryKind, Message, Speaker
 from dreamkin_memory.sharing import MARK, confidants, share, shareable, shared_by
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.log import messages
@@ -66,6 +66,8 @@ def _candidates(call: Call, private: Mind) -> list[Message | Memory]:
             each.item
             for each in recall(call.installation.index, gate, about, limit=2 * _OFFERED, floor=FLOOR)
         ]
+        # A fact says one thing. An episode or a message may hold a secret beside what was searched for.
+        found.sort(key=lambda item: not (isinstance(item, Memory) and item.kind is MemoryKind.FACT))
     else:
         with call.installation.store.reading() as db:
             theirs = (LASTING, messages.c.person_id == call.person.id)

@@ -95,7 +95,7 @@ def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
         else _company(situation),
         BRIEF_RULES.format(person=situation.latest[-1].speaker.name) if situation.brief else RULES,
     ]
-    if situation.summary and situation.summary.text:
+    if situation.summary:
         summary = quote(_plain(clip(situation.summary.text, situation.budget.summary)))
         sections.append(f"Earlier in this conversation: {summary}")
     return "\n\n".join(sections)

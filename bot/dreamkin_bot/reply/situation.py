@@ -29,6 +29,7 @@ def read_situation(
         raise StaleSourceError
     window = read_window(db, gate, place, budget)
     earlier = [] if window.summary else lead_in(db, gate, place)
+    summary = gate.summary(db, earlier[0].place) if earlier else window.summary
     before = [line for line in (*earlier, *window.lines) if line.id not in waiting]
     recent = last_that_fit(before, budget.recent_count, budget.recent)
     quoted = {line.quoted for line in latest if line.quoted} - {line.id for line in (*recent, *latest)}
@@ -38,7 +39,7 @@ def read_situation(
         gate=gate,
         place=place,
         person=person.name if person else None,
-        summary=gate.summary(db, earlier[0].place) if earlier else window.summary,
+        summary=summary if summary and summary.text else None,  # a small model's may hold nothing
         recent=[*out_of_view, *recent],
         latest=latest,
         now=installation.clock(),

@@ -15,7 +15,7 @@ from dreamkin_memory.records import Memory, MemoryKind
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.memories import entities, memories, mentions, relations
 
-_HUB = 25  # an entity in more memories than this, such as the person themself, links nothing in particular
+_HUB = 25  # an entity in more memories than this links nothing in particular
 _LONGEST_PATH = 4
 
 _MENTIONS = select(mentions).join(memories, memories.c.id == mentions.c.memory_id)
@@ -27,7 +27,7 @@ _NARROW = (
     .having(func.count(mentions.c.memory_id.distinct()) <= _HUB)
     .correlate(None)
 )
-_ONE_HOP = _MENTIONS.where(ACTIVE, mentions.c.entity_id.in_(_NARROW))
+_ONE_HOP = _MENTIONS.add_columns(memories.c.told_by).where(ACTIVE, mentions.c.entity_id.in_(_NARROW))
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,16 @@ class Dossier:
 
 
 def neighbours(db: Connection, gate: Gate, start: Collection[ItemId]) -> dict[ItemId, set[ItemId]]:
-    """For each of some memories, the active ones that are one hop away."""
+    """For each of some memories, the active ones that are one hop away.
+
+    No hop goes through someone who tells of themself: all that they say would be next to all else.
+    """
+    rows = gate.derived(db, _ONE_HOP, memories, start=list(start))
+    tellers = {row.entity_id for row in rows if row.name == row.told_by}
     members: dict[int, set[ItemId]] = defaultdict(set)
-    for row in gate.derived(db, _ONE_HOP, memories, start=list(start)):
-        members[row.entity_id].add(row.memory_id)
+    for row in rows:
+        if row.entity_id not in tellers:
+            members[row.entity_id].add(row.memory_id)
     return {each: set().union(*(m for m in members.values() if each in m)) - {each} for each in start}
 
 

@@ -17,6 +17,7 @@ from dreamkin_bot.commands.remembering.finding import (
 )
 from dreamkin_bot.platforms import Option, Signature
 from dreamkin_memory.access import inner_gate
+from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.erasure import erase, preview
 from dreamkin_memory.forgetting import everything, minds_here, on_topic, roots_of
 from dreamkin_memory.ids import ItemId
@@ -78,6 +79,9 @@ def _preview(db: Connection, call: Call, found: Sequence[Message | Memory]) -> A
     lines = ["To be forgotten:", *show_some(find_items(db, call, roots), call.zone, _SHOWN)]
     if len(theirs) < len(found):
         lines.append("What comes from other people's words stays.")
+    besides = [item for item, kind in erasure.kinds.items() if kind is ItemKind.MEMORY and item not in roots]
+    if also := find_items(db, call, besides):
+        lines += ["", "These were made from the same words, and go too:", *show_some(also, call.zone, _SHOWN)]
     replaced = memories.c.superseded_by.in_(
         [item.id for item in found if isinstance(item, Memory) and item.active and item.id in roots]
     )
