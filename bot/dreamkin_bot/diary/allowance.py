@@ -17,7 +17,7 @@ _CROWD = 10
 
 @dataclass
 class Pace:
-    """An address is held for a minute, in memory alone."""
+    """Addresses are held in memory alone, and only the last minute's count."""
 
     a_minute: int
     _recent: deque[tuple[datetime, str]] = field(default_factory=deque)

@@ -74,7 +74,7 @@ def write_edition(folder: Path, rows: Sequence[Row]) -> None:
         db.commit()
         content = db.serialize()
     try:
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as stream:
             stream.write(content)
             stream.flush()

@@ -37,6 +37,8 @@ async def diary_open(home: Home, settings: Settings, folder: Path | None = None)
     crisis = contacts(settings.safety.helpline, settings.safety.region)
     app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.names, crisis)
     try:
+        if diary.daily_tokens:  # no visitor should have to wait for the built-in model to load
+            await asyncio.to_thread(model.start)
         async with serving(app, diary.host, diary.port, "diary", diary.proxies) as address:
             console.show(f"The public diary is at {address}")
             yield address

@@ -84,7 +84,7 @@ class Press:
         for mind in read_minds(db, minds.c.id.in_(select(publications.c.mind_id))):
             gate, chosen = inner_gate(mind), select(publications.c.item_id).filter_by(mind_id=mind.id)
             for memory in gate.memories(db, memories.c.id.in_(chosen)):
-                day = memory.said_at.astimezone(self.zone).date().isoformat()
+                day = memory.first_said_at.astimezone(self.zone).date().isoformat()
                 yield Row(mind.character, mind.name, MEMORY, memory.text, memory.id, day)
             in_order = (messages.c.said_at, messages.c.id)
             for line in gate.messages(db, messages.c.id.in_(chosen), LASTING, order=in_order):
@@ -112,5 +112,5 @@ def _let_lapse(db: Connection) -> None:
 
 
 def _dateless(row: Row) -> tuple[object, ...]:
-    """A memory's date moves when it is said again, which is no reason to take it down."""
+    """A date can move, as with the time zone, which is no reason to take a row down."""
     return row.character, row.kind, row.entry, row.speaker, row.text

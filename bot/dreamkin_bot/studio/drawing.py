@@ -9,8 +9,7 @@ from itertools import groupby
 from dreamkin_memory.graph.overview import Link, Node
 from dreamkin_personality.growth.manner import Reading
 
-WEB_WIDTH = 880
-_ROW = 42  # between names, which is why none overlaps another
+_ROW = 42  # the least between names, which is why none overlaps another
 _PLOT_LEFT, _PLOT_RIGHT, _PLOT_TOP, _PLOT_BOTTOM = 26, 276, 8, 108
 
 
@@ -24,34 +23,54 @@ class Spot:
 
 
 @dataclass(frozen=True)
+class Stroke:
+    link: Link
+    path: str
+    label: tuple[int, int] | None  # where its relation is written, if there is room
+
+
+@dataclass(frozen=True)
 class Wheel:
+    width: int
     height: int
     spots: list[Spot]
-    strokes: list[tuple[Link, str]]  # each with its path
+    strokes: list[Stroke]
 
 
-def wheel(hub: Node, rim: Sequence[Node], links: Sequence[Link]) -> Wheel:
+def wheel(hub: Node, rim: Sequence[Node], links: Sequence[Link], *, narrow: bool) -> Wheel:
     """The hub in the middle, and the rest on two arcs, with those that are linked near each other."""
     ordered = _by_kinship(rim, [link for link in links if hub not in (link.one, link.other)])
-    half = math.ceil(len(ordered) / 2)
-    height, most = max(half, 3) * _ROW + 30, max(node.memories for node in (hub, *rim))
-    middle_x, middle_y = WEB_WIDTH // 2, height // 2
+    half, most = math.ceil(len(ordered) / 2), max(node.memories for node in (hub, *rim))
+    roomy = half <= 6 and not narrow
+    width, reach, row = (360, 74, _ROW) if narrow else (880, 250, 70 if roomy else _ROW)
+    height = max(half, 2) * row + 20
+    middle_x, middle_y = width // 2, height // 2
 
     def spot(node: Node, x: float, y: float, side: int) -> Spot:
-        return Spot(node, round(x), round(y), round(6 + 10 * math.sqrt(node.memories / most)), side)
+        radius = (6 + 10 * math.sqrt(node.memories / most)) * (0.7 if narrow else 1)
+        return Spot(node, round(x), round(y), round(radius), side)
 
     spots = {hub: spot(hub, middle_x, middle_y, 0)}
     for side, arc in ((1, ordered[:half]), (-1, ordered[half:])):
         for place, node in enumerate(arc):
-            down = side * (place - (len(arc) - 1) / 2) * _ROW
-            across = 60 + 190 * math.sqrt(1 - (down / middle_y) ** 2)
+            down = side * (place - (len(arc) - 1) / 2) * row
+            across = reach * (0.3 + 0.7 * math.sqrt(1 - (down / middle_y) ** 2))
             spots[node] = spot(node, middle_x + side * across, middle_y + down, side)
-    strokes = []
+
+    strokes, labelled = [], set()
     for link in links:
-        a, b = spots[link.one], spots[link.other]
-        bend_x, bend_y = (a.x + b.x + middle_x) // 3, (a.y + b.y + middle_y) // 3
-        strokes.append((link, f"M{a.x} {a.y}Q{bend_x} {bend_y} {b.x} {b.y}"))
-    return Wheel(height, list(spots.values()), strokes)
+        a, b = sorted((spots[link.one], spots[link.other]), key=lambda each: abs(each.side))
+        x, y = (a.x + b.x) // 2, (a.y + b.y) // 2
+        label = None
+        if a.side == b.side:
+            x -= a.side * abs(a.y - b.y) // 3
+        elif a.side and abs(y - middle_y) < row:  # straight across, it would seem to pass through the hub
+            y += row * (1 if y > middle_y else -1)
+        elif not a.side and roomy and link.relation and b not in labelled:
+            label = (a.x + (b.x - a.x) * 11 // 20, a.y + (b.y - a.y) * 11 // 20 + 4)
+            labelled.add(b)
+        strokes.append(Stroke(link, f"M{a.x} {a.y}Q{x} {y} {b.x} {b.y}", label))
+    return Wheel(width, height, list(spots.values()), strokes)
 
 
 def _by_kinship(nodes: Sequence[Node], links: Sequence[Link]) -> list[Node]:

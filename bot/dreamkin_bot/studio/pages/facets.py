@@ -67,7 +67,7 @@ def publish(studio: Here, name: Name, part: Typed, on: Annotated[bool, Form()]) 
         raise DreamkinError("That has been reworded or removed since. Open the page again.")
     _set_flag(studio, character, chosen, on=on)
     outcome = "Published." if on else "Taken out of the diary."
-    return studio.done(link("/workshop/facets", name=character.name), outcome)
+    return studio.done(f"{link('/workshop/facets', name=character.name)}#{chosen.digest}", outcome)
 
 
 def _set_flag(studio: Studio, character: Character, part: Part, *, on: bool) -> None:

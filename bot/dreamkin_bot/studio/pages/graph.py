@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
-from dreamkin_bot.studio.drawing import WEB_WIDTH, wheel
+from dreamkin_bot.studio.drawing import wheel
 from dreamkin_bot.studio.session import Here
 from dreamkin_bot.web.pages import Id, PageNumber, leaf
 from dreamkin_memory.graph.overview import whole_web
@@ -46,6 +46,9 @@ def graph(studio: Here, mind: Id, name: Name = "", to: Name = "", page: PageNumb
         leaf=leaf(dossier.memories[::-1] if dossier else [], page, _PAGE),
         nodes=web.nodes,
         undrawn=[node for node in nodes if node not in drawn],
-        wheel=wheel(hub, rim, links) if hub and (focus or not dossier) else None,
-        width=WEB_WIDTH,
+        wheels=[
+            wheel(hub, rim, links, narrow=narrow)
+            for narrow in (False, True)
+            if hub and (focus or not dossier)
+        ],
     )

@@ -18,7 +18,7 @@ from dreamkin_bot.studio.sheets import (
     save,
     version_of,
 )
-from dreamkin_bot.web.pages import PageNumber, Typed, as_typed, leaf, link
+from dreamkin_bot.web.pages import PageNumber, Typed, as_typed, leaf
 from dreamkin_personality.authoring.intake import Intake, try_patterns
 from dreamkin_personality.character import Character
 from dreamkin_personality.world import Logic, Lore
@@ -80,4 +80,4 @@ async def edit(
             save(studio, Intake(edited), "edited the lore of")
 
     await asyncio.to_thread(rewrite)
-    return studio.done(link("/workshop/lore", name=name), "Removed." if remove else "Saved.")
+    return studio.done(f"/workshop/lore?{request.url.query}", "Removed." if remove else "Saved.")

@@ -102,6 +102,7 @@ async def say(
     if not again:
         await companion.hear(Incoming(origin, require_text(text, _MESSAGE_LIMIT), studio.now))
     try:
+        await asyncio.to_thread(installation.model.start)
         await companion.attend(place, page)
     except DreamkinError as error:
         return studio.done(_back(character.name), f"{error} Your message is kept.", good=False)
