@@ -26,6 +26,7 @@ class Spot:
 class Stroke:
     link: Link
     path: str
+    rightwards: bool
     label: tuple[int, int] | None  # where its relation is written, if there is room
 
 
@@ -69,7 +70,9 @@ def wheel(hub: Node, rim: Sequence[Node], links: Sequence[Link], *, narrow: bool
         elif not a.side and roomy and link.relation and b not in labelled:
             label = (a.x + (b.x - a.x) * 11 // 20, a.y + (b.y - a.y) * 11 // 20 + 4)
             labelled.add(b)
-        strokes.append(Stroke(link, f"M{a.x} {a.y}Q{x} {y} {b.x} {b.y}", label))
+        strokes.append(
+            Stroke(link, f"M{a.x} {a.y}Q{x} {y} {b.x} {b.y}", spots[link.one].x < spots[link.other].x, label)
+        )
     return Wheel(width, height, list(spots.values()), strokes)
 
 
