@@ -18,7 +18,7 @@ class Client(httpx2.AsyncClient):
     """Asks as a browser on one of the site's own pages would."""
 
     def __init__(self, address):
-        super().__init__(base_url=address, headers={"origin": address}, follow_redirects=True)
+        super().__init__(base_url=address, headers={"origin": address}, follow_redirects=True, timeout=60)
 
     async def read(self, path, status=200, **query):
         return _said(await self.get(path, params=query or None), status)

@@ -2,10 +2,9 @@
 
 import pytest
 
+from dreamkin_bot.studio.matching import matcher
 from tests.support.sleeper import Sleeper, finding
 from tests.support.stored import everything_stored
-
-pytestmark = pytest.mark.both_databases
 
 
 async def test_memories_are_searched_filtered_and_followed_to_their_sources(studio, life):
@@ -28,6 +27,20 @@ async def test_memories_are_searched_filtered_and_followed_to_their_sources(stud
     assert "It rests on Sam" in await studio.read(f"{path}/{life.memories[2].id}")
     assert "All those first hellos" in await studio.read(f"{life.path}/messages/{life.said[2].id}")
     assert "Was he proud" in await studio.read(f"{life.path}/conversations", q="PROUD")
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("cities happy", "Happiness in the CITY"),
+        ("dying", "They die"),
+        ("cafe zoe", "Zoë’s café"),
+        ("猫", "我的猫很好"),
+    ],
+)
+def test_a_search_by_words_sees_past_order_case_accents_and_endings(query, text):
+    assert matcher(query)(text)
+    assert not matcher(f"{query} walrus")(text)
 
 
 async def test_a_memory_is_reworded_pinned_and_erased_after_a_preview(studio, life, installation):

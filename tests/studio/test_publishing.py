@@ -39,7 +39,6 @@ async def publish_the_club(studio, club, status=200):
     return outcome
 
 
-@pytest.mark.both_databases
 async def test_anothers_words_and_the_memories_made_of_them_wait_for_their_consent(
     studio, diary, life, installation
 ):

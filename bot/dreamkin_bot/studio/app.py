@@ -6,7 +6,6 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from starlette.types import ASGIApp
 
-from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.studio.lock import ENTRANCE, Lock
 from dreamkin_bot.studio.pages import ROUTERS
@@ -29,7 +28,7 @@ def studio_app(installation: Installation, lock: Lock) -> ASGIApp:
         return f"{moment.astimezone(installation.zone):%H:%M}"
 
     pages = Pages("studio")
-    pages.templates.filters |= {"date": date, "time": time, "brief": one_line, "percent": "{:.0%}".format}
+    pages.templates.filters |= {"date": date, "time": time, "brief": _opening, "percent": "{:.0%}".format}
     pages.templates.globals |= {"strength": strength, "unfading": unfading, "notices": ()}
     app = pages.new_app()
     app.state.studio = Studio(installation, pages)
@@ -50,3 +49,12 @@ def studio_app(installation: Installation, lock: Lock) -> ASGIApp:
         return pages.trouble(503 if isinstance(error, ModelError | StoreError) else 400, str(error), typed)
 
     return Guard(app, pages, installation.settings.studio.names, _FORM_BYTES, {CARDS: CARD_BYTES}, lock.check)
+
+
+def _opening(text: str, most: int) -> str:
+    """On one line, and cut at a space if it is longer than `most` characters."""
+    line = " ".join(text.split())
+    if len(line) <= most:
+        return line
+    whole = line[:most].rpartition(" ")[0]
+    return f"{whole if len(whole) > most // 2 else line[:most]}…"

@@ -21,7 +21,6 @@ from dreamkin_memory.store.tables.log import messages, scenes, traces, witnesses
 router = APIRouter(prefix="/minds/{mind}")
 _SCENES = 25
 _LINES = 100
-_SCANNED = 2000  # at a time
 
 
 @router.get("/conversations")
@@ -91,5 +90,5 @@ def _backwards(sight: Sight) -> Iterator[Message]:
     """Words are compared here and not in SQL, where each database folds case in its own way."""
     mine = select(witnesses.c.message_id).filter_by(mind_id=sight.mind.id)
     heard = sight.db.scalars(mine.order_by(witnesses.c.message_id.desc())).all()
-    for batch in batches(heard, _SCANNED):
+    for batch in batches(heard):
         yield from sight.gate.messages(sight.db, WANTED_MESSAGES, order=NEWEST_FIRST, wanted=batch)
