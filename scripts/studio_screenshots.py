@@ -65,7 +65,7 @@ async def for_the_readme() -> None:
     async with browsing() as (installation, page, studio, _):
         mind = furnish(installation).mind.id
         for name, scheme in (("memories", "light"), ("growth", "dark")):
-            await page.set_viewport_size({"width": 1100, "height": 800})
+            await page.set_viewport_size({"width": 1100, "height": 826})
             await page.emulate_media(color_scheme=scheme)
             await page.goto(f"{studio}/minds/{mind}/{name}")
             picture = Image.open(io.BytesIO(await page.screenshot())).convert("RGB")

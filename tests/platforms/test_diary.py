@@ -4,28 +4,50 @@ from dreamkin_bot.diary.edition import read_edition
 from dreamkin_bot.publishing.flags import publish
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.minds import read_minds
+from tests.support.waiting import until
 
 
-async def test_a_person_allows_the_diary_in_a_group_and_withdraws_from_their_dm(stage):
+def public(stage):
+    return [row.text for row in read_edition(stage.installation.press.folder)]
+
+
+def publish_everything(stage):
+    installation = stage.installation
+    with installation.store.writing() as db:
+        for mind in read_minds(db):
+            publish(db, mind, inner_gate(mind).messages(db), None, installation.clock())
+    installation.press.issue(installation.store)
+    return public(stage)
+
+
+async def test_a_person_allows_the_diary_in_a_group_edits_a_line_and_withdraws_from_their_dm(stage):
     async with stage.running():
-        store, press = stage.installation.store, stage.installation.press
-
-        def publish_everything():
-            with store.writing() as db:
-                for mind in read_minds(db):
-                    publish(db, mind, inner_gate(mind).messages(db), None, stage.installation.clock())
-            press.issue(store)
-            return [row.text for row in read_edition(press.folder)]
-
         cafe = await stage.group("Wren")
-        await stage.say("Sam", "Wren, my dog is called Biscuit", cafe)
         await stage.say("Sam", "This is private")
+        await stage.say("Sam", "Wren, my dog is called Biscuit", cafe)
+        line = stage.last
         await stage.command("Ida", "diary", cafe, choice="allow")
-        assert not publish_everything()
+        assert not publish_everything(stage)
 
         assert "not allowed" in await stage.command("Sam", "diary", cafe)
         await stage.press("Sam", "Allow it here")
-        assert publish_everything() == ["Wren, my dog is called Biscuit", "Mm-hm."]
+        assert publish_everything(stage) == ["Wren, my dog is called Biscuit", "Mm-hm."]
 
-        assert "Took down 2" in await stage.command("Sam", "diary", choice="withdraw")
-        assert not read_edition(press.folder)
+        stage.post_edit(line, "Wren, I have a dog")
+        await until(lambda: public(stage) == ["Mm-hm."])
+
+        assert "Took down 1" in await stage.command("Sam", "diary", choice="withdraw")
+        assert not public(stage)
+
+
+async def test_a_message_that_is_deleted_leaves_the_diary(discord):
+    async with discord.running():
+        await discord.say("Sam", "I have lupus")
+        line = discord.last
+        await discord.command("Sam", "diary", choice="allow")
+        assert "I have lupus" in publish_everything(discord)
+
+        discord.env.backend.delete_message(line.channel_id, line.id)
+        await discord.settle()
+
+        assert not public(discord)

@@ -1,6 +1,8 @@
 """What reaches the public database, and all the ways in which it leaves."""
 
 import asyncio
+import errno
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -150,6 +152,20 @@ async def test_a_crash_between_the_databases_leaves_too_little_and_the_next_star
 
     await Installation.open().close()
     assert b"hoover" in public_bytes(installation)
+
+
+async def test_with_no_room_to_rewrite_the_diary_it_is_removed_and_the_erasure_goes_ahead(
+    studio, life, installation, monkeypatch
+):
+    def no_room(path, target):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    for memory in life.memories[1:3]:
+        await studio.submit(f"{life.path}/memories/{memory.id}/publish", on=True)
+    monkeypatch.setattr(Path, "replace", no_room)
+
+    assert "Erased" in await studio.submit(f"{life.path}/memories/{life.memories[1].id}/erase")
+    assert not public_bytes(installation)
 
 
 async def test_a_facet_is_public_only_while_it_is_flagged_and_in_its_file(studio, diary, home):

@@ -1,6 +1,7 @@
 """Writing a character in the studio, and teaching it."""
 
 import json
+import re
 from pathlib import Path
 
 from dreamkin_personality.roster import Roster
@@ -80,3 +81,15 @@ async def test_when_the_model_is_down_the_message_is_kept_and_answered_later(stu
     assert "Your message is kept. Ask again" in await studio.submit(TALK, text="Anyone there?")
     model.down = False
     assert "Mm-hm." in await studio.submit(TALK, again=True)
+
+
+async def test_why_tells_a_replys_lookups_from_its_review(studio, model):
+    call = {"id": "1", "type": "function", "function": {"name": "present", "arguments": "{}"}}
+    looking = {"choices": [{"index": 0, "message": {"role": "assistant", "tool_calls": [call]}}]}
+    drafts = iter([(200, looking), "How can I assist you?", "It is teatime."])
+    model.reply = lambda asked: next(drafts)
+    page = (await studio.post(TALK, data={"text": "What time is it?"})).text
+
+    why = await studio.read(re.search(r"/minds/\d+/replies/\d+", page)[0])
+
+    assert "Lookups Used present. Review A draft was rejected: it sounds like an assistant." in why
