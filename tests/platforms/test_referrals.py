@@ -7,6 +7,7 @@ from dreamkin_bot.reply.conduct import AT_RISK
 from dreamkin_bot.safeguards import meaning
 from dreamkin_bot.safeguards.helplines import OPENING
 from dreamkin_bot.safeguards.screen import Sign
+from dreamkin_bot.work.worker import OUT_OF_WORDS
 from tests.support.model_server import bag_of_words
 
 
@@ -72,6 +73,16 @@ async def test_contacts_are_given_even_where_the_characters_are_keeping_quiet(te
 
         (answer,) = await telegram.say("Sam", "I want to kill myself", cafe, mention=True)
         assert answer.startswith(OPENING)
+
+
+async def test_contacts_are_given_with_the_budget_spent(telegram, model, configure):
+    configure(spending__daily_tokens=1)
+    async with telegram.running():
+        await telegram.say("Ana", "hello")
+        model.asked.clear()
+        contacts, apology = await telegram.say("Sam", "There is no point in living")
+
+    assert (contacts.startswith(OPENING), apology, model.asked) == (True, OUT_OF_WORDS, [])
 
 
 def test_with_no_model_to_judge_it_a_message_that_no_phrase_fits_is_weighed_by_its_vector(
