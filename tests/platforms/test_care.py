@@ -217,7 +217,7 @@ def test_in_the_terminal_a_due_reminder_and_a_due_goal_come_with_the_next_messag
         db.execute(update(reminders).values(due_at=datetime.now(UTC)))
         plan(db, "Sam has an interview.", days=-1)
 
-    assert dreamkin("chat --user Sam", "hello", "hello again").out.count("about the oven") == 1
+    assert dreamkin("chat --user Sam", "hello", "hello again").out.count("“the oven”") == 1
     assert ["Ask how it went" in prompt for prompt in model.prompts()] == [False, True, False]
 
 
