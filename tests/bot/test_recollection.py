@@ -217,3 +217,13 @@ def test_a_date_is_given_once(chat, text, day, dated):
     notes = chat.notes("How is my wrist?")
 
     assert (text in notes, "it dates to" in notes) == (True, dated)
+
+
+@pytest.mark.parametrize(("hours", "answered"), [(0, True), (30, False)])
+def test_a_word_said_a_day_after_a_question_is_not_its_answer(chat, hours, answered):
+    said = chat.tell("Listen to this")
+    chat.do(lambda world, dm: world.reply(dm, "Is the ferry to Islay running?", to=said))
+    chat.world.tick(hours=hours)
+    chat.tell("yep")
+
+    assert ('"yep"' in chat.notes("Was the ferry to Islay running?", days=2)) is answered

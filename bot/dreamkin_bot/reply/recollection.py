@@ -16,7 +16,7 @@ from dreamkin_memory.memories import note_recalled
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.recall import Recollection
 from dreamkin_memory.recall.callbacks import choose_callback, note_callbacks, read_cooldowns, voiced_in
-from dreamkin_memory.recall.manner import asks_to_remember, is_question, topics
+from dreamkin_memory.recall.manner import asks_to_remember, is_question, is_small_talk, topics
 from dreamkin_memory.recall.restraint import Talk, come_to_mind
 from dreamkin_memory.records import Memory, MemoryKind, Message
 
@@ -58,6 +58,7 @@ def recollection(
         cooldowns = read_cooldowns(db, mind, now, rest)
         short = [each for each in found if tokens(each.item.text) < _SHORT_ANSWER]
         questions = situation.gate.lasting(db, [each.answered for each in short if each.answered])
+    found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
     if situation.brief and not asked:  # a small model cannot keep anything to itself
         found = [each for each in found if not cooldowns.lately_voiced(each)]
@@ -84,6 +85,21 @@ def recollection(
         remarks=["One recalled item was offered as a callback."] if callback else [],
         on_reply=on_reply,
     )
+
+
+def _within_scenes(
+    found: Sequence[Recollection], questions: Mapping[ItemId, Message | Memory]
+) -> tuple[list[Recollection], dict[ItemId, Message | Memory]]:
+    """Tomorrow's "hey" is no answer to the last question of today, and without it says nothing."""
+    kept, posed = [], dict(questions)
+    for each in found:
+        line, question = each.item, questions.get(each.answered or ItemId(0))
+        if isinstance(line, Message) and isinstance(question, Message) and question.scene != line.scene:
+            posed.pop(question.id, None)
+            if is_small_talk(line.text, ()):
+                continue
+        kept.append(each)
+    return kept, posed
 
 
 def _first_that_fit(
