@@ -99,6 +99,14 @@ def store(model):
 
 
 @pytest.fixture
+def other_store(store):
+    """The same database as another process has it. Writers that share a store queue before they reach it."""
+    opened = Installation.open().store
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
 def world(store):
     with store.writing() as db:
         yield World(db)

@@ -3,7 +3,6 @@
 import socket
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -99,16 +98,23 @@ def test_a_reader_sees_one_moment_and_holds_up_no_writer(store):
 
 
 @pytest.mark.both_databases
-def test_ids_are_committed_in_the_order_in_which_they_are_given(store):
+def test_ids_are_committed_in_the_order_in_which_they_are_given(store, other_store):
     with ThreadPoolExecutor(1) as pool:
         with store.writing() as db:
             add_row(db, people, name="first")
-            second = pool.submit(add, store, "second")
+            second = pool.submit(add, other_store, "second")
             time.sleep(0.1)
             assert names(store) == []
         second.result()
 
     assert names(store) == ["first", "second"]
+
+
+def test_a_reader_cannot_write_past_the_lock(store):
+    with pytest.raises(StoreError, match="read-only"), store.reading() as db:
+        add_row(db, people, name="Sam")
+
+    assert names(store) == []
 
 
 def test_a_write_aside_does_not_wait_its_turn(store):
@@ -140,35 +146,48 @@ def test_a_writer_that_freezes_loses_its_turn_and_its_write(impatient, store):
     assert names(store) == ["Ana"]
 
 
-def test_a_writer_that_freezes_half_way_through_a_result_is_thrown_out(impatient):
-    with pytest.raises(StoreError), impatient.writing() as db:  # noqa: PT012
-        db.connection.driver_connection.pgconn.send_query(
-            b"SELECT repeat('x', 999) FROM generate_series(1, 50000)"
-        )
+def await_a_client_that_waits_for(event, store):
+    waiting = text(
+        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = :event"
+    )
+    while True:
+        with store.reading() as db:
+            if db.scalar(waiting, {"event": event}):
+                return
+        time.sleep(0.02)
+
+
+def test_a_writer_that_freezes_half_way_through_a_result_is_thrown_out(impatient, store, other_store):
+    with store.writing() as frozen:
+        flood = b"SELECT repeat('x', 999) FROM generate_series(1, 50000)"
+        frozen.connection.driver_connection.pgconn.send_query(flood)
+        await_a_client_that_waits_for("ClientWrite", store)
+
         with pytest.raises(StoreError, match="writing for a long time"):
             add(impatient, "first try")
-        add(impatient, "second try")
+        add(other_store, "second try")
 
-    assert names(impatient) == ["second try"]
+        frozen.invalidate()
+        frozen.rollback()
+    assert names(store) == ["second try"]
 
 
-def test_a_slow_writer_is_left_to_finish(impatient):
-    started = threading.Event()
-
+def test_a_slow_writer_is_left_to_finish(impatient, store):
     def slowly():
-        with impatient.writing() as db:
-            started.set()
-            db.execute(text("SELECT pg_sleep(1)"))
+        with store.writing() as db:
+            db.execute(select(func.pg_advisory_xact_lock(1)))
             add_row(db, people, name="slow")
 
     with ThreadPoolExecutor(1) as pool:
-        slow = pool.submit(slowly)
-        started.wait()
-        with pytest.raises(StoreError, match="Try again"):
-            add(impatient, "hasty")
+        with store.reading() as brake:
+            brake.execute(select(func.pg_advisory_xact_lock(1)))
+            slow = pool.submit(slowly)
+            await_a_client_that_waits_for("advisory", store)
+            with pytest.raises(StoreError, match="Try again"):
+                add(impatient, "hasty")
         slow.result()
 
-    assert names(impatient) == ["slow"]
+    assert names(store) == ["slow"]
 
 
 @pytest.mark.both_databases
@@ -253,7 +272,7 @@ def test_emptying_for_a_restore_outlasts_a_deadlock_with_a_reader(store):
         with store.reading() as db:
             db.execute(select(metadata.sorted_tables[-1]))
             emptying = pool.submit(empty)
-            time.sleep(0.15)
+            await_a_client_that_waits_for("relation", store)
             assert db.scalars(select(people.c.name)).all() == ["Sam"]
         emptying.result()
 

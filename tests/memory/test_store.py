@@ -26,16 +26,16 @@ def test_the_migrations_build_exactly_the_declared_schema(store):
 
 
 @pytest.mark.both_databases
-def test_threads_that_read_and_then_write_lose_no_update(store):
+def test_threads_that_read_and_then_write_lose_no_update(store, other_store):
     with store.writing() as db:
         add_row(db, people, name="")
 
-    def add_a_letter(_):
-        with store.writing() as db:
+    def add_a_letter(through):
+        with through.writing() as db:
             db.execute(update(people).values(name=db.scalar(select(people.c.name)) + "x"))
 
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(add_a_letter, range(80)))
+        list(pool.map(add_a_letter, [store, other_store] * 40))
     with store.reading() as db:
         assert len(db.scalar(select(people.c.name))) == 80
 

@@ -146,6 +146,7 @@ def _begin(db: Connection) -> None:
     assert connection
     # A writer's snapshot must not be taken before it has the lock, so each of its statements takes a new one.
     connection.isolation_level = IsolationLevel.READ_COMMITTED if writing else IsolationLevel.REPEATABLE_READ
+    connection.read_only = not writing
 
 
 def _unconnected(error: DBAPIError) -> bool:

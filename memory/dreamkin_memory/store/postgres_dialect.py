@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from psycopg import IsolationLevel
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from sqlalchemy import Column, Dialect, Integer, PoolProxiedConnection, String, Text
@@ -82,7 +81,7 @@ class SameAsSqlite(PGDialect_psycopg):
 
     def do_rollback(self, dbapi_connection: PoolProxiedConnection) -> None:
         """A reader has nothing to undo, and at a rollback the driver forgets every prepared statement."""
-        if dbapi_connection.isolation_level == IsolationLevel.REPEATABLE_READ:
+        if dbapi_connection.read_only:
             dbapi_connection.commit()
         else:
             dbapi_connection.rollback()
