@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from dreamkin_memory.dreamscape.grounding import sentences
+from dreamkin_memory.grounding import sentences
 from dreamkin_memory.ids import CharacterId, ItemId
 from dreamkin_memory.quoting import clip, quote
 from dreamkin_memory.records import Message

@@ -9,7 +9,7 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_memory.beliefs import open_conflicts
 from dreamkin_memory.derivation import Role, Source
-from dreamkin_memory.dreamscape.grounding import draws_on, sentences
+from dreamkin_memory.grounding import draws_on, sentences
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.index.vectors import load_vectors
 from dreamkin_memory.memories import ACTIVE, CURRENT

@@ -12,10 +12,10 @@ from dreamkin_bot.reply.window import LINE_TOKENS, last_that_fit, read_window, s
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.asking import ask_for
 from dreamkin_memory.dreamscape import jotting
-from dreamkin_memory.dreamscape.grounding import sentences
 from dreamkin_memory.dreamscape.passages import Passage, Sitting, Zones
 from dreamkin_memory.dreamscape.validate import validate
 from dreamkin_memory.errors import StaleSourceError
+from dreamkin_memory.grounding import sentences
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.places import Place
 from dreamkin_memory.protocols import Request, Turn

@@ -6,8 +6,8 @@ from random import Random
 
 from pydantic import BaseModel
 
-from dreamkin_memory.dreamscape.grounding import overlap
 from dreamkin_memory.dreamscape.inference import cited, infer, show
+from dreamkin_memory.grounding import overlap
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.protocols import Request, Turn

@@ -11,7 +11,7 @@ from datetime import date, timedelta
 import regex
 from dateutil.relativedelta import relativedelta
 
-from dreamkin_memory.dreamscape.grounding import NUMBER_WORDS
+from dreamkin_memory.grounding import NUMBER_WORDS
 from dreamkin_memory.quoting import spell_date
 from dreamkin_memory.records import Span, When
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dreamkin_memory.dreamscape.grounding import bare, inventions, lenders
 from dreamkin_memory.dreamscape.validate import LONGEST
+from dreamkin_memory.grounding import bare, inventions, lenders
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.quoting import quote, spell_date, tokens
 from dreamkin_memory.records import Form, Memory, MemoryKind, Provenance

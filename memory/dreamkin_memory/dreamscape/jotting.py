@@ -10,8 +10,8 @@ import regex
 from pydantic import BaseModel, Field
 
 from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedFact
-from dreamkin_memory.dreamscape.grounding import overlap, sentences, supposes
 from dreamkin_memory.dreamscape.passages import Sitting
+from dreamkin_memory.grounding import overlap, sentences, supposes
 from dreamkin_memory.protocols import Request, Turn
 from dreamkin_memory.quoting import clip
 from dreamkin_memory.records import Message

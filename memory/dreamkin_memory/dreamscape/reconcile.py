@@ -7,7 +7,7 @@ from enum import StrEnum
 import regex
 from pydantic import BaseModel
 
-from dreamkin_memory.dreamscape.grounding import agree, inventions, overlap
+from dreamkin_memory.grounding import agree, inventions, overlap
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import name_key

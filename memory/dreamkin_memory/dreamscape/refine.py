@@ -6,9 +6,9 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from dreamkin_memory.dreamscape.grounding import bare, draws_on, inventions, lenders, overlap, sentences
 from dreamkin_memory.dreamscape.inference import cited, infer, show
 from dreamkin_memory.dreamscape.validate import LONGEST
+from dreamkin_memory.grounding import bare, draws_on, inventions, lenders, overlap, sentences
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.protocols import Request, Turn

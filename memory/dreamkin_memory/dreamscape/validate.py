@@ -8,7 +8,9 @@ import regex
 
 from dreamkin_memory.dreamscape.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
 from dreamkin_memory.dreamscape.dates import pin_all_down, pin_down, relative_phrase, resolve, without_dates
-from dreamkin_memory.dreamscape.grounding import (
+from dreamkin_memory.dreamscape.passages import Sitting, Zones
+from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
+from dreamkin_memory.grounding import (
     bare,
     calls,
     draws_on,
@@ -17,8 +19,6 @@ from dreamkin_memory.dreamscape.grounding import (
     sentences,
     supposes,
 )
-from dreamkin_memory.dreamscape.passages import Sitting, Zones
-from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import Impression
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import name_key

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 import regex
 
-from dreamkin_memory.dreamscape.grounding import bare, inventions
+from dreamkin_memory.grounding import bare, inventions
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.words import content_words, words
 from dreamkin_personality.growth.orders import is_order

@@ -6,7 +6,7 @@ import regex
 
 from dreamkin_bot.reply.review import Fault
 from dreamkin_bot.reply.review.kin import said_of_them
-from dreamkin_memory.dreamscape.grounding import NUMBER_WORDS, inventions
+from dreamkin_memory.grounding import NUMBER_WORDS, inventions
 from dreamkin_memory.words import content_words, words
 
 _STATES = (

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.tools.tool import Tool
-from dreamkin_memory.dreamscape.grounding import inventions
+from dreamkin_memory.grounding import inventions
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import ACTIVE, Impression, remember
 from dreamkin_memory.records import Consent, MemoryKind, Provenance
