@@ -1,11 +1,11 @@
 import pytest
 
-from dreamkin_memory.access import open_gate
 from dreamkin_memory.graph.reading import all_about
 from dreamkin_personality.lore import Scan
 from dreamkin_personality.roster import Roster
 from dreamkin_personality.shelves import stock_shelves
 from dreamkin_personality.world import Lore
+from tests.support.world import World
 
 WORLD = """
 name = "The Fens"
@@ -101,27 +101,29 @@ def test_lore_and_seeded_memories_reach_the_prompt_when_they_bear_on_it(fens, dr
     assert "Marta rang the flood bell in Ely." in seeded
 
 
-def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, store, world):
-    dm = world.dm("Sam")
-    world.db.commit()
+def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, store):
+    world = World(None)
+    with store.writing() as world.db:
+        dm = world.dm("Sam")
 
     def known_after_a_start(name):
         stock_shelves(store, Roster(home.characters), world.now)
-        gate = open_gate(world.db, world.mind(name, dm))
-        known = {memory.text: memory for memory in gate.memories(world.db)}
-        world.db.commit()
-        return known
+        with store.writing() as world.db:
+            return {memory.text: memory for memory in world.gate(name, dm).memories(world.db)}
 
     assert list(known_after_a_start("Wren")) == ["Marta rang the flood bell in Ely."]
     hidden = known_after_a_start("Otto")["Marta hid the sluice key."]
     assert (hidden.provenance, hidden.told_by) == ("told", "Bram")
-    assert "flood bell" in all_about(world.db, world.gate("Wren", dm), "Ely").memories[0].text
+    with store.writing() as world.db:
+        assert "flood bell" in all_about(world.db, world.gate("Wren", dm), "Ely").memories[0].text
+        reply = world.reply(
+            dm, "She hid the sluice key.", to=world.say("Sam", dm, "Well?"), recalled=[hidden]
+        )
 
-    reply = world.reply(dm, "She hid the sluice key.", to=world.say("Sam", dm, "Well?"), recalled=[hidden])
-    world.db.commit()
     fens.write_text(WORLD.replace("hid", "lost"))
     assert set(known_after_a_start("Otto")) == {
         "Marta rang the flood bell in Ely.",
         "Marta lost the sluice key.",
     }
-    assert reply.text in world.known_to("Wren", dm)
+    with store.writing() as world.db:
+        assert reply.text in world.known_to("Wren", dm)
