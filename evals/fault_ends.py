@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from dataclasses import dataclass
+from email.message import Message
 
 from tests.support.bot_api import BotApi
 from tests.support.model_server import Asked, ModelServer
@@ -20,6 +21,11 @@ _LONG_AGO = 2 * 3600  # seconds
 class Talk:
     chat: int
     mark: str
+
+
+def _cut_off(headers: Message, body: bytes) -> bool:
+    """Whether its sender was killed half way through the request."""
+    return len(body) < int(headers.get("content-length", 0))
 
 
 class SlowTelegram(BotApi):
@@ -52,7 +58,9 @@ class SlowTelegram(BotApi):
         self.sending.clear()
         self.sending.wait(10)
 
-    def answer(self, path: str, headers: object, body: bytes) -> object:
+    def answer(self, path: str, headers: Message, body: bytes) -> object:
+        if _cut_off(headers, body):
+            return 400, {}
         answer = super().answer(path, headers, body)
         if path.endswith("/sendMessage"):
             self.sending.set()
@@ -75,7 +83,9 @@ class FlakyModel(ModelServer):
             f"Reply {next(self._numbers)} to {' '.join(MARK.findall(asked.last.rpartition('</notes>')[2]))}."
         )
 
-    def answer(self, path: str, headers: object, body: bytes) -> object:
+    def answer(self, path: str, headers: Message, body: bytes) -> object:
+        if _cut_off(headers, body):
+            return 400, {}
         if path.endswith("/chat/completions"):
             self.calls += 1
             time.sleep(self.seconds)

@@ -3,11 +3,10 @@
     python -m evals.sweep_cost [POSTGRES_URL]
 
 Each has 200 places with a message and a reply waiting. The large one has 100,000 places, three dreamt scenes
-in each and 500,000 old outbox rows. Rows are written directly. A PostgreSQL database must be empty, and is
+in each and 500,000 old outbox rows. Each time is the best of several runs. A PostgreSQL database must be empty, and is
 left full.
 """
 
-import statistics
 import sys
 import tempfile
 import time
@@ -77,7 +76,7 @@ def milliseconds(db: Connection, query: Callable[[Connection], object], runs: in
         began = time.perf_counter()
         query(db)
         times.append(1000 * (time.perf_counter() - began))
-    return statistics.median(times)
+    return min(times)
 
 
 def main(url: str | None = None) -> None:
