@@ -47,13 +47,15 @@ def judge(db: Connection, telegram: SlowTelegram) -> tuple[dict[str, int], dict[
     distinct = list(dict.fromkeys(sent))
     answers = [(chat, mark) for chat, reply in distinct for mark in MARK.findall(reply)]
     said = [(each.chat, each.mark) for each in telegram.said]
+    untaken = set(MARK.findall(str(list(telegram.unacknowledged))))
     commits = [tuple(row) for row in db.execute(text("SELECT * FROM dream_commits"))]
     undreamt = """
         SELECT count(*) FROM messages WHERE person_id IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM dreams WHERE dreams.scene_id = messages.scene_id AND done)
     """
     faults = {
-        "lost": len(set(said) - set(logged)),
+        "lost": sum(mark not in untaken for _, mark in set(said) - set(logged)),
+        "never taken from Telegram": len(untaken),
         "logged twice": _repeats(logged),
         "unanswered": unanswered(telegram),
         "answered twice": _repeats(answers),

@@ -50,7 +50,7 @@ class Process:
     def start(self) -> None:
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         self.child = child = subprocess.Popen(
-            self.command, env=self.env, cwd=self.folder(), text=True, **pipes
+            self.command, env=self.env, cwd=self.folder(), text=True, start_new_session=True, **pipes
         )
 
         def read() -> None:

@@ -60,7 +60,7 @@ class Size:
     patience: float  # seconds for the backlog, afterwards
 
 
-FULL, SHORT, PLANTED = Size(2000, 50, 14, 12, 200), Size(210, 10, 6, 6, 200), Size(30, 5, 3, 1, 15)
+FULL, SHORT, PLANTED = Size(2000, 50, 14, 12, 400), Size(210, 10, 6, 6, 200), Size(30, 5, 3, 1, 15)
 
 
 class Run:

@@ -3,8 +3,8 @@
     python -m evals.sweep_cost [POSTGRES_URL]
 
 Each has 200 places with a message and a reply waiting. The large one has 100,000 places, three dreamt scenes
-in each and 500,000 old outbox rows. Each time is the best of several runs. A PostgreSQL database must be empty, and is
-left full.
+in each and 500,000 old outbox rows. Each time is the best of several runs. A PostgreSQL database must be
+empty, and is left full.
 """
 
 import sys
