@@ -14,6 +14,7 @@ from tests.support.model_server import Asked, ModelServer
 MARK = re.compile(r"Zq\d+x\d+")  # a word that is in one message and no other
 OPERATOR = 900
 _SEND_SECONDS = 0.05
+_MOVING_ON = 0.25  # to another place, so that messages come in runs of four on average
 _LONG_AGO = 2 * 3600  # seconds
 
 
@@ -35,6 +36,7 @@ class SlowTelegram(BotApi):
         super().__init__()
         self.people = list(range(1001, 1001 + places - places // 5))
         self.said: list[Talk] = []
+        self._place = 0
         self.sending = threading.Event()
         for number in range(places // 5):
             chat = -1_000_000_000_001 - number
@@ -45,7 +47,7 @@ class SlowTelegram(BotApi):
     def talk(self, dice: random.Random) -> None:
         """Messages are dated hours back, so that their scenes have ended and are dreamt during the run."""
         chats = [*self.people, *self.groups]
-        place = dice.randrange(len(chats))
+        place = self._place = dice.randrange(len(chats)) if dice.random() < _MOVING_ON else self._place
         chat, mark = chats[place], f"Zq{place}x{len(self.said)}"
         person = chat if chat > 0 else dice.choice(self.people)
         self.said.append(Talk(chat, mark))
