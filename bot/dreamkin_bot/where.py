@@ -1,10 +1,12 @@
 """Finds the person or group that the operator names with `--user` and `--group`."""
 
+import getpass
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, select
 
+from dreamkin_bot.platforms import TERMINAL
 from dreamkin_memory.circles import Circle, CircleKind, dm_circle, dm_circles, new_circle
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.people import Address, Person, find_person, meet, name_key, tidy_name
@@ -12,7 +14,6 @@ from dreamkin_memory.places import Place, find_place, history_address, new_place
 from dreamkin_memory.store.tables.audience import accounts, places
 from dreamkin_memory.store.tables.log import messages
 
-_TERMINAL = "terminal"
 _PLATFORMS = ("discord", "telegram")
 _GROUP = "group "
 
@@ -44,8 +45,9 @@ class Spot:
         return f"the group {self.group.name}" if self.group else f"{self.person and self.person.name}'s DMs"
 
 
-def terminal_account(name: str) -> Address:
-    return Address(_TERMINAL, name_key(name))
+def login_name() -> str:
+    """Who is at the terminal, unless they say."""
+    return getpass.getuser().capitalize()
 
 
 def locate(db: Connection, where: Where, *, create: bool = False) -> Spot:
@@ -60,7 +62,7 @@ def locate(db: Connection, where: Where, *, create: bool = False) -> Spot:
 
 def terminal_place(db: Connection, spot: Spot) -> Place:
     """Where the terminal talks: in the spot's circle, but never in a platform's own conversation."""
-    if spot.group and spot.group.address.platform == _TERMINAL:
+    if spot.group and spot.group.address.platform == TERMINAL:
         return spot.group
     address = _beside(spot)
     return find_place(db, address) or new_place(db, address, str(spot), spot.circle)
@@ -77,24 +79,24 @@ def said_in(db: Connection, spot: Spot) -> ColumnElement[bool]:
 
 
 def _beside(spot: Spot) -> Address:
-    return Address(_TERMINAL, f"place-{spot.group.id}" if spot.group else f"circle-{spot.circle.id}")
+    return Address(TERMINAL, f"place-{spot.group.id}" if spot.group else f"circle-{spot.circle.id}")
 
 
 def _person(db: Connection, name: str, *, create: bool) -> tuple[Person, Address]:
-    account = _on_platform(name) or terminal_account(name)
+    account = _on_platform(name) or Address(TERMINAL, name_key(name))
     if person := find_person(db, account):
         return person, account
-    if create and account.platform == _TERMINAL:
+    if create and account.platform == TERMINAL:
         return meet(db, account, name), account
     raise DreamkinError(f"Nobody called {name} has talked here. {_remedy(db, accounts, account, '')}")
 
 
 def _group(db: Connection, name: str, *, create: bool) -> Place:
-    address = _on_platform(name) or Address(_TERMINAL, _GROUP + name_key(name))
+    address = _on_platform(name) or Address(TERMINAL, _GROUP + name_key(name))
     group = find_place(db, address)
     if group and group.circle.person is None:
         return group
-    if create and address.platform == _TERMINAL:
+    if create and address.platform == TERMINAL:
         return new_place(db, address, name, new_circle(db, CircleKind.GROUP))
     raise DreamkinError(f"There is no group called {name}. {_remedy(db, places, address, _GROUP)}")
 
@@ -106,7 +108,7 @@ def _on_platform(name: str) -> Address | None:
 
 def _remedy(db: Connection, table: Table, wanted: Address, prefix: str) -> str:
     named = (
-        select(table.c.outside_id).filter_by(platform=_TERMINAL).where(table.c.outside_id.startswith(prefix))
+        select(table.c.outside_id).filter_by(platform=TERMINAL).where(table.c.outside_id.startswith(prefix))
     )
     known = [name.removeprefix(prefix) for name in db.scalars(named)]
     nearest = get_close_matches(wanted.outside_id.removeprefix(prefix), known, n=1)

@@ -27,6 +27,11 @@ class Circle:
     person: PersonId | None = None
     parent: CircleId | None = None
 
+    @property
+    def server(self) -> CircleId:
+        """The open circle of a server or group, which stands for the whole of it."""
+        return self.parent or self.id
+
 
 def get_circle(db: Connection, circle: CircleId) -> Circle:
     row = get_row(db, circles, id=circle)
@@ -47,6 +52,11 @@ def dm_circles(db: Connection, person: PersonId) -> list[CircleId]:
 
 def dm_circle(db: Connection, person: PersonId) -> Circle:
     return get_circle(db, dm_circles(db, person)[0])
+
+
+def circles_here(db: Connection, circle: Circle) -> list[CircleId]:
+    """What a person means by "here": a group's circle, or all of their DMs."""
+    return dm_circles(db, circle.person) if circle.person else [circle.id]
 
 
 def join(db: Connection, circle: CircleId, person: PersonId, at: datetime) -> None:

@@ -35,7 +35,7 @@ def name_in(
     wanted = plain_name(wanted)
     for number in count(1):
         name = wanted if number == 1 else f"{wanted} ({number})"
-        key = {"circle_id": circle.parent or circle.id, "likeness": likeness(name)}
+        key = {"circle_id": circle.server, "likeness": likeness(name)}
         if key["likeness"] in reserved:
             continue
         holder = db.scalar(select(nicknames.c.person_id).filter_by(**key))

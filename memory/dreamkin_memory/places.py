@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
+from dreamkin_memory.care import Care
 from dreamkin_memory.circles import Circle, CircleKind
 from dreamkin_memory.ids import CharacterId, PlaceId
 from dreamkin_memory.minds import MINDS, Mind, mind_from, wake
@@ -37,7 +38,7 @@ class Place:
     circle: Circle
     parent: PlaceId | None = None  # the channel, forum or group of a thread or topic
     fresh_after: int = 0  # messages up to this one are out of view
-    care: str | None = None  # how much is taken over a reply, if an admin has said
+    care: Care | None = None  # if an admin has said
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:

@@ -9,10 +9,11 @@ from typing import Annotated
 import typer
 
 from dreamkin_bot.cli.character import app as character_app
-from dreamkin_bot.cli.moving import app as moving_app
+from dreamkin_bot.cli.options import Group, User
 from dreamkin_bot.cli.service import app as service_app
 from dreamkin_bot.cli.shelf import app as shelf_app
 from dreamkin_bot.cli.studio import app as studio_app
+from dreamkin_bot.cli.transfer import app as transfer_app
 from dreamkin_memory.errors import DreamkinError
 
 app = typer.Typer(
@@ -25,14 +26,8 @@ app = typer.Typer(
 app.add_typer(character_app, name="character")
 app.add_typer(service_app)
 app.add_typer(studio_app)
-app.add_typer(moving_app)
+app.add_typer(transfer_app)
 app.add_typer(shelf_app, name="shelf")
-
-User = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="A person's DMs, or with --group one member: a name, or discord:ID."),
-]
-Group = Annotated[str | None, typer.Option(metavar="NAME", help="A group: a name, or telegram:ID.")]
 
 
 @app.command()

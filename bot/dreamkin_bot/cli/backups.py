@@ -1,12 +1,11 @@
 """`dreamkin backup` and `dreamkin restore`."""
 
-import sys
 from pathlib import Path
 
-import typer
 from sqlalchemy import func, select
 
 from dreamkin_bot import console
+from dreamkin_bot.cli.confirming import confirm
 from dreamkin_bot.cli.opening import opened
 from dreamkin_bot.storage import find_key
 from dreamkin_bot.transfer import backups
@@ -39,13 +38,10 @@ def restore(file: Path, key_file: Path | None, *, confirmed: bool) -> None:
         with installation.store.reading() as db:
             held = db.execute(select(func.count(messages.c.id))).scalar_one()
         if held and not confirmed:
-            warning = (
+            confirm(
                 f"This replaces all that is stored now ({console.count(held, 'message')}), "
                 "and brings back anything erased since the backup."
             )
-            if not sys.stdin.isatty():
-                raise DreamkinError(f"{warning} Add --yes to go on.")
-            typer.confirm(f"{warning} Go on?", abort=True, err=True)
         own_key = find_key(installation.home, installation.settings)
         try:
             backups.restore(

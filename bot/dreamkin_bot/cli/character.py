@@ -1,4 +1,4 @@
-"""`dreamkin character`: write, bring in, show and take out characters."""
+"""Declares `dreamkin character`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,15 +8,17 @@ import typer
 app = typer.Typer(help="Write, bring in, show and export characters.", rich_markup_mode=None)
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
-User = Annotated[str | None, typer.Option(metavar="NAME", help="Include its growth in this person's DMs.")]
-Group = Annotated[str | None, typer.Option(metavar="NAME", help="Include its growth in this group.")]
+GrownWith = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Include its growth in this person's DMs.")
+]
+GrownIn = Annotated[str | None, typer.Option(metavar="NAME", help="Include its growth in this group.")]
 
 
 @app.command()
 def new(
     name: Name,
     idea: Annotated[
-        str, typer.Argument(metavar="[IDEA]", help="A sentence for the chat model to draft from.")
+        str, typer.Argument(metavar="IDEA", help="A sentence for the chat model to draft from.")
     ] = "",
 ) -> None:
     """Start a character's file, blank or drafted from one sentence."""
@@ -55,8 +57,8 @@ def list_() -> None:
 @app.command()
 def show(
     name: Name,
-    user: User = None,
-    group: Group = None,
+    user: GrownWith = None,
+    group: GrownIn = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every field as JSON.")] = False,
 ) -> None:
     """Show a character or a world."""
@@ -69,10 +71,10 @@ def show(
 def export(
     name: Name,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Where to write. The default is NAME.png, here.")
+        Path | None, typer.Argument(metavar="FILE", help="Where to write. The default is NAME.png, here.")
     ] = None,
-    user: User = None,
-    group: Group = None,
+    user: GrownWith = None,
+    group: GrownIn = None,
 ) -> None:
     """Write a character as a PNG card, in both V2 and V3."""
     from dreamkin_bot.cli.authoring import export

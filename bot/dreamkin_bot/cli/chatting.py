@@ -1,6 +1,5 @@
 """`dreamkin chat`: one conversation in the terminal."""
 
-import getpass
 import sys
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Incoming, Invocation, Origin, Outgoing, Platform, Response
 from dreamkin_bot.platforms.terminal import Terminal
-from dreamkin_bot.where import Where, locate, terminal_place
+from dreamkin_bot.where import Where, locate, login_name, terminal_place
 from dreamkin_bot.work.backlog import Floor, next_to_speak
 from dreamkin_bot.work.caring import catch_up
 from dreamkin_bot.work.dreaming import dreaming
@@ -90,7 +89,7 @@ class _Conversation:
 
 
 def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None:
-    where = Where(getpass.getuser().capitalize() if user is None else user, group)
+    where = Where(login_name() if user is None else user, group)
 
     async def talk(installation: Installation) -> bool:
         origin, place, history = await installation.store.write(_enter, installation, where, characters)

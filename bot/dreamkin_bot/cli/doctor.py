@@ -20,7 +20,7 @@ _COLOURS = {Grade.FINE: "green", Grade.WARNING: "yellow", Grade.FAULT: "bold red
 
 
 def doctor() -> None:
-    log_to_stderr(service=False)
+    log_to_stderr()
     home = Home.find()
     settings = load_settings(home)
     faults = report(asyncio.run(check_storage(home)))

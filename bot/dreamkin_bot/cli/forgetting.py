@@ -1,10 +1,7 @@
 """`dreamkin forget`: erase a conversation, and all that was made from it."""
 
-import sys
-
-import typer
-
 from dreamkin_bot import console
+from dreamkin_bot.cli.confirming import confirm
 from dreamkin_bot.cli.opening import opened
 from dreamkin_bot.console import count
 from dreamkin_bot.where import Where, locate, said_in
@@ -23,7 +20,10 @@ def forget(user: str | None, group: str | None, *, confirmed: bool) -> None:
             what = f"what {spot.person.name} said in {spot}" if spot.person and spot.group else str(spot)
             expected = None if confirmed else preview(db, messages_where(db, scope))
         if expected:
-            _confirm(f"Forgetting {what} erases {_describe(expected)} for good.")
+            confirm(
+                f"Forgetting {what} erases {_describe(expected)} for good. "
+                "A reply elsewhere that only paraphrases it may survive."
+            )
         with installation.store.writing() as db:
             erased = erase(db, messages_where(db, scope), installation.clock())
             elsewhere = messages_where(db, messages.c.person_id == spot.person.id) if spot.person else []
@@ -37,13 +37,6 @@ def forget(user: str | None, group: str | None, *, confirmed: bool) -> None:
                 installation.index.after_erasure(erased.minds)
             except ModelError as error:
                 raise DreamkinError(f"The vectors stay until their mind is next searched. {error}") from error
-
-
-def _confirm(consequence: str) -> None:
-    consequence += " A reply elsewhere that only paraphrases it may survive."
-    if not sys.stdin.isatty():
-        raise DreamkinError(f"{consequence} Add --yes to go ahead.")
-    typer.confirm(f"{console.harmless(consequence)} Go ahead?", abort=True, err=True)
 
 
 def _describe(erasure: Erasure) -> str:

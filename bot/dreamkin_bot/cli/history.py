@@ -91,7 +91,7 @@ def import_log(
             )
         if sum(document.size for document in documents) > _INDEX_LIMIT:
             console.tell(
-                "So long a history is indexed at its first search. Run dreamkin recall to do it now."
+                "So long a history is indexed at its first search. Run dreamkin reindex to do it now."
             )
         else:
             _index(installation, report)

@@ -1,94 +1,55 @@
-"""Declares the commands that move history in and out. Each imports its work only when it runs."""
+"""`dreamkin move`: take an installation from SQLite to PostgreSQL."""
 
-from pathlib import Path
-from typing import Annotated
+from pydantic import SecretStr
 
-import typer
-
-from dreamkin_bot.transfer.options import DateOrder
-
-app = typer.Typer()
-
-User = Annotated[str | None, typer.Option(metavar="NAME", help="A person's DMs: a name, or discord:ID.")]
-Group = Annotated[str | None, typer.Option(metavar="NAME", help="A group: a name, or telegram:ID.")]
-
-
-@app.command("import")
-def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file, a folder or a zip.")],
-    character: Annotated[
-        list[str], typer.Option(metavar="NAME", help="Who witnessed it. Repeat it for several.")
-    ],
-    user: User = None,
-    group: Group = None,
-    alias: Annotated[
-        list[str] | None,
-        typer.Option("--as", metavar="THEIRS=OURS", help="Who a speaker is. Repeat it for several."),
-    ] = None,
-    dates: Annotated[
-        DateOrder | None, typer.Option(case_sensitive=False, help="How to read a date such as 01/02/24.")
-    ] = None,
-    chat: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which chat, of a Telegram or ChatGPT account.")
-    ] = None,
-) -> None:
-    """Add history, with its own dates and no model call.
-
-    It reads Dreamkin, SillyTavern, Telegram, DiscordChatExporter, ChatGPT and WhatsApp files. Speakers are
-    matched by name, and an unknown character is created blank. Importing twice adds nothing.
-    """
-    from dreamkin_bot.cli.history import import_log
-
-    import_log(file, user, group, character, alias or [], dates, chat)
+from dreamkin_bot import console
+from dreamkin_bot.cli.opening import log_to_stderr
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.loading import load_settings
+from dreamkin_bot.config.writing import write_settings
+from dreamkin_bot.storage import moving_note, open_file
+from dreamkin_bot.transfer import moving
+from dreamkin_memory.errors import DreamkinError
+from dreamkin_memory.store.postgres import Postgres
+from dreamkin_memory.store.settings import DatabaseSettings, postgres_url
+from dreamkin_memory.store.tables import metadata
 
 
-@app.command()
-def export(
-    user: User = None,
-    group: Group = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown instead.")] = False,
-    to: Annotated[Path | None, typer.Option(metavar="ZIP", help="Write both forms to a new zip.")] = None,
-) -> None:
-    """Print messages, memories, lessons and growth as JSON, which import reads."""
-    from dreamkin_bot.cli.exporting import export
-
-    export(user, group, to, readable=markdown)
-
-
-@app.command()
-def backup(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A new file, or a folder.")] = None,
-) -> None:
-    """Copy the database, encrypted, even while the bot runs. Restoring it takes the key."""
-    from dreamkin_bot.cli.backups import backup
-
-    backup(file)
-
-
-@app.command()
-def restore(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="What backup wrote.")],
-    key_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The backup's key, if it is not this installation's.")
-    ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Replace what is stored without asking.")] = False,
-) -> None:
-    """Replace the database with a backup, even while the bot runs."""
-    from dreamkin_bot.cli.backups import restore
-
-    restore(file, key_file, confirmed=yes)
+def move(given: str | None) -> None:
+    log_to_stderr()
+    home = Home.find()
+    settings = load_settings(home)
+    url = _destination(given, settings.database.url)
+    if not home.database.exists():
+        raise DreamkinError(f"There is no {home.database} to move. To start afresh, just set database.url.")
+    source = open_file(home, settings)
+    target = Postgres(DatabaseSettings(url=url, stall_seconds=3600))  # a large table is slow to count
+    try:
+        with console.progress("Copying and checking") as progress:
+            rows = moving.move(source, target, moving_note(home), progress)
+    finally:
+        source.engine.dispose()
+        target.engine.dispose()
+    console.show(
+        f"Moved {console.count(rows, 'row')} to PostgreSQL at {target.name}. "
+        f"All {len(metadata.tables)} tables were read back, and match in count and content."
+    )
+    if not settings.database.url:
+        write_settings(home.config_file, {"database": {"url": url.get_secret_value()}})
+        console.show(f"Set database.url in {home.config_file}.")
+    console.tell("PostgreSQL does not encrypt what it stores, so keep it on an encrypted volume.")
+    console.tell(f"{home.database} is as it was. Erasure no longer reaches it: delete it once all is well.")
 
 
-@app.command()
-def move(
-    url: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[URL]", help="postgresql://USER:PASSWORD@HOST/NAME, unless database.url is set."
-        ),
-    ] = None,
-) -> None:
-    """Move the database from SQLite to an empty PostgreSQL one, and verify it. Stop the bot first."""
-    from dreamkin_bot.cli.move import move
-
-    move(url)
+def _destination(given: str | None, configured: SecretStr | None) -> SecretStr:
+    try:
+        url = postgres_url(SecretStr(given)) if given else configured
+    except ValueError as error:
+        raise DreamkinError(f"That is no PostgreSQL URL: {error}") from None
+    if url is None:
+        raise DreamkinError(
+            "Say where to: set database.url, or run dreamkin move postgresql://USER@HOST/NAME."
+        )
+    if configured and url != configured:
+        raise DreamkinError("database.url names another database. Leave out the URL, or remove that setting.")
+    return url

@@ -29,7 +29,7 @@ def run_opened(
 ) -> T:
     """`log` is for a service, which says more, and in a form of its own."""
     installation = Installation.open()
-    log_to_stderr(service=log is not None, handler=log(installation.settings) if log else None)
+    log_to_stderr(log(installation.settings) if log else None)
 
     async def session() -> T:
         try:
@@ -40,9 +40,9 @@ def run_opened(
     return asyncio.run(session())
 
 
-def log_to_stderr(*, service: bool = False, handler: logging.Handler | None = None) -> None:
+def log_to_stderr(service: logging.Handler | None = None) -> None:
     """Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
-    logging.basicConfig(format="%(message)s", handlers=[handler or logging.StreamHandler()])
+    logging.basicConfig(format="%(message)s", handlers=[service or logging.StreamHandler()])
     logging.getLogger("dreamkin_bot").setLevel(logging.INFO if service else logging.WARNING)
     for chatty in ("apscheduler", "discord.client", "huggingface_hub", "pypdf"):
         logging.getLogger(chatty).setLevel(logging.ERROR)

@@ -31,7 +31,7 @@ _TOKEN_SOURCES = {"discord": "the Bot page of the Discord Developer Portal", "te
 
 
 def setup() -> None:
-    log_to_stderr(service=False)
+    log_to_stderr()
     home = Home.find()
     try:
         sections = _interview(load_settings(home))

@@ -1,4 +1,4 @@
-"""`dreamkin shelf`: the command line's side of books."""
+"""Declares `dreamkin shelf`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,10 @@ Characters = Annotated[
 def add(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Markdown, text, PDF or EPUB.")],
     character: Characters = None,
-    title: Annotated[str | None, typer.Option(help="In place of the book's own, or its file's name.")] = None,
+    title: Annotated[
+        str | None,
+        typer.Option("--title", metavar="TITLE", help="In place of the book's own, or its file's name."),
+    ] = None,
 ) -> None:
     """Put a book on a shelf: by default, the default character's."""
     from dreamkin_bot.cli.shelving import add_book

@@ -1,4 +1,4 @@
-"""Adds, lists and removes books."""
+"""The work of `dreamkin shelf`: adds, lists and removes books."""
 
 from collections.abc import Sequence
 from pathlib import Path

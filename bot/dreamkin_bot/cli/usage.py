@@ -18,5 +18,5 @@ def usage(user: str | None, group: str | None) -> None:
             theirs = calls.c.person_id == spot.person.id
             console.show(account(db, meter, spot.person.name, meter.settings.person_tokens, theirs))
         if spot.group:
-            there = calls.c.server_id == (spot.circle.parent or spot.circle.id)
+            there = calls.c.server_id == spot.circle.server
             console.show(account(db, meter, spot.group.name, meter.settings.server_tokens, there))

@@ -1,5 +1,7 @@
 """`/privacy` and `/export`: what is kept of a person is theirs to decide, and to take away."""
 
+import shlex
+
 from sqlalchemy import select
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
@@ -68,7 +70,7 @@ def _withdraw(call: Call) -> str | Answer:
 
 def _export(call: Call) -> str | Answer:
     if call.place.address.platform == TERMINAL:
-        return f"In a terminal, run: dreamkin export --user '{call.person.name}' --to dreamkin.zip"
+        return f"In a terminal, run: dreamkin export --user {shlex.quote(call.person.name)} --to dreamkin.zip"
     installation, spot = call.installation, Spot(call.place.circle, call.person, call.origin.account, None)
     roster = installation.roster if call.operator or installation.settings.privacy.export_characters else None
     with installation.store.reading() as db:

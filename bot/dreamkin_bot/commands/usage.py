@@ -34,7 +34,7 @@ def _usage(call: Call) -> str:
             account(db, meter, "You", meter.settings.person_tokens, calls.c.person_id == call.person.id)
         ]
         if call.admin and circle.person is None:
-            here = calls.c.server_id == (circle.parent or circle.id)
+            here = calls.c.server_id == circle.server
             accounts.append(account(db, meter, "Everyone here", meter.settings.server_tokens, here))
         if call.operator:
             accounts.append(account(db, meter, "The whole bot", meter.settings.daily_tokens))

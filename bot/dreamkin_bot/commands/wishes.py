@@ -4,7 +4,7 @@ from dreamkin_bot.commands.command import Answer, Button, Call, Command, Refusal
 from dreamkin_bot.following_up.reminders import Reminder, cancel, read_reminders, spell_time
 from dreamkin_bot.platforms import Option, Scope, Signature
 from dreamkin_bot.safeguards.preferences import prefer, preferences_of
-from dreamkin_memory.circles import dm_circles
+from dreamkin_memory.circles import circles_here
 from dreamkin_memory.quoting import clip
 from dreamkin_memory.store.tables.log import messages
 
@@ -49,7 +49,7 @@ def _adult(call: Call) -> str | Answer:
 
 def _reminders(call: Call) -> str | Answer:
     with call.installation.store.writing() as db:
-        here = dm_circles(db, call.person.id) if call.place.circle.person else [call.place.circle.id]
+        here = circles_here(db, call.place.circle)
         held = read_reminders(db, messages.c.person_id == call.person.id, messages.c.circle_id.in_(here))
         if "cancel" in call.arguments:
             chosen = [each for each in held if _token(each) == call.arguments["cancel"]]

@@ -6,33 +6,22 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from dreamkin_bot.platforms.events import TERMINAL, Incoming, Invocation, Origin, Venue, private_address
-from dreamkin_bot.platforms.signatures import Ask, File, Key, Option, Response, Scope, Signature
+from dreamkin_bot.platforms.events import TERMINAL as TERMINAL
+from dreamkin_bot.platforms.events import Incoming as Incoming
+from dreamkin_bot.platforms.events import Invocation as Invocation
+from dreamkin_bot.platforms.events import Origin as Origin
+from dreamkin_bot.platforms.events import Venue as Venue
+from dreamkin_bot.platforms.events import private_address as private_address
+from dreamkin_bot.platforms.signatures import Ask as Ask
+from dreamkin_bot.platforms.signatures import File as File
+from dreamkin_bot.platforms.signatures import Key
+from dreamkin_bot.platforms.signatures import Option as Option
+from dreamkin_bot.platforms.signatures import Response as Response
+from dreamkin_bot.platforms.signatures import Scope as Scope
+from dreamkin_bot.platforms.signatures import Signature as Signature
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
-
-__all__ = [
-    "TERMINAL",
-    "Ask",
-    "Belonging",
-    "Core",
-    "DeliveryError",
-    "File",
-    "Incoming",
-    "Invocation",
-    "Option",
-    "Origin",
-    "Outgoing",
-    "Platform",
-    "PlatformError",
-    "Response",
-    "Scope",
-    "Service",
-    "Signature",
-    "Venue",
-    "private_address",
-]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
 
 TERMINAL = "terminal"
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")  # those that a vision model is shown
 
 
 def private_address(account: Address) -> Address:

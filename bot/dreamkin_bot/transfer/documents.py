@@ -95,10 +95,5 @@ def _chats(documents: list[Document]) -> list[Document]:
 def _unpacking(path: Path | zipfile.Path) -> Iterator[None]:
     try:
         yield
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-    ):  # the last is a password or a rare method
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):  # the last: a password or a rare method
         raise refusal(path, "the zip is damaged or locked. Unpack it, and import the folder.") from None

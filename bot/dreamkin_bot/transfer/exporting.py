@@ -10,7 +10,7 @@ from dreamkin_bot.transfer.bundle import Bundle, GroupLine, Grown, Inner, Kept, 
 from dreamkin_bot.transfer.characters import files_of
 from dreamkin_bot.where import Spot, said_in
 from dreamkin_memory.access import LASTING, Gate, open_gate, transcript
-from dreamkin_memory.circles import dm_circles
+from dreamkin_memory.circles import circles_here
 from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind, read_minds
@@ -31,7 +31,7 @@ def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo, roster: Rost
     """
     person = spot.person.id if spot.person else None
     zone = (spot.person.zone if spot.person else None) or zone
-    circles = dm_circles(db, person) if person and not spot.group else [spot.circle.id]
+    circles = circles_here(db, spot.circle)
     theirs = said_in(db, spot)
     lines = [
         Line(

@@ -43,9 +43,7 @@ def _account(db: Connection, call: Call, typed: str) -> Address:
     platform, circle = call.origin.place.platform, call.place.circle
     if (found := _ID.fullmatch(typed)) and (found[1] or platform != TERMINAL):
         return Address(found[1] or platform, found[2] or found[3])
-    named = select(nicknames.c.person_id).filter_by(
-        circle_id=circle.parent or circle.id, likeness=likeness(typed)
-    )
+    named = select(nicknames.c.person_id).filter_by(circle_id=circle.server, likeness=likeness(typed))
     person = db.scalar(named) if typed else call.replied_to and call.replied_to.speaker.person
     if here := [each for each in (accounts_of(db, person) if person else ()) if each.platform == platform]:
         return here[0]

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from typing import get_args
 
 from sqlalchemy import Connection
 
@@ -11,13 +12,14 @@ from dreamkin_bot.commands.conversation import characters_on_offer, choose_chara
 from dreamkin_bot.groups.venues import manners_of
 from dreamkin_bot.platforms import Option, Scope, Signature
 from dreamkin_bot.work import backlog
+from dreamkin_memory.care import Care
 from dreamkin_memory.circles import CircleKind
 from dreamkin_memory.places import Place, cast_of, change_place, get_place, set_cast
 from dreamkin_memory.quoting import spell_date
 from dreamkin_personality.macros import greeting
 
 _LARGEST_CAST = 8
-_CARES = ("quick", "checked", "letter", "default")
+_CARES = (*get_args(Care), "default")
 _SPAN = re.compile(r"(\d{1,4}(?:\.\d+)?)\s*(m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?)?\s*")
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
 _AUDIENCES = {

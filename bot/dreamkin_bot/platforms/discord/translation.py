@@ -6,7 +6,7 @@ import aiohttp
 import discord
 
 from dreamkin_bot.platforms import Incoming, Origin, Venue, private_address
-from dreamkin_bot.platforms.events import Attachment, Medium
+from dreamkin_bot.platforms.events import IMAGE_TYPES, Attachment, Medium
 from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
 
@@ -15,7 +15,6 @@ LIMIT = 2000
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 
 Channel = discord.abc.GuildChannel | discord.Thread
-_IMAGES = ("image/png", "image/jpeg", "image/webp")
 
 
 def address_of(thing: discord.abc.Snowflake) -> Address:
@@ -86,9 +85,8 @@ def incoming_of(message: discord.Message, origin: Origin, me: discord.abc.Snowfl
     named = {user.id for user in (*message.mentions, *([quoted.author] if quoted else []))} - {
         message.author.id
     }
-    own_role = (
-        message.guild.self_role if message.guild else None
-    )  # it has the bot's name, and is picked for it
+    # The bot's role has its name, and is often picked for it.
+    own_role = message.guild.self_role if message.guild else None
     forwarded = [f"[forwarded] {each.content}" for each in message.message_snapshots if each.content]
     stickers = [Attachment(Medium.STICKER, sticker.name) for sticker in message.stickers]
     return Incoming(
@@ -105,8 +103,8 @@ def incoming_of(message: discord.Message, origin: Origin, me: discord.abc.Snowfl
 
 def _attachment(file: discord.Attachment) -> Attachment:
     mime = (file.content_type or "").partition(";")[0]
-    if file.is_voice_message() or mime in _IMAGES:
-        medium = Medium.IMAGE if mime in _IMAGES else Medium.VOICE
+    if file.is_voice_message() or mime in IMAGE_TYPES:
+        medium = Medium.IMAGE if mime in IMAGE_TYPES else Medium.VOICE
         return Attachment(medium, file.filename, mime, file.size, partial(_download, file))
     return Attachment(Medium.GIF if mime == "image/gif" else Medium.FILE, file.filename)
 

@@ -29,9 +29,8 @@ class Voices:
         if not isinstance(home, _Home):
             return None
         allowed = home.permissions_for(home.guild.me)
-        may_speak = (
-            allowed.send_messages_in_threads if thread else allowed.send_messages
-        )  # a webhook ignores these
+        # A webhook would speak even where the bot may not.
+        may_speak = allowed.send_messages_in_threads if thread else allowed.send_messages
         if not (name and allowed.manage_webhooks and may_speak) or _FORBIDDEN_NAME.search(name):
             return None
         picture = outgoing.avatar if isinstance(outgoing.avatar, bytes) else None

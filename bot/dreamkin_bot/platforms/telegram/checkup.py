@@ -23,9 +23,8 @@ async def examine(token: str, base_url: str) -> list[Finding]:
             if (await bot.get_webhook_info()).url:
                 findings.append(fault("A webhook takes this bot's messages. Remove it with deleteWebhook."))
             else:
-                await bot.get_updates(
-                    limit=1, timeout=_LISTEN_SECONDS
-                )  # with no offset, none is acknowledged
+                # With no offset, no update is acknowledged.
+                await bot.get_updates(limit=1, timeout=_LISTEN_SECONDS)
     except InvalidToken:  # its text holds the token
         findings.append(
             fault("Telegram refused the token. Ask @BotFather for it with /token, and copy it again.")

@@ -29,6 +29,7 @@ from dreamkin_memory.people import Address
 OPEN_A_DM = "That answer is private. Open a chat with me and press Start, then ask here again."
 _ADDRESSEE = re.compile(r"/\w+@(\w+)")
 _KEY = re.compile(r"(.+) (@?-?[0-9]{1,19}(?:/[0-9]{1,10})?)")  # a token and its place, within 64 bytes
+_ALIASES = {"start": "help"}  # every chat opens with /start
 _QUESTIONS_KEPT = 1000
 _NO_PREVIEW = telegram.LinkPreviewOptions(is_disabled=True)
 
@@ -66,9 +67,7 @@ class Commands:
                 await self._hide(message)
             invocation = Invocation(
                 await self._origin(user, message.chat, topic),
-                "help"
-                if invocation.command == "start"
-                else invocation.command,  # every chat opens with /start
+                _ALIASES.get(invocation.command, invocation.command),
                 invocation.arguments,
                 str(quoted.message_id) if quoted else None,
             )

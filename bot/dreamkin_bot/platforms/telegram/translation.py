@@ -8,12 +8,11 @@ from telegram.constants import ChatType
 from telegram.error import TelegramError
 
 from dreamkin_bot.platforms import Incoming, Origin, Venue, private_address
-from dreamkin_bot.platforms.events import Attachment, Medium
+from dreamkin_bot.platforms.events import IMAGE_TYPES, Attachment, Medium
 from dreamkin_memory.people import Address
 from dreamkin_memory.rooms import Room
 
 NAME = "telegram"
-_IMAGES = ("image/png", "image/jpeg", "image/webp")
 
 Chat = telegram.Chat | telegram.ChatFullInfo
 Download = telegram.PhotoSize | telegram.Voice | telegram.Document
@@ -85,7 +84,7 @@ def _attachments(message: telegram.Message) -> tuple[Attachment, ...]:
         return (Attachment(Medium.STICKER, message.sticker.emoji or ""),)
     if message.animation:  # it comes as a document too
         return (Attachment(Medium.GIF, message.animation.file_name or ""),)
-    if message.document and message.document.mime_type in _IMAGES:
+    if message.document and message.document.mime_type in IMAGE_TYPES:
         return (_downloadable(Medium.IMAGE, message.document.mime_type, message.document),)
     if file := message.document or message.video or message.audio:
         return (Attachment(Medium.FILE, file.file_name or ""),)
