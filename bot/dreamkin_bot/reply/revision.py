@@ -7,6 +7,7 @@ from dreamkin_bot.reply.review import Fault
 from dreamkin_bot.reply.review.checks import Grounds, free_checks
 from dreamkin_bot.reply.review.critic import criticise
 from dreamkin_bot.reply.writer import Writer
+from dreamkin_memory.care import Care
 from dreamkin_memory.derivation import Role
 from dreamkin_memory.errors import ModelError
 from dreamkin_memory.quoting import clip, quote, whole_sentences
@@ -27,7 +28,7 @@ class Accepted:
     remarks: list[str]
 
 
-async def write_with_care(writer: Writer, care: str) -> Accepted:
+async def write_with_care(writer: Writer, care: Care) -> Accepted:
     """A draft that fails goes no further than the prompt for its own revision."""
     situation, settings = writer.situation, writer.installation.settings
     rounds = 1 if care == "quick" else 1 + settings.reply.revisions
