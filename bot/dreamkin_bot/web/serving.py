@@ -36,6 +36,7 @@ async def serving(
             f"Cannot serve the {section} on {host}, port {port}: {cause}. "
             f"Change {section}.port or {section}.host."
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each page waits 40 ms for an ACK
     server = _Server(
         uvicorn.Config(
             app,
