@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_memory.beliefs import EVIDENCE
 from dreamkin_memory.derivation import Role
@@ -15,6 +15,14 @@ from dreamkin_memory.store.tables.memories import memories
 from dreamkin_memory.words import distinctive_words
 
 Words = frozenset[str]
+_LEFT_OF_EXPIRED = (
+    select(messages.c.id, memories.c.text)
+    .join_from(messages, derivations, derivations.c.source_id == messages.c.id)
+    .join(memories, memories.c.id == derivations.c.derived_id)
+    .where(
+        messages.c.id.in_(bindparam("wanted")), messages.c.text.is_(None), derivations.c.role.in_(EVIDENCE)
+    )
+)
 
 
 def reach(db: Connection, chosen: Mapping[ItemId, Words], *, edited: bool = False) -> set[ItemId]:
@@ -82,9 +90,12 @@ def _echoes(db: Connection, item: ItemId, repeated: Words, doomed: Collection[It
 
 
 def words_of(db: Connection, wanted: Collection[ItemId]) -> dict[ItemId, Words]:
+    """What is left of an expired message is the words of the memories that it bears out."""
     found: dict[ItemId, Words] = dict.fromkeys(wanted, frozenset())
     for batch in batches(wanted):
         for table in (messages, memories):
             for row in db.execute(select(*table.c["id", "text"]).where(table.c.id.in_(batch))):
                 found[row.id] = distinctive_words(row.text or "")
+        for row in db.execute(_LEFT_OF_EXPIRED, {"wanted": batch}):
+            found[row.id] |= distinctive_words(row.text)
     return found

@@ -1,15 +1,20 @@
 import json
 import zipfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from PIL import Image
+from sqlalchemy import update
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.installation import Installation
+from dreamkin_bot.safeguards.expiry import expire
+from dreamkin_bot.safeguards.settings import PrivacySettings
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.minds import read_minds
 from dreamkin_memory.recall import recall
+from dreamkin_memory.store.tables.log import messages
 from dreamkin_personality.growth.history import add_step, read_steps
 from dreamkin_personality.growth.steps import Aspect, Change, Edit, Ruling, Sign, Verdict, Weight
 from dreamkin_personality.roster import Roster
@@ -70,6 +75,42 @@ def test_an_export_restores_the_relationship_in_a_new_installation(
     dreamkin("forget --user Sam --yes")
     dreamkin("import sam.json --user Sam --character Wren")
     assert "Biscuit" not in dreamkin("export --user Sam").out
+
+
+def let_expire(store):
+    with store.writing() as db:
+        db.execute(update(messages).values(said_at=datetime(2020, 1, 1, tzinfo=UTC)))
+        expire(db, PrivacySettings(keep_days=7), datetime.now(UTC))
+
+
+@pytest.mark.both_databases
+def test_a_memory_whose_messages_have_expired_can_still_be_forgotten_after_it_is_imported(dreamkin, store):
+    dreamkin("chat --user Sam", "My dog is called Biscuit")
+    dreamkin("dream")
+    let_expire(store)
+    dreamkin("export --user Sam --to sam.zip")
+
+    dreamkin("import sam.zip --user Kit --character Wren")
+    assert dreamkin("log --user Kit").out == ""
+    assert "Biscuit" in dreamkin("chat --user Kit", "/memory").out
+
+    dreamkin("forget --user Kit --yes")
+    assert "Biscuit" not in dreamkin("export --user Kit").out
+    dreamkin("import sam.zip --user Kit --character Wren")
+    assert "Biscuit" not in dreamkin("export --user Kit").out
+
+
+def test_erasing_an_expired_message_takes_the_replies_that_repeat_its_memory(dreamkin, model, store):
+    dreamkin("chat --group cafe --user Sam", "My dog is called Biscuit")
+    dreamkin("dream")
+    let_expire(store)
+    model.reply = lambda asked: "It is Biscuit."
+    dreamkin("chat --group cafe --user Ana", "What is the name of Sam's dog?")
+    assert "named Biscuit" in model.prompts()[-1]
+
+    dreamkin("forget --group cafe --user Sam --yes")
+
+    assert [line["speaker"] for line in dreamkin("log --group cafe").records] == ["Ana"]
 
 
 @pytest.mark.both_databases

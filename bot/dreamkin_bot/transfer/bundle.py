@@ -17,7 +17,7 @@ class Line(BaseModel):
     id: str = Field(max_length=220)
     time: AwareDatetime
     speaker: str
-    text: str
+    text: str | None  # none if it has expired, and is here only as the source of something
     present: list[str]
     scene: int
     person: int | None

@@ -26,6 +26,7 @@ class Entry:
     nickname: str = ""
     readings: tuple[datetime, ...] = ()  # all that its date could mean, where a format does not say which
     guessed: bool = False  # nothing settles which it does
+    expired: bool = False  # its text is gone, but what was made from it is not
 
     @property
     def utc_offset(self) -> int | None:

@@ -1,24 +1,27 @@
 """Gathers what is held of one person or group, and nothing that is only someone else's."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import datetime, tzinfo
 
-from sqlalchemy import Connection, and_, select
+from sqlalchemy import ColumnElement, Connection, and_, exists, select
 
 from dreamkin_bot.transfer.bundle import Bundle, GroupLine, Grown, Inner, Kept, Line, Recap, Sources
 from dreamkin_bot.transfer.characters import files_of
 from dreamkin_bot.where import Spot, said_in
 from dreamkin_memory.access import LASTING, Gate, open_gate, transcript
 from dreamkin_memory.circles import circles_here
+from dreamkin_memory.derivation import ItemKind
 from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
 from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind, read_minds
 from dreamkin_memory.places import get_place
-from dreamkin_memory.records import Consent, Memory
+from dreamkin_memory.records import Consent, Memory, Message
+from dreamkin_memory.records.messages import message_from
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
-from dreamkin_memory.store.tables.items import derivations
+from dreamkin_memory.store.tables.items import derivations, items
 from dreamkin_memory.store.tables.log import messages, scenes, summaries, witnesses
 from dreamkin_memory.store.tables.memories import dreams, entities, memories, mentions, relations
 from dreamkin_personality.roster import Roster
@@ -39,14 +42,14 @@ def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo, roster: Rost
             id=message.label,
             time=message.local_time(zone),
             speaker=message.speaker.name,
-            text=message.text,
+            text=message.text or None,
             present=present,
             scene=message.scene,
             person=message.speaker.person,
             own=person is not None and message.speaker.person == person,
             remembered=message.consent is Consent.GIVEN,
         )
-        for message, present in transcript(db, theirs)
+        for message, present in (*_expired(db, theirs), *transcript(db, theirs))
     ]
     elsewhere = [] if spot.group else transcript(db, messages.c.person_id == person, ~theirs)
     allowed = set(db.scalars(select(messages.c.id).where(theirs))) if spot.group else None
@@ -70,6 +73,20 @@ def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo, roster: Rost
         ],
         minds=inner,
     )
+
+
+def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Message, list[str]]]:
+    """Memories and growth outlive the text of their sources, and are still gated and erased by those."""
+    made = items.alias()
+    is_a_source = exists().where(
+        derivations.c.source_id == messages.c.id,
+        derivations.c.derived_id == made.c.id,
+        made.c.kind.in_([ItemKind.MEMORY, ItemKind.TRAIT]),
+    )
+    expired = select(messages, items.c.revision).join(items).where(theirs, messages.c.text.is_(None))
+    for row in db.execute(expired.where(is_a_source).order_by(messages.c.said_at, messages.c.id)).all():
+        present = read_minds(db, minds.c.id.in_(select(witnesses.c.mind_id).filter_by(message_id=row.id)))
+        yield replace(message_from(row), text=""), sorted(mind.name for mind in present)
 
 
 def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> Inner:

@@ -17,6 +17,8 @@ from dreamkin_memory.minds import Mind, enrol, wake
 from dreamkin_memory.people import Person, name_key
 from dreamkin_memory.places import Place, find_place, history_address, new_place
 from dreamkin_memory.records import Speaker
+from dreamkin_memory.store.rows import change_rows
+from dreamkin_memory.store.tables.log import messages
 
 
 @dataclass
@@ -75,6 +77,8 @@ def import_history(
     distinct = {(entry.outside_id, entry.said_at): entry for entry in entries}.values()
     utterances = [utterance(entry) for entry in distinct]
     report.tally += add_history(db, history, utterances) + Tally(known=len(entries) - len(distinct))
+    if any(entry.expired for entry in entries):
+        change_rows(db, messages, {"place_id": history.id, "text": ""}, text=None)
     if history.circle.person is None:
         _note_members(db, history, utterances)
 

@@ -28,9 +28,12 @@ def _blocks(bundle: Bundle) -> Iterator[str]:
     for inner in bundle.minds:
         yield from _mind(inner)
     yield "## Messages"
-    for day, lines in groupby(bundle.messages, lambda line: spell_date(line.time)):
+    for day, lines in groupby(
+        filter(lambda line: line.text, bundle.messages), lambda line: spell_date(line.time)
+    ):
         yield f"### {day}"
-        yield from (f"**{_plain(line.speaker)}**, {line.time:%H:%M}: {_plain(line.text)}" for line in lines)
+        for line in lines:
+            yield f"**{_plain(line.speaker)}**, {line.time:%H:%M}: {_plain(line.text or '')}"
     if bundle.in_groups:
         yield "## Said in groups"
     for said in bundle.in_groups:

@@ -38,13 +38,13 @@ _TELLTALE_KEYS: tuple[tuple[set[str], Reader], ...] = (
 
 
 def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]:
-    """Every entry has an id, a speaker and some text that fits in a message."""
+    """Every entry has an id, a speaker and, unless it has expired, some text that fits in a message."""
     moment, alike = None, Counter[str]()
     for found in _recognise(document)(document, options):
         if isinstance(found, Skip):
             yield found
             continue
-        if not found.text.strip():
+        if not (found.text.strip() or found.expired):
             yield Skip("empty")
             continue
         entry = replace(found, speaker=tidy_name(found.speaker) or "Someone")
@@ -70,7 +70,7 @@ def _digest(text: str) -> str:
 
 
 def _in_parts(entry: Entry) -> Iterator[Entry]:
-    for part, start in enumerate(range(0, len(entry.text), TEXT_LIMIT)):
+    for part, start in enumerate(range(0, len(entry.text) or 1, TEXT_LIMIT)):
         label = f"{entry.outside_id}+{part}" if part else entry.outside_id
         yield replace(entry, outside_id=label, text=entry.text[start : start + TEXT_LIMIT])
 

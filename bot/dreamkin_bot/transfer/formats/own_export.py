@@ -20,7 +20,16 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             with understanding(origin):
                 line = Line.model_validate(raw)
             side = Side.USER if line.own else None
-            entry = Entry(origin, line.id, line.time, line.speaker, line.text, tuple(line.present), side)
+            entry = Entry(
+                origin,
+                line.id,
+                line.time,
+                line.speaker,
+                line.text or "",
+                tuple(line.present),
+                side,
+                expired=line.text is None,
+            )
             yield entry if line.remembered else Skip("marked as not to be remembered")
         elif raw != 1:
             raise refusal(document, "a newer release of Dreamkin wrote it. Upgrade Dreamkin.")
