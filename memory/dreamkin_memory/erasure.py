@@ -9,9 +9,8 @@ from sqlalchemy import ColumnElement, Connection, delete, select, union_all, upd
 
 from dreamkin_memory.beliefs import EVIDENCE, close_gap, recount
 from dreamkin_memory.derivation import ItemKind, Role
-from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.ids import ItemId, MindId
-from dreamkin_memory.log import TEXT_LIMIT
+from dreamkin_memory.log import require_fit
 from dreamkin_memory.memories import amend, bar
 from dreamkin_memory.minds import note_changes
 from dreamkin_memory.scenes import revise_scenes
@@ -75,8 +74,7 @@ def revise_message(
     A reply goes only if it repeats a word that the edit took out, so mending a typo costs no answer.
     A message that is `redated` loses what was made from it even though its words are the same.
     """
-    if len(text) > TEXT_LIMIT:
-        raise DreamkinError(f"A message can hold {TEXT_LIMIT:,} characters at most. Send it in parts.")
+    require_fit(text)
     before = db.execute(select(*messages.c["text", "scene_id"]).filter_by(id=message)).one()
     if before.text is None or (before.text == text and not redated):
         return Erasure({})

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, and_, or_, select
 
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.beliefs import EVIDENCE
-from dreamkin_memory.circles import dm_circles
+from dreamkin_memory.circles import circles_here
 from dreamkin_memory.derivation import Role
 from dreamkin_memory.erasure import messages_where
 from dreamkin_memory.ids import CircleId, ItemId, PersonId
@@ -37,8 +37,7 @@ class Rights:
 
 
 def rights_of(db: Connection, person: PersonId, place: Place, *, admin: bool) -> Rights:
-    here = dm_circles(db, place.circle.person) if place.circle.person else [place.circle.id]
-    return Rights(person, place, here, admin)
+    return Rights(person, place, circles_here(db, place.circle), admin)
 
 
 def minds_here(db: Connection, rights: Rights) -> list[Mind]:
@@ -91,12 +90,14 @@ def on_topic(db: Connection, rights: Rights, topic: str) -> list[Message | Memor
 
 
 def everything(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemId]:
-    """All of a DM. In a group, their own messages, or with `everyones` all that an admin runs."""
+    """All of a DM. In a group, their own messages, and with `everyones` all that an admin runs.
+
+    Their own include what they said in this place while it had another audience.
+    """
     here: ColumnElement[bool] = messages.c.circle_id.in_(rights.here)
-    if rights.admin and (everyones or rights.place.circle.person):
-        return messages_where(db, here)
-    own = messages.c.person_id == rights.person
-    return messages_where(db, and_(own, or_(here, messages.c.place_id == rights.place.id)))
+    own = and_(messages.c.person_id == rights.person, or_(here, messages.c.place_id == rights.place.id))
+    whole = rights.admin and (everyones or rights.place.circle.person)
+    return messages_where(db, or_(here, own) if whole else own)
 
 
 def answered_by(db: Connection, reply: ItemId) -> list[ItemId]:

@@ -98,6 +98,11 @@ def add_history(db: Connection, place: Place, history: Sequence[Utterance]) -> T
     return Tally(added=len(new), known=len(history) - len(new) - erased, erased=erased)
 
 
+def require_fit(text: str) -> None:
+    if len(text) > TEXT_LIMIT:
+        raise DreamkinError(f"A message can hold {TEXT_LIMIT:,} characters at most. Send it in parts.")
+
+
 def _runs(history: Sequence[Utterance]) -> Iterator[list[Utterance]]:
     run: list[Utterance] = []
     for utterance in history:
@@ -110,8 +115,8 @@ def _runs(history: Sequence[Utterance]) -> Iterator[list[Utterance]]:
 
 
 def _append(db: Connection, place: Place, scene: SceneId, run: Sequence[Utterance]) -> list[ItemId]:
-    if any(len(utterance.text) > TEXT_LIMIT for utterance in run):
-        raise DreamkinError(f"A message can hold {TEXT_LIMIT:,} characters at most. Send it in parts.")
+    for utterance in run:
+        require_fit(utterance.text)
     logged = {new_item(db, ItemKind.MESSAGE): utterance for utterance in run}
     rows = [
         {

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from dreamkin_memory.care import Care
 from dreamkin_memory.people import tidy_name
 from dreamkin_personality.dials import Dials, Level
 from dreamkin_personality.sheet import AnyCase, Sheet, Texts
@@ -40,7 +41,7 @@ class Character(Sheet):
     colour: Annotated[Colour, AnyCase] = "magenta"
     avatar_url: str = Field("", pattern=r"^(https://\S+)?$")
     curated: bool = False  # it remembers only what people choose, and does not grow
-    care: Annotated[Literal["quick", "checked", "letter"] | None, AnyCase] = None  # how replies are reviewed
+    care: Annotated[Care | None, AnyCase] = None  # how replies are reviewed
 
     # Identity, which never changes by itself.
     essence: str = ""  # a sentence or two: all that a small model is told

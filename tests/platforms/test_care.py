@@ -14,6 +14,7 @@ from dreamkin_bot.safeguards.guard import SLOW_DOWN
 from dreamkin_bot.safeguards.referral import referrals_by_month
 from dreamkin_bot.work.caring import catch_up
 from dreamkin_memory.access import inner_gate
+from dreamkin_memory.errors import ModelError
 from dreamkin_memory.memories import Impression, remember
 from dreamkin_memory.minds import read_minds
 from dreamkin_memory.records import MemoryKind, Outcome, Provenance, When
@@ -275,3 +276,20 @@ async def test_a_characters_own_file_is_exported_only_if_the_operator_allows(sta
         (packed,) = (await stage.files("Sam")).values()
 
     assert (b"lost heir" in zipfile.ZipFile(io.BytesIO(packed)).read("dreamkin.json")) is allowed
+
+
+@on_one_platform
+async def test_withdrawing_is_confirmed_even_while_the_embedder_is_down(stage, monkeypatch):
+    def fail(texts):
+        raise ModelError("The embedder cannot be reached.")
+
+    async with stage.running():
+        cafe = await stage.group("Wren")
+        await stage.say("Sam", "Wren, I have lupus", cafe)
+        await stage.say("Ana", "The kettle has boiled", cafe)
+        monkeypatch.setattr(stage.installation.index.embedder, "embed", fail)
+
+        await stage.command("Sam", "privacy", cafe, choice="withdraw")
+
+        assert (await stage.press("Sam", "Erase it all")).startswith("Erased.")
+        assert stage.log() == ["Ana: The kettle has boiled"]

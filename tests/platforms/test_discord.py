@@ -94,6 +94,26 @@ async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_e
         assert "ninety" not in model.prompts()[-1] + await discord.command("Ana", "why", staff)
 
 
+async def make_private(discord, channel, *names):
+    backend = discord.env.backend
+    for reader in (discord.platform.user, *(discord.users[name] for name in names)):
+        backend.set_overwrite(channel.id, Overwrite(reader.id, 1, VIEW, 0))
+    backend.set_overwrite(channel.id, Overwrite(channel.guild.id, 0, 0, VIEW))
+    await discord.settle()
+
+
+async def test_withdrawing_erases_what_was_said_in_a_channel_before_it_was_made_private(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        await discord.say("Sam", "I have lupus", cafe)
+        await make_private(discord, cafe, "Sam")
+
+        await discord.command("Sam", "privacy", cafe, choice="withdraw")
+        await discord.press("Sam", "Erase it all")
+
+        assert discord.log() == []
+
+
 async def test_threads_and_forum_posts_follow_their_channel_and_a_private_thread_keeps_its_words(
     discord, model
 ):

@@ -4,10 +4,9 @@ from dreamkin_bot import console
 from dreamkin_bot.cli.confirming import confirm
 from dreamkin_bot.cli.opening import opened
 from dreamkin_bot.console import count
+from dreamkin_bot.erasing import describe, drop_vectors
 from dreamkin_bot.where import Where, locate, said_in
-from dreamkin_memory.derivation import ItemKind
-from dreamkin_memory.erasure import Erasure, erase, messages_where, preview
-from dreamkin_memory.errors import DreamkinError, ModelError
+from dreamkin_memory.erasure import erase, messages_where, preview
 from dreamkin_memory.store.tables.log import messages
 
 
@@ -21,27 +20,16 @@ def forget(user: str | None, group: str | None, *, confirmed: bool) -> None:
             expected = None if confirmed else preview(db, messages_where(db, scope))
         if expected:
             confirm(
-                f"Forgetting {what} erases {_describe(expected)} for good. "
+                f"Forgetting {what} erases {describe(expected)} for good. "
                 "A reply elsewhere that only paraphrases it may survive."
             )
         with installation.store.writing() as db:
             erased = erase(db, messages_where(db, scope), installation.clock())
             elsewhere = messages_where(db, messages.c.person_id == spot.person.id) if spot.person else []
-        console.show(f"Forgot {what}: {_describe(erased)}.")
+        console.show(f"Forgot {what}: {describe(erased)}.")
         if elsewhere and not spot.group:
             console.tell(
                 f"Left {count(len(elsewhere), 'message')} of theirs in groups; add --group for those."
             )
         if installation.settings.qdrant.url:
-            try:
-                installation.index.after_erasure(erased.minds)
-            except ModelError as error:
-                raise DreamkinError(f"The vectors stay until their mind is next searched. {error}") from error
-
-
-def _describe(erasure: Erasure) -> str:
-    return (
-        f"{count(erasure.count(ItemKind.MESSAGE), 'message')}, "
-        f"{count(erasure.count(ItemKind.MEMORY), 'memory', 'memories')} and "
-        f"{count(erasure.count(ItemKind.SUMMARY), 'summary', 'summaries')}"
-    )
+            drop_vectors(installation, erased.minds)

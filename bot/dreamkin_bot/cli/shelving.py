@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from dreamkin_bot import console
 from dreamkin_bot.cli.opening import opened
 from dreamkin_bot.console import count
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.transfer.books import read_book
 from dreamkin_memory.books import Book, list_books, shelve, unshelve
@@ -59,7 +60,7 @@ def remove_book(title: str, characters: Sequence[str]) -> None:
         for book in books:
             console.show(f"Took “{book.title}” off {book.library.name}'s shelf.")
         if installation.settings.qdrant.url:
-            installation.index.after_erasure(book.library.id for book in books)
+            drop_vectors(installation, (book.library.id for book in books))
 
 
 def _books_of(db: Connection, installation: Installation, characters: Sequence[str]) -> list[Book]:

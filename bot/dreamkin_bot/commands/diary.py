@@ -5,7 +5,7 @@ from dreamkin_bot.console import count
 from dreamkin_bot.platforms import Option, Signature
 from dreamkin_bot.publishing.consent import allow, allowed_in, withdraw
 from dreamkin_bot.publishing.flags import published_with
-from dreamkin_memory.circles import dm_circles
+from dreamkin_memory.circles import circles_here
 
 _TERMS = (
     "The bot's operator may keep a public diary of chosen memories and conversations, which anyone on the "
@@ -21,8 +21,7 @@ def _diary(call: Call) -> str | Answer:
     match wish.strip().lower():
         case "allow":
             with store.writing() as db:
-                here = dm_circles(db, person) if call.place.circle.person else [call.place.circle.id]
-                allow(db, person, here, call.installation.clock())
+                allow(db, person, circles_here(db, call.place.circle), call.installation.clock())
             return (
                 "The operator may now publish what you have said here and say from now on, with your name, "
                 "for anyone on the web to read. /diary withdraw takes it all down."

@@ -45,7 +45,7 @@ def show_history(history: History, zone: tzinfo, now: datetime) -> str:
         "It rests on": history.sources,
         "Before that": history.earlier,
         "Replaced by": history.later,
-        "In conflict with": history.rivals,
+        "Contradicted by": history.rivals,
     }
     for heading, items in sections.items():
         if items:

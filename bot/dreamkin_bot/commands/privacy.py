@@ -2,9 +2,9 @@
 
 import shlex
 
-from sqlalchemy import select
-
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.remembering.finding import rights
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.platforms import TERMINAL, File, Option, Scope, Signature
 from dreamkin_bot.publishing.consent import withdraw
 from dreamkin_bot.safeguards.consent import Choice, choose, consent_of
@@ -12,12 +12,10 @@ from dreamkin_bot.safeguards.policy import policy
 from dreamkin_bot.transfer.exporting import gather
 from dreamkin_bot.transfer.packing import pack
 from dreamkin_bot.where import Spot
-from dreamkin_memory.circles import dm_circles
-from dreamkin_memory.erasure import erase, messages_where
+from dreamkin_memory.circles import circles_here
+from dreamkin_memory.erasure import erase
+from dreamkin_memory.forgetting import everything
 from dreamkin_memory.records import Consent
-from dreamkin_memory.store.tables.audience import minds
-from dreamkin_memory.store.tables.log import messages
-from dreamkin_memory.store.tables.memories import memories
 
 _FILE_LIMIT = 10 * 10**6  # bytes; Discord takes little more
 _CHOICES = {
@@ -56,15 +54,9 @@ def _withdraw(call: Call) -> str | Answer:
         )
     with installation.store.writing() as db:
         choose(db, person, circle.id, Choice.CHAT, installation.clock())
-        withdraw(db, person, dm_circles(db, person) if circle.person else [circle.id])
-        if circle.person:
-            own = dm_circles(db, person)
-            held = select(memories.c.id).join(minds).where(minds.c.circle_id.in_(own))
-            roots = [*messages_where(db, messages.c.circle_id.in_(own)), *db.scalars(held)]
-        else:
-            roots = messages_where(db, messages.c.circle_id == circle.id, messages.c.person_id == person)
-        erasure = erase(db, roots, installation.clock())
-    installation.index.after_erasure(erasure.minds)
+        withdraw(db, person, circles_here(db, circle))
+        erased = erase(db, everything(db, rights(db, call), everyones=False), installation.clock())
+    drop_vectors(installation, erased.minds)
     return "Erased. From now on, what you say here is gone within a day."
 
 

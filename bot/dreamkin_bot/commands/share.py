@@ -4,6 +4,7 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.platforms import Option, Scope, Signature
 from dreamkin_memory.access import LASTING, inner_gate
 from dreamkin_memory.erasure import erase
@@ -118,7 +119,7 @@ def _withdraw(call: Call, original: ItemId) -> str:
         if line is None:
             raise RefusalError("That is not shared here any more.")
         erased = erase(db, [line.id], call.installation.clock())
-    call.installation.index.after_erasure(erased.minds)
+    drop_vectors(call.installation, erased.minds)
     return (
         "Taken back. The characters here have forgotten it, and the replies that repeated it. "
         "A paraphrase may survive, and what people have read stays in the chat."

@@ -1,6 +1,5 @@
 """What every private page works through. A mind can be opened only in ways that are audited."""
 
-import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from dreamkin_bot.auditing import record
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.studio.naming import circle_names
 from dreamkin_bot.web.pages import Pages
-from dreamkin_bot.where import Where, locate
+from dreamkin_bot.where import Where, locate, login_name
 from dreamkin_memory.access import Gate, inner_gate
 from dreamkin_memory.circles import Circle, get_circle
 from dreamkin_memory.errors import DreamkinError
@@ -75,7 +74,7 @@ class Studio:
 
     @property
     def author(self) -> Where:
-        return Where(self.installation.settings.studio.author or getpass.getuser().capitalize())
+        return Where(self.installation.settings.studio.author or login_name())
 
     def find_author(self, db: Connection) -> PersonId | None:
         """None until they have talked here."""

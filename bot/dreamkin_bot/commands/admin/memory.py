@@ -12,6 +12,7 @@ from dreamkin_bot.commands.command import Answer, Button, Call, Command, Refusal
 from dreamkin_bot.commands.listing import one_line, show_history, show_message
 from dreamkin_bot.commands.remembering.remember import MEMORY_LIMIT
 from dreamkin_bot.console import count
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.platforms import Ask, Option, Scope, Signature
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.beliefs import correct, history, open_conflicts
@@ -52,11 +53,9 @@ async def _memory(call: Call) -> str | Answer:
         return await asyncio.to_thread(_search, call, place)
     if action not in _ACTIONS:
         raise RefusalError(f"Choose from search, {', '.join(_ACTIONS)}.")
-    answer = await call.installation.store.write(lambda db: _ACTIONS[action](db, _subject(db, call, place)))
-    if "confirmed" in call.arguments:
-        there = [mind.id for mind in await call.installation.store.read(minds_in, call, place)]
-        await asyncio.to_thread(call.installation.index.after_erasure, there)
-    return answer
+    if action == "erase" and "confirmed" in call.arguments:
+        return await asyncio.to_thread(_erase, call, place)
+    return await call.installation.store.write(lambda db: _ACTIONS[action](db, _subject(db, call, place)))
 
 
 def _search(call: Call, place: Place) -> Answer:
@@ -82,7 +81,7 @@ def _search(call: Call, place: Place) -> Answer:
         if there_is:
             buttons.append(Button(label, "admin memory", {**call.arguments, "page": str(to)}))
     if conflicts:
-        lines.append(f"{count(conflicts, 'conflict')} still open.")
+        lines.append(f"{count(conflicts, 'contradiction')} still open.")
     heading = f"In {place.name}, page {page + 1}:" if found else f"Nothing was found in {place.name}."
     return Answer("\n".join([heading, *lines]), buttons)
 
@@ -153,14 +152,19 @@ def _unpin(db: Connection, subject: _Subject) -> str:
     return f"#{subject.memory.id} is no longer pinned."
 
 
-def _erase(db: Connection, subject: _Subject) -> str | Answer:
-    """Only this mind's losses are counted: the rest would tell of what was said in DMs."""
-    call, memory, gate = subject.call, subject.memory, inner_gate(subject.mind)
-    roots = with_tellings(db, memory)
-    if "confirmed" in call.arguments:
-        erase(db, roots, call.installation.clock())
+def _erase(call: Call, place: Place) -> str:
+    with call.installation.store.writing() as db:
+        subject = _subject(db, call, place)
+        erased = erase(db, with_tellings(db, subject.memory), call.installation.clock())
         subject.note(db, "erased")
-        return f"#{memory.id} is erased."
+    drop_vectors(call.installation, erased.minds)
+    return f"#{subject.memory.id} is erased."
+
+
+def _preview(db: Connection, subject: _Subject) -> Answer:
+    """Only this mind's losses are counted: the rest would tell of what was said in DMs."""
+    memory, gate = subject.memory, inner_gate(subject.mind)
+    roots = with_tellings(db, memory)
     subject.note(db, "viewed")
     going = gate.lasting(db, preview(db, roots).kinds.keys() - {memory.id}).values()
     lines = sum(isinstance(item, Message) for item in going)
@@ -200,7 +204,7 @@ _ACTIONS: dict[str, Callable[[Connection, _Subject], str | Answer]] = {
     "edit": _edit,
     "pin": _pin,
     "unpin": _unpin,
-    "erase": _erase,
+    "erase": _preview,
 }
 
 MEMORY = Command(

@@ -34,12 +34,12 @@ async def _persona(call: Call) -> str | Answer:
 
 
 async def _dream(call: Call) -> str:
-    """Only the operator is told causes, which may name the model's address, and how all minds grew."""
+    """Only the operator is told causes, which may name the model's address, and how the minds grew."""
     place = await inspected(call)
     await call.installation.store.write(note, call, place, "asked for a dream")
     try:
         night = await dreamer_of(call.installation).dream(asked=True, circle=place.circle.id)
-        growth = await grow(call.installation, asked=call.operator)
+        growth = await grow(call.installation, asked=call.operator, circle=place.circle.id)
     except ModelError as error:
         cause = str(error) if call.operator else "The bot's operator can see why with /admin dream."
         raise RefusalError(f"The dream was cut short, and the rest of it will wait. {cause}") from None

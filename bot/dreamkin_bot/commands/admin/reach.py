@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.groups.belonging import look_up
-from dreamkin_bot.platforms import Option
+from dreamkin_bot.platforms import TERMINAL, Option
 from dreamkin_memory.circles import dm_circles
 from dreamkin_memory.minds import Mind, read_minds
 from dreamkin_memory.people import Address, find_person, name_key
@@ -76,7 +76,7 @@ async def _readable(call: Call, known: list[Place]) -> list[Place]:
 def _dms_of(db: Connection, call: Call, wanted: str) -> list[Place]:
     """The operator may give a person's account, or in the terminal their name."""
     platform, _, outside_id = name_key(wanted).rpartition(":")
-    person = find_person(db, Address(platform or "terminal", outside_id)) if call.operator else None
+    person = find_person(db, Address(platform or TERMINAL, outside_id)) if call.operator else None
     return read_places(db, places.c.circle_id.in_(dm_circles(db, person.id)))[:1] if person else []
 
 

@@ -1,17 +1,11 @@
-"""Finds what a command is about, through the gates of the characters present, and erases it."""
+"""Finds what a command is about, through the gates of the characters present."""
 
-import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Connection
 
 from dreamkin_bot.commands.command import Call, RefusalError
-from dreamkin_bot.console import count
-from dreamkin_bot.installation import Installation
 from dreamkin_memory.access import Gate, inner_gate, open_gate
-from dreamkin_memory.derivation import ItemKind
-from dreamkin_memory.erasure import Erasure
-from dreamkin_memory.errors import ModelError
 from dreamkin_memory.forgetting import Rights, minds_here, rights_of
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.minds import Mind
@@ -19,8 +13,6 @@ from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store import batches
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.memories import memories
-
-logger = logging.getLogger(__name__)
 
 NOT_YOURS = "That comes from someone else's words, so only they or an admin of its group can change it."
 GONE = "That is no longer there. It may have been forgotten already."
@@ -79,28 +71,3 @@ def require_text(text: str, limit: int) -> str:
     if len(text) > limit:
         raise RefusalError(f"That is longer than {limit:,} characters. Say it more briefly.")
     return text.strip()
-
-
-def catch_up(call: Call, erasures: Iterable[Erasure]) -> None:
-    drop_vectors(call.installation, erasures)
-
-
-def drop_vectors(installation: Installation, erasures: Iterable[Erasure]) -> None:
-    """Call this once they are committed."""
-    try:
-        installation.index.after_erasure({mind for erasure in erasures for mind in erasure.minds})
-    except ModelError as error:
-        logger.warning("Erased vectors stay until their mind is next searched. %s", error)
-
-
-def describe(erasure: Erasure) -> str:
-    nouns = {
-        ItemKind.MESSAGE: ("message", "messages"),
-        ItemKind.MEMORY: ("memory", "memories"),
-        ItemKind.SUMMARY: ("summary", "summaries"),
-        ItemKind.TRAIT: ("step of growth", "steps of growth"),
-    }
-    *others, last = [count(erasure.count(kind), *nouns[kind]) for kind in nouns if erasure.count(kind)] or [
-        "nothing"
-    ]
-    return f"{', '.join(others)} and {last}" if others else last

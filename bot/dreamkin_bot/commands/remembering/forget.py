@@ -6,15 +6,8 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import show_some
-from dreamkin_bot.commands.remembering.finding import (
-    GONE,
-    NOT_YOURS,
-    catch_up,
-    describe,
-    find_items,
-    ids_in,
-    rights,
-)
+from dreamkin_bot.commands.remembering.finding import GONE, NOT_YOURS, find_items, ids_in, rights
+from dreamkin_bot.erasing import describe, drop_vectors
 from dreamkin_bot.platforms import Option, Signature
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.derivation import ItemKind
@@ -125,7 +118,7 @@ def _erase(call: Call) -> str:
             found = find_items(db, call, ids_in(call.arguments["items"]))
             roots = [root for item in found for root in roots_of(db, asker, item)]
         erased = erase(db, roots, call.installation.clock())
-    catch_up(call, [erased])
+    drop_vectors(call.installation, erased.minds)
     return f"Forgotten: {describe(erased)}." if erased.kinds else GONE
 
 

@@ -6,8 +6,9 @@ from typing import Self
 from sqlalchemy import Connection
 
 from dreamkin_bot.commands.command import RefusalError
-from dreamkin_bot.commands.remembering.finding import drop_vectors, require_text
+from dreamkin_bot.commands.remembering.finding import require_text
 from dreamkin_bot.console import count
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.installation import Installation
 from dreamkin_memory.access import LASTING, inner_gate
 from dreamkin_memory.choosing import keep_exchange, take_down
@@ -62,7 +63,7 @@ class Judging:
         taught = self.teach(lesson) if lesson else ""
         with self.installation.store.writing() as db:
             erased = erase(db, [self.reply.id], self.installation.clock())
-        drop_vectors(self.installation, [erased])
+        drop_vectors(self.installation, erased.minds)
         return f"That reply is forgotten. {taught}".strip()
 
     def rewrite(self, text: str, lesson: str = "") -> str:
@@ -70,7 +71,7 @@ class Judging:
         taught = self.teach(lesson) if lesson else ""
         with self.installation.store.writing() as db:
             erased = revise_message(db, self.reply.id, text, self.installation.clock())
-        drop_vectors(self.installation, [erased])
+        drop_vectors(self.installation, erased.minds)
         return f"{self.mind.name} now remembers having said that. {taught}".strip()
 
     def teach(self, text: str) -> str:

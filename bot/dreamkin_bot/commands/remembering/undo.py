@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line
-from dreamkin_bot.commands.remembering.finding import catch_up, describe, find_reply, last_line, rights
+from dreamkin_bot.commands.remembering.finding import find_reply, last_line, rights
+from dreamkin_bot.erasing import describe, drop_vectors
 from dreamkin_bot.platforms import Signature
 from dreamkin_bot.revisions import take_back
 from dreamkin_memory.erasure import Erasure
@@ -44,7 +45,7 @@ def _discard_reply(db: Connection, call: Call) -> tuple[str, Erasure, list[str]]
 
 
 async def _clear_away(call: Call, erased: Erasure, shown: Sequence[str]) -> None:
-    await asyncio.to_thread(catch_up, call, [erased])
+    await asyncio.to_thread(drop_vectors, call.installation, erased.minds)
     if platform := call.platforms.get(call.place.address.platform):
         await platform.withdraw(call.place.address, shown)
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from dreamkin_bot.commands.remembering.finding import describe, drop_vectors
+from dreamkin_bot.erasing import describe, drop_vectors
 from dreamkin_bot.studio.session import Here, Sight, Studio
 from dreamkin_bot.web.pages import Id
 from dreamkin_memory.erasure import erase, preview
@@ -31,7 +31,7 @@ def preview_message(studio: Here, mind: Id, message: Id) -> HTMLResponse:
 def erase_memory(studio: Here, mind: Id, memory: Id) -> RedirectResponse:
     with studio.changing(mind, f"erased memory {memory}") as sight:
         erased = erase(sight.db, with_tellings(sight.db, sight.memory(memory)), studio.now)
-    drop_vectors(studio.installation, [erased])
+    drop_vectors(studio.installation, erased.minds)
     return studio.done(f"{sight.path}/memories", f"Erased {describe(erased)}.")
 
 
@@ -39,7 +39,7 @@ def erase_memory(studio: Here, mind: Id, memory: Id) -> RedirectResponse:
 def erase_message(studio: Here, mind: Id, message: Id) -> RedirectResponse:
     with studio.changing(mind, f"erased message {message}") as sight:
         erased = erase(sight.db, [sight.message(message).id], studio.now)
-    drop_vectors(studio.installation, [erased])
+    drop_vectors(studio.installation, erased.minds)
     return studio.done(f"{sight.path}/conversations", f"Erased {describe(erased)}.")
 
 

@@ -6,8 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from dreamkin_bot.commands.remembering.finding import drop_vectors, require_text
+from dreamkin_bot.commands.remembering.finding import require_text
 from dreamkin_bot.commands.remembering.remember import MEMORY_LIMIT
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.publishing.flags import publish, published_of, unwilling
 from dreamkin_bot.publishing.voices import voices_in
 from dreamkin_bot.studio.naming import circle_names
@@ -16,7 +17,7 @@ from dreamkin_bot.studio.session import Here, Sight
 from dreamkin_bot.web.pages import Id, Typed
 from dreamkin_memory.access import open_gate
 from dreamkin_memory.beliefs import correct, history
-from dreamkin_memory.erasure import erase
+from dreamkin_memory.erasure import Erasure, erase
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.memories import pin
@@ -89,7 +90,7 @@ def set_shared(
     studio: Here, mind: Id, memory: Id, group: Annotated[int, Form()], on: Annotated[bool, Form()]
 ) -> RedirectResponse:
     """Nothing leaves a DM unless its person shares it, so the author shares only from their own."""
-    erased = []
+    erased = Erasure({})
     with studio.changing(mind, f"{'shared' if on else 'took back'} memory {memory}") as sight:
         db, item, person = sight.db, sight.memory(memory), sight.circle.person
         there = next((each for each in _groups(sight, item) if each.mind.id == group), None)
@@ -103,9 +104,8 @@ def set_shared(
             name = name_in(db, there.place.circle, person, get_person(db, person).name, [sight.mind.name])
             share(db, there.place, there.mind, Speaker(name, person), item, studio.now)
         elif there.shared and not on:
-            erased = [erase(db, [there.shared.id], studio.now)]
-    if erased:
-        drop_vectors(studio.installation, erased)
+            erased = erase(db, [there.shared.id], studio.now)
+    drop_vectors(studio.installation, erased.minds)
     outcome = f"{sight.mind.name} may now mention it in" if on else "Taken back from"
     return studio.done(f"{sight.path}/memories/{memory}", f"{outcome} {there.name}.")
 
