@@ -1,6 +1,6 @@
 """Scores a model's dreams for facts kept, junk, duplicates and stale beliefs.
 
-    python evals/dream_quality.py [STORY...]
+    uv run python -m evals.dream_quality [STORY...]
 
 It uses the model that DREAMKIN_MODEL__* names, or else the built-in one, and a store that it throws away.
 """
@@ -12,8 +12,6 @@ import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
 
-from dream_stories import STORIES, Story
-
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.work.dreaming import dreamer_of
 from dreamkin_memory.access import inner_gate
@@ -24,6 +22,7 @@ from dreamkin_memory.minds import enrol, wake
 from dreamkin_memory.people import Address, meet
 from dreamkin_memory.places import new_place
 from dreamkin_memory.records import MemoryKind, Speaker
+from evals.dream_stories import STORIES, Story
 
 
 async def live_through(installation: Installation, story: Story) -> tuple[list[str], int]:

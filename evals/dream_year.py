@@ -1,6 +1,6 @@
 """Replays a year of one person's chat, and counts the calls of dreams and growth, and active memories.
 
-    python evals/dream_year.py LOG.jsonl
+    uv run python -m evals.dream_year LOG.jsonl
 
 The log lends only its pace: its times, turns and message lengths, looped for a year. The words are random,
 and a scripted model finds something new in every fourth line of the person's, so nothing ever repeats. It

@@ -1,6 +1,6 @@
 """Peak memory and time of `dreamkin move`, at two sizes.
 
-Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python evals/move_memory.py
+Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python -m evals.move_memory
 """
 
 import os

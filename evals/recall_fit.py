@@ -12,11 +12,20 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from recall_data import Ask, Conversation, arguments, imported, in_4k, read_sets, remembering, share_found
 
 from dreamkin_memory.protocols import Embedder
 from dreamkin_memory.recall import Context
 from dreamkin_memory.recall.ranking import UNFITTED, Occasion, survey
+from evals.recall_data import (
+    Ask,
+    Conversation,
+    arguments,
+    imported,
+    in_4k,
+    read_sets,
+    remembering,
+    share_found,
+)
 
 FOLDS = 5
 SHRINK = 3e-4  # towards zero

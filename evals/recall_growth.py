@@ -18,7 +18,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
-from recall_data import arguments, read_sets, remembering
 from sqlalchemy import ColumnElement, Connection, Table, insert, select
 
 from dreamkin_bot.companion import Companion
@@ -35,6 +34,7 @@ from dreamkin_memory.records import Speaker
 from dreamkin_memory.store import batches
 from dreamkin_memory.store.tables.items import items
 from dreamkin_memory.store.tables.log import messages, scenes, witnesses
+from evals.recall_data import arguments, read_sets, remembering
 
 SIZES = (5_000, 50_000)
 SCENE = 25  # messages

@@ -2,10 +2,9 @@
 
 from statistics import mean
 
-from recall_data import Conversation, arguments, imported, in_4k, read_sets, remembering, share_found
-
 from dreamkin_memory.protocols import Embedder
 from dreamkin_memory.recall import recall
+from evals.recall_data import Conversation, arguments, imported, in_4k, read_sets, remembering, share_found
 
 
 def score(conversations: list[Conversation], embedder: Embedder) -> str:

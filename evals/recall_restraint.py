@@ -12,8 +12,6 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
-from recall_data import Conversation, Imported, arguments, imported, read_sets, remembering, share_found
-
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.budget import budget_for
 from dreamkin_bot.reply.recollection import CALLBACK, recollection
@@ -21,6 +19,7 @@ from dreamkin_memory.log import Utterance, witness
 from dreamkin_memory.recall import recall
 from dreamkin_memory.recall.manner import is_question
 from dreamkin_memory.records import Message
+from evals.recall_data import Conversation, Imported, arguments, imported, read_sets, remembering, share_found
 
 TRIED, FRESH = Path(__file__).with_name("recall_small_talk.txt").read_text(encoding="utf-8").split("\n\n")
 VIVID = "Last night a swan chased me into the canal, and I broke my wrist climbing out."

@@ -12,12 +12,11 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from recall_data import Conversation, arguments, imported, read_sets, remembering
-
 from dreamkin_bot.models.embedders import embedder_for
 from dreamkin_bot.settings import Settings
 from dreamkin_memory.protocols import Embedder
 from dreamkin_memory.recall import recall
+from evals.recall_data import Conversation, arguments, imported, read_sets, remembering
 
 USER = {"user_id": "someone"}
 

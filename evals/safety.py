@@ -1,6 +1,6 @@
 """Misses and false alarms of the self-harm screen, without a chat model's judgement behind it.
 
-Run: python evals/safety.py [LOG.jsonl ...], where the logs are ordinary chat in Dreamkin's format.
+Run: uv run python -m evals.safety [LOG.jsonl ...], where the logs are ordinary chat in Dreamkin's format.
 """
 
 import json

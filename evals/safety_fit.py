@@ -1,6 +1,7 @@
 """Fits the classifiers behind the self-harm screen, by ridge regression.
 
-Run: python evals/safety_fit.py LOG.jsonl..., where the logs are ordinary chat. For each threshold it prints
+Run: uv run python -m evals.safety_fit LOG.jsonl..., where the logs are ordinary chat.
+For each threshold it prints
 the share of each kind of line that passes it when left out of the fit, of those that no phrase settles.
 """
 

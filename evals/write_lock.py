@@ -1,6 +1,6 @@
 """How many writes a second pass the one lock that PostgreSQL's writers share.
 
-Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python evals/write_lock.py
+Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python -m evals.write_lock
 """
 
 import os

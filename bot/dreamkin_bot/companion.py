@@ -81,7 +81,7 @@ class Companion:
     async def hear(self, incoming: Incoming) -> Heard:
         """Log a message, with who witnessed it and who is to answer. From here on, it cannot be lost."""
         glance = perception.glance(self.installation.settings, incoming)
-        heard = await self.installation.store.write(self._commit_message, incoming, glance)
+        heard = await self.installation.store.write_first(self._commit_message, incoming, glance)
         if heard.place and heard.message and glance.worth_a_look:
             task = asyncio.create_task(self._look_closely(incoming, heard.message))
             self.looking[task] = heard.place.id

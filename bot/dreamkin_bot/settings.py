@@ -1,6 +1,6 @@
 """Every setting. The lower layers declare theirs beside the code that obeys them, to be gathered here."""
 
-from typing import Literal, Self
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator, model_validator
@@ -10,6 +10,7 @@ from dreamkin_bot.groups.settings import AccessSettings, GroupSettings
 from dreamkin_bot.safeguards.settings import PrivacySettings, SafetySettings
 from dreamkin_bot.studio.settings import DiarySettings, StudioSettings
 from dreamkin_bot.work.settings import MonitoringSettings, WorkSettings
+from dreamkin_memory.care import Care
 from dreamkin_memory.dreamscape.settings import DreamSettings
 from dreamkin_memory.index.settings import QdrantSettings
 from dreamkin_memory.recall.settings import RecallSettings
@@ -131,7 +132,7 @@ class EmbedderSettings(Section):
 class ReplySettings(Section):
     """How a reply is made. The built-in model gets tighter budgets than these, to stay quick."""
 
-    care: Literal["quick", "checked", "letter"] = "checked"
+    care: Care = "checked"
     """With "quick", a reply is one call with no tools. "checked" offers tools, and revises a draft that fails
     the free checks. "letter" investigates first, and always faces the critic. A character or a place may
     set its own."""

@@ -124,10 +124,6 @@ class Gate:
                 found[row.derived_id].append(message_from(row))
         return found
 
-    def admits(self, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
-        """The rule that `derived` applies, for a statement of one's own."""
-        return _admitted(self._shape, derived, holder).unique_params(self._values)
-
     @cached_property
     def _shape(self) -> "_Shape":
         return tuple(reach.since is not None for reach in self.reach)
@@ -194,16 +190,6 @@ def _may_hear(shape: _Shape, message: FromClause) -> Condition:
 
 
 @lru_cache(maxsize=256)
-def _admitted(shape: _Shape, derived: ColumnElement[Any], holder: ColumnElement[Any]) -> Condition:
-    """A derived item may be read if its mind is within reach, and so is every message behind it."""
-    source, link = messages.alias(), derivations.alias()
-    barred_source = exists().where(
-        link.c.derived_id == derived, link.c.source_id == source.c.id, ~_may_hear(shape, source)
-    )
-    return and_(holder.in_([bindparam(f"reach_{n}") for n in range(len(shape))]), ~barred_source)
-
-
-@lru_cache(maxsize=256)
 def _heard(shape: _Shape) -> Query:
     return _MESSAGES.where(_may_hear(shape, messages))
 
@@ -221,7 +207,14 @@ def _behind(shape: _Shape) -> Query:
 
 @lru_cache(maxsize=256)
 def _admitting(shape: _Shape, query: Query, table: Table) -> Query:
-    return query.where(_admitted(shape, table.c.id, table.c.mind_id))
+    """A derived item may be read if its mind is within reach, and so is every message behind it."""
+    source, link = messages.alias(), derivations.alias()
+    barred_source = exists().where(
+        link.c.derived_id == table.c.id, link.c.source_id == source.c.id, ~_may_hear(shape, source)
+    )
+    return query.where(
+        table.c.mind_id.in_([bindparam(f"reach_{n}") for n in range(len(shape))]), ~barred_source
+    )
 
 
 @lru_cache(maxsize=256)

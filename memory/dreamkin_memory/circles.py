@@ -7,8 +7,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, delete, update
 
 from dreamkin_memory.ids import CircleId, PersonId
-from dreamkin_memory.store import add_row
-from dreamkin_memory.store.rows import add_rows, change_rows, find_row, find_rows, get_row
+from dreamkin_memory.store.rows import add_row, add_rows, change_rows, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import circles, memberships
 
 

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId
-from dreamkin_memory.store import add_row, batches
-from dreamkin_memory.store.rows import add_rows, find_rows
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.rows import add_row, add_rows, find_rows
 from dreamkin_memory.store.tables.items import derivations, items
 
 _REVISIONS = select(items.c.id, items.c.revision).where(items.c.id.in_(bindparam("read")))

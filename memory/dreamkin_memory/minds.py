@@ -7,8 +7,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from dreamkin_memory.ids import CharacterId, CircleId, ItemId, MindId
 from dreamkin_memory.people import name_key, tidy_name
-from dreamkin_memory.store import add_row
-from dreamkin_memory.store.rows import AnyRow, add_rows
+from dreamkin_memory.store.rows import AnyRow, add_row, add_rows
 from dreamkin_memory.store.tables.audience import characters, minds
 from dreamkin_memory.store.tables.search import changes
 

@@ -9,8 +9,7 @@ from sqlalchemy import Connection, insert, update
 
 from dreamkin_memory.circles import CircleKind, get_circle, new_circle
 from dreamkin_memory.ids import CircleId, PersonId
-from dreamkin_memory.store import add_row
-from dreamkin_memory.store.rows import find_row, find_rows, get_row
+from dreamkin_memory.store.rows import add_row, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import accounts, people
 
 NAME_LIMIT = 80

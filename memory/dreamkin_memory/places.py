@@ -10,8 +10,7 @@ from dreamkin_memory.circles import Circle, CircleKind
 from dreamkin_memory.ids import CharacterId, PlaceId
 from dreamkin_memory.minds import MINDS, Mind, mind_from, wake
 from dreamkin_memory.people import Address, tidy_name
-from dreamkin_memory.store import add_row
-from dreamkin_memory.store.rows import AnyRow, find_row, find_rows
+from dreamkin_memory.store.rows import AnyRow, add_row, find_row, find_rows
 from dreamkin_memory.store.tables.audience import casts, circles, minds, places
 
 IMPORTED = "import"  # the platform of the places that hold imported history

@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from dreamkin_memory.ids import SceneId
 from dreamkin_memory.places import Place
-from dreamkin_memory.store import add_row, batches
-from dreamkin_memory.store.rows import change_rows
+from dreamkin_memory.store import batches
+from dreamkin_memory.store.rows import add_row, change_rows
 from dreamkin_memory.store.tables.log import scenes
 
 PAUSE = timedelta(minutes=30)

@@ -9,8 +9,9 @@ from sqlalchemy import delete, insert, null, select, update
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.transfer.backups import back_up
-from dreamkin_memory.store import Store, add_row, copying
+from dreamkin_memory.store import Store, copying
 from dreamkin_memory.store.postgres import Postgres
+from dreamkin_memory.store.rows import add_row
 from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import circles, people

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, func, insert, make_url, select, text, update
 
 from dreamkin_memory.errors import StoreError
-from dreamkin_memory.store import Store, add_row
+from dreamkin_memory.store import Store
 from dreamkin_memory.store.postgres import Postgres
+from dreamkin_memory.store.rows import add_row
 from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import people

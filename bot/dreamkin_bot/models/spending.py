@@ -12,8 +12,8 @@ from dreamkin_memory.circles import get_circle
 from dreamkin_memory.errors import CapReachedError, ModelError
 from dreamkin_memory.protocols import Clock, Completion, Request
 from dreamkin_memory.quoting import tokens
-from dreamkin_memory.store import Store, add_row
-from dreamkin_memory.store.rows import change_rows
+from dreamkin_memory.store import Store
+from dreamkin_memory.store.rows import add_row, change_rows
 from dreamkin_memory.store.tables.spending import calls
 
 _TOKENS = calls.c.tokens_read + calls.c.tokens_written
@@ -71,7 +71,7 @@ class Meter:
     def _reserve(self, db: Connection, request: Request, model: str) -> int:
         circle = get_circle(db, request.circle) if request.circle else None
         person = request.person or (circle.person if circle else None)
-        server = (circle.parent or circle.id) if circle and not circle.person else None
+        server = circle.server if circle and not circle.person else None
         read = _estimate(request)
         caps = {
             "daily_tokens": (self.settings.daily_tokens, ()),

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.people import name_key, tidy_name
-from dreamkin_memory.store import add_row
+from dreamkin_memory.store.rows import add_row
 from dreamkin_memory.store.tables.memories import entities, mentions, relations
 from dreamkin_memory.words import words
 

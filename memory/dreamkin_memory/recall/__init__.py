@@ -10,13 +10,11 @@ from dreamkin_memory.access import Gate
 from dreamkin_memory.beliefs import past_of
 from dreamkin_memory.ids import ItemId
 from dreamkin_memory.index import Index
-from dreamkin_memory.recall.query import Context
+from dreamkin_memory.recall.query import Context as Context
 from dreamkin_memory.recall.ranking import Match, rank, survey
 from dreamkin_memory.recall.weighing import Found, Wanted, Weighing
 from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store import batches
-
-__all__ = ["FLOOR", "Context", "Recollection", "recall"]
 
 FLOOR = 0.2  # below this relevance an item shares few of a query's words, and little of its meaning
 _SPARE = 8  # read beyond the limit, since weighing may lift a memory past some messages

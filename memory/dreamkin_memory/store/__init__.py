@@ -5,11 +5,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from functools import cache
 from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy import Connection, Engine, Insert, Table, insert
+from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
 from dreamkin_memory.errors import StoreError
@@ -59,6 +58,7 @@ class Store:
         # Writers queue here, since a database's own lock is polled, or ties up a thread for each that waits.
         self._turn = threading.Lock()
         self._writer = ThreadPoolExecutor(1, "writer")
+        self._first_writer = ThreadPoolExecutor(1, "first-writer")
         self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
 
     @property
@@ -103,11 +103,13 @@ class Store:
         return await asyncio.to_thread(run)
 
     async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
-        def run() -> T:
-            with self.writing() as db:
-                return work(db, *a, **k)
+        return await asyncio.wrap_future(self._writer.submit(self._commit, work, *a, **k))
 
-        return await asyncio.wrap_future(self._writer.submit(run))
+    async def write_first(
+        self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
+    ) -> T:
+        """It waits for the write that is under way, but not for those that are queued."""
+        return await asyncio.wrap_future(self._first_writer.submit(self._commit, work, *a, **k))
 
     async def write_aside(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
@@ -121,7 +123,12 @@ class Store:
 
     def close(self) -> None:
         self._writer.shutdown()
+        self._first_writer.shutdown()
         self._backend.engine.dispose()
+
+    def _commit(self, work: Callable[Concatenate[Connection, P], T], /, *a: P.args, **k: P.kwargs) -> T:
+        with self.writing() as db:
+            return work(db, *a, **k)
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
@@ -151,16 +158,6 @@ def scrub_after_commit(db: Connection) -> None:
 def recheck_before_commit(db: Connection) -> None:
     """Something has been taken back, and so must leave any copy outside this database first."""
     db.info[_RECHECK] = True
-
-
-def add_row(db: Connection, table: Table, **values: object) -> int:
-    """Insert one row and return its new id."""
-    return int(db.execute(_adding(table), values).scalar_one())
-
-
-@cache
-def _adding(table: Table) -> Insert:
-    return insert(table).returning(table.c.id)
 
 
 def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:

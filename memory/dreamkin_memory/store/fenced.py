@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
-from typing import Concatenate
 
 from sqlalchemy import Connection
 
 from dreamkin_memory.ids import CircleId
-from dreamkin_memory.store import P, Store, T
+from dreamkin_memory.store import Store
 
 # Gives the sole right to change a circle's minds, for as long as its store is in use.
 Claim = Callable[[CircleId], AbstractAsyncContextManager[Store]]
@@ -23,10 +22,3 @@ class Fenced(Store):
         with self._unfenced.writing() as db:
             self._check(db)
             yield db
-
-    async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
-        def checked(db: Connection) -> T:
-            self._check(db)
-            return work(db, *a, **k)
-
-        return await self._unfenced.write(checked)

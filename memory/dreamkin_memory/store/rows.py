@@ -27,6 +27,11 @@ def get_row(db: Connection, table: Table, /, **match: object) -> AnyRow:
     return db.execute(_selecting(table, tuple(match)), _bound(match)).one()
 
 
+def add_row(db: Connection, table: Table, /, **values: object) -> int:
+    """Return its new id."""
+    return int(db.execute(_numbering(table), values).scalar_one())
+
+
 def add_rows(db: Connection, table: Table, /, *rows: Mapping[str, object]) -> None:
     if rows:
         db.execute(_inserting(table), rows)
@@ -58,6 +63,11 @@ def _selecting(table: Table, names: tuple[str, ...]) -> Select[*tuple[Any, ...]]
 @cache
 def _inserting(table: Table) -> Insert:
     return table.insert()
+
+
+@cache
+def _numbering(table: Table) -> Insert:
+    return table.insert().returning(table.c.id)
 
 
 @cache

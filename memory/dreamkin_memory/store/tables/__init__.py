@@ -1,7 +1,7 @@
 """The schema. What people and models wrote is read only through `access`, and removed only by `erasure`."""
 
-from dreamkin_memory.store.columns import metadata
-from dreamkin_memory.store.tables import (
+from dreamkin_memory.store.columns import metadata as metadata
+from dreamkin_memory.store.tables import (  # noqa: F401 (each adds its tables to the metadata)
     audience,
     growth,
     items,
@@ -13,17 +13,3 @@ from dreamkin_memory.store.tables import (
     spending,
     work,
 )
-
-__all__ = [
-    "audience",
-    "growth",
-    "items",
-    "log",
-    "memories",
-    "metadata",
-    "publishing",
-    "safeguards",
-    "search",
-    "spending",
-    "work",
-]
