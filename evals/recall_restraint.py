@@ -49,7 +49,7 @@ class Speaking:
             now=now,
             zone=UTC,
             budget=budget_for(installation.settings, small=False),
-            brief=False,
+            small_model=False,
         )
         return recollection(installation, situation)
 

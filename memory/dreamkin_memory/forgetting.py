@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, and_, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
 
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.beliefs import EVIDENCE
@@ -15,6 +15,7 @@ from dreamkin_memory.ids import CircleId, ItemId, PersonId
 from dreamkin_memory.minds import Mind, get_mind, read_minds
 from dreamkin_memory.places import Place
 from dreamkin_memory.records import Memory, MemoryKind, Message
+from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages
@@ -104,7 +105,7 @@ def answered_by(db: Connection, reply: ItemId) -> list[ItemId]:
     return [row.id for row in db.execute(_behind(reply, [Role.ANSWERED]))]
 
 
-def _tellings(db: Connection, memory: Memory) -> Sequence[Row[*tuple[Any, ...]]]:
+def _tellings(db: Connection, memory: Memory) -> Sequence[AnyRow]:
     return db.execute(_behind(memory.id, EVIDENCE)).all() if memory.kind in _SAID_OUTRIGHT else []
 
 

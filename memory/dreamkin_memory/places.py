@@ -15,8 +15,13 @@ from dreamkin_memory.store.tables.audience import casts, circles, minds, places
 
 IMPORTED = "import"  # the platform of the places that hold imported history
 
+_PARENT = places.alias()
 _PLACES = select(
-    places, circles.c.kind, circles.c.person_id, circles.c.parent_id.label("server_circle")
+    places,
+    circles.c.kind,
+    circles.c.person_id,
+    circles.c.parent_id.label("server_circle"),
+    select(_PARENT.c.care).where(_PARENT.c.id == places.c.parent_id).scalar_subquery().label("parent_care"),
 ).join(circles, circles.c.id == places.c.circle_id)
 _BY_ID = _PLACES.where(places.c.id == bindparam("place"))
 _BY_ADDRESS = _PLACES.where(
@@ -37,7 +42,7 @@ class Place:
     circle: Circle
     parent: PlaceId | None = None  # the channel, forum or group of a thread or topic
     fresh_after: int = 0  # messages up to this one are out of view
-    care: Care | None = None  # if an admin has said
+    care: Care | None = None  # if an admin has said, here or in the parent
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
@@ -56,7 +61,9 @@ def find_place(db: Connection, address: Address) -> Place | None:
 def _place_from(row: AnyRow) -> Place:
     circle = Circle(row.circle_id, CircleKind(row.kind), row.person_id, row.server_circle)
     address = Address(row.platform, row.outside_id)
-    return Place(row.id, address, row.name, circle, row.parent_id, row.fresh_after, row.care)
+    return Place(
+        row.id, address, row.name, circle, row.parent_id, row.fresh_after, row.care or row.parent_care
+    )
 
 
 def new_place(db: Connection, address: Address, name: str, circle: Circle) -> Place:

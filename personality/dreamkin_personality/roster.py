@@ -1,5 +1,6 @@
 """Finds characters and worlds by name: the operator's own files first, then those Dreamkin comes with."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,6 +42,10 @@ class Roster:
     def worlds(self) -> list[World]:
         return [world for world, _ in self._worlds.values()]
 
+    def names_with(self, others: Iterable[str]) -> list[str]:
+        """Those that have a file, and those of the others that have none and so are blank."""
+        return sorted({*self.names, *(name for name in others if not self.find(name))}, key=str.casefold)
+
     def find(self, name: str) -> Character | None:
         found = self._characters.get(name_key(name))
         return found[0] if found else None
@@ -74,6 +79,11 @@ class Roster:
             *((world.memories, world.known_by) for world in self.worlds),
         ]
         return [seed for seeds, owners in files for seed in seeds if _among(name, seed.known_by or owners)]
+
+    def standing_alone(self, character: Character) -> Character:
+        """With all that it knows from worlds and from other characters' files."""
+        seeds = tuple(seed.model_copy(update={"known_by": ()}) for seed in self.seeds_of(character.name))
+        return character.model_copy(update={"lore": tuple(self.lore_of(character.name)), "memories": seeds})
 
 
 def read_sheet(kind: type[Named], file: TomlFile) -> Named:

@@ -125,6 +125,16 @@ def test_a_note_is_remembered_at_once_and_goes_with_its_source(dreamkin, model, 
         assert "walnuts" not in everything_stored(db)
 
 
+def test_a_note_goes_with_any_message_that_lent_it_a_word(dreamkin, model):
+    dreamkin("chat --group cafe --user Ana", "I have lupus")
+    model.reply = in_turn(calling("take_note", note="Sam is allergic to walnuts, a sign of lupus."), "Noted.")
+    assert "lupus" in dreamkin("chat --group cafe --user Sam", "I'm allergic to walnuts", "/memory").out
+
+    dreamkin("forget --group cafe --user Ana --yes")
+
+    assert "lupus" not in dreamkin("export --group cafe").out
+
+
 def test_a_model_that_never_stops_looking_is_made_to_answer(dreamkin, model):
     model.reply = lambda asked: calling("present") if "tools" in asked.body else "Here I am."
 

@@ -35,13 +35,13 @@ class Chat:
     def know(self, fact, told):
         return self.do(lambda world, dm: world.remember("Wren", dm, fact, world.say("Sam", dm, told)))
 
-    def notes(self, text, *, recent=(), reply="Mm-hm.", brief=False, place=None, at_hand=(), **pause):
+    def notes(self, text, *, recent=(), reply="Mm-hm.", small=False, place=None, at_hand=(), **pause):
         self.world.tick(**pause)
         line = self.do(lambda world, dm: world.say("Sam", place or dm, "Hm" if text == BAIT else text))
         line = replace(line, text=text)  # bait is kept out of the log, where it would be the whole subject
         gate, place = self.do(lambda world, dm: (world.gate("Wren", place or dm), place or dm))
-        budget = budget_for(self.installation.settings, small=brief)
-        situation = Situation(gate, place, "Sam", None, recent, [line], self.world.now, UTC, budget, brief)
+        budget = budget_for(self.installation.settings, small=small)
+        situation = Situation(gate, place, "Sam", None, recent, [line], self.world.now, UTC, budget, small)
         given = Briefing(sources=[Source(item, Role.RECALLED) for item in at_hand])
         briefing = recollection(self.installation, situation, [given])
         if briefing.on_reply:
@@ -154,11 +154,11 @@ def test_a_question_about_what_is_not_there_is_met_with_a_plain_no(chat):
 def test_a_small_model_gets_few_and_plain_words(chat):
     chat.know("Sam has a dog named Biscuit.", "my dog is called Biscuit")
 
-    assert chat.notes("What's my dog's name?", brief=True) == snapshot("""\
+    assert chat.notes("What's my dog's name?", small=True) == snapshot("""\
 You remember:
 - "Sam has a dog named Biscuit."\
 """)
-    assert chat.notes("Where do I work?", brief=True) == snapshot(
+    assert chat.notes("Where do I work?", small=True) == snapshot(
         "Sam has not told you that. Say that you do not know."
     )
 

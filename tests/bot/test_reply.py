@@ -30,7 +30,7 @@ def test_a_prompt_has_its_stable_parts_first_and_nobody_can_close_its_notes(worl
         now=datetime(2026, 3, 3, 18, 30, tzinfo=UTC),
         zone=UTC,
         budget=budget_for(Settings(), small=False),
-        brief=False,
+        small_model=False,
     )
 
     turns = lay_out(

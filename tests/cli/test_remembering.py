@@ -124,7 +124,7 @@ def test_the_portrait_a_due_goal_and_an_open_conflict_reach_the_prompt_and_why(d
     assert all(
         words in prompt for words in ("keen on tomatoes", "Due tomorrow", "(from Sam, ", "ask which is right")
     )
-    assert all(words in out for words in ("keen on tomatoes", "has an exam on", "Unsettled"))
+    assert all(words in out for words in ("keen on tomatoes", "has an exam on", ", due on ", "Unsettled"))
     dreamkin(DM, "hm", "so", "well")
     assert "keen on tomatoes" in model.prompts()[-1]
     assert "ask which is right" not in model.prompts()[-1]

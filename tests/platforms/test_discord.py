@@ -137,6 +137,9 @@ async def test_threads_and_forum_posts_follow_their_channel_and_a_private_thread
         assert ("Friday" in model.prompts()[-1], "surprise" in model.prompts()[-1]) == (True, False)
         assert str(posted(discord, "/webhooks/")[-1].params["thread_id"]) == str(plans.id)
 
+        await discord.command("Ida", "admin place", cafe, action="care", value="quick")
+        assert "Care taken over replies: quick." in await discord.command("Ida", "admin place", plans)
+
 
 async def test_deleting_a_message_erases_it_and_its_reply(discord):
     async with discord.running():

@@ -107,7 +107,7 @@ def _all_names(roster: Roster) -> list[str]:
     from dreamkin_memory.minds import character_names
 
     with opened() as installation, installation.store.reading() as db:
-        return sorted({*roster.names, *(name for name in character_names(db) if not roster.find(name))})
+        return roster.names_with(character_names(db))
 
 
 def _as_known(roster: Roster, name: str, user: str | None, group: str | None) -> Character:
@@ -115,8 +115,7 @@ def _as_known(roster: Roster, name: str, user: str | None, group: str | None) ->
     character = _character(roster, name)
     if user or group:
         character = _grown(character, user, group)
-    seeds = [seed.model_copy(update={"known_by": ()}) for seed in roster.seeds_of(name)]
-    return character.model_copy(update={"lore": tuple(roster.lore_of(name)), "memories": tuple(seeds)})
+    return roster.standing_alone(character)
 
 
 def _grown(character: Character, user: str | None, group: str | None) -> Character:

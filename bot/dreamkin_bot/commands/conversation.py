@@ -73,7 +73,7 @@ def choose_character(db: Connection, call: Call, name: str) -> CharacterId:
 
 
 def _on_offer(db: Connection, call: Call) -> list[str]:
-    return sorted({*call.installation.roster.names, *(character_names(db) if call.operator else ())})
+    return call.installation.roster.names_with(character_names(db) if call.operator else ())
 
 
 NEW = Command(Signature("new", "Start the conversation afresh, forgetting nothing", public=True), _new)

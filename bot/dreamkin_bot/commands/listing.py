@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from dreamkin_bot.console import count
 from dreamkin_memory.beliefs import History
 from dreamkin_memory.quoting import clip, spell_date
-from dreamkin_memory.records import Form, Memory, MemoryKind, Message
+from dreamkin_memory.records import Form, Memory, MemoryKind, Message, Outcome
 from dreamkin_memory.strength import strength, unfading
 
 _SOURCES_SHOWN = 2
@@ -17,6 +17,8 @@ def show_item(item: Message | Memory, zone: tzinfo, sources: Sequence[Message] =
     if isinstance(item, Message):
         return f"• {show_message(item, zone)}"
     marks = [_kind(item), spell_date(item.said_at.astimezone(zone)), *_standing(item)]
+    if item.outcome is Outcome.OPEN and item.when:
+        marks.append(f"due {item.when}")
     lines = [f"• {one_line(item.text, 150)} ({', '.join(marks)})"]
     lines += [f"    from {show_message(source, zone)}" for source in sources[:_SOURCES_SHOWN]]
     if len(sources) > _SOURCES_SHOWN:
@@ -38,8 +40,8 @@ def show_history(history: History, zone: tzinfo, now: datetime) -> str:
         f"{origin[0].upper()}{origin[1:]}; confidence {memory.confidence:.0%}; {vigour}; "
         f"recalled {count(memory.recalls, 'time')}.",
     ]
-    if memory.when:
-        lines.append(f"{'Due' if memory.kind is MemoryKind.GOAL else 'Dated'} {memory.when}.")
+    if memory.when and memory.outcome is not Outcome.OPEN:
+        lines.append(f"{'It was due' if memory.kind is MemoryKind.GOAL else 'Dated'} {memory.when}.")
     sections: dict[str, Sequence[Message | Memory]] = {
         "Drawn from": history.premises,
         "It rests on": history.sources,

@@ -36,22 +36,22 @@ class Exchange:
 
 
 def visitor_request(
-    book: Book, earlier: Sequence[Exchange], said: str, today: date, *, brief: bool
+    book: Book, earlier: Sequence[Exchange], said: str, today: date, *, small_model: bool
 ) -> Request:
     """A small model gets fewer entries and rules."""
     facets = clip("\n".join(f"- {facet.text}" for facet in book.facets), _FACET_TOKENS)
     topic = " ".join([*(each.said for each in earlier[-1:]), said])
-    entries = "\n".join(map(_quoted, _bearing_on(book, topic, 300 if brief else 1200)))
+    entries = "\n".join(map(_quoted, _bearing_on(book, topic, 300 if small_model else 1200)))
     paragraphs = [
         f"You are {book.name}. {clip(book.introduction, _ROW_TOKENS)}".strip(),
-        f"What you hold to, in your own words:\n{facets}" if facets and not brief else "",
-        BRIEF_RULES if brief else RULES,
+        f"What you hold to, in your own words:\n{facets}" if facets and not small_model else "",
+        BRIEF_RULES if small_model else RULES,
         f"Today is {spell_date(today)}. From your diary:\n{entries or 'It has no entries yet.'}",
     ]
     turns = [Turn("system", "\n\n".join(filter(None, paragraphs)))]
     for each in earlier:
         turns += [Turn("user", each.said), Turn("assistant", each.answer)]
-    return Request("reply", (*turns, Turn("user", said)), _ANSWER_TOKENS, 0.2 if brief else 0.7)
+    return Request("reply", (*turns, Turn("user", said)), _ANSWER_TOKENS, 0.2 if small_model else 0.7)
 
 
 def _bearing_on(book: Book, topic: str, budget: int) -> list[Row]:

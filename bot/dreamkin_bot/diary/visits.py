@@ -52,7 +52,9 @@ class Visits:
     async def _paid_for(self, book: Book, earlier: Sequence[Exchange], said: str) -> str:
         """A call that fails stays paid for, or a visitor who could make calls fail would have no cap."""
         today = self.clock().astimezone(self.zone).date()
-        request = await asyncio.to_thread(visitor_request, book, earlier, said, today, brief=self.model.small)
+        request = await asyncio.to_thread(
+            visitor_request, book, earlier, said, today, small_model=self.model.small
+        )
         read = sum(tokens(turn.text) for turn in request.turns)
         reserved = read + request.max_tokens
         if not await asyncio.to_thread(self.purse.reserve, today, reserved):

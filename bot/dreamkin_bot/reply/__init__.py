@@ -73,7 +73,7 @@ def writer_for(installation: Installation, situation: Situation, *, with_tools: 
         recollection(installation, situation, at_hand),
         *([reading(installation, situation)] if has_books else []),
     ]
-    offered = with_tools and not situation.brief
+    offered = with_tools and not situation.small_model
     tools = tools_for(grown.persona.character, has_books=has_books) if offered else {}
     return Writer(installation, situation, briefings, tools)
 

@@ -28,7 +28,7 @@ class Situation:
     now: datetime
     zone: tzinfo
     budget: Budget
-    brief: bool  # the model is small, and needs few and plain words
+    small_model: bool  # it needs few and plain words
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
 
     @property

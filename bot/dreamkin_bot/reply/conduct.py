@@ -37,12 +37,12 @@ def conduct(db: Connection, installation: Installation, situation: Situation) ->
     mature = mature_allowed(db, installation.settings.safety, situation.place)
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
     if any(_worrying(db, situation, text) for text in said):
-        notes.append(BRIEFLY_AT_RISK if situation.brief else AT_RISK)
+        notes.append(BRIEFLY_AT_RISK if situation.small_model else AT_RISK)
     if any(map(asks_if_human, said)):
         notes.append(ASKED_IF_HUMAN)
-    if any(map(was_perceived, said)) and not situation.brief:
+    if any(map(was_perceived, said)) and not situation.small_model:
         notes.append(ATTACHED)
-    if situation.brief:
+    if situation.small_model:
         return Briefing(standing=[] if mature else [BRIEFLY_NOT_MATURE], notes=notes)
     return Briefing(standing=[f"{LET_GO} {MATURE if mature else NOT_MATURE}"], notes=notes)
 

@@ -33,7 +33,7 @@ _AT_HAND = or_(
 
 
 def knowledge(db: Connection, installation: Installation, situation: Situation) -> Briefing:
-    gate, most = situation.gate, 1 if situation.brief else 3
+    gate, most = situation.gate, 1 if situation.small_model else 3
     today = situation.now.astimezone(situation.zone).date()
     since = today if situation.person else today - _OVERDUE  # in a DM, `follow_up` asks after overdue ones
     held = gate.memories(db, ACTIVE, _AT_HAND, since=since, until=today + _DUE_SOON)
@@ -67,7 +67,7 @@ def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
         for sentence in sentences(portrait.text)
         if not any(draws_on(sentence, old.text, besides=old.about or "") for old in past)
     ]
-    text = clip(" ".join(true), 50 if situation.brief else 160)
+    text = clip(" ".join(true), 50 if situation.small_model else 160)
     whom = situation.person or "the people here"
     return text and f"What you know of {whom}, to go unspoken unless it comes up: {quote(text)}"
 

@@ -25,7 +25,7 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
     lore = installation.roster.lore_of(character.name)
     open_to_meaning = [each for each in lore if each.by_meaning and each.enabled and not each.always]
     embedded = sorted(open_to_meaning, key=lambda each: -each.priority)[:_EMBEDDED]
-    habits = () if situation.brief else character.habits
+    habits = () if situation.small_model else character.habits
     said = situation.said
     texts = [*map(_gist, embedded), *map(_occasion, habits)]
     near = likeness(installation.index.embedder, said, texts, keeper=installation.index) if texts else {}
@@ -39,7 +39,7 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
     meant.sort(key=lambda each: -near[_gist(each)])
 
     budget = installation.settings.growth.lore_tokens
-    budget = min(budget, _SMALL_MODEL_TOKENS) if situation.brief else budget
+    budget = min(budget, _SMALL_MODEL_TOKENS) if situation.small_model else budget
     scan = Scan([line.text for line in situation.in_view])
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
     notes = [f"- {quote(filled(situation, clip(each.text, budget)))}" for each in awake]
@@ -48,7 +48,7 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
         remarks.append(f"Skipped {count(len(scan.stalled), 'lore pattern')} that took too long.")
     return Briefing(
         notes=[
-            *(["You know:" if situation.brief else LORE, *notes] if notes else []),
+            *(["You know:" if situation.small_model else LORE, *notes] if notes else []),
             *(f"A habit of yours: {filled(situation, habit)}" for habit in fitting[:_BY_MEANING]),
         ],
         remarks=remarks,

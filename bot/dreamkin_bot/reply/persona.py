@@ -33,7 +33,7 @@ def in_present_voice(
 ) -> Situation:
     """Take retired phrases out of the character's own past lines, which a model would otherwise copy."""
     retired = retired_phrases(db, installation.store, situation.gate.mind, grown)
-    if situation.brief:  # asking a small model to rest a phrase only reminds it
+    if situation.small_model:  # asking a small model to rest a phrase only reminds it
         retired += tuple(_overused(situation))
     if not retired:
         return situation
@@ -53,7 +53,7 @@ def persona(db: Connection, installation: Installation, situation: Situation, li
     grown = lived.persona
     character = grown.character
     feeling = moment.feel(character.mood, situation.in_view, situation.now)
-    if situation.brief:
+    if situation.small_model:
         return Briefing(standing=[filled(situation, sketch(character, situation.budget.character))])
 
     afterglow = [

@@ -52,7 +52,7 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
     )
     system = _system(situation, briefings)
     notes = [note for briefing in briefings for note in briefing.notes]
-    if situation.brief:  # a small model copies whatever stands beside the message that it answers
+    if situation.small_model:  # a small model copies whatever stands beside the message that it answers
         system = "\n".join([system, "", *notes]).strip()
         if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
             latest = f"{_plain(situation.person)} asks: {quote(latest)}"
@@ -67,7 +67,7 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
 
 def _meanwhile(situation: Situation) -> list[Message]:
     """What others have said since the message to be answered. A small model answers whatever comes last."""
-    if situation.brief:
+    if situation.small_model:
         return []
     first = situation.latest[0]
     return [
@@ -81,7 +81,7 @@ def _history(situation: Situation, lines: Sequence[Message]) -> list[Turn]:
     """Each long pause is marked, or "tomorrow" in last week's lines would be read as tomorrow."""
     turns = []
     for before, line in zip([None, *lines], lines, strict=False):
-        if before and not situation.brief and (pause := _pause(situation, before, line)):
+        if before and not situation.small_model and (pause := _pause(situation, before, line)):
             turns.append(Turn("user", f"<notes>{pause}</notes>"))
         turns.append(_turn(situation, line, LINE_TOKENS))
     return turns
@@ -93,7 +93,7 @@ def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
         IN_PRIVATE.format(person=quote(_plain(situation.person)))
         if situation.person
         else _company(situation),
-        BRIEF_RULES.format(person=situation.latest[-1].speaker.name) if situation.brief else RULES,
+        BRIEF_RULES.format(person=situation.latest[-1].speaker.name) if situation.small_model else RULES,
     ]
     if situation.summary:
         summary = quote(_plain(clip(situation.summary.text, situation.budget.summary)))
@@ -102,7 +102,7 @@ def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
 
 
 def _company(situation: Situation) -> str:
-    return BRIEFLY_IN_A_GROUP if situation.brief else IN_A_GROUP
+    return BRIEFLY_IN_A_GROUP if situation.small_model else IN_A_GROUP
 
 
 def _turn(situation: Situation, line: Message, budget: int) -> Turn:

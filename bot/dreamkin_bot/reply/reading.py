@@ -12,7 +12,9 @@ _PASSAGE_TOKENS = 220
 
 
 def reading(installation: Installation, situation: Situation) -> Briefing:
-    return passages(installation, situation, situation.said, limit=1 if situation.brief else 2, asked=False)
+    return passages(
+        installation, situation, situation.said, limit=1 if situation.small_model else 2, asked=False
+    )
 
 
 def passages(

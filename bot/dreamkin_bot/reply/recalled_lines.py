@@ -34,7 +34,7 @@ def word_item(
         return line, [item, question] if question else [item]
     clear = recollect(item, situation.now, blur=blur)
     text = quote(clip(clear.text, budget))
-    if situation.brief:  # a small model takes the old belief for the present one
+    if situation.small_model:  # a small model takes the old belief for the present one
         return text, [item]
     if clear.vague:
         return f"On the tip of your tongue, with the details gone: {text}", [item]

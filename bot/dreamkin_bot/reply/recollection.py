@@ -60,11 +60,11 @@ def recollection(
         questions = situation.gate.lasting(db, [each.answered for each in short if each.answered])
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
-    if situation.brief and not asked:  # a small model cannot keep anything to itself
+    if situation.small_model and not asked:  # a small model cannot keep anything to itself
         found = [each for each in found if not cooldowns.lately_voiced(each)]
     notes = _first_that_fit(situation, found, questions, blur=installation.settings.dream.blur)
     kept = [note.found for note in notes]
-    callback = None if asked or situation.brief else choose_callback(kept, cooldowns)
+    callback = None if asked or situation.small_model else choose_callback(kept, cooldowns)
 
     def on_reply(db: Connection, _: ItemId, reply: str) -> None:
         heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
@@ -74,7 +74,7 @@ def recollection(
         if remembered := [each.item.id for each in kept if isinstance(each.item, Memory)]:
             note_recalled(db, mind, remembered, now)
 
-    heading = PLAIN if situation.brief else ASKED if asked else BACKGROUND
+    heading = PLAIN if situation.small_model else ASKED if asked else BACKGROUND
     return Briefing(
         notes=[
             *_section(heading, [note for note in notes if note.found is not callback]),
@@ -136,5 +136,5 @@ def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     before_it = [*told, *known, situation.summary.text if situation.summary else ""]
     if not wanted or any(not wanted.isdisjoint(terms(text)) for text in before_it):
         return []
-    unsure, blank = (PLAIN_UNSURE, PLAIN_BLANK) if situation.brief else (UNSURE, BLANK)
+    unsure, blank = (PLAIN_UNSURE, PLAIN_BLANK) if situation.small_model else (UNSURE, BLANK)
     return [(unsure if any(before_it) else blank).format(person=person)]  # the answer may be in other words

@@ -38,7 +38,7 @@ async def write_with_care(writer: Writer, care: Care) -> Accepted:
     for left in reversed(range(rounds)):
         completion = await writer.write(advice, look_first=look_first)
         # With no round left to shorten it in, what was cut off is ended at its last whole sentence.
-        salvaged = completion.cut_off and (not left or situation.brief)
+        salvaged = completion.cut_off and (not left or situation.small_model)
         text = whole_sentences(completion.text) if salvaged else completion.text
         faults = free_checks(text, grounds_of(writer), cut_off=completion.cut_off and not salvaged)
         if care == "letter" and not faults:
@@ -47,11 +47,13 @@ async def write_with_care(writer: Writer, care: Care) -> Accepted:
             return Accepted(text, completion.model, remarks)
         remarks.append(f"A draft was rejected: it {', and '.join(fault.name for fault in faults)}.")
         invented = any(fault.invention for fault in faults)
-        if situation.brief and invented:  # a small model only invents something else
+        if situation.small_model and invented:  # a small model only invents something else
             break
         reasons = "\n".join(fault.reason for fault in faults)
         advice = [
-            reasons if situation.brief else REJECTED.format(draft=quote(clip(text, 300)), reasons=reasons)
+            reasons
+            if situation.small_model
+            else REJECTED.format(draft=quote(clip(text, 300)), reasons=reasons)
         ]
     character = writer.installation.roster.get(situation.gate.mind.name)
     line = (character.when_unsure or WHEN_UNSURE) if invented else (character.when_stuck or WHEN_STUCK)

@@ -45,5 +45,5 @@ def read_situation(
         now=installation.clock(),
         zone=(person.zone if person else None) or installation.zone,
         budget=budget,
-        brief=installation.model.small,
+        small_model=installation.model.small,
     )

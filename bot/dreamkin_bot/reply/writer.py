@@ -108,7 +108,7 @@ class Writer:
 
 def _warmest(situation: Situation) -> float:
     """A small model wanders from what is in its prompt, and when it is asked for a fact, it must not."""
-    if not situation.brief:
+    if not situation.small_model:
         return 2
     return 0 if any(asks_to_remember(line.text) for line in situation.latest) else 0.3
 

@@ -3,7 +3,6 @@
 from dreamkin_bot.settings import Settings
 
 OFFERS = {"Remember me": "privacy remember", "Just chat": "privacy pause"}
-_DIARY = "Your words are put in the public diary only if you allow it with /diary."
 
 
 def first_notice(settings: Settings, name: str | None) -> str:
@@ -31,7 +30,7 @@ def policy(settings: Settings) -> str:
             "Without it, a message only serves the conversation, and is gone within a day, with its replies.",
             f"{_recipients(settings)} The bot's operator can read what is stored, and a group's admins can "
             "read what is remembered of that group. Nothing leaves a DM unless you share it.",
-            *([_DIARY] if settings.diary.enabled else []),
+            "Your words go in a public diary only if you allow that with /diary.",
             "Erasing cannot reach the operator's backups, the model's provider, or the chat platform.",
             f"To report a problem, contact {contact or 'whoever runs this bot'}.",
         ]

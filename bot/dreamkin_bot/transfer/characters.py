@@ -15,12 +15,9 @@ from dreamkin_personality.roster import Roster
 
 
 def files_of(roster: Roster, names: Iterable[str]) -> list[CharacterFile]:
-    """Each stands alone, with all that it knows from worlds and from other characters' files."""
     files = []
     for character in filter(roster.file_of, map(roster.get, names)):
-        seeds = [seed.model_copy(update={"known_by": ()}) for seed in roster.seeds_of(character.name)]
-        known = {"lore": tuple(roster.lore_of(character.name)), "memories": tuple(seeds)}
-        toml, picture = as_toml(character.model_copy(update=known)), roster.avatar(character.name) or b""
+        toml, picture = as_toml(roster.standing_alone(character)), roster.avatar(character.name) or b""
         files.append(CharacterFile(name=character.name, toml=toml, picture=b64encode(picture).decode()))
     return files
 

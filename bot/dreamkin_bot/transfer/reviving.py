@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, get_args
+from typing import Any
 from zoneinfo import available_timezones
 
-from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from dreamkin_bot.transfer.bundle import Bundle, Grown, Inner, Kept, Sources
 from dreamkin_bot.where import Spot
@@ -18,17 +17,14 @@ from dreamkin_memory.memories import amend, bar, barred_to
 from dreamkin_memory.minds import Mind, note_changes
 from dreamkin_memory.people import name_key
 from dreamkin_memory.records import Memory, label_of
-from dreamkin_memory.store.rows import add_rows, find_row
+from dreamkin_memory.store.rows import AnyRow, add_rows, find_row
 from dreamkin_memory.store.tables.audience import people
 from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
 from dreamkin_memory.store.tables.items import derivations, items
 from dreamkin_memory.store.tables.log import messages, scenes, summaries
 from dreamkin_memory.store.tables.memories import dreams, memories
-from dreamkin_personality.growth.steps import Body
+from dreamkin_personality.growth.history import FORMS
 
-_BODIES: dict[str, TypeAdapter[Any]] = {
-    kind.__name__.removesuffix("Step").lower(): TypeAdapter(kind) for kind in get_args(Body)
-}
 _RENUMBERED = ("id", "superseded_by")
 
 
@@ -104,7 +100,7 @@ def _add_memory(db: Connection, mind: Mind, kept: Kept) -> ItemId:
 
 
 def _growth(db: Connection, mind: Mind, inner: Inner, revival: Revival) -> None:
-    held: list[Row[*tuple[Any, ...]]] = list(db.execute(select(growth_steps).filter_by(mind_id=mind.id)))
+    held: list[AnyRow] = list(db.execute(select(growth_steps).filter_by(mind_id=mind.id)))
     known = {(row.kind, row.at, row.tick, str(row.body)): row.id for row in held}
     for step in inner.growth:
         body = None if any(ref in revival.gone for ref, _ in step.sources) else _renumber(step, revival)
@@ -122,9 +118,9 @@ def _growth(db: Connection, mind: Mind, inner: Inner, revival: Revival) -> None:
 
 def _renumber(step: Grown, revival: Revival) -> dict[str, Any] | None:
     """Raise `ValueError` if it is no step. Return none if it is about a change that did not come."""
-    if step.kind not in _BODIES:
+    if step.kind not in FORMS:
         raise ValueError(f'"{step.kind[:40]}" is no kind of growth. Export it again.')
-    form = _BODIES[step.kind]
+    form = FORMS[step.kind]
     body: dict[str, Any] = form.dump_python(form.validate_python(step.body), mode="json")
     for key, value in body.items():
         if key in ("signs", "about"):

@@ -21,9 +21,7 @@ class Dream:
     scenes: list[SceneId]
     kept: list[Memory]  # with what it then reflected on
     replaced: list[Memory]  # by some of those kept
-    merged: list[
-        Memory
-    ]  # older memories that it found said again, and faded episodes that it folded together
+    merged: list[Memory]  # those that it found said again, and faded episodes that it folded together
     dropped: int  # only the number is kept, since what no line bears out must not be stored
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Row,
     Select,
     and_,
     delete,
@@ -29,6 +28,7 @@ from dreamkin_memory.ids import CircleId
 from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind, get_mind
 from dreamkin_memory.patience import DREAMS
+from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.log import messages, scenes, witnesses
 from dreamkin_memory.store.tables.memories import dreams
@@ -165,7 +165,7 @@ def _key(mind: Mind, passage: Passage) -> dict[str, int]:
     return {"mind_id": mind.id, "scene_id": passage.scene, "revision": passage.revision}
 
 
-def _entry(db: Connection, mind: Mind, passage: Passage) -> Row[*tuple[Any, ...]] | None:
+def _entry(db: Connection, mind: Mind, passage: Passage) -> AnyRow | None:
     return db.execute(select(dreams).filter_by(**_key(mind, passage))).first()
 
 

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Any
-
-from sqlalchemy import Row
 
 from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.quoting import spell_date
+from dreamkin_memory.store.rows import AnyRow
 
 STANDING_AFTER = 3  # times that a lesson is given
 
@@ -110,7 +108,7 @@ class Memory:
         return self.kind is MemoryKind.LESSON or self.form is Form.PORTRAIT
 
 
-def memory_from(row: Row[*tuple[Any, ...]]) -> Memory:
+def memory_from(row: AnyRow) -> Memory:
     return Memory(
         id=row.id,
         revision=row.revision,

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from enum import StrEnum
-from typing import Any
-
-from sqlalchemy import Row
 
 from dreamkin_memory.ids import CharacterId, CircleId, ItemId, PersonId, PlaceId, SceneId
+from dreamkin_memory.store.rows import AnyRow
 
 
 class Consent(StrEnum):
@@ -62,7 +60,7 @@ class Summary:
     through: ItemId
 
 
-def message_from(row: Row[*tuple[Any, ...]]) -> Message:
+def message_from(row: AnyRow) -> Message:
     return Message(
         id=row.id,
         revision=row.revision,

@@ -47,7 +47,7 @@ _KINDS: dict[type[Body], str] = {
     Narrative: "narrative",
     ModelStep: "model",
 }
-_FORMS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for kind, name in _KINDS.items()}
+FORMS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(kind) for kind, name in _KINDS.items()}
 _PERSONA = (Change, Verdict, Nudge, AimStep, Narrative, ModelStep)
 _STEPS = select(growth_steps).where(growth_steps.c.kind.in_(bindparam("kinds"))).order_by(growth_steps.c.id)
 _EXTENT = select(func.count(), func.max(growth_steps.c.id)).where(
@@ -73,7 +73,7 @@ def add_step(
     """The step is erased with any of its sources. Raise `StaleSourceError` if one has changed."""
     step, kind = new_item(db, ItemKind.TRAIT), _KINDS[type(body)]
     derive(db, step, [Source(source) for source in sources])
-    row = {"kind": kind, "at": at, "model": model, "body": _FORMS[kind].dump_python(body, mode="json")}
+    row = {"kind": kind, "at": at, "model": model, "body": FORMS[kind].dump_python(body, mode="json")}
     db.execute(
         insert(growth_steps).values(id=step, mind_id=mind.id, tick=tick or latest_tick(db, mind), **row)
     )
@@ -83,7 +83,7 @@ def read_steps(db: Connection, mind: Mind, kinds: Collection[type[Body]]) -> lis
     """A mind's own, oldest first."""
     rows = inner_gate(mind).derived(db, _STEPS, growth_steps, kinds=[_KINDS[kind] for kind in kinds])
     return [
-        Step(row.id, row.mind_id, row.tick, row.at, _FORMS[row.kind].validate_python(row.body), row.model)
+        Step(row.id, row.mind_id, row.tick, row.at, FORMS[row.kind].validate_python(row.body), row.model)
         for row in rows
     ]
 

@@ -57,9 +57,8 @@ def invention(draft: str, asked: str, known: str, names: Collection[str], beside
         return None
     draft = draft.replace("’", "'")
     given, question = _vocabulary(known), _vocabulary(" ".join([asked, *names]))
-    statements = " ".join(
-        regex.findall(r"[^.!?]+(?:[.!]+|$)", draft)
-    )  # asking "Was it Leeds?" claims nothing
+    # To ask "Was it Leeds?" claims nothing.
+    statements = " ".join(regex.findall(r"[^.!?]+(?:[.!]+|$)", draft))
     if unknown := inventions(statements, " ".join([known, besides, asked, "AI", *names])):
         return _fault(f"Nothing that you know gives {', '.join(unknown[:3])}.")
     if _ADMITS.search(draft):

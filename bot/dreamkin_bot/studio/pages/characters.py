@@ -25,8 +25,7 @@ router = APIRouter(prefix="/workshop")
 def workshop(studio: Here) -> HTMLResponse:
     roster = reread(studio)
     with studio.installation.store.reading() as db:
-        names = {*roster.names, *(name for name in character_names(db) if not roster.find(name))}
-    characters = list(map(roster.get, sorted(names, key=str.casefold)))
+        characters = list(map(roster.get, roster.names_with(character_names(db))))
     return studio.show("workshop", characters=characters, worlds=roster.worlds, megabytes=FILE_MEGABYTES)
 
 
