@@ -18,6 +18,7 @@ from dreamkin_bot.groups.venues import settle
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Incoming, Origin, Platform
 from dreamkin_bot.reply import Draft, draft_reply
+from dreamkin_bot.reply.budget import budget_for
 from dreamkin_bot.reply.keeping import keep_reply
 from dreamkin_bot.reply.summary import foldings, keep_summaries
 from dreamkin_bot.reply.turns import who_answers, who_answers_back
@@ -191,7 +192,7 @@ class Companion:
         now = self.installation.clock()
         if not lease.take(db):
             return None, Turn.TAKEN, None
-        floor = backlog.next_to_speak(db, place)
+        floor = self._next_to_speak(db, place)
         if floor is None or (patient and floor.is_resting(now)):
             if floor is None:
                 backlog.wait_for_the_absent(db, place, now)
@@ -205,10 +206,15 @@ class Companion:
             raise DreamkinError("Every draft was out of date before it was finished. It will be tried again.")
         return floor, Turn.AGAIN, doubted
 
+    def _next_to_speak(self, db: Connection, place: PlaceId) -> Floor | None:
+        """One reply answers no more messages than its prompt can show. The rest get the next."""
+        budget = budget_for(self.installation.settings, small=self.installation.model.small)
+        return backlog.next_to_speak(db, place, budget.recent_count)
+
     def _commit_reply(self, db: Connection, lease: Lease, floor: Floor, draft: Draft) -> Turn:
         """The reply, its trace and its outbox row are kept together or not at all."""
         lease.release(db)
-        now = backlog.next_to_speak(db, floor.place.id)
+        now = self._next_to_speak(db, floor.place.id)
         if now is None or (now.place, now.speaker) != (floor.place, floor.speaker):
             raise StaleSourceError
         if floor.drafts < _REDRAFTS and now.waiting != floor.waiting:

@@ -235,6 +235,18 @@ async def test_a_stop_that_gives_up_on_a_slow_reply_still_lets_a_send_end(proces
     assert (wire.sent, successor.sent) == ([("Sam", "Mm-hm.")], [])
 
 
+async def test_more_messages_than_a_prompt_holds_are_all_answered_in_order(process, model, configure):
+    configure(reply__window=4)
+    gateway, worker = process("gateway"), process("worker")
+    model.reply = lambda asked: "".join(asked.last.rpartition("</notes>")[2].split())
+    for letter in "abcdef":
+        await gateway.say("Sam", letter)
+    await worker.sweep()
+    await gateway.sweep()
+
+    assert [text[:4] for _, text in gateway.sent] == ["abcd", "ef"]
+
+
 async def test_a_graceful_stop_sends_the_reply_in_hand_and_starts_no_other(process, model, held):
     model.reply = lambda asked: held.wait(30) and "Goodbye."
     async with process().running() as wire:

@@ -84,7 +84,7 @@ def await_answer(
         add_rows(db, unanswered, key | row)
 
 
-def next_to_speak(db: Connection, place: PlaceId) -> Floor | None:
+def next_to_speak(db: Connection, place: PlaceId, most: int | None = None) -> Floor | None:
     """Whoever has been waited for longest. What is owed by a character who has left waits for its return."""
     rows = db.execute(_OWED, {"place": place}).all()
     if not rows:
@@ -95,7 +95,7 @@ def next_to_speak(db: Connection, place: PlaceId) -> Floor | None:
     if not rows:
         return None
     first = rows[0]
-    theirs = [row for row in rows if row.character_id == first.character_id]
+    theirs = [row for row in rows if row.character_id == first.character_id][:most]
     return Floor(
         here,
         cast[first.character_id],
