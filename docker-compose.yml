@@ -70,7 +70,8 @@ services:
 
   redis:
     image: redis:7.4.7-alpine
-    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?set it in .env}"]
+    # It holds nothing worth keeping, and for ten minutes who was given a crisis line, which must reach no disk.
+    command: [redis-server, --save, "", --appendonly, "no", --requirepass, "${REDIS_PASSWORD:?set it in .env}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
     volumes:

@@ -53,7 +53,7 @@ def test_the_servers_are_pinned_and_private(services):
 
     assert all(re.search(r":v?\d+\.\d+", services[name]["image"]) for name in SERVERS)
     assert postgres["environment"]["POSTGRES_PASSWORD"] == "first1"
-    assert "--appendonly yes --requirepass second2" in " ".join(redis["command"])
+    assert "--save  --appendonly no --requirepass second2" in " ".join(redis["command"])
     assert qdrant["environment"] == {
         "QDRANT__SERVICE__API_KEY": "third3",
         "QDRANT__TELEMETRY_DISABLED": "true",

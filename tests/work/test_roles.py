@@ -244,7 +244,7 @@ async def test_more_messages_than_a_prompt_holds_are_all_answered_in_order(proce
     await worker.sweep()
     await gateway.sweep()
 
-    assert [text[:4] for _, text in gateway.sent] == ["abcd", "ef"]
+    assert [text for _, text in gateway.sent] == ["abcd", "ef"]
 
 
 async def test_a_graceful_stop_sends_the_reply_in_hand_and_starts_no_other(process, model, held):

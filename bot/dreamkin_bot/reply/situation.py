@@ -27,7 +27,7 @@ def read_situation(
     latest = gate.messages(db, WANTED_MESSAGES, wanted=waiting[-budget.recent_count :])
     if not latest:
         raise StaleSourceError
-    window = read_window(db, gate, place, budget)
+    window = read_window(db, gate, place, budget, owed=False)  # the next reply is for those that came later
     earlier = [] if window.summary else lead_in(db, gate, place)
     summary = gate.summary(db, earlier[0].place) if earlier else window.summary
     before = [line for line in (*earlier, *window.lines) if line.id not in waiting]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam
+from sqlalchemy import Connection, bindparam, exists
 
 from dreamkin_bot.reply.budget import Budget
 from dreamkin_memory.access import NEWEST_FIRST, Gate
@@ -11,12 +11,16 @@ from dreamkin_memory.places import Place, find_place, history_address
 from dreamkin_memory.quoting import tokens
 from dreamkin_memory.records import Message, Summary
 from dreamkin_memory.store.tables.log import messages, summaries
+from dreamkin_memory.store.tables.work import unanswered
 
 LINE_TOKENS = 400  # a longer message is clipped once it has been answered
 _LEAD_IN = 6
 _SINCE_NEW = summaries.c.through_id > bindparam("after")
 _HERE = (messages.c.place_id == bindparam("place")) & (messages.c.circle_id == bindparam("circle"))
 _AFTER = messages.c.id > bindparam("after")
+_UNOWED = ~exists().where(
+    unanswered.c.message_id == messages.c.id, unanswered.c.character_id == bindparam("character")
+)
 _LATEST_FIRST = (messages.c.said_at.desc(), messages.c.id.desc())
 
 
@@ -26,17 +30,22 @@ class Window:
     lines: list[Message]
 
 
-def read_window(db: Connection, gate: Gate, place: Place, budget: Budget) -> Window:
-    """More lines than the budget allows are read, so that those which overflow can be summarised."""
+def read_window(db: Connection, gate: Gate, place: Place, budget: Budget, *, owed: bool = True) -> Window:
+    """More lines than the budget allows are read, so that those which overflow can be summarised.
+
+    Without `owed`, the messages that the mind has yet to answer are left out.
+    """
     summary = gate.summary(db, place.id, _SINCE_NEW, after=place.fresh_after)
     newest = gate.messages(
         db,
         _HERE,
         _AFTER,
+        *(() if owed else (_UNOWED,)),
         order=NEWEST_FIRST,
         limit=3 * budget.recent_count,
         place=place.id,
         circle=place.circle.id,
+        character=gate.mind.character,
         after=summary.through if summary else place.fresh_after,
     )
     return Window(summary, newest[::-1])
