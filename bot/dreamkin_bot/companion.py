@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from dreamkin_bot import perception
 from dreamkin_bot.arrival import arrive, gather_cast
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.following_up.reminders import take_request
 from dreamkin_bot.groups.admission import standing_of, turned_away
 from dreamkin_bot.groups.belonging import confirm_memberships, needs_vouching
@@ -266,7 +267,7 @@ class Companion:
 
     async def _rewrite(self, incoming: Incoming, change: Callable[[str], str]) -> None:
         def commit(db: Connection) -> frozenset[MindId]:
-            minds = rewrite(db, incoming.origin.place, incoming.outside_id, change, self.installation.clock())
+            minds = rewrite(db, self.installation, incoming, change)
             if minds:
                 self.guard.look_again(db, incoming)
             return minds
@@ -275,7 +276,7 @@ class Companion:
 
     async def _reindex(self, minds: frozenset[MindId]) -> None:
         if minds:
-            await asyncio.to_thread(lambda: self.installation.index.after_erasure(minds))
+            await asyncio.to_thread(drop_vectors, self.installation, minds)
 
 
 def _discard_draft(db: Connection, lease: Lease, floor: Floor) -> None:

@@ -1,10 +1,16 @@
 """Finds a platform's messages in the log, and carries their edits and deletions through to it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, select, union_all
 
+from dreamkin_bot.following_up.reminders import follow_edit
+from dreamkin_bot.groups.admission import standing_of
+from dreamkin_bot.installation import Installation
+from dreamkin_bot.platforms import Incoming
+from dreamkin_memory.circles import circles_here
 from dreamkin_memory.erasure import Erasure, erase, revise_message
 from dreamkin_memory.ids import ItemId, MindId
 from dreamkin_memory.people import Address
@@ -36,18 +42,24 @@ def latest_logged(db: Connection, where: Address) -> list[str]:
 
 
 def rewrite(
-    db: Connection, where: Address, outside_id: str | None, change: Callable[[str], str], now: datetime
+    db: Connection, installation: Installation, incoming: Incoming, change: Callable[[str], str]
 ) -> frozenset[MindId]:
     """Return the minds whose indexes must catch up. An edit that changes no word changes nothing.
 
     A character who has left did not witness the new words, and the old ones are gone, so it loses the line.
+    So does every character, if the new words may not be logged where the old ones were.
     """
-    place = find_place(db, where)
-    message = find_message(db, place, outside_id) if place else None
+    place, now = find_place(db, incoming.origin.place), installation.clock()
+    message = find_message(db, place, incoming.outside_id) if place else None
     row = db.execute(select(messages).filter_by(id=message, character_id=None)).first()
     if place is None or row is None or row.text is None or (text := change(row.text)) == row.text:
         return frozenset()
+    unranked = replace(incoming.origin, roles=frozenset())  # an edit does not always come with them
+    welcome = standing_of(db, installation.settings.access, unranked).welcome
+    if not welcome or row.circle_id not in circles_here(db, place.circle):
+        return erase(db, [row.id], now).minds
     revised = revise_message(db, row.id, text, now)
+    follow_edit(db, row.id, row.text, installation.zone)
     present = select(minds.c.id).where(minds.c.character_id.in_(characters_in(db, place)))
     db.execute(delete(witnesses).filter_by(message_id=row.id).where(witnesses.c.mind_id.not_in(present)))
     return revised.minds

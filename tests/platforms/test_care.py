@@ -165,6 +165,24 @@ async def test_a_reminder_fires_once_across_a_restart_and_a_change_of_clock(stag
         assert model.prompts() == []
 
 
+@on_one_platform
+async def test_a_reminder_follows_an_edit_and_keeps_no_word_that_it_took_out(stage):
+    async def edited(text):
+        stage.post_edit(request, text)
+        await until(lambda: f"Sam: {text}" in stage.log())
+        return await stage.command("Sam", "reminders")
+
+    async with stage.running():
+        await stage.say("Sam", "Remind me tomorrow at 9 to call the clinic")
+        request = stage.last
+        with stage.installation.store.writing() as db:
+            db.execute(update(reminders).values(about="ring the clinic"))  # as a model words it
+
+        assert "09:00 (UTC): call Mum" in await edited("Remind me tomorrow at 9 to call Mum")
+        (only,) = (await edited("Remind me tomorrow at 10 to call Mum")).splitlines()
+        assert "10:00 (UTC): call Mum" in only
+
+
 def plan(db, *goals, days=0):
     (mind,) = read_minds(db)
     line = inner_gate(mind).messages(db)[0]

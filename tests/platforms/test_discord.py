@@ -102,6 +102,20 @@ async def make_private(discord, channel, *names):
     await discord.settle()
 
 
+async def test_an_edit_made_once_a_channel_is_private_does_not_reach_the_open_ones(discord, model):
+    async with discord.running():
+        cafe, garden = await discord.group(), discord.guild.create_text_channel("garden")
+        await discord.command("Ida", "admin place", garden, action="on")
+        await discord.say("Sam", "The picnic budget is not settled", cafe)
+        await make_private(discord, cafe, "Sam")
+
+        discord.post_edit(discord.last, "The picnic budget is ninety pounds")
+        await discord.settle()
+
+        await discord.say("Ana", "Wren, what is the picnic budget?", garden)
+        assert "ninety" not in model.prompts()[-1]
+
+
 async def test_withdrawing_erases_what_was_said_in_a_channel_before_it_was_made_private(discord):
     async with discord.running():
         cafe = await discord.group()

@@ -2,6 +2,10 @@
 
 from datetime import timedelta
 
+import pytest
+
+from tests.support.waiting import until
+
 
 def who(asked):
     return "Wren" if asked.text.startswith("You are Wren") else "Otto"
@@ -153,6 +157,19 @@ async def test_a_command_can_be_about_a_message_and_can_ask_for_a_fresh_reply(st
         assert "lupus" in await stage.command("Sam", "forget", cafe, about_message=regretted)
         await stage.press("Sam", stage.buttons("Sam")[0])
         assert not any("lupus" in line for line in stage.log())
+
+
+@pytest.mark.parametrize(("command", "options"), [("place", {"action": "off"}), ("block", {"who": "Sam"})])
+async def test_an_edit_is_not_logged_where_a_new_message_would_not_be(stage, command, options):
+    async with stage.running():
+        cafe = await stage.group()
+        await stage.say("Sam", "My dog is called Biscuit", cafe)
+        await stage.command("Ida", f"admin {command}", cafe, **options)
+
+        stage.post_edit(stage.last, "My dog is called Pepper")
+
+        await until(lambda: not any("Biscuit" in line for line in stage.log()))
+        assert stage.log() == []
 
 
 async def test_an_edit_does_not_reach_a_character_who_has_left(stage, model):

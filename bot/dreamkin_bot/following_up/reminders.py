@@ -16,9 +16,11 @@ from dreamkin_memory.people import get_person
 from dreamkin_memory.places import get_place
 from dreamkin_memory.quoting import clip, spell_date
 from dreamkin_memory.records import Consent, Message
+from dreamkin_memory.store.rows import change_rows
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.safeguards import reminders
 from dreamkin_memory.traces import Trace
+from dreamkin_memory.words import distinctive_words
 
 LIMIT = 20  # for one person
 _LATE = timedelta(minutes=10)
@@ -48,6 +50,19 @@ def take_request(db: Connection, mind: Mind, message: ItemId, text: str, default
     for line in inner_gate(mind).messages(db, messages.c.id == message, messages.c.person_id.is_not(None)):
         if due := requested_time(line.text, line.said_at.astimezone(zone_for(db, line, default))):
             set_reminder(db, mind, line, due, None, default)
+
+
+def follow_edit(db: Connection, message: ItemId, was: str, default: tzinfo) -> None:
+    """A reminder keeps no word that an edit took out, and moves if its message now names another time."""
+    for reminder in read_reminders(db, reminders.c.message_id == message):
+        line = reminder.asked
+        if distinctive_words(reminder.about) & distinctive_words(was) - distinctive_words(line.text):
+            change_rows(db, reminders, {"message_id": message, "due_at": reminder.due_at}, about=None)
+        asked_at = line.said_at.astimezone(zone_for(db, line, default))
+        if (due := requested_time(line.text, asked_at)) != requested_time(was, asked_at):
+            cancel(db, reminder)
+            if due:
+                set_reminder(db, reminder.mind, line, due, None, default)
 
 
 def obstacle(db: Connection, line: Message) -> str | None:

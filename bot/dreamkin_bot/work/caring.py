@@ -3,6 +3,7 @@
 import asyncio
 from datetime import timedelta
 
+from dreamkin_bot.erasing import drop_vectors
 from dreamkin_bot.following_up.checkins import check_in
 from dreamkin_bot.following_up.reminders import fire_due
 from dreamkin_bot.installation import Installation
@@ -14,7 +15,7 @@ from dreamkin_bot.work.schedule import Chore
 
 async def _let_go(installation: Installation) -> None:
     if minds := await installation.store.write(expire, installation.settings.privacy, installation.clock()):
-        await asyncio.to_thread(lambda: installation.index.after_erasure(minds))
+        await asyncio.to_thread(drop_vectors, installation, minds)
     while await installation.store.write(outbox.prune, installation.clock()):
         pass
 
