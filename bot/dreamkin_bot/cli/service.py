@@ -14,7 +14,10 @@ def run(
     role: Annotated[
         list[Role] | None,
         typer.Option(
-            case_sensitive=False, help="Play only this part. Repeat it for several. The default is all."
+            "--role",
+            metavar="ROLE",
+            case_sensitive=False,
+            help="Be only the gateway, a worker or the scheduler. Repeat it for several. The default is all.",
         ),
     ] = None,
     studio: Annotated[
