@@ -1,11 +1,12 @@
 """The chat commands. Each is declared once, and every platform offers them all."""
 
 from dreamkin_bot.arrival import first_greeting
-from dreamkin_bot.commands import admin, persona, privacy, remembering, wishes
+from dreamkin_bot.commands import admin, privacy, remembering, wishes
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.commands.conversation import CHARACTER, NEW
 from dreamkin_bot.commands.diary import DIARY
 from dreamkin_bot.commands.link import LINK
+from dreamkin_bot.commands.persona import PERSONA
 from dreamkin_bot.commands.share import SHARE
 from dreamkin_bot.commands.timezone import TIMEZONE
 from dreamkin_bot.commands.usage import USAGE
@@ -39,7 +40,7 @@ COMMANDS = {
         HELP,
         *remembering.COMMANDS,
         WHY,
-        *persona.COMMANDS,
+        PERSONA,
         NEW,
         CHARACTER,
         WHISPER,

@@ -78,5 +78,3 @@ PERSONA = Command(
     _persona,
     suggest=lambda call, option: [mind.name for mind in call.cast],
 )
-
-COMMANDS = (PERSONA,)

@@ -62,10 +62,8 @@ class Guard:
             return None
         if request.headers.get("origin", "").partition("://")[2].lower() != request.headers["host"].lower():
             return Refusal(403, "That form came from another site, so nothing was done.")
-        length, most = (
-            request.headers.get("content-length", ""),
-            self.roomier.get(request.scope["path"], self.most_bytes),
-        )
+        length = request.headers.get("content-length", "")
+        most = self.roomier.get(request.scope["path"], self.most_bytes)
         if not length.isdecimal() or "transfer-encoding" in request.headers:
             return Refusal(411, "That form did not state its length, so nothing was done.")
         if int(length) > most:

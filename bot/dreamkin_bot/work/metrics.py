@@ -17,15 +17,8 @@ from dreamkin_memory.store.tables.audience import places
 from dreamkin_memory.store.tables.spending import calls
 from dreamkin_memory.store.tables.work import holders, outbox, sleepers, unanswered
 
-_KINDS = (
-    "hearing",
-    "reply",
-    "send",
-    "dream",
-    "command",
-    "database",
-    "redis",
-)  # shown from zero, so that a rise is seen
+# These are shown from zero, so that a rise is seen.
+_KINDS = ("hearing", "reply", "send", "dream", "command", "database", "redis")
 
 HEARD = Counter("dreamkin_messages_heard", "Messages logged by this gateway.", registry=None)
 REPLIES = Counter("dreamkin_replies_sent", "Replies sent by this gateway.", registry=None)

@@ -68,10 +68,8 @@ def search(
         held = gate.memories(db, *conditions, order=_LATEST, limit=limit)
         found: Sequence[Message | Memory]
         if q.strip() and by == "meaning":
-            fitting, any_message = (
-                {each.id for each in held},
-                not (kind or provenance) and standing in ("active", "all"),
-            )
+            fitting = {each.id for each in held}
+            any_message = not (kind or provenance) and standing in ("active", "all")
 
             def wanted(item: Message | Memory) -> bool:
                 return any_message if isinstance(item, Message) else item.id in fitting

@@ -18,6 +18,7 @@ from dreamkin_bot.studio.session import Here
 from dreamkin_bot.web.pages import Id, PageNumber, leaf
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_memory.people import get_person
+from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.log import messages
 from dreamkin_memory.store.tables.publishing import publications
@@ -35,18 +36,19 @@ def overview(studio: Here, page: PageNumber = 1) -> HTMLResponse:
     books = list(bind(read_edition(studio.installation.press.folder)).values())
     with studio.installation.store.reading() as db:
         held = select(publications, minds.c.character_id, messages.c.scene_id).join_from(publications, minds)
-        paths = {
-            (
-                row.character_id,
-                row.scene_id is not None,
-                row.scene_id or row.item_id,
-            ): f"/minds/{row.mind_id}/"
-            + (f"conversations/{row.scene_id}" if row.scene_id else f"memories/{row.item_id}")
-            for row in db.execute(held.outerjoin(messages, messages.c.id == publications.c.item_id))
-        }
+        rows = db.execute(held.outerjoin(messages, messages.c.id == publications.c.item_id)).all()
+    paths = {
+        (row.character_id, row.scene_id is not None, row.scene_id or row.item_id): _path_of(row)
+        for row in rows
+    }
     entries = sorted((e for book in books for e in book.entries), key=lambda each: each.day, reverse=True)
     settings = studio.installation.settings.diary
     return studio.show("published", books=books, leaf=leaf(entries, page, _PAGE), paths=paths, diary=settings)
+
+
+def _path_of(published: AnyRow) -> str:
+    page = f"conversations/{published.scene_id}" if published.scene_id else f"memories/{published.item_id}"
+    return f"/minds/{published.mind_id}/{page}"
 
 
 @router.post("/minds/{mind}/memories/{memory}/publish")
@@ -96,9 +98,9 @@ def still_needed(db: Connection, refusing: Collection[Voice]) -> str:
         for voice in refusing
         if voice.person
     )
-    sentences = [f"It needs the consent of {', '.join(people)}, given there with /diary allow."] * bool(
-        people
-    )
+    sentences = []
+    if people:
+        sentences.append(f"It needs the consent of {', '.join(people)}, given there with /diary allow.")
     if any(voice.person is None for voice in refusing):
         sentences.append("A bot, or a name in imported history, cannot consent.")
     return " ".join(sentences)
