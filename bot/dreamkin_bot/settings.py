@@ -146,6 +146,8 @@ class ReplySettings(Section):
     window_tokens: int = Field(1400, ge=200)
     """Their budget in the prompt."""
 
+    lore_tokens: int = Field(700, ge=0)
+    """The budget for lore in a prompt."""
     prompt_tokens: int = Field(3400, ge=500)
     """The budget of a whole prompt. When all sections are full, up to half of the window gives way."""
 

@@ -1,4 +1,4 @@
-"""The settings of growth and lore."""
+"""The settings of growth."""
 
 from pydantic import Field
 
@@ -73,6 +73,3 @@ class GrowthSettings(Section):
 
     bond_step: int = Field(3, ge=0, le=20)
     """How far one scene can move a bond, which runs from 0 to 100."""
-
-    lore_tokens: int = Field(700, ge=0)
-    """The budget for lore in a prompt."""

@@ -38,7 +38,7 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
     meant = [each for each in embedded if near.get(_gist(each), 0) >= _NEAR_LORE]
     meant.sort(key=lambda each: -near[_gist(each)])
 
-    budget = installation.settings.growth.lore_tokens
+    budget = installation.settings.reply.lore_tokens
     budget = min(budget, _SMALL_MODEL_TOKENS) if situation.small_model else budget
     scan = Scan([line.text for line in situation.in_view])
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
