@@ -1,6 +1,5 @@
 """Which rows of a mind hold each term, kept in memory and updated one row at a time."""
 
-from array import array
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,33 +8,38 @@ from numpy.typing import NDArray
 Rows = NDArray[np.intp]
 
 _LATELY = 300  # rows
+_ROW = np.dtype(">i4")  # with the high byte first, rows compare as their bytes do
 
 
 class Keywords:
+    """It holds only bytes and tuples. Millions of lists would stall the event loop at each full collection."""
+
     def __init__(self) -> None:
-        self._holders: dict[str, array[int]] = {}  # a row stands once for each time that it has the term
-        self._terms: dict[int, Sequence[str]] = {}
+        self._holders: dict[str, bytearray] = {}  # a row stands once for each time that it has the term
+        self._terms: dict[int, tuple[str, ...]] = {}
 
     def add(self, row: int, terms: Sequence[str]) -> int:
         """Return how many of the terms have not come up lately."""
-        self._terms[row] = terms
-        fresh = 0
+        self._terms[row] = tuple(terms)
+        size, fresh = _ROW.itemsize, 0
+        packed, lately = row.to_bytes(size), max(row - _LATELY, 0).to_bytes(size)
         for term in terms:
             holders = self._holders.get(term)
             if holders is None:
-                holders = self._holders[term] = array("i")
-            fresh += not holders or holders[-1] < row - _LATELY
-            holders.append(row)
+                holders = self._holders[term] = bytearray()
+            fresh += holders[-size:] < lately
+            holders += packed
         return fresh
 
     def remove(self, row: int) -> None:
-        for term in self._terms.pop(row):
-            self._holders[term].remove(row)
+        for term in set(self._terms.pop(row)):
+            rows = self.holders(term)
+            self._holders[term] = bytearray(rows[rows != row].astype(_ROW).tobytes())
             if not self._holders[term]:
                 del self._holders[term]
 
     def holders(self, term: str) -> Rows:
-        return np.array(self._holders.get(term, ()), np.intp)
+        return np.frombuffer(self._holders.get(term, b""), _ROW).astype(np.intp)
 
     def terms_of(self, row: int) -> Sequence[str]:
         return self._terms[row]
