@@ -1,11 +1,11 @@
-"""The first schema."""
+"""The schema of release 0.1."""
 
 import sqlalchemy as sa
 from alembic import op
 
 from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
 
-revision = "0001"
+revision = "0.1"
 down_revision = None
 
 
@@ -27,6 +27,12 @@ def upgrade() -> None:
         **NEVER_REUSE_IDS,
     )
     op.create_table(
+        "holders",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("expires", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_holders")),
+    )
+    op.create_table(
         "items",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -34,6 +40,13 @@ def upgrade() -> None:
         sa.Column("erased_at", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_items")),
         **NEVER_REUSE_IDS,
+    )
+    op.create_table(
+        "leases",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Integer(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "subject", name=op.f("pk_leases")),
     )
     op.create_table(
         "people",
@@ -69,6 +82,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_circles")),
         **NEVER_REUSE_IDS,
     )
+    op.create_index(op.f("ix_circles_kind"), "circles", ["kind"], unique=False)
     op.create_index(op.f("ix_circles_person_id"), "circles", ["person_id"], unique=False)
     op.create_table(
         "derivations",
@@ -97,6 +111,17 @@ def upgrade() -> None:
         sa.Column("checkin_id", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("fk_preferences_person_id")),
         sa.PrimaryKeyConstraint("person_id", name=op.f("pk_preferences")),
+    )
+    op.create_table(
+        "published_facets",
+        sa.Column("character_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["character_id"], ["characters.id"], name=op.f("fk_published_facets_character_id")
+        ),
+        sa.PrimaryKeyConstraint("character_id", "digest", name=op.f("pk_published_facets")),
     )
     op.create_table(
         "seeds",
@@ -158,6 +183,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("person_id", "circle_id", name=op.f("pk_consents")),
     )
     op.create_table(
+        "diary_consents",
+        sa.Column("person_id", sa.Integer(), nullable=False),
+        sa.Column("circle_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["circle_id"], ["circles.id"], name=op.f("fk_diary_consents_circle_id")),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("fk_diary_consents_person_id")),
+        sa.PrimaryKeyConstraint("person_id", "circle_id", name=op.f("pk_diary_consents")),
+    )
+    op.create_table(
         "memberships",
         sa.Column("person_id", sa.Integer(), nullable=False),
         sa.Column("circle_id", sa.Integer(), nullable=False),
@@ -197,7 +231,6 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("circle_id", sa.Integer(), nullable=False),
         sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
-        sa.Column("retry_at", sa.DateTime(), nullable=True),
         sa.Column("server", sa.Text(), nullable=True),
         sa.Column("parent_id", sa.Integer(), nullable=True),
         sa.Column("enabled", sa.Boolean(), nullable=True),
@@ -215,6 +248,16 @@ def upgrade() -> None:
     op.create_index(op.f("ix_places_circle_id"), "places", ["circle_id"], unique=False)
     op.create_index(op.f("ix_places_server"), "places", ["server"], unique=False)
     op.create_table(
+        "published_voices",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("person_id", sa.Integer(), nullable=False),
+        sa.Column("circle_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["circle_id"], ["circles.id"], name=op.f("fk_published_voices_circle_id")),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name=op.f("fk_published_voices_item_id")),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("fk_published_voices_person_id")),
+        sa.PrimaryKeyConstraint("item_id", "person_id", "circle_id", name=op.f("pk_published_voices")),
+    )
+    op.create_table(
         "rooms",
         sa.Column("circle_id", sa.Integer(), nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
@@ -226,6 +269,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("circle_id", name=op.f("pk_rooms")),
     )
     op.create_index(op.f("ix_rooms_platform_outside_id"), "rooms", ["platform", "outside_id"], unique=False)
+    op.create_table(
+        "sleepers",
+        sa.Column("circle_id", sa.Integer(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("called", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["circle_id"], ["circles.id"], name=op.f("fk_sleepers_circle_id")),
+        sa.PrimaryKeyConstraint("circle_id", name=op.f("pk_sleepers")),
+    )
     op.create_table(
         "age_restricted",
         sa.Column("place_id", sa.Integer(), nullable=False),
@@ -268,6 +319,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name=op.f("fk_changes_item_id")),
         sa.ForeignKeyConstraint(["mind_id"], ["minds.id"], name=op.f("fk_changes_mind_id")),
         sa.PrimaryKeyConstraint("mind_id", "version", "item_id", name=op.f("pk_changes")),
+    )
+    op.create_table(
+        "collections",
+        sa.Column("mind_id", sa.Integer(), nullable=False),
+        sa.Column("used_at", sa.DateTime(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["mind_id"], ["minds.id"], name=op.f("fk_collections_mind_id")),
+        sa.PrimaryKeyConstraint("mind_id", name=op.f("pk_collections")),
     )
     op.create_table(
         "disclosures",
@@ -343,6 +402,15 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_memories_mind_id"), "memories", ["mind_id"], unique=False)
     op.create_index(op.f("ix_memories_superseded_by"), "memories", ["superseded_by"], unique=False)
+    op.create_table(
+        "publications",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("mind_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name=op.f("fk_publications_item_id")),
+        sa.ForeignKeyConstraint(["mind_id"], ["minds.id"], name=op.f("fk_publications_mind_id")),
+        sa.PrimaryKeyConstraint("item_id", "mind_id", name=op.f("pk_publications")),
+    )
     op.create_table(
         "reflections",
         sa.Column("mind_id", sa.Integer(), nullable=False),
@@ -493,6 +561,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("message_id", name=op.f("pk_doubts")),
     )
     op.create_table(
+        "looks",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("place_id", sa.Integer(), nullable=False),
+        sa.Column("until", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_looks_message_id")),
+        sa.ForeignKeyConstraint(["place_id"], ["places.id"], name=op.f("fk_looks_place_id")),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_looks")),
+    )
+    op.create_table(
         "outbox",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("place_id", sa.Integer(), nullable=False),
@@ -503,11 +580,15 @@ def upgrade() -> None:
         sa.Column("parts_sent", sa.Integer(), server_default="0", nullable=False),
         sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
         sa.Column("retry_at", sa.DateTime(), nullable=True),
+        sa.Column("heard_at", sa.DateTime(), nullable=True),
+        sa.Column("ended_at", sa.DateTime(), nullable=True),
+        sa.Column("once", sa.Boolean(), nullable=True),
         sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_outbox_message_id")),
         sa.ForeignKeyConstraint(["place_id"], ["places.id"], name=op.f("fk_outbox_place_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
         **NEVER_REUSE_IDS,
     )
+    op.create_index(op.f("ix_outbox_ended_at"), "outbox", ["ended_at"], unique=False)
     op.create_index(op.f("ix_outbox_message_id"), "outbox", ["message_id"], unique=False)
     op.create_index(op.f("ix_outbox_state_place_id"), "outbox", ["state", "place_id"], unique=False)
     op.create_table(
@@ -559,6 +640,10 @@ def upgrade() -> None:
         sa.Column("character_id", sa.Integer(), nullable=False),
         sa.Column("place_id", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("heard_at", sa.DateTime(), nullable=True),
+        sa.Column("vouched_at", sa.DateTime(), nullable=True),
+        sa.Column("retry_at", sa.DateTime(), nullable=True),
+        sa.Column("drafts", sa.Integer(), server_default="0", nullable=False),
         sa.ForeignKeyConstraint(["character_id"], ["characters.id"], name=op.f("fk_unanswered_character_id")),
         sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_unanswered_message_id")),
         sa.ForeignKeyConstraint(["place_id"], ["places.id"], name=op.f("fk_unanswered_place_id")),

@@ -120,7 +120,6 @@ places = Table(
     Column(
         "failures", Integer, nullable=False, server_default="0"
     ),  # attempts to reply, since the last reply
-    Column("retry_at", Moment),
     Column("server", Text, index=True),  # the outside id of its server or group
     link("parent_id", "places", optional=True),  # a thread takes from it whatever it does not set itself
     Column("enabled", Boolean),
