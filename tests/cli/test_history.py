@@ -52,7 +52,7 @@ def test_a_chat_carries_on_from_the_end_of_imported_history(dreamkin, model):
     dreamkin("chat --user Sam --character ivy", "Where were we?")
 
     assert "I bought a kayak" in model.prompts()[0]
-    assert "ended on 1 June 2023" in model.prompts()[0]
+    assert "ended on Thursday 1 June 2023" in model.prompts()[0]
 
 
 @pytest.mark.parametrize(
