@@ -124,7 +124,9 @@ def imported(conversation: Conversation, embedder: Embedder) -> Iterator[Importe
             spot = locate(db, conversation.where, create=True)
             place = spot.group or terminal_place(db, spot)
             entries, report = [_entry(line) for line in conversation.lines.values()], Report()
-            import_history(db, entries, place, spot.person, conversation.characters, report)
+            import_history(
+                db, entries, place, spot.person, conversation.characters, report, installation.clock()
+            )
             gates = {mind.name: open_gate(db, mind) for mind in report.minds}
         for mind in report.minds:
             installation.index.load(mind.id)
