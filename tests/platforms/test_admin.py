@@ -40,6 +40,23 @@ async def test_a_place_is_deaf_until_the_operator_switches_it_on_and_that_lets_i
         assert not any("let me in" in line for line in stage.log())
 
 
+async def test_someone_who_has_been_shut_out_can_still_erase_what_they_said(stage, model):
+    async with stage.running():
+        cafe = await stage.group(cast="Wren")
+        await stage.say("Sam", "My cat is called Pickle")
+        await stage.say("Sam", "My dog is called Biscuit", cafe)
+        await stage.command("Ida", "admin place", cafe, action="off")
+        await stage.command("Olive", "admin block", who=stage.account("Sam"))
+        assert "blocked" in await stage.command("Sam", "memory")
+        assert "private" in await stage.command("Eve", "privacy")
+
+        for where, name in (((cafe,), "Biscuit"), ((), "Pickle")):
+            assert name in str(stage.log())
+            await stage.command("Sam", "privacy", *where, choice="withdraw")
+            assert "Erased" in await stage.press("Sam", "Erase it all")
+            assert name not in str(stage.log())
+
+
 async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is_audited(stage, model):
     async with stage.running():
         cafe = await stage.group(cast="Wren")

@@ -66,3 +66,4 @@ class Command:
     run: Callable[[Call], str | Answer | Awaitable[str | Answer]]  # if not async, it is called off the loop
     # Every value that the named option may take. The core keeps those that match what has been typed.
     suggest: Callable[[Call, str], Sequence[str] | Awaitable[Sequence[str]]] | None = None
+    inalienable: bool = False  # it is open even to the blocked, and where the bot has been switched off

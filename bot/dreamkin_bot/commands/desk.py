@@ -18,7 +18,8 @@ from dreamkin_bot.platforms.typed_commands import read_command, usage
 from dreamkin_bot.revisions import find_message
 from dreamkin_memory.access import open_gate
 from dreamkin_memory.linking import holder_of
-from dreamkin_memory.people import zone_of
+from dreamkin_memory.people import find_person, zone_of
+from dreamkin_memory.places import find_place
 from dreamkin_memory.store.tables.log import messages
 
 EXPIRED = "That button has expired, or is someone else's. Give the command again."
@@ -131,6 +132,9 @@ class Desk:
         self, db: Connection, command: Command, invocation: Invocation, standing: Standing
     ) -> bool:
         """Admins may set up a place that is switched off, and a link code vouches for a new account."""
+        origin = invocation.origin
+        if command.inalienable and find_person(db, origin.account) and find_place(db, origin.place):
+            return True
         if standing.admin:
             return command.signature.scope is Scope.ADMIN or invocation.command == "help"
         code = invocation.arguments.get("code", "") if invocation.command == "link" else ""

@@ -54,4 +54,5 @@ DIARY = Command(
         (Option("choice", "What to do", choices=("allow", "withdraw")),),
     ),
     _diary,
+    inalienable=True,
 )

@@ -85,6 +85,11 @@ COMMANDS = (
             (Option("choice", "What to do", choices=("remember", "pause", "withdraw")),),
         ),
         _privacy,
+        inalienable=True,
     ),
-    Command(Signature("export", "Get a copy of all that is kept of you", scope=Scope.DM), _export),
+    Command(
+        Signature("export", "Get a copy of all that is kept of you", scope=Scope.DM),
+        _export,
+        inalienable=True,
+    ),
 )
