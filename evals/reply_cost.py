@@ -12,6 +12,7 @@ import json
 import os
 import statistics
 import sys
+from collections import Counter
 from contextlib import nullcontext
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -72,11 +73,13 @@ def main(log: Path) -> None:
     with ModelServer() as server:
         os.environ.update(DREAMKIN_MODEL__BASE_URL=f"{server.url}/v1", DREAMKIN_MODEL__NAME="replay")
         replies = asyncio.run(replay(log, server))
-    calls = [asked for asked in server.asked if asked.purpose in ("reply", "summary")]
+    calls = [asked for asked in server.asked if asked.purpose in ("reply", "summary", "Judgement")]
     prompts = [as_cached(asked) for asked in calls if asked.purpose == "reply"]
     shared = [shared_start(before, prompt) / len(prompt) for before, prompt in pairwise(prompts)]
     sizes = list(map(tokens, prompts))
-    print(f"{replies} replies, {len(calls) / replies:.3f} calls each ({len(calls) - len(prompts)} summaries)")
+    print(
+        f"{replies} replies, {len(calls) / replies:.3f} calls each: {dict(Counter(a.purpose for a in calls))}"
+    )
     print(f"prompt tokens: median {statistics.median(sizes):.0f}, largest {max(sizes)}")
     print(f"exact prefix of the prompt before: {statistics.mean(shared):.1%} on average")
 

@@ -137,13 +137,17 @@ def test_a_backup_restores_what_there_was_under_a_running_index(dreamkin, lived)
 
 
 @pytest.mark.both_databases
-def test_a_backup_needs_its_key_and_must_be_whole(dreamkin, home, configure, tmp_path):
+def test_a_backup_needs_its_key_and_must_be_whole(
+    dreamkin, home, configure, tmp_path, database, new_postgres
+):
     dreamkin("chat --user Sam", "hello")
     dreamkin("backup saved")
     whole = Path("saved").read_bytes()
     Path("damaged").write_bytes(whole[:-3000] + bytes(3000))
     Path("empty").touch()
     configure(home=tmp_path / "new")
+    if database == "postgres":
+        configure(database__url=new_postgres())
 
     assert "--key-file" in dreamkin("restore saved", fails=True).error
     dreamkin(f"restore saved --key-file {home.key_file}")
