@@ -77,9 +77,8 @@ def main(log: Path) -> None:
     prompts = [as_cached(asked) for asked in calls if asked.purpose == "reply"]
     shared = [shared_start(before, prompt) / len(prompt) for before, prompt in pairwise(prompts)]
     sizes = list(map(tokens, prompts))
-    print(
-        f"{replies} replies, {len(calls) / replies:.3f} calls each: {dict(Counter(a.purpose for a in calls))}"
-    )
+    purposes = dict(Counter(asked.purpose for asked in calls))
+    print(f"{replies} replies, {len(calls) / replies:.3f} calls each: {purposes}")
     print(f"prompt tokens: median {statistics.median(sizes):.0f}, largest {max(sizes)}")
     print(f"exact prefix of the prompt before: {statistics.mean(shared):.1%} on average")
 
