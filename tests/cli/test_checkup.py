@@ -73,6 +73,7 @@ def tokens(platforms, configure):
     return platforms
 
 
+@pytest.mark.sqlite
 def test_a_sound_installation_passes_and_no_update_is_acknowledged(dreamkin, tokens, configure):
     configure(qdrant__url="")
     lines = dreamkin("doctor").out.splitlines()
