@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import Coroutine, Sequence
 from functools import partial
 
@@ -19,6 +20,8 @@ from dreamkin_bot.work.roles import Role
 from dreamkin_bot.work.schedule import ticking
 
 Running = Coroutine[None, None, None]
+
+_SWITCH_SECONDS = 0.001  # at Python's usual 5 ms, the event loop can wait over 100 ms behind busy threads
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +50,7 @@ async def serve(
     stopping: asyncio.Event | None = None,
 ) -> None:
     """Run until cancelled, or until `stopping` is set and the replies in hand have had time to go out."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
     parts: list[Running] = [_sweep(installation, dispatcher), dispatcher.hints.run()]
     if Role.GATEWAY in dispatcher.roles:
         parts.append(_be_gateway(installation, dispatcher, platforms))
