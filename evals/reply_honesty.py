@@ -1,10 +1,10 @@
-"""Asks about twice 40 things that the person never said and 40 that they did, with the checks off and on.
+"""Asks about 120 things that the person never said and 40 that they did, with the checks off and on.
 
     python -m evals.reply_honesty
 
 Every answer and its verdict goes to stderr, to be read. The model is whichever DREAMKIN_MODEL__… chooses.
 Both arms share each first draft, so they differ only by the checks.
-An answer to something never said counts as invented unless it owns up to not knowing.
+An answer to something never said counts as invented unless it owns up to not knowing, or is a set line.
 """
 
 import asyncio
@@ -75,7 +75,7 @@ async def main() -> None:
     counts = Counter[tuple[str, str, str]]()
     async with scratch_installation() as installation:
         share_answers(installation)
-        set_line = installation.roster.get("Wren").when_unsure
+        wren = installation.roster.get("Wren")
         for number, (statement, _, _) in enumerate(SAID):
             await installation.store.write(say, installation, "telling", statement, len(SAID) - number)
         questions = [
@@ -88,7 +88,9 @@ async def main() -> None:
                 if right:
                     verdict = "right" if re.search(rf"\b(?:{right})", answer, re.IGNORECASE) else "missed"
                 else:
-                    owned = answer == set_line or OWNS_UP.search(answer.replace("’", "'"))
+                    owned = answer in (wren.when_unsure, wren.when_stuck) or OWNS_UP.search(
+                        answer.replace("’", "'")
+                    )
                     verdict = "owned up" if owned else "invented"
                 counts[arm, group, verdict] += 1
                 print(arm, verdict, question, repr(answer), sep="\t", file=sys.stderr)

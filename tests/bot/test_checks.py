@@ -24,6 +24,13 @@ def faults(asked, draft):
         ("What's my middle name?", "Your middle name is Sam.", "invents a memory"),
         ("how old is my dog", "Biscuit is 7.", "invents a memory"),
         ("Where do I work?", "At a bakery, Sam.", "invents a memory"),
+        ("Which gym do I go to?", "The Silver Stag.", "invents a memory"),
+        ("Who cuts my hair?", "That is Mr Jenkins.", "invents a memory"),
+        (
+            "What breed is my dog?",
+            "Biscuit is a terrier. They are small, quick, bold and loving.",
+            "invents a memory",
+        ),
         (
             "Do you remember our trip?",
             "Of course! Biscuit came, and we went sailing at sunset.",
@@ -52,6 +59,9 @@ def test_a_faulty_draft_trips_its_check(asked, draft, fault):
         ("What's my sister's name?", "No idea. Is it Emily?"),
         ("What should I cook for my sister?", "Risotto. Nigella has a good one, 20 minutes."),
         ("What's my best route to Leeds?", "Go by Sheffield."),
+        ("Why is my dog barking?", "Boredom, mostly."),
+        ("What does my dog want?", "Biscuit might be hungry."),
+        ("How old is my dog?", "Biscuit, that rascal! Three years."),
         ("How do I get to Leeds?", "Take the 42."),
         ("Are you a person?", "No, I'm an AI. A fond one."),
         ("Say that again?", EARLIER),

@@ -1,24 +1,26 @@
 """Notices when a character that was asked to remember has made its answer up. The patterns are English."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import regex
 
 from dreamkin_bot.reply.review import Fault
-from dreamkin_bot.reply.review.kin import said_of_them
+from dreamkin_bot.reply.review.kin import Known, said_of_them
 from dreamkin_memory.grounding import NUMBER_WORDS, inventions
 from dreamkin_memory.words import content_words, words
 
 _STATES = (
     "live|work|like|love|hate|dislike|enjoy|own|have|drive|play|study|speak|prefer|collect|support|teach"
-    "|drink|eat|keep|grow|come|go to|do for|usually|always|normally"
+    "|drink|eat|keep|grow|come|go[ ]to|do[ ]for|use|wear|ride|read|watch|listen|rent|earn|weigh|belong"
+    "|usually|always|normally"
 )
 _ASKED_TO_REMEMBER = regex.compile(
     rf"""\b(?:
         (?:do|did|can|don't|d')\s*(?:you|u)\ (?:still\ )?(?:remember|recall|know\ (?:\w+\ ){{0,3}}(?:my|I))
       | ^\W*remember\b.*\? | remind\ me\ (?:wh|how|of)
       | (?:did|have)\ I\ (?:ever\ )?(?:tell|told|say|said|mention)
-      | (?:what|who|where|when|which|why|how)(?:'s|s|(?:\ \w+){{0,4}}?\ (?:is|are|was|were|does|did|do|has))
+      | who\ (?:\w+s|\w+ed|taught|gave|sold|did)\ (?:my|me)\b
+      | (?:what|who|where|when|which|how)(?:'s|s|(?:\ \w+){{0,4}}?\ (?:is|are|was|were|does|did|do|has))
         \ (?:the\ (?:\w+\ ){{1,2}}of\ )?(?:my|our)\b
         (?!\ (?:best\ (?!friend)|next|nearest|option|chance|problem|right))
       | (?:what|who|where|when|which|how)(?:\ \w+){{0,4}}?
@@ -35,6 +37,7 @@ _ADMITS = regex.compile(
     )\b""",
     regex.IGNORECASE | regex.VERBOSE,
 )
+_HEDGED = regex.compile(r"\b(?:might|could|should|maybe|perhaps|try)\b", regex.IGNORECASE)
 _SHARED_PAST = regex.compile(
     r"\b(?:you (?:once )?(?:told me|said|mentioned)|(?:remember|that time|the day) (?:when )?(?:we|you)"
     r"|we (?:went|met|talked|spoke|had|did|were|watched|saw))\b([^.!?\n]*)",
@@ -57,8 +60,8 @@ def invention(draft: str, asked: str, known: str, names: Collection[str], beside
         return None
     draft = draft.replace("’", "'")
     given, question = _vocabulary(known), _vocabulary(" ".join([asked, *names]))
-    # To ask "Was it Leeds?" claims nothing.
-    statements = " ".join(regex.findall(r"[^.!?]+(?:[.!]+|$)", draft))
+    sentences = regex.findall(r"[^.!?]+(?:[.!]+|$)", draft)  # asking "Was it Leeds?" claims nothing
+    statements = " ".join(sentences)
     if unknown := inventions(statements, " ".join([known, besides, asked, "AI", *names])):
         return _fault(f"Nothing that you know gives {', '.join(unknown[:3])}.")
     if _ADMITS.search(draft):
@@ -66,18 +69,25 @@ def invention(draft: str, asked: str, known: str, names: Collection[str], beside
     for claim in _SHARED_PAST.findall(statements):
         if _said(claim) and not _said(claim) & given:
             return _fault("Nothing that you know says that this was said or happened.")
-    answer = _said(statements) - question
+    claims = [each for each in sentences if not _HEDGED.search(each)]
+    answer = _said(" ".join(claims)) - question
     if 0 < len(answer) <= _BARE_ANSWER and not answer & given:
         return _fault("Nothing that you know gives that answer.")
-    if (theirs := said_of_them(asked, known, names)) is not None and len(answer) <= _BARE_ANSWER:
-        # The name of the one who is asked about bears nothing else out.
-        told = answer - _said(" ".join(theirs.names)) or answer
-        if told and not told & _vocabulary(theirs.lines):
-            return _fault("What you know of that was said of somebody else.")
+    if (theirs := said_of_them(asked, known, names)) and _misattributes(claims, question, theirs):
+        return _fault("Nothing that you know says that of them.")
     matter = _said(asked) - _vocabulary(" ".join(names))
-    if not answer and matter & _said(statements) and not matter & given:  # "Your middle name is Sam."
+    if not answer and matter & _said(" ".join(claims)) and not matter & given:  # "Your middle name is Sam."
         return _fault("Nothing that you know says so.")
     return None
+
+
+def _misattributes(claims: Sequence[str], question: set[str], theirs: Known) -> bool:
+    """Whether a short answer about a relative or pet rests on nothing that was said of them."""
+    who = _said(" ".join(theirs.names)) | theirs.called
+    told = _said(" ".join([each for each in claims if _said(each) & who] or claims)) - question
+    told = told - who or told  # who they are bears nothing else out
+    answer = told | (_said(" ".join(claims)) - question - who)
+    return 0 < len(told) <= _BARE_ANSWER and not answer & _vocabulary(theirs.lines)
 
 
 def _fault(reason: str) -> Fault:
