@@ -7,7 +7,13 @@ from dreamkin_bot.platforms import Option, Signature
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.people import name_key
 from dreamkin_personality.growth import ledger
-from dreamkin_personality.growth.history import evidence_for, read_bonds, read_gates, read_persona
+from dreamkin_personality.growth.history import (
+    bond_with,
+    evidence_for,
+    read_gates,
+    read_meetings,
+    read_persona,
+)
 from dreamkin_personality.growth.persona import Standing
 
 ACTIONS = ("show", "why", "undo", "keep", "freeze", "thaw")
@@ -33,7 +39,7 @@ def persona_answer(
         persona = read_persona(db, mind, installation.roster.get(mind.name), settings)
         gates, frozen = read_gates(db, mind, settings), ledger.is_frozen(db, mind)
         if action == "show":
-            bond = read_bonds(db, mind, settings).get(call.person.id)
+            bond = bond_with(db, call.person.id, read_meetings(db, mind), settings)
             buttons = [button(f"Why {step.id}?", "why", step.id) for step in persona.changes[::-1][:_BUTTONS]]
             if may_steer:
                 buttons.append(button("Thaw", "thaw") if frozen else button("Freeze", "freeze"))
