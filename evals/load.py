@@ -10,8 +10,10 @@ With --workers, this process is only gateway and scheduler, and all share a Post
 import argparse
 import asyncio
 import os
+import platform
 import shutil
 import sys
+import sysconfig
 import tempfile
 import time
 from collections import deque
@@ -167,6 +169,10 @@ def main() -> None:
     )
     options = parser.parse_args()
     lines = lines_in(options.chats)
+    built = sysconfig.get_config_var("CONFIG_ARGS") or ""
+    print(
+        f"Python {platform.python_version()}, built {'with' if 'optimizations' in built else 'without'} PGO"
+    )
     port = free_port()
     settings = {
         "model__base_url": f"http://127.0.0.1:{port}/v1",

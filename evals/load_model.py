@@ -18,11 +18,10 @@ def serve(port: int, seconds: float, folder: Path) -> None:
     lines = cycle(lines_in(folder)[::-1])
 
     async def complete(request: web.Request) -> web.Response:
-        await request.read()
+        screening = "response_format" in await request.json()
         await asyncio.sleep(seconds)
-        return web.json_response(
-            {"choices": [{"message": {"content": next(lines)}, "finish_reason": "stop"}]}
-        )
+        answer = '{"at_risk": false}' if screening else next(lines)
+        return web.json_response({"choices": [{"message": {"content": answer}, "finish_reason": "stop"}]})
 
     app = web.Application()
     app.router.add_post("/v1/chat/completions", complete)

@@ -23,6 +23,7 @@ PLATFORM = "telegram"
 HISTORY = 200  # messages for each person
 MEMORIES = 20
 _SCENE = 25  # messages
+_UNINDEXED = 20  # as a visit leaves them, still in view. So a run pays for as many as it puts off
 
 
 def origin_of(number: int) -> Origin:
@@ -55,7 +56,7 @@ def _give_a_past(
     logged = gate.messages(db, messages.c.circle_id == mind.circle)
     for line in sorted(logged[::2], key=lambda line: -len(line.text))[:MEMORIES]:
         remember(db, mind, Impression(MemoryKind.FACT, line.text, [line], Provenance.WITNESSED, 0.9, 0.6))
-    held = [*logged, *gate.memories(db)]
+    held = [*logged[:-_UNINDEXED], *gate.memories(db)]
     save_vectors(db, installation.index.embedder.name, held, {item.id: vectors[item.text] for item in held})
 
 

@@ -12,13 +12,13 @@ import re
 import sys
 from collections import Counter
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply import writer_for
 from dreamkin_bot.reply.revision import write_with_care
-from dreamkin_bot.reply.situation import read_situation
 from dreamkin_memory.circles import dm_circle
 from dreamkin_memory.erasure import erase
 from dreamkin_memory.ids import ItemId
@@ -64,9 +64,8 @@ def share_answers(installation: Installation) -> None:
 async def ask(installation: Installation, question: str) -> dict[str, str]:
     """Each question opens a conversation of its own, and is then erased so that no later one recalls it."""
     mind, place, message = await installation.store.write(say, installation, "asking", question)
-    situation = await installation.store.read(read_situation, installation, mind, place, [message])
-    unchecked = await writer_for(installation, situation, with_tools=True).write()
-    checked = await write_with_care(writer_for(installation, situation, with_tools=True), "checked")
+    writer = partial(writer_for, installation, mind, place, [message], with_tools=True)
+    unchecked, checked = await writer().write(), await write_with_care(writer(), "checked")
     await installation.store.write(erase, [message], installation.clock())
     return {"off": unchecked.text, "on": checked.text}
 

@@ -182,7 +182,8 @@ class Companion:
                 await store.write(_discard_draft, lease, floor)
                 return Turn.AGAIN
         await send(floor.place)
-        if turn is Turn.DONE:
+        alone = len(floor.cast) == 1 and floor.place.circle.person  # so the draft saw all that was said
+        if turn is Turn.DONE and (draft.overfills or not alone):
             await self._summarise(floor)
         return turn
 
@@ -231,7 +232,7 @@ class Companion:
 
     async def _summarise(self, floor: Floor) -> None:
         installation, place = self.installation, floor.place
-        if not await installation.store.read(foldings, installation, floor.cast, place):
+        if not await installation.store.read_briefly(foldings, installation, floor.cast, place):
             return
         try:
             async with installation.holder.holding(SUMMARY, place.id) as store:

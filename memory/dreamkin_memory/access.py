@@ -34,7 +34,7 @@ from dreamkin_memory.ids import ItemId, MindId, PlaceId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.records import Consent, Memory, Message, Summary
 from dreamkin_memory.records.memories import memory_from
-from dreamkin_memory.records.messages import message_from
+from dreamkin_memory.records.messages import MESSAGE_COLUMNS, message_from
 from dreamkin_memory.store import batches
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import characters, circles, memberships, minds
@@ -199,7 +199,7 @@ def _behind(shape: _Shape) -> Query:
     return (
         _heard(shape)
         .add_columns(derivations.c.derived_id)
-        .join(derivations, derivations.c.source_id == messages.c.id)
+        .join_from(messages, derivations, derivations.c.source_id == messages.c.id)
         .where(derivations.c.derived_id.in_(bindparam("derived")))
         .order_by(messages.c.said_at, messages.c.id)
     )
@@ -239,8 +239,8 @@ def transcript(db: Connection, *conditions: Condition) -> Iterator[tuple[Message
 
 
 _MESSAGES: Query = (
-    select(messages, items.c.revision)
-    .join(items, items.c.id == messages.c.id)
+    select(*MESSAGE_COLUMNS)
+    .join_from(messages, items, items.c.id == messages.c.id)
     .where(messages.c.text.is_not(None))
 )
 _MEMORIES: Query = select(memories, items.c.revision).join(items, items.c.id == memories.c.id)

@@ -66,7 +66,7 @@ def unchanged(db: Connection, read: Iterable[Item]) -> set[ItemId]:
     """Those items that are still as they were read. In a write, they stay so until it commits."""
     same: set[ItemId] = set()
     for batch in batches(read):
-        now = {row.id: row.revision for row in db.execute(_REVISIONS, {"read": [item.id for item in batch]})}
+        now = dict(db.execute(_REVISIONS, {"read": [item.id for item in batch]}).all())
         same.update(item.id for item in batch if now.get(item.id) == item.revision)
     return same
 

@@ -5,14 +5,20 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, insert, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from dreamkin_memory.circles import CircleKind, get_circle, new_circle
 from dreamkin_memory.ids import CircleId, PersonId
-from dreamkin_memory.store.rows import add_row, find_row, find_rows, get_row
+from dreamkin_memory.store.rows import AnyRow, add_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import accounts, people
 
 NAME_LIMIT = 80
+
+_BY_ACCOUNT = (
+    select(people)
+    .join(accounts)
+    .where(accounts.c.platform == bindparam("platform"), accounts.c.outside_id == bindparam("outside_id"))
+)
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,16 @@ def name_key(name: str) -> str:
 
 
 def get_person(db: Connection, person: PersonId) -> Person:
-    row = get_row(db, people, id=person)
-    return Person(row.id, row.name, ZoneInfo(row.timezone) if row.timezone else None)
+    return _person_from(get_row(db, people, id=person))
 
 
 def find_person(db: Connection, account: Address) -> Person | None:
-    row = find_row(db, accounts, platform=account.platform, outside_id=account.outside_id)
-    return None if row is None else get_person(db, row.person_id)
+    row = db.execute(_BY_ACCOUNT, vars(account)).first()
+    return None if row is None else _person_from(row)
+
+
+def _person_from(row: AnyRow) -> Person:
+    return Person(row.id, row.name, ZoneInfo(row.timezone) if row.timezone else None)
 
 
 def meet(db: Connection, account: Address, name: str) -> Person:

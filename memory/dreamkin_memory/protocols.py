@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from dreamkin_memory.ids import CircleId, PersonId
+from dreamkin_memory.quoting import tokens
 
 Clock = Callable[[], datetime]
 Vectors = NDArray[np.float32]
@@ -21,6 +23,10 @@ class ToolOffer:
     name: str
     description: str
     parameters: Mapping[str, object]  # as a JSON schema
+
+    @cached_property
+    def size(self) -> int:
+        return tokens(str(self))
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,9 @@ _CUES: tuple[tuple[Emotion, float, str], ...] = (
     ("amused", 0.4, r"(?:ha){2,}h?|lol|lmao|hilarious|😂|🤣|😆"),
     ("curious", 0.4, r"guess what|you won't believe|(?:strangest|weirdest|oddest) thing|long story"),
 )
-_PATTERNS = [
-    (emotion, force, re.compile(rf"(?<![a-z])(?<!not )(?<!n't )(?<!never )(?:{cue})(?![a-z])"))
-    for emotion, force, cue in _CUES
-]
+_AFFIRMED = r"(?<![a-z])(?<!not )(?<!n't )(?<!never )(?:{})(?![a-z])"
+_PATTERNS = [(emotion, force, re.compile(_AFFIRMED.format(cue))) for emotion, force, cue in _CUES]
+_ANY_CUE = re.compile(_AFFIRMED.format("|".join(cue for _, _, cue in _CUES)))  # most lines need only this
 _LIVELINESS: dict[Emotion, int] = {
     "amused": 1,
     "cheerful": 1,
@@ -69,7 +68,9 @@ class Feeling:
 
 def stirred_by(text: str) -> Feeling | None:
     plain = text.casefold().replace("’", "'")
-    return next((Feeling(emotion, force) for emotion, force, cue in _PATTERNS if cue.search(plain)), None)
+    if not _ANY_CUE.search(plain):
+        return None
+    return next(Feeling(emotion, force) for emotion, force, cue in _PATTERNS if cue.search(plain))
 
 
 def feel(baseline: Emotion, lines: Sequence[Message], now: datetime) -> Feeling:

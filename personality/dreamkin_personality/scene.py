@@ -1,11 +1,12 @@
 """The scene layer: what was just learned, promised or felt, picked from the scene's own lines by code."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from dreamkin_memory.grounding import sentences
-from dreamkin_memory.ids import CharacterId, ItemId
+from dreamkin_memory.ids import CharacterId, ItemId, PersonId
 from dreamkin_memory.quoting import clip, quote
 from dreamkin_memory.records import Message
 from dreamkin_personality.character import Emotion
@@ -31,19 +32,35 @@ def scene_so_far(
     lines: Sequence[Message], character: CharacterId, in_view: Collection[ItemId]
 ) -> list[Afterglow]:
     """Words that are still in view need no note. `lines` are one scene's, so all this lapses with it."""
-    learned, promised, felt = [], [], {}
-    for line in lines:
-        who, past = line.speaker, line.id not in in_view
-        if who.character == character and past and (said := _sentence_with(_PROMISE, line.text)):
-            promised.append(Afterglow(f"You promised: {said}", line))
-        if who.person and past and (said := _sentence_with(_NEWS, line.text)):
-            learned.append(Afterglow(f"You learned from {who.name}: {said}", line))
-        if who.person and (feeling := stirred_by(line.text)) and feeling.intensity > 0.5:
-            note = f"Something {who.name} said left you {feeling.emotion}."
-            felt[who.person] = Afterglow(note, line, feeling.emotion)
-    return [*learned[-_EACH:], *promised[-_EACH:], *list(felt.values())[-_EACH:]]
+    past = [line for line in reversed(lines) if line.id not in in_view]
+    learned = (
+        Afterglow(f"You learned from {line.speaker.name}: {said}", line)
+        for line in past
+        if line.speaker.person and (said := _sentence_with(_NEWS, line.text))
+    )
+    promised = (
+        Afterglow(f"You promised: {said}", line)
+        for line in past
+        if line.speaker.character == character and (said := _sentence_with(_PROMISE, line.text))
+    )
+    latest = (reversed(list(islice(kind, _EACH))) for kind in (learned, promised, _felt(lines)))
+    return [each for kind in latest for each in kind]
+
+
+def _felt(lines: Sequence[Message]) -> Iterator[Afterglow]:
+    """The last strong feeling that each person stirred, latest first."""
+    settled: set[PersonId | None] = {None}
+    for line in reversed(lines):
+        who = line.speaker
+        if who.person not in settled and (feeling := stirred_by(line.text)) and feeling.intensity > 0.5:
+            settled.add(who.person)
+            yield Afterglow(f"Something {who.name} said left you {feeling.emotion}.", line, feeling.emotion)
 
 
 def _sentence_with(pattern: re.Pattern[str], text: str) -> str:
-    found = (each for each in sentences(text) if pattern.search(each) and each[-1] != "?")
+    found = (
+        each
+        for each in (sentences(text) if pattern.search(text) else ())
+        if pattern.search(each) and each[-1] != "?"
+    )
     return next((quote(clip(sentence, 40)) for sentence in found), "")

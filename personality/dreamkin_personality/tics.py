@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import regex
 
@@ -22,7 +22,7 @@ _QUOTED = regex.compile(r"[\"“「*]([^\"“”「」*\n]{1,60})[\"”」*]|(?<
 
 def overused(own: Sequence[str], others: Sequence[str]) -> list[str]:
     """Phrases in three of its last eight replies. One that others use too is the topic, and no tic."""
-    counts = Counter(phrase for reply in own[-LATEST_REPLIES:] for phrase in _phrases(reply, shortest=3))
+    counts = Counter(chain.from_iterable(_phrases(reply, shortest=3) for reply in own[-LATEST_REPLIES:]))
     heard = "\n".join(others)
     often = [each for each, times in counts.items() if times >= _TOO_OFTEN and not _holds(heard, each)]
     distinct: list[str] = []

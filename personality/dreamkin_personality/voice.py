@@ -18,18 +18,21 @@ _SHEET_LIMIT = 30_000  # characters
 
 
 def retired_phrases(db: Connection, store: Store, mind: Mind, persona: Persona) -> tuple[str, ...]:
-    """This writes, in a transaction of its own, when it finds that the author has edited the character."""
+    """An edit of the character is noted by a write that is not awaited. If that fails, it is found again."""
     text = _as_text(persona.authored)
     known = find_row(db, sheets, mind_id=mind.id)
     phrases = list(known.retired) if known else []
     if known is None or known.text != text:
         if known:
             phrases = tics.still_retired([*phrases, *_written_out(db, mind, known.text, text)], text)
-        with store.writing() as writing:
-            drop_rows(writing, sheets, mind_id=mind.id)
-            add_rows(writing, sheets, {"mind_id": mind.id, "text": text, "retired": phrases})
+        store.queue(lambda writing: _note_sheet(writing, mind, text, phrases))
     outgrown = [each for change in persona.changes for each in tics.quoted_in(change.body.edit.before)]
     return (*phrases, *tics.still_retired(outgrown, " ".join(sections(persona.character))))
+
+
+def _note_sheet(db: Connection, mind: Mind, text: str, retired: list[str]) -> None:
+    drop_rows(db, sheets, mind_id=mind.id)
+    add_rows(db, sheets, {"mind_id": mind.id, "text": text, "retired": retired})
 
 
 def _written_out(db: Connection, mind: Mind, was: str, now: str) -> list[str]:

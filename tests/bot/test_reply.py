@@ -79,6 +79,15 @@ def test_what_scrolls_out_is_summarised_in_blocks_and_the_summary_is_used(dreamk
     assert "remark0" not in model.prompts()[-1]
 
 
+def test_a_long_reply_that_overfills_the_window_is_summarised_at_once(dreamkin, model, configure):
+    configure(reply__window_tokens=200)
+    model.reply = lambda asked: " ".join(f"word{n}" for n in range(150)) if "story" in asked.text else "Oh."
+
+    dreamkin("chat --user Sam", "Hello", "Tell me a tale, a story")
+
+    assert "Hello" in model.prompts("summary")[0]
+
+
 def test_a_summary_that_fails_does_not_cost_the_reply(dreamkin, model, configure):
     configure(reply__window=4)
     model.summary = lambda asked: (500, {})

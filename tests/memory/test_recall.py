@@ -243,6 +243,20 @@ def test_a_new_message_embeds_only_itself_and_rewrites_only_its_passage(installa
     assert (model.embedded, [len(points.written) for points in updates]) == (["Sam: one more"], [1])
 
 
+def test_lines_in_view_wait_to_be_indexed_until_one_of_them_scrolls_out(installation, model):
+    gate, _ = tell(installation, "Sam", "I ride a green bicycle")
+    installation.index.load(gate.mind.id)
+    _, (dog, cat) = tell(installation, "Sam", "My dog is called Biscuit", "My cat is called Miso")
+
+    def found(*in_view):
+        return [each.item.text for each in recall(installation.index, gate, "dog", limit=1, skip=in_view)]
+
+    assert found(dog.id, cat.id) == ["I ride a green bicycle"]
+    assert not any("Biscuit" in text for text in model.embedded)
+    assert found(cat.id) == [dog.text]
+    assert f"Sam: {cat.text}" in model.embedded
+
+
 @given(st.permutations(range(9)), st.sets(st.integers(0, 8), max_size=8))
 def test_contents_built_in_any_order_match_those_loaded_at_once(order, erased):
     start, vectors = datetime(2026, 3, 1, tzinfo=UTC), dict(enumerate(np.eye(9, dtype=np.float32), start=1))

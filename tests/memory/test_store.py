@@ -1,7 +1,5 @@
-import asyncio
 import os
 import stat
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -40,18 +38,6 @@ def test_threads_that_read_and_then_write_lose_no_update(store, other_store):
         list(pool.map(add_a_letter, [store, other_store] * 40))
     with store.reading() as db:
         assert len(db.scalar(select(people.c.name))) == 80
-
-
-async def test_a_message_is_not_kept_waiting_behind_a_queue_of_writes(store):
-    stuck, loop = threading.Event(), asyncio.get_running_loop()
-    queue = loop.run_in_executor(store._writer, stuck.wait)
-    queued = asyncio.create_task(store.write(add_row, people, name="Ana"))
-
-    first = await store.write_first(add_row, people, name="Sam")
-    stuck.set()
-
-    assert await queue
-    assert first < await queued
 
 
 @pytest.mark.both_databases

@@ -1,5 +1,6 @@
 """The embedders: a fastembed model on this machine, or an OpenAI-compatible endpoint."""
 
+import os
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -29,12 +30,17 @@ class LocalEmbedder:
         self.name = name
         self._model: TextEmbedding | None = None
         self._loading = threading.Lock()
+        self._cores = threading.Semaphore(max((os.cpu_count() or 1) - 1, 1))  # one is left for Python
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._loading:
             self._model = self._model or _load(self.name)
-        # A quantised model scales a batch as a whole, so in one a text's vector would depend on the others.
-        return _unit(list(self._model.embed([clip(text, _INPUT_TOKENS) for text in texts], batch_size=1)))
+        return _unit([self._embed(self._model, clip(text, _INPUT_TOKENS)) for text in texts])
+
+    def _embed(self, model: "TextEmbedding", text: str) -> Vectors:
+        """Singly: a quantised model scales a batch as a whole, so its texts' vectors affect each other."""
+        with self._cores:
+            return np.asarray(next(iter(model.embed(text))))
 
 
 class RemoteEmbedder:

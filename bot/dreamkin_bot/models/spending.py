@@ -113,7 +113,7 @@ def spent(db: Connection, *conditions: ColumnElement[bool]) -> list[Spent]:
 
 
 def _estimate(request: Request) -> int:
-    return sum(tokens(turn.text) for turn in request.turns) + sum(tokens(str(tool)) for tool in request.tools)
+    return sum(tokens(turn.text) for turn in request.turns) + sum(tool.size for tool in request.tools)
 
 
 def _settle(db: Connection, row: int, outcome: Outcome, read: int, written: int, money: float | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from dreamkin_memory.protocols import Completion, Request, ToolCall, Turn
+from dreamkin_memory.protocols import Completion, Request, ToolCall, ToolOffer, Turn
 
 _THINKING_TOKENS = 4096
 _THOUGHT = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
@@ -53,10 +53,15 @@ def body_for(request: Request, model: str, quirks: frozenset[Quirk]) -> dict[str
     elif request.answer_type and Quirk.NO_JSON_MODE not in quirks:
         body["response_format"] = {"type": "json_object"}
     if request.tools and Quirk.NO_TOOLS not in quirks:
-        body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+        body["tools"] = list(map(_tool, request.tools))
         if request.must_call and Quirk.NO_FORCED_CALL not in quirks:
             body["tool_choice"] = "required"
     return body
+
+
+def _tool(offer: ToolOffer) -> dict[str, Any]:
+    function = {"name": offer.name, "description": offer.description, "parameters": offer.parameters}
+    return {"type": "function", "function": function}
 
 
 def _message(turn: Turn) -> dict[str, Any]:

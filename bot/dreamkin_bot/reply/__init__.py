@@ -16,6 +16,7 @@ from dreamkin_bot.reply.recollection import recollection
 from dreamkin_bot.reply.revision import write_with_care
 from dreamkin_bot.reply.situation import read_situation
 from dreamkin_bot.reply.tools import tools_for
+from dreamkin_bot.reply.window import size_of
 from dreamkin_bot.reply.writer import Writer
 from dreamkin_memory.books import library_of
 from dreamkin_memory.derivation import Role, Source
@@ -34,15 +35,17 @@ class Draft:
     trace: Trace
     consent: Consent  # a reply lasts only if all that it answers does
     briefings: Sequence[Briefing]
+    overfills: bool  # the window, so that a summary is due
 
 
 async def draft_reply(
     installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
 ) -> Draft:
-    situation = await installation.store.read(read_situation, installation, mind, place, waiting)
-    care = situation.place.care or installation.roster.get(mind.name).care or installation.settings.reply.care
-    writer = await asyncio.to_thread(writer_for, installation, situation, with_tools=care != "quick")
-    accepted = await write_with_care(writer, care)
+    care = place.care or installation.roster.get(mind.name).care or installation.settings.reply.care
+    writer = await asyncio.to_thread(
+        writer_for, installation, mind, place, waiting, with_tools=care != "quick"
+    )
+    accepted, situation = await write_with_care(writer, care), writer.situation
     briefings = [*writer.briefings, *writer.findings]
     trace = Trace(
         sources=_sources(situation, briefings),
@@ -51,23 +54,23 @@ async def draft_reply(
         remarks=(*(remark for briefing in briefings for remark in briefing.remarks), *accepted.remarks),
     )
     lasting = all(line.consent is Consent.GIVEN for line in situation.latest)
-    return Draft(accepted.text, trace, Consent.GIVEN if lasting else Consent.WITHHELD, briefings)
+    consent = Consent.GIVEN if lasting else Consent.WITHHELD
+    return Draft(accepted.text, trace, consent, briefings, overfills=size_of(accepted.text) > situation.room)
 
 
-def writer_for(installation: Installation, situation: Situation, *, with_tools: bool) -> Writer:
+def writer_for(
+    installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId], *, with_tools: bool
+) -> Writer:
     """A small model is offered no tools: their descriptions alone would double its prompt. This blocks."""
-    mind = situation.gate.mind
-    with installation.store.reading() as db:
+    with installation.store.reading_briefly() as db:
+        situation = read_situation(db, installation, mind, place, waiting)
         grown = installation.personas.read(db, mind, installation.roster.get(mind.name))
         situation = in_present_voice(db, installation, situation, grown.persona)
         has_books = library_of(db, mind.character) is not None
-        at_hand = [
-            persona(db, installation, situation, grown),
-            conduct(db, installation, situation),
-            knowledge(db, installation, situation),
-            follow_up(db, installation, situation),
-        ]
-    briefings = [  # these search, which can take long, so no transaction waits for them
+        voice, rules = persona(db, installation, situation, grown), conduct(db, installation, situation)
+        due = follow_up(db, installation, situation)
+    at_hand = [voice, rules, knowledge(installation, situation), due]
+    briefings = [  # these embed and search, which can take long, so no transaction waits for them
         lore_and_habits(installation, situation, grown.persona.character),
         *at_hand,
         recollection(installation, situation, at_hand),

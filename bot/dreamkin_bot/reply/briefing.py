@@ -30,6 +30,7 @@ class Situation:
     budget: Budget
     small_model: bool  # it needs few and plain words
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
+    room: int = 0  # tokens; a longer reply overfills the window
 
     @property
     def in_view(self) -> list[Message]:

@@ -32,21 +32,22 @@ _AT_HAND = or_(
 )
 
 
-def knowledge(db: Connection, installation: Installation, situation: Situation) -> Briefing:
+def knowledge(installation: Installation, situation: Situation) -> Briefing:
     gate, most = situation.gate, 1 if situation.small_model else 3
     today = situation.now.astimezone(situation.zone).date()
     since = today if situation.person else today - _OVERDUE  # in a DM, `follow_up` asks after overdue ones
-    held = gate.memories(db, ACTIVE, _AT_HAND, since=since, until=today + _DUE_SOON)
-    portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
-    standing = [text for each in portrait if (text := _portrait(db, situation, each))]
+    with installation.store.reading_briefly() as db:
+        held = gate.memories(db, ACTIVE, _AT_HAND, since=since, until=today + _DUE_SOON)
+        portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
+        standing = [text for each in portrait if (text := _portrait(db, situation, each))]
+        doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
     # A group's lessons bind in its restricted channels, but not in its members' DMs.
     binding = [
         each
         for each in held
         if each.kind is MemoryKind.LESSON and (each.mind == gate.mind.id or not situation.person)
     ]
-    lessons = _apt(db, installation, situation, [each for each in binding if not each.standing])[-most:]
-    doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
+    lessons = _apt(installation, situation, [each for each in binding if not each.standing])[-most:]
     rules = [each for each in binding if each.standing][-MOST_RULES:]
     goals = [each for each in held if each.kind is MemoryKind.GOAL and _timely(situation, [each])][-most:]
     if rules:
@@ -72,16 +73,16 @@ def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
     return text and f"What you know of {whom}, to go unspoken unless it comes up: {quote(text)}"
 
 
-def _apt(
-    db: Connection, installation: Installation, situation: Situation, lessons: Sequence[Memory]
-) -> list[Memory]:
+def _apt(installation: Installation, situation: Situation, lessons: Sequence[Memory]) -> list[Memory]:
     if not lessons:
         return []
-    embedder, behind = installation.index.embedder, situation.gate.sources(db, [each.id for each in lessons])
+    embedder = installation.index.embedder
     talk = embedder.embed([situation.said])[0]
-    vectors = load_vectors(
-        db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)]
-    )
+    with installation.store.reading_briefly() as db:
+        behind = situation.gate.sources(db, [each.id for each in lessons])
+        vectors = load_vectors(
+            db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)]
+        )
 
     def cosine(lesson: ItemId) -> float:
         ids = [lesson, *(line.id for line in behind[lesson])]

@@ -117,8 +117,8 @@ def _turn(situation: Situation, line: Message, budget: int) -> Turn:
 
 def _replying_to(situation: Situation, line: Message) -> str:
     """Only what came through the gate is quoted, never the copy that a platform sends with a reply."""
-    quoted = next((each for each in situation.in_view if each.id == line.quoted), None)
-    if quoted is None:
+    quoted = line.quoted and next((each for each in situation.in_view if each.id == line.quoted), None)
+    if not quoted:
         return ""
     own = situation.is_own(quoted)
     return _plain(

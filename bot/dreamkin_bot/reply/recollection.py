@@ -54,7 +54,7 @@ def recollection(
     if not found:
         return Briefing(notes=_blank(situation, talk, known))
     rest = timedelta(days=installation.settings.recall.cooldown_days)
-    with installation.store.reading() as db:
+    with installation.store.reading_briefly() as db:
         cooldowns = read_cooldowns(db, mind, now, rest)
         short = [each for each in found if tokens(each.item.text) < _SHORT_ANSWER]
         questions = situation.gate.lasting(db, [each.answered for each in short if each.answered])

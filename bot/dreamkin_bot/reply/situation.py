@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Situation
 from dreamkin_bot.reply.budget import budget_for
-from dreamkin_bot.reply.window import last_that_fit, lead_in, read_window
+from dreamkin_bot.reply.window import last_that_fit, lead_in, read_window, room_after
 from dreamkin_memory.access import WANTED_MESSAGES, open_gate
 from dreamkin_memory.errors import StaleSourceError
 from dreamkin_memory.ids import ItemId
@@ -24,7 +24,7 @@ def read_situation(
 ) -> Situation:
     budget = budget_for(installation.settings, small=installation.model.small)
     gate = open_gate(db, mind)
-    latest = gate.messages(db, WANTED_MESSAGES, wanted=waiting[-budget.recent_count :])
+    latest = gate.messages(db, WANTED_MESSAGES, wanted=waiting)
     if not latest:
         raise StaleSourceError
     window = read_window(db, gate, place, budget, owed=False)  # the next reply is for those that came later
@@ -46,4 +46,5 @@ def read_situation(
         zone=(person.zone if person else None) or installation.zone,
         budget=budget,
         small_model=installation.model.small,
+        room=room_after([*window.lines, *latest], budget),
     )

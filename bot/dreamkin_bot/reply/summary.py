@@ -57,7 +57,7 @@ async def keep_summaries(
 ) -> None:
     """Each mind's lines are read just before its call, so that none erased meanwhile reaches the model."""
     for mind in cast:
-        for due in await store.read(foldings, installation, [mind], place):
+        for due in await store.read_briefly(foldings, installation, [mind], place):
             text = await (_jot if installation.model.small else _summarise)(installation, due)
             with suppress(StaleSourceError):  # a line was erased meanwhile; the next reply folds the rest
                 await store.write(extend_summary, mind, due.earlier, due.lines, text)

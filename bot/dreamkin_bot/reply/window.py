@@ -61,10 +61,22 @@ def lead_in(db: Connection, gate: Gate, place: Place) -> list[Message]:
     )[::-1]
 
 
+def size_of(text: str) -> int:
+    """How much of a window a line takes."""
+    return min(tokens(text), LINE_TOKENS) + 4
+
+
+def room_after(lines: Sequence[Message], budget: Budget) -> int:
+    """The size of the longest further line that a window could hold."""
+    return (
+        budget.recent - sum(size_of(line.text) for line in lines) if len(lines) < budget.recent_count else 0
+    )
+
+
 def last_that_fit(lines: Sequence[Message], count: int, budget: int) -> list[Message]:
     kept: list[Message] = []
     for line in reversed(lines):
-        budget -= min(tokens(line.text), LINE_TOKENS) + 4
+        budget -= size_of(line.text)
         if len(kept) == count or budget < 0:
             break
         kept.append(line)

@@ -11,7 +11,7 @@ from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
 from dreamkin_bot.reply.prompt import lay_out
 from dreamkin_bot.reply.tools.tool import Tool, use
-from dreamkin_bot.reply.window import LINE_TOKENS, last_that_fit
+from dreamkin_bot.reply.window import last_that_fit, size_of
 from dreamkin_memory.errors import PromptTooLongError
 from dreamkin_memory.log import TEXT_LIMIT
 from dreamkin_memory.protocols import Completion, Request, Turn
@@ -59,10 +59,10 @@ class Writer:
         last = Briefing(notes=[*(["You looked up:", *looked_up] if looked_up else []), *advice])
         situation, briefings = _shrunk(self.situation, self.briefings, self.installation.model.overflows)
         turns = lay_out(situation, [*briefings, last])
-        offered = sum(tokens(str(tool.offer())) for tool in self.tools.values())
+        offered = sum(tool.offer().size for tool in self.tools.values())
         excess = offered + _size(turns) - self.installation.settings.reply.prompt_tokens
         if excess > 0:
-            held = sum(min(tokens(line.text), LINE_TOKENS) + 4 for line in situation.recent)
+            held = sum(size_of(line.text) for line in situation.recent)
             recent = last_that_fit(situation.recent, len(situation.recent), max(held - excess, held // 2))
             turns = lay_out(replace(situation, recent=recent), [*briefings, last])
         temperature = self.installation.settings.reply.temperature

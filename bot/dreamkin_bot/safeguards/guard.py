@@ -98,7 +98,7 @@ class Guard:
 
     async def weigh(self, place: Place) -> None:
         """Judge the messages that the phrases left in doubt."""
-        for lines in await self.installation.store.read(_doubted, place):
+        for lines in await self.installation.store.read_briefly(_doubted, place):
             serious = await at_risk(self.installation, lines)
             await self.installation.store.write(self._settle, lines[-1], serious)
 

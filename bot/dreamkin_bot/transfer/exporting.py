@@ -18,7 +18,7 @@ from dreamkin_memory.memories import barred_to
 from dreamkin_memory.minds import Mind, read_minds
 from dreamkin_memory.places import get_place
 from dreamkin_memory.records import Consent, Memory, Message
-from dreamkin_memory.records.messages import message_from
+from dreamkin_memory.records.messages import MESSAGE_COLUMNS, message_from
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
 from dreamkin_memory.store.tables.items import derivations, items
@@ -83,7 +83,7 @@ def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Mess
         derivations.c.derived_id == made.c.id,
         made.c.kind.in_([ItemKind.MEMORY, ItemKind.TRAIT]),
     )
-    expired = select(messages, items.c.revision).join(items).where(theirs, messages.c.text.is_(None))
+    expired = select(*MESSAGE_COLUMNS).join_from(messages, items).where(theirs, messages.c.text.is_(None))
     for row in db.execute(expired.where(is_a_source).order_by(messages.c.said_at, messages.c.id)).all():
         present = read_minds(db, minds.c.id.in_(select(witnesses.c.mind_id).filter_by(message_id=row.id)))
         yield replace(message_from(row), text=""), sorted(mind.name for mind in present)

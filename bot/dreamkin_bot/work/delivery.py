@@ -15,7 +15,7 @@ from dreamkin_bot.platforms.signatures import STANDING, Key
 from dreamkin_bot.work.failures import COUNTS, insist, report
 from dreamkin_bot.work.leases import Lease
 from dreamkin_bot.work.outbox import State
-from dreamkin_memory.access import inner_gate
+from dreamkin_memory.access import WANTED_MESSAGES, inner_gate
 from dreamkin_memory.ids import ItemId, PlaceId
 from dreamkin_memory.minds import Mind
 from dreamkin_memory.patience import CONNECTIONS
@@ -23,7 +23,7 @@ from dreamkin_memory.people import Address
 from dreamkin_memory.store.columns import Moment
 from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows
 from dreamkin_memory.store.tables.audience import characters, circles, minds, places
-from dreamkin_memory.store.tables.log import messages, traces
+from dreamkin_memory.store.tables.log import traces
 from dreamkin_memory.store.tables.work import deliveries, outbox, unanswered
 
 _MOST_FAULTS = 5  # of Dreamkin's own, before a message is given up on so that those behind it can go
@@ -86,7 +86,7 @@ async def deliver(
 ) -> None:
     """A part is sent twice only if the platform took it and this process never recorded that."""
     store, clock = installation.store, installation.clock
-    while parcel := await store.read(_next_parcel, place, clock(), leases or {}):
+    while parcel := await store.read_briefly(_next_parcel, place, clock(), leases or {}):
         if parcel.address.platform not in platforms:
             return
         try:
@@ -133,7 +133,7 @@ def _next_parcel(db: Connection, place: PlaceId, now: datetime, leases: Mapping[
     text = row.notice
     if row.message_id:
         author = Mind(row.mind_id, row.character_id, row.circle_id, row.name)
-        reply = inner_gate(author).messages(db, messages.c.id == row.message_id)
+        reply = inner_gate(author).messages(db, WANTED_MESSAGES, wanted=[row.message_id])
         text = reply[0].text if reply else ""
     return Parcel(
         row.id,

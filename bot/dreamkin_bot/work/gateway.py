@@ -71,7 +71,7 @@ class Gateway:
             return
         burst = timedelta(seconds=self._installation.settings.reply.burst_seconds)
         shown, self._just_sent = self._typing.shown, set()
-        awaited, to_send = await self._installation.store.read(
+        awaited, to_send = await self._installation.store.read_briefly(
             lambda db: (sweep.awaited(db, now, burst), sweep.to_send(db, now))
         )
         for place, platform in to_send.items():

@@ -43,7 +43,7 @@ class Worker:
         settings, now = self._installation.settings, self._installation.clock()
         burst = timedelta(seconds=settings.reply.burst_seconds)
         replies, dreams = settings.work.replies_at_once, settings.work.dreams_at_once
-        places, circles = await self._installation.store.read(
+        places, circles = await self._installation.store.read_briefly(
             lambda db: (
                 sweep.to_answer(db, now, burst, replies),
                 sleepers.called(db, _DREAMS_QUEUED * dreams),

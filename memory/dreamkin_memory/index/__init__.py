@@ -2,11 +2,11 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -26,6 +26,7 @@ from dreamkin_memory.store.tables.search import changes
 _CHANGES = select(*changes.c["item_id", "version"]).where(
     changes.c.mind_id == bindparam("mind"), changes.c.version > bindparam("version")
 )
+_FEW = 500  # items, which are read in a few milliseconds
 _UNRELATED = (
     "The ferry leaves at a quarter past six.",
     "Granite weathers more slowly than limestone.",
@@ -71,16 +72,20 @@ class Index:
         return min(float(np.mean((rows @ rows.T)[np.triu_indices(len(rows), 1)])), 0.95)
 
     @contextmanager
-    def holding(self, minds: Iterable[MindId], *, again: bool = False) -> Iterator[dict[MindId, Contents]]:
+    def holding(
+        self, minds: Iterable[MindId], *, unneeded: Collection[ItemId] = (), again: bool = False
+    ) -> Iterator[dict[MindId, Contents]]:
         """The contents of some minds, caught up, and unchanging until the block ends.
 
-        `again` is for the second step of one search: a mind that is still loaded is taken as it stands.
+        A loaded mind that lacks only `unneeded` items is taken as it stands, as is any in a step that holds
+        it `again`. So the lines of a conversation are indexed together, as they scroll out of view.
         """
         with ExitStack() as stack:  # always in the same order, so that two searches cannot deadlock
-            yield {
-                mind: stack.enter_context(self._caught_up(mind, again=again)).contents
-                for mind in sorted(set(minds))
-            }
+            held = {mind: stack.enter_context(self._held(mind)) for mind in sorted(set(minds))}
+            for mind, loaded in held.items():
+                if not (again and loaded.version):
+                    self._catch_up(mind, loaded, unneeded if loaded.version else ())
+            yield {mind: loaded.contents for mind, loaded in held.items()}
 
     def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
         """The memories and passages of a mind that is being held, nearest first."""
@@ -88,14 +93,14 @@ class Index:
 
     def load(self, mind: MindId, progress: Progress | None = None) -> None:
         """Make a mind ready now, rather than at its first search."""
-        with self._caught_up(mind, progress):
-            pass
+        with self._held(mind) as loaded:
+            self._catch_up(mind, loaded, progress=progress)
 
     def after_erasure(self, minds: Iterable[MindId]) -> None:
         """Catch up at once wherever these minds' vectors are held, rather than at their next search."""
         for mind in minds:
             if self._server and self._server.holds(mind):
-                with self._caught_up(mind):
+                with self.holding([mind]):
                     self._server.purge(mind)
             elif mind in self._loaded:
                 self.load(mind)
@@ -109,17 +114,13 @@ class Index:
         self._collections.close()
 
     @contextmanager
-    def _caught_up(
-        self, mind: MindId, progress: Progress | None = None, *, again: bool = False
-    ) -> Iterator[_Loaded]:
+    def _held(self, mind: MindId) -> Iterator[_Loaded]:
         with self._lock:
             loaded = self._loaded.setdefault(mind, _Loaded())
             self._loaded.move_to_end(mind)
             loaded.users += 1
         try:
             with loaded.lock:
-                if not (again and loaded.version):
-                    self._catch_up(mind, loaded, progress)
                 yield loaded
         finally:
             with self._lock:
@@ -128,12 +129,19 @@ class Index:
                 loaded.counted = size
                 self._drop_least_used()
 
-    def _catch_up(self, mind: MindId, loaded: _Loaded, progress: Progress | None) -> None:
-        with self.store.reading() as db:
+    def _catch_up(
+        self,
+        mind: MindId,
+        loaded: _Loaded,
+        unneeded: Collection[ItemId] = (),
+        progress: Progress | None = None,
+    ) -> None:
+        with self.store.reading_briefly() as db:
             rows = db.execute(_CHANGES, {"mind": mind, "version": loaded.version}).all()
-            if not rows:
-                return
-            changed = sorted({row.item_id for row in rows})
+        changed = sorted({row.item_id for row in rows})
+        if all(item in unneeded for item in changed):
+            return
+        with (self.store.reading_briefly if len(changed) < _FEW else self.store.reading)() as db:
             present = open_gate(db, get_mind(db, mind)).lasting(db, changed)
             vectors = load_vectors(db, self.embedder.name, list(present))
         vectors |= self._embed([item for item in present.values() if item.id not in vectors], progress)
@@ -148,8 +156,8 @@ class Index:
         for batch in batches(new, 128):
             rows = self.embedder.embed([_searchable(item) for item in batch])
             made |= {item.id: row for item, row in zip(batch, rows, strict=True)}
-            with self.store.writing() as db:
-                save_vectors(db, self.embedder.name, batch, made)
+            save = partial(save_vectors, embedder=self.embedder.name, read=batch, made=made)
+            self.store.queue(save).result()
             if progress:
                 progress(len(made), len(new))
         return made

@@ -53,7 +53,7 @@ def recall(
     remembered = zip(
         found.ids[found.is_memory].tolist(), found.relevance[found.is_memory].tolist(), strict=True
     )
-    with index.store.reading() as db:
+    with index.store.reading_briefly() as db:
         weighing = Weighing(
             db,
             gate,

@@ -62,7 +62,7 @@ def survey(
 ) -> Survey | None:
     """None if the minds within reach are empty."""
     minds = [reach.mind for reach in gate.reach]
-    with index.holding(minds) as held:
+    with index.holding(minds, unneeded=skip) as held:
         if not any(contents.row_of for contents in held.values()):
             return None
         names = [name for contents in held.values() for name in contents.names()]

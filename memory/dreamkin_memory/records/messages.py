@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from dreamkin_memory.ids import CharacterId, CircleId, ItemId, PersonId, PlaceId, SceneId
 from dreamkin_memory.store.rows import AnyRow
+from dreamkin_memory.store.tables.items import items
+from dreamkin_memory.store.tables.log import messages
 
 
 class Consent(StrEnum):
@@ -60,18 +62,18 @@ class Summary:
     through: ItemId
 
 
+# In the order in which `message_from` unpacks them: by name, a row takes three times as long to read.
+MESSAGE_COLUMNS = (
+    items.c.revision,
+    *messages.c["id", "place_id", "circle_id", "scene_id", "speaker", "person_id", "character_id"],
+    *messages.c["text", "said_at", "utc_offset", "outside_id", "consent", "quoted_id"],
+)
+
+
 def message_from(row: AnyRow) -> Message:
+    revision, item, place, circle, scene, name, person, character, *rest = row
+    text, at, offset, outside_id, consent, quoted, *_ = rest
+    who = Speaker(name, person, character)
     return Message(
-        id=row.id,
-        revision=row.revision,
-        place=row.place_id,
-        circle=row.circle_id,
-        scene=row.scene_id,
-        speaker=Speaker(row.speaker, row.person_id, row.character_id),
-        text=row.text,
-        said_at=row.said_at,
-        utc_offset=row.utc_offset,
-        outside_id=row.outside_id,
-        consent=Consent(row.consent),
-        quoted=row.quoted_id,
+        item, revision, place, circle, scene, who, text, at, offset, outside_id, Consent(consent), quoted
     )

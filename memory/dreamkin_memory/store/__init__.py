@@ -3,8 +3,8 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
 from dreamkin_memory.errors import StoreError
+from dreamkin_memory.store.commits import Commits
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,8 +29,11 @@ class Backend(Protocol):
     def engine(self) -> Engine: ...
 
     @property
-    def one_writer(self) -> bool:
-        """Whether even a write aside must wait its turn."""
+    def in_process(self) -> bool:
+        """Whether statements run on this process's own threads, where two at once are slower than in turn."""
+
+    def begin_reading(self, db: Connection) -> None:
+        """Start a transaction that sees one moment."""
 
     def begin_writing(self, db: Connection) -> None:
         """Start a transaction in which what is read stays true until the commit."""
@@ -57,8 +61,7 @@ class Store:
         self._backend = backend
         # Writers queue here, since a database's own lock is polled, or ties up a thread for each that waits.
         self._turn = threading.Lock()
-        self._writer = ThreadPoolExecutor(1, "writer")
-        self._first_writer = ThreadPoolExecutor(1, "first-writer")
+        self._commits = Commits(self.writing, self._is_its_fault)
         self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
 
     @property
@@ -68,6 +71,16 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         with self._connect() as db:
+            self._backend.begin_reading(db)
+            yield db
+
+    @contextmanager
+    def reading_briefly(self) -> Iterator[Connection]:
+        """For a few milliseconds of reading, with no other transaction and no waiting inside it.
+
+        On SQLite it takes turns with the writers, and so gets their connection, whose pages are decrypted.
+        """
+        with self._in_turn_if_in_process(), self.reading() as db:
             yield db
 
     @contextmanager
@@ -77,9 +90,8 @@ class Store:
             db.info.pop(_RECHECK, None)
             self._backend.begin_writing(db)
             yield db
-            if db.info.pop(_RECHECK, False):
-                self.recheck(db)
-            db.commit()
+            self._recheck_if_asked(db)
+            _commit(db)
             erased = db.info.pop(_ERASED, False)
         if erased:
             self._backend.scrub()
@@ -90,45 +102,58 @@ class Store:
 
         It does not wait its turn, so another writer who relies on its row must read that `FOR UPDATE`.
         """
-        with self._in_turn() if self._backend.one_writer else nullcontext(), self._connect() as db:
+        with self._in_turn_if_in_process(), self._connect() as db:
             self._backend.begin_writing_aside(db)
             yield db
-            db.commit()
+            _commit(db)
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
-        def run() -> T:
-            with self.reading() as db:
-                return work(db, *a, **k)
+        return await _in_a_thread(self.reading, work, *a, **k)
 
-        return await asyncio.to_thread(run)
+    async def read_briefly(
+        self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
+    ) -> T:
+        return await _in_a_thread(self.reading_briefly, work, *a, **k)
 
     async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
-        return await asyncio.wrap_future(self._writer.submit(self._commit, work, *a, **k))
+        return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k)))
 
     async def write_first(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
     ) -> T:
         """It waits for the write that is under way, but not for those that are queued."""
-        return await asyncio.wrap_future(self._first_writer.submit(self._commit, work, *a, **k))
+        return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k), first=True))
 
     async def write_aside(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
     ) -> T:
-        def run() -> T:
-            with self.writing_aside() as db:
-                return work(db, *a, **k)
+        if self._backend.in_process:
+            return await self.write(work, *a, **k)
+        return await _in_a_thread(self.writing_aside, work, *a, **k)
 
-        threads = self._writer if self._backend.one_writer else None
-        return await asyncio.get_running_loop().run_in_executor(threads, run)
+    def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
+        """Write from any thread, in one commit with whatever else is waiting."""
+
+        def write(db: Connection) -> T:
+            result = work(db)
+            self._recheck_if_asked(db)  # here, so that a failure undoes no other write
+            return result
+
+        return self._commits.submit(write, first=first)
 
     def close(self) -> None:
-        self._writer.shutdown()
-        self._first_writer.shutdown()
+        self._commits.close()
         self._backend.engine.dispose()
 
-    def _commit(self, work: Callable[Concatenate[Connection, P], T], /, *a: P.args, **k: P.kwargs) -> T:
-        with self.writing() as db:
-            return work(db, *a, **k)
+    def _recheck_if_asked(self, db: Connection) -> None:
+        if db.info.pop(_RECHECK, False):
+            self.recheck(db)
+
+    def _is_its_fault(self, error: Exception) -> bool:
+        return isinstance(error, DBAPIError) and self._backend.explain(error) is not None
+
+    def _in_turn_if_in_process(self) -> AbstractContextManager[None]:
+        return self._in_turn() if self._backend.in_process else nullcontext()
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
@@ -148,6 +173,27 @@ class Store:
             if explanation := self._backend.explain(error):
                 raise StoreError(explanation) from error
             raise
+
+
+def _commit(db: Connection) -> None:
+    try:
+        db.commit()
+    finally:
+        db.rollback()  # or after a failure the connection would go back to the pool in mid-transaction
+
+
+async def _in_a_thread(
+    transaction: Callable[[], AbstractContextManager[Connection]],
+    work: Callable[Concatenate[Connection, P], T],
+    /,
+    *a: P.args,
+    **k: P.kwargs,
+) -> T:
+    def run() -> T:
+        with transaction() as db:
+            return work(db, *a, **k)
+
+    return await asyncio.to_thread(run)
 
 
 def scrub_after_commit(db: Connection) -> None:

@@ -1,12 +1,13 @@
 """A view of the store through which nothing is committed unless a check, such as of a lease, passes."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, contextmanager
 
 from sqlalchemy import Connection
 
 from dreamkin_memory.ids import CircleId
-from dreamkin_memory.store import Store
+from dreamkin_memory.store import Store, T
 
 # Gives the sole right to change a circle's minds, for as long as its store is in use.
 Claim = Callable[[CircleId], AbstractAsyncContextManager[Store]]
@@ -22,3 +23,10 @@ class Fenced(Store):
         with self._unfenced.writing() as db:
             self._check(db)
             yield db
+
+    def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
+        def checked(db: Connection) -> T:
+            self._check(db)
+            return work(db)
+
+        return self._unfenced.queue(checked, first=first)

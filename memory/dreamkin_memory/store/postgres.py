@@ -17,7 +17,6 @@ from dreamkin_memory.store.postgres_dialect import DRIVER
 from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.tables import metadata
 
-_WRITING = "writing"
 _LOCK = 0x4452_4D4B  # "DRMK"; each database on a server has advisory locks of its own
 _UNAVAILABLE = (psycopg.OperationalError, errors.ReadOnlySqlTransaction)  # the latter from a standby
 
@@ -42,7 +41,7 @@ _SKIP_IDS = text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)")
 
 
 class Postgres:
-    one_writer = False
+    in_process = False
 
     def __init__(self, settings: DatabaseSettings) -> None:
         assert settings.url
@@ -64,10 +63,12 @@ class Postgres:
             hide_parameters=True,  # they hold what people said, and errors end up in logs
         )
         event.listen(self.engine, "connect", self._require_unicode)
-        event.listen(self.engine, "begin", _begin)
+
+    def begin_reading(self, db: Connection) -> None:
+        _begin(db, writing=False)
 
     def begin_writing(self, db: Connection) -> None:
-        db.execution_options(**{_WRITING: True})
+        _begin(db, writing=True)
         try:
             db.exec_driver_sql(f"{self._limits}, pg_advisory_xact_lock({_LOCK})")
         except OperationalError as error:
@@ -77,7 +78,8 @@ class Postgres:
             raise
 
     def begin_writing_aside(self, db: Connection) -> None:
-        db.execution_options(**{_WRITING: True}).exec_driver_sql(self._limits)
+        _begin(db, writing=True)
+        db.exec_driver_sql(self._limits)
 
     def last_ids(self, db: Connection) -> dict[str, int]:
         counted = [table.name for table in metadata.sorted_tables if table.autoincrement_column is not None]
@@ -140,8 +142,7 @@ def _every_table(db: Connection) -> str:
     return ", ".join(map(db.dialect.identifier_preparer.format_table, metadata.sorted_tables))
 
 
-def _begin(db: Connection) -> None:
-    writing = bool(db.get_execution_options().get(_WRITING))
+def _begin(db: Connection, *, writing: bool) -> None:
     connection = db.connection.driver_connection
     assert connection
     # A writer's snapshot must not be taken before it has the lock, so each of its statements takes a new one.

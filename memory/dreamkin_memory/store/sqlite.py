@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, QueuePool, create_engine, event
+from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlcipher3 import dbapi2
 
@@ -16,15 +17,23 @@ from dreamkin_memory.errors import StoreError
 NEVER_REUSE_IDS: dict[str, Any] = {"sqlite_autoincrement": True}
 
 _BUSY_SECONDS = 60
-_WRITING = "writing"
+_STATEMENTS = 500  # kept prepared; each length of an `IN (…)` makes another
+_CACHE_KILOBYTES = 16_000  # of decrypted pages, for each connection
 
 
 class WrongKeyError(StoreError):
     """The key does not open the file. A file that is no database looks the same."""
 
 
+class _Compiler(SQLiteCompiler):
+    def limit_clause(self, select: object, **options: object) -> str:
+        """SQLite plans a statement anew each time that it is run, if its limit is a bare parameter."""
+        clause: str = super().limit_clause(select, **options)  # type: ignore[no-untyped-call]
+        return clause.replace("LIMIT", "LIMIT 0 +")
+
+
 class Sqlite:
-    one_writer = True
+    in_process = True
 
     def __init__(self, path: Path, key: str, *, exclusive: bool = False) -> None:
         self._path = path
@@ -40,10 +49,13 @@ class Sqlite:
             max_overflow=-1,
             hide_parameters=True,  # they hold what people said, and errors end up in logs
         )
-        event.listen(self.engine, "begin", _begin)
+        self.engine.dialect.statement_compiler = _Compiler
+
+    def begin_reading(self, db: Connection) -> None:
+        db.connection.cursor().execute("BEGIN")  # which cannot fail, so it is spared SQLAlchemy's attention
 
     def begin_writing(self, db: Connection) -> None:
-        db.execution_options(**{_WRITING: True}).begin()
+        db.exec_driver_sql("BEGIN IMMEDIATE")
 
     def begin_writing_aside(self, db: Connection) -> None:
         self.begin_writing(db)
@@ -107,9 +119,13 @@ class Sqlite:
             ) from None
 
     def _connect(self) -> "dbapi2.Connection":
-        # The driver's own transactions start too late and lose concurrent updates, so `_begin` starts them.
+        # The driver's own transactions start too late and lose concurrent updates, so we start them.
         connection = dbapi2.connect(
-            self._path, isolation_level=None, check_same_thread=False, timeout=_BUSY_SECONDS
+            self._path,
+            isolation_level=None,
+            check_same_thread=False,
+            timeout=_BUSY_SECONDS,
+            cached_statements=_STATEMENTS,
         )
         tables = _unlock(connection, self._path, self._key)
         if not tables:
@@ -119,6 +135,7 @@ class Sqlite:
             "secure_delete = ON",
             "synchronous = FULL",
             "temp_store = MEMORY",
+            f"cache_size = -{_CACHE_KILOBYTES}",
         ):
             connection.execute(f"PRAGMA {pragma}")
         if self._exclusive:
@@ -149,10 +166,6 @@ def _unlock(connection: "dbapi2.Connection", path: Path, key: str) -> int:
     except dbapi2.DatabaseError:
         connection.close()
         raise WrongKeyError(f"The key does not open {path}.") from None
-
-
-def _begin(db: Connection) -> None:
-    db.exec_driver_sql("BEGIN IMMEDIATE" if db.get_execution_options().get(_WRITING) else "BEGIN")
 
 
 def _key_literal(key: str) -> str:

@@ -5,15 +5,16 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, or_, select
 
 from dreamkin_memory.access import inner_gate, open_gate
-from dreamkin_memory.circles import dm_circles, get_circle
+from dreamkin_memory.circles import get_circle
 from dreamkin_memory.derivation import Item, ItemKind, Source, derive, new_item
 from dreamkin_memory.ids import PersonId
-from dreamkin_memory.minds import Mind, find_mind
+from dreamkin_memory.minds import MINDS, Mind, mind_from
 from dreamkin_memory.records import Message
 from dreamkin_memory.store import batches
+from dreamkin_memory.store.tables.audience import circles, minds
 from dreamkin_memory.store.tables.growth import growth_steps
 from dreamkin_memory.store.tables.items import derivations
 from dreamkin_memory.store.tables.log import messages
@@ -52,6 +53,15 @@ _PERSONA = (Change, Verdict, Nudge, AimStep, Narrative, ModelStep)
 _STEPS = select(growth_steps).where(growth_steps.c.kind.in_(bindparam("kinds"))).order_by(growth_steps.c.id)
 _EXTENT = select(func.count(), func.max(growth_steps.c.id)).where(
     growth_steps.c.mind_id.in_(bindparam("minds"))
+)
+_OWN = circles.alias()
+_KIN = select(circles.c.id).where(
+    _OWN.c.id == bindparam("circle"),
+    or_(circles.c.person_id == _OWN.c.person_id, circles.c.id == _OWN.c.parent_id),
+    circles.c.id != _OWN.c.id,
+)
+_ELDERS = MINDS.where(minds.c.character_id == bindparam("character"), minds.c.circle_id.in_(_KIN)).order_by(
+    minds.c.circle_id
 )
 _MET = (
     select(derivations.c.derived_id)
@@ -95,15 +105,13 @@ def read_persona(db: Connection, mind: Mind, authored: Character, settings: Grow
 
 def lineage(db: Connection, mind: Mind) -> list[Mind]:
     """Whose steps make a persona. A restricted channel starts from its server's, a DM never a group's."""
-    circle = get_circle(db, mind.circle)
-    elders = dm_circles(db, circle.person) if circle.person else [circle.parent]
-    found = (find_mind(db, mind.character, each) for each in elders if each and each != mind.circle)
-    return [*filter(None, found), mind]
+    elders = db.execute(_ELDERS, {"character": mind.character, "circle": mind.circle})
+    return [*map(mind_from, elders), mind]
 
 
-def extent_of(db: Connection, minds: Sequence[Mind]) -> tuple[int, int | None]:
+def extent_of(db: Connection, lineage: Sequence[Mind]) -> tuple[int, int | None]:
     """It changes whenever their steps do: a step is only ever added, with a new id, or erased."""
-    count, last = db.execute(_EXTENT, {"minds": [mind.id for mind in minds]}).one()
+    count, last = db.execute(_EXTENT, {"minds": [mind.id for mind in lineage]}).one()
     return count, last
 
 

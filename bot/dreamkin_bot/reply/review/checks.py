@@ -30,6 +30,7 @@ _MACHINERY = re.compile(
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _AGAIN = re.compile(r"\b(?:again|repeat|what did you (?:just )?say)\b", re.IGNORECASE)
 _SHORTEST_REPEAT = 8  # words; "Good night, sleep well" may be said every night
+_SAME = 0.9
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ def _loops(prose: str) -> bool:
 
 def _repeats(draft: str, own_lines: Sequence[str]) -> bool:
     new = words(draft)[:200]
+    pairs = (SequenceMatcher(None, new, words(line)[:200], autojunk=False) for line in own_lines)
     return len(new) >= _SHORTEST_REPEAT and any(
-        SequenceMatcher(None, new, words(line)[:200], autojunk=False).ratio() > 0.9 for line in own_lines
+        pair.quick_ratio() > _SAME and pair.ratio() > _SAME for pair in pairs
     )

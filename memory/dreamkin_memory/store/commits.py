@@ -1,0 +1,74 @@
+"""Commits together the writes that are waiting, since a commit costs more than most of them do."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import Connection
+
+T = TypeVar("T")
+
+_LONGEST_SECONDS = 0.02  # after which a commit takes on no further write
+_MOST = 32  # writes; PostgreSQL slows down past 64 savepoints in a transaction
+
+
+class _Write(NamedTuple):
+    work: Callable[[Connection], Any]
+    outcome: Future[Any]
+
+
+class Commits:
+    """Each write is kept or undone as a whole, whatever the others do. None is told that it is kept early."""
+
+    def __init__(
+        self,
+        writing: Callable[[], AbstractContextManager[Connection]],
+        spoils_all: Callable[[Exception], bool],
+    ) -> None:
+        self._writing, self._spoils_all = writing, spoils_all
+        self._first: deque[_Write] = deque()
+        self._rest: deque[_Write] = deque()
+        self._thread = ThreadPoolExecutor(1, "writer")
+
+    def submit(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
+        write = _Write(work, Future())
+        (self._first if first else self._rest).append(write)
+        self._thread.submit(self._commit)  # which finds nothing if an earlier commit took this write on
+        return write.outcome
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _commit(self) -> None:
+        if (write := self._next()) is None:
+            return
+        taken, results = [write], []
+        try:
+            with self._writing() as db:
+                until = time.monotonic() + _LONGEST_SECONDS
+                results.append(write.work(db))
+                while len(taken) < _MOST and time.monotonic() < until and (write := self._next()):
+                    taken.append(write)
+                    db.exec_driver_sql("SAVEPOINT before_write")
+                    try:
+                        results.append(write.work(db))
+                    except Exception as error:
+                        if self._spoils_all(error):
+                            raise
+                        db.exec_driver_sql("ROLLBACK TO before_write")
+                        taken.pop().outcome.set_exception(error)
+        except BaseException as error:  # noqa: BLE001 (it is raised where each write is awaited)
+            for write in taken:
+                write.outcome.set_exception(error)
+        else:
+            for write, result in zip(taken, results, strict=True):
+                write.outcome.set_result(result)
+
+    def _next(self) -> _Write | None:
+        while waiting := self._first or self._rest:
+            if (write := waiting.popleft()).outcome.set_running_or_notify_cancel():
+                return write
+        return None
