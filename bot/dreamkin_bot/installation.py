@@ -1,6 +1,7 @@
 """One Dreamkin installation: its settings, and the parts that are built from them."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
@@ -78,6 +79,11 @@ class Installation:
         return Personas(self.settings.growth)
 
     @cached_property
+    def drafting(self) -> ThreadPoolExecutor:
+        """Threads of their own, so that no command or finished reply waits behind a queue of prompts."""
+        return ThreadPoolExecutor(thread_name_prefix="drafting")
+
+    @cached_property
     def holder(self) -> Holder:
         return Holder(self.store, self.home.data / "holders", self.settings.work.lease_seconds)
 
@@ -150,6 +156,8 @@ class Installation:
             await chat.close()
         if "senses" in vars(self):
             await self.senses.close()
+        if "drafting" in vars(self):
+            self.drafting.shutdown(wait=False, cancel_futures=True)
         if "index" in vars(self):
             self.index.close()
         if "holder" in vars(self):

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 from concurrent.futures import wait
 from contextlib import contextmanager
@@ -122,16 +123,11 @@ def test_a_write_that_is_given_up_while_it_waits_is_not_made(store):
     assert names(store) == ["Ana", "Sam"]
 
 
-def test_a_brief_read_never_sees_what_is_not_committed(store):
-    seen = []
+async def test_a_brief_read_never_sees_what_is_not_committed(store):
+    with held_up(store):
+        store.queue(meeting("Ben"))
+        looking = asyncio.create_task(store.read_briefly(lambda db: db.scalars(select(people.c.name)).all()))
+        await asyncio.sleep(0)
+        store.queue(meeting("Cal", stale))
 
-    def look():
-        with store.reading_briefly() as db:
-            seen.extend(db.scalars(select(people.c.name)))
-
-    looking = threading.Thread(target=look)
-    undone = store.queue(meeting("Ben", lambda db: (looking.start(), looking.join(0.1), stale(db))))
-    wait([undone])
-    looking.join()
-
-    assert seen == []
+    assert await looking in ([], ["Ana", "Ben"])

@@ -1,8 +1,11 @@
 """Makes one character's reply: the situation, what each part of its mind adds, the writing and the review."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import Connection
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.reply.briefing import Briefing, Situation
@@ -25,6 +28,7 @@ from dreamkin_memory.minds import Mind
 from dreamkin_memory.places import Place
 from dreamkin_memory.records import Consent
 from dreamkin_memory.traces import Trace
+from dreamkin_personality.character import Character
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,25 @@ class Draft:
     overfills: bool  # the window, so that a summary is due
 
 
+@dataclass(frozen=True)
+class _AtHand:
+    """All that one transaction gives, with no search."""
+
+    situation: Situation
+    character: Character
+    has_books: bool
+    persona: Briefing
+    conduct: Briefing
+    knowledge: Callable[[], Briefing]
+    follow_up: Briefing
+
+
 async def draft_reply(
     installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
 ) -> Draft:
     care = place.care or installation.roster.get(mind.name).care or installation.settings.reply.care
-    writer = await asyncio.to_thread(
-        writer_for, installation, mind, place, waiting, with_tools=care != "quick"
-    )
+    prepare = partial(writer_for, installation, mind, place, waiting, with_tools=care != "quick")
+    writer = await asyncio.wrap_future(installation.drafting.submit(prepare))
     accepted, situation = await write_with_care(writer, care), writer.situation
     briefings = [*writer.briefings, *writer.findings]
     trace = Trace(
@@ -62,23 +78,34 @@ def writer_for(
     installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId], *, with_tools: bool
 ) -> Writer:
     """A small model is offered no tools: their descriptions alone would double its prompt. This blocks."""
-    with installation.store.reading_briefly() as db:
-        situation = read_situation(db, installation, mind, place, waiting)
-        grown = installation.personas.read(db, mind, installation.roster.get(mind.name))
-        situation = in_present_voice(db, installation, situation, grown.persona)
-        has_books = library_of(db, mind.character) is not None
-        voice, rules = persona(db, installation, situation, grown), conduct(db, installation, situation)
-        due = follow_up(db, installation, situation)
-    at_hand = [voice, rules, knowledge(installation, situation), due]
+    read = installation.store.briefly(_read_at_hand, installation, mind, place, waiting)
+    situation, at_hand = read.situation, [read.persona, read.conduct, read.knowledge(), read.follow_up]
     briefings = [  # these embed and search, which can take long, so no transaction waits for them
-        lore_and_habits(installation, situation, grown.persona.character),
+        lore_and_habits(installation, situation, read.character),
         *at_hand,
         recollection(installation, situation, at_hand),
-        *([reading(installation, situation)] if has_books else []),
+        *([reading(installation, situation)] if read.has_books else []),
     ]
     offered = with_tools and not situation.small_model
-    tools = tools_for(grown.persona.character, has_books=has_books) if offered else {}
+    tools = tools_for(read.character, has_books=read.has_books) if offered else {}
     return Writer(installation, situation, briefings, tools)
+
+
+def _read_at_hand(
+    db: Connection, installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
+) -> _AtHand:
+    grown = installation.personas.read(db, mind, installation.roster.get(mind.name))
+    situation = read_situation(db, installation, mind, place, waiting)
+    situation = in_present_voice(db, installation, situation, grown.persona)
+    return _AtHand(
+        situation,
+        grown.persona.character,
+        has_books=library_of(db, mind.character) is not None,
+        persona=persona(db, installation, situation, grown),
+        conduct=conduct(db, installation, situation),
+        knowledge=knowledge(db, installation, situation),
+        follow_up=follow_up(db, installation, situation),
+    )
 
 
 def _sources(situation: Situation, briefings: Sequence[Briefing]) -> list[Source]:

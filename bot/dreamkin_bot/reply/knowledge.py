@@ -1,6 +1,6 @@
 """What a mind has at hand without recalling it: its portrait of the person, their lessons, and loose ends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 
 from sqlalchemy import Connection, bindparam, or_, select
@@ -32,32 +32,36 @@ _AT_HAND = or_(
 )
 
 
-def knowledge(installation: Installation, situation: Situation) -> Briefing:
+def knowledge(db: Connection, installation: Installation, situation: Situation) -> Callable[[], Briefing]:
+    """This reads. What it returns finishes the briefing outside the transaction, since that may embed."""
     gate, most = situation.gate, 1 if situation.small_model else 3
     today = situation.now.astimezone(situation.zone).date()
     since = today if situation.person else today - _OVERDUE  # in a DM, `follow_up` asks after overdue ones
-    with installation.store.reading_briefly() as db:
-        held = gate.memories(db, ACTIVE, _AT_HAND, since=since, until=today + _DUE_SOON)
-        portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
-        standing = [text for each in portrait if (text := _portrait(db, situation, each))]
-        doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
+    held = gate.memories(db, ACTIVE, _AT_HAND, since=since, until=today + _DUE_SOON)
+    portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
+    standing = [text for each in portrait if (text := _portrait(db, situation, each))]
+    doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
     # A group's lessons bind in its restricted channels, but not in its members' DMs.
     binding = [
         each
         for each in held
         if each.kind is MemoryKind.LESSON and (each.mind == gate.mind.id or not situation.person)
     ]
-    lessons = _apt(installation, situation, [each for each in binding if not each.standing])[-most:]
     rules = [each for each in binding if each.standing][-MOST_RULES:]
     goals = [each for each in held if each.kind is MemoryKind.GOAL and _timely(situation, [each])][-most:]
     if rules:
         standing.append(
             "\n".join(["You have been asked again and again, so keep to these:", *map(_asked, rules)])
         )
-    notes = ["You were taught:", *map(_asked, lessons)] if lessons else []
-    notes += [_goal(each, today) for each in goals] + [_doubt(situation, *pair) for pair in doubts]
-    shown = [*portrait, *rules, *lessons, *goals, *(side for pair in doubts for side in pair)]
-    return Briefing(standing=standing, notes=notes, sources=[Source(each, Role.RECALLED) for each in shown])
+
+    def finish() -> Briefing:
+        lessons = _apt(installation, situation, [each for each in binding if not each.standing])[-most:]
+        notes = ["You were taught:", *map(_asked, lessons)] if lessons else []
+        notes += [_goal(each, today) for each in goals] + [_doubt(situation, *pair) for pair in doubts]
+        shown = [*portrait, *rules, *lessons, *goals, *(side for pair in doubts for side in pair)]
+        return Briefing(standing, notes, [Source(each, Role.RECALLED) for each in shown])
+
+    return finish
 
 
 def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
@@ -78,7 +82,7 @@ def _apt(installation: Installation, situation: Situation, lessons: Sequence[Mem
         return []
     embedder = installation.index.embedder
     talk = embedder.embed([situation.said])[0]
-    with installation.store.reading_briefly() as db:
+    with installation.store.reading() as db:
         behind = situation.gate.sources(db, [each.id for each in lessons])
         vectors = load_vectors(
             db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)]

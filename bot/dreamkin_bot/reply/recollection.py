@@ -54,10 +54,10 @@ def recollection(
     if not found:
         return Briefing(notes=_blank(situation, talk, known))
     rest = timedelta(days=installation.settings.recall.cooldown_days)
-    with installation.store.reading_briefly() as db:
-        cooldowns = read_cooldowns(db, mind, now, rest)
-        short = [each for each in found if tokens(each.item.text) < _SHORT_ANSWER]
-        questions = situation.gate.lasting(db, [each.answered for each in short if each.answered])
+    answered = [each.answered for each in found if each.answered and tokens(each.item.text) < _SHORT_ANSWER]
+    cooldowns, questions = installation.store.briefly(
+        lambda db: (read_cooldowns(db, mind, now, rest), situation.gate.lasting(db, answered))
+    )
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
     if situation.small_model and not asked:  # a small model cannot keep anything to itself

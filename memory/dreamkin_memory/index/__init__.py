@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_memory.access import open_gate
 from dreamkin_memory.ids import ItemId, MindId
@@ -21,12 +21,12 @@ from dreamkin_memory.minds import get_mind
 from dreamkin_memory.protocols import Embedder, Progress, Vectors
 from dreamkin_memory.records import Memory, Message
 from dreamkin_memory.store import Store, batches
+from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.search import changes
 
 _CHANGES = select(*changes.c["item_id", "version"]).where(
     changes.c.mind_id == bindparam("mind"), changes.c.version > bindparam("version")
 )
-_FEW = 500  # items, which are read in a few milliseconds
 _UNRELATED = (
     "The ferry leaves at a quarter past six.",
     "Granite weathers more slowly than limestone.",
@@ -136,20 +136,29 @@ class Index:
         unneeded: Collection[ItemId] = (),
         progress: Progress | None = None,
     ) -> None:
-        with self.store.reading_briefly() as db:
-            rows = db.execute(_CHANGES, {"mind": mind, "version": loaded.version}).all()
+        rows = self.store.briefly(_changes_since, mind, loaded.version)
         changed = sorted({row.item_id for row in rows})
         if all(item in unneeded for item in changed):
             return
-        with (self.store.reading_briefly if len(changed) < _FEW else self.store.reading)() as db:
-            present = open_gate(db, get_mind(db, mind)).lasting(db, changed)
-            vectors = load_vectors(db, self.embedder.name, list(present))
+        present: dict[ItemId, Message | Memory] = {}
+        vectors: dict[ItemId, Vectors] = {}
+        for batch in batches(changed):
+            found, stored = self.store.briefly(self._read, mind, batch)
+            present |= found
+            vectors |= stored
         vectors |= self._embed([item for item in present.values() if item.id not in vectors], progress)
         points = loaded.contents.update(changed, present, vectors)
         loaded.version = max(row.version for row in rows)
         self._collections.update(mind, points)
         if self._server:
             self._server.note_version(mind, loaded.version)
+
+    def _read(
+        self, db: Connection, mind: MindId, wanted: Sequence[ItemId]
+    ) -> tuple[dict[ItemId, Message | Memory], dict[ItemId, Vectors]]:
+        """What has changed since it was listed has a later version, and so is read again next time."""
+        present = open_gate(db, get_mind(db, mind)).lasting(db, wanted)
+        return present, load_vectors(db, self.embedder.name, list(present))
 
     def _embed(self, new: Sequence[Message | Memory], progress: Progress | None) -> dict[ItemId, Vectors]:
         made: dict[ItemId, Vectors] = {}
@@ -171,6 +180,10 @@ class Index:
                 return
             self._items -= self._loaded.pop(mind).counted
             self._collections.release(mind)
+
+
+def _changes_since(db: Connection, mind: MindId, version: int) -> Sequence[AnyRow]:
+    return db.execute(_CHANGES, {"mind": mind, "version": version}).all()
 
 
 def _searchable(item: Message | Memory) -> str:

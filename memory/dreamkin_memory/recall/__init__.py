@@ -53,7 +53,8 @@ def recall(
     remembered = zip(
         found.ids[found.is_memory].tolist(), found.relevance[found.is_memory].tolist(), strict=True
     )
-    with index.store.reading_briefly() as db:
+
+    def read(db: Connection) -> list[Recollection]:
         weighing = Weighing(
             db,
             gate,
@@ -62,6 +63,8 @@ def recall(
             lambda item: item.id not in skip and wanted(item),
         )
         return _with_sources(db, gate, _best(weighing, rank(found, floor), limit, floor))
+
+    return index.store.briefly(read)
 
 
 def _best(weighing: Weighing, matches: Iterable[Match], limit: int, floor: float) -> list[Found]:

@@ -3,8 +3,9 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
@@ -61,7 +62,8 @@ class Store:
         self._backend = backend
         # Writers queue here, since a database's own lock is polled, or ties up a thread for each that waits.
         self._turn = threading.Lock()
-        self._commits = Commits(self.writing, self._is_its_fault)
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._commits = Commits(self._thread, self.writing, self._is_its_fault)
         self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
 
     @property
@@ -72,15 +74,6 @@ class Store:
     def reading(self) -> Iterator[Connection]:
         with self._connect() as db:
             self._backend.begin_reading(db)
-            yield db
-
-    @contextmanager
-    def reading_briefly(self) -> Iterator[Connection]:
-        """For a few milliseconds of reading, with no other transaction and no waiting inside it.
-
-        On SQLite it takes turns with the writers, and so gets their connection, whose pages are decrypted.
-        """
-        with self._in_turn_if_in_process(), self.reading() as db:
             yield db
 
     @contextmanager
@@ -102,18 +95,29 @@ class Store:
 
         It does not wait its turn, so another writer who relies on its row must read that `FOR UPDATE`.
         """
-        with self._in_turn_if_in_process(), self._connect() as db:
+        with self._in_turn() if self._backend.in_process else nullcontext(), self._connect() as db:
             self._backend.begin_writing_aside(db)
             yield db
             _commit(db)
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
-        return await _in_a_thread(self.reading, work, *a, **k)
+        return await asyncio.to_thread(_within, self.reading, work, *a, **k)
 
     async def read_briefly(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
     ) -> T:
-        return await _in_a_thread(self.reading_briefly, work, *a, **k)
+        """For a few milliseconds of reading, with no other transaction and no waiting inside it.
+
+        On SQLite it runs between commits, on their thread and connection, whose pages are decrypted.
+        """
+        thread = self._thread if self._backend.in_process else None
+        read = partial(_within, self.reading, work, *a, **k)
+        return await asyncio.get_running_loop().run_in_executor(thread, read)
+
+    def briefly(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
+        """The same, for a thread that may block."""
+        read = partial(_within, self.reading, work, *a, **k)
+        return self._thread.submit(read).result() if self._backend.in_process else read()
 
     async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
         return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k)))
@@ -129,7 +133,7 @@ class Store:
     ) -> T:
         if self._backend.in_process:
             return await self.write(work, *a, **k)
-        return await _in_a_thread(self.writing_aside, work, *a, **k)
+        return await asyncio.to_thread(_within, self.writing_aside, work, *a, **k)
 
     def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
         """Write from any thread, in one commit with whatever else is waiting."""
@@ -142,7 +146,7 @@ class Store:
         return self._commits.submit(write, first=first)
 
     def close(self) -> None:
-        self._commits.close()
+        self._thread.shutdown()
         self._backend.engine.dispose()
 
     def _recheck_if_asked(self, db: Connection) -> None:
@@ -151,9 +155,6 @@ class Store:
 
     def _is_its_fault(self, error: Exception) -> bool:
         return isinstance(error, DBAPIError) and self._backend.explain(error) is not None
-
-    def _in_turn_if_in_process(self) -> AbstractContextManager[None]:
-        return self._in_turn() if self._backend.in_process else nullcontext()
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
@@ -182,18 +183,15 @@ def _commit(db: Connection) -> None:
         db.rollback()  # or after a failure the connection would go back to the pool in mid-transaction
 
 
-async def _in_a_thread(
+def _within(
     transaction: Callable[[], AbstractContextManager[Connection]],
     work: Callable[Concatenate[Connection, P], T],
     /,
     *a: P.args,
     **k: P.kwargs,
 ) -> T:
-    def run() -> T:
-        with transaction() as db:
-            return work(db, *a, **k)
-
-    return await asyncio.to_thread(run)
+    with transaction() as db:
+        return work(db, *a, **k)
 
 
 def scrub_after_commit(db: Connection) -> None:

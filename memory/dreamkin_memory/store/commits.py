@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,22 +25,24 @@ class Commits:
 
     def __init__(
         self,
+        thread: Executor,
         writing: Callable[[], AbstractContextManager[Connection]],
         spoils_all: Callable[[Exception], bool],
     ) -> None:
-        self._writing, self._spoils_all = writing, spoils_all
+        self._thread, self._writing, self._spoils_all = thread, writing, spoils_all
         self._first: deque[_Write] = deque()
         self._rest: deque[_Write] = deque()
-        self._thread = ThreadPoolExecutor(1, "writer")
 
     def submit(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
         write = _Write(work, Future())
         (self._first if first else self._rest).append(write)
-        self._thread.submit(self._commit)  # which finds nothing if an earlier commit took this write on
+        self._thread.submit(self._see_through, write)
         return write.outcome
 
-    def close(self) -> None:
-        self._thread.shutdown()
+    def _see_through(self, write: _Write) -> None:
+        """An earlier commit has often taken it on already."""
+        while not write.outcome.done():
+            self._commit()
 
     def _commit(self) -> None:
         if (write := self._next()) is None:
