@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from dreamkin_bot.models.senses import Senses
     from dreamkin_memory.index import Index
 
+_DRAFTING_THREADS = 16  # most of them only wait, for the embedder or the database
+
 
 def _now() -> datetime:
     return datetime.now(UTC)
@@ -81,7 +83,7 @@ class Installation:
     @cached_property
     def drafting(self) -> ThreadPoolExecutor:
         """Threads of their own, so that no command or finished reply waits behind a queue of prompts."""
-        return ThreadPoolExecutor(thread_name_prefix="drafting")
+        return ThreadPoolExecutor(_DRAFTING_THREADS, "drafting")
 
     @cached_property
     def holder(self) -> Holder:
