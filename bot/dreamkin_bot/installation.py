@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from dreamkin_bot.models.senses import Senses
     from dreamkin_memory.index import Index
 
-_DRAFTING_THREADS = 16  # most of them only wait, for the embedder or the database
+_DRAFTING_THREADS = 8  # most of them only wait, for the embedder or the database
 
 
 def _now() -> datetime:

@@ -8,9 +8,9 @@ from sqlalchemy import event, select
 from sqlalchemy.exc import IntegrityError
 
 from dreamkin_memory.errors import StaleSourceError, StoreError
-from dreamkin_memory.store import commits, recheck_before_commit
+from dreamkin_memory.store import commits, recheck_before_commit, scrub_after_commit
 from dreamkin_memory.store.fenced import Fenced
-from dreamkin_memory.store.rows import add_row, add_rows
+from dreamkin_memory.store.rows import add_row, add_rows, find_rows
 from dreamkin_memory.store.tables.audience import accounts, people
 
 pytestmark = pytest.mark.both_databases
@@ -113,6 +113,25 @@ def test_a_database_that_fills_up_half_way_fails_every_write_of_that_commit(stor
 
     assert all("disk is full" in str(each.exception()) for each in (ana, full))
     assert names(store) == []
+
+
+def test_a_scrub_that_fails_is_the_failure_of_the_erasure_alone(store, monkeypatch):
+    monkeypatch.setattr(store.backend, "scrub", lambda: stale(None))
+    with held_up(store):
+        erasure, sam = store.queue(scrub_after_commit), store.queue(meeting("Sam"))
+
+    assert isinstance(erasure.exception(), StaleSourceError)
+    assert sam.exception() is None
+
+
+async def test_brief_reads_go_on_while_another_process_is_writing(store, other_store, monkeypatch):
+    monkeypatch.setattr("dreamkin_memory.store._HELD_UP_SECONDS", 0.01)
+    with other_store.writing():
+        stuck = store.queue(meeting("Sam"))
+        assert store.briefly(find_rows, people) == await store.read_briefly(find_rows, people) == []
+        assert not stuck.done()
+
+    assert stuck.result()
 
 
 def test_a_write_that_is_given_up_while_it_waits_is_not_made(store):

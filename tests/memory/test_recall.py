@@ -257,6 +257,17 @@ def test_lines_in_view_wait_to_be_indexed_until_one_of_them_scrolls_out(installa
     assert f"Sam: {cat.text}" in model.embedded
 
 
+def test_a_line_that_is_erased_leaves_the_index_even_while_it_counts_as_in_view(installation):
+    gate, (secret, _) = tell(installation, "Sam", "Zanzibar", "apples")
+    index = Index(installation.store, installation.index.embedder, QdrantSettings())
+    index.load(gate.mind.id)
+    with installation.store.writing() as db:
+        World(db).erase(secret)
+
+    with index.holding([gate.mind.id], unneeded=[secret.id]) as held:
+        assert not len(held[gate.mind.id].keywords.holders("zanzibar"))
+
+
 @given(st.permutations(range(9)), st.sets(st.integers(0, 8), max_size=8))
 def test_contents_built_in_any_order_match_those_loaded_at_once(order, erased):
     start, vectors = datetime(2026, 3, 1, tzinfo=UTC), dict(enumerate(np.eye(9, dtype=np.float32), start=1))

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,17 +31,15 @@ class LocalEmbedder:
         self.name = name
         self._model: TextEmbedding | None = None
         self._loading = threading.Lock()
-        self._cores = threading.Semaphore(max((os.cpu_count() or 1) - 1, 1))  # one is left for Python
+        self._threads = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1))  # a core is left for the rest
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         with self._loading:
             self._model = self._model or _load(self.name)
-        return _unit([self._embed(self._model, clip(text, _INPUT_TOKENS)) for text in texts])
-
-    def _embed(self, model: "TextEmbedding", text: str) -> Vectors:
-        """Singly: a quantised model scales a batch as a whole, so its texts' vectors affect each other."""
-        with self._cores:
-            return np.asarray(next(iter(model.embed(text))))
+        # One at a time, so that a query never waits for the whole of another's batch. And a quantised model
+        # scales a batch as a whole, so in one a text's vector would depend on the others.
+        each = (self._model.embed(clip(text, _INPUT_TOKENS)) for text in texts)
+        return _unit([self._threads.submit(list, lazy).result()[0] for lazy in each])
 
 
 class RemoteEmbedder:

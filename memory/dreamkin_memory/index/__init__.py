@@ -77,7 +77,7 @@ class Index:
     ) -> Iterator[dict[MindId, Contents]]:
         """The contents of some minds, caught up, and unchanging until the block ends.
 
-        A loaded mind that lacks only `unneeded` items is taken as it stands, as is any in a step that holds
+        A loaded mind that lacks only new and `unneeded` items is taken as it stands, as is any in a step that holds
         it `again`. So the lines of a conversation are indexed together, as they scroll out of view.
         """
         with ExitStack() as stack:  # always in the same order, so that two searches cannot deadlock
@@ -138,7 +138,7 @@ class Index:
     ) -> None:
         rows = self.store.briefly(_changes_since, mind, loaded.version)
         changed = sorted({row.item_id for row in rows})
-        if all(item in unneeded for item in changed):
+        if all(item in unneeded and item not in loaded.contents.row_of for item in changed):
             return
         present: dict[ItemId, Message | Memory] = {}
         vectors: dict[ItemId, Vectors] = {}

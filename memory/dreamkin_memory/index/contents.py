@@ -1,9 +1,10 @@
 """One mind's items as columns of numbers, so that a search can weigh hundreds of them at once."""
 
 import math
+from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -43,7 +44,7 @@ COLUMNS = np.dtype(
 )
 UNKNOWN_CLOCK = 1 << 20
 
-_Entry = tuple[float, ItemId, int]  # time, id and row, which sort in the order of a conversation
+_Run = MutableSequence[int]  # rows, in the order of a conversation
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ class Points:
 
 
 class Contents:
-    """Rows are only ever appended. An item that changes has its row blanked, and gets a new one."""
+    """Rows are only ever appended. An item that changes has its row blanked, and gets a new one.
+
+    What there is one of for each item is kept in arrays, tuples and dicts of those, which Python's garbage
+    collector need not walk. Lists and sets of them would stall the event loop at each full collection.
+    """
 
     def __init__(self) -> None:
         self.keywords = Keywords()
@@ -64,15 +69,15 @@ class Contents:
         self.speakers: dict[Speaker, int] = {NOBODY: 0}
         self.spoken: Counter[int] = Counter()  # items by speaker
         self.vector_sums: dict[int, Vectors] = {}  # by speaker
-        self.scenes: dict[SceneId, list[_Entry]] = defaultdict(list)
+        self.scenes: dict[SceneId, _Run] = defaultdict(_new_run)
         self.total_length = 0
         self.vectors: Vectors = np.zeros((1, 0), np.float32)
         self.columns = np.zeros(1, COLUMNS)
         self.size = 1
         self._introductions: dict[int, tuple[Speaker, str]] = {}  # by row
-        self._places: dict[PlaceId, list[_Entry]] = defaultdict(list)
-        self._points: set[ItemId] = set()
-        self._passages: dict[SceneId, set[tuple[int, ...]]] = {}
+        self._places: dict[PlaceId, _Run] = defaultdict(_new_run)
+        self._points: dict[ItemId, None] = {}
+        self._passages: dict[SceneId, tuple[tuple[int, ...], ...]] = {}
 
     def names(self) -> list[tuple[Speaker, str]]:
         """Everything that the speakers go by."""
@@ -95,14 +100,15 @@ class Contents:
         written = {item.id: vectors[item.id] for item in present.values() if isinstance(item, Memory)}
         dropped = set(changed)
         for scene in touched - {0}:
-            before, now = self._passages.pop(scene, set()), self._cut(scene)
+            before, now = set(self._passages.pop(scene, ())), self._cut(scene)
             dropped |= {self._id(rows[0]) for rows in before - now}
             written |= {self._id(rows[0]): self._blend(rows) for rows in now - before}
-            self._passages[scene] = now
+            self._passages[scene] = tuple(now)
         dropped -= written.keys()
-        blanked = dict.fromkeys(dropped & self._points, self.vectors[NOWHERE])
-        self._points -= dropped
-        self._points.update(written)
+        blanked = dict.fromkeys(dropped & self._points.keys(), self.vectors[NOWHERE])
+        for point in blanked:
+            del self._points[point]
+        self._points |= dict.fromkeys(written)
         return Points(written, dropped, blanked)
 
     def _add(self, item: Message | Memory, vector: Vectors) -> SceneId:
@@ -114,8 +120,8 @@ class Contents:
             clock = UNKNOWN_CLOCK if item.utc_offset is None else item.utc_offset * 60
             place, scene = item.place, item.scene
             speaker = self.speakers.setdefault(item.speaker, len(self.speakers))
-            _insert(self.scenes[scene], (time, item.id, row))
-            before, after = _insert(self._places[item.place], (time, item.id, row))
+            self._insert(self.scenes[scene], row, (time, item.id))
+            before, after = self._insert(self._places[item.place], row, (time, item.id))
             self._link(before, row, after)
             if self.spoken[speaker] < _NEWCOMER and (name := introduction(item.text)):
                 self._introductions[row] = (item.speaker, name)
@@ -134,8 +140,8 @@ class Contents:
         was = self.columns[row]
         scene = SceneId(int(was["scene"]))
         if scene:
-            for entries in (self.scenes[scene], self._places[PlaceId(int(was["place"]))]):
-                del entries[bisect_left(entries, (float(was["time"]), item, row))]
+            for run in (self.scenes[scene], self._places[PlaceId(int(was["place"]))]):
+                del run[bisect_left(run, self._order(row), key=self._order)]
             self._link(int(was["before"]), int(was["after"]))
         self._count(int(was["speaker"]), self.vectors[row], int(was["length"]), -1)
         self.keywords.remove(row)
@@ -144,6 +150,16 @@ class Contents:
         self.columns[row] = np.zeros((), COLUMNS)
         self.columns["id"][row] = item  # its passage may be known by it
         return scene
+
+    def _insert(self, run: _Run, row: int, order: tuple[float, int]) -> tuple[int, int]:
+        """Return the rows on either side of the new one."""
+        is_latest = not run or self._order(run[-1]) < order
+        at = len(run) if is_latest else bisect_left(run, order, key=self._order)
+        run.insert(at, row)
+        return run[at - 1] if at else NOWHERE, NOWHERE if is_latest else run[at + 1]
+
+    def _order(self, row: int) -> tuple[float, int]:
+        return self.columns["time"].item(row), self.columns["id"].item(row)
 
     def _link(self, *chain: int) -> None:
         for earlier, later in pairwise(chain):
@@ -177,7 +193,7 @@ class Contents:
 
     def _cut(self, scene: SceneId) -> set[tuple[int, ...]]:
         """Passages follow from the log alone, so processes that share a Qdrant server agree on them."""
-        rows = [row for _, _, row in self.scenes[scene]]
+        rows = self.scenes[scene]
         return {tuple(rows[start : start + PASSAGE]) for start in range(0, len(rows), PASSAGE)}
 
     def _blend(self, rows: Iterable[int]) -> Vectors:
@@ -189,8 +205,5 @@ class Contents:
         return ItemId(int(self.columns["id"][row]))
 
 
-def _insert(entries: list[_Entry], entry: _Entry) -> tuple[int, int]:
-    """Return the rows on either side of the new entry."""
-    at = bisect_left(entries, entry)
-    entries.insert(at, entry)
-    return entries[at - 1][2] if at else NOWHERE, entries[at + 1][2] if at + 1 < len(entries) else NOWHERE
+def _new_run() -> _Run:
+    return array("i")

@@ -3,9 +3,8 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
 from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
@@ -21,6 +20,7 @@ T = TypeVar("T")
 _ERASED = "erased"
 _RECHECK = "recheck"
 _TURN_SECONDS = 60
+_HELD_UP_SECONDS = 1.0
 
 
 class Backend(Protocol):
@@ -79,8 +79,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         with self._in_turn(), self._connect() as db:
-            db.info.pop(_ERASED, None)
-            db.info.pop(_RECHECK, None)
+            _clear_requests(db)
             self._backend.begin_writing(db)
             yield db
             self._recheck_if_asked(db)
@@ -108,16 +107,24 @@ class Store:
     ) -> T:
         """For a few milliseconds of reading, with no other transaction and no waiting inside it.
 
-        On SQLite it runs between commits, on their thread and connection, whose pages are decrypted.
+        On SQLite it runs between commits, on their thread and connection, whose pages are decrypted. If that
+        thread is held up, as by another process's long write, it runs by itself.
         """
-        thread = self._thread if self._backend.in_process else None
-        read = partial(_within, self.reading, work, *a, **k)
-        return await asyncio.get_running_loop().run_in_executor(thread, read)
+        if self._backend.in_process:
+            queued = self._thread.submit(_within, self.reading, work, *a, **k)
+            await asyncio.wait([waiting := asyncio.wrap_future(queued)], timeout=_HELD_UP_SECONDS)
+            if not queued.cancel():
+                return await waiting
+        return await self.read(work, *a, **k)
 
     def briefly(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
         """The same, for a thread that may block."""
-        read = partial(_within, self.reading, work, *a, **k)
-        return self._thread.submit(read).result() if self._backend.in_process else read()
+        if self._backend.in_process:
+            queued = self._thread.submit(_within, self.reading, work, *a, **k)
+            wait([queued], _HELD_UP_SECONDS)
+            if not queued.cancel():
+                return queued.result()
+        return _within(self.reading, work, *a, **k)
 
     async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
         return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k)))
@@ -138,10 +145,19 @@ class Store:
     def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
         """Write from any thread, in one commit with whatever else is waiting."""
 
-        def write(db: Connection) -> T:
-            result = work(db)
-            self._recheck_if_asked(db)  # here, so that a failure undoes no other write
-            return result
+        def write(db: Connection) -> Callable[[], T]:
+            try:
+                result, erased = work(db), db.info.get(_ERASED)
+                self._recheck_if_asked(db)  # here, so that a failure undoes no other write
+            finally:
+                _clear_requests(db)
+
+            def end() -> T:
+                if erased:
+                    self._backend.scrub()
+                return result
+
+            return end
 
         return self._commits.submit(write, first=first)
 
@@ -174,6 +190,11 @@ class Store:
             if explanation := self._backend.explain(error):
                 raise StoreError(explanation) from error
             raise
+
+
+def _clear_requests(db: Connection) -> None:
+    db.info.pop(_ERASED, None)
+    db.info.pop(_RECHECK, None)
 
 
 def _commit(db: Connection) -> None:

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 T = TypeVar("T")
+Work = Callable[[Connection], Callable[[], T]]  # what it returns is called after the commit, for its result
 
 _LONGEST_SECONDS = 0.02  # after which a commit takes on no further write
-_MOST = 32  # writes; PostgreSQL slows down past 64 savepoints in a transaction
+_MOST = 16  # writes, all of whose callers then wake at once
 
 
 class _Write(NamedTuple):
-    work: Callable[[Connection], Any]
+    work: Work[Any]
     outcome: Future[Any]
 
 
@@ -33,7 +34,7 @@ class Commits:
         self._first: deque[_Write] = deque()
         self._rest: deque[_Write] = deque()
 
-    def submit(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
+    def submit(self, work: Work[T], *, first: bool = False) -> Future[T]:
         write = _Write(work, Future())
         (self._first if first else self._rest).append(write)
         self._thread.submit(self._see_through, write)
@@ -47,16 +48,16 @@ class Commits:
     def _commit(self) -> None:
         if (write := self._next()) is None:
             return
-        taken, results = [write], []
+        taken, endings = [write], []
         try:
             with self._writing() as db:
                 until = time.monotonic() + _LONGEST_SECONDS
-                results.append(write.work(db))
+                endings.append(write.work(db))
                 while len(taken) < _MOST and time.monotonic() < until and (write := self._next()):
                     taken.append(write)
                     db.exec_driver_sql("SAVEPOINT before_write")
                     try:
-                        results.append(write.work(db))
+                        endings.append(write.work(db))
                     except Exception as error:
                         if self._spoils_all(error):
                             raise
@@ -66,8 +67,11 @@ class Commits:
             for write in taken:
                 write.outcome.set_exception(error)
         else:
-            for write, result in zip(taken, results, strict=True):
-                write.outcome.set_result(result)
+            for write, ending in zip(taken, endings, strict=True):
+                try:
+                    write.outcome.set_result(ending())
+                except Exception as error:  # noqa: BLE001 (likewise)
+                    write.outcome.set_exception(error)
 
     def _next(self) -> _Write | None:
         while waiting := self._first or self._rest:

@@ -1,5 +1,6 @@
 """Everything that is particular to SQLite, encrypted by SQLCipher."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -19,6 +20,8 @@ NEVER_REUSE_IDS: dict[str, Any] = {"sqlite_autoincrement": True}
 _BUSY_SECONDS = 60
 _STATEMENTS = 500  # kept prepared; each length of an `IN (…)` makes another
 _CACHE_KILOBYTES = 16_000  # of decrypted pages, for each connection
+
+logger = logging.getLogger(__name__)
 
 
 class WrongKeyError(StoreError):
@@ -80,7 +83,13 @@ class Sqlite:
         """`secure_delete` blanks the pages, but their old versions stay in the write-ahead log until this."""
         connection = self.engine.raw_connection()
         try:
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            cursor = connection.cursor()
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if cursor.fetchall()[0][0]:
+                logger.warning(
+                    "A long read kept erased pages in the write-ahead log, encrypted. "
+                    "They go at the next erasure, or when Dreamkin stops."
+                )
         finally:
             connection.close()
 
