@@ -77,8 +77,8 @@ class Index:
     ) -> Iterator[dict[MindId, Contents]]:
         """The contents of some minds, caught up, and unchanging until the block ends.
 
-        A loaded mind that lacks only new and `unneeded` items is taken as it stands, as is any in a step that holds
-        it `again`. So the lines of a conversation are indexed together, as they scroll out of view.
+        A loaded mind that lacks only new and `unneeded` items is taken as it stands, so the lines of a
+        conversation are indexed together, as they scroll out of view. So is one that a search holds `again`.
         """
         with ExitStack() as stack:  # always in the same order, so that two searches cannot deadlock
             held = {mind: stack.enter_context(self._held(mind)) for mind in sorted(set(minds))}
