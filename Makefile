@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: chat test test-all faults smoke lint format generate check
+.PHONY: chat test test-all faults smoke lint format generate
 
 chat: | $(UV)  ## Talk in the terminal; pass options as ARGS='--user Sam'
 	@$(RUN) dreamkin chat $(ARGS)
@@ -33,8 +33,6 @@ format: | $(UV)
 
 generate: | $(UV)  ## Rewrite the files that are made from the code
 	$(RUN) python -m scripts.reference
-
-check: lint test-all smoke
 
 .uv/bin/uv:
 	$(PYTHON) -m venv .uv
