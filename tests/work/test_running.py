@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 
-import httpx
+import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -115,7 +115,7 @@ async def test_health_fails_with_the_database_and_metrics_go_on_without_it(proce
         raise StoreError("The database is away.")
 
     with monitored(wire.installation, wire.dispatcher, asyncio.Event()):
-        async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
+        async with httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
             assert (await client.get("/health")).status_code == 200
             monkeypatch.setattr(wire.installation.store, "reading", away)
             health, metrics = await client.get("/health"), await client.get("/metrics")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 
 from dreamkin_memory.errors import DreamkinError
 from dreamkin_personality.authoring.intake import Intake
@@ -27,7 +27,19 @@ def as_toml(sheet: Character | World) -> str:
     values = sheet.model_dump(mode="json", exclude_defaults=True)
     if isinstance(sheet, World):
         values.setdefault("known_by", [])  # this key is what marks a world
-    return tomli_w.dumps(values, multiline_strings=True)
+    return tomlkit.dumps({key: _laid_out(value) for key, value in values.items()})
+
+
+def _laid_out(value: object) -> object:
+    """Prose keeps its lines, and each entry of a list has its own."""
+    if isinstance(value, dict):
+        return {key: _laid_out(each) for key, each in value.items()}
+    if isinstance(value, list) and value:
+        entries = [_laid_out(each) for each in value]
+        return entries if isinstance(value[0], dict) else tomlkit.item(entries).multiline(True)
+    if isinstance(value, str) and "\n" in value:
+        return tomlkit.string(value.replace("\r\n", "\n"), multiline=True)
+    return value
 
 
 def file_away(roster: Roster, intake: Intake) -> Filed:
