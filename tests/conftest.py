@@ -1,8 +1,6 @@
 import io
-import ipaddress
 import json
 import os
-import socket
 from dataclasses import dataclass
 
 import pytest
@@ -11,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from dreamkin_bot.cli import main
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.installation import Installation
+from tests.support.guard import drop_proxies, keep_to_loopback
 from tests.support.model_server import ModelServer
 from tests.support.world import World
 
@@ -47,19 +46,9 @@ def home(tmp_path, monkeypatch, database_url):
 
 @pytest.fixture(autouse=True)
 def _loopback_only(request, monkeypatch):
-    if request.node.get_closest_marker("real_model"):
-        return
-    resolve = socket.getaddrinfo
-
-    def resolve_loopback(host, *args, **kwargs):
-        name = host.decode() if isinstance(host, bytes) else host
-        if name not in (None, "localhost") and not (
-            name[0].isdigit() and ipaddress.ip_address(name).is_loopback
-        ):
-            pytest.fail(f"a test tried to reach {name}")
-        return resolve(host, *args, **kwargs)
-
-    monkeypatch.setattr(socket, "getaddrinfo", resolve_loopback)
+    if not request.node.get_closest_marker("real_model"):
+        drop_proxies(monkeypatch)
+        keep_to_loopback(monkeypatch)
 
 
 @pytest.fixture
