@@ -6,10 +6,8 @@ It uses the model that DREAMKIN_MODEL__* names, or else the built-in one, and a 
 """
 
 import asyncio
-import os
 import re
 import sys
-import tempfile
 from datetime import UTC, datetime, timedelta
 
 from dreamkin_bot.installation import Installation
@@ -23,6 +21,7 @@ from dreamkin_memory.people import Address, meet
 from dreamkin_memory.places import new_place
 from dreamkin_memory.records import MemoryKind, Speaker
 from evals.dream_stories import STORIES, Story
+from evals.scratch import MODELS, scratch_installation
 
 
 async def live_through(installation: Installation, story: Story) -> tuple[list[str], int]:
@@ -76,8 +75,7 @@ def judge(story: Story, held: list[str]) -> list[str]:
 
 
 async def main(names: list[str]) -> None:
-    installation = Installation.open()
-    try:
+    async with scratch_installation(MODELS) as installation:
         for story in (STORIES[name] for name in names):
             held, dropped = await live_through(installation, story)
             verdicts = judge(story, held)
@@ -91,13 +89,9 @@ async def main(names: list[str]) -> None:
                 f"stale {verdicts.count('stale')} of {len(story.stale)}; proposals dropped {dropped}",
                 flush=True,
             )
-    finally:
-        await installation.close()
 
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - STORIES.keys():
         sys.exit(f"There is no story called {unknown.pop()}. Choose from {', '.join(STORIES)}.")
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["DREAMKIN_HOME"] = home
-        asyncio.run(main(sys.argv[1:] or list(STORIES)))
+    asyncio.run(main(sys.argv[1:] or list(STORIES)))

@@ -9,10 +9,8 @@ notices no growth, so the one or two calls that follow a change of character are
 
 import asyncio
 import json
-import os
 import re
 import sys
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -37,6 +35,7 @@ from dreamkin_memory.protocols import Completion, Request, Vectors
 from dreamkin_memory.records import Speaker
 from dreamkin_memory.scenes import PAUSE
 from dreamkin_personality.growth.grower import Grower
+from evals.scratch import absolute, scratch
 
 YEAR = timedelta(days=365)
 NOTHING_FOUND = ("links", "wonderings", "insights", "signs", "nudges", "bonds", "aims")
@@ -141,6 +140,6 @@ async def main(log: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["DREAMKIN_HOME"] = home
-        asyncio.run(main(Path(sys.argv[1])))
+    chat = absolute(sys.argv[1])
+    with scratch():
+        asyncio.run(main(chat))

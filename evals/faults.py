@@ -33,7 +33,8 @@ from dreamkin_memory.store import Store
 from dreamkin_memory.store.settings import DatabaseSettings
 from evals import fault_checks
 from evals.fault_ends import MARK, OPERATOR, FlakyModel, SlowTelegram
-from evals.fault_rig import Bot, Postgres, Redis, wait_for
+from evals.fault_rig import Bot
+from evals.servers import Postgres, Redis, wait_for
 from tests.support.bot_api import TOKEN
 
 _KEY = "5a" * 32

@@ -4,8 +4,9 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
+
+from evals.scratch import scratch
 
 
 def write_export(path: Path, megabytes: int) -> None:
@@ -28,8 +29,8 @@ def write_export(path: Path, megabytes: int) -> None:
 
 
 def measure(megabytes: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        export = Path(folder) / "export.json"
+    with scratch() as folder:
+        export = folder / "export.json"
         write_export(export, megabytes)
         command = [
             sys.executable,
@@ -42,9 +43,7 @@ def measure(megabytes: int) -> float:
             "--character",
             "Wren",
         ]
-        process = subprocess.Popen(
-            command, env=os.environ | {"DREAMKIN_HOME": folder}, stderr=subprocess.DEVNULL
-        )
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("The import failed.")

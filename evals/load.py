@@ -14,7 +14,6 @@ import platform
 import shutil
 import sys
 import sysconfig
-import tempfile
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -33,9 +32,11 @@ from dreamkin_bot.work.dispatch import Dispatcher
 from dreamkin_bot.work.roles import Role
 from dreamkin_bot.work.service import serve
 from dreamkin_memory.people import Address
-from evals.fault_rig import Bot, Postgres, Process, Redis, free_port, wait_for
+from evals.fault_rig import Bot
 from evals.load_model import lines_in
 from evals.load_people import PLATFORM, origin_of, populate
+from evals.scratch import absolute, scratch, variables
+from evals.servers import Postgres, Process, Redis, free_port, wait_for
 
 _TURNS = (10, 30)  # that one person stays for
 _TICK = 0.01  # seconds between looks at the event loop
@@ -129,8 +130,8 @@ async def run(options: argparse.Namespace, lines: Sequence[str]) -> None:
     await installation.close()
 
 
-def scale_out(stack: ExitStack, scratch: Path, settings: dict[str, str], workers: int) -> None:
-    postgres, redis = Postgres(scratch), Redis(scratch)
+def scale_out(stack: ExitStack, folder: Path, settings: dict[str, str], workers: int) -> None:
+    postgres, redis = Postgres(folder), Redis(folder)
     for server, stop in ((postgres, postgres.stop), (redis, redis.kill)):
         server.start()
         stack.callback(stop)
@@ -138,7 +139,7 @@ def scale_out(stack: ExitStack, scratch: Path, settings: dict[str, str], workers
         raise SystemExit(1)
     settings |= {"database__url": postgres.url, "work__redis_url": redis.url}
     for number in range(workers):
-        worker = Bot(scratch / f"worker{number}", settings, "run", "--role", "worker")
+        worker = Bot(folder / f"worker{number}", settings, "run", "--role", "worker")
         worker.start()
         stack.callback(worker.kill)
         if not wait_for(lambda worker=worker: worker.get("/health"), 120):
@@ -146,7 +147,7 @@ def scale_out(stack: ExitStack, scratch: Path, settings: dict[str, str], workers
 
 
 def configure(settings: dict[str, str]) -> None:
-    os.environ.update({f"DREAMKIN_{name.upper()}": value for name, value in settings.items()})
+    os.environ.update(variables(settings))
 
 
 def prepare(folder: Path, people: int, lines: Sequence[str]) -> None:
@@ -159,13 +160,13 @@ def prepare(folder: Path, people: int, lines: Sequence[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("chats", type=Path, help="a folder of logs, whose lines both sides will say")
+    parser.add_argument("chats", type=absolute, help="a folder of logs, whose lines both sides will say")
     parser.add_argument("--people", type=int, default=1000)
     parser.add_argument("--talking", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--workers", type=int, default=0, help="how many processes of their own")
     parser.add_argument(
-        "--keep", type=Path, help="a folder of your own in which to keep the people between runs"
+        "--keep", type=absolute, help="a folder of your own in which to keep the people between runs"
     )
     options = parser.parse_args()
     lines = lines_in(options.chats)
@@ -181,18 +182,15 @@ def main() -> None:
         "privacy__consent": "notice",
         "safety__messages_a_minute": "1000",
     }
-    os.environ["NO_PROXY"] = "127.0.0.1"
-    configure(settings)
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    with scratch(**settings) as folder, ExitStack() as stack:
         model = Process([sys.executable, "-m", "evals.load_model", str(port), "1", str(options.chats)])
         model.start()
         stack.callback(model.kill)
-        people = options.keep or scratch / "people"
+        people = options.keep or folder / "people"
         prepare(people, options.people, lines)
-        configure({"home": str(shutil.copytree(people, scratch / "home"))})
+        configure({"home": str(shutil.copytree(people, folder / "home"))})
         if options.workers:
-            scale_out(stack, scratch, settings, options.workers)
+            scale_out(stack, folder, settings, options.workers)
             configure(settings)
         asyncio.run(run(options, lines))
 

@@ -6,12 +6,10 @@ Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python -m evals.move_memory
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
-from pathlib import Path
 
 import psycopg
 
@@ -25,6 +23,7 @@ from dreamkin_memory.places import new_place
 from dreamkin_memory.records import Speaker
 from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.tables.search import vectors
+from evals.scratch import scratch
 
 
 def fill(home: Home, messages: int) -> None:
@@ -43,14 +42,12 @@ def measure(messages: int) -> float:
     server, name = os.environ["TEST_POSTGRES_URL"], f"moved_{messages}"
     with psycopg.connect(server, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name}")
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         with ProcessPoolExecutor(1) as apart:  # a child's peak counts its parent's, so this one stays small
-            apart.submit(fill, Home.under(Path(folder)), messages).result()
+            apart.submit(fill, Home.under(folder), messages).result()
         command = [sys.executable, "-m", "dreamkin_bot", "move", f"{server.rpartition('/')[0]}/{name}"]
         began = time.monotonic()
-        process = subprocess.Popen(
-            command, env=os.environ | {"DREAMKIN_HOME": folder}, stderr=subprocess.DEVNULL
-        )
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("The move failed.")

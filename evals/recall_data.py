@@ -7,11 +7,9 @@ A set is a folder. In it, NAME.jsonl is a log in Dreamkin's format, and NAME.ask
 import argparse
 import asyncio
 import json
-import os
 import pickle
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -30,6 +28,7 @@ from dreamkin_memory.access import Gate, open_gate
 from dreamkin_memory.index import Index
 from dreamkin_memory.places import Place
 from dreamkin_memory.protocols import Embedder, Vectors
+from evals.scratch import EMBEDDER, absolute, scratch
 
 
 @dataclass(frozen=True)
@@ -73,9 +72,9 @@ class Remembering:
 
 def arguments(purpose: str | None, data: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=purpose, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help=data)
+    parser.add_argument("data", type=absolute, help=data)
     parser.add_argument(
-        "--vectors", type=Path, help="a file of your own in which to keep vectors between runs"
+        "--vectors", type=absolute, help="a file of your own in which to keep vectors between runs"
     )
     return parser
 
@@ -105,21 +104,11 @@ def _conversation(log: Path) -> Conversation:
 
 
 @contextmanager
-def fresh_installation(embedder: Embedder | None = None) -> Iterator[Installation]:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(DREAMKIN_HOME=home, DREAMKIN_TIMEZONE="UTC")
-        installation = Installation.open()
-        if embedder:
-            installation.index = Index(installation.store, embedder, installation.settings.qdrant)
-        try:
-            yield installation
-        finally:
-            asyncio.run(installation.close())
-
-
-@contextmanager
 def imported(conversation: Conversation, embedder: Embedder) -> Iterator[Imported]:
-    with fresh_installation(embedder) as installation:
+    with scratch(EMBEDDER, timezone="UTC"), ExitStack() as stack:
+        installation = Installation.open()
+        stack.callback(lambda: asyncio.run(installation.close()))
+        installation.index = Index(installation.store, embedder, installation.settings.qdrant)
         with installation.store.writing() as db:
             spot = locate(db, conversation.where, create=True)
             place = spot.group or terminal_place(db, spot)

@@ -7,7 +7,6 @@ event to a request at an endpoint on loopback. Each measurement runs in a proces
 import asyncio
 import json
 import os
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -23,7 +22,6 @@ from sqlalchemy import ColumnElement, Connection, Table, insert, select
 from dreamkin_bot.companion import Companion
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.platforms import Incoming, Origin
-from dreamkin_bot.platforms.terminal import Terminal
 from dreamkin_bot.where import Where, locate, terminal_place
 from dreamkin_memory.access import inner_gate
 from dreamkin_memory.index.vectors import save_vectors
@@ -35,6 +33,7 @@ from dreamkin_memory.store import batches
 from dreamkin_memory.store.tables.items import items
 from dreamkin_memory.store.tables.log import messages, scenes, witnesses
 from evals.recall_data import arguments, read_sets, remembering
+from evals.scratch import EMBEDDER, Nowhere, scratch, variables
 
 SIZES = (5_000, 50_000)
 SCENE = 25  # messages
@@ -60,27 +59,19 @@ class Endpoint(BaseHTTPRequestHandler):
         pass
 
 
-class Silent(Terminal):
-    def __init__(self) -> None:
-        pass
-
-    async def send(self, outgoing: object) -> None:
-        pass
-
-
-def open_home(home: str) -> Installation:
+def open_home() -> Installation:
+    """The installation of the `scratch` that this process, or its parent, is in."""
     Endpoint.arrivals = []
     server = HTTPServer(("127.0.0.1", 0), Endpoint)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/v1"
-    os.environ.update(DREAMKIN_HOME=home, DREAMKIN_MODEL__BASE_URL=url, DREAMKIN_MODEL__NAME="loopback")
-    os.environ.update(NO_PROXY="127.0.0.1")
+    os.environ.update(variables({"model__base_url": url, "model__name": "loopback"}))
     return Installation.open()
 
 
-def fill(home: str, sizes: Sequence[int], active: int, lines: Lines) -> None:
+def fill(sizes: Sequence[int], active: int, lines: Lines) -> None:
     """One person for each size. Those who are not active have a copy of the first log, with no vectors."""
-    installation = open_home(home)
+    installation = open_home()
     for number, size in enumerate(sizes):
         with installation.store.writing() as db:
             spot = locate(db, Where(f"Sam{number}", None), create=True)
@@ -127,12 +118,12 @@ async def wait_for_request(installation: Installation, number: int, text: str) -
     Endpoint.arrivals.clear()
     started = time.perf_counter()
     heard = await companion.hear(Incoming(origin, text, installation.clock()))
-    await companion.attend(heard.place, Silent())
+    await companion.attend(heard.place, Nowhere())
     return (Endpoint.arrivals[0] - started) * 1000
 
 
-async def one_mind(home: str, queries: Sequence[str]) -> tuple[float, float]:
-    installation = open_home(home)
+async def one_mind(queries: Sequence[str]) -> tuple[float, float]:
+    installation = open_home()
     await installation.warm_up()
     with installation.store.writing() as db:
         mind = wake(db, enrol(db, "Wren"), locate(db, Where("Sam0", None)).circle.id)
@@ -144,9 +135,9 @@ async def one_mind(home: str, queries: Sequence[str]) -> tuple[float, float]:
     return cold, median(waits)
 
 
-async def many_people(home: str, queries: Sequence[str], active: int) -> tuple[float, float]:
+async def many_people(queries: Sequence[str], active: int) -> tuple[float, float]:
     started = time.perf_counter()
-    installation = open_home(home)
+    installation = open_home()
     await installation.warm_up()
     start_up = time.perf_counter() - started
     for turn in range(2 * active):
@@ -182,9 +173,9 @@ def main() -> None:
     lines = [(line["text"], vector) for line, vector in zip(said, vectors, strict=True)]
     waits = []
     for size in SIZES:
-        with tempfile.TemporaryDirectory() as home:
-            fill(home, [size], 1, lines)
-            cold, wait = apart(one_mind, home, queries)
+        with scratch(EMBEDDER):
+            fill([size], 1, lines)
+            cold, wait = apart(one_mind, queries)
         waits.append(wait)
         print(
             f"{size:,} messages: ready from cold in {cold:.2f} s, event to request {wait:.0f} ms", flush=True
@@ -192,9 +183,9 @@ def main() -> None:
     print(f"The larger takes {waits[1] / waits[0]:.2f} times as long.")
     for people in (1, options.people) if options.people else ():
         active = min(people, ACTIVE)
-        with tempfile.TemporaryDirectory() as home:
-            fill(home, [EACH] * people, active, lines)
-            start_up, peak = apart(many_people, home, queries, active)
+        with scratch(EMBEDDER):
+            fill([EACH] * people, active, lines)
+            start_up, peak = apart(many_people, queries, active)
         print(
             f"{people:,} stored, {active} active: start-up {start_up:.2f} s, peak {peak:.0f} MB", flush=True
         )

@@ -1,16 +1,10 @@
-"""What the reply evals share: a throw-away installation, and real people's chats."""
+"""What the reply evals share: real people's chats."""
 
 import json
-import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
-
-from dreamkin_bot.config.home import Home
-from dreamkin_bot.installation import Installation
 
 
 @dataclass(frozen=True)
@@ -18,17 +12,6 @@ class Line:
     speaker: str
     text: str
     said_at: datetime
-
-
-@asynccontextmanager
-async def scratch_installation() -> AsyncIterator[Installation]:
-    """The models are chosen by DREAMKIN_… variables, as for the program itself."""
-    with tempfile.TemporaryDirectory() as folder:
-        installation = Installation.open(Home.under(Path(folder)))
-        try:
-            yield installation
-        finally:
-            await installation.close()
 
 
 def read_chat(log: Path) -> tuple[str, list[Line]]:

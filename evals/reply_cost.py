@@ -9,11 +9,9 @@ over the whole request, tools included.
 
 import asyncio
 import json
-import os
 import statistics
 import sys
 from collections import Counter
-from contextlib import nullcontext
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -22,25 +20,11 @@ from dreamkin_bot.platforms import Incoming, Origin
 from dreamkin_bot.work.dreaming import dreamer_of
 from dreamkin_memory.people import Address
 from dreamkin_memory.quoting import tokens
-from evals.reply_bench import in_turns, read_chat, scratch_installation
+from evals.reply_bench import in_turns, read_chat
+from evals.scratch import EMBEDDER, Nowhere, scratch_installation
 from tests.support.model_server import Asked, ModelServer
 
 TURNS = 200
-
-
-class Nowhere:
-    """A platform that takes replies and shows none."""
-
-    name = "terminal"
-
-    def split(self, text: str, speaker: str | None) -> list[str]:
-        return [text]
-
-    def typing(self, *where: object) -> nullcontext[None]:
-        return nullcontext()
-
-    async def send(self, outgoing: object) -> None:
-        pass
 
 
 def as_cached(asked: Asked) -> str:
@@ -58,7 +42,8 @@ async def replay(log: Path, server: ModelServer) -> int:
     pairs = [(said, answer) for said, answer in pairwise(turns) if said.speaker == person][:TURNS]
     origin = Origin(Address("terminal", "person"), person, Address("terminal", "place"), cast=("Wren",))
     server.summary = lambda asked: f"Summary {len(server.asked)}. " + "They talked of this and that. " * 30
-    async with scratch_installation() as installation:
+    model = {"model__base_url": f"{server.url}/v1", "model__name": "replay"}
+    async with scratch_installation(EMBEDDER, **model) as installation:
         companion = Companion(installation)
         for said, answer in pairs:
             installation.clock = lambda now=said.said_at: now
@@ -71,7 +56,6 @@ async def replay(log: Path, server: ModelServer) -> int:
 
 def main(log: Path) -> None:
     with ModelServer() as server:
-        os.environ.update(DREAMKIN_MODEL__BASE_URL=f"{server.url}/v1", DREAMKIN_MODEL__NAME="replay")
         replies = asyncio.run(replay(log, server))
     calls = [asked for asked in server.asked if asked.purpose in ("reply", "summary", "Judgement")]
     prompts = [as_cached(asked) for asked in calls if asked.purpose == "reply"]

@@ -28,8 +28,8 @@ from dreamkin_memory.people import Address, meet
 from dreamkin_memory.places import Place, find_place, new_place, set_cast
 from dreamkin_memory.protocols import Completion, Request
 from dreamkin_memory.records import Speaker
-from evals.reply_bench import scratch_installation
 from evals.reply_questions import NEVER_SAID, NEVER_SAID_UNSEEN, SAID
+from evals.scratch import MODELS, scratch_installation
 
 OWNS_UP = re.compile(
     r"(n't|not|never|no) (\w+ )?(know|remember|recall|sure|idea|told|tell|mention|said|think you)",
@@ -72,7 +72,7 @@ async def ask(installation: Installation, question: str) -> dict[str, str]:
 
 async def main() -> None:
     counts = Counter[tuple[str, str, str]]()
-    async with scratch_installation() as installation:
+    async with scratch_installation(MODELS) as installation:
         share_answers(installation)
         wren = installation.roster.get("Wren")
         for number, (statement, _, _) in enumerate(SAID):

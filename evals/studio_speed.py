@@ -8,7 +8,6 @@ turns, so that a busy machine slows both alike. Times are those of whole request
 """
 
 import asyncio
-import os
 import random
 import time
 from collections.abc import Callable
@@ -31,7 +30,7 @@ from dreamkin_memory.store.tables.memories import dreams
 from dreamkin_personality.dials import Dial
 from dreamkin_personality.growth.history import add_step
 from dreamkin_personality.growth.steps import Nudge, Pull
-from evals.reply_bench import scratch_installation
+from evals.scratch import EMBEDDER, scratch_installation
 from tests.support.world import World
 
 SIZES = (500, 50_000)
@@ -113,8 +112,7 @@ async def timed(client: httpx2.AsyncClient, path: str) -> tuple[float, float]:
 
 
 async def main() -> None:
-    os.environ["DREAMKIN_STUDIO__PORT"] = "0"
-    async with scratch_installation() as installation:
+    async with scratch_installation(EMBEDDER, studio__port=0) as installation:
         small, large = [await installation.store.write(fill, size) for size in SIZES]
         async with (
             studio_open(installation) as entrance,

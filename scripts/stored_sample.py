@@ -7,7 +7,6 @@ import io
 import json
 import os
 import shutil
-import tempfile
 from contextlib import closing, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
@@ -16,6 +15,7 @@ from unittest.mock import patch
 
 from dreamkin_bot.cli import main
 from dreamkin_bot.installation import Installation
+from evals.scratch import scratch, variables
 from tests.personality.test_growth import notice
 from tests.release.test_stored import KEY, SAMPLES, rows_in
 from tests.support.model_server import ModelServer
@@ -74,14 +74,11 @@ def live(model: ModelServer) -> None:
 
 
 def make(folder: Path) -> None:
-    with ModelServer() as model, tempfile.TemporaryDirectory() as home:
+    with ModelServer() as model, scratch(key=KEY, timezone="UTC", reply__window=6):
         url = f"{model.url}/v1"
-        settings = {"HOME": home, "KEY": KEY, "TIMEZONE": "UTC", "REPLY__WINDOW": "6"}
-        settings |= {"MODEL__BASE_URL": url, "MODEL__NAME": "test-model"}
+        settings = {"MODEL__BASE_URL": url, "MODEL__NAME": "test-model"}
         settings |= {"EMBEDDER__BASE_URL": url, "EMBEDDER__NAME": "bag-of-words"}
-        os.environ.update(
-            {f"DREAMKIN_{name}": value for name, value in settings.items()}, NO_PROXY="127.0.0.1"
-        )
+        os.environ.update(variables(settings))
         live(model)
         folder.mkdir(parents=True)
         (folder / "export.json").write_text(dreamkin("export --user Sam"), encoding="utf-8")

@@ -6,8 +6,6 @@ uv run python -m scripts.studio_screenshots [--every-page FOLDER]
 import argparse
 import asyncio
 import io
-import os
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -20,6 +18,7 @@ from playwright.async_api import Page, async_playwright
 from dreamkin_bot.diary.opening import diary_open
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.studio.opening import studio_open
+from evals.scratch import absolute, scratch_installation
 from tests.support.browsing import launch
 from tests.support.furnishing import furnish
 from tests.support.model_server import ModelServer
@@ -35,30 +34,26 @@ TOP = ("workshop", "published", "health", "audit")
 @asynccontextmanager
 async def browsing() -> AsyncIterator[tuple[Installation, Page, str, str]]:
     """An empty installation, a page that has been let in, and the addresses of the studio and the diary."""
-    with tempfile.TemporaryDirectory() as home, ModelServer() as model:
+    with ModelServer() as model:
         model.reply = lambda asked: (
             "Start with the corner that you can see from the gate. Then it looks done."
         )
-        for name in [name for name in os.environ if name.startswith("DREAMKIN_")]:
-            del os.environ[name]
-        settings = {"HOME": home, "TIMEZONE": "UTC", "STUDIO__AUTHOR": "Sam", "SAFETY__NOTICES": "false"}
+        settings = {"TIMEZONE": "UTC", "STUDIO__AUTHOR": "Sam", "SAFETY__NOTICES": "false"}
         settings |= {"STUDIO__PORT": "0", "DIARY__PORT": "0"}
         for part in ("MODEL", "EMBEDDER"):
             settings |= {f"{part}__BASE_URL": f"{model.url}/v1", f"{part}__NAME": f"a-{part.lower()}"}
-        os.environ.update({f"DREAMKIN_{name}": value for name, value in settings.items()})
-        installation = Installation.open()
-        installation.clock = lambda: NOW
         async with (
+            scratch_installation(**settings) as installation,
             studio_open(installation) as entrance,
             diary_open(installation.home, installation.settings) as diary,
             async_playwright() as playwright,
         ):
+            installation.clock = lambda: NOW
             page = await (await launch(playwright)).new_page()
             studio = entrance.partition("/enter")[0]
             await page.goto(entrance)
             await page.wait_for_url(f"{studio}/")
             yield installation, page, studio, diary
-        await installation.close()
 
 
 async def for_the_readme() -> None:
@@ -144,6 +139,6 @@ async def _press(page: Page, label: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--every-page", type=Path, metavar="FOLDER", help="take them all, to look over")
+    parser.add_argument("--every-page", type=absolute, metavar="FOLDER", help="take them all, to look over")
     chosen = parser.parse_args().every_page
     asyncio.run(every_page(chosen) if chosen else for_the_readme())

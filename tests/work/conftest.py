@@ -5,7 +5,7 @@ import pytest
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.work.roles import Role
-from evals.fault_rig import Redis
+from evals.servers import Redis
 from tests.support.servers import missing
 from tests.support.wire import Wire
 

@@ -15,7 +15,8 @@ from dreamkin_bot.work.logs import service_handler
 from dreamkin_bot.work.monitoring import monitored
 from dreamkin_bot.work.roles import Role
 from dreamkin_memory.errors import StoreError
-from evals.fault_rig import Bot, free_port, wait_for
+from evals.fault_rig import Bot
+from evals.servers import free_port, wait_for
 from tests.support.bot_api import TOKEN, BotApi
 
 
