@@ -12,6 +12,8 @@ COPY personality personality
 RUN uv sync --locked --no-dev --no-editable
 
 FROM python:3.12-slim-bookworm
+# llama.cpp, which runs the built-in model, links against OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home --uid 1000 dreamkin \
     && install -d -o dreamkin -g dreamkin -m 700 /dreamkin /dreamkin/data /home/dreamkin/.cache
 COPY --from=build /opt/dreamkin /opt/dreamkin

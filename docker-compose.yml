@@ -39,8 +39,6 @@ services:
   gateway:
     <<: *dreamkin
     command: [run, --role, gateway]
-    # Discord resets a token after 1,000 logins in a day, so a crash must not loop for ever.
-    restart: on-failure:10
 
   scheduler:
     <<: *dreamkin
@@ -55,7 +53,8 @@ services:
   postgres:
     image: postgres:17.8-bookworm
     # A fuller error in the server's log could quote what someone said.
-    command: [postgres, -c, max_connections=200, -c, log_error_verbosity=terse]
+    # Each process may want 50 connections: this covers WORKERS=4, and a command run beside them.
+    command: [postgres, -c, max_connections=400, -c, log_error_verbosity=terse]
     environment:
       POSTGRES_USER: dreamkin
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

@@ -72,3 +72,7 @@ def test_each_role_is_given_settings_that_dreamkin_understands(services, role, h
     assert ":second2@redis:" in settings.work.redis_url.get_secret_value()
     assert settings.qdrant.api_key.get_secret_value() == "third3"
     assert str(settings.monitoring.port) in services[role]["healthcheck"]["test"][-1]
+
+
+def test_every_service_comes_back_after_a_reboot(services):
+    assert {service["restart"] for service in services.values()} == {"unless-stopped"}
