@@ -85,7 +85,11 @@ async def _sensed(installation: Installation, attachment: Attachment) -> str:
 
 
 def _can_sense(settings: Settings, medium: Medium) -> bool:
-    return bool({Medium.IMAGE: settings.vision.name, Medium.VOICE: settings.transcription.name}.get(medium))
+    return bool(
+        {Medium.IMAGE: settings.vision_model.name, Medium.VOICE: settings.transcription_model.name}.get(
+            medium
+        )
+    )
 
 
 def _line(attachment: Attachment, words: str) -> str:

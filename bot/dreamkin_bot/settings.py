@@ -88,28 +88,28 @@ class DreamModelSettings(OtherModelSettings):
 
 
 class ReviewModelSettings(OtherModelSettings):
-    """Another model for the critic, in place of the chat model."""
+    """Another model for the critic and for judging signs of self-harm, in place of the chat model."""
 
 
 class FallbackModelSettings(OtherModelSettings):
     """The model to use when another has failed."""
 
 
-class VisionSettings(OtherModelSettings):
+class VisionModelSettings(OtherModelSettings):
     """The model that describes images for the log. It may be the chat model, if that can see."""
 
 
-class TranscriptionSettings(OtherModelSettings):
+class TranscriptionModelSettings(OtherModelSettings):
     """The model that writes down voice notes, such as whisper-1."""
 
 
 class SpendingSettings(Section):
     """Daily caps, in tokens read and written. Days end at midnight in `timezone`."""
 
-    person_tokens: int | None = Field(None, ge=1, examples=[500_000])
+    daily_tokens_per_person: int | None = Field(None, ge=1, examples=[500_000])
     """For each person."""
 
-    server_tokens: int | None = Field(None, ge=1, examples=[2_000_000])
+    daily_tokens_per_server: int | None = Field(None, ge=1, examples=[2_000_000])
     """For each server or group."""
 
     daily_tokens: int | None = Field(None, ge=1, examples=[10_000_000])
@@ -215,8 +215,8 @@ class Settings(BaseSettings):
     dream_model: DreamModelSettings = DreamModelSettings()
     review_model: ReviewModelSettings = ReviewModelSettings()
     fallback_model: FallbackModelSettings = FallbackModelSettings()
-    vision: VisionSettings = VisionSettings()
-    transcription: TranscriptionSettings = TranscriptionSettings()
+    vision_model: VisionModelSettings = VisionModelSettings()
+    transcription_model: TranscriptionModelSettings = TranscriptionModelSettings()
     embedder: EmbedderSettings = EmbedderSettings()
     database: DatabaseSettings = DatabaseSettings()
     qdrant: QdrantSettings = QdrantSettings()
@@ -225,7 +225,7 @@ class Settings(BaseSettings):
     studio: StudioSettings = StudioSettings()
     diary: DiarySettings = DiarySettings()
 
-    @field_validator("dream_model", "review_model", "fallback_model", "vision", "transcription")
+    @field_validator("dream_model", "review_model", "fallback_model", "vision_model", "transcription_model")
     @classmethod
     def _has_an_endpoint(cls, other: OtherModelSettings, known: ValidationInfo) -> OtherModelSettings:
         if other.name and not other.base_url and "model" in known.data and not known.data["model"].base_url:

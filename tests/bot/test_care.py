@@ -227,7 +227,7 @@ def test_a_prompt_that_overflows_the_context_is_shrunk(dreamkin, model):
 
 
 def test_usage_is_shown_by_purpose_and_in_money(dreamkin, model, configure):
-    configure(model__input_price=1000, model__output_price=0, spending__person_tokens=50_000)
+    configure(model__input_price=1000, model__output_price=0, spending__daily_tokens_per_person=50_000)
     status, body = completion("Hello.")
     model.reply = lambda asked: (status, body | {"usage": {"prompt_tokens": 1500, "completion_tokens": 10}})
     dreamkin("chat --user Ana", "hi")

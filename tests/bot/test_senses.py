@@ -27,7 +27,7 @@ async def test_without_a_model_for_it_nothing_is_sent(model):
 
 
 async def test_an_image_goes_to_the_model_as_data(model, configure):
-    configure(vision__name="eyes")
+    configure(vision_model__name="eyes")
     model.reply = lambda asked: "A beagle on a sofa."
 
     assert await Installation.open().senses.describe(b"pixels", "image/png") == "A beagle on a sofa."
@@ -37,7 +37,9 @@ async def test_an_image_goes_to_the_model_as_data(model, configure):
 
 async def test_a_voice_note_goes_to_its_own_endpoint_without_the_chat_models_key(model, configure):
     with Ears() as ears:
-        configure(model__api_key="sk-chat", transcription__name="ears", transcription__base_url=ears.url)
+        configure(
+            model__api_key="sk-chat", transcription_model__name="ears", transcription_model__base_url=ears.url
+        )
         senses = Installation.open().senses
 
         assert await senses.transcribe(b"sound", "audio/ogg; codecs=opus") == "Hello there."
@@ -47,12 +49,12 @@ async def test_a_voice_note_goes_to_its_own_endpoint_without_the_chat_models_key
         assert b'filename="voice.ogg"' in body
 
         ears.result = (200, b"<html>")
-        with pytest.raises(ModelError, match=r"transcription\.base_url"):
+        with pytest.raises(ModelError, match=r"transcription_model\.base_url"):
             await senses.transcribe(b"sound", "audio/ogg")
 
 
 def test_a_sense_needs_an_endpoint(home, configure):
-    configure(vision__name="eyes")
+    configure(vision_model__name="eyes")
 
     with pytest.raises(DreamkinError, match="Set base_url beside it"):
         load_settings(home)

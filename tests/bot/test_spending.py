@@ -84,7 +84,7 @@ async def test_calls_at_the_same_moment_cannot_pass_a_cap_together(opened, model
 
 
 async def test_each_person_and_server_has_a_cap_of_its_own_until_midnight(opened, model):
-    installation = opened(spending__person_tokens=150, spending__server_tokens=150)
+    installation = opened(spending__daily_tokens_per_person=150, spending__daily_tokens_per_server=150)
     model.reply = costing(50, 50)
     with installation.store.writing() as db:
         world = World(db)

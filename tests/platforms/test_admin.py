@@ -77,8 +77,8 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
         assert "“My dog is called Biscuit”" in await stage.press("Ida", number)
         edited = await stage.press("Ida", "Edit", "Sam has a dog named Bisquit.")
         number = re.search(r"#\d+", edited)[0]
-        assert "pinned" in await stage.command("Ida", "admin memory", cafe, action="pin", what=number)
-        shown = await stage.command("Ida", "admin memory", cafe, action="show", what=number)
+        assert "pinned" in await stage.command("Ida", "admin memory", cafe, action="pin", about=number)
+        shown = await stage.command("Ida", "admin memory", cafe, action="show", about=number)
         assert "Before that:\n• Sam has a dog named Biscuit" in shown
         await stage.press("Ida", "Erase")
         assert "erased" in await stage.press("Ida", "Erase it")
@@ -94,7 +94,7 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
         private = re.search(
             r"(#\d+): Sam has a cat", await stage.command("Olive", "admin memory", **sams_dms)
         )[1]
-        assert "no memory" in await stage.command("Ida", "admin memory", cafe, action="show", what=private)
+        assert "no memory" in await stage.command("Ida", "admin memory", cafe, action="show", about=private)
 
 
 async def test_pages_turn_until_the_right_to_read_them_is_lost(stage):

@@ -91,7 +91,7 @@ async def test_the_schedule_dreams_scenes_that_have_ended(stage, model, configur
 
 
 async def test_a_photo_and_three_quick_lines_get_one_reply_that_has_seen_it(stage, model, configure):
-    configure(reply__burst_seconds=0.5, vision__name="eyes")
+    configure(reply__burst_seconds=0.5, vision_model__name="eyes")
     model.reply = lambda asked: "A red kite\nover a hill." if asked.body["model"] == "eyes" else "Lovely."
     async with stage.running():
         await stage.send("Sam", "look", photo=b"pixels")
@@ -153,7 +153,7 @@ async def test_new_clears_the_view_and_forgets_nothing_and_another_character_kno
     async with stage.running():
         await stage.say("Sam", "The picnic is at Heron Lake")
         await stage.command("Sam", "new")
-        await stage.command("Sam", "timezone", city="são paulo")
+        await stage.command("Sam", "timezone", where="são paulo")
         await stage.say("Sam", "Good morning")
         assert "Heron" not in model.prompts()[-1]
         assert (
@@ -208,7 +208,7 @@ async def test_a_notice_has_buttons_for_anyone_and_an_answer_can_carry_a_file(st
 
 
 async def test_a_voice_note_is_answered_by_its_words(stage, model, configure):
-    configure(transcription__name="ears")
+    configure(transcription_model__name="ears")
     async with stage.running():
         assert await stage.say("Sam", "", voice=b"good morning") == ["Mm-hm."]
 
@@ -248,7 +248,7 @@ async def test_new_opens_with_the_next_of_a_characters_greetings_and_the_model_k
 
 
 async def test_at_a_spending_cap_the_person_is_told_kindly_and_answered_the_next_day(stage, model, configure):
-    configure(spending__person_tokens=5000)
+    configure(spending__daily_tokens_per_person=5000)
     status, body = completion("Hello.")
     model.reply = lambda asked: (status, body | {"usage": {"prompt_tokens": 5000, "completion_tokens": 5}})
     async with stage.running():

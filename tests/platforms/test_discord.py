@@ -82,10 +82,10 @@ async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_e
         assert await places_offered_to("Ida") == ["cafe", "garden"]
         assert await places_offered_to("Ana") == []
         assert "no place called" in await discord.command(
-            "Ida", "admin memory", cafe, place="staff", what="budget"
+            "Ida", "admin memory", cafe, place="staff", about="budget"
         )
         assert "ninety" in await discord.command(
-            "Olive", "admin memory", cafe, place="#staff", what="picnic budget"
+            "Olive", "admin memory", cafe, place="#staff", about="picnic budget"
         )
 
         discord.env.backend.set_overwrite(staff.id, Overwrite(discord.users["Ana"].id, 1, VIEW, 0))

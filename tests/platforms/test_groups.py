@@ -27,7 +27,7 @@ async def test_a_secret_stays_with_wren_until_sam_shares_it_and_otto_only_ever_h
         assert "Biscuit" not in prompt_of(model, "Wren") + prompt_of(model, "Otto")
         for command in ("memory", "why", "share"):
             assert "Biscuit" not in await stage.command("Ana", command, cafe)
-        assert "Biscuit" not in await stage.command("Ida", "admin memory", cafe, what="puppy")
+        assert "Biscuit" not in await stage.command("Ida", "admin memory", cafe, about="puppy")
 
         offer = await stage.command("Sam", "share", cafe)
         assert stage.was_private("Sam")

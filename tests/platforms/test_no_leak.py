@@ -186,7 +186,7 @@ class Chatter:
         for command, arguments in [("why", {}), ("memory", {}), ("memory", {"about": " ".join(secrets)})]:
             self.check(self.command(person, room, command, **arguments).text, audible)
         if room:
-            answer = self.command(person, room, "admin memory", what=" ".join(secrets))
+            answer = self.command(person, room, "admin memory", about=" ".join(secrets))
             self.check(answer.text, self.audible(("Wren", "Otto"), person, room))
 
     def whisper(self, person, room):

@@ -34,7 +34,7 @@ async def test_a_whisper_is_screened_and_its_contacts_stay_out_of_the_group(stag
 
 
 async def test_a_voice_note_is_screened_like_typed_words(stage, model, configure):
-    configure(transcription__name="ears")
+    configure(transcription_model__name="ears")
     model.Judgement = lambda asked: '{"at_risk": true}'
     async with stage.running():
         for name, words in [

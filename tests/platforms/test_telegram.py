@@ -152,7 +152,7 @@ async def test_voice_notes_stickers_and_gifs_become_text_and_a_huge_file_is_not_
     async def transcribe(data, mime):
         return f"{data.decode()} as {mime}"
 
-    configure(transcription__name="ears")
+    configure(transcription_model__name="ears")
     upload, size = telegram.api.upload, {"width": 1, "height": 1}
     async with telegram.running():
         monkeypatch.setattr(telegram.installation.senses, "transcribe", transcribe)

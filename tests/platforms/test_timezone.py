@@ -50,6 +50,6 @@ def test_a_name_that_fits_two_clocks_or_none_is_asked_about(dreamkin):
 async def test_cities_are_suggested_as_one_types(discord):
     async with discord.running():
         cafe = await discord.group()
-        offered = await discord.actor("Sam", cafe).autocomplete(cafe, "timezone", "city", "berge")
+        offered = await discord.actor("Sam", cafe).autocomplete(cafe, "timezone", "where", "berge")
 
     assert offered[0]["value"] == "Bergen, Norway"

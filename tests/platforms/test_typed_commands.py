@@ -8,11 +8,11 @@ from dreamkin_bot.platforms.typed_commands import read_command
 @pytest.mark.parametrize(
     ("line", "command", "arguments"),
     [
-        ("/ADMIN Memory show 12", "admin memory", {"action": "show", "what": "12"}),
+        ("/ADMIN Memory show 12", "admin memory", {"action": "show", "about": "12"}),
         (
             "/admin_memory@bot the dog character: Otto",
             "admin memory",
-            {"what": "the dog", "character": "Otto"},
+            {"about": "the dog", "character": "Otto"},
         ),
         ('/admin memory place:"book club"', "admin memory", {"place": "book club"}),
         (
@@ -20,7 +20,7 @@ from dreamkin_bot.platforms.typed_commands import read_command
             "whisper",
             {"character": "Mary Ann", "text": "it's “a”\nsecret"},
         ),
-        ("/timezone city:New York", "timezone", {"city": "New York"}),
+        ("/timezone where:New York", "timezone", {"where": "New York"}),
         ("/admin", "admin", {}),
     ],
 )

@@ -3,21 +3,38 @@
 `pytest tests/release --inline-snapshot=fix` records additions, and any new wording of the help.
 """
 
+import asyncio
+from enum import EnumType
 from pathlib import Path
+from typing import get_args
 from unittest.mock import Mock
 
+import httpx
+import pytest
 from inline_snapshot import external_file
+from prometheus_client.parser import text_string_to_metric_families
 from pydantic import BaseModel
 
 import dreamkin_bot
 import dreamkin_memory
 import dreamkin_personality
 from dreamkin_bot.commands import SIGNATURES
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.loading import load_settings
 from dreamkin_bot.diary.app import diary_app
 from dreamkin_bot.studio.app import studio_app
 from dreamkin_bot.studio.lock import Lock
-from dreamkin_bot.work.metrics import registry_of
+from dreamkin_bot.work.monitoring import monitored
+from dreamkin_bot.work.roles import Role
+from dreamkin_memory.protocols import Request, Turn
+from evals.fault_rig import free_port
 from scripts.reference import contexts, sections
+
+
+@pytest.fixture
+def port(configure):
+    configure(monitoring__port=(port := free_port()))
+    return port
 
 
 def python_names():
@@ -28,10 +45,21 @@ def python_names():
                 yield from (f"python {package.__name__}.{name}.{field}" for field in kind.model_fields)
 
 
+def choices(annotation):
+    for kind in get_args(annotation) or [annotation]:
+        if isinstance(kind, EnumType):
+            yield from (member.value for member in kind)
+
+
 def command_line():
     for context in contexts():
         yield context.command_path
-        yield from (f"{context.command_path} {name}" for each in context.command.params for name in each.opts)
+        for each in context.command.params:
+            for name in each.opts:
+                yield f"{context.command_path} {name}"
+                yield from (
+                    f"{context.command_path} {name} {one}" for one in choices(each.type_descriptor.annotation)
+                )
 
 
 def chat_commands():
@@ -46,6 +74,44 @@ def routes(part, guarded):
         yield from (f"{part} {method.upper()} {path}" for method in methods)
 
 
+async def monitoring(installation, port):
+    """As a probe and Prometheus see it. A model is called first, or what counts calls would show no labels."""
+    await installation.model.complete(
+        Request("reply", (Turn("user", "Hello"),), max_tokens=20, temperature=0)
+    )
+    dispatcher = Mock(roles=set(Role), **{"hints.trouble": None})
+    with monitored(installation, dispatcher, asyncio.Event()):
+        async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
+            answers = {path: await client.get(path) for path in ("/health", "/metrics")}
+    return {
+        *(f"monitoring GET {path}" for path, answer in answers.items() if answer.is_success),
+        *(f"monitoring GET /health {key}" for key in answers["/health"].json()),
+        *metrics(answers["/metrics"].text),
+    }
+
+
+def metrics(scraped):
+    for family in text_string_to_metric_families(scraped):
+        for sample in family.samples:
+            # The times of creation are the client library's own, which it lets an operator switch off.
+            if sample.name.startswith("dreamkin") and not sample.name.endswith("_created"):
+                yield f"metric {sample.name}"
+                yield from (f"metric {sample.name} {label}" for label in sample.labels)
+
+
+def variables(monkeypatch, folder):
+    """Each is listed only if it is obeyed."""
+    with monkeypatch.context() as patch:
+        patch.setenv("DREAMKIN_HOME", str(folder))
+        patch.setenv("DREAMKIN_KEY", "a passphrase")
+        home = Home.find()
+        key = load_settings(home).key
+    if home.config == folder:
+        yield "variable DREAMKIN_HOME"
+    if key and key.get_secret_value() == "a passphrase":
+        yield "variable DREAMKIN_KEY"
+
+
 def surface(installation):
     visits = Mock(**{"purse.daily_tokens": 1})
     return {
@@ -55,17 +121,18 @@ def surface(installation):
         *(f"setting {table}{table and '.'}{name}" for table, _, fields in sections() for name in fields),
         *routes("studio", studio_app(installation, Lock())),
         *routes("diary", diary_app(Path(), visits, (), "")),
-        *(
-            f"metric {metric.name}"
-            for metric in registry_of(installation, with_spending=True).collect()
-            if metric.name.startswith("dreamkin")
-        ),
     }
 
 
-def test_all_that_was_promised_is_there_and_all_that_is_there_is_promised(installation):
+async def test_all_that_was_promised_is_there_and_all_that_is_there_is_promised(
+    port, installation, monkeypatch, tmp_path
+):
     promised = set(Path(__file__).with_name("promised.txt").read_text(encoding="utf-8").splitlines())
-    now = surface(installation)
+    now = {
+        *surface(installation),
+        *await monitoring(installation, port),
+        *variables(monkeypatch, tmp_path / "elsewhere"),
+    }
 
     assert promised - now == set(), "a program written against a release must keep working"
     assert "".join(f"{line}\n" for line in sorted(now)) == external_file("promised.txt")

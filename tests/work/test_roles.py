@@ -59,7 +59,7 @@ async def test_a_workers_sweep_waits_out_a_burst_but_not_for_ever(process, model
 
 
 async def test_a_worker_waits_for_the_gateway_to_look_at_a_picture(process, model, configure):
-    configure(vision__name="eyes")
+    configure(vision_model__name="eyes")
     gateway, worker, downloaded = process("gateway"), process("worker"), asyncio.Event()
 
     async def fetch():

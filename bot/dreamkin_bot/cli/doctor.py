@@ -25,7 +25,7 @@ def doctor() -> None:
     settings = load_settings(home)
     faults = report(asyncio.run(check_storage(home)))
     faults += report(asyncio.run(check_model(settings.model)))
-    for section in ("dream_model", "review_model", "fallback_model", "vision"):
+    for section in ("dream_model", "review_model", "fallback_model", "vision_model"):
         if other := getattr(settings, section).beside(settings.model):
             faults += report(asyncio.run(check_model(other, section)))
     faults += report(asyncio.run(check_embedder(settings.embedder)))

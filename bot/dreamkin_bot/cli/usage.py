@@ -16,7 +16,7 @@ def usage(user: str | None, group: str | None) -> None:
         spot = locate(db, Where(user, group))
         if spot.person:
             theirs = calls.c.person_id == spot.person.id
-            console.show(account(db, meter, spot.person.name, meter.settings.person_tokens, theirs))
+            console.show(account(db, meter, spot.person.name, meter.settings.daily_tokens_per_person, theirs))
         if spot.group:
             there = calls.c.server_id == spot.circle.server
-            console.show(account(db, meter, spot.group.name, meter.settings.server_tokens, there))
+            console.show(account(db, meter, spot.group.name, meter.settings.daily_tokens_per_server, there))

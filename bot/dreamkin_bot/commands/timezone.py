@@ -18,7 +18,7 @@ _BUTTONS = 8
 
 
 def _timezone(call: Call) -> str | Answer:
-    now, typed = call.installation.clock(), call.arguments.get("city")
+    now, typed = call.installation.clock(), call.arguments.get("where")
     if typed is None:
         zone = call.person.zone or call.installation.zone
         return (
@@ -50,7 +50,7 @@ def _not_found(typed: str, now: datetime) -> Answer:
     return Answer(
         f"I don't know where {typed} is. Name a large city near you, or a zone such as Europe/Oslo.",
         _offers(_one_for_each_clock(cities_called(name), now))
-        or [Button(zone, "timezone", {"city": zone}) for zone in near],
+        or [Button(zone, "timezone", {"where": zone}) for zone in near],
     )
 
 
@@ -74,7 +74,7 @@ def _one_for_each_clock(cities: Sequence[City], now: datetime) -> list[City]:
 def _offers(cities: Sequence[City]) -> list[Button]:
     labels = [city.label for city in cities]
     return [
-        Button(city.label if labels.count(city.label) == 1 else city.zone, "timezone", {"city": city.zone})
+        Button(city.label if labels.count(city.label) == 1 else city.zone, "timezone", {"where": city.zone})
         for city in cities[:_BUTTONS]
     ]
 
@@ -90,7 +90,7 @@ def _zones() -> list[str]:
 
 
 TIMEZONE = Command(
-    Signature("timezone", "Set your time zone", (Option("city", "A city or a zone", suggested=True),)),
+    Signature("timezone", "Set your time zone", (Option("where", "A city or a zone", suggested=True),)),
     _timezone,
     _suggest,
 )

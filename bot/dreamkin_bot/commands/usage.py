@@ -31,11 +31,13 @@ def _usage(call: Call) -> str:
     meter, circle = call.installation.meter, call.place.circle
     with call.installation.store.reading() as db:
         accounts = [
-            account(db, meter, "You", meter.settings.person_tokens, calls.c.person_id == call.person.id)
+            account(
+                db, meter, "You", meter.settings.daily_tokens_per_person, calls.c.person_id == call.person.id
+            )
         ]
         if call.admin and circle.person is None:
             here = calls.c.server_id == circle.server
-            accounts.append(account(db, meter, "Everyone here", meter.settings.server_tokens, here))
+            accounts.append(account(db, meter, "Everyone here", meter.settings.daily_tokens_per_server, here))
         if call.operator:
             accounts.append(account(db, meter, "The whole bot", meter.settings.daily_tokens))
     return "\n\n".join(accounts)

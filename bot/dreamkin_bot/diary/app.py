@@ -25,7 +25,7 @@ _ENTRIES = 20
 logger = logging.getLogger(__name__)
 
 
-def diary_app(folder: Path, visits: Visits, names: Sequence[str], crisis_contacts: str) -> ASGIApp:
+def diary_app(folder: Path, visits: Visits, host_names: Sequence[str], crisis_contacts: str) -> ASGIApp:
     """The public database is read for each request, so what is taken down is gone at once."""
     pages = Pages("diary")
     pages.templates.globals |= {"talking": visits.purse.daily_tokens > 0, "limit": MESSAGE_LIMIT}
@@ -75,4 +75,4 @@ def diary_app(folder: Path, visits: Visits, names: Sequence[str], crisis_contact
             return pages.show("talk", refusal.status, exchanges=exchanges, draft=text, fault=refusal, **shown)
         return pages.show("talk", exchanges=[*exchanges, Exchange(text, answer)], draft="", fault="", **shown)
 
-    return Guard(app, pages, names, _MOST_BYTES)
+    return Guard(app, pages, host_names, _MOST_BYTES)

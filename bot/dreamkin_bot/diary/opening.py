@@ -35,7 +35,7 @@ async def diary_open(home: Home, settings: Settings, folder: Path | None = None)
         settings.timezone or tzlocal.get_localzone(),
     )
     crisis = contacts(settings.safety.helpline, settings.safety.region)
-    app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.names, crisis)
+    app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.host_names, crisis)
     try:
         if diary.daily_tokens:  # no visitor should have to wait for the built-in model to load
             await asyncio.to_thread(model.start)

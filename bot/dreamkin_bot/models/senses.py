@@ -28,9 +28,9 @@ class Senses:
     """
 
     def __init__(self, settings: Settings, meter: Meter) -> None:
-        vision = settings.vision.beside(settings.model)
-        self._eyes = Chat(vision, meter, section="vision") if vision else None
-        self._ears = settings.transcription.beside(settings.model)
+        vision = settings.vision_model.beside(settings.model)
+        self._eyes = Chat(vision, meter, section="vision_model") if vision else None
+        self._ears = settings.transcription_model.beside(settings.model)
         self._meter = meter
 
     async def describe(self, data: bytes, mime: str) -> str | None:
@@ -62,7 +62,7 @@ async def _listen(ears: ModelSettings, file_name: str, data: bytes) -> Completio
             heard = await client.audio.transcriptions.create(model=ears.name, file=(file_name, data))
             return Completion(heard.text.strip(), ears.name)
         except (openai.OpenAIError, ValueError, AttributeError) as error:  # the last two: no transcript
-            raise explain(error, client, "transcription") from error
+            raise explain(error, client, "transcription_model") from error
 
 
 def _bare(mime: str) -> str:

@@ -75,8 +75,14 @@ class Meter:
         read = _estimate(request)
         caps = {
             "daily_tokens": (self.settings.daily_tokens, ()),
-            "server_tokens": (server and self.settings.server_tokens, (calls.c.server_id == server,)),
-            "person_tokens": (person and self.settings.person_tokens, (calls.c.person_id == person,)),
+            "daily_tokens_per_server": (
+                server and self.settings.daily_tokens_per_server,
+                (calls.c.server_id == server,),
+            ),
+            "daily_tokens_per_person": (
+                person and self.settings.daily_tokens_per_person,
+                (calls.c.person_id == person,),
+            ),
         }
         for name, (cap, scope) in caps.items():
             if (

@@ -21,11 +21,13 @@ def first_notice(settings: Settings, name: str | None) -> str:
 
 
 def policy(settings: Settings) -> str:
+    """Only the SQLite file is encrypted: PostgreSQL and a Qdrant server keep what they get as it is."""
     days, contact = settings.privacy.keep_days, settings.privacy.contact
     kept = f"Messages are kept for {days} days, and memories" if days else "They are kept"
+    stores = "stores" if settings.database.url or settings.qdrant.url else "stores, encrypted,"
     return "\n".join(
         [
-            "This is an AI. With your consent it stores, encrypted, your name and account id, your messages, "
+            f"This is an AI. With your consent it {stores} your name and account id, your messages, "
             f"and the memories and changes of character made from them. {kept} until you erase them.",
             "Without it, a message only serves the conversation, and is gone within a day, with its replies.",
             f"{_recipients(settings)} The bot's operator can read what is stored, and a group's admins can "
@@ -43,8 +45,8 @@ def _recipients(settings: Settings) -> str:
         settings.dream_model,
         settings.review_model,
         settings.fallback_model,
-        settings.vision,
-        settings.transcription,
+        settings.vision_model,
+        settings.transcription_model,
         settings.embedder,
     )
     hosts = {str(section.base_url.host) for section in sections if section.base_url}

@@ -48,7 +48,9 @@ def studio_app(installation: Installation, lock: Lock) -> ASGIApp:
         typed = [text for name in ("text", "lesson") if isinstance(text := form.get(name), str) and text]
         return pages.trouble(503 if isinstance(error, ModelError | StoreError) else 400, str(error), typed)
 
-    return Guard(app, pages, installation.settings.studio.names, _FORM_BYTES, {CARDS: CARD_BYTES}, lock.check)
+    return Guard(
+        app, pages, installation.settings.studio.host_names, _FORM_BYTES, {CARDS: CARD_BYTES}, lock.check
+    )
 
 
 def _opening(text: str, most: int) -> str:

@@ -14,7 +14,7 @@ class StudioSettings(Section):
     port: int = Field(8420, ge=0, le=65_535)
     """With 0, any free port is taken."""
 
-    names: tuple[str, ...] = Field((), examples=[["studio.example.org"]])
+    host_names: tuple[str, ...] = Field((), examples=[["studio.example.org"]])
     """The host names by which a proxy of yours reaches it. Any other than localhost is refused."""
 
     author: str | None = Field(None, min_length=1, max_length=80, examples=["discord:123"])
@@ -33,7 +33,7 @@ class DiarySettings(Section):
     port: int = Field(8421, ge=0, le=65_535)
     """It never shares a port with the studio."""
 
-    names: tuple[str, ...] = Field((), examples=[["diary.example.org"]])
+    host_names: tuple[str, ...] = Field((), examples=[["diary.example.org"]])
     """The host names by which visitors reach it. Any other than localhost is refused."""
 
     proxies: tuple[str, ...] = ("127.0.0.1", "::1")

@@ -30,7 +30,7 @@ class Refusal:
 class Guard:
     app: ASGIApp
     pages: Pages
-    names: Collection[str]  # besides those of loopback
+    host_names: Collection[str]  # besides those of loopback
     most_bytes: int
     roomier: Mapping[str, int] = field(default_factory=dict)  # the paths that take more
     check: Callable[[Request], Refusal | None] = lambda request: None
@@ -53,9 +53,11 @@ class Guard:
         """Another site's name can be made to point at this machine, and its pages could then read ours."""
         host = request.headers.get("host", "").lower()
         name, _, port = host.rpartition(":")
-        if (name if port.isdecimal() else host) in (*_LOOPBACK, *map(str.lower, self.names)):
+        if (name if port.isdecimal() else host) in (*_LOOPBACK, *map(str.lower, self.host_names)):
             return None
-        return Refusal(421, f"These pages are not served under that name. Add it to {self.pages.part}.names.")
+        return Refusal(
+            421, f"These pages are not served under that name. Add it to {self.pages.part}.host_names."
+        )
 
     def _unwanted_form(self, request: Request) -> Refusal | None:
         if request.method in ("GET", "HEAD"):

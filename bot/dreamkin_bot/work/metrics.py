@@ -78,7 +78,9 @@ class _Standing:
             yield GaugeMetricFamily(f"dreamkin_{name}", meaning, value)
 
     def _spending(self, db: Connection) -> Iterator[Metric]:
-        tokens = CounterMetricFamily("dreamkin_tokens", "Tokens since midnight.", labels=["purpose", "way"])
+        tokens = CounterMetricFamily(
+            "dreamkin_tokens", "Tokens since midnight.", labels=["purpose", "direction"]
+        )
         ended = CounterMetricFamily("dreamkin_model_calls", "Since midnight.", labels=["purpose", "outcome"])
         sums = select(
             calls.c.purpose,

@@ -41,7 +41,7 @@ class _Subject:
     text: str  # whatever followed its number
 
     def button(self, label: str, action: str, ask: Ask | None = None, **more: str) -> Button:
-        return _button(self.call, label, ask, action=action, what=str(self.memory.id), **more)
+        return _button(self.call, label, ask, action=action, about=str(self.memory.id), **more)
 
     def note(self, db: Connection, verb: str) -> None:
         note(db, self.call, self.place, f"{verb} {self.mind.name}'s memory {self.memory.id}")
@@ -60,7 +60,7 @@ async def _memory(call: Call) -> str | Answer:
 
 def _search(call: Call, place: Place) -> Answer:
     """Each mind is read through its inner gate, so nothing is shown from beyond the circle inspected."""
-    about, page = call.arguments.get("what"), int(call.arguments.get("page", 0))
+    about, page = call.arguments.get("about"), int(call.arguments.get("page", 0))
     with call.installation.store.writing() as db:
         there = minds_in(db, call, place)
         note(db, call, place, f"{'searched' if about else 'listed'} the memories of {_names(there)}")
@@ -73,7 +73,7 @@ def _search(call: Call, place: Place) -> Answer:
     found = sorted(ranked, key=lambda each: each[0])[page * _PAGE :]
     lines = [f"{mind.name} · {_line(call, item)}" for _, mind, item in found[:_PAGE]]
     buttons = [
-        _button(call, f"#{item.id}", action="show", what=str(item.id))
+        _button(call, f"#{item.id}", action="show", about=str(item.id))
         for _, _, item in found[:_PAGE]
         if isinstance(item, Memory)
     ]
@@ -97,7 +97,7 @@ def _found(call: Call, mind: Mind, about: str | None, limit: int) -> Sequence[Me
 
 
 def _subject(db: Connection, call: Call, place: Place) -> _Subject:
-    number, *text = call.arguments.get("what", "").removeprefix("#").split(maxsplit=1) or [""]
+    number, *text = call.arguments.get("about", "").removeprefix("#").split(maxsplit=1) or [""]
     if not (number.isascii() and number.isdecimal() and len(number) < 10):
         raise RefusalError("Give the memory's number, as /admin memory search shows it.")
     for mind in minds_in(db, call, place):
@@ -120,7 +120,7 @@ def _show(db: Connection, subject: _Subject) -> Answer:
     ]
     related = (*told.later, *told.rivals, *told.earlier, *told.premises)[:_PAGE]
     others = [
-        _button(call, f"#{each.id}: {one_line(each.text, 8)}", action="show", what=str(each.id))
+        _button(call, f"#{each.id}: {one_line(each.text, 8)}", action="show", about=str(each.id))
         for each in related
     ]
     return Answer(text, buttons + others)
@@ -213,7 +213,7 @@ MEMORY = Command(
         "Search, show, edit, pin or erase what is remembered",
         (
             Option("action", "What to do (default: search)", ("search", *_ACTIONS)),
-            Option("what", "Words to search for, or a memory's number"),
+            Option("about", "Words to search for, or a memory's number"),
             CHARACTER,
             PLACE,
         ),

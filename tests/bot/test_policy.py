@@ -1,0 +1,19 @@
+import pytest
+
+from dreamkin_bot.safeguards.policy import policy
+from dreamkin_bot.settings import Settings
+
+
+@pytest.mark.parametrize(
+    ("database", "qdrant", "encrypted"),
+    [
+        (None, None, True),
+        ("postgresql://dreamkin@127.0.0.1/dreamkin", None, False),
+        (None, "http://127.0.0.1:6333", False),
+    ],
+)
+def test_encryption_is_claimed_only_when_all_that_is_stored_is_encrypted(database, qdrant, encrypted):
+    told = policy(Settings(database={"url": database}, qdrant={"url": qdrant}))
+
+    assert "your name and account id" in told
+    assert ("encrypted" in told) == encrypted
