@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -72,7 +73,7 @@ def test_what_scrolls_out_is_summarised_in_blocks_and_the_summary_is_used(dreamk
     dreamkin("chat --user Sam", *(f"remark{n}" for n in range(16)))
 
     first, second = model.prompts("summary")
-    assert "remark0" in first
+    assert re.search(r'\(\w+day \d+ \w+ \d{4}\)\nSam: "remark0"', first)
     assert "Summary number 1." in second
     assert "remark0" not in second
     assert "Summary number 2." in model.prompts()[-1]
