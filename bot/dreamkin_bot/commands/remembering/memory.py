@@ -36,8 +36,13 @@ def _memory(call: Call) -> Answer:
         "\n".join([heading, *(show_item(each, call.zone) for each in found[start:end])])
         for heading, found in sections
     )
-    shown = [each for _, found in sections for each in found[start:end] if isinstance(each, Memory)]
-    buttons = [Button(one_line(each.text, 12), "memory", {"memory": str(each.id)}) for each in shown[:23]]
+    labels = {
+        each.id: f"{mind.name}: {each.text}" if len(call.cast) > 1 else each.text
+        for mind, (_, found) in zip(call.cast, sections, strict=True)
+        for each in found[start:end]
+        if isinstance(each, Memory)
+    }
+    buttons = [Button(one_line(labels[item], 12), "memory", {"memory": str(item)}) for item in [*labels][:23]]
     turns = {"Back": page - 1} if page else {}
     if any(len(found) > end for _, found in sections):
         turns["More"] = page + 1
