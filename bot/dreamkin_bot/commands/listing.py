@@ -1,11 +1,12 @@
 """How messages and memories are shown in the answers to commands."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from dreamkin_bot.console import count
 from dreamkin_memory.beliefs import History
-from dreamkin_memory.quoting import clip, spell_date
+from dreamkin_memory.quoting import clip, spell_date, tokens
 from dreamkin_memory.records import Form, Memory, MemoryKind, Message, Outcome
 from dreamkin_memory.strength import strength, unfading
 
@@ -61,7 +62,16 @@ def show_some(items: Sequence[Message | Memory], zone: tzinfo, most: int) -> lis
 
 
 def one_line(text: str, budget: int) -> str:
-    return clip(" ".join(text.split()), budget)
+    """A long text loses its middle, and no half of a word is left on either side."""
+    whole = " ".join(text.split())
+    if tokens(whole) <= budget:
+        return whole
+    head, gap, tail = clip(whole, budget).rpartition(" […] ")
+    if whole[len(head)] != " ":
+        head = re.sub(r" \S{0,20}$", "", head)
+    if whole[-len(tail) - 1] != " ":
+        tail = re.sub(r"^\S{0,20} ", "", tail)
+    return head + gap + tail
 
 
 def _kind(memory: Memory) -> str:
