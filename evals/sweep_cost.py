@@ -3,8 +3,8 @@
     python -m evals.sweep_cost [POSTGRES_URL]
 
 Each has 200 places with a message and a reply waiting. The large one has 100,000 places, three dreamt scenes
-in each and 500,000 old outbox rows. Each time is the best of several runs. A PostgreSQL database must be
-empty, and is left full.
+in each, 500,000 old outbox rows and as many model calls today. Each time is the best of several runs. A
+PostgreSQL database must be empty, and is left full.
 """
 
 import sys
@@ -18,6 +18,8 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select, text
 
 from dreamkin_bot.config.home import Home
+from dreamkin_bot.models.spending import spent
+from dreamkin_bot.models.tally import Tally
 from dreamkin_bot.settings import Settings
 from dreamkin_bot.storage import open_store
 from dreamkin_bot.work import backlog, delivery, sleepers, sweep
@@ -61,6 +63,8 @@ def add_places(db: Connection, numbers: range) -> None:
         "grown_scenes", lambda n: {"mind_id": n // 3, "scene_id": n, "revision": 1, "day": THEN, "tick": 1}, 3
     )
     add("outbox", lambda n: {"place_id": n // 5, "notice": "Sent.", "state": "sent", "ended_at": THEN}, 5)
+    call = {"at": NOW, "purpose": "reply", "model": "any", "tokens_read": 2400, "tokens_written": 50}
+    add("calls", lambda n: call | {"person_id": n // 5, "outcome": "answered"}, 5)
 
 
 def add_work(db: Connection) -> None:
@@ -87,6 +91,9 @@ def main(url: str | None = None) -> None:
         "reading a place's backlog": (lambda db: backlog.next_to_speak(db, 1), 21),
         "reading a place's outbox": (lambda db: delivery._next_parcel(db, 1, NOW, {}), 21),
         "looking for dreams": (lambda db: sleepers.find_due(db, settings, NOW), 3),
+        "summing the day's calls": (lambda db: spent(db, TABLES["calls"].c.at >= NOW), 3),
+        "the first tally of them": (lambda db: Tally(NOW).caught_up(db, NOW), 1),
+        "each later tally": (lambda db: tally.caught_up(db, NOW).in_all(), 21),
     }
     with (
         tempfile.TemporaryDirectory() as home,
@@ -105,6 +112,7 @@ def main(url: str | None = None) -> None:
                     db.execute(text("ANALYZE"))
             with store.reading() as db:
                 assert len(sweep.to_answer(db, NOW, BURST, 256)) == len(sweep.to_send(db, NOW)) == BUSY
+                tally = Tally(NOW).caught_up(db, NOW)
                 for name, (query, runs) in queries.items():
                     print(f"{numbers.stop - 1:>7,} places: {milliseconds(db, query, runs):9.2f} ms, {name}")
 

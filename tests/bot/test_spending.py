@@ -1,15 +1,19 @@
 """Retries, the fallback model and the caps."""
 
 import asyncio
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from random import Random
 
 import pytest
 
 from dreamkin_bot.installation import Installation
 from dreamkin_bot.models.spending import Spent, spent
+from dreamkin_bot.models.tally import Outcome, Tally
 from dreamkin_memory.circles import CircleKind
 from dreamkin_memory.errors import CapReachedError, ModelError
 from dreamkin_memory.protocols import Request, Turn
+from dreamkin_memory.store.rows import add_row, change_rows
+from dreamkin_memory.store.tables.spending import calls
 from tests.support.model_server import completion
 from tests.support.world import World
 
@@ -71,6 +75,7 @@ async def test_every_call_is_recorded_with_its_purpose_tokens_and_price(opened, 
     assert await installation.store.read(spent) == [Spent("reply", 1, 1100, pytest.approx(0.003))]
 
 
+@pytest.mark.both_databases
 async def test_calls_at_the_same_moment_cannot_pass_a_cap_together(opened, model):
     installation = opened(spending__daily_tokens=350)
     model.reply = costing(50, 50)
@@ -101,3 +106,39 @@ async def test_each_person_and_server_has_a_cap_of_its_own_until_midnight(opened
     tomorrow = installation.clock() + timedelta(days=1)
     installation.clock = lambda: tomorrow
     assert await allowed(places[0])
+
+
+@pytest.mark.both_databases
+async def test_a_cap_counts_what_another_process_spends_meanwhile(opened, model):
+    ours, theirs = opened(spending__daily_tokens=350), opened()
+    model.reply = costing(50, 50)
+
+    for installation in (ours, theirs, theirs):
+        await installation.model.complete(request())
+
+    with pytest.raises(CapReachedError, match=r"spending\.daily_tokens\."):
+        await ours.model.complete(request())
+    await theirs.close()
+
+
+@pytest.mark.both_databases
+def test_a_running_tally_agrees_with_a_sum_of_the_whole_day(opened):
+    random, now, tally, under_way = Random(1), datetime(2026, 3, 1, tzinfo=UTC), None, []
+    with opened().store.writing() as db:
+        servers = [None, *(World(db).group().circle.id for _ in range(2))]
+        for _ in range(300):
+            now += timedelta(minutes=random.randrange(30))
+            midnight, cost = now.replace(hour=0, minute=0), random.randrange(1, 100)
+            if under_way and random.random() < 0.45:
+                outcome, read = random.choice([(Outcome.ANSWERED, cost), (Outcome.FAILED, 0)])
+                call = {"id": under_way.pop(random.randrange(len(under_way)))}
+                change_rows(db, calls, call, outcome=outcome, tokens_read=read, tokens_written=0)
+            else:
+                asked = {"at": now, "purpose": "reply", "model": "any", "outcome": Outcome.UNDER_WAY}
+                share = {"server_id": random.choice(servers), "tokens_read": cost, "tokens_written": 50}
+                under_way.append(add_row(db, calls, **asked, **share))
+            if random.random() < 0.5:
+                tally, today = (tally or Tally(midnight)).caught_up(db, midnight), calls.c.at >= midnight
+                assert tally.in_all() == sum(each.tokens for each in spent(db, today))
+                one_server = spent(db, today, calls.c.server_id == servers[1])
+                assert tally.of(servers[1]) == sum(each.tokens for each in one_server)

@@ -1,12 +1,13 @@
 """Records every model call, and holds each day's calls within the caps."""
 
+import threading
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
-from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from dreamkin_bot.models.tally import TOKENS, Outcome, Tally
 from dreamkin_bot.settings import ModelSettings, SpendingSettings
 from dreamkin_memory.circles import get_circle
 from dreamkin_memory.errors import CapReachedError, ModelError
@@ -15,14 +16,6 @@ from dreamkin_memory.quoting import tokens
 from dreamkin_memory.store import Store
 from dreamkin_memory.store.rows import add_row, change_rows
 from dreamkin_memory.store.tables.spending import calls
-
-_TOKENS = calls.c.tokens_read + calls.c.tokens_written
-
-
-class Outcome(StrEnum):
-    UNDER_WAY = "under way"  # counted at the most that it may cost
-    ANSWERED = "answered"
-    FAILED = "failed"
 
 
 @dataclass(frozen=True)
@@ -33,19 +26,23 @@ class Spent:
     money: float | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Meter:
     store: Store
     settings: SpendingSettings
     clock: Clock
     zone: tzinfo
+    _tally: Tally | None = field(default=None, init=False)
+    _tallying: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     async def run(
         self, request: Request, model: ModelSettings, call: Callable[[Request], Awaitable[Completion]]
     ) -> Completion:
         """The cost is reserved beforehand, so that calls at the same moment cannot pass a cap together."""
         write = self.store.write if any(vars(self.settings).values()) else self.store.write_aside
-        row = await write(self._reserve, request, model.name)
+        shared = self.settings.daily_tokens or self.settings.daily_tokens_per_server
+        tally = await self.store.read(self._keep_tally) if shared else None
+        row = await write(self._reserve, request, model.name, tally)
         try:
             completion = await call(request)
         except ModelError:
@@ -66,30 +63,33 @@ class Meter:
         await self.store.write(lambda db: add_row(db, calls, tokens_read=0, tokens_written=0, **row))
 
     def today(self) -> ColumnElement[bool]:
-        return calls.c.at >= datetime.combine(self.clock().astimezone(self.zone).date(), time(), self.zone)
+        return calls.c.at >= self._midnight()
 
-    def _reserve(self, db: Connection, request: Request, model: str) -> int:
+    def _midnight(self) -> datetime:
+        return datetime.combine(self.clock().astimezone(self.zone).date(), time(), self.zone)
+
+    def _keep_tally(self, db: Connection) -> Tally:
+        """Apart from the write: the first count may be long, and none that is kept may be rolled back."""
+        with self._tallying:
+            midnight = self._midnight()
+            self._tally = (self._tally or Tally(midnight)).caught_up(db, midnight)
+            return self._tally
+
+    def _reserve(self, db: Connection, request: Request, model: str, tally: Tally | None) -> int:
         circle = get_circle(db, request.circle) if request.circle else None
         person = request.person or (circle.person if circle else None)
         server = circle.server if circle and not circle.person else None
-        read = _estimate(request)
-        caps = {
-            "daily_tokens": (self.settings.daily_tokens, ()),
-            "daily_tokens_per_server": (
-                server and self.settings.daily_tokens_per_server,
-                (calls.c.server_id == server,),
-            ),
-            "daily_tokens_per_person": (
-                person and self.settings.daily_tokens_per_person,
-                (calls.c.person_id == person,),
-            ),
-        }
-        for name, (cap, scope) in caps.items():
-            if (
-                cap
-                and sum(each.tokens for each in spent(db, self.today(), *scope)) + read + request.max_tokens
-                > cap
-            ):
+        read, used = _estimate(request), {}
+        if tally:
+            tally = tally.caught_up(db, self._midnight())
+            used["daily_tokens"] = tally.in_all()
+            if server:
+                used["daily_tokens_per_server"] = tally.of(server)
+        if person and self.settings.daily_tokens_per_person:
+            theirs = spent(db, self.today(), calls.c.person_id == person)
+            used["daily_tokens_per_person"] = sum(each.tokens for each in theirs)
+        for name, so_far in used.items():
+            if (cap := getattr(self.settings, name)) and so_far + read + request.max_tokens > cap:
                 raise CapReachedError(
                     f"Today's tokens are used up. Wait until midnight, or raise spending.{name}."
                 )
@@ -110,10 +110,10 @@ class Meter:
 def spent(db: Connection, *conditions: ColumnElement[bool]) -> list[Spent]:
     """By purpose, the dearest first."""
     query = (
-        select(calls.c.purpose, func.count(), func.sum(_TOKENS), func.sum(calls.c.money))
+        select(calls.c.purpose, func.count(), func.sum(TOKENS), func.sum(calls.c.money))
         .where(calls.c.outcome != Outcome.FAILED, *conditions)
         .group_by(calls.c.purpose)
-        .order_by(func.sum(_TOKENS).desc())
+        .order_by(func.sum(TOKENS).desc())
     )
     return [Spent(*row) for row in db.execute(query)]
 

@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from sqlalchemy import Connection, func, select
 
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.models.spending import Outcome
+from dreamkin_bot.models.tally import Outcome
 from dreamkin_bot.platforms import TERMINAL
 from dreamkin_bot.work.failures import COUNTS
 from dreamkin_bot.work.outbox import State

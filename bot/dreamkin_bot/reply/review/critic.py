@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
 from dreamkin_bot.installation import Installation
-from dreamkin_bot.models.spending import Outcome
+from dreamkin_bot.models.tally import Outcome
 from dreamkin_bot.reply.review import Fault
 from dreamkin_memory.asking import ask_for
 from dreamkin_memory.errors import InvalidAnswerError
