@@ -1,7 +1,7 @@
 import asyncio
 import threading
 from concurrent.futures import wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 from sqlalchemy import event, select
@@ -113,6 +113,20 @@ def test_a_database_that_fills_up_half_way_fails_every_write_of_that_commit(stor
 
     assert all("disk is full" in str(each.exception()) for each in (ana, full))
     assert names(store) == []
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("behind_another", [False, True])
+def test_a_connection_that_is_cut_half_way_is_explained_to_every_write(store, behind_another):
+    def cut(db):
+        db.exec_driver_sql("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    with held_up(store) if behind_another else nullcontext() as ana:
+        ben = store.queue(meeting("Ben", cut))
+
+    assert all("Check that it is running" in str(each.exception()) for each in (ana, ben) if each)
+    store.queue(meeting("Sam")).result()
+    assert names(store) == ["Sam"]
 
 
 def test_a_scrub_that_fails_is_the_failure_of_the_erasure_alone(store, monkeypatch):

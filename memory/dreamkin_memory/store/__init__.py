@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
@@ -79,7 +79,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         with self._in_turn(), self._connect() as db:
-            _clear_requests(db)
+            _clear(db.info)
             self._backend.begin_writing(db)
             yield db
             self._recheck_if_asked(db)
@@ -146,11 +146,12 @@ class Store:
         """Write from any thread, in one commit with whatever else is waiting."""
 
         def write(db: Connection) -> Callable[[], T]:
+            requests = db.info  # taken now, since a connection that has been cut no longer gives it
             try:
-                result, erased = work(db), db.info.get(_ERASED)
+                result, erased = work(db), requests.get(_ERASED)
                 self._recheck_if_asked(db)  # here, so that a failure undoes no other write
             finally:
-                _clear_requests(db)
+                _clear(requests)
 
             def end() -> T:
                 if erased:
@@ -192,9 +193,9 @@ class Store:
             raise
 
 
-def _clear_requests(db: Connection) -> None:
-    db.info.pop(_ERASED, None)
-    db.info.pop(_RECHECK, None)
+def _clear(requests: MutableMapping[str, object]) -> None:
+    requests.pop(_ERASED, None)
+    requests.pop(_RECHECK, None)
 
 
 def _commit(db: Connection) -> None:
