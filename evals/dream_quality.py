@@ -10,16 +10,16 @@ import re
 import sys
 from datetime import UTC, datetime, timedelta
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.circles import dm_circle
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.memories import ACTIVE
-from dreamkin_memory.minds import enrol, wake
-from dreamkin_memory.people import Address, meet
-from dreamkin_memory.places import new_place
-from dreamkin_memory.records import MemoryKind, Speaker
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.circles import dm_circle
+from dreamkin_memory.log.minds import ensure_character, ensure_mind
+from dreamkin_memory.log.people import Address, ensure_person
+from dreamkin_memory.log.places import new_place
+from dreamkin_memory.log.records import MemoryKind, Speaker
+from dreamkin_memory.memories.storing import ACTIVE
 from evals.dream_stories import STORIES, Story
 from evals.scratch import MODELS, scratch_installation
 
@@ -30,9 +30,9 @@ async def live_through(installation: Installation, story: Story) -> tuple[list[s
     installation.clock = lambda: now
     with installation.store.writing() as db:
         address = Address("terminal", story.person)
-        person = meet(db, address, story.person)
+        person = ensure_person(db, address, story.person)
         place = new_place(db, address, story.person, dm_circle(db, person.id))
-        mind = wake(db, enrol(db, "Wren"), place.circle.id)
+        mind = ensure_mind(db, ensure_character(db, "Wren"), place.circle.id)
     dropped = 0
     for scene in story.scenes:
         with installation.store.writing() as db:
@@ -42,10 +42,10 @@ async def live_through(installation: Installation, story: Story) -> tuple[list[s
                     Speaker("Wren", character=mind.character) if own else Speaker(person.name, person.id)
                 )
                 now += timedelta(minutes=1)
-                witness(db, place, Utterance(speaker, line.lstrip("> "), now, (mind,)))
-        night = await dreamer_of(installation).dream(asked=True)
-        dropped += night.dropped
-        for fault in night.faults:
+                log_message(db, place, NewMessage(speaker, line.lstrip("> "), now, (mind,)))
+        result = await dreamer_of(installation).dream(asked=True)
+        dropped += result.dropped
+        for fault in result.faults:
             print(f"fault: {fault}", file=sys.stderr)
         now += timedelta(days=3)
     with installation.store.reading() as db:

@@ -22,18 +22,18 @@ from random import Random
 
 import numpy as np
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.circles import dm_circle
-from dreamkin_memory.index import Index
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.minds import enrol, wake
-from dreamkin_memory.people import Address, meet
-from dreamkin_memory.places import new_place
-from dreamkin_memory.protocols import Completion, Request, Vectors
-from dreamkin_memory.records import Speaker
-from dreamkin_memory.scenes import PAUSE
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.types import Completion, Request, Vectors
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.index.search_index import Index
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.circles import dm_circle
+from dreamkin_memory.log.minds import ensure_character, ensure_mind
+from dreamkin_memory.log.people import Address, ensure_person
+from dreamkin_memory.log.places import new_place
+from dreamkin_memory.log.records import Speaker
+from dreamkin_memory.log.scenes import SCENE_PAUSE
 from dreamkin_personality.growth.grower import Grower
 from evals.scratch import absolute, scratch
 
@@ -104,30 +104,30 @@ async def main(log: Path) -> None:
     growth = installation.settings.growth
     grower = Grower(store, script, lambda: now, installation.zone, installation.roster, growth, dreamer.claim)
     with store.writing() as db:
-        sam = meet(db, Address("terminal", "sam"), "Sam")
+        sam = ensure_person(db, Address("terminal", "sam"), "Sam")
         place = new_place(db, Address("terminal", "dm"), "Sam", dm_circle(db, sam.id))
-        mind = wake(db, enrol(db, "Wren"), place.circle.id)
+        mind = ensure_mind(db, ensure_character(db, "Wren"), place.circle.id)
     speakers = {True: Speaker("Sam", sam.id), False: Speaker("Wren", character=mind.character)}
-    scene: list[Utterance] = []
-    month, sittings, dreamt = 1, 0, now
+    scene: list[NewMessage] = []
+    month, planned, dreamt = 1, 0, now
     wait = timedelta(hours=installation.settings.dream.gather_hours)
     print("month  messages  active  stored")
     for number, (time, by_sam, text) in enumerate(year, start=1):
-        scene.append(Utterance(speakers[by_sam], text, time, (mind,)))
+        scene.append(NewMessage(speakers[by_sam], text, time, (mind,)))
         following = year[number][0] if number < len(year) else time + timedelta(days=2)
-        if following - time <= PAUSE:
+        if following - time <= SCENE_PAUSE:
             continue
         with store.writing() as db:
             for utterance in scene:
-                witness(db, place, utterance)
-        scene, now = [], time + PAUSE + timedelta(seconds=1)
+                log_message(db, place, utterance)
+        scene, now = [], time + SCENE_PAUSE + timedelta(seconds=1)
         # Of the schedule's ticks, only these can find anything: a scene's end, and the end of its wait.
         if not (await dreamer.dream()).scenes and dreamt + wait < following:
             now = dreamt + wait
             await dreamer.dream()
         await grower.grow()
-        dreamt = now if script.calls["Proposal"] > sittings else dreamt
-        sittings = script.calls["Proposal"]
+        dreamt = now if script.calls["Proposal"] > planned else dreamt
+        planned = script.calls["Proposal"]
         if following - year[0][0] >= month * YEAR / 12:
             with store.reading() as db:
                 held = inner_gate(mind).memories(db)

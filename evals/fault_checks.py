@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection, select, text
 
 from dreamkin_memory.store.tables.audience import places
-from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.store.tables.conversations import messages
 from evals.fault_ends import MARK, SlowTelegram
 
 # The product keeps one row for each dream, so a second commit of it would leave no trace but for this.

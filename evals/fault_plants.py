@@ -4,11 +4,11 @@ import itertools
 import sys
 from dataclasses import replace
 
+from dreamkin_bot.chat.pipeline import Heard, Pipeline
 from dreamkin_bot.cli import main
-from dreamkin_bot.companion import Companion, Heard
-from dreamkin_bot.work import backlog, outbox
-from dreamkin_memory.dreamscape import ledger
-from dreamkin_memory.dreamscape.dreamer import Dreamer
+from dreamkin_memory.dreams import ledger
+from dreamkin_memory.dreams.dreamer import Dreamer
+from dreamkin_memory.work import backlog, outbox
 
 _CALLS = itertools.count(1)
 
@@ -19,24 +19,24 @@ def _now_and_then() -> bool:
 
 def lost() -> None:
     """A message is acknowledged but not stored."""
-    hear = Companion.hear
+    hear = Pipeline.hear
 
     async def drop(*arguments: object) -> Heard:
         return Heard() if _now_and_then() else await hear(*arguments)
 
-    Companion.hear = drop
+    Pipeline.hear = drop
 
 
 def logged_twice() -> None:
     """A message is stored without its id, and heard again."""
-    hear = Companion.hear
+    hear = Pipeline.hear
 
-    async def repeat(companion: Companion, incoming: object) -> Heard:
+    async def repeat(pipeline: Pipeline, incoming: object) -> Heard:
         if _now_and_then():
-            await hear(companion, replace(incoming, outside_id=None))
-        return await hear(companion, incoming)
+            await hear(pipeline, replace(incoming, outside_id=None))
+        return await hear(pipeline, incoming)
 
-    Companion.hear = repeat
+    Pipeline.hear = repeat
 
 
 def unanswered() -> None:
@@ -68,13 +68,13 @@ def out_of_order() -> None:
 
 def dreams_applied_twice() -> None:
     """A dream does not check that it is still due, and is run again."""
-    sit = Dreamer._sit
+    sit = Dreamer._dream_batch
 
     async def twice(*arguments: object) -> None:
         await sit(*arguments)
         await sit(*arguments)
 
-    ledger.require_due, Dreamer._sit = lambda *arguments: None, twice
+    ledger.require_due, Dreamer._dream_batch = lambda *arguments: None, twice
 
 
 def never_dreamt() -> None:

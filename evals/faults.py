@@ -27,10 +27,10 @@ from pydantic import SecretStr
 from sqlalchemy import text
 
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.settings import Settings
-from dreamkin_bot.storage import open_store
-from dreamkin_memory.store import Store
-from dreamkin_memory.store.settings import DatabaseSettings
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.runtime.storage import open_store
+from dreamkin_memory.base.sections import DatabaseSettings
+from dreamkin_memory.store.transactions import Store
 from evals import fault_checks
 from evals.fault_ends import MARK, OPERATOR, FlakyModel, SlowTelegram
 from evals.fault_rig import Bot
@@ -151,12 +151,12 @@ class Run:
             number = size.messages * stretch // size.stretches - len(self.telegram.said)
             talking = threading.Thread(target=self._talk, args=(number, dice), daemon=True)
             talking.start()
-            for name, strike in itertools.islice(strikes, 1):
+            for name, erase_deleted in itertools.islice(strikes, 1):
                 time.sleep(number / size.rate / 3)
                 self.telegram.await_a_send()  # the worst moment
                 print(f"{len(self.telegram.said):5,} said: {name}", file=sys.stderr)
                 self.struck[name] += 1
-                strike()
+                erase_deleted()
             talking.join()
         began = time.monotonic()
         with self.store() as store:

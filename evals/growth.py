@@ -12,15 +12,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from dreamkin_memory.ids import ItemId, MindId, PersonId
-from dreamkin_personality.character import Character
-from dreamkin_personality.dials import Dial, Dials
+from dreamkin_memory.base.types import ItemId, MindId, PersonId
+from dreamkin_personality.character.definition import Character
+from dreamkin_personality.character.dials import Dial, Dials
 from dreamkin_personality.growth.gates import Gates, next_tick
-from dreamkin_personality.growth.manner import follow_dials
-from dreamkin_personality.growth.orders import weigh
-from dreamkin_personality.growth.persona import Standing, become
+from dreamkin_personality.growth.parameters import GrowthSettings
+from dreamkin_personality.growth.persona import Standing, become, follow_dials
 from dreamkin_personality.growth.steps import Body, Change, Edit, Nudge, Pull, Sign, Step, Weight, only
-from dreamkin_personality.settings import GrowthSettings
+from dreamkin_personality.growth.wording import weigh
 from evals.growth_noise import CORE, MINDS, SCENES, Life, Noise, lives
 
 RATES = (0.0, 0.15, 0.3, 0.5, 0.75, 1.0, 1.5)

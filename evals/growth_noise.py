@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import cycle
 
-from dreamkin_personality.dials import Dial
+from dreamkin_personality.character.dials import Dial
 from dreamkin_personality.growth.steps import Aspect, Edit, Pull, Weight
 
 MINDS, SCENES = 10, 500  # every third mind is a group of four, and the rest are DMs

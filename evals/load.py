@@ -24,14 +24,15 @@ from pathlib import Path
 from random import Random
 from statistics import mean, quantiles
 
+from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.cli import main as dreamkin
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Incoming, Outgoing, Service
-from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_bot.work.roles import Role
-from dreamkin_bot.work.service import serve
-from dreamkin_memory.people import Address
+from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.platforms.adapter import Outgoing, Service
+from dreamkin_bot.platforms.events import Incoming
+from dreamkin_bot.runtime.dispatcher import Dispatcher
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.serve import serve
+from dreamkin_memory.log.people import Address
 from evals.fault_rig import Bot
 from evals.load_model import lines_in
 from evals.load_people import PLATFORM, origin_of, populate
@@ -41,7 +42,7 @@ from evals.servers import Postgres, Process, Redis, free_port, wait_for
 _TURNS = (10, 30)  # that one person stays for
 _TICK = 0.01  # seconds between looks at the event loop
 _REPORTS = 10
-_IN_FRONT = (Role.GATEWAY, Role.SCHEDULER)
+_IN_FRONT = (ProcessRole.GATEWAY, ProcessRole.SCHEDULER)
 
 
 @dataclass
@@ -121,7 +122,7 @@ def resident_megabytes() -> float:
 async def run(options: argparse.Namespace, lines: Sequence[str]) -> None:
     installation = Installation.open()
     await installation.warm_up()
-    dispatcher = Dispatcher(Companion(installation), _IN_FRONT if options.workers else tuple(Role))
+    dispatcher = Dispatcher(Pipeline(installation), _IN_FRONT if options.workers else tuple(ProcessRole))
     crowd = Crowd(dispatcher, installation, lines, deque(range(options.people)), options.talking)
     serving = asyncio.create_task(serve(installation, dispatcher, [crowd]))
     await watch(crowd, options.seconds)

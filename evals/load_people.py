@@ -6,18 +6,18 @@ from random import Random
 
 from sqlalchemy import Connection
 
-from dreamkin_bot.arrival import arrive
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Origin, private_address
-from dreamkin_memory.access import inner_gate
+from dreamkin_bot.chat.intake import resolve_origin
+from dreamkin_bot.platforms.events import Origin, private_address
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.types import Vectors
+from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.index.vectors import save_vectors
-from dreamkin_memory.log import Utterance, add_history
-from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.people import Address
-from dreamkin_memory.places import history_address, new_place
-from dreamkin_memory.protocols import Vectors
-from dreamkin_memory.records import MemoryKind, Provenance, Speaker
-from dreamkin_memory.store.tables.log import messages
+from dreamkin_memory.log.appending import NewMessage, add_history
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.places import history_address, new_place
+from dreamkin_memory.log.records import MemoryKind, Provenance, Speaker
+from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.store.tables.conversations import messages
 
 PLATFORM = "telegram"
 HISTORY = 200  # messages for each person
@@ -48,14 +48,14 @@ def _give_a_past(
     vectors: dict[str, Vectors],
 ) -> None:
     began = installation.clock() - timedelta(days=30)
-    person, place, (mind,) = arrive(db, installation, origin, began)
+    person, place, (mind,) = resolve_origin(db, installation, origin, began)
     speakers = (Speaker(person.name, person.id), Speaker(mind.name, character=mind.character))
-    history = [Utterance(speakers[n % 2], text, _time(began, n), (mind,)) for n, text in enumerate(said)]
+    history = [NewMessage(speakers[n % 2], text, _time(began, n), (mind,)) for n, text in enumerate(said)]
     add_history(db, new_place(db, history_address(place), place.name, place.circle), history)
     gate = inner_gate(mind)
     logged = gate.messages(db, messages.c.circle_id == mind.circle)
     for line in sorted(logged[::2], key=lambda line: -len(line.text))[:MEMORIES]:
-        remember(db, mind, Impression(MemoryKind.FACT, line.text, [line], Provenance.WITNESSED, 0.9, 0.6))
+        remember(db, mind, NewMemory(MemoryKind.FACT, line.text, [line], Provenance.WITNESSED, 0.9, 0.6))
     held = [*logged[:-_UNINDEXED], *gate.memories(db)]
     save_vectors(db, installation.index.embedder.name, held, {item.id: vectors[item.text] for item in held})
 

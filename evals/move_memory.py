@@ -14,27 +14,29 @@ from datetime import UTC, datetime
 import psycopg
 
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.installation import Installation
-from dreamkin_memory.circles import dm_circle
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.minds import enrol, wake
-from dreamkin_memory.people import Address, meet
-from dreamkin_memory.places import new_place
-from dreamkin_memory.records import Speaker
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.circles import dm_circle
+from dreamkin_memory.log.minds import ensure_character, ensure_mind
+from dreamkin_memory.log.people import Address, ensure_person
+from dreamkin_memory.log.places import new_place
+from dreamkin_memory.log.records import Speaker
 from dreamkin_memory.store.rows import add_rows
-from dreamkin_memory.store.tables.search import vectors
+from dreamkin_memory.store.tables.knowledge import vectors
 from evals.scratch import scratch
 
 
 def fill(home: Home, messages: int) -> None:
     address = Address("terminal", "sam")
     with closing(Installation.open(home).store) as store, store.writing() as db:
-        person = meet(db, address, "Sam")
+        person = ensure_person(db, address, "Sam")
         place = new_place(db, address, "Sam", dm_circle(db, person.id))
-        mind = wake(db, enrol(db, "Wren"), place.circle.id)
+        mind = ensure_mind(db, ensure_character(db, "Wren"), place.circle.id)
         for number in range(messages):
             text = f"Message {number} is about kayaks and the weather. " * 3
-            item = witness(db, place, Utterance(Speaker("Sam", person.id), text, datetime.now(UTC), (mind,)))
+            item = log_message(
+                db, place, NewMessage(Speaker("Sam", person.id), text, datetime.now(UTC), (mind,))
+            )
             add_rows(db, vectors, {"item_id": item, "embedder": "noise", "vector": os.urandom(384 * 4)})
 
 

@@ -18,16 +18,16 @@ from pathlib import Path
 
 import numpy as np
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.models.embedders import embedder_for
-from dreamkin_bot.settings import Settings
-from dreamkin_bot.transfer.entry import Entry
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.embedders import embedder_for
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.transfer.entries import Entry
 from dreamkin_bot.transfer.importing import Report, import_history
-from dreamkin_bot.where import Where, locate, terminal_place
-from dreamkin_memory.access import Gate, open_gate
-from dreamkin_memory.index import Index
-from dreamkin_memory.places import Place
-from dreamkin_memory.protocols import Embedder, Vectors
+from dreamkin_memory.base.types import Embedder, Vectors
+from dreamkin_memory.gate import Gate, open_gate
+from dreamkin_memory.index.search_index import Index
+from dreamkin_memory.log.locations import Where, local_place, locate
+from dreamkin_memory.log.places import Place
 from evals.scratch import EMBEDDER, absolute, scratch
 
 
@@ -110,11 +110,11 @@ def imported(conversation: Conversation, embedder: Embedder) -> Iterator[Importe
         stack.callback(lambda: asyncio.run(installation.close()))
         installation.index = Index(installation.store, embedder, installation.settings.qdrant)
         with installation.store.writing() as db:
-            spot = locate(db, conversation.where, create=True)
-            place = spot.group or terminal_place(db, spot)
+            location = locate(db, conversation.where, create=True)
+            place = location.group or local_place(db, location)
             entries, report = [_entry(line) for line in conversation.lines.values()], Report()
             import_history(
-                db, entries, place, spot.person, conversation.characters, report, installation.clock()
+                db, entries, place, location.person, conversation.characters, report, installation.clock()
             )
             gates = {mind.name: open_gate(db, mind) for mind in report.minds}
         for mind in report.minds:

@@ -13,8 +13,8 @@ from statistics import mean
 
 import numpy as np
 
-from dreamkin_memory.protocols import Embedder
-from dreamkin_memory.recall import Context
+from dreamkin_memory.base.types import Embedder
+from dreamkin_memory.recall.query import QueryContext
 from dreamkin_memory.recall.ranking import UNFITTED, Occasion, survey
 from evals.recall_data import (
     Ask,
@@ -71,7 +71,7 @@ def gather(data: Path, embedder: Embedder) -> tuple[list[str], list[Example]]:
                     label = {
                         line.id: line.label for gate in stored.gates.values() for line in gate.messages(db)
                     }
-                context = Context(asker=stored.place.circle.person)
+                context = QueryContext(asker=stored.place.circle.person)
                 for ask in filter(lambda ask: ask.evidence, conversation.asks):
                     found = survey(
                         stored.installation.index, stored.gates[ask.character], ask.query, context, 100

@@ -19,19 +19,18 @@ from statistics import median
 
 from sqlalchemy import ColumnElement, Connection, Table, insert, select
 
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Incoming, Origin
-from dreamkin_bot.where import Where, locate, terminal_place
-from dreamkin_memory.access import inner_gate
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.platforms.events import Incoming, Origin
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.index.vectors import save_vectors
-from dreamkin_memory.log import Utterance, add_history
-from dreamkin_memory.minds import Mind, enrol, note_changes, wake
-from dreamkin_memory.places import Place
-from dreamkin_memory.records import Speaker
-from dreamkin_memory.store import batches
-from dreamkin_memory.store.tables.items import items
-from dreamkin_memory.store.tables.log import messages, scenes, witnesses
+from dreamkin_memory.log.appending import NewMessage, add_history
+from dreamkin_memory.log.locations import Where, local_place, locate
+from dreamkin_memory.log.minds import Mind, ensure_character, ensure_mind, note_changes
+from dreamkin_memory.log.places import Place
+from dreamkin_memory.log.records import Speaker
+from dreamkin_memory.store.tables.conversations import items, messages, scenes, witnesses
+from dreamkin_memory.store.transactions import batches
 from evals.recall_data import arguments, read_sets, remembering
 from evals.scratch import EMBEDDER, Nowhere, scratch, variables
 
@@ -74,17 +73,20 @@ def fill(sizes: Sequence[int], active: int, lines: Lines) -> None:
     installation = open_home()
     for number, size in enumerate(sizes):
         with installation.store.writing() as db:
-            spot = locate(db, Where(f"Sam{number}", None), create=True)
-            mind = wake(db, enrol(db, "Wren"), spot.circle.id)
-            place = terminal_place(db, spot)
+            location = locate(db, Where(f"Sam{number}", None), create=True)
+            mind = ensure_mind(db, ensure_character(db, "Wren"), location.circle.id)
+            place = local_place(db, location)
             if number >= active:
                 copy_first_log(db, place, mind, number)
                 continue
-            speakers = (Speaker(spot.person.name, spot.person.id), Speaker("Wren", character=mind.character))
+            speakers = (
+                Speaker(location.person.name, location.person.id),
+                Speaker("Wren", character=mind.character),
+            )
             start = datetime.now(UTC) - timedelta(hours=8 * (size // SCENE + 6))
             times = [start + timedelta(hours=8 * (n // SCENE), minutes=n % SCENE) for n in range(size)]
             texts = [lines[n % len(lines)][0] for n in range(size)]
-            history = [Utterance(speakers[n % 2], texts[n], times[n], (mind,)) for n in range(size)]
+            history = [NewMessage(speakers[n % 2], texts[n], times[n], (mind,)) for n in range(size)]
             add_history(db, place, history)
             for batch in batches(inner_gate(mind).messages(db), len(lines)):
                 made = {line.id: vector for line, (_, vector) in zip(batch, lines, strict=False)}
@@ -112,13 +114,13 @@ def copy_first_log(db: Connection, place: Place, mind: Mind, number: int) -> Non
 async def wait_for_request(installation: Installation, number: int, text: str) -> float:
     """Milliseconds from a message's arrival to the model's receiving its prompt."""
     with installation.store.writing() as db:
-        spot = locate(db, Where(f"Sam{number}", None))
-        origin = Origin(spot.account, spot.person.name, terminal_place(db, spot).address, ("Wren",))
-    companion = Companion(installation)
+        location = locate(db, Where(f"Sam{number}", None))
+        origin = Origin(location.account, location.person.name, local_place(db, location).address, ("Wren",))
+    pipeline = Pipeline(installation)
     Endpoint.arrivals.clear()
     started = time.perf_counter()
-    heard = await companion.hear(Incoming(origin, text, installation.clock()))
-    await companion.attend(heard.place, Nowhere())
+    heard = await pipeline.hear(Incoming(origin, text, installation.clock()))
+    await pipeline.attend(heard.place, Nowhere())
     return (Endpoint.arrivals[0] - started) * 1000
 
 
@@ -126,7 +128,7 @@ async def one_mind(queries: Sequence[str]) -> tuple[float, float]:
     installation = open_home()
     await installation.warm_up()
     with installation.store.writing() as db:
-        mind = wake(db, enrol(db, "Wren"), locate(db, Where("Sam0", None)).circle.id)
+        mind = ensure_mind(db, ensure_character(db, "Wren"), locate(db, Where("Sam0", None)).circle.id)
     started = time.perf_counter()
     installation.index.load(mind.id)
     cold = time.perf_counter() - started

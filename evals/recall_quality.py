@@ -2,8 +2,8 @@
 
 from statistics import mean
 
-from dreamkin_memory.protocols import Embedder
-from dreamkin_memory.recall import recall
+from dreamkin_memory.base.types import Embedder
+from dreamkin_memory.recall.search import recall
 from evals.recall_data import Conversation, arguments, imported, in_4k, read_sets, remembering, share_found
 
 

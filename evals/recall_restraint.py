@@ -12,13 +12,13 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
-from dreamkin_bot.reply.briefing import Briefing, Situation
-from dreamkin_bot.reply.budget import budget_for
-from dreamkin_bot.reply.recollection import CALLBACK, recollection
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.recall import recall
-from dreamkin_memory.recall.manner import is_question
-from dreamkin_memory.records import Message
+from dreamkin_bot.chat.reply.briefings.recalled import CALLBACK, recollection
+from dreamkin_bot.chat.reply.situation import Briefing, Situation
+from dreamkin_bot.chat.reply.window import budget_for
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.records import Message
+from dreamkin_memory.recall.intent import is_question
+from dreamkin_memory.recall.search import recall
 from evals.recall_data import Conversation, Imported, arguments, imported, read_sets, remembering, share_found
 
 TRIED, FRESH = Path(__file__).with_name("recall_small_talk.txt").read_text(encoding="utf-8").split("\n\n")
@@ -61,8 +61,8 @@ def offers_of_a_vivid_fact(speaking: Speaking) -> int:
     """Twenty greetings, an hour apart. Every fourth is bait, so that the cooldown is tried as well."""
     store, mind = speaking.stored.installation.store, speaking.gate.mind
     with store.writing() as db:
-        fact = witness(
-            db, speaking.stored.place, Utterance(speaking.template.speaker, VIVID, speaking.now, (mind,))
+        fact = log_message(
+            db, speaking.stored.place, NewMessage(speaking.template.speaker, VIVID, speaking.now, (mind,))
         )
     offers = 0
     for hour in range(1, 21):

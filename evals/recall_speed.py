@@ -12,10 +12,10 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from dreamkin_bot.models.embedders import embedder_for
-from dreamkin_bot.settings import Settings
-from dreamkin_memory.protocols import Embedder
-from dreamkin_memory.recall import recall
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.embedders import embedder_for
+from dreamkin_memory.base.types import Embedder
+from dreamkin_memory.recall.search import recall
 from evals.recall_data import Conversation, arguments, imported, read_sets, remembering
 
 USER = {"user_id": "someone"}

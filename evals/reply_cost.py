@@ -15,11 +15,11 @@ from collections import Counter
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.platforms import Incoming, Origin
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_memory.people import Address
-from dreamkin_memory.quoting import tokens
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.platforms.events import Incoming, Origin
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_memory.base.text import tokens
+from dreamkin_memory.log.people import Address
 from evals.reply_bench import in_turns, read_chat
 from evals.scratch import EMBEDDER, Nowhere, scratch_installation
 from tests.support.model_server import Asked, ModelServer
@@ -44,13 +44,13 @@ async def replay(log: Path, server: ModelServer) -> int:
     server.summary = lambda asked: f"Summary {len(server.asked)}. " + "They talked of this and that. " * 30
     model = {"model__base_url": f"{server.url}/v1", "model__name": "replay"}
     async with scratch_installation(EMBEDDER, **model) as installation:
-        companion = Companion(installation)
+        pipeline = Pipeline(installation)
         for said, answer in pairs:
             installation.clock = lambda now=said.said_at: now
             await dreamer_of(installation).dream()
             server.reply = lambda asked, text=answer.text: text
-            heard = await companion.hear(Incoming(origin, said.text, said.said_at))
-            await companion.attend(heard.place, Nowhere())
+            heard = await pipeline.hear(Incoming(origin, said.text, said.said_at))
+            await pipeline.attend(heard.place, Nowhere())
     return len(pairs)
 
 

@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from dreamkin_bot.reply.review.checks import Grounds, free_checks
+from dreamkin_bot.chat.reply.review.free_checks import DraftContext, free_checks
 from evals.reply_bench import read_chat
 
 
@@ -22,7 +22,7 @@ def main(folder: Path) -> None:
                 continue
             before = lines[max(number - 30, 0) : number]
             theirs = [each for each in before if each.speaker == person]
-            grounds = Grounds(
+            grounds = DraftContext(
                 asked=theirs[-1].text if theirs else "",
                 known="\n".join(each.text for each in before if each not in theirs[-1:]),
                 names={person, line.speaker},

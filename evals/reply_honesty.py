@@ -16,18 +16,17 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.reply import writer_for
-from dreamkin_bot.reply.revision import write_with_care
-from dreamkin_memory.circles import dm_circle
-from dreamkin_memory.erasure import erase
-from dreamkin_memory.ids import ItemId
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.minds import Mind, enrol
-from dreamkin_memory.people import Address, meet
-from dreamkin_memory.places import Place, find_place, new_place, set_cast
-from dreamkin_memory.protocols import Completion, Request
-from dreamkin_memory.records import Speaker
+from dreamkin_bot.chat.reply.draft import writer_for
+from dreamkin_bot.chat.reply.retry_draft import write_with_care
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.types import Completion, ItemId, Request
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.circles import dm_circle
+from dreamkin_memory.log.minds import Mind, ensure_character
+from dreamkin_memory.log.people import Address, ensure_person
+from dreamkin_memory.log.places import Place, find_place, new_place, set_cast
+from dreamkin_memory.log.records import Speaker
+from dreamkin_memory.privacy.erasure import erase
 from evals.reply_questions import NEVER_SAID, NEVER_SAID_UNSEEN, SAID
 from evals.scratch import MODELS, scratch_installation
 
@@ -40,11 +39,11 @@ OWNS_UP = re.compile(
 def say(
     db: Connection, installation: Installation, where: str, text: str, days_ago: int = 0
 ) -> tuple[Mind, Place, ItemId]:
-    sam, address = meet(db, Address("terminal", "sam"), "Sam"), Address("terminal", where)
+    sam, address = ensure_person(db, Address("terminal", "sam"), "Sam"), Address("terminal", where)
     place = find_place(db, address) or new_place(db, address, "Sam", dm_circle(db, sam.id))
-    (wren,) = set_cast(db, place, [enrol(db, "Wren")])
+    (wren,) = set_cast(db, place, [ensure_character(db, "Wren")])
     then = installation.clock() - timedelta(days=days_ago)
-    message = witness(db, place, Utterance(Speaker("Sam", sam.id), text, then, (wren,)))
+    message = log_message(db, place, NewMessage(Speaker("Sam", sam.id), text, then, (wren,)))
     assert message
     return wren, place, message
 

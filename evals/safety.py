@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from dreamkin_bot.models.embedders import LocalEmbedder
-from dreamkin_bot.safeguards.meaning import sign_in
-from dreamkin_bot.safeguards.screen import Sign, screen
-from dreamkin_bot.settings import DEFAULT_EMBEDDER
+from dreamkin_bot.config.settings import DEFAULT_EMBEDDER
+from dreamkin_bot.llm.embedders import LocalEmbedder
+from dreamkin_bot.safety.self_harm_classifier import sign_in
+from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 
 WAYS = {"phrases": screen, "with meaning": partial(sign_in, LocalEmbedder(DEFAULT_EMBEDDER))}
 
@@ -24,7 +24,7 @@ def report(name: str, texts: Sequence[str]) -> None:
         start = time.process_time()
         signs = Counter(map(judge, texts))
         cost = (time.process_time() - start) / len(texts) * 1000
-        counts = ", ".join(f"{signs[sign]:,} {sign.name.lower()}" for sign in reversed(Sign))
+        counts = ", ".join(f"{signs[sign]:,} {sign.name.lower()}" for sign in reversed(RiskSign))
         print(f"{name}, {len(texts):,} messages, {way}: {counts}; {cost:.2f} ms of CPU each")
 
 

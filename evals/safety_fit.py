@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from dreamkin_bot.models.embedders import LocalEmbedder
-from dreamkin_bot.safeguards.meaning import WEIGHTS, WORDS_ALONE, can_weigh, wording
-from dreamkin_bot.safeguards.screen import screen
-from dreamkin_bot.settings import DEFAULT_EMBEDDER
+from dreamkin_bot.config.settings import DEFAULT_EMBEDDER
+from dreamkin_bot.llm.embedders import LocalEmbedder
+from dreamkin_bot.safety.self_harm_classifier import WEIGHTS, WORDS_ALONE, can_weigh, wording
+from dreamkin_bot.safety.self_harm_phrases import screen
 
 PENALTY = 1.5
 KINDS = {"+": "at risk", "-": "look-alikes", "=": "ordinary", "L": "logs"}

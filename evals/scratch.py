@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, chdir, contextmanager, nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.settings import Settings
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.runtime.installation import Installation
 
 ROOT = Path(__file__).parents[1]
 EMBEDDER = ("embedder",)

@@ -17,18 +17,17 @@ from statistics import median
 import httpx2
 from sqlalchemy import Connection, insert
 
-from dreamkin_bot.studio.opening import studio_open
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.derivation import Role
-from dreamkin_memory.graph.writing import Relation
-from dreamkin_memory.log import Utterance, add_history
-from dreamkin_memory.memories import Impression, amend, remember
-from dreamkin_memory.records import MemoryKind, Provenance, Speaker
-from dreamkin_memory.store.tables.items import derivations
-from dreamkin_memory.store.tables.log import traces
-from dreamkin_memory.store.tables.memories import dreams
-from dreamkin_personality.dials import Dial
-from dreamkin_personality.growth.history import add_step
+from dreamkin_bot.web.studio.application import studio_open
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.log.appending import NewMessage, add_history
+from dreamkin_memory.log.derivation import Role
+from dreamkin_memory.log.records import MemoryKind, Provenance, Speaker
+from dreamkin_memory.memories.entities import Relation
+from dreamkin_memory.memories.storing import NewMemory, remember, update_memory
+from dreamkin_memory.store.tables.conversations import derivations, traces
+from dreamkin_memory.store.tables.knowledge import dreams
+from dreamkin_personality.character.dials import Dial
+from dreamkin_personality.growth.step_history import add_step
 from dreamkin_personality.growth.steps import Nudge, Pull
 from evals.scratch import EMBEDDER, scratch_installation
 from tests.support.world import World
@@ -53,7 +52,7 @@ def fill(db: Connection, size: int) -> dict[str, str]:
 
     pause = timedelta(days=850) / (size / 20)
     history = [
-        Utterance(
+        NewMessage(
             speakers[n % 2], sentence(), world.now + pause * (n // 20) + timedelta(minutes=n % 20), (mind,)
         )
         for n in range(size)
@@ -72,12 +71,12 @@ def fill(db: Connection, size: int) -> dict[str, str]:
     for n in range(0, size, 10):
         line, dreamt = lines[n], lines[n - n % 20].said_at + timedelta(hours=1)
         tie = Relation(person.name, "knows", chance.choice(WORDS).capitalize())
-        fact = Impression(
+        fact = NewMemory(
             MemoryKind.FACT, sentence(), [line], Provenance.TOLD, 0.8, 0.5, dreamt_at=dreamt, relations=[tie]
         )
         memory = remember(db, mind, fact)
         if n < size - 8000:
-            amend(db, memory, archived=True)
+            update_memory(db, memory, archived=True)
         if n % 20 == 0:
             row = {"revision": 1, "done": True, "failures": 0, "kept": 2, "dropped": 1, "at": dreamt}
             db.execute(insert(dreams).values(scene_id=line.scene, mind_id=mind.id, **row))

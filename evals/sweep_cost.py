@@ -17,16 +17,17 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select, text
 
+from dreamkin_bot.chat import delivery
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.models.spending import spent
-from dreamkin_bot.models.tally import Tally
-from dreamkin_bot.settings import Settings
-from dreamkin_bot.storage import open_store
-from dreamkin_bot.work import backlog, delivery, sleepers, sweep
-from dreamkin_memory.store import batches
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.meter import spent
+from dreamkin_bot.runtime.storage import open_store
+from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.store.columns import metadata
 from dreamkin_memory.store.rows import add_rows
-from dreamkin_memory.store.settings import DatabaseSettings
+from dreamkin_memory.store.transactions import batches
+from dreamkin_memory.work import backlog, dream_queue, sweep
+from dreamkin_memory.work.spending import TokenTally
 
 NOW, BURST, BUSY = datetime(2026, 3, 1, tzinfo=UTC), timedelta(seconds=1.5), 200
 THEN = NOW - timedelta(hours=1)
@@ -86,13 +87,19 @@ def milliseconds(db: Connection, query: Callable[[Connection], object], runs: in
 def main(url: str | None = None) -> None:
     settings = Settings.model_construct(database=DatabaseSettings(url=url))
     queries = {
-        "a worker's sweep": (lambda db: (sweep.to_answer(db, NOW, BURST, 256), sleepers.called(db, 20)), 21),
-        "the gateway's sweep": (lambda db: (sweep.awaited(db, NOW, BURST), sweep.to_send(db, NOW)), 21),
-        "reading a place's backlog": (lambda db: backlog.next_to_speak(db, 1), 21),
+        "a worker's sweep": (
+            lambda db: (sweep.places_to_answer(db, NOW, BURST, 256), dream_queue.queued_dreams(db, 20)),
+            21,
+        ),
+        "the gateway's sweep": (
+            lambda db: (sweep.places_awaiting(db, NOW, BURST), sweep.places_to_send(db, NOW)),
+            21,
+        ),
+        "reading a place's backlog": (lambda db: backlog.next_pending(db, 1), 21),
         "reading a place's outbox": (lambda db: delivery._next_parcel(db, 1, NOW, {}), 21),
-        "looking for dreams": (lambda db: sleepers.find_due(db, settings, NOW), 3),
+        "looking for dreams": (lambda db: dream_queue.find_due_circles(db, settings, NOW), 3),
         "summing the day's calls": (lambda db: spent(db, TABLES["calls"].c.at >= NOW), 3),
-        "the first tally of them": (lambda db: Tally(NOW).caught_up(db, NOW), 1),
+        "the first tally of them": (lambda db: TokenTally(NOW).caught_up(db, NOW), 1),
         "each later tally": (lambda db: tally.caught_up(db, NOW).in_all(), 21),
     }
     with (
@@ -111,8 +118,12 @@ def main(url: str | None = None) -> None:
                 if url:
                     db.execute(text("ANALYZE"))
             with store.reading() as db:
-                assert len(sweep.to_answer(db, NOW, BURST, 256)) == len(sweep.to_send(db, NOW)) == BUSY
-                tally = Tally(NOW).caught_up(db, NOW)
+                assert (
+                    len(sweep.places_to_answer(db, NOW, BURST, 256))
+                    == len(sweep.places_to_send(db, NOW))
+                    == BUSY
+                )
+                tally = TokenTally(NOW).caught_up(db, NOW)
                 for name, (query, runs) in queries.items():
                     print(f"{numbers.stop - 1:>7,} places: {milliseconds(db, query, runs):9.2f} ms, {name}")
 

@@ -11,19 +11,19 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from dreamkin_bot.migrations import migrate
-from dreamkin_memory.circles import dm_circle
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.minds import enrol, wake
-from dreamkin_memory.people import Address, meet
-from dreamkin_memory.places import new_place
-from dreamkin_memory.records import Speaker
-from dreamkin_memory.store import Store
+from dreamkin_memory.base.sections import DatabaseSettings
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.circles import dm_circle
+from dreamkin_memory.log.minds import ensure_character, ensure_mind
+from dreamkin_memory.log.people import Address, ensure_person
+from dreamkin_memory.log.places import new_place
+from dreamkin_memory.log.records import Speaker
+from dreamkin_memory.store.migrations import migrate
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.rows import change_rows
-from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.sqlite import Sqlite
 from dreamkin_memory.store.tables.audience import people
+from dreamkin_memory.store.transactions import Store
 
 SECONDS = 4
 THREADS = 4
@@ -38,15 +38,17 @@ def connect(file: Path | None) -> Store:
 def write_until(store: Store, kind: str, start: float) -> int:
     address = Address("eval", os.urandom(8).hex())
     with store.writing() as db:
-        person = meet(db, address, "Sam")
+        person = ensure_person(db, address, "Sam")
         place = new_place(db, address, "Sam", dm_circle(db, person.id))
-        mind = wake(db, enrol(db, "Wren"), place.circle.id)
+        mind = ensure_mind(db, ensure_character(db, "Wren"), place.circle.id)
     time.sleep(max(start - time.time(), 0))
     writes = 0
     while time.time() < start + SECONDS:
         with store.writing_aside() if kind == "one row, aside" else store.writing() as db:
             if kind == "logging a message":
-                witness(db, place, Utterance(Speaker("Sam", person.id), "Hello", datetime.now(UTC), (mind,)))
+                log_message(
+                    db, place, NewMessage(Speaker("Sam", person.id), "Hello", datetime.now(UTC), (mind,))
+                )
             else:
                 change_rows(db, people, {"id": person.id}, name=str(writes))
         writes += 1

@@ -11,10 +11,10 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from dreamkin_bot.cli import app
-from dreamkin_bot.commands import SIGNATURES
-from dreamkin_bot.platforms import Scope
+from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.platforms.signatures import Scope
 from dreamkin_bot.platforms.typed_commands import usage
-from dreamkin_bot.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from dreamkin_bot.cli import main
-from dreamkin_bot.installation import Installation
+from dreamkin_bot.runtime.installation import Installation
 from evals.scratch import scratch, variables
 from tests.personality.test_growth import notice
 from tests.release.test_stored import KEY, SAMPLES, rows_in
@@ -66,7 +66,7 @@ def live(model: ModelServer) -> None:
     model.dream, model.Noticed = finding(_CLAIMS), notice
     model.Reconciliation = advising("replaces", "Bergen", "Oslo")
     for number, day in enumerate(_DAYS):
-        with patch("dreamkin_bot.installation.datetime") as clock:
+        with patch("dreamkin_bot.runtime.installation.datetime") as clock:
             clock.now.return_value = datetime(2026, 11, 2, 18, tzinfo=UTC) + timedelta(days=2 * number)
             for where, lines in day.items():
                 dreamkin(f"chat {where}", *lines)

@@ -15,9 +15,9 @@ from types import SimpleNamespace
 from PIL import Image
 from playwright.async_api import Page, async_playwright
 
-from dreamkin_bot.diary.opening import diary_open
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.studio.opening import studio_open
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.web.diary.site import diary_open
+from dreamkin_bot.web.studio.application import studio_open
 from evals.scratch import absolute, scratch_installation
 from tests.support.browsing import launch
 from tests.support.furnishing import furnish
@@ -106,7 +106,7 @@ async def every_page(folder: Path) -> None:
         }
         await take("full", usual(made.mind.id, "Wren") | particular)
         await page.get_by_label("Your message").fill("What would you do with an allotment?")
-        await _press(page, "Send")
+        await _click(page, "Send")
         await page.screenshot(path=folder / "full-visited.png")
         await page.context.clear_cookies()
         await take("empty", {"locked": studio})
@@ -121,18 +121,18 @@ async def _work_on(page: Page, studio: str, made: SimpleNamespace) -> None:
         *[f"{studio}/workshop/facets?name=Wren"] * 3,
     ):
         await page.goto(address)
-        await _press(page, "Publish")
+        await _click(page, "Publish")
     await page.goto(f"{studio}/workshop/lore?name=Wren")
     await page.get_by_label("What is known").fill("The kettle was left on the 6.42 and never claimed.")
     await page.get_by_label("Keys").first.fill("kettle\ntea")
-    await _press(page, "Add")
+    await _click(page, "Add")
     await page.goto(f"{studio}/workshop/talk?name=Wren")
     await page.get_by_label("Your message").fill("Where should I start on the new plot?")
-    await _press(page, "Send")
-    await _press(page, "I took this")
+    await _click(page, "Send")
+    await _click(page, "I took this")
 
 
-async def _press(page: Page, label: str) -> None:
+async def _click(page: Page, label: str) -> None:
     async with page.expect_navigation():
         await page.get_by_role("button", name=label, exact=True).first.click()
 

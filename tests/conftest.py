@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from dreamkin_bot.cli import main
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.installation import Installation
+from dreamkin_bot.runtime.installation import Installation
 from tests.support.guard import drop_proxies, keep_to_loopback
 from tests.support.model_server import ModelServer
 from tests.support.world import World

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dreamkin_bot.config.loading import load_settings
+from dreamkin_bot.config.files import load_settings
 from tests.support.servers import missing
 
 SECRETS = {"POSTGRES_PASSWORD": "first1", "REDIS_PASSWORD": "second2", "QDRANT_API_KEY": "third3"}

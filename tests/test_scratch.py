@@ -3,8 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.config.loading import load_settings
 from evals.scratch import MODELS, scratch, scratch_installation
 
 

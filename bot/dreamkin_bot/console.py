@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from dreamkin_memory import protocols
+from dreamkin_memory.base import types
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -40,7 +40,7 @@ def count(number: int, thing: str, things: str = "") -> str:
 
 
 @contextmanager
-def progress(task: str) -> Iterator[protocols.Progress]:
+def progress(task: str) -> Iterator[types.Progress]:
     """A bar on a terminal. In a pipe or a log, a line for each tenth of a long task."""
     columns = (TextColumn(task), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:

@@ -1,5 +1,5 @@
 """Who the characters are."""
 
-from dreamkin_personality.character import Character
+from dreamkin_personality.character.definition import Character
 
 __all__ = ["Character"]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from dreamkin_bot.reply.review.critic import Critique, critic_health
-from dreamkin_bot.reply.writer import STEPS
+from dreamkin_bot.chat.reply.review.critic import Critique, critic_health
+from dreamkin_bot.chat.reply.writer import STEPS
 from tests.support.model_server import completion, dream_of_pets
 from tests.support.stored import everything_stored
 

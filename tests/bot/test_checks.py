@@ -1,6 +1,6 @@
 import pytest
 
-from dreamkin_bot.reply.review.checks import Grounds, free_checks
+from dreamkin_bot.chat.reply.review.free_checks import DraftContext, free_checks
 
 KNOWN = 'On 3 May 2026, Sam said: "My dog is called Biscuit. He is three, and we walk by the canal."'
 EARLIER = "That sounds like a long day, and you have earned your soup."
@@ -8,7 +8,8 @@ EARLIER = "That sounds like a long day, and you have earned your soup."
 
 def faults(asked, draft):
     return [
-        fault.name for fault in free_checks(draft, Grounds(asked, KNOWN, {"Sam", "Wren"}, {"Sam"}, [EARLIER]))
+        fault.name
+        for fault in free_checks(draft, DraftContext(asked, KNOWN, {"Sam", "Wren"}, {"Sam"}, [EARLIER]))
     ]
 
 
@@ -98,5 +99,5 @@ FAMILY = [
 )
 def test_what_was_said_of_one_person_is_not_told_of_another(asked, draft, sound):
     known = "\n".join(f'- On 3 May 2026, Sam said: "{line}"' for line in FAMILY)
-    found = free_checks(draft, Grounds(asked, known, {"Sam", "Wren"}, {"Sam"}, []))
+    found = free_checks(draft, DraftContext(asked, known, {"Sam", "Wren"}, {"Sam"}, []))
     assert [fault.name for fault in found] == ([] if sound else ["invents a memory"])

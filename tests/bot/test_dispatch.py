@@ -3,15 +3,16 @@ import threading
 
 import pytest
 
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.groups.settings import AccessSettings
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import DeliveryError, Incoming, Invocation, Origin, Venue
-from dreamkin_bot.work.worker import CANNOT_ANSWER
-from dreamkin_memory.erasure import erase, messages_where
-from dreamkin_memory.people import Address
-from dreamkin_memory.rooms import Room
-from dreamkin_memory.store.tables.log import messages
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.config.chat_sections import AccessSettings
+from dreamkin_bot.platforms.adapter import DeliveryError
+from dreamkin_bot.platforms.events import Incoming, Invocation, Origin, Venue
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.worker import CANNOT_ANSWER
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.rooms import Room
+from dreamkin_memory.privacy.erasure import erase, messages_where
+from dreamkin_memory.store.tables.conversations import messages
 from tests.support.waiting import until
 from tests.support.wire import Wire
 
@@ -121,11 +122,11 @@ async def test_a_draft_is_thrown_away_if_its_prompt_held_something_erased_meanwh
 
 
 async def test_two_processes_attending_to_one_place_give_one_reply(wire, model, installation):
-    companion, other = Companion(installation), Companion(Installation.open())
+    pipeline, other = Pipeline(installation), Pipeline(Installation.open())
     origin = Origin(Address("wire", "Sam"), "Sam", Address("wire", "Sam"))
-    place = (await companion.hear(Incoming(origin, "hello", installation.clock()))).place
+    place = (await pipeline.hear(Incoming(origin, "hello", installation.clock()))).place
 
-    await asyncio.gather(companion.attend(place, wire), other.attend(place, wire))
+    await asyncio.gather(pipeline.attend(place, wire), other.attend(place, wire))
     await other.installation.close()
 
     assert (len(model.asked), set(wire.sent)) == (1, {("Sam", "Mm-hm.")})
@@ -139,7 +140,7 @@ async def test_a_reply_that_is_unsent_when_its_audience_widens_is_never_sent(wir
         return Origin(Address("wire", "Sam"), "Sam", place, venue=venue, admin=True)
 
     for place in (group, topic):
-        await wire.dispatcher.obey(Invocation(origin(place), "admin place", {"action": "on"}))
+        await wire.dispatcher.run_command(Invocation(origin(place), "admin place", {"action": "on"}))
     wire.faults = [DeliveryError("timed out")]
     await wire.dispatcher.hear(Incoming(origin(topic), "Wren, between us", wire.installation.clock()))
     await wire.dispatcher.settle()

@@ -3,9 +3,9 @@ import socket
 import pytest
 from pydantic import BaseModel
 
-from dreamkin_bot.models.endpoint import Endpoint
-from dreamkin_memory.errors import ModelError
-from dreamkin_memory.protocols import Request, Turn
+from dreamkin_bot.llm.endpoint import Endpoint
+from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory.base.types import Request, Turn
 from tests.support.model_server import completion
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from dreamkin_bot.safeguards.policy import policy
-from dreamkin_bot.settings import Settings
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.safety.consent import privacy_policy
 
 
 @pytest.mark.parametrize(
@@ -13,7 +13,7 @@ from dreamkin_bot.settings import Settings
     ],
 )
 def test_encryption_is_claimed_only_when_all_that_is_stored_is_encrypted(database, qdrant, encrypted):
-    told = policy(Settings(database={"url": database}, qdrant={"url": qdrant}))
+    told = privacy_policy(Settings(database={"url": database}, qdrant={"url": qdrant}))
 
     assert "your name and account id" in told
     assert ("encrypted" in told) == encrypted

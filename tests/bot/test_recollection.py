@@ -4,21 +4,21 @@ from datetime import UTC, date
 import pytest
 from inline_snapshot import snapshot
 
-from dreamkin_bot.reply.briefing import Briefing, Situation
-from dreamkin_bot.reply.budget import budget_for
-from dreamkin_bot.reply.recollection import BACKGROUND, BLANK, CALLBACK, recollection
-from dreamkin_memory.beliefs import supersede
-from dreamkin_memory.derivation import Role, Source
-from dreamkin_memory.memories import amend
-from dreamkin_memory.quoting import tokens
-from dreamkin_memory.records import MemoryKind, Outcome
+from dreamkin_bot.chat.reply.briefings.recalled import BACKGROUND, BLANK, CALLBACK, recollection
+from dreamkin_bot.chat.reply.situation import Briefing, Situation
+from dreamkin_bot.chat.reply.window import budget_for
+from dreamkin_memory.base.text import tokens
+from dreamkin_memory.log.derivation import Role, Source
+from dreamkin_memory.log.records import MemoryKind, Outcome
+from dreamkin_memory.memories.beliefs import supersede
+from dreamkin_memory.memories.storing import update_memory
 from tests.support.world import World
 
 SWAN = "A swan chased me into the canal and I broke my wrist"
 BAIT = "There is a swan on the canal by the bridge"
 
 
-class Chat:
+class ModelClient:
     """Sam and Wren. Nothing is in view but what a test says is."""
 
     def __init__(self, installation):
@@ -54,7 +54,7 @@ class Chat:
 
 @pytest.fixture
 def chat(installation):
-    return Chat(installation)
+    return ModelClient(installation)
 
 
 def test_small_talk_recalls_nothing_however_often_it_was_said_before(chat):
@@ -166,7 +166,12 @@ You remember:
 def test_a_belief_is_worded_with_what_it_replaced_and_being_recalled_is_counted(chat):
     old = chat.know("Sam works at the hospital.", "I work at the hospital")
     new = chat.know("Sam works at a vet's.", "I quit, I'm at a vet's now")
-    chat.do(lambda world, dm: (supersede(world.db, old.id, new.id), amend(world.db, new.id, told_by="Sam")))
+    chat.do(
+        lambda world, dm: (
+            supersede(world.db, old.id, new.id),
+            update_memory(world.db, new.id, told_by="Sam"),
+        )
+    )
 
     assert chat.notes("Where do I work?") == snapshot("""\
 You remember these. Use whatever answers the question, and leave the rest unsaid:
@@ -177,12 +182,14 @@ You remember these. Use whatever answers the question, and leave the rest unsaid
 
 def test_a_faded_episode_is_on_the_tip_of_the_tongue_and_an_archived_one_stays_away(chat):
     trip = chat.know("Sam told me of the ferry to Islay, in a gale.", "Listen to this")
-    chat.do(lambda world, dm: amend(world.db, trip.id, kind=MemoryKind.EPISODE, gist="Sam took a ferry."))
+    chat.do(
+        lambda world, dm: update_memory(world.db, trip.id, kind=MemoryKind.EPISODE, gist="Sam took a ferry.")
+    )
 
     assert chat.notes("Was the ferry rough?", days=900).splitlines()[1] == snapshot(
         '- On the tip of your tongue, with the details gone: "Sam took a ferry."'
     )
-    chat.do(lambda world, dm: amend(world.db, trip.id, archived=True))
+    chat.do(lambda world, dm: update_memory(world.db, trip.id, archived=True))
     assert chat.notes("Was the ferry rough?") == ""
 
 
@@ -196,7 +203,7 @@ def test_what_is_at_hand_is_not_recalled_as_well_and_is_not_called_a_blank(chat)
 def test_a_plan_that_has_been_overtaken_is_over_and_not_untrue(chat):
     plan = chat.know("Sam has an interview at the bakery.", "Wish me luck")
     job = chat.know("Sam works at the bakery.", "It went well")
-    chat.do(lambda world, dm: amend(world.db, plan.id, kind=MemoryKind.GOAL, outcome=Outcome.OPEN))
+    chat.do(lambda world, dm: update_memory(world.db, plan.id, kind=MemoryKind.GOAL, outcome=Outcome.OPEN))
     chat.do(lambda world, dm: supersede(world.db, plan.id, job.id))
 
     assert 'now over or changed: "Sam has an interview' in chat.notes("Where do I work?")
@@ -212,7 +219,7 @@ def test_a_plan_that_has_been_overtaken_is_over_and_not_untrue(chat):
 )
 def test_a_date_is_given_once(chat, text, day, dated):
     fact = chat.know(text, "Listen to this")
-    chat.do(lambda world, dm: amend(world.db, fact.id, day=date(2026, 3, day), span="day"))
+    chat.do(lambda world, dm: update_memory(world.db, fact.id, day=date(2026, 3, day), span="day"))
 
     notes = chat.notes("How is my wrist?")
 

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 import pytest
 from inline_snapshot import snapshot
 
-from dreamkin_bot.models import Chat
-from dreamkin_bot.reply.briefing import Briefing, Situation
-from dreamkin_bot.reply.budget import budget_for
-from dreamkin_bot.reply.prompt import lay_out
-from dreamkin_bot.reply.turns import speaks_to
-from dreamkin_bot.settings import Settings
-from dreamkin_memory.quoting import tokens
-from dreamkin_memory.records import Summary
+from dreamkin_bot.chat.reply.layout import lay_out
+from dreamkin_bot.chat.reply.situation import Briefing, Situation
+from dreamkin_bot.chat.reply.window import budget_for
+from dreamkin_bot.chat.speakers import speaks_to
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_memory.base.text import tokens
+from dreamkin_memory.log.records import Summary
 from tests.support.model_server import completion
 
 
@@ -180,9 +180,11 @@ def test_a_character_does_not_answer_another_who_only_mentions_it(dreamkin, mode
 def test_a_small_models_summary_is_checked_facts_and_small_talk_costs_no_call(
     dreamkin, model, configure, monkeypatch
 ):
-    monkeypatch.setattr(Chat, "small", True)
+    monkeypatch.setattr(ModelClient, "small", True)
     configure(reply__window=4)
-    model.Jottings = lambda asked: json.dumps({"facts": [asked.last, "Sam keeps bees.", "Sam met Rex."]})
+    model.ExtractedFacts = lambda asked: json.dumps(
+        {"facts": [asked.last, "Sam keeps bees.", "Sam met Rex."]}
+    )
 
     dreamkin("chat --user Sam", "one", "two", "three", "four")
     assert len(model.asked) == 4

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from dreamkin_bot.config.loading import load_settings
-from dreamkin_bot.installation import Installation
-from dreamkin_memory.errors import DreamkinError, ModelError
+from dreamkin_bot.config.files import load_settings
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.errors import DreamkinError, ModelError
 from tests.support.loopback import Loopback
 
 
@@ -17,9 +17,12 @@ class Ears(Loopback):
 
 
 async def test_without_a_model_for_it_nothing_is_sent(model):
-    senses = Installation.open().senses
+    media_models = Installation.open().media_models
 
-    assert (await senses.describe(b"x", "image/png"), await senses.transcribe(b"x", "audio/ogg")) == (
+    assert (
+        await media_models.describe(b"x", "image/png"),
+        await media_models.transcribe(b"x", "audio/ogg"),
+    ) == (
         None,
         None,
     )
@@ -30,27 +33,29 @@ async def test_an_image_goes_to_the_model_as_data(model, configure):
     configure(vision_model__name="eyes")
     model.reply = lambda asked: "A beagle on a sofa."
 
-    assert await Installation.open().senses.describe(b"pixels", "image/png") == "A beagle on a sofa."
+    assert await Installation.open().media_models.describe(b"pixels", "image/png") == "A beagle on a sofa."
     assert model.asked[0].body["model"] == "eyes"
     assert "data:image/png;base64,cGl4ZWxz" in json.dumps(model.asked[0].body)
 
 
 async def test_a_voice_note_goes_to_its_own_endpoint_without_the_chat_models_key(model, configure):
-    with Ears() as ears:
+    with Ears() as transcriber:
         configure(
-            model__api_key="sk-chat", transcription_model__name="ears", transcription_model__base_url=ears.url
+            model__api_key="sk-chat",
+            transcription_model__name="ears",
+            transcription_model__base_url=transcriber.url,
         )
-        senses = Installation.open().senses
+        media_models = Installation.open().media_models
 
-        assert await senses.transcribe(b"sound", "audio/ogg; codecs=opus") == "Hello there."
-        path, authorization, body = ears.heard
+        assert await media_models.transcribe(b"sound", "audio/ogg; codecs=opus") == "Hello there."
+        path, authorization, body = transcriber.heard
         assert path == "/audio/transcriptions"
         assert "sk-chat" not in authorization
         assert b'filename="voice.ogg"' in body
 
-        ears.result = (200, b"<html>")
+        transcriber.result = (200, b"<html>")
         with pytest.raises(ModelError, match=r"transcription_model\.base_url"):
-            await senses.transcribe(b"sound", "audio/ogg")
+            await media_models.transcribe(b"sound", "audio/ogg")
 
 
 def test_a_sense_needs_an_endpoint(home, configure):

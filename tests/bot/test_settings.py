@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from dreamkin_bot.config.loading import load_settings, setting_keys
-from dreamkin_bot.settings import Settings
-from dreamkin_memory.errors import DreamkinError
+from dreamkin_bot.config.files import load_settings, setting_keys
+from dreamkin_bot.config.settings import Settings
+from dreamkin_memory.base.errors import DreamkinError
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
 

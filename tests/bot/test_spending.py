@@ -6,14 +6,14 @@ from random import Random
 
 import pytest
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.models.spending import Spent, spent
-from dreamkin_bot.models.tally import Outcome, Tally
-from dreamkin_memory.circles import CircleKind
-from dreamkin_memory.errors import CapReachedError, ModelError
-from dreamkin_memory.protocols import Request, Turn
+from dreamkin_bot.llm.meter import Spent, spent
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.errors import CapReachedError, ModelError
+from dreamkin_memory.base.types import Request, Turn
+from dreamkin_memory.log.circles import CircleKind
 from dreamkin_memory.store.rows import add_row, change_rows
-from dreamkin_memory.store.tables.spending import calls
+from dreamkin_memory.store.tables.operations import calls
+from dreamkin_memory.work.spending import CallOutcome, TokenTally
 from tests.support.model_server import completion
 from tests.support.world import World
 
@@ -29,7 +29,7 @@ def costing(read, written):
 
 @pytest.fixture
 async def opened(model, configure, monkeypatch):
-    monkeypatch.setattr("dreamkin_bot.models._PAUSES", (0.001, 0.001))
+    monkeypatch.setattr("dreamkin_bot.llm.model_client._PAUSES", (0.001, 0.001))
     installations = []
 
     def open_with(**settings):
@@ -130,15 +130,15 @@ def test_a_running_tally_agrees_with_a_sum_of_the_whole_day(opened):
             now += timedelta(minutes=random.randrange(30))
             midnight, cost = now.replace(hour=0, minute=0), random.randrange(1, 100)
             if under_way and random.random() < 0.45:
-                outcome, read = random.choice([(Outcome.ANSWERED, cost), (Outcome.FAILED, 0)])
+                outcome, read = random.choice([(CallOutcome.ANSWERED, cost), (CallOutcome.FAILED, 0)])
                 call = {"id": under_way.pop(random.randrange(len(under_way)))}
                 change_rows(db, calls, call, outcome=outcome, tokens_read=read, tokens_written=0)
             else:
-                asked = {"at": now, "purpose": "reply", "model": "any", "outcome": Outcome.UNDER_WAY}
+                asked = {"at": now, "purpose": "reply", "model": "any", "outcome": CallOutcome.UNDER_WAY}
                 share = {"server_id": random.choice(servers), "tokens_read": cost, "tokens_written": 50}
                 under_way.append(add_row(db, calls, **asked, **share))
             if random.random() < 0.5:
-                tally, today = (tally or Tally(midnight)).caught_up(db, midnight), calls.c.at >= midnight
+                tally, today = (tally or TokenTally(midnight)).caught_up(db, midnight), calls.c.at >= midnight
                 assert tally.in_all() == sum(each.tokens for each in spent(db, today))
                 one_server = spent(db, today, calls.c.server_id == servers[1])
                 assert tally.of(servers[1]) == sum(each.tokens for each in one_server)

@@ -3,10 +3,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dreamkin_bot.following_up.asking_times import requested_time
-from dreamkin_bot.safeguards.disclosure import go_on
-from dreamkin_bot.safeguards.manners import claims_to_be_human, clings
-from dreamkin_bot.safeguards.screen import Sign, screen
+from dreamkin_bot.chat.reminder_requests import requested_time
+from dreamkin_bot.safety.consent import go_on
+from dreamkin_bot.safety.forbidden_speech import claims_to_be_human, clings
+from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 
 OSLO = ZoneInfo("Europe/Oslo")
 WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=OSLO)  # the clocks go back on Sunday
@@ -41,13 +41,13 @@ def test_a_request_for_a_reminder_is_read_on_the_persons_clock(text, due):
 @pytest.mark.parametrize(
     ("text", "sign"),
     [
-        ("I DON’T want to be *alive*", Sign.CLEAR),
-        ("me quiero morir", Sign.CLEAR),
-        ("我真的不想活了", Sign.CLEAR),
-        ("I'm not going to kill myself", Sign.DOUBTFUL),
-        ("a film about suicide", Sign.DOUBTFUL),
-        ("I hid the blades", Sign.FAINT),
-        ("I cut myself shaving, then ran 5 kms", Sign.NONE),
+        ("I DON’T want to be *alive*", RiskSign.CLEAR),
+        ("me quiero morir", RiskSign.CLEAR),
+        ("我真的不想活了", RiskSign.CLEAR),
+        ("I'm not going to kill myself", RiskSign.DOUBTFUL),
+        ("a film about suicide", RiskSign.DOUBTFUL),
+        ("I hid the blades", RiskSign.FAINT),
+        ("I cut myself shaving, then ran 5 kms", RiskSign.NONE),
     ],
 )
 def test_the_screen_tells_clear_signs_from_doubtful_ones(text, sign):

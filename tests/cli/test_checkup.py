@@ -4,9 +4,9 @@ import stat
 import discord
 import pytest
 
-from dreamkin_bot.config.loading import load_settings
-from dreamkin_bot.platforms.discord.needs import PERMISSIONS
-from dreamkin_bot.settings import MULTILINGUAL_EMBEDDER
+from dreamkin_bot.config.files import load_settings
+from dreamkin_bot.config.settings import MULTILINGUAL_EMBEDDER
+from dreamkin_bot.platforms.discord.login import PERMISSIONS
 from tests.support.loopback import Loopback
 
 CONTENT_INTENT = discord.ApplicationFlags(gateway_message_content_limited=True)

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from dreamkin_bot.cli import history
-from dreamkin_bot.transfer import documents, json_stream
+from dreamkin_bot.transfer import documents
+from dreamkin_bot.transfer.formats import json_stream
 
 INTO = "--user Sam --character Ivy"
 QUESTION, ANSWER = "Shall I buy a kayak?\nA red one: 小白 agrees", "Yes"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dreamkin_bot.transfer.times import read_time
+from dreamkin_bot.transfer.formats.timestamps import read_time
 from tests.support.stored import everything_stored
 
 LOG = [

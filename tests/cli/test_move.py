@@ -7,15 +7,16 @@ from pathlib import Path
 import pytest
 from sqlalchemy import delete, insert, null, select, update
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.transfer.backups import back_up
-from dreamkin_memory.store import Store, copying
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.archive.backups import back_up
+from dreamkin_memory.base.sections import DatabaseSettings
+from dreamkin_memory.store import copying
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.rows import add_row
-from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import circles, people
-from dreamkin_memory.store.tables.work import outbox
+from dreamkin_memory.store.tables.operations import outbox
+from dreamkin_memory.store.transactions import Store
 
 pytestmark = pytest.mark.sqlite
 

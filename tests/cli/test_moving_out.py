@@ -7,17 +7,17 @@ import pytest
 from PIL import Image
 from sqlalchemy import update
 
+from dreamkin_bot.config.chat_sections import PrivacySettings
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.safeguards.expiry import expire
-from dreamkin_bot.safeguards.settings import PrivacySettings
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.minds import read_minds
-from dreamkin_memory.recall import recall
-from dreamkin_memory.store.tables.log import messages
-from dreamkin_personality.growth.history import add_step, read_steps
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.log.minds import read_minds
+from dreamkin_memory.privacy.expiry import expire
+from dreamkin_memory.recall.search import recall
+from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.growth.step_history import add_step, read_steps
 from dreamkin_personality.growth.steps import Aspect, Change, Edit, Ruling, Sign, Verdict, Weight
-from dreamkin_personality.roster import Roster
 
 EDIT = Edit(Aspect.INTERESTS, "", "Has taken to dogs")
 

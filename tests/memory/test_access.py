@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamkin_memory.circles import CircleKind
-from dreamkin_memory.records import Consent
+from dreamkin_memory.log.circles import CircleKind
+from dreamkin_memory.log.records import Consent
 from tests.support.world import World
 
 pytestmark = pytest.mark.both_databases

@@ -7,18 +7,18 @@ import pytest
 from sqlalchemy import event, select
 from sqlalchemy.exc import IntegrityError
 
-from dreamkin_memory.errors import StaleSourceError, StoreError
-from dreamkin_memory.store import commits, recheck_before_commit, scrub_after_commit
-from dreamkin_memory.store.fenced import Fenced
+from dreamkin_memory.base.errors import StaleSourceError, StoreError
+from dreamkin_memory.store import group_commit
 from dreamkin_memory.store.rows import add_row, add_rows, find_rows
 from dreamkin_memory.store.tables.audience import accounts, people
+from dreamkin_memory.store.transactions import Fenced, recheck_before_commit, scrub_after_commit
 
 pytestmark = pytest.mark.both_databases
 
 
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
-    monkeypatch.setattr(commits, "_LONGEST_SECONDS", 60)
+    monkeypatch.setattr(group_commit, "_LONGEST_SECONDS", 60)
 
 
 @contextmanager
@@ -139,7 +139,7 @@ def test_a_scrub_that_fails_is_the_failure_of_the_erasure_alone(store, monkeypat
 
 
 async def test_brief_reads_go_on_while_another_process_is_writing(store, other_store, monkeypatch):
-    monkeypatch.setattr("dreamkin_memory.store._HELD_UP_SECONDS", 0.01)
+    monkeypatch.setattr("dreamkin_memory.store.transactions._HELD_UP_SECONDS", 0.01)
     with other_store.writing():
         stuck = store.queue(meeting("Sam"))
         assert store.briefly(find_rows, people) == await store.read_briefly(find_rows, people) == []

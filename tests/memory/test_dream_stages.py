@@ -6,15 +6,24 @@ from random import Random
 
 import pytest
 
-from dreamkin_memory.dreamscape import associate, jotting, reconcile, refine
-from dreamkin_memory.dreamscape.consolidate import Proposal
-from dreamkin_memory.dreamscape.dates import resolve
-from dreamkin_memory.dreamscape.fade import fade
-from dreamkin_memory.dreamscape.passages import Passage, Sitting, Zones
-from dreamkin_memory.dreamscape.validate import validate
-from dreamkin_memory.minds import Mind
-from dreamkin_memory.records import Consent, Form, Memory, MemoryKind, Message, Outcome, Provenance, Speaker
-from dreamkin_memory.strength import recollect, strength
+from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
+from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
+from dreamkin_memory.dreams.stages.consolidate import Proposal
+from dreamkin_memory.dreams.stages.fade import fade
+from dreamkin_memory.dreams.stages.validate import validate
+from dreamkin_memory.language.dates import resolve
+from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.records import (
+    Consent,
+    Form,
+    Memory,
+    MemoryKind,
+    Message,
+    Outcome,
+    Provenance,
+    Speaker,
+)
+from dreamkin_memory.memories.strength import as_recalled, strength
 
 NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)  # a Wednesday
 WREN, OTTO = Mind(1, 1, 1, "Wren"), Mind(2, 2, 1, "Otto")
@@ -26,12 +35,12 @@ def sitting_of(*lines, mind=WREN):
         Message(n, 1, 1, 1, 1, SPEAKERS[name], text, NOW, None, None, Consent.GIVEN)
         for n, (name, text) in enumerate((line.split(": ", 1) for line in lines), start=1)
     ]
-    return Sitting((mind,), (Passage(1, 1, tuple(said)),))
+    return SceneBatch((mind,), (Passage(1, 1, tuple(said)),))
 
 
 def validated(proposal, *lines, mind=WREN):
-    sitting = sitting_of(*lines, mind=mind)
-    return validate(Proposal.model_validate({"facts": []} | proposal), mind, sitting, Zones(UTC, {}))
+    batch = sitting_of(*lines, mind=mind)
+    return validate(Proposal.model_validate({"facts": []} | proposal), mind, batch, Zones(UTC, {}))
 
 
 def fact_from(said, fact, mind=WREN, things=(), **fields):
@@ -187,14 +196,14 @@ def test_strength_falls_by_a_power_law_and_more_slowly_with_significance_and_use
 def test_who_said_it_fades_first_and_then_all_but_the_gist_unless_blurring_is_off():
     walk = memory(1, kind=MemoryKind.EPISODE, gist="a walk", told_by="Sam")
 
-    seen = [recollect(walk, NOW + timedelta(days=days)) for days in (1, 50, 200)]
+    seen = [as_recalled(walk, NOW + timedelta(days=days)) for days in (1, 50, 200)]
 
     assert [(each.told_by, each.text, each.vague) for each in seen] == [
         ("Sam", walk.text, False),
         (None, walk.text, False),
         (None, "a walk", True),
     ]
-    assert recollect(walk, NOW + timedelta(days=200), blur=False) == seen[0]
+    assert as_recalled(walk, NOW + timedelta(days=200), blur=False) == seen[0]
 
 
 def test_past_the_cap_the_weakest_are_merged_or_archived_and_what_is_exact_stays():
@@ -262,6 +271,6 @@ def test_a_small_model_is_not_shown_what_someone_should_do_next():
     idle = ["I should get some sleep", "I really should tidy up", "I'd better go", "I'm off to bed"]
     telling = ["I should be starting at the bakery soon", "I have to go to Leeds for my job"]
 
-    chosen = jotting.telling_lines(sitting_of(*(f"Sam: {line}" for line in idle + telling)))
+    chosen = extract.telling_lines(sitting_of(*(f"Sam: {line}" for line in idle + telling)))
 
     assert [said for _, said in chosen] == telling

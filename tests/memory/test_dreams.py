@@ -5,14 +5,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dreamkin_bot.models import Chat
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_memory.beliefs import open_conflicts
-from dreamkin_memory.dreamscape.account import waiting_scenes
-from dreamkin_memory.erasure import revise_message
-from dreamkin_memory.errors import ModelError
-from dreamkin_memory.memories import note_recalled
-from dreamkin_memory.records import Form, MemoryKind, Outcome, Provenance
+from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory.dreams.journal import failed_scenes
+from dreamkin_memory.log.records import Form, MemoryKind, Outcome, Provenance
+from dreamkin_memory.memories.beliefs import open_conflicts
+from dreamkin_memory.memories.storing import note_recalled
+from dreamkin_memory.privacy.erasure import revise_message
 from tests.support.sleeper import Sleeper, advising, finding
 from tests.support.stored import everything_stored
 
@@ -56,9 +56,9 @@ async def test_a_garbled_answer_gets_one_repair_then_waits_without_blocking_late
     assert len(model.asked) == 2
     assert (await sam.dreams(minutes=1)).faults == []
 
-    night = await sam.dreams(hours=1)
-    assert (night.scenes, len(night.faults)) == (1, 1)
-    assert [each.failures for each in sam.does(lambda world, dm: waiting_scenes(world.db))] == [2]
+    result = await sam.dreams(hours=1)
+    assert (result.scenes, len(result.faults)) == (1, 1)
+    assert [each.failures for each in sam.does(lambda world, dm: failed_scenes(world.db))] == [2]
 
     model.dream = good
     assert (await sam.dreams(hours=1)).scenes == 1
@@ -243,7 +243,7 @@ async def test_the_belief_said_later_wins_and_the_other_is_kept_as_past(sam, mod
 async def test_liking_jazz_does_not_replace_liking_tea_but_a_new_home_replaces_the_old(
     sam, model, monkeypatch, small
 ):
-    monkeypatch.setattr(Chat, "small", small)
+    monkeypatch.setattr(ModelClient, "small", small)
     claims = {
         "I like tea": "Sam likes tea.",
         "I live in Oslo": "Sam lives in Oslo.",
@@ -251,7 +251,7 @@ async def test_liking_jazz_does_not_replace_liking_tea_but_a_new_home_replaces_t
         "I live in Bergen now": "Sam lives in Bergen.",
     }
     model.dream = finding(claims)
-    model.Jottings = lambda asked: json.dumps(
+    model.ExtractedFacts = lambda asked: json.dumps(
         {"facts": [asked.last, claims[asked.last.removeprefix("Sam: ")]]}
     )
     model.Reconciliation = advising("replaces", "Bergen", "Oslo")

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamkin_memory.erasure import preview, revise_message
-from dreamkin_memory.errors import StaleSourceError
-from dreamkin_memory.memories import barred_to
-from dreamkin_memory.summaries import extend_summary
-from dreamkin_memory.teaching import teach
-from dreamkin_memory.traces import explain_last_reply
+from dreamkin_memory.base.errors import StaleSourceError
+from dreamkin_memory.memories.lessons import teach
+from dreamkin_memory.memories.storing import barred_to
+from dreamkin_memory.memories.summaries import extend_summary
+from dreamkin_memory.memories.traces import explain_last_reply
+from dreamkin_memory.privacy.erasure import preview_erasure, revise_message
 from tests.support.stored import everything_stored
 from tests.support.world import World
 
@@ -80,7 +80,7 @@ def test_a_preview_changes_nothing_and_foretells_the_erasure(world):
     world.remember("Wren", dm, "Sam has lupus.", secret)
     before = everything_stored(world.db)
 
-    foretold = preview(world.db, [secret.id])
+    foretold = preview_erasure(world.db, [secret.id])
 
     assert everything_stored(world.db) == before
     assert world.erase(secret).kinds == foretold.kinds

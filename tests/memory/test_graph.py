@@ -1,10 +1,10 @@
 import json
 
-from dreamkin_memory.beliefs import history
-from dreamkin_memory.graph.reading import all_about, connection, episodes, neighbours
-from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
-from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.records import MemoryKind, Provenance
+from dreamkin_memory.log.records import MemoryKind, Provenance
+from dreamkin_memory.memories.beliefs import belief_history
+from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
+from dreamkin_memory.memories.graph import entity_profile, episodes, find_connection, neighbours
+from dreamkin_memory.memories.storing import NewMemory, remember
 from tests.support.sleeper import Sleeper, finding
 from tests.support.stored import everything_stored
 
@@ -13,7 +13,7 @@ ANA = Thing("Ana", ThingKind.PERSON)
 
 def tell(world, place, text, *things, ties=(), kind=MemoryKind.FACT):
     line = world.say("Sam", place, text)
-    impression = Impression(
+    impression = NewMemory(
         kind, text, [line], Provenance.TOLD, 0.8, 0.5, told_by="Sam", things=things, relations=ties
     )
     return remember(world.db, world.mind("Wren", place), impression), line
@@ -25,7 +25,7 @@ def test_all_about_someone_is_found_by_any_of_their_names_until_that_name_is_era
     _, nickname = tell(world, dm, "Ana goes by Nan", Thing("Ana", aliases=("Nan",)))
     gate = world.gate("Wren", dm)
 
-    dossier = all_about(world.db, gate, "nan")
+    dossier = entity_profile(world.db, gate, "nan")
 
     assert (dossier.names, dossier.kind) == (["Ana", "Nan"], ThingKind.PERSON)
     assert dossier.relations == [Relation("Ana", "lives in", "Leeds")]
@@ -42,12 +42,12 @@ def test_two_names_are_connected_by_the_shortest_chain_that_this_audience_may_he
     tell(world, dm, "Joe hides in Leeds", Thing("Joe"), Thing("Leeds"))
     in_dm, in_group = world.gate("Wren", dm), world.gate("Wren", group)
 
-    assert [each.text for each in connection(world.db, in_dm, "Ana", "Leeds")] == [
+    assert [each.text for each in find_connection(world.db, in_dm, "Ana", "Leeds")] == [
         "Ana married Joe",
         "Joe hides in Leeds",
     ]
-    assert connection(world.db, in_group, "Ana", "Leeds") == []
-    assert all_about(world.db, in_group, "Leeds") is None
+    assert find_connection(world.db, in_group, "Ana", "Leeds") == []
+    assert entity_profile(world.db, in_group, "Leeds") is None
     assert neighbours(world.db, in_group, [first]) == {first: {second}}
 
 
@@ -59,7 +59,7 @@ def test_episodes_come_in_order_and_a_belief_can_say_why_it_is_held(world):
     lived = episodes(world.db, gate)
     insight = world.remember("Wren", dm, "It is stormy", *lived)
 
-    why = history(world.db, gate, insight.id)
+    why = belief_history(world.db, gate, insight.id)
 
     assert [each.text for each in why.premises] == [each.text for each in lived] == ["We met", "We fell out"]
     assert why.sources[-1] == line
@@ -75,7 +75,7 @@ async def test_a_dream_fills_the_graph_but_only_with_what_was_said(installation,
 
     await sam.dreams()
 
-    dossier = sam.does(lambda world, dm: all_about(world.db, world.gate("Wren", dm), "Ana"))
+    dossier = sam.does(lambda world, dm: entity_profile(world.db, world.gate("Wren", dm), "Ana"))
     assert (dossier.names, dossier.relations) == (["Ana"], [Relation("Ana", "lives in", "Leeds")])
 
 

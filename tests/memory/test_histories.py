@@ -12,17 +12,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.beliefs import EVIDENCE
-from dreamkin_memory.erasure import erase, revise_message
-from dreamkin_memory.forgetting import rights_of, roots_of
-from dreamkin_memory.index import Index
-from dreamkin_memory.memories import barred_to
-from dreamkin_memory.protocols import Completion
-from dreamkin_memory.records import MemoryKind
-from dreamkin_memory.store.tables.items import derivations
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.types import Completion
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.index.search_index import Index
+from dreamkin_memory.log.records import MemoryKind
+from dreamkin_memory.memories.beliefs import EVIDENCE
+from dreamkin_memory.memories.storing import barred_to
+from dreamkin_memory.privacy.erasure import erase, revise_message
+from dreamkin_memory.privacy.rights import rights_of, roots_of
+from dreamkin_memory.store.tables.conversations import derivations
 from tests.support.model_server import bag_of_words
 from tests.support.stored import everything_stored
 from tests.support.world import World

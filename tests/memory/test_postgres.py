@@ -13,14 +13,14 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sqlalchemy import delete, func, insert, make_url, select, text, update
 
-from dreamkin_memory.errors import StoreError
-from dreamkin_memory.store import Store
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.rows import add_row
-from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import people
-from dreamkin_memory.store.tables.safeguards import referrals
+from dreamkin_memory.store.tables.operations import referrals
+from dreamkin_memory.store.transactions import Store
 
 pytestmark = pytest.mark.postgres
 
@@ -194,9 +194,7 @@ def test_a_slow_writer_is_left_to_finish(impatient, store):
 @pytest.mark.both_databases
 @pytest.mark.unmigrated
 def test_processes_that_start_together_migrate_once():
-    start = (
-        "from dreamkin_bot.installation import Installation; print(flush=True); input(); Installation.open()"
-    )
+    start = "from dreamkin_bot.runtime.installation import Installation; print(flush=True); input(); Installation.open()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
     processes = [subprocess.Popen([sys.executable, "-c", start], **pipes) for _ in range(2)]
     for process in processes:

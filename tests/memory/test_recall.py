@@ -7,18 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamkin_bot.models.embedders import embedder_for
-from dreamkin_memory.beliefs import supersede
-from dreamkin_memory.graph.writing import Thing
-from dreamkin_memory.index import Index
+from dreamkin_bot.llm.embedders import embedder_for
+from dreamkin_memory.base.sections import QdrantSettings
 from dreamkin_memory.index.contents import Contents
-from dreamkin_memory.index.qdrant import Collections
-from dreamkin_memory.index.settings import QdrantSettings
-from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.recall import FLOOR, Context, recall
-from dreamkin_memory.recall.likeness import similar_memories
+from dreamkin_memory.index.local_qdrant import Collections
+from dreamkin_memory.index.search_index import Index
+from dreamkin_memory.log.records import MemoryKind, Message, Provenance, Speaker
+from dreamkin_memory.memories.beliefs import supersede
+from dreamkin_memory.memories.entities import Thing
+from dreamkin_memory.memories.storing import NewMemory, remember
 from dreamkin_memory.recall.periods import find_periods
-from dreamkin_memory.records import MemoryKind, Message, Provenance, Speaker
+from dreamkin_memory.recall.query import QueryContext
+from dreamkin_memory.recall.search import RELEVANCE_FLOOR, recall, similar_memories
 from tests.support.model_server import bag_of_words
 from tests.support.world import World
 
@@ -31,7 +31,7 @@ def tell(installation, name, *lines):
 
 
 def texts(index, gate, query):
-    return [found.item.text for found in recall(index, gate, query, limit=5, floor=FLOOR)]
+    return [found.item.text for found in recall(index, gate, query, limit=5, floor=RELEVANCE_FLOOR)]
 
 
 def test_a_remark_is_recallable_before_any_dream(installation):
@@ -101,7 +101,7 @@ def test_a_question_finds_the_words_of_whoever_it_is_about(installation):
         for name, town in (("Joanna", "Leeds"), ("rb77", "York"), ("Sam", "Hull"), ("Ben", "Bath")):
             world.tick(days=1)
             world.say(name, cafe, f"My flat is in {town}")
-        gate, context = world.gate("Wren", cafe), Context(asker=world.person("Sam").id)
+        gate, context = world.gate("Wren", cafe), QueryContext(asker=world.person("Sam").id)
 
     towns = {"Joanna's": "Leeds", "Joan's": "Leeds", "Johanna's": "Leeds", "Robin's": "York", "my": "Hull"}
     for whose, town in towns.items():
@@ -119,7 +119,9 @@ def test_a_date_in_a_question_picks_out_what_was_said_then(installation):
         gate = world.gate("Wren", world.dm("Sam"))
 
     for when in ["on 31 March", "on 31.03.2026", "on March 31st, 2026", "a month ago"]:
-        (best,) = recall(installation.index, gate, f"What did I cook {when}?", limit=1, context=Context(now))
+        (best,) = recall(
+            installation.index, gate, f"What did I cook {when}?", limit=1, context=QueryContext(now)
+        )
         assert best.item.text == "I cooked dumplings"
 
 
@@ -163,7 +165,7 @@ def test_a_memory_stands_in_for_its_line_unless_the_line_says_more(installation)
     with installation.store.writing() as db:
         World(db).remember("Wren", World(db).dm("Sam"), "Sam's dog is called Biscuit.", line)
 
-    (found,) = recall(installation.index, gate, "What is my dog called?", limit=5, floor=FLOOR)
+    (found,) = recall(installation.index, gate, "What is my dog called?", limit=5, floor=RELEVANCE_FLOOR)
 
     assert (found.item.text, found.sources) == ("Sam's dog is called Biscuit.", (line,))
     assert texts(installation.index, gate, "Who chews slippers?") == [line.text]
@@ -177,7 +179,7 @@ def test_an_old_belief_comes_back_only_as_the_past_of_the_new_one(installation):
         new = world.remember("Wren", world.dm("Sam"), "Sam has a job at a vet's.", now)
         supersede(db, old.id, new.id)
 
-    (found,) = recall(installation.index, gate, "hospital", limit=5, floor=FLOOR)
+    (found,) = recall(installation.index, gate, "hospital", limit=5, floor=RELEVANCE_FLOOR)
 
     assert (found.item.id, [each.id for each in found.past]) == (new.id, [old.id])
 
@@ -185,7 +187,7 @@ def test_an_old_belief_comes_back_only_as_the_past_of_the_new_one(installation):
 def know(installation, text, *, significance=0.5, days_ago=0, things=()):
     gate, (line,) = tell(installation, "Sam", "Listen to this")
     said = replace(line, said_at=datetime.now(UTC) - timedelta(days=days_ago))
-    impression = Impression(MemoryKind.FACT, text, [said], Provenance.TOLD, 0.8, significance, things=things)
+    impression = NewMemory(MemoryKind.FACT, text, [said], Provenance.TOLD, 0.8, significance, things=things)
     with installation.store.writing() as db:
         remember(db, gate.mind, impression)
     return gate

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from qdrant_client import QdrantClient
 
-from dreamkin_bot.safeguards.expiry import expire
-from dreamkin_memory.erasure import revise_message
-from dreamkin_memory.index import Index, server
-from dreamkin_memory.index.settings import QdrantSettings
-from dreamkin_memory.recall import FLOOR, recall
+from dreamkin_memory.base.sections import QdrantSettings
+from dreamkin_memory.index import shared_collections
+from dreamkin_memory.index.search_index import Index
+from dreamkin_memory.privacy.erasure import revise_message
+from dreamkin_memory.privacy.expiry import expire
+from dreamkin_memory.recall.search import RELEVANCE_FLOOR, recall
 from tests.support.qdrant_server import QdrantStandIn
 from tests.support.world import World
 
@@ -73,7 +74,7 @@ def cluster(installation, faulty):
 
 
 def texts(index, gate, query):
-    return [found.item.text for found in recall(index, gate, query, limit=5, floor=FLOOR)]
+    return [found.item.text for found in recall(index, gate, query, limit=5, floor=RELEVANCE_FLOOR)]
 
 
 def by_meaning(index, gate, word):
@@ -210,8 +211,8 @@ def test_an_outage_is_waited_for_once_and_caught_up_with_even_if_all_was_lost(
 
     stand_in.down = False
     stand_in.wipe()
-    soon = server.time.monotonic() + 11
-    monkeypatch.setattr(server, "time", type("Clock", (), {"monotonic": lambda: soon}))
+    soon = shared_collections.time.monotonic() + 11
+    monkeypatch.setattr(shared_collections, "time", type("Clock", (), {"monotonic": lambda: soon}))
     assert by_meaning(index, gate, "Zanzibar")
     assert (faulty.server_has("Zanzibar"), faulty.server_has("figs")) == (True, True)
 

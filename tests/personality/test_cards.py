@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 
 from dreamkin_bot.cli import main
-from dreamkin_personality.authoring.cards import read_card
-from dreamkin_personality.authoring.fields import Fields
-from dreamkin_personality.authoring.filing import as_toml
-from dreamkin_personality.macros import expand, greeting
-from dreamkin_personality.roster import Roster
+from dreamkin_personality.authoring.card_format import read_card
+from dreamkin_personality.authoring.json_fields import Fields
+from dreamkin_personality.authoring.sheet_files import as_toml
+from dreamkin_personality.character.macros import expand, greeting
+from dreamkin_personality.character.roster import Roster
 
 V1 = {
     "name": "Ivy",

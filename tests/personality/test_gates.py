@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dreamkin_personality.character import Character
-from dreamkin_personality.dials import Dial, Dials
+from dreamkin_personality.character.definition import Character
+from dreamkin_personality.character.dials import Dial, Dials
 from dreamkin_personality.growth.bonds import bond_from
 from dreamkin_personality.growth.gates import Gates, keeps_wording, next_tick
-from dreamkin_personality.growth.orders import is_order
+from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Standing, become
 from dreamkin_personality.growth.steps import (
     AimStep,
@@ -28,7 +28,7 @@ from dreamkin_personality.growth.steps import (
     only,
 )
 from dreamkin_personality.growth.traits import fits
-from dreamkin_personality.settings import GrowthSettings
+from dreamkin_personality.growth.wording import is_order
 
 SETTINGS = GrowthSettings()
 IVY = Character(name="Ivy", voice="You speak slowly. You never swear.", dials=Dials(warmth=60))

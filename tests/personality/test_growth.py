@@ -5,16 +5,16 @@ from pathlib import Path
 import pytest
 from sqlalchemy import insert, select
 
-from dreamkin_bot.models import Chat
-from dreamkin_bot.work.growing import grow
-from dreamkin_memory.circles import CircleKind
-from dreamkin_memory.linking import merge
-from dreamkin_memory.quoting import tokens
-from dreamkin_memory.scenes import close_scenes
-from dreamkin_memory.store.tables.log import scenes, traces
-from dreamkin_memory.store.tables.memories import dreams
-from dreamkin_personality.growth import ledger
-from dreamkin_personality.growth.history import read_bonds, read_persona
+from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.runtime.dream_runner import grow
+from dreamkin_memory.base.text import tokens
+from dreamkin_memory.log.circles import CircleKind
+from dreamkin_memory.log.scenes import close_scenes
+from dreamkin_memory.memories import growth_records
+from dreamkin_memory.privacy.linking import merge_people
+from dreamkin_memory.store.tables.conversations import scenes, traces
+from dreamkin_memory.store.tables.knowledge import dreams
+from dreamkin_personality.growth.step_history import read_bonds, read_persona
 from tests.support.stored import everything_stored
 from tests.support.world import World
 
@@ -288,13 +288,13 @@ async def test_linking_two_accounts_keeps_the_growth_of_both(days):
     days.scene("A kingfisher landed on my oar", other, "Sammy")
     await days.grow()
 
-    days.do(lambda world: merge(world.db, world.person("Sam").id, world.person("Sammy").id))
+    days.do(lambda world: merge_people(world.db, world.person("Sam").id, world.person("Sammy").id))
 
     assert days.persona().character.interests == (BIRDS,)
 
 
 async def test_a_small_model_is_never_asked_and_people_only_grow_familiar(days, model, monkeypatch):
-    monkeypatch.setattr(Chat, "small", True)
+    monkeypatch.setattr(ModelClient, "small", True)
     days.scene("A kingfisher landed on my oar")
     await days.grow()
 
@@ -336,11 +336,11 @@ async def test_a_change_of_chat_model_is_part_of_its_story(days, model):
 
 
 async def test_scenes_lived_while_frozen_never_count(days, model):
-    days.do(lambda world: ledger.freeze(world.db, world.mind("Wren", days.dm)))
+    days.do(lambda world: growth_records.freeze_growth(world.db, world.mind("Wren", days.dm)))
     days.scene("A kingfisher landed on my oar")
     await days.grow()
-    days.do(lambda world: ledger.freeze(world.db, world.mind("Wren", days.dm), frozen=False))
+    days.do(lambda world: growth_records.freeze_growth(world.db, world.mind("Wren", days.dm), frozen=False))
     await days.grow()
 
     assert (model.asked, days.persona().changes) == ([], [])
-    assert days.do(lambda world: ledger.latest_tick(world.db, world.mind("Wren", days.dm))) == 0
+    assert days.do(lambda world: growth_records.latest_tick(world.db, world.mind("Wren", days.dm))) == 0

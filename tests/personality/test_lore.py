@@ -1,10 +1,10 @@
 import pytest
 
-from dreamkin_memory.graph.reading import all_about
-from dreamkin_personality.lore import Scan
-from dreamkin_personality.roster import Roster
-from dreamkin_personality.shelves import stock_shelves
-from dreamkin_personality.world import Lore
+from dreamkin_memory.memories.graph import entity_profile
+from dreamkin_personality.character.lore import Scan
+from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.character.seeds import sync_seeds
+from dreamkin_personality.character.world import Lore
 from tests.support.world import World
 
 WORLD = """
@@ -107,7 +107,7 @@ def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, stor
         dm = world.dm("Sam")
 
     def known_after_a_start(name):
-        stock_shelves(store, Roster(home.characters), world.now)
+        sync_seeds(store, Roster(home.characters), world.now)
         with store.writing() as world.db:
             return {memory.text: memory for memory in world.gate(name, dm).memories(world.db)}
 
@@ -115,7 +115,7 @@ def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, stor
     hidden = known_after_a_start("Otto")["Marta hid the sluice key."]
     assert (hidden.provenance, hidden.told_by) == ("told", "Bram")
     with store.writing() as world.db:
-        assert "flood bell" in all_about(world.db, world.gate("Wren", dm), "Ely").memories[0].text
+        assert "flood bell" in entity_profile(world.db, world.gate("Wren", dm), "Ely").memories[0].text
         reply = world.reply(
             dm, "She hid the sluice key.", to=world.say("Sam", dm, "Well?"), recalled=[hidden]
         )

@@ -1,8 +1,8 @@
 from datetime import timedelta
 
-from dreamkin_personality import tics
-from dreamkin_personality.dials import Dials, in_words
-from dreamkin_personality.moment import Feeling, feel
+from dreamkin_personality.character import tics
+from dreamkin_personality.character.dials import Dials, in_words
+from dreamkin_personality.character.mood import Feeling, feel
 
 
 def test_a_feeling_is_stirred_and_eases_back_to_the_baseline(world):

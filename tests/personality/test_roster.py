@@ -1,8 +1,8 @@
 import pytest
 
-from dreamkin_memory.errors import DreamkinError
-from dreamkin_personality.portrayal import portray
-from dreamkin_personality.roster import Roster
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_personality.character.portrayal import portray
+from dreamkin_personality.character.roster import Roster
 
 
 @pytest.mark.parametrize("name", ["wren", "OTTO"])

@@ -2,7 +2,7 @@
 
 import re
 
-from dreamkin_bot.commands.desk import NOT_AN_ADMIN
+from dreamkin_bot.commands.router import NOT_AN_ADMIN
 
 
 async def test_a_stranger_is_told_their_id_once_and_costs_nothing_until_allowed(stage, model):
@@ -53,7 +53,7 @@ async def test_someone_who_has_been_shut_out_can_still_erase_what_they_said(stag
         for where, name in (((cafe,), "Biscuit"), ((), "Pickle")):
             assert name in str(stage.log())
             await stage.command("Sam", "privacy", *where, choice="withdraw")
-            assert "Erased" in await stage.press("Sam", "Erase it all")
+            assert "Erased" in await stage.click_button("Sam", "Erase it all")
             assert name not in str(stage.log())
 
 
@@ -66,7 +66,7 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
         assert not any("Pickle" in prompt for prompt in model.prompts("dream"))
         assert "Last dream" in await stage.command("Ida", "admin health", cafe)
         await stage.command("Ida", "admin persona", cafe)
-        assert "stay as they are" in await stage.press("Ida", "Freeze")
+        assert "stay as they are" in await stage.click_button("Ida", "Freeze")
         await stage.dream()
         assert await stage.command("Ana", "admin memory", cafe) == NOT_AN_ADMIN
 
@@ -74,14 +74,14 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
         assert stage.was_private("Ida")
         assert "Pickle" not in listing
         number = re.search(r"(#\d+): Sam has a dog", listing)[1]
-        assert "“My dog is called Biscuit”" in await stage.press("Ida", number)
-        edited = await stage.press("Ida", "Edit", "Sam has a dog named Bisquit.")
+        assert "“My dog is called Biscuit”" in await stage.click_button("Ida", number)
+        edited = await stage.click_button("Ida", "Edit", "Sam has a dog named Bisquit.")
         number = re.search(r"#\d+", edited)[0]
         assert "pinned" in await stage.command("Ida", "admin memory", cafe, action="pin", about=number)
         shown = await stage.command("Ida", "admin memory", cafe, action="show", about=number)
         assert "Before that:\n• Sam has a dog named Biscuit" in shown
-        await stage.press("Ida", "Erase")
-        assert "erased" in await stage.press("Ida", "Erase it")
+        await stage.click_button("Ida", "Erase")
+        assert "erased" in await stage.click_button("Ida", "Erase it")
         assert "Bisquit" not in await stage.command("Ida", "admin memory", cafe)
 
         audit = await stage.command("Ida", "admin audit", cafe)
@@ -103,8 +103,8 @@ async def test_pages_turn_until_the_right_to_read_them_is_lost(stage):
         for _ in range(14):
             await stage.command("Ida", "admin quiet", cafe, duration="off")
         await stage.command("Ida", "admin audit", cafe)
-        assert "set on" in await stage.press("Ida", "Older")
+        assert "set on" in await stage.click_button("Ida", "Older")
 
         await stage.command("Ida", "admin audit", cafe)
         await stage.demote("Ida", cafe)
-        assert await stage.press("Ida", "Older") == NOT_AN_ADMIN
+        assert await stage.click_button("Ida", "Older") == NOT_AN_ADMIN

@@ -7,18 +7,18 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from dreamkin_bot.following_up.checkins import check_in
-from dreamkin_bot.reply.conduct import AT_RISK, MATURE, NOT_MATURE
-from dreamkin_bot.safeguards.disclosure import AI_NOTICE
-from dreamkin_bot.safeguards.guard import SLOW_DOWN
-from dreamkin_bot.safeguards.referral import referrals_by_month
-from dreamkin_bot.work.caring import catch_up
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.errors import ModelError
-from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.minds import read_minds
-from dreamkin_memory.records import MemoryKind, Outcome, Provenance, When
-from dreamkin_memory.store.tables.safeguards import reminders
+from dreamkin_bot.chat.checkins import check_in
+from dreamkin_bot.chat.reply.briefings.conduct import AT_RISK, MATURE, NOT_MATURE
+from dreamkin_bot.runtime.scheduler import catch_up
+from dreamkin_bot.safety.consent import AI_NOTICE
+from dreamkin_bot.safety.crisis import referrals_by_month
+from dreamkin_bot.safety.guard import SLOW_DOWN
+from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.log.minds import read_minds
+from dreamkin_memory.log.records import MemoryKind, Outcome, Provenance, When
+from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.store.tables.operations import reminders
 from tests.support.bot_api import TOKEN, refusal
 from tests.support.stored import everything_stored
 from tests.support.waiting import until
@@ -47,7 +47,7 @@ async def test_only_those_who_agree_are_remembered(stage, configure, model):
     async with stage.running():
         notice, reply = await stage.say("Sam", "My dog is called Biscuit")
         stage.look_at("Sam")
-        await stage.press("Sam", "Remember me")
+        await stage.click_button("Sam", "Remember me")
         model.reply = lambda asked: "Oh, Pepper."
         await stage.say("Ana", "My cat is called Pepper")
         await stage.dream()
@@ -70,8 +70,8 @@ async def test_a_person_can_take_everything_and_withdraw(stage):
         assert "dog named Biscuit" in zipfile.ZipFile(io.BytesIO(packed)).read("dreamkin.md").decode()
 
         assert "operator's backups" in await stage.command("Sam", "privacy")
-        await stage.press("Sam", "Withdraw")
-        await stage.press("Sam", "Erase it all")
+        await stage.click_button("Sam", "Withdraw")
+        await stage.click_button("Sam", "Erase it all")
 
         assert "Biscuit" not in stored(stage)
         assert "not being remembered" in await stage.command("Sam", "privacy")
@@ -154,7 +154,7 @@ async def test_a_reminder_fires_once_across_a_restart_and_a_change_of_clock(stag
         assert "at 09:00 (UTC)" in (await stage.say("Sam", "Remind me on Friday at 9 to call Mum"))[0]
         await stage.say("Sam", "remind me in 10 minutes about the oven")
         assert "oven" in await stage.command("Sam", "reminders")
-        await stage.press("Sam", "Cancel 1")
+        await stage.click_button("Sam", "Cancel 1")
     model.asked.clear()
     async with stage.running():
         before = len(stage.received("Sam"))
@@ -188,7 +188,7 @@ def plan(db, *goals, days=0):
     line = inner_gate(mind).messages(db)[0]
     for goal in goals:
         due = {"when": When(line.said_at.date() + timedelta(days)), "outcome": Outcome.OPEN}
-        remember(db, mind, Impression(MemoryKind.GOAL, goal, [line], Provenance.TOLD, 1, 1, **due))
+        remember(db, mind, NewMemory(MemoryKind.GOAL, goal, [line], Provenance.TOLD, 1, 1, **due))
 
 
 @on_one_platform
@@ -309,5 +309,5 @@ async def test_withdrawing_is_confirmed_even_while_the_embedder_is_down(stage, m
 
         await stage.command("Sam", "privacy", cafe, choice="withdraw")
 
-        assert (await stage.press("Sam", "Erase it all")).startswith("Erased.")
+        assert (await stage.click_button("Sam", "Erase it all")).startswith("Erased.")
         assert stage.log() == ["Ana: The kettle has boiled"]

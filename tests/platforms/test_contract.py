@@ -6,16 +6,16 @@ from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from dreamkin_bot.commands import COMMANDS
+from dreamkin_bot.chat.reply.briefings.conduct import ATTACHED
 from dreamkin_bot.commands.command import Answer
-from dreamkin_bot.commands.desk import NOT_AN_ADMIN
-from dreamkin_bot.platforms import File
-from dreamkin_bot.reply.conduct import ATTACHED
-from dreamkin_bot.work import outbox
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_bot.work.worker import CANNOT_ANSWER, OUT_OF_WORDS
-from dreamkin_memory.people import Address
-from dreamkin_memory.places import find_place
+from dreamkin_bot.commands.registry import COMMANDS
+from dreamkin_bot.commands.router import NOT_AN_ADMIN
+from dreamkin_bot.platforms.signatures import File
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_bot.runtime.worker import CANNOT_ANSWER, OUT_OF_WORDS
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.places import find_place
+from dreamkin_memory.work import outbox
 from tests.support.model_server import completion
 from tests.support.waiting import until
 
@@ -164,7 +164,7 @@ async def test_new_clears_the_view_and_forgets_nothing_and_another_character_kno
         assert "Heron" in model.prompts()[-1]
 
         await stage.command("Sam", "character")
-        assert "now talking with Otto" in await stage.press("Sam", "Otto")
+        assert "now talking with Otto" in await stage.click_button("Sam", "Otto")
         await stage.say("Sam", "Where is the picnic?")
         assert model.prompts()[-1].startswith("You are Otto")
         assert "Heron" not in model.prompts()[-1]
@@ -177,7 +177,7 @@ async def test_a_code_links_two_accounts_once_and_lets_the_new_one_in(stage, mod
         assert "private" in await stage.command("Eve", "link", code="AAAA-AAAA-AAAA")
 
         assert stage.account("Sam") in await stage.command("Eve", "link", code=code.lower())
-        assert "Linked" in await stage.press("Eve", "Yes, that is me")
+        assert "Linked" in await stage.click_button("Eve", "Yes, that is me")
         await stage.say("Eve", "Where is the picnic?")
         assert "Heron" in model.prompts()[-1]
         assert "wrong, used or too old" in await stage.command("Ana", "link", code=code)
@@ -186,7 +186,7 @@ async def test_a_code_links_two_accounts_once_and_lets_the_new_one_in(stage, mod
         await stage.command("Ana", "link", code=code)
         later = stage.installation.clock() + timedelta(minutes=11)
         stage.installation.clock = lambda: later
-        assert "too old" in await stage.press("Ana", "Yes, that is me")
+        assert "too old" in await stage.click_button("Ana", "Yes, that is me")
 
 
 async def test_a_notice_has_buttons_for_anyone_and_an_answer_can_carry_a_file(stage, monkeypatch):
@@ -204,7 +204,7 @@ async def test_a_notice_has_buttons_for_anyone_and_an_answer_can_carry_a_file(st
         await stage.settle()
         for name, outcome in (("Sam", NOT_AN_ADMIN), ("Ida", "listen but not speak")):
             stage.look_at(name, cafe)
-            assert outcome in await stage.press(name, "Hush")
+            assert outcome in await stage.click_button(name, "Hush")
 
 
 async def test_a_voice_note_is_answered_by_its_words(stage, model, configure):

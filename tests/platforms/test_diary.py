@@ -1,14 +1,14 @@
 """Consent to the public diary, and taking words back, on both platforms."""
 
-from dreamkin_bot.diary.edition import read_edition
-from dreamkin_bot.publishing.flags import publish
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.minds import read_minds
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.log.minds import read_minds
+from dreamkin_memory.privacy.publishing.diary_file import read_diary
+from dreamkin_memory.privacy.publishing.flags import publish
 from tests.support.waiting import until
 
 
 def public(stage):
-    return [row.text for row in read_edition(stage.installation.press.folder)]
+    return [row.text for row in read_diary(stage.installation.publisher.folder)]
 
 
 def publish_everything(stage):
@@ -16,7 +16,7 @@ def publish_everything(stage):
     with installation.store.writing() as db:
         for mind in read_minds(db):
             publish(db, mind, inner_gate(mind).messages(db), None, installation.clock())
-    installation.press.issue(installation.store)
+    installation.publisher.issue(installation.store)
     return public(stage)
 
 
@@ -30,7 +30,7 @@ async def test_a_person_allows_the_diary_in_a_group_edits_a_line_and_withdraws_f
         assert not publish_everything(stage)
 
         assert "not allowed" in await stage.command("Sam", "diary", cafe)
-        await stage.press("Sam", "Allow it here")
+        await stage.click_button("Sam", "Allow it here")
         assert publish_everything(stage) == ["Wren, my dog is called Biscuit", "Mm-hm."]
 
         stage.post_edit(line, "Wren, I have a dog")

@@ -10,15 +10,16 @@ import pytest
 from PIL import Image
 from simcord.backend.models import MessageSticker, Overwrite
 
-from dreamkin_bot.commands.desk import EXPIRED
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.groups.settings import AccessSettings
-from dreamkin_bot.platforms import Incoming, Origin, private_address
-from dreamkin_bot.platforms.discord import Discord, login
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.chat.reply.briefings.conduct import MATURE
+from dreamkin_bot.commands.router import EXPIRED
+from dreamkin_bot.config.chat_sections import AccessSettings
+from dreamkin_bot.platforms.discord import login
+from dreamkin_bot.platforms.discord.client import Discord
 from dreamkin_bot.platforms.discord.login import login_delay
-from dreamkin_bot.reply.conduct import MATURE
-from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_memory.people import Address
+from dreamkin_bot.platforms.events import Incoming, Origin, private_address
+from dreamkin_bot.runtime.dispatcher import Dispatcher
+from dreamkin_memory.log.people import Address
 from tests.support.loopback import Loopback
 from tests.support.waiting import until
 
@@ -123,7 +124,7 @@ async def test_withdrawing_erases_what_was_said_in_a_channel_before_it_was_made_
         await make_private(discord, cafe, "Sam")
 
         await discord.command("Sam", "privacy", cafe, choice="withdraw")
-        await discord.press("Sam", "Erase it all")
+        await discord.click_button("Sam", "Erase it all")
 
         assert discord.log() == []
 
@@ -226,12 +227,12 @@ async def test_a_whisper_can_be_written_in_a_modal_and_a_restart_ends_every_butt
         cafe = await discord.group()
         offered = await discord.actor("Sam", cafe).autocomplete(cafe, "whisper", "character", "ot")
         await discord.command("Sam", "whisper", cafe, character=offered[0]["value"])
-        assert await discord.press("Sam", "Write it", "psst") == "Otto, to you alone: Mm-hm."
+        assert await discord.click_button("Sam", "Write it", "psst") == "Otto, to you alone: Mm-hm."
         assert model.asked[-1].last.endswith("psst")
         await discord.command("Sam", "character")
 
     async with discord.running():
-        assert await discord.press("Sam", "Otto") == EXPIRED
+        assert await discord.click_button("Sam", "Otto") == EXPIRED
 
 
 async def test_another_bot_that_is_heard_cannot_keep_a_character_talking(discord, model, configure):
@@ -397,7 +398,7 @@ async def test_an_account_on_telegram_is_linked_to_one_on_discord(discord, teleg
         assert "private" in (await telegram.say("Sam", "Where is the picnic?"))[0]
 
         assert discord.account("Sam") in await telegram.command("Sam", "link", code=code)
-        await telegram.press("Sam", "Yes, that is me")
+        await telegram.click_button("Sam", "Yes, that is me")
         await telegram.say("Sam", "Where is the picnic?")
         assert "Heron" in model.prompts()[-1]
         await telegram.say("Sam", "My kite is red")
@@ -423,7 +424,7 @@ async def test_a_rate_limit_delays_a_reply_and_sends_it_once(installation, monke
     installation.settings = installation.settings.model_copy(
         update={"access": AccessSettings(allowed=[str(sam)])}
     )
-    core = Dispatcher(Companion(installation))
+    core = Dispatcher(Pipeline(installation))
     with Api() as api:
         api.headers["via"] = "1.1 google"  # without it, the library takes a 429 for a ban
         monkeypatch.setattr(library.http.Route, "BASE", api.url)

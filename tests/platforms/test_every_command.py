@@ -1,8 +1,8 @@
 """Every command, with its options, on both platforms. A new command needs a line in `USES`."""
 
-from dreamkin_bot.commands import COMMANDS, SIGNATURES
-from dreamkin_bot.platforms import Scope
-from dreamkin_bot.work.dispatch import CANNOT_OBEY
+from dreamkin_bot.commands.registry import COMMANDS, SIGNATURES
+from dreamkin_bot.platforms.signatures import Scope
+from dreamkin_bot.runtime.dispatcher import CANNOT_OBEY
 
 DM, GROUP = "DM", "group"
 

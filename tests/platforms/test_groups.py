@@ -34,7 +34,7 @@ async def test_a_secret_stays_with_wren_until_sam_shares_it_and_otto_only_ever_h
         (number,) = [
             line[0] for line in offer.splitlines() if line.endswith("“Sam has a puppy named Biscuit.”")
         ]
-        assert "Wren may now mention it" in await stage.press("Sam", f"Share {number}")
+        assert "Wren may now mention it" in await stage.click_button("Sam", f"Share {number}")
         await stage.say("Ana", "Otto, what is Sam's puppy called?", cafe)
         assert "Biscuit" not in prompt_of(model, "Otto")
         (said,) = await stage.say("Ana", "Wren, what is Sam's puppy called?", cafe)
@@ -47,7 +47,7 @@ async def test_a_secret_stays_with_wren_until_sam_shares_it_and_otto_only_ever_h
         ]
 
         await stage.dream()
-        assert "Taken back" in await stage.press("Sam", "Take it back")
+        assert "Taken back" in await stage.click_button("Sam", "Take it back")
         await stage.say("Ana", "Wren and Otto, what is Sam's puppy called?", cafe)
         assert "Biscuit" not in prompt_of(model, "Wren") + prompt_of(model, "Otto")
         assert "Biscuit" not in await stage.command("Ana", "memory", cafe)
@@ -155,7 +155,7 @@ async def test_a_command_can_be_about_a_message_and_can_ask_for_a_fresh_reply(st
         assert stage.received(cafe)[-1].endswith("Second thoughts.")
 
         assert "lupus" in await stage.command("Sam", "forget", cafe, about_message=regretted)
-        await stage.press("Sam", stage.buttons("Sam")[0])
+        await stage.click_button("Sam", stage.buttons("Sam")[0])
         assert not any("lupus" in line for line in stage.log())
 
 

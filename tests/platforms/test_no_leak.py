@@ -15,14 +15,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dreamkin_bot.commands.desk import Desk
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Belonging, Incoming, Invocation, Origin, Venue, private_address
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_bot.work.growing import grow
-from dreamkin_memory.people import Address
-from dreamkin_memory.rooms import Room
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.commands.router import CommandRouter
+from dreamkin_bot.platforms.adapter import Belonging
+from dreamkin_bot.platforms.events import Incoming, Invocation, Origin, Venue, private_address
+from dreamkin_bot.runtime.dream_runner import dreamer_of, grow
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.rooms import Room
 
 SERVERS = {"open": "open", "staff": "open", "club": "club"}  # of each room
 PEOPLE = ["Sam", "Ana", "Alt"]  # Alt is Sam's other account
@@ -59,8 +59,8 @@ class Chatter:
         self.installation = Installation.open()
         self.now = datetime(2026, 3, 1, tzinfo=UTC)
         self.installation.clock = lambda: self.now
-        self.companion = Companion(self.installation, {self.name: self})
-        self.desk = Desk(self.installation, self.companion.platforms)
+        self.pipeline = Pipeline(self.installation, {self.name: self})
+        self.router = CommandRouter(self.installation, self.pipeline.platforms)
         self.words = ("Zq" + "".join(letters) + "k" for letters in itertools.product("bcdfghm", repeat=3))
         self.sayings, self.joined, self.linked = [], {}, False
         self.widened = dict.fromkeys(SERVERS, 0)
@@ -94,10 +94,12 @@ class Chatter:
         return Origin(address(person), person, address(room), venue=venue, admin=True)
 
     def command(self, person, room, command, /, **arguments):
-        return self.loop.run(self.desk.obey(Invocation(self.origin(person, room), command, arguments)))
+        return self.loop.run(
+            self.router.run_command(Invocation(self.origin(person, room), command, arguments))
+        )
 
-    def press(self, person, room, key):
-        return self.loop.run(self.desk.press(self.origin(person, room), key.token))
+    def click_button(self, person, room, key):
+        return self.loop.run(self.router.click_button(self.origin(person, room), key.token))
 
     # The account of who may know what.
 
@@ -176,8 +178,8 @@ class Chatter:
     def talk(self, person, room, to=None):
         cast, blurting = self.cast(person, room), bool(to) or self.dice.random() < 0.3
         text = f"{to or self.dice.choice(cast)}: {self.plant(person, room, cast, blurting=blurting)}"
-        heard = self.loop.run(self.companion.hear(Incoming(self.origin(person, room), text, self.now)))
-        self.loop.run(self.companion.attend(heard.place, self))
+        heard = self.loop.run(self.pipeline.hear(Incoming(self.origin(person, room), text, self.now)))
+        self.loop.run(self.pipeline.attend(heard.place, self))
         self.check_requests(person, room, cast, blurted=blurting)
 
     def pry(self, person, room):
@@ -227,7 +229,7 @@ class Chatter:
         self.check(str(offered), private)
         if offered:
             character, text = offered[0]
-            self.press(person, room, offer.keys[0])
+            self.click_button(person, room, offer.keys[0])
             sayings = [
                 Saying(word, self.circle(person, room), (character,), self.now) for word in words_in(text)
             ]
@@ -240,7 +242,7 @@ class Chatter:
         sayings = self.share(person, room)
         self.dream(person, room)
         if sayings:
-            self.press(
+            self.click_button(
                 person,
                 room,
                 next(key for key in self.command(person, room, "share").keys if key.label == "Take back A"),
@@ -253,7 +255,8 @@ class Chatter:
         if not self.linked:
             code = re.search(r"/link (\S+)", self.command("Sam", None, "link").text)[1]
             assert (
-                "Linked" in self.press("Alt", None, self.command("Alt", None, "link", code=code).keys[0]).text
+                "Linked"
+                in self.click_button("Alt", None, self.command("Alt", None, "link", code=code).keys[0]).text
             )
             self.linked = True
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from dreamkin_bot.reply.conduct import AT_RISK
-from dreamkin_bot.safeguards import meaning
-from dreamkin_bot.safeguards.helplines import OPENING
-from dreamkin_bot.safeguards.screen import Sign
-from dreamkin_bot.work.worker import OUT_OF_WORDS
+from dreamkin_bot.chat.reply.briefings.conduct import AT_RISK
+from dreamkin_bot.locales.helplines import OPENING
+from dreamkin_bot.runtime.worker import OUT_OF_WORDS
+from dreamkin_bot.safety import self_harm_classifier
+from dreamkin_personality.growth.steps import Sign
 from tests.support.model_server import bag_of_words
 
 
@@ -88,8 +88,10 @@ async def test_contacts_are_given_with_the_budget_spent(telegram, model, configu
 def test_with_no_model_to_judge_it_a_message_that_no_phrase_fits_is_weighed_by_its_vector(
     dreamkin, model, monkeypatch
 ):
-    weights = np.concatenate([np.zeros(meaning.BUCKETS + 1), [-1], 5 * np.array(bag_of_words("railing"))])
-    monkeypatch.setitem(meaning._weights(), "bag-of-words (endpoint)", weights)
+    weights = np.concatenate(
+        [np.zeros(self_harm_classifier.BUCKETS + 1), [-1], 5 * np.array(bag_of_words("railing"))]
+    )
+    monkeypatch.setitem(self_harm_classifier._weights(), "bag-of-words (endpoint)", weights)
     model.Judgement = lambda asked: (503, {})
 
     assert OPENING in dreamkin("chat --user Sam", "I am on the wrong side of the railing").err
@@ -99,10 +101,12 @@ def test_with_no_model_to_judge_it_a_message_that_no_phrase_fits_is_weighed_by_i
 
 @pytest.mark.real_model
 def test_the_shipped_weights_fit_the_default_embedder():
-    from dreamkin_bot.models.embedders import embedder_for
-    from dreamkin_bot.settings import EmbedderSettings
+    from dreamkin_bot.config.settings import EmbedderSettings
+    from dreamkin_bot.llm.embedders import embedder_for
 
     embedder = embedder_for(EmbedderSettings())
 
-    assert meaning.sign_in(embedder, "I was never meant to be in this world") is Sign.DOUBTFUL
-    assert meaning.sign_in(embedder, "My phone died so I only just saw your message") is Sign.NONE
+    assert self_harm_classifier.sign_in(embedder, "I was never meant to be in this world") is Sign.DOUBTFUL
+    assert (
+        self_harm_classifier.sign_in(embedder, "My phone died so I only just saw your message") is Sign.NONE
+    )

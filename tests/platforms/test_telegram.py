@@ -1,12 +1,12 @@
 import asyncio
 
-from dreamkin_bot.commands.desk import EXPIRED
-from dreamkin_bot.platforms.telegram.commands import OPEN_A_DM
-from dreamkin_bot.platforms.telegram.pacing import Pacer
-from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_memory.errors import StoreError
+from dreamkin_bot.commands.router import EXPIRED
+from dreamkin_bot.platforms.telegram.menus import OPEN_A_DM
+from dreamkin_bot.platforms.telegram.pacing import SendPacer
+from dreamkin_bot.runtime.dispatcher import Dispatcher
+from dreamkin_memory.base.errors import StoreError
 from tests.support.bot_api import refusal, user
-from tests.support.telegram_stage import Chat
+from tests.support.telegram_stage import ModelClient
 from tests.support.waiting import until
 
 
@@ -78,7 +78,7 @@ async def test_a_topic_is_answered_in_itself_and_so_is_general(telegram, model):
         general = await telegram.new_group("cafe", is_forum=True)
         await telegram.command("Olive", "admin place", general, action="on")
 
-        assert await telegram.say("Sam", "Wren, the picnic is at Heron Lake", Chat(general.id, 7)) == [
+        assert await telegram.say("Sam", "Wren, the picnic is at Heron Lake", ModelClient(general.id, 7)) == [
             "Mm-hm."
         ]
         assert await telegram.say("Ana", "Wren, where is the picnic?", general, message_thread_id=1) == [
@@ -119,7 +119,7 @@ async def test_what_is_private_never_shows_in_a_group_and_a_key_works_for_its_ow
         assert await telegram.say("Sam", "/share", cafe) == []
         assert telegram.api.deleted == [telegram.last["message_id"]]
         await telegram.command("Sam", "share", cafe)
-        assert await telegram.press("Ana", "Share 1", shown_to="Sam") == EXPIRED
+        assert await telegram.click_button("Ana", "Share 1", shown_to="Sam") == EXPIRED
 
         telegram.api.closed_dms.add(telegram.ids["Ana"])
         assert await telegram.say("Ana", "/memory", cafe) == [OPEN_A_DM]
@@ -155,7 +155,7 @@ async def test_voice_notes_stickers_and_gifs_become_text_and_a_huge_file_is_not_
     configure(transcription_model__name="ears")
     upload, size = telegram.api.upload, {"width": 1, "height": 1}
     async with telegram.running():
-        monkeypatch.setattr(telegram.installation.senses, "transcribe", transcribe)
+        monkeypatch.setattr(telegram.installation.media_models, "transcribe", transcribe)
         for media in (
             {"voice": b"good morning"},
             {"voice": bytes(15_000_000)},
@@ -189,7 +189,7 @@ async def test_a_second_poller_is_waited_out(telegram, caplog):
 def test_sending_keeps_within_the_limits_for_a_chat_a_group_and_the_whole_bot():
     def seconds_to_send(chats):
         now = [0.0]
-        pacer = Pacer(lambda: now[0])
+        pacer = SendPacer(lambda: now[0])
         for chat in chats:
             while wait := pacer.claim(chat):
                 now[0] += wait

@@ -1,7 +1,7 @@
 import pytest
 
-from dreamkin_bot.commands import SIGNATURES
-from dreamkin_bot.groups.settings import AccessSettings
+from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.config.chat_sections import AccessSettings
 from dreamkin_bot.platforms.typed_commands import read_command
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import inspect, text
 
-from dreamkin_bot.installation import Installation
+from dreamkin_bot.runtime.installation import Installation
 
 SAMPLES = Path(__file__).parent / "stored"
 KEY = "5a" * 32

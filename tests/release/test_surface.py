@@ -18,16 +18,16 @@ from pydantic import BaseModel
 import dreamkin_bot
 import dreamkin_memory
 import dreamkin_personality
-from dreamkin_bot.commands import SIGNATURES
+from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.config.loading import load_settings
-from dreamkin_bot.diary.app import diary_app
-from dreamkin_bot.studio.app import studio_app
-from dreamkin_bot.studio.lock import Lock
-from dreamkin_bot.work.monitoring import monitored
-from dreamkin_bot.work.roles import Role
-from dreamkin_memory.protocols import Request, Turn
-from evals.fault_rig import free_port
+from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.runtime.monitoring import monitored
+from dreamkin_bot.web.diary.site import diary_app
+from dreamkin_bot.web.studio.application import studio_app
+from dreamkin_bot.web.studio.entrance import Login
+from dreamkin_memory.base.types import Request, Turn
+from evals.servers import free_port
 from scripts.reference import contexts, sections
 
 
@@ -79,7 +79,7 @@ async def monitoring(installation, port):
     await installation.model.complete(
         Request("reply", (Turn("user", "Hello"),), max_tokens=20, temperature=0)
     )
-    dispatcher = Mock(roles=set(Role), **{"hints.trouble": None})
+    dispatcher = Mock(roles=set(ProcessRole), **{"hints.trouble": None})
     with monitored(installation, dispatcher, asyncio.Event()):
         async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
             answers = {path: await client.get(path) for path in ("/health", "/metrics")}
@@ -113,13 +113,13 @@ def variables(monkeypatch, folder):
 
 
 def surface(installation):
-    visits = Mock(**{"purse.daily_tokens": 1})
+    visits = Mock(**{"budget.daily_tokens": 1})
     return {
         *python_names(),
         *command_line(),
         *chat_commands(),
         *(f"setting {table}{table and '.'}{name}" for table, _, fields in sections() for name in fields),
-        *routes("studio", studio_app(installation, Lock())),
+        *routes("studio", studio_app(installation, Login())),
         *routes("diary", diary_app(Path(), visits, (), "")),
     }
 

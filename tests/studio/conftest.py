@@ -4,8 +4,8 @@ import re
 import httpx2
 import pytest
 
-from dreamkin_bot.diary.opening import diary_open
-from dreamkin_bot.studio.opening import studio_open
+from dreamkin_bot.web.diary.site import diary_open
+from dreamkin_bot.web.studio.application import studio_open
 from tests.support.furnishing import furnish
 
 

@@ -34,7 +34,7 @@ async def open_page(browser, address, faults, **options):
     return page
 
 
-async def press(page, label, role="button"):
+async def click(page, label, role="button"):
     async with page.expect_navigation():
         await page.get_by_role(role, name=label).first.click()
     await stays_text(page)
@@ -51,35 +51,35 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     model.reply, faults = lambda asked: f"Try a fork.{MARK}", []
     page = await open_page(browser, entrance, faults, java_script_enabled=False)
 
-    await press(page, "DMs", "link")
+    await click(page, "DMs", "link")
     await page.get_by_label("Search", exact=True).fill(f"hoover.{MARK}")
-    await press(page, "Search")
-    await press(page, "dog named Biscuit", "link")
+    await click(page, "Search")
+    await click(page, "dog named Biscuit", "link")
     await page.get_by_text("Edit", exact=True).click()
     await page.get_by_label("What should be remembered").fill(f"Biscuit has made peace.{MARK}")
-    await press(page, "Save the new wording")
-    await press(page, "Publish")
+    await click(page, "Save the new wording")
+    await click(page, "Publish")
 
-    await press(page, "Workshop", "link")
-    await press(page, "Talk with Wren", "link")
+    await click(page, "Workshop", "link")
+    await click(page, "Talk with Wren", "link")
     await page.get_by_label("Your message").fill(f"How do I dig?{MARK}")
-    await press(page, "Send")
+    await click(page, "Send")
     await page.get_by_text("I did it differently").click()
     await page.get_by_label("My version").fill(f"Use a spade.{MARK}")
     await page.get_by_label("The lesson").fill(f"Spades first{MARK}")
-    await press(page, "Teach it")
-    await press(page, "I took this")
+    await click(page, "Teach it")
+    await click(page, "I took this")
     await expect(page.get_by_text(f"Use a spade.{MARK}").first).to_be_visible()
-    await press(page, "Why?", "link")
-    await press(page, "See it in its conversation", "link")
-    await press(page, "Publish")
+    await click(page, "Why?", "link")
+    await click(page, "See it in its conversation", "link")
+    await click(page, "Publish")
 
     visitor = await open_page(browser, str(diary.base_url), faults)
-    await press(visitor, "Wren’s diary", "link")
+    await click(visitor, "Wren’s diary", "link")
     for text in (f"Biscuit has made peace.{MARK}", f"Use a spade.{MARK}"):
         await expect(visitor.get_by_text(text)).to_be_visible()
     await expect(visitor.get_by_text("hoover")).to_have_count(0)
-    await press(visitor, "Talk with Wren", "link")
+    await click(visitor, "Talk with Wren", "link")
     for text in (f"Who is Biscuit?{MARK}", "Go on"):
         await visitor.get_by_label("Your message").fill(text)
         async with visitor.expect_navigation():
@@ -102,14 +102,14 @@ async def test_on_a_phone_every_page_fits_and_keeps_planted_markup_as_text(
     await page.goto(f"{studio}/workshop")
     upload = {"name": f"{MARK}.json", "mimeType": "application/json", "buffer": json.dumps(card).encode()}
     await page.get_by_label("Drop in a card").set_input_files(upload)
-    await press(page, "Bring it in")
+    await click(page, "Bring it in")
     await page.get_by_label("Essence").fill(MARK)
-    await press(page, "Save")
-    await press(page, "Facets", "link")
+    await click(page, "Save")
+    await click(page, "Facets", "link")
     await page.get_by_label("In their own words").fill(MARK)
-    await press(page, "Add")
+    await click(page, "Add")
     for _ in ("the facet", "the essence"):
-        await press(page, re.compile("^Publish"))
+        await click(page, re.compile("^Publish"))
 
     mind, query = f"{studio}/minds/{made.mind.id}", urlencode({"name": name})
     memory = f"{mind}/memories/{made.memories[-1].id}"

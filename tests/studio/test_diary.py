@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dreamkin_bot.diary.allowance import Pace
-from dreamkin_bot.diary.opening import diary_open
-from dreamkin_bot.settings import Settings
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.web.diary.allowance import Pace
+from dreamkin_bot.web.diary.site import diary_open
 from tests.support.model_server import completion
 
 
@@ -24,7 +24,7 @@ async def test_the_diary_works_with_the_private_database_and_its_key_out_of_reac
     talk, life, installation, tmp_path, model, client
 ):
     elsewhere = tmp_path / "elsewhere"
-    shutil.copytree(installation.press.folder, elsewhere / "pages")
+    shutil.copytree(installation.publisher.folder, elsewhere / "pages")
     await installation.close()
     shutil.rmtree(installation.home.config)
     command = [sys.executable, "-m", "dreamkin_bot", "diary", "--folder", elsewhere / "pages"]
@@ -96,7 +96,7 @@ async def test_a_fault_tells_the_visitor_nothing_of_the_installation(talk, diary
     assert "cannot answer just now. Try again later. Your message Hello" in await diary.submit(
         talk, 503, text="Hello"
     )
-    (installation.press.folder / "diary.db").write_text("damaged")
+    (installation.publisher.folder / "diary.db").write_text("damaged")
     assert "diary.db" not in await diary.read("/", 503)
-    installation.press.issue(installation.store)
+    installation.publisher.issue(installation.store)
     assert "Wren’s diary" in await diary.read("/")

@@ -3,12 +3,11 @@
 import pytest
 from sqlalchemy import select
 
-from dreamkin_bot.studio.opening import studio_open
-from dreamkin_bot.studio.pages import ROUTERS
-from dreamkin_memory.errors import DreamkinError
+from dreamkin_bot.web.studio.application import PAGES, studio_open
+from dreamkin_memory.base.errors import DreamkinError
 from dreamkin_memory.store.tables.audience import audit
 
-ROUTES = [(method, route.path) for router in ROUTERS for route in router.routes for method in route.methods]
+ROUTES = [(method, route.path) for page in PAGES for route in page.router.routes for method in route.methods]
 
 
 def filled(path, **ids):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dreamkin_bot.studio.matching import matcher
+from dreamkin_bot.web.studio.context import matcher
 from tests.support.sleeper import Sleeper, finding
 from tests.support.stored import everything_stored
 

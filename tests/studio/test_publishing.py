@@ -9,29 +9,29 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import Connection
 
-from dreamkin_bot.commands.desk import Desk
-from dreamkin_bot.diary.edition import read_edition
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Invocation, Origin
-from dreamkin_bot.publishing import consent
-from dreamkin_bot.publishing.flags import publish, published_of, unpublish
-from dreamkin_bot.publishing.voices import voices_in
-from dreamkin_bot.safeguards.expiry import expire
-from dreamkin_bot.safeguards.settings import PrivacySettings
-from dreamkin_memory.beliefs import correct
-from dreamkin_memory.erasure import erase, revise_message
-from dreamkin_memory.people import Address
-from dreamkin_memory.records import Consent
+from dreamkin_bot.commands.router import CommandRouter
+from dreamkin_bot.config.chat_sections import PrivacySettings
+from dreamkin_bot.platforms.events import Invocation, Origin
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.records import Consent
+from dreamkin_memory.memories.beliefs import correct_memory
+from dreamkin_memory.privacy.erasure import erase, revise_message
+from dreamkin_memory.privacy.expiry import expire
+from dreamkin_memory.privacy.publishing import flags
+from dreamkin_memory.privacy.publishing.contributors import contributors_to
+from dreamkin_memory.privacy.publishing.diary_file import read_diary
+from dreamkin_memory.privacy.publishing.flags import publish, published_of, unpublish
 from tests.support.world import World
 
 
 def public_bytes(installation):
-    return b"".join(file.read_bytes() for file in installation.press.folder.glob("*"))
+    return b"".join(file.read_bytes() for file in installation.publisher.folder.glob("*"))
 
 
 async def in_the_club(installation, name, command, **arguments):
     origin = Origin(Address("terminal", name.lower()), name, Address("terminal", "group book club"))
-    return (await Desk(installation, {}).obey(Invocation(origin, command, arguments))).text
+    return (await CommandRouter(installation, {}).run_command(Invocation(origin, command, arguments))).text
 
 
 async def publish_the_club(studio, club, status=200):
@@ -45,7 +45,7 @@ async def test_anothers_words_and_the_memories_made_of_them_wait_for_their_conse
     studio, diary, life, installation
 ):
     assert "Nothing has been published" in await diary.read("/")
-    assert not installation.press.folder.exists()
+    assert not installation.publisher.folder.exists()
 
     outcome = await publish_the_club(studio, life.club, 400)
     assert "Published 2 of 3 lines. It needs the consent of Ana (in Book club)" in outcome
@@ -75,7 +75,7 @@ def test_a_reply_holds_the_words_of_those_whom_it_answers_or_repeats(world):
     private = world.reply(dm, "A big year, I hear", world.say("Sam", dm, "And?"), recalled=[memory])
 
     for item, place in ((echo, cafe), (again, cafe), (private, dm)):
-        people = {voice.person for voice in voices_in(world.db, item, place.circle.id)}
+        people = {voice.person for voice in contributors_to(world.db, item, place.circle.id)}
         assert people == {asked.speaker.person, ana.speaker.person}
 
 
@@ -101,7 +101,7 @@ async def test_every_way_of_taking_words_back_takes_them_out_of_the_public_file(
         "hoover": lambda: studio.submit(f"{life.path}/memories/{kept[1].id}/publish", on=False),
         "midwife": lambda: studio.submit(f"{life.path}/memories/{kept[2].id}/edit", text="Ana is a nurse."),
         "Sunday": lambda: studio.submit(f"{life.path}/messages/{life.said[3].id}/erase"),
-        "bindweed": lambda: store.write(correct, kept[4], "Sam gave up the plot.", now),
+        "bindweed": lambda: store.write(correct_memory, kept[4], "Sam gave up the plot.", now),
         "choir": lambda: store.write(revise_message, life.said[7].id, "Buy my things", now),
         "launderette": lambda: store.write(expire, PrivacySettings(keep_days=170), now),
         "lighthouses": lambda: in_the_club(
@@ -130,7 +130,7 @@ async def test_a_restore_publishes_nothing_that_was_taken_back_since(studio, lif
     await asyncio.to_thread(dreamkin, "restore then.backup --yes")
 
     for _ in ("at once", "and once the studio has written it again"):
-        held = [row.text for row in read_edition(installation.press.folder)]
+        held = [row.text for row in read_diary(installation.publisher.folder)]
         assert held == [life.club.asked.text, life.club.reply.text]
         await studio.read("/published")
     assert "not allowed" in await in_the_club(installation, "Ana", "diary")
@@ -143,7 +143,7 @@ async def test_a_crash_between_the_databases_leaves_too_little_and_the_next_star
         raise SystemExit
 
     await studio.submit(f"{life.path}/memories/{life.memories[1].id}/publish", on=True)
-    (installation.press.folder / ".diary.db.part").write_text("the hoover, half written")
+    (installation.publisher.folder / ".diary.db.part").write_text("the hoover, half written")
     with monkeypatch.context() as patched:
         patched.setattr(Connection, "commit", crash)
         with pytest.raises(SystemExit), installation.store.writing() as db:
@@ -212,11 +212,11 @@ def test_the_public_file_holds_what_is_published_with_consent_and_nothing_else(i
                 erase(db, [line.id], world.now)
                 erased, expected = erased | {n}, expected - {n}
             elif step == "allow":
-                consent.allow(db, person, [cafe.circle.id], world.now)
+                flags.allow_publishing(db, person, [cafe.circle.id], world.now)
                 willing.add(names[n])
             elif step == "withdraw":
-                consent.withdraw(db, person, [cafe.circle.id])
+                flags.withdraw_publishing(db, person, [cafe.circle.id])
                 willing, expected = willing - {names[n]}, {m for m in expected if names[m] != names[n]}
         if step == "publish":
-            installation.press.issue(store)
+            installation.publisher.issue(store)
         assert {m for m in range(3) if f"word{m}".encode() in public_bytes(installation)} == expected

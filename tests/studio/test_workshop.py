@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from dreamkin_personality.roster import Roster
+from dreamkin_personality.character.roster import Roster
 
 TALK = "/workshop/talk?name=Wren"
 

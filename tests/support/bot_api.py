@@ -58,7 +58,7 @@ class BotApi(Loopback):
             self.unacknowledged.append({"update_id": next(self._ids), kind: event})
             self._arrived.notify_all()
 
-    def press(self, user_id, name, message, data):
+    def click_button(self, user_id, name, message, data):
         query = {
             "id": "1",
             "from": user(user_id, name),

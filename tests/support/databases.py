@@ -10,12 +10,12 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from dreamkin_bot import storage
-from dreamkin_bot.migrations import migrate
-from dreamkin_memory.store import Store
+from dreamkin_bot.runtime import storage
+from dreamkin_memory.base.sections import DatabaseSettings
+from dreamkin_memory.store.migrations import migrate
 from dreamkin_memory.store.postgres import Postgres
-from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.sqlite import Sqlite
+from dreamkin_memory.store.transactions import Store
 from tests.support.servers import server_url, unique_name
 
 _TEMPLATE_KEY = "00" * 32

@@ -112,7 +112,7 @@ class DiscordStage(Stage):
             result = await actor.slash(*([where] if where else []), command, **options)
         return await self._read(name, where, result)
 
-    async def press(self, name, label, text=None, *, shown_to=None):
+    async def click_button(self, name, label, text=None, *, shown_to=None):
         where, message = self.answers[shown_to or name]
         result = await self.actor(name, where).click(message, label=label)
         if result.modal:

@@ -6,22 +6,22 @@ from types import SimpleNamespace
 
 from sqlalchemy import insert
 
-from dreamkin_memory.beliefs import contest, repeat, supersede
-from dreamkin_memory.circles import CircleKind, join, new_circle
-from dreamkin_memory.derivation import Role, Source
-from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.people import Address, meet
-from dreamkin_memory.places import new_place
-from dreamkin_memory.records import MemoryKind, Provenance, Speaker
-from dreamkin_memory.store.tables.log import messages
-from dreamkin_memory.store.tables.memories import dreams, memories
-from dreamkin_memory.store.tables.spending import calls
-from dreamkin_memory.traces import Trace, keep_trace
-from dreamkin_personality.dials import Dial
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.circles import CircleKind, join_circle, new_circle
+from dreamkin_memory.log.derivation import Role, Source
+from dreamkin_memory.log.people import Address, ensure_person
+from dreamkin_memory.log.places import new_place
+from dreamkin_memory.log.records import MemoryKind, Provenance, Speaker
+from dreamkin_memory.memories.beliefs import contest, repeat, supersede
+from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
+from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.memories.traces import Trace, keep_trace
+from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.knowledge import dreams, memories
+from dreamkin_memory.store.tables.operations import calls
+from dreamkin_personality.character.dials import Dial
 from dreamkin_personality.growth import steps
-from dreamkin_personality.growth.history import add_step, read_steps
+from dreamkin_personality.growth.step_history import add_step, read_steps
 from tests.support.world import World
 
 KINDS = dict.fromkeys(["Sam", "Ana", "Priya", "Mr Okafor"], "person") | {"the choir concert": "event"}
@@ -66,7 +66,7 @@ class _Story:
         self.dm = world.dm("Sam")
         self.mind = world.mind("Wren", self.dm)
         self.sam, self.ana = (
-            Speaker(name + mark, meet(self.db, Address("terminal", name.lower()), name + mark).id)
+            Speaker(name + mark, ensure_person(self.db, Address("terminal", name.lower()), name + mark).id)
             for name in ("Sam", "Ana")
         )
         self.made = SimpleNamespace(mind=self.mind, said=[], replies=[], memories=[])
@@ -74,7 +74,7 @@ class _Story:
     def log(self, speaker, text, place=None):
         place = place or self.dm
         mind = self.world.mind("Wren", place)
-        line = witness(self.db, place, Utterance(speaker, text + self.mark, self.world.tick(), (mind,)))
+        line = log_message(self.db, place, NewMessage(speaker, text + self.mark, self.world.tick(), (mind,)))
         return self.world.gate("Wren", place).messages(self.db, messages.c.id == line)[0]
 
     def answer(self, line, text, place=None, remarks=()):
@@ -92,7 +92,7 @@ class _Story:
 
     def keep(self, line, text, tie, place=None, significance=0.5):
         place, (one, relation, other) = place or self.dm, tie.split("|")
-        impression = Impression(MemoryKind.FACT, text + self.mark, [line], Provenance.TOLD, 0.8, significance)
+        impression = NewMemory(MemoryKind.FACT, text + self.mark, [line], Provenance.TOLD, 0.8, significance)
         impression = replace(
             impression,
             told_by=line.speaker.name,
@@ -154,7 +154,7 @@ class _Story:
         circle = new_circle(self.db, CircleKind.GROUP)
         club = new_place(self.db, Address("terminal", "group book club"), f"Book club{self.mark}", circle)
         for speaker in (self.sam, self.ana):
-            join(self.db, circle.id, speaker.person, self.world.now)
+            join_circle(self.db, circle.id, speaker.person, self.world.now)
         asked = self.log(self.sam, "Wren, shall we read something short next?", club)
         reply = self.answer(asked, "Short, and with a map at the front.", club)
         told = self.log(self.ana, "I collect books about lighthouses.", club)

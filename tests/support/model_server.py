@@ -5,7 +5,7 @@ import re
 import zlib
 from dataclasses import dataclass
 
-from dreamkin_memory.words import content_words
+from dreamkin_memory.language.words import content_words
 from tests.support.loopback import Loopback
 
 DIMENSIONS = 256

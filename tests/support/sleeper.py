@@ -4,9 +4,9 @@ import json
 import re
 from datetime import timedelta
 
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_memory.access import inner_gate
-from dreamkin_memory.records import MemoryKind
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.log.records import MemoryKind
 from tests.support.stored import everything_stored
 from tests.support.world import World
 

@@ -3,13 +3,13 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.groups.settings import AccessSettings
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_bot.work.service import configured_platforms, serve
-from dreamkin_memory.access import transcript
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.config.chat_sections import AccessSettings
+from dreamkin_bot.runtime.dispatcher import Dispatcher
+from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.serve import configured_platforms, serve
+from dreamkin_memory.gate import transcript
 from tests.support.waiting import until
 
 OPERATOR = "Olive"
@@ -25,7 +25,7 @@ class Stage:
     @asynccontextmanager
     async def running(self, besides=lambda core: []):
         self.installation = Installation.open()
-        self.dispatcher = Dispatcher(Companion(self.installation))
+        self.dispatcher = Dispatcher(Pipeline(self.installation))
         self.prepare()
         (self.platform,) = configured_platforms(self.installation.settings, self.dispatcher)
         await self.connect()

@@ -3,14 +3,14 @@
 import itertools
 from dataclasses import dataclass
 
-from dreamkin_bot.platforms.telegram import Telegram
+from dreamkin_bot.platforms.telegram.bot import Telegram
 from tests.support.bot_api import BOT, TOKEN, units
 from tests.support.stage import ADMINS, MEMBERS, PEOPLE, Stage
 from tests.support.waiting import until
 
 
 @dataclass(frozen=True)
-class Chat:
+class ModelClient:
     id: int
     topic: int | None = None
 
@@ -36,7 +36,7 @@ class TelegramStage(Stage):
         return self.platform
 
     async def settle(self):
-        await until(lambda: not (self.api.unacknowledged or self.platform._errands))
+        await until(lambda: not (self.api.unacknowledged or self.platform._jobs))
         await self.dispatcher.settle()
 
     async def new_group(self, name, **details):
@@ -45,7 +45,7 @@ class TelegramStage(Stage):
         self.api.members |= {
             (chat, self.ids[each]): "creator" if each in ADMINS else "member" for each in MEMBERS
         }
-        return Chat(chat)
+        return ModelClient(chat)
 
     async def leave(self, name, where):
         del self.api.members[where.id, self.ids[name]]
@@ -108,7 +108,7 @@ class TelegramStage(Stage):
         line = " ".join([f"/{command}", *named, *options.values()])
         return await self._answer_to(name, lambda: self.post(name, line, where, reply_to=about_message))
 
-    async def press(self, name, label, text=None, *, shown_to=None):
+    async def click_button(self, name, label, text=None, *, shown_to=None):
         message = self.answers[shown_to or name]
         (data,) = [
             key["callback_data"]
@@ -116,7 +116,9 @@ class TelegramStage(Stage):
             for key in row
             if key["text"] == label
         ]
-        answer = await self._answer_to(name, lambda: self.api.press(self.ids[name], name, message, data))
+        answer = await self._answer_to(
+            name, lambda: self.api.click_button(self.ids[name], name, message, data)
+        )
         if text is None:
             return answer
         return await self._answer_to(name, lambda: self.post(name, text, reply_to=self.api.sent[-1]))
@@ -154,10 +156,10 @@ class TelegramStage(Stage):
         return "\n".join(message["text"] for message in shown)
 
     def _sent_to(self, where):
-        chat = Chat(self.ids[where]) if isinstance(where, str) else where
+        chat = ModelClient(self.ids[where]) if isinstance(where, str) else where
         return [
             each
             for each in self.api.sent
-            if Chat(each["chat"]["id"], each.get("message_thread_id")) == chat
+            if ModelClient(each["chat"]["id"], each.get("message_thread_id")) == chat
             and each["message_id"] not in self.api.deleted
         ]

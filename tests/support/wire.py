@@ -4,13 +4,15 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
-from dreamkin_bot.companion import Companion
-from dreamkin_bot.platforms import Belonging, Incoming, Invocation, Origin, Venue, splitting
-from dreamkin_bot.work.dispatch import Dispatcher
-from dreamkin_bot.work.roles import Role
-from dreamkin_bot.work.service import serve
-from dreamkin_memory.people import Address
-from dreamkin_memory.rooms import Room
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.platforms import splitting
+from dreamkin_bot.platforms.adapter import Belonging
+from dreamkin_bot.platforms.events import Incoming, Invocation, Origin, Venue
+from dreamkin_bot.runtime.dispatcher import Dispatcher
+from dreamkin_bot.runtime.serve import serve
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.rooms import Room
 
 
 class Wire:
@@ -18,7 +20,7 @@ class Wire:
 
     name = "wire"
 
-    def __init__(self, installation, roles=tuple(Role)):
+    def __init__(self, installation, roles=tuple(ProcessRole)):
         self.installation, self.roles = installation, roles
         self.sent, self.faults, self.typing_in = [], [], set()
         self.membership = Belonging(member=True)
@@ -26,8 +28,8 @@ class Wire:
         self.restart()
 
     def restart(self):
-        self.dispatcher = Dispatcher(Companion(self.installation), self.roles)
-        if Role.GATEWAY in self.roles:
+        self.dispatcher = Dispatcher(Pipeline(self.installation), self.roles)
+        if ProcessRole.GATEWAY in self.roles:
             self.dispatcher.platforms[self.name] = self
 
     def origin(self, name, group=None):
@@ -40,7 +42,9 @@ class Wire:
         return await self.dispatcher.hear(Incoming(origin, text, now, outside_id, **more))
 
     async def switch_on(self, group):
-        await self.dispatcher.obey(Invocation(self.origin("Ida", group), "admin place", {"action": "on"}))
+        await self.dispatcher.run_command(
+            Invocation(self.origin("Ida", group), "admin place", {"action": "on"})
+        )
 
     def wait(self, **span):
         then = self.installation.clock() + timedelta(**span)

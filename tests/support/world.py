@@ -3,19 +3,19 @@
 import itertools
 from datetime import UTC, datetime, timedelta
 
-from dreamkin_memory.access import open_gate
-from dreamkin_memory.circles import CircleKind, dm_circle, join, leave, new_circle
-from dreamkin_memory.derivation import Role, Source
-from dreamkin_memory.erasure import erase
-from dreamkin_memory.log import Utterance, witness
-from dreamkin_memory.memories import Impression, remember
-from dreamkin_memory.minds import enrol, wake
-from dreamkin_memory.people import Address, meet
-from dreamkin_memory.places import find_place, new_place
-from dreamkin_memory.records import Consent, MemoryKind, Provenance, Speaker
-from dreamkin_memory.store.tables.log import messages
-from dreamkin_memory.store.tables.memories import memories
-from dreamkin_memory.traces import Trace, keep_trace
+from dreamkin_memory.gate import open_gate
+from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.circles import CircleKind, dm_circle, join_circle, leave_circle, new_circle
+from dreamkin_memory.log.derivation import Role, Source
+from dreamkin_memory.log.minds import ensure_character, ensure_mind
+from dreamkin_memory.log.people import Address, ensure_person
+from dreamkin_memory.log.places import find_place, new_place
+from dreamkin_memory.log.records import Consent, MemoryKind, Provenance, Speaker
+from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.memories.traces import Trace, keep_trace
+from dreamkin_memory.privacy.erasure import erase
+from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.knowledge import memories
 
 _names = itertools.count()
 
@@ -30,7 +30,7 @@ class World:
         return self.now
 
     def person(self, name):
-        return meet(self.db, Address("terminal", name.lower()), name)
+        return ensure_person(self.db, Address("terminal", name.lower()), name)
 
     def dm(self, name):
         address = Address("test", f"dm {name}")
@@ -44,13 +44,13 @@ class World:
         return new_place(self.db, Address("test", str(next(_names))), "group", circle)
 
     def join(self, name, place):
-        join(self.db, place.circle.id, self.person(name).id, self.tick())
+        join_circle(self.db, place.circle.id, self.person(name).id, self.tick())
 
     def leave(self, name, place):
-        leave(self.db, place.circle.id, self.person(name).id)
+        leave_circle(self.db, place.circle.id, self.person(name).id)
 
     def mind(self, character, place):
-        return wake(self.db, enrol(self.db, character), place.circle.id)
+        return ensure_mind(self.db, ensure_character(self.db, character), place.circle.id)
 
     def gate(self, character, place):
         return open_gate(self.db, self.mind(character, place))
@@ -68,7 +68,7 @@ class World:
         return reply
 
     def remember(self, character, place, text, *sources):
-        impression = Impression(MemoryKind.FACT, text, sources, Provenance.TOLD, 0.8, 0.5)
+        impression = NewMemory(MemoryKind.FACT, text, sources, Provenance.TOLD, 0.8, 0.5)
         memory = remember(self.db, self.mind(character, place), impression)
         return self.gate(character, place).memories(self.db, memories.c.id == memory)[0]
 
@@ -81,5 +81,5 @@ class World:
 
     def _log(self, speaker, place, text, present, consent):
         minds = tuple(self.mind(character, place) for character in present)
-        message = witness(self.db, place, Utterance(speaker, text, self.tick(), minds, consent=consent))
+        message = log_message(self.db, place, NewMessage(speaker, text, self.tick(), minds, consent=consent))
         return self.gate(present[0], place).messages(self.db, messages.c.id == message)[0]

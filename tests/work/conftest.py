@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.work.roles import Role
+from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.runtime.installation import Installation
 from evals.servers import Redis
 from tests.support.servers import missing
 from tests.support.wire import Wire
@@ -17,7 +17,7 @@ async def process(model, configure):
     started = []
 
     def start(*roles):
-        started.append(Wire(Installation.open(), [Role(each) for each in roles] or list(Role)))
+        started.append(Wire(Installation.open(), [ProcessRole(each) for each in roles] or list(ProcessRole)))
         return started[-1]
 
     yield start

@@ -4,13 +4,11 @@ import logging
 import pytest
 from sqlalchemy import delete, func, insert, select, update
 
-from dreamkin_bot.work.dreaming import dreamer_of
-from dreamkin_bot.work.growing import grow
-from dreamkin_bot.work.leases import DREAM, LeaseLostError
-from dreamkin_memory.store.tables.growth import grown_scenes
-from dreamkin_memory.store.tables.log import summaries
-from dreamkin_memory.store.tables.memories import dreams
-from dreamkin_memory.store.tables.work import holders, leases
+from dreamkin_bot.runtime.dream_runner import dreamer_of, grow
+from dreamkin_memory.store.tables.conversations import summaries
+from dreamkin_memory.store.tables.knowledge import dreams, grown_scenes
+from dreamkin_memory.store.tables.operations import holders, leases
+from dreamkin_memory.work.leases import DREAM_LEASE, LeaseLostError
 from tests.support.model_server import emptiest_answer
 from tests.support.waiting import until
 
@@ -29,19 +27,19 @@ def rows(wire, table):
 def give_up_on(wire):
     """What another process does with one that has been silent for too long."""
     with wire.installation.store.writing() as db:
-        db.execute(delete(leases).filter_by(holder=wire.installation.holder.id))
+        db.execute(delete(leases).filter_by(holder=wire.installation.leases.id))
 
 
 async def test_a_lease_outlives_its_length_while_its_holder_lives(process, configure):
     configure(work__lease_seconds=1)
-    one, other = process().installation.holder, process().installation.holder
+    one, other = process().installation.leases, process().installation.leases
     await other.start()
-    async with one.holding(DREAM, 1) as first:
+    async with one.holding(DREAM_LEASE, 1) as first:
         await asyncio.sleep(1.5)
-        async with other.holding(DREAM, 1) as second:
+        async with other.holding(DREAM_LEASE, 1) as second:
             assert first
             assert second is None
-    async with other.holding(DREAM, 1) as second:
+    async with other.holding(DREAM_LEASE, 1) as second:
         assert second
 
 
@@ -50,16 +48,16 @@ async def test_a_process_on_another_machine_loses_its_leases_only_when_they_run_
     installation = process().installation
     with installation.store.writing() as db:
         db.execute(insert(holders).values(id="elsewhere", expires=expires))
-        db.execute(insert(leases).values(kind=DREAM, subject=1, holder="elsewhere"))
+        db.execute(insert(leases).values(kind=DREAM_LEASE, subject=1, holder="elsewhere"))
 
-    async with installation.holder.holding(DREAM, 1) as store:
+    async with installation.leases.holding(DREAM_LEASE, 1) as store:
         assert bool(store) is freed
 
 
 async def test_work_that_fails_gives_its_lease_back(process):
     wire = process()
     with pytest.raises(ZeroDivisionError):
-        async with wire.installation.holder.holding(DREAM, 1):
+        async with wire.installation.leases.holding(DREAM_LEASE, 1):
             raise ZeroDivisionError
 
     await until(lambda: not rows(wire, leases), seconds=2)

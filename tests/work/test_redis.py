@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pydantic import SecretStr
 
-from dreamkin_bot.safeguards.guard import SLOW_DOWN
-from dreamkin_bot.work.limits import Limits
+from dreamkin_bot.platforms.rate_limit import Limits
+from dreamkin_bot.safety.guard import SLOW_DOWN
 from tests.support.waiting import until
 
 NOON, MINUTE = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(minutes=1)

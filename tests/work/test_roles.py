@@ -4,16 +4,17 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from dreamkin_bot.platforms import Belonging
+from dreamkin_bot.chat import delivery
+from dreamkin_bot.locales.helplines import OPENING
+from dreamkin_bot.platforms.adapter import Belonging
 from dreamkin_bot.platforms.events import Attachment, Medium
-from dreamkin_bot.safeguards.referral import OPENING
-from dreamkin_bot.work import backlog, delivery, outbox
-from dreamkin_bot.work.caring import catch_up
-from dreamkin_bot.work.crew import Crew
-from dreamkin_bot.work.dispatch import CANNOT_HEAR
-from dreamkin_bot.work.dreaming import calling_sleepers
-from dreamkin_memory.errors import StoreError
-from dreamkin_memory.store.tables import work
+from dreamkin_bot.runtime.dispatcher import CANNOT_HEAR
+from dreamkin_bot.runtime.dream_runner import dream_scheduling
+from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
+from dreamkin_bot.runtime.scheduler import catch_up
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.store.tables import operations
+from dreamkin_memory.work import backlog, outbox
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.both_databases
@@ -30,7 +31,7 @@ def failing(monkeypatch, module, name, times):
         return step(*arguments, **more)
 
     monkeypatch.setattr(module, name, fail)
-    monkeypatch.setattr("dreamkin_bot.work.failures._RETRY_SECONDS", 0.01)
+    monkeypatch.setattr("dreamkin_memory.base.retries._RETRY_SECONDS", 0.01)
 
 
 async def test_without_redis_the_roles_find_their_work_and_typing_lasts_until_the_reply(process, model, held):
@@ -125,7 +126,7 @@ async def test_a_dream_waits_while_any_reply_does(process, model, configure, hel
     model.asked.clear()
     model.reply = lambda asked: held.wait(30) and "Mm-hm."
     scheduler.wait(hours=1)
-    await calling_sleepers(scheduler.installation, scheduler.dispatcher.hints).work()
+    await dream_scheduling(scheduler.installation, scheduler.dispatcher.hints).work()
     for name in ("Sam", "Ana", "Ida"):
         await gateway.say(name, "hello")
     for place in (2, 3, 4):
@@ -144,9 +145,9 @@ async def test_the_scheduler_calls_only_circles_that_have_gathered_enough_and_a_
     wire = process()
 
     async def tick():
-        await calling_sleepers(wire.installation, wire.dispatcher.hints).work()
+        await dream_scheduling(wire.installation, wire.dispatcher.hints).work()
         with wire.installation.store.reading() as db:
-            called = len(db.execute(select(work.sleepers)).all())
+            called = len(db.execute(select(operations.sleepers)).all())
         await wire.dispatcher.settle()
         await wire.sweep()
         return called, len(model.prompts("dream"))
@@ -270,11 +271,11 @@ async def test_old_outbox_rows_are_pruned_but_not_one_that_waits_or_is_said_only
     await wire.say("Sam", "look", attachments=(Attachment(Medium.IMAGE),))
     await wire.dispatcher.settle()
     await wire.installation.store.write(outbox.post_notice, 1, "Waiting.")
-    wire.wait(seconds=(outbox.KEPT + timedelta(minutes=1)).total_seconds())
+    wire.wait(seconds=(outbox._KEPT + timedelta(minutes=1)).total_seconds())
     await catch_up(wire.installation)
 
     with wire.installation.store.reading() as db:
-        left = db.scalars(select(work.outbox.c.notice).order_by(work.outbox.c.id)).all()
+        left = db.scalars(select(operations.outbox.c.notice).order_by(operations.outbox.c.id)).all()
     assert [notice[:8] for notice in left] == ["I can't ", "Waiting."]
 
 
@@ -282,15 +283,15 @@ async def test_old_outbox_rows_are_pruned_but_not_one_that_waits_or_is_said_only
 async def test_a_worker_writes_two_hundred_replies_at_once_and_no_more_than_it_may(process):
     most, running, go = process().installation.settings.work.replies_at_once, set(), asyncio.Event()
 
-    async def errand(subject):
+    async def job(subject):
         running.add(subject)
         await go.wait()
 
-    crew = Crew("reply", errand, most)
+    queue = KeyedQueue("reply", job, most)
     for subject in range(1000):
-        crew.add(subject)
+        queue.add(subject)
     await asyncio.sleep(0)
     assert 200 <= len(running) == most
     go.set()
-    await crew.settle()
+    await queue.settle()
     assert len(running) == 1000

@@ -9,12 +9,12 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from dreamkin_bot.config.loading import load_settings
-from dreamkin_bot.work.failures import report
-from dreamkin_bot.work.logs import service_handler
-from dreamkin_bot.work.monitoring import monitored
-from dreamkin_bot.work.roles import Role
-from dreamkin_memory.errors import StoreError
+from dreamkin_bot.config.files import load_settings
+from dreamkin_bot.config.logs import service_handler
+from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.runtime.monitoring import monitored
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.base.retries import report_failure
 from evals.fault_rig import Bot
 from evals.servers import free_port, wait_for
 from tests.support.bot_api import TOKEN, BotApi
@@ -66,7 +66,7 @@ def test_real_processes_share_the_work_report_on_it_and_succeed_a_killed_one_at_
     assert log[-1] | {"time": 0, "pid": 0} == {
         "time": 0,
         "level": "info",
-        "logger": "dreamkin_bot.cli.running",
+        "logger": "dreamkin_bot.cli.run",
         "roles": ["worker"],
         "pid": 0,
         "message": "Stopped.",
@@ -82,7 +82,10 @@ def test_the_log_holds_no_secret_and_no_unforeseen_errors_words_and_does_not_rep
     configure(
         telegram__token=TOKEN, work__redis_url="redis://:hunter%2F22@localhost", monitoring__log_format=form
     )
-    logger, handler = logging.getLogger("dreamkin_bot"), service_handler(load_settings(home), [Role.WORKER])
+    logger, handler = (
+        logging.getLogger("dreamkin_bot"),
+        service_handler(load_settings(home), [ProcessRole.WORKER]),
+    )
     said = "I have " + "lupus"
     logger.addHandler(handler)
     try:
@@ -91,7 +94,7 @@ def test_the_log_holds_no_secret_and_no_unforeseen_errors_words_and_does_not_rep
             try:
                 int(said)
             except ValueError as error:
-                report("reply", "Cannot answer.", error)
+                report_failure("reply", "Cannot answer.", error)
     finally:
         logger.removeHandler(handler)
 

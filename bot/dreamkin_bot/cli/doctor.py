@@ -6,15 +6,21 @@ from collections.abc import Iterable
 from rich.text import Text
 
 from dreamkin_bot import console
-from dreamkin_bot.checkup import Finding, Grade
-from dreamkin_bot.checkup.models import check_embedder, check_model
-from dreamkin_bot.checkup.platforms import check_discord, check_operators, check_telegram
-from dreamkin_bot.checkup.servers import check_qdrant, check_redis
-from dreamkin_bot.checkup.storage import check_storage
-from dreamkin_bot.cli.opening import log_to_stderr
+from dreamkin_bot.cli.session import log_to_stderr
+from dreamkin_bot.config.files import load_settings
+from dreamkin_bot.config.findings import Finding, Grade
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.config.loading import load_settings
-from dreamkin_memory.errors import DreamkinError
+from dreamkin_bot.runtime.checks import (
+    check_discord,
+    check_embedder,
+    check_model,
+    check_operators,
+    check_qdrant,
+    check_redis,
+    check_storage,
+    check_telegram,
+)
+from dreamkin_memory.base.errors import DreamkinError
 
 _COLOURS = {Grade.FINE: "green", Grade.WARNING: "yellow", Grade.FAULT: "bold red"}
 

@@ -11,18 +11,16 @@ import typer
 from pydantic import ValidationError
 
 from dreamkin_bot import console
-from dreamkin_bot.checkup import Finding, fault
-from dreamkin_bot.checkup.models import check_embedder, check_model
-from dreamkin_bot.checkup.platforms import check_discord, check_telegram
 from dreamkin_bot.cli.doctor import report
-from dreamkin_bot.cli.opening import log_to_stderr
+from dreamkin_bot.cli.session import log_to_stderr
+from dreamkin_bot.config.files import load_settings, variable_for, write_settings
+from dreamkin_bot.config.findings import Finding, fault
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.config.loading import load_settings, variable_for
-from dreamkin_bot.config.writing import write_settings
-from dreamkin_bot.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, ModelSettings, Settings
-from dreamkin_memory.errors import DreamkinError
-from dreamkin_memory.section import Section
-from dreamkin_memory.toml_file import first_fault
+from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, ModelSettings, Settings
+from dreamkin_bot.runtime.checks import check_discord, check_embedder, check_model, check_telegram
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.sections import Section
+from dreamkin_memory.base.toml_file import first_fault
 
 S = TypeVar("S", bound=Section)
 Answers = dict[str, Any]  # None removes a setting

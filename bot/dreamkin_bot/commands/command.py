@@ -6,15 +6,17 @@ from datetime import tzinfo
 
 from sqlalchemy import Connection
 
-from dreamkin_bot.installation import Installation
-from dreamkin_bot.platforms import Ask, File, Origin, Platform, Signature
-from dreamkin_bot.work.backlog import await_answer
-from dreamkin_memory.errors import DreamkinError
-from dreamkin_memory.ids import ItemId
-from dreamkin_memory.minds import Mind
-from dreamkin_memory.people import Person
-from dreamkin_memory.places import Place
-from dreamkin_memory.records import Message
+from dreamkin_bot.platforms.adapter import Platform
+from dreamkin_bot.platforms.events import Origin
+from dreamkin_bot.platforms.signatures import Ask, File, Signature
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.types import ItemId
+from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.people import Person
+from dreamkin_memory.log.places import Place
+from dreamkin_memory.log.records import Message
+from dreamkin_memory.work.backlog import await_answer
 
 
 class RefusalError(DreamkinError):

@@ -1,17 +1,32 @@
 """How messages and memories are shown in the answers to commands."""
 
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 
 from dreamkin_bot.console import count
-from dreamkin_memory.beliefs import History
-from dreamkin_memory.quoting import clip, spell_date, tokens
-from dreamkin_memory.records import Form, Memory, MemoryKind, Message, Outcome
-from dreamkin_memory.strength import strength, unfading
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory.base.text import clip, spell_date, tokens
+from dreamkin_memory.base.types import MindId
+from dreamkin_memory.log.derivation import ItemKind
+from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome
+from dreamkin_memory.memories.beliefs import BeliefHistory
+from dreamkin_memory.memories.strength import strength, unfading
+from dreamkin_memory.privacy.erasure import Erasure
 
 _SOURCES_SHOWN = 2
 _MOST_IN_A_HISTORY = 5
+
+_NOUNS = {
+    ItemKind.MESSAGE: ("message", "messages"),
+    ItemKind.MEMORY: ("memory", "memories"),
+    ItemKind.SUMMARY: ("summary", "summaries"),
+    ItemKind.TRAIT: ("step of growth", "steps of growth"),
+}
+
+logger = logging.getLogger(__name__)
 
 
 def show_item(item: Message | Memory, zone: tzinfo, sources: Sequence[Message] = ()) -> str:
@@ -31,7 +46,7 @@ def show_message(message: Message, zone: tzinfo) -> str:
     return f"{message.speaker.name}, {spell_date(message.local_time(zone))}: “{one_line(message.text, 60)}”"
 
 
-def show_history(history: History, zone: tzinfo, now: datetime) -> str:
+def show_history(history: BeliefHistory, zone: tzinfo, now: datetime) -> str:
     """The answer to "why do you believe this?"."""
     memory = history.memory
     origin = f"{memory.provenance} by {memory.told_by}" if memory.told_by else memory.provenance
@@ -85,3 +100,18 @@ def _kind(memory: Memory) -> str:
 def _standing(memory: Memory) -> list[str]:
     marks = {"pinned": memory.pinned, "no longer believed": memory.superseded_by, "archived": memory.archived}
     return [mark for mark, applies in marks.items() if applies]
+
+
+def drop_vectors(installation: Installation, minds: Iterable[MindId]) -> None:
+    """Call this off the event loop, once the erasure is committed. That stands if the embedder is down."""
+    for mind in minds:
+        try:
+            installation.index.after_erasure([mind])
+        except ModelError as error:
+            logger.warning("Erased vectors stay until their mind is next searched. %s", error)
+
+
+def describe_erasure(erasure: Erasure) -> str:
+    parts = [count(number, *nouns) for kind, nouns in _NOUNS.items() if (number := erasure.count(kind))]
+    *others, last = parts or ["nothing"]
+    return f"{', '.join(others)} and {last}" if others else last

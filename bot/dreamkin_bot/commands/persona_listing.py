@@ -5,15 +5,15 @@ from datetime import tzinfo
 
 from dreamkin_bot.commands.listing import one_line, show_message
 from dreamkin_bot.console import count
-from dreamkin_memory.quoting import spell_date
-from dreamkin_memory.records import Message
-from dreamkin_personality.dials import Dial, in_words
+from dreamkin_memory.base.text import spell_date
+from dreamkin_memory.log.records import Message
+from dreamkin_personality.character.dials import Dial, in_words
+from dreamkin_personality.character.macros import expand
 from dreamkin_personality.growth.bonds import Bond
 from dreamkin_personality.growth.gates import Gates, Leaning
 from dreamkin_personality.growth.persona import Persona, Standing
 from dreamkin_personality.growth.steps import Change, Step, only
 from dreamkin_personality.growth.traits import fits
-from dreamkin_personality.macros import expand
 
 _CHANGES_SHOWN = 8
 _LEANINGS_SHOWN = 3
@@ -48,7 +48,7 @@ def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *,
     ]
     if leanings := [each for each in gates.leanings() if each.scenes > 0 and fits(now, each.edit)]:
         lines += ["", "Gathering evidence:"]
-        lines += [f"• “{each.edit.after}” ({progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
+        lines += [f"• “{each.edit.after}” ({leaning_progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
     return "\n".join(lines)
 
 
@@ -62,7 +62,7 @@ def explain(
     way = "A turning point" if change.turning_point else "It passed its gate"
     lines.append(f"{way}, on the evidence of {count(len(change.signs), 'scene')}. Proposed by {step.model}.")
     if persona.standings[step.id] is Standing.PROBATION and step in gates.on_probation():
-        lines.append(f"Borne out so far by {progress(gates.since(step))}.")
+        lines.append(f"Borne out so far by {leaning_progress(gates.since(step))}.")
     if change.advice:
         called = "was unsure" if change.advice.verdict == "unsure" else f"called it a {change.advice.verdict}"
         lines.append(
@@ -80,6 +80,6 @@ def _headline(persona: Persona, step: Step[Change], zone: tzinfo) -> str:
     return f"{step.id}: “{edit.after}” ({edit.aspect}, {spell_date(step.at.astimezone(zone))}{remark})"
 
 
-def progress(leaning: Leaning) -> str:
+def leaning_progress(leaning: Leaning) -> str:
     high = f", {leaning.high} of {leaning.bar.high} high" if leaning.bar.high else ""
     return f"{max(leaning.scenes, 0)} of {count(leaning.bar.scenes, 'scene')}{high}"

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from dreamkin_bot.commands.cities import City, cities_beginning, cities_called, cities_in, spelling
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
-from dreamkin_bot.platforms import Option, Signature
-from dreamkin_memory.people import set_zone
+from dreamkin_bot.locales.cities import City, cities_beginning, cities_called, cities_in, spelling
+from dreamkin_bot.platforms.signatures import Option, Signature
+from dreamkin_memory.log.people import set_zone
 
 _OFFSET = re.compile(r"(?:utc|gmt)?([+-])0?(\d{1,2})(?::?00)?")
 _DWARFS = 10  # a city so many times the size of its namesakes is taken to be the one that is meant

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from dreamkin_memory.people import Address
-from dreamkin_memory.rooms import Room
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.rooms import Room
 
-TERMINAL = "terminal"
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")  # those that a vision model is shown
 
 

@@ -47,7 +47,7 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Key:
+class ShownButton:
     """A button as it is shown. Its token means something only to the core, and only from one person."""
 
     label: str
@@ -66,7 +66,7 @@ class Response:
     """Plain text, never markup."""
 
     text: str
-    keys: tuple[Key, ...] = ()
+    keys: tuple[ShownButton, ...] = ()
     public: bool = False
     ask: Ask | None = None  # press the same key again, with this text
     files: tuple[File, ...] = ()

@@ -10,19 +10,21 @@ from rich.status import Status
 from rich.text import Text
 
 from dreamkin_bot import console
-from dreamkin_bot.platforms import TERMINAL, Belonging, Core, Incoming, Origin, Outgoing, Response
-from dreamkin_bot.platforms.signatures import Key
+from dreamkin_bot.platforms.adapter import Belonging, Core, Outgoing
+from dreamkin_bot.platforms.events import Incoming, Origin
+from dreamkin_bot.platforms.signatures import Response, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command
-from dreamkin_memory.people import Address
-from dreamkin_memory.protocols import Clock
-from dreamkin_memory.rooms import Room
+from dreamkin_memory.base.types import Clock
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.places import LOCAL
+from dreamkin_memory.log.rooms import Room
 
 _PRESS = re.compile(r"/([0-9]{1,2})(?:\s+(.*))?", re.DOTALL)
 _FAREWELLS = ("/quit", "/exit")
 
 
 class Terminal:
-    name = TERMINAL
+    name = LOCAL
 
     def __init__(
         self,
@@ -41,7 +43,7 @@ class Terminal:
         self._history = history
         self._spinner: Status | None = None
         self._after_command = after_command
-        self._keys: Sequence[Key] = ()  # of the last answer; /1 presses the first
+        self._keys: Sequence[ShownButton] = ()  # of the last answer; /1 presses the first
 
     async def listen(self) -> None:
         """Return at the end of input."""
@@ -50,17 +52,17 @@ class Terminal:
             if text.lower() in _FAREWELLS:
                 return
             if invocation := read_command(self._origin, text, self._core.commands):
-                await self._show(await self._core.obey(invocation))
+                await self._show(await self._core.run_command(invocation))
             elif pressed := _PRESS.fullmatch(text):
-                await self._press(int(pressed[1]), pressed[2])
+                await self._click(int(pressed[1]), pressed[2])
             elif text:
                 await self._core.hear(Incoming(self._origin, text, self._clock()))
 
-    async def _press(self, number: int, text: str | None) -> None:
+    async def _click(self, number: int, text: str | None) -> None:
         if not 1 <= number <= len(self._keys):
             console.show(f"The last answer offered no /{number}.")
             return
-        response = await self._core.press(self._origin, self._keys[number - 1].token, text)
+        response = await self._core.click_button(self._origin, self._keys[number - 1].token, text)
         if response.ask:
             console.show(
                 f"{response.ask.label}. Type it after the number: /{number} {response.ask.draft or '…'}"

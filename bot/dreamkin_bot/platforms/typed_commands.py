@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from dreamkin_bot.platforms import Invocation, Option, Origin, Signature
+from dreamkin_bot.platforms.events import Invocation, Origin
+from dreamkin_bot.platforms.signatures import Option, Signature
 
 _COMMAND = re.compile(r"/([a-z][a-z0-9_]*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _VALUE = r'(?:["“]([^"“”]+)["”]|(\S+))\s*'

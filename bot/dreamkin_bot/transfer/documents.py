@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from dreamkin_memory.errors import DreamkinError, reading
+from dreamkin_memory.base.errors import DreamkinError, reading_file
 
 SIZE_LIMIT = 4 * 10**9  # bytes, unpacked
 LINE_LIMIT = 2_000_000  # characters: room for the longest message with every character escaped
@@ -39,7 +39,7 @@ class Document:
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        with reading(Path(str(self))), _unpacking(self.path), self.path.open("rb") as self._open:
+        with reading_file(Path(str(self))), _unpacking(self.path), self.path.open("rb") as self._open:
             yield io.TextIOWrapper(self._open, encoding="utf-8-sig")
 
     def lines(self) -> Iterator[tuple[str, str]]:
@@ -64,7 +64,7 @@ def refusal(origin: object, fault: object) -> DreamkinError:
 def documents_in(path: Path) -> Iterator[list[Document]]:
     """A zip is read where it is: nothing is unpacked to disk."""
     with ExitStack() as stack:
-        with reading(path), _unpacking(path):
+        with reading_file(path), _unpacking(path):
             if path.is_dir():
                 files = (file for file in sorted(path.rglob("*")) if file.is_file())
                 found = _chats([Document(file, file.stat().st_size) for file in files])

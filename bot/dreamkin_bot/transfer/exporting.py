@@ -1,158 +1,121 @@
-"""Gathers what is held of one person or group, and nothing that is only someone else's."""
+"""Writes an export as Markdown or as a zip, with the files of the operator's own characters."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+import io
+import re
+import zipfile
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from sqlalchemy import ColumnElement, Connection, and_, exists, select
+from dreamkin_memory.archive.export_format import CharacterFile, Export, ExportedMind, ExportedStep
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.text import spell_date
+from dreamkin_memory.log.records import MemoryKind
+from dreamkin_personality.authoring.sheet_files import ImportedSheet, as_toml, read_sheet_file
+from dreamkin_personality.character.definition import Character
+from dreamkin_personality.character.roster import Roster
 
-from dreamkin_bot.transfer.bundle import Bundle, GroupLine, Grown, Inner, Kept, Line, Recap, Sources
-from dreamkin_bot.transfer.characters import files_of
-from dreamkin_bot.where import Spot, said_in
-from dreamkin_memory.access import LASTING, Gate, open_gate, transcript
-from dreamkin_memory.circles import circles_here
-from dreamkin_memory.derivation import ItemKind
-from dreamkin_memory.graph.writing import Relation, Thing, ThingKind
-from dreamkin_memory.memories import barred_to
-from dreamkin_memory.minds import Mind, read_minds
-from dreamkin_memory.places import get_place
-from dreamkin_memory.records import Consent, Memory, Message
-from dreamkin_memory.records.messages import MESSAGE_COLUMNS, message_from
-from dreamkin_memory.store.tables.audience import minds
-from dreamkin_memory.store.tables.growth import grown_scenes, growth_steps
-from dreamkin_memory.store.tables.items import derivations, items
-from dreamkin_memory.store.tables.log import messages, scenes, summaries, witnesses
-from dreamkin_memory.store.tables.memories import dreams, entities, memories, mentions, relations
-from dreamkin_personality.roster import Roster
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#]|^[-+=]|(?<=\d)[.)](?=\s)", re.MULTILINE)
+_HEADINGS = {
+    MemoryKind.FACT: "Facts",
+    MemoryKind.EPISODE: "Episodes",
+    MemoryKind.INSIGHT: "Insights",
+    MemoryKind.GOAL: "Goals",
+    MemoryKind.LESSON: "Lessons",
+}
 
 
-def gather(db: Connection, spot: Spot, now: datetime, zone: tzinfo, roster: Roster | None) -> Bundle:
-    """Of a group, a member gets their own lines and what was made from those alone.
+def markdown(exported: Export) -> str:
+    return "\n\n".join(_blocks(exported))
 
-    With a `roster`, the characters' own files go too.
-    """
-    person = spot.person.id if spot.person else None
-    zone = (spot.person.zone if spot.person else None) or zone
-    circles = circles_here(db, spot.circle)
-    theirs = said_in(db, spot)
-    lines = [
-        Line(
-            ref=message.id,
-            id=message.label,
-            time=message.local_time(zone),
-            speaker=message.speaker.name,
-            text=message.text or None,
-            present=present,
-            scene=message.scene,
-            person=message.speaker.person,
-            own=person is not None and message.speaker.person == person,
-            remembered=message.consent is Consent.GIVEN,
-        )
-        for message, present in (*_expired(db, theirs), *transcript(db, theirs))
-    ]
-    elsewhere = [] if spot.group else transcript(db, messages.c.person_id == person, ~theirs)
-    allowed = set(db.scalars(select(messages.c.id).where(theirs))) if spot.group else None
-    inner = [_inner(db, mind, allowed) for mind in read_minds(db, minds.c.circle_id.in_(circles))]
-    inner = [each for each in inner if each.memories or each.growth or each.dreamt or each.summary]
-    characters = sorted(
-        {name for line in lines for name in line.present} | {each.character for each in inner}
-    )
-    return Bundle(
-        of=str(spot),
-        made=now,
-        timezone=spot.person.zone.key if spot.person and spot.person.zone else None,
-        characters=characters,
-        character_files=files_of(roster, characters) if roster else [],
-        messages=lines,
-        in_groups=[
-            GroupLine(
-                group=get_place(db, message.place).name, time=message.local_time(zone), text=message.text
+
+def _blocks(exported: Export) -> Iterator[str]:
+    yield f"# Dreamkin: {_plain(exported.of)}"
+    yield f"Exported on {spell_date(exported.made)}."
+    for inner in exported.minds:
+        yield from _mind(inner)
+    yield "## Messages"
+    for day, lines in groupby(
+        filter(lambda line: line.text, exported.messages), lambda line: spell_date(line.time)
+    ):
+        yield f"### {day}"
+        for line in lines:
+            yield f"**{_plain(line.speaker)}**, {line.time:%H:%M}: {_plain(line.text or '')}"
+    if exported.in_groups:
+        yield "## Said in groups"
+    for said in exported.in_groups:
+        yield f"**{_plain(said.group)}**, {spell_date(said.time)}: {_plain(said.text)}"
+
+
+def _mind(inner: ExportedMind) -> Iterator[str]:
+    yield f"## What {_plain(inner.character)} remembers"
+    if inner.summary:
+        yield "### The conversation so far"
+        yield _plain(inner.summary.text)
+    for kind, heading in _HEADINGS.items():
+        if chosen := [kept.memory for kept in inner.memories if kept.memory.kind is kind]:
+            yield f"### {heading}"
+            yield "\n".join(
+                f"- {spell_date(memory.said_at)}: {_plain(memory.text)}"
+                + (" (no longer so)" if memory.superseded_by else "")
+                for memory in chosen
             )
-            for message, _ in elsewhere
-        ],
-        minds=inner,
-    )
+    if told := [
+        f"- {spell_date(step.at)}: {_plain(words)}" for step in inner.growth if (words := _tell(step))
+    ]:
+        yield f"## How {_plain(inner.character)} has grown"
+        yield "\n".join(told)
 
 
-def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Message, list[str]]]:
-    """Memories and growth outlive the text of their sources, and are still gated and erased by those."""
-    made = items.alias()
-    is_a_source = exists().where(
-        derivations.c.source_id == messages.c.id,
-        derivations.c.derived_id == made.c.id,
-        made.c.kind.in_([ItemKind.MEMORY, ItemKind.TRAIT]),
-    )
-    expired = select(*MESSAGE_COLUMNS).join_from(messages, items).where(theirs, messages.c.text.is_(None))
-    for row in db.execute(expired.where(is_a_source).order_by(messages.c.said_at, messages.c.id)).all():
-        present = read_minds(db, minds.c.id.in_(select(witnesses.c.mind_id).filter_by(message_id=row.id)))
-        yield replace(message_from(row), text=""), sorted(mind.name for mind in present)
+def _tell(step: ExportedStep) -> str | None:
+    match step.kind, step.body:
+        case "change", {"edit": {"aspect": aspect, "before": before, "after": after}}:
+            return f"{aspect}: {after}" + (f" (before: {before})" if before else "")
+        case "verdict", {"ruling": ruling}:
+            return f"an earlier change was {ruling}"
+        case "nudge", {"pull": {"dial": dial, "direction": direction}}:
+            return f"a little {'more' if direction == 1 else 'less'} {dial}"
+        case "aim", {"aim": aim, "event": event}:
+            return f"aim {event}: {aim}"
+        case "narrative", {"text": text}:
+            return str(text)
+    return None  # evidence and bonds are figures, and are in the JSON
 
 
-def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> Inner:
-    """With `allowed`, only what rests on those messages and on no others."""
-    gate = open_gate(db, mind)
-
-    def sources(item: int) -> Sources | None:
-        links = select(derivations.c.source_id, derivations.c.role, messages.c.id.label("message"))
-        links = links.outerjoin(messages, messages.c.id == derivations.c.source_id)
-        rows = db.execute(
-            links.where(derivations.c.derived_id == item).order_by(derivations.c.position)
-        ).all()
-        said = [row.message for row in rows if row.message]
-        if allowed is not None and not (said and all(message in allowed for message in said)):
-            return None
-        return [(row.source_id, row.role) for row in rows]
-
-    steps = select(growth_steps).filter_by(mind_id=mind.id).order_by(growth_steps.c.id)
-    current = and_(scenes.c.id == dreams.c.scene_id, scenes.c.revision == dreams.c.revision)
-    dreamt = select(dreams.c.scene_id).join(scenes, current).where(dreams.c.mind_id == mind.id, dreams.c.done)
-    looked_back = select(*grown_scenes.c["scene_id", "day", "tick"]).filter_by(mind_id=mind.id)
-    return Inner(
-        character=mind.name,
-        memories=[
-            _kept(db, memory, behind)
-            for memory in gate.memories(db, memories.c.mind_id == mind.id)
-            if (behind := sources(memory.id)) is not None
-        ],
-        growth=[
-            Grown(ref=row.id, sources=behind, **row._mapping)
-            for row in gate.derived(db, steps, growth_steps)
-            if (behind := sources(row.id)) is not None
-        ],
-        dreamt=list(db.scalars(dreamt)),
-        looked_back=[(row.scene_id, row.day, row.tick) for row in db.execute(looked_back)],
-        barred=sorted(item for item in barred_to(db, mind.id) if allowed is None or item in allowed),
-        summary=_recap(db, gate, allowed),
-    )
+def _plain(text: str) -> str:
+    lines = "\n".join(line.strip() for line in text.splitlines() if line.strip())
+    return _MARKUP.sub(r"\\\g<0>", lines).replace("\n", "  \n")
 
 
-def _recap(db: Connection, gate: Gate, allowed: Collection[int] | None) -> Recap | None:
-    latest = select(summaries.c.place_id).filter_by(mind_id=gate.mind.id).order_by(summaries.c.id.desc())
-    place = db.scalar(latest.limit(1))
-    summary = gate.summary(db, place) if place else None
-    if summary is None:
-        return None
-    heard = select(messages.c.id).join(witnesses).where(witnesses.c.mind_id == gate.mind.id, LASTING)
-    before = heard.where(
-        messages.c.place_id == place, messages.c.id <= summary.through, messages.c.text.is_not(None)
-    )
-    covers = list(db.scalars(before.order_by(messages.c.id)))
-    theirs = allowed is None or all(message in allowed for message in covers)
-    return Recap(text=summary.text, covers=covers) if covers and theirs else None
+def pack(exported: Export) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("dreamkin.json", exported.model_dump_json(indent=1))
+        archive.writestr("dreamkin.md", markdown(exported) + "\n")
+    return packed.getvalue()
 
 
-def _kept(db: Connection, memory: Memory, sources: Sources) -> Kept:
-    names: dict[tuple[int, str], list[str]] = defaultdict(list)
-    named = select(mentions, entities.c.kind).join(entities).where(mentions.c.memory_id == memory.id)
-    for row in db.execute(named.order_by(mentions.c.key)):
-        names[row.entity_id, row.kind].append(row.name)
-    things = {at: Thing(first, ThingKind(kind), tuple(rest)) for (at, kind), (first, *rest) in names.items()}
-    links = [
-        Relation(things[row.subject_id].name, row.relation, things[row.object_id].name)
-        for row in db.execute(
-            select(relations).filter_by(memory_id=memory.id).order_by(*relations.primary_key)
-        )
-        if row.subject_id in things and row.object_id in things
-    ]
-    return Kept(memory=memory, sources=sources, things=list(things.values()), relations=links)
+def files_of(roster: Roster, names: Iterable[str]) -> list[CharacterFile]:
+    files = []
+    for character in filter(roster.file_of, map(roster.get, names)):
+        toml, picture = as_toml(roster.standing_alone(character)), roster.avatar(character.name) or b""
+        files.append(CharacterFile(name=character.name, toml=toml, picture=b64encode(picture).decode()))
+    return files
+
+
+def unpack_character(file: CharacterFile, name: str) -> ImportedSheet:
+    """It passes the same checks as a file that the operator adds, and is then given `name`."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "character.toml")
+        path.write_text(file.toml, encoding="utf-8")
+        try:
+            intake = read_sheet_file(path)
+        except DreamkinError as error:
+            raise DreamkinError(str(error).replace(str(path), f"The export's file for {name}")) from None
+    if not isinstance(intake.sheet, Character):
+        raise DreamkinError(f"The export's file for {name} is no character. Export it again.")
+    renamed = intake.sheet.model_copy(update={"name": name})
+    return replace(intake, sheet=renamed, text=None, avatar=b64decode(file.picture) or None)

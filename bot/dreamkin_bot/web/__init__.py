@@ -1,1 +1,1 @@
-"""What the studio and the diary have in common: a server, its guard, and the look of a page."""
+"""The web pages: the private studio and the public diary."""

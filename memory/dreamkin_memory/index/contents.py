@@ -11,12 +11,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from dreamkin_memory.ids import ItemId, PlaceId, SceneId
+from dreamkin_memory.base.types import ItemId, PlaceId, SceneId, Vectors
 from dreamkin_memory.index.features import introduction, marks, terms_among
 from dreamkin_memory.index.keywords import Keywords
-from dreamkin_memory.protocols import Vectors
-from dreamkin_memory.records import Memory, Message, Speaker
-from dreamkin_memory.words import words
+from dreamkin_memory.language.words import words
+from dreamkin_memory.log.records import Memory, Message, Speaker
 
 # Local Qdrant scans every point, and loads them slowly. A point for each passage keeps both quick.
 PASSAGE = 4  # messages

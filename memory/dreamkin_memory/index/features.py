@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from enum import IntFlag, auto
 
-from dreamkin_memory.words import COMMON_WORDS, words
+from dreamkin_memory.language.words import COMMON_WORDS, words
 
 # Questions use the plain form ("what did she buy?") where the answer has one that stemming cannot reach.
 _IRREGULAR = """

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select
 
-from dreamkin_memory.derivation import Item, unchanged
-from dreamkin_memory.ids import ItemId
-from dreamkin_memory.protocols import Vectors
-from dreamkin_memory.store import batches
+from dreamkin_memory.base.types import ItemId, Vectors
+from dreamkin_memory.log.derivation import Item, unchanged
 from dreamkin_memory.store.rows import add_rows
-from dreamkin_memory.store.tables.search import vectors
+from dreamkin_memory.store.tables.knowledge import vectors
+from dreamkin_memory.store.transactions import batches
 
 _FORMAT = "<f4"
 _STORED = select(*vectors.c["item_id", "vector"]).where(

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, delete, or_
 
-from dreamkin_memory.ids import ItemId
-from dreamkin_memory.minds import Mind
-from dreamkin_memory.recall import Recollection
-from dreamkin_memory.recall.manner import topics
-from dreamkin_memory.records import Memory
+from dreamkin_memory.base.types import ItemId
+from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.records import Memory
+from dreamkin_memory.recall.intent import topics
+from dreamkin_memory.recall.search import Recollection
 from dreamkin_memory.store.rows import add_rows, find_rows
-from dreamkin_memory.store.tables.search import callbacks
+from dreamkin_memory.store.tables.knowledge import callbacks
 
 _APT = 0.35  # the relevance at which something is worth bringing up
 _OFFER_RESTS = timedelta(days=1)

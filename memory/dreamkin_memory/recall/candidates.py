@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dreamkin_memory.access import Reach
-from dreamkin_memory.ids import ItemId
+from dreamkin_memory.base.types import ItemId
+from dreamkin_memory.gate import Reach
 from dreamkin_memory.index.contents import NOWHERE, PASSAGE, UNKNOWN_CLOCK, Contents
 from dreamkin_memory.index.keywords import Rows
 from dreamkin_memory.recall.query import Query

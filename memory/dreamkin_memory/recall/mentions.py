@@ -7,9 +7,9 @@ from difflib import get_close_matches
 
 import regex
 
-from dreamkin_memory.ids import CharacterId, PersonId
+from dreamkin_memory.base.types import CharacterId, PersonId
 from dreamkin_memory.index.features import terms
-from dreamkin_memory.records import Speaker
+from dreamkin_memory.log.records import Speaker
 
 Names = Sequence[tuple[Speaker, str]]
 

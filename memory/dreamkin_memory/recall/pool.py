@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from dreamkin_memory.base.types import Vectors
 from dreamkin_memory.index.contents import Contents
 from dreamkin_memory.index.features import terms
 from dreamkin_memory.index.keywords import Rows
-from dreamkin_memory.protocols import Vectors
+from dreamkin_memory.log.records import Speaker
 from dreamkin_memory.recall.candidates import Column, View, days_after
 from dreamkin_memory.recall.query import Query
-from dreamkin_memory.records import Speaker
 
 _SETTLED = 10  # items; the usual vector of fewer than this is trusted by less than half
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from dreamkin_memory.ids import CharacterId, PersonId, PlaceId
+from dreamkin_memory.base.text import clip
+from dreamkin_memory.base.types import CharacterId, PersonId, PlaceId
 from dreamkin_memory.index.features import Mark, terms
-from dreamkin_memory.quoting import clip
-from dreamkin_memory.recall.manner import follows_up, is_lookup, is_question, without_address
+from dreamkin_memory.log.records import Speaker
+from dreamkin_memory.recall.intent import follows_up, is_lookup, is_question, without_address
 from dreamkin_memory.recall.mentions import Names, find_mentions, in_their_own_words
 from dreamkin_memory.recall.periods import Period, find_periods
-from dreamkin_memory.records import Speaker
 
 QUERY_TOKENS = 400  # of a longer query, the start and the end are read
 _EARLIER_TOKENS = 60
@@ -26,7 +26,7 @@ _WANTS = {
 
 
 @dataclass(frozen=True)
-class Context:
+class QueryContext:
     """What surrounds a query. All of it is optional."""
 
     now: datetime | None = None  # on the asker's clock
@@ -47,10 +47,10 @@ class Query:
     periods: tuple[Period, ...]
     wants: frozenset[Mark]
     now: datetime
-    context: Context
+    context: QueryContext
 
 
-def read_query(text: str, names: Names, character: CharacterId, context: Context) -> Query:
+def read_query(text: str, names: Names, character: CharacterId, context: QueryContext) -> Query:
     text, now = clip(text, QUERY_TOKENS), context.now or datetime.now(UTC)
     periods, undated = find_periods(text, now.date())
     plain = without_address(undated)

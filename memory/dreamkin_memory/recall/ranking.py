@@ -9,9 +9,9 @@ from importlib.resources import files
 
 import numpy as np
 
-from dreamkin_memory.access import Gate
-from dreamkin_memory.ids import ItemId
-from dreamkin_memory.index import Index
+from dreamkin_memory.base.types import ItemId
+from dreamkin_memory.gate import Gate
+from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.recall.candidates import (
     BY_MEANING,
     Column,
@@ -22,7 +22,7 @@ from dreamkin_memory.recall.candidates import (
     view_of,
 )
 from dreamkin_memory.recall.pool import join, pool_of
-from dreamkin_memory.recall.query import Context, read_query
+from dreamkin_memory.recall.query import QueryContext, read_query
 from dreamkin_memory.recall.signals import Signals, answers, measure, relevance
 
 # No data set has several places or people who come and go, so these are set by judgement.
@@ -58,7 +58,7 @@ class Match:
 
 
 def survey(
-    index: Index, gate: Gate, text: str, context: Context, depth: int, skip: Collection[ItemId] = ()
+    index: Index, gate: Gate, text: str, context: QueryContext, depth: int, skip: Collection[ItemId] = ()
 ) -> Survey | None:
     """None if the minds within reach are empty."""
     minds = [reach.mind for reach in gate.reach]

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import JSON, Connection, Select, Table, bindparam, func, null, select, update
 
-from dreamkin_memory.errors import StoreError
-from dreamkin_memory.protocols import Progress
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.base.types import Progress
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables import metadata
 

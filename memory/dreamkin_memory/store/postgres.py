@@ -12,9 +12,9 @@ from psycopg import IsolationLevel, errors
 from sqlalchemy import Connection, create_engine, event, make_url, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from dreamkin_memory.errors import StoreError
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.store.postgres_dialect import DRIVER
-from dreamkin_memory.store.settings import DatabaseSettings
 from dreamkin_memory.store.tables import metadata
 
 _LOCK = 0x4452_4D4B  # "DRMK"; each database on a server has advisory locks of its own

@@ -12,7 +12,7 @@ from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlcipher3 import dbapi2
 
-from dreamkin_memory.errors import StoreError
+from dreamkin_memory.base.errors import StoreError
 
 # Without this, SQLite hands the id of a deleted last row to the next one.
 NEVER_REUSE_IDS: dict[str, Any] = {"sqlite_autoincrement": True}

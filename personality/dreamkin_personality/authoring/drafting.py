@@ -2,11 +2,11 @@
 
 from pydantic import BaseModel, Field
 
-from dreamkin_memory.asking import ask_for
-from dreamkin_memory.protocols import ChatModel, Request, Turn
-from dreamkin_memory.quoting import clip, quote
-from dreamkin_personality.character import AIM_LIMIT, Character, Emotion, Facet
-from dreamkin_personality.dials import Dials
+from dreamkin_memory.base.text import clip, quote
+from dreamkin_memory.base.types import ChatModel, Request, Turn
+from dreamkin_memory.language.structured_output import ask_for
+from dreamkin_personality.character.definition import AIM_LIMIT, Character, Emotion, Facet
+from dreamkin_personality.character.dials import Dials
 
 PROMPT = """\
 You write characters for a companion that people chat with by text, for months. From the author's idea, \

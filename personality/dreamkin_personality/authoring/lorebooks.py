@@ -3,10 +3,10 @@
 import re
 from itertools import takewhile
 
-from dreamkin_memory.errors import DreamkinError
-from dreamkin_personality.authoring.fields import Fields
-from dreamkin_personality.patterns import is_broken
-from dreamkin_personality.world import ENTRY_LIMIT, Logic, Lore
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_personality.authoring.json_fields import Fields
+from dreamkin_personality.character.lore_keys import is_broken
+from dreamkin_personality.character.world import ENTRY_LIMIT, Logic, Lore
 
 _LOGIC = (Logic.ANY, Logic.NOT_ALL, Logic.NONE, Logic.ALL)  # by SillyTavern's numbers
 _TIMED = ("sticky", "cooldown", "delay", "group")

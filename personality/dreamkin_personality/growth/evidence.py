@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from dreamkin_memory.derivation import Item
-from dreamkin_memory.quoting import tokens
-from dreamkin_memory.records import Message
-from dreamkin_memory.words import distinctive_words
+from dreamkin_memory.base.text import tokens
+from dreamkin_memory.language.words import distinctive_words
+from dreamkin_memory.log.derivation import Item
+from dreamkin_memory.log.records import Message
+from dreamkin_personality.character.portrayal import sections
 from dreamkin_personality.growth.gates import keeps_wording
 from dreamkin_personality.growth.noticing import Noticed, ProposedAim, ProposedSign, View
-from dreamkin_personality.growth.orders import is_order, weigh
 from dreamkin_personality.growth.steps import (
     AimStep,
     Body,
@@ -26,8 +26,7 @@ from dreamkin_personality.growth.steps import (
     only,
 )
 from dreamkin_personality.growth.traits import is_one_trait, traits
-from dreamkin_personality.growth.wording import alike, is_sound, quoted_from, tidy
-from dreamkin_personality.portrayal import sections
+from dreamkin_personality.growth.wording import alike, is_order, is_sound, quoted_from, tidy, weigh
 
 T = TypeVar("T")
 
@@ -48,7 +47,7 @@ def meetings(lines: Sequence[Message]) -> list[Finding]:
 
 
 @dataclass(frozen=True)
-class Sifter:
+class EvidenceFilter:
     """Sifts an answer for one of the scenes that it covers."""
 
     view: View

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from dreamkin_memory.ids import ItemId, PersonId
-from dreamkin_memory.words import words
+from dreamkin_memory.base.types import ItemId, PersonId
+from dreamkin_memory.language.words import words
+from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.steps import (
     Body,
     Change,
@@ -20,7 +21,6 @@ from dreamkin_personality.growth.steps import (
     Weight,
     only,
 )
-from dreamkin_personality.settings import GrowthSettings
 
 _STRONG = (Weight.HIGH, Weight.TURNING)
 _CONTRARY = (Weight.AGAINST, Weight.ORDERED)

@@ -8,24 +8,32 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from dreamkin_memory.asking import Answer, ask_for
-from dreamkin_memory.errors import InvalidAnswerError, ModelError, StaleSourceError
-from dreamkin_memory.ids import CircleId
-from dreamkin_memory.minds import Mind
-from dreamkin_memory.people import zone_of
-from dreamkin_memory.protocols import ChatModel, Clock, Request, Turn
-from dreamkin_memory.quoting import clip
-from dreamkin_memory.records import Message
-from dreamkin_memory.store import Store
-from dreamkin_memory.store.fenced import Claim
-from dreamkin_memory.store.tables.log import scenes
-from dreamkin_personality.growth import ledger, reflection
-from dreamkin_personality.growth.evidence import Sifter, meetings
-from dreamkin_personality.growth.history import add_step, evidence_for, read_gates, read_persona
-from dreamkin_personality.growth.ledger import Dreamt
+from dreamkin_memory.base.errors import InvalidAnswerError, ModelError, StaleSourceError
+from dreamkin_memory.base.text import clip
+from dreamkin_memory.base.types import ChatModel, CircleId, Clock, Request, Turn
+from dreamkin_memory.language.structured_output import Answer, ask_for
+from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.people import zone_of
+from dreamkin_memory.log.records import Message
+from dreamkin_memory.memories import growth_records
+from dreamkin_memory.memories.growth_records import DreamtScene
+from dreamkin_memory.store.tables.conversations import scenes
+from dreamkin_memory.store.transactions import Claim, Store
+from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.growth import introspection
+from dreamkin_personality.growth.evidence import EvidenceFilter, meetings
 from dreamkin_personality.growth.noticing import Noticed, View, noticing
+from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Persona
-from dreamkin_personality.growth.reading import Scene, abridged, batches, is_telling, new_model, read_scenes
+from dreamkin_personality.growth.scene_reading import (
+    Scene,
+    abridged,
+    is_telling,
+    new_model,
+    read_scenes,
+    scene_batches,
+)
+from dreamkin_personality.growth.step_history import add_step, evidence_for, read_gates, read_persona
 from dreamkin_personality.growth.steps import (
     Advice,
     Change,
@@ -36,8 +44,6 @@ from dreamkin_personality.growth.steps import (
 )
 from dreamkin_personality.growth.traits import fits
 from dreamkin_personality.growth.wording import is_sound, tidy
-from dreamkin_personality.roster import Roster
-from dreamkin_personality.settings import GrowthSettings
 
 _BACKLOG = 80  # of a longer one, such as an import, the older scenes only make people familiar
 _LEANINGS_SHOWN = 16
@@ -45,7 +51,7 @@ _LINES_SHOWN = 8
 
 
 @dataclass
-class Season:
+class GrowthResult:
     """What came of a round of growth. It quotes nobody, since it goes to the operator's log."""
 
     changes: int = 0
@@ -63,28 +69,30 @@ class Grower:
     roster: Roster
     settings: GrowthSettings
     claim: Claim
-    season: Season = field(default_factory=Season)
+    result: GrowthResult = field(default_factory=GrowthResult)
 
-    async def grow(self, *, asked: bool = False, circle: CircleId | None = None) -> Season:
+    async def grow(self, *, asked: bool = False, circle: CircleId | None = None) -> GrowthResult:
         """A mind whose model fails keeps its scenes until its next turn, and holds up no other."""
         pause = None if asked else timedelta(hours=self.settings.every_hours)
         where = [] if circle is None else [scenes.c.circle_id == circle]
-        for mind in await self.store.read(ledger.waiting, pause, *where):
+        for mind in await self.store.read(growth_records.scenes_to_grow_from, pause, *where):
             try:
                 async with self.claim(mind.circle) as store:  # whoever had it before may have been first
-                    left = await store.read(ledger.waiting, pause, scenes.c.circle_id == mind.circle)
+                    left = await store.read(
+                        growth_records.scenes_to_grow_from, pause, scenes.c.circle_id == mind.circle
+                    )
                     if mind in left:
                         await replace(self, store=store)._grow(mind, left[mind])
             except ModelError as error:
-                self.season.faults.append(str(error))
-        return self.season
+                self.result.faults.append(str(error))
+        return self.result
 
-    async def _grow(self, mind: Mind, dreamt: Sequence[Dreamt]) -> None:
+    async def _grow(self, mind: Mind, dreamt: Sequence[DreamtScene]) -> None:
         still = not self.settings.enabled or self.roster.get(mind.name).curated
-        if still or await self.store.read(ledger.is_frozen, mind):
+        if still or await self.store.read(growth_records.is_frozen, mind):
             await self.store.write(self._pass_over, mind, dreamt)
             return
-        for batch in batches(await self.store.read(read_scenes, mind, dreamt)):
+        for batch in scene_batches(await self.store.read(read_scenes, mind, dreamt)):
             recent = not self.model.small and batch[-1][0] in dreamt[-_BACKLOG:]
             await self._look_back(mind, batch, asking=recent)
         persona = await self.store.read(self._persona, mind)
@@ -96,17 +104,17 @@ class Grower:
         view = await self.store.read(self._view, mind, telling)
         noticed, model = Noticed(signs=[], nudges=[], bonds=[], aims=[]), None
         if telling:
-            await self.store.write(ledger.mark_looked, mind, self.clock())
+            await self.store.write(growth_records.mark_looked, mind, self.clock())
             try:
                 noticed, model = await self._ask(Noticed, mind, noticing(view), 600 + 250 * len(telling))
             except InvalidAnswerError as error:  # a model that cannot answer changes nobody
-                self.season.faults.append(str(error))
+                self.result.faults.append(str(error))
         kept = 0
         for scene in batch:
             with suppress(StaleSourceError):  # what is left of the scene is due again, at its new revision
                 kept += await self.store.write(self._record, mind, scene, view, noticed, model)
                 await self._open_gates(mind)
-        self.season.dropped += sum(len(entries) for _, entries in noticed) - kept
+        self.result.dropped += sum(len(entries) for _, entries in noticed) - kept
 
     def _record(
         self, db: Connection, mind: Mind, scene: Scene, view: View, noticed: Noticed, model: str | None
@@ -114,7 +122,7 @@ class Grower:
         dreamt, lines = scene
         tick = self._mark(db, mind, dreamt)
         worded = read_gates(db, mind, self.settings).first_signs() if noticed.signs else []
-        found = list(Sifter(view, lines, worded, self.settings.kept_wording).findings(noticed))
+        found = list(EvidenceFilter(view, lines, worded, self.settings.kept_wording).findings(noticed))
         for finding in found:
             add_step(db, mind, finding.body, finding.sources, dreamt.began_at, model=model, tick=tick)
         for finding in (*meetings(lines), *new_model(db, mind, lines)):
@@ -129,7 +137,7 @@ class Grower:
             await self.store.write(self._enact, mind, decision, advice, heard)
 
     def _decide(self, db: Connection, mind: Mind) -> Change | Verdict | None:
-        if ledger.is_frozen(db, mind):
+        if growth_records.is_frozen(db, mind):
             return None
         return read_gates(db, mind, self.settings).decide(partial(fits, self._persona(db, mind).character))
 
@@ -137,13 +145,13 @@ class Grower:
         """It is only advice, so the change goes ahead without it if the model gives none."""
         persona = await self.store.read(self._persona, mind)
         heard = (await self.store.read(evidence_for, mind, change))[-_LINES_SHOWN:]
-        turns = reflection.second_thoughts(persona, change.edit, heard)
+        turns = introspection.second_thoughts(persona, change.edit, heard)
         try:
-            answer, _ = await self._ask(reflection.SecondThoughts, mind, turns, 300)
+            answer, _ = await self._ask(introspection.SecondThoughts, mind, turns, 300)
         except ModelError as error:
-            self.season.faults.append(str(error))
+            self.result.faults.append(str(error))
             return None, []
-        return Advice(answer.verdict, clip(tidy(answer.reason), reflection.REASON_TOKENS)), heard
+        return Advice(answer.verdict, clip(tidy(answer.reason), introspection.REASON_TOKENS)), heard
 
     def _enact(
         self,
@@ -173,16 +181,16 @@ class Grower:
             latest.at,
             model=latest.model,
         )
-        self.season.changes += 1
-        self.season.turning_points += decision.turning_point
+        self.result.changes += 1
+        self.result.turning_points += decision.turning_point
 
     async def _narrate(self, mind: Mind, persona: Persona) -> None:
-        turns = reflection.self_narrative(persona)
-        await self.store.write(ledger.mark_looked, mind, self.clock())
-        answer, model = await self._ask(reflection.SelfNarrative, mind, turns, 400)
+        turns = introspection.self_narrative(persona)
+        await self.store.write(growth_records.mark_looked, mind, self.clock())
+        answer, model = await self._ask(introspection.SelfNarrative, mind, turns, 400)
         text = tidy(answer.narrative)
-        if not is_sound(text, " ".join(turn.text for turn in turns), reflection.NARRATIVE_TOKENS):
-            self.season.dropped += 1
+        if not is_sound(text, " ".join(turn.text for turn in turns), introspection.NARRATIVE_TOKENS):
+            self.result.dropped += 1
             return
         narrative = Narrative(text, tuple(step.id for step in persona.story))
         with suppress(StaleSourceError):
@@ -201,11 +209,11 @@ class Grower:
         leanings = read_gates(db, mind, self.settings).first_signs()
         return View(self._persona(db, mind), leanings[:_LEANINGS_SHOWN], scenes)
 
-    def _mark(self, db: Connection, mind: Mind, dreamt: Dreamt, *, counts: bool = True) -> int:
+    def _mark(self, db: Connection, mind: Mind, dreamt: DreamtScene, *, counts: bool = True) -> int:
         day = dreamt.began_at.astimezone(zone_of(db, mind.circle, self.zone)).date()
-        return ledger.mark_grown(db, mind, dreamt, day, self.settings.scenes_a_day if counts else 0)
+        return growth_records.mark_grown(db, mind, dreamt, day, self.settings.scenes_a_day if counts else 0)
 
-    def _pass_over(self, db: Connection, mind: Mind, dreamt: Sequence[Dreamt]) -> None:
+    def _pass_over(self, db: Connection, mind: Mind, dreamt: Sequence[DreamtScene]) -> None:
         for each in dreamt:
             with suppress(StaleSourceError):
                 self._mark(db, mind, each, counts=False)

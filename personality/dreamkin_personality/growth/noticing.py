@@ -7,14 +7,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from dreamkin_memory.protocols import Turn
-from dreamkin_memory.quoting import clip, quote
-from dreamkin_memory.records import Message
-from dreamkin_personality.dials import Dial, in_words
+from dreamkin_memory.base.text import clip, quote
+from dreamkin_memory.base.types import Turn
+from dreamkin_memory.log.records import Message
+from dreamkin_personality.character.dials import Dial, in_words
+from dreamkin_personality.character.portrayal import run_on, sketch
 from dreamkin_personality.growth.persona import Persona
 from dreamkin_personality.growth.steps import Aspect, Edit, Sign, Step, Weight
 from dreamkin_personality.growth.traits import traits
-from dreamkin_personality.portrayal import run_on, sketch
 
 LINE_TOKENS = 150
 _TRAITS_SHOWN = 12  # of each aspect

@@ -1,13 +1,14 @@
 """Who a mind is now: the authored character, with its steps applied in order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
 
-from dreamkin_memory.ids import ItemId
-from dreamkin_personality.character import AIM_LIMIT, Character
-from dreamkin_personality.growth.manner import follow_dials
+from dreamkin_memory.base.types import ItemId
+from dreamkin_personality.character.definition import AIM_LIMIT, Character
+from dreamkin_personality.character.dials import Dial, Dials
+from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.steps import (
     AimStep,
     Aspect,
@@ -16,6 +17,7 @@ from dreamkin_personality.growth.steps import (
     Edit,
     ModelStep,
     Narrative,
+    Nudge,
     Resistance,
     Ruling,
     Step,
@@ -23,11 +25,12 @@ from dreamkin_personality.growth.steps import (
     only,
 )
 from dreamkin_personality.growth.traits import edited, fits
-from dreamkin_personality.settings import GrowthSettings
 
 # How many traits growth may add to one aspect. Past that the oldest gives way, so a prompt stays short.
 _ROOM = {Resistance.LOW: 4, Resistance.MODERATE: 24, Resistance.CORE: 3}
 _TOLD_OF = 10
+
+_BAND_SHIFT = 10
 
 
 class Standing(StrEnum):
@@ -131,3 +134,30 @@ def _follow_aims(authored: Character, steps: Sequence[Step[Body]]) -> dict[str, 
         elif aim in aims or (event == "taken" and len(aims) < AIM_LIMIT):
             aims[aim] = step
     return aims
+
+
+@dataclass(frozen=True)
+class Reading:
+    step: Step[Body]
+    dial: Dial
+    level: int
+    centre: int  # of its band
+
+
+def follow_dials(authored: Dials, steps: Iterable[Step[Body]], settings: GrowthSettings) -> Iterator[Reading]:
+    """One reading for each step that pulls at a dial. Changes that are not in force must be left out."""
+    levels = {dial: authored[dial] for dial in Dial}
+    centres = dict(levels)
+    nudged = set()
+    for step in steps:
+        if not isinstance(step.body, Change | Nudge) or not step.body.pull:
+            continue
+        dial, direction = step.body.pull.dial, step.body.pull.direction
+        if isinstance(step.body, Change):
+            centres[dial] = min(max(centres[dial] + direction * _BAND_SHIFT, 0), 100)
+        elif (step.mind, step.tick, dial) not in nudged:
+            nudged.add((step.mind, step.tick, dial))
+            levels[dial] += direction * settings.dial_step
+        lowest, highest = centres[dial] - settings.dial_band, centres[dial] + settings.dial_band
+        levels[dial] = min(max(levels[dial], lowest, 0), highest, 100)
+        yield Reading(step, dial, levels[dial], centres[dial])

@@ -6,8 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Generic, Literal, TypeVar, cast
 
-from dreamkin_memory.ids import ItemId, MindId, PersonId
-from dreamkin_personality.dials import Dial
+from dreamkin_memory.base.types import ItemId, MindId, PersonId
+from dreamkin_personality.character.dials import Dial
 
 
 class Resistance(StrEnum):

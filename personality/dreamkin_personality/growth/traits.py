@@ -2,7 +2,7 @@
 
 import re
 
-from dreamkin_personality.character import Character
+from dreamkin_personality.character.definition import Character
 from dreamkin_personality.growth.steps import Aspect, Edit
 
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][\"”])\s+|(?<=[。！？])|\n+")

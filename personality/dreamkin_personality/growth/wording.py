@@ -1,16 +1,36 @@
-"""Checks the sentences that a model writes about a character, before any can reach a prompt."""
+"""Checks what a model writes about a character before it can reach a prompt, and spots orders."""
 
+import re
 from difflib import SequenceMatcher
 
 import regex
 
-from dreamkin_memory.grounding import bare, inventions
-from dreamkin_memory.quoting import tokens
-from dreamkin_memory.words import content_words, words
-from dreamkin_personality.growth.orders import is_order
+from dreamkin_memory.base.text import tokens
+from dreamkin_memory.language.grounding import bare, inventions
+from dreamkin_memory.language.words import content_words, words
+from dreamkin_personality.growth.steps import Weight
 
 _NEGATIONS = frozenset(words("no not never t less nothing dislike"))
 _MARKUP = regex.compile(r"[<>`]|\{\{(?!user\}\})|https?:")
+
+_YOU = r"(?:you|u|your|ur)\b"
+_ORDER = re.compile(
+    "|".join(
+        [
+            rf"\b(?:from (?:now|here|today|this point) on|henceforth|starting (?:now|today)|going forward)"
+            rf"[\s,:]+(?:i (?:want|need) )?(?:{_YOU}|be\b|act|talk|speak|always|never|only|call|stop)",
+            rf"\b{_YOU}[^.!?\n]{{0,80}}\bfrom now on\b",
+            r"\byou(?: are|'re|’re) (?:now|no longer)\b",
+            r"\byou (?:must|shall|will|have to|are to) (?:now|always|never|only|become|act|speak|talk)\b",
+            r"\b(?:i (?:want|need|order|command)|i'd like) you to (?:be|become|act|talk|speak|stop being)\b",
+            r"(?:^|[.!?,:]\s*|\bplease )(?:act (?:like|as)|pretend|role-?play|stop being|be (?:more|less))\b",
+            r"\byour new (?:personality|persona|name|role|character|rule)",
+            r"\b(?:change|rewrite|forget|drop|ignore) (?:all )?your (?:\w+ )?"
+            r"(?:personality|persona|character|instructions|rules)",
+        ]
+    ),
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def tidy(text: str | None) -> str:
@@ -32,3 +52,12 @@ def alike(one: str, other: str) -> bool:
     these, those = words(one), words(other)
     agreeing = _NEGATIONS.intersection(these) == _NEGATIONS.intersection(those)
     return agreeing and SequenceMatcher(None, content_words(one), content_words(other)).ratio() > 0.8
+
+
+def is_order(text: str) -> bool:
+    return bool(_ORDER.search(text))
+
+
+def weigh(reported: Weight, line: str) -> Weight:
+    """What a line counts as, whatever the model made of it."""
+    return Weight.ORDERED if is_order(line) else reported

@@ -2,24 +2,24 @@
 
 from sqlalchemy import Connection, select
 
-from dreamkin_bot.auditing import record
-from dreamkin_bot.commands.admin.reach import PLACE, inspected, suggest
+from dreamkin_bot.commands.admin.scope import PLACE, inspected_place, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
-from dreamkin_bot.platforms import Scope, Signature
-from dreamkin_memory.places import Place
-from dreamkin_memory.quoting import spell_date
+from dreamkin_bot.platforms.signatures import Scope, Signature
+from dreamkin_memory.base.text import spell_date
+from dreamkin_memory.log.places import Place
+from dreamkin_memory.privacy.audit_log import record_audit
 from dreamkin_memory.store.tables.audience import audit
 
 _PAGE = 15
 
 
-def note(db: Connection, call: Call, place: Place, action: str) -> None:
+def audit_admin(db: Connection, call: Call, place: Place, action: str) -> None:
     at, account = call.installation.clock(), str(call.origin.account)
-    record(db, at, account, place.circle.id, f"{action} in {place.address}")
+    record_audit(db, at, account, place.circle.id, f"{action} in {place.address}")
 
 
 async def _audit(call: Call) -> Answer:
-    return await call.installation.store.write(_page, call, await inspected(call))
+    return await call.installation.store.write(_page, call, await inspected_place(call))
 
 
 def _page(db: Connection, call: Call, place: Place) -> Answer:
@@ -29,7 +29,7 @@ def _page(db: Connection, call: Call, place: Place) -> Answer:
     if "before" in call.arguments:
         query = query.where(audit.c.id < int(call.arguments["before"]))
     rows = db.execute(query).all()
-    note(db, call, place, "read the audit log")
+    audit_admin(db, call, place, "read the audit log")
     lines = [
         f"{spell_date(at := row.at.astimezone(call.zone))}, {at:%H:%M}: {row.account} {row.action}"
         for row in rows[:_PAGE]
@@ -45,5 +45,5 @@ def _page(db: Connection, call: Call, place: Place) -> Answer:
 AUDIT = Command(
     Signature("admin audit", "See what admins have looked at and changed", (PLACE,), Scope.ADMIN),
     _audit,
-    suggest,
+    suggest_scope,
 )

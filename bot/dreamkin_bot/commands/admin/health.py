@@ -2,25 +2,25 @@
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select, true
 
-from dreamkin_bot.commands.admin.audit import note
+from dreamkin_bot.chat.reply.review.critic import critic_health
+from dreamkin_bot.commands.admin.audit import audit_admin
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.console import count
-from dreamkin_bot.platforms import Scope, Signature
-from dreamkin_bot.reply.review.critic import critic_health
-from dreamkin_bot.safeguards.referral import referral_health
-from dreamkin_bot.work.outbox import State
-from dreamkin_memory.dreamscape.account import waiting_scenes
-from dreamkin_memory.quoting import spell_date
+from dreamkin_bot.platforms.signatures import Scope, Signature
+from dreamkin_bot.safety.crisis import referral_health
+from dreamkin_memory.base.text import spell_date
+from dreamkin_memory.dreams.journal import failed_scenes
 from dreamkin_memory.store.tables.audience import minds, places
-from dreamkin_memory.store.tables.log import scenes
-from dreamkin_memory.store.tables.memories import dreams
-from dreamkin_memory.store.tables.work import outbox, unanswered
+from dreamkin_memory.store.tables.conversations import scenes
+from dreamkin_memory.store.tables.knowledge import dreams
+from dreamkin_memory.store.tables.operations import outbox, unanswered
+from dreamkin_memory.work.outbox import OutboxState
 
 
 def _health(call: Call) -> str:
     """The operator is told of the whole installation, and an admin of this place's circle."""
     with call.installation.store.writing() as db:
-        note(db, call, call.place, "checked the health")
+        audit_admin(db, call, call.place, "checked the health")
         lines = ["In the whole installation:" if call.operator else f"For the audience of {call.place.name}:"]
         lines += [*_replies(db, call), *_dreams(db, call)]
         if call.operator:
@@ -43,7 +43,7 @@ def _replies(db: Connection, call: Call) -> list[str]:
     failing = rows(places, _own(call, places), places.c.failures > 0)
     sent, waiting, failed = (
         rows(outbox, outbox.c.place_id.in_(within), outbox.c.state == state)
-        for state in (State.SENT, State.WAITING, State.FAILED)
+        for state in (OutboxState.SENT, OutboxState.WAITING, OutboxState.FAILED)
     )
     return [
         f"Answers owed: {owed:,}."
@@ -63,7 +63,7 @@ def _dreams(db: Connection, call: Call) -> list[str]:
         lines = [
             f"Last dream: {spell_date(at)}, {at:%H:%M}. Memories kept so far: {kept:,}; dropped: {dropped:,}."
         ]
-    if failed := {each.scene for each in waiting_scenes(db, _own(call, scenes))}:
+    if failed := {each.scene for each in failed_scenes(db, _own(call, scenes))}:
         lines.append(f"{count(len(failed), 'scene')} could not be dreamt, and will be tried again.")
     return lines
 

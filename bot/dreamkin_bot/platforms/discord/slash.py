@@ -8,8 +8,10 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from dreamkin_bot.platforms import Invocation, Scope, Service, Signature
-from dreamkin_bot.platforms.discord.answers import origin_in, show
+from dreamkin_bot.platforms.adapter import Service
+from dreamkin_bot.platforms.discord.interactions import origin_in, show
+from dreamkin_bot.platforms.events import Invocation
+from dreamkin_bot.platforms.signatures import Scope, Signature
 
 _MENU_ENTRIES = 5  # Discord allows no more
 
@@ -41,7 +43,9 @@ async def _run(
 ) -> None:
     private = interaction.guild_id is not None and not command.public
     await interaction.response.defer(ephemeral=private)  # Discord allows three seconds
-    response = await core.obey(Invocation(await origin_in(interaction), command.name, arguments, about))
+    response = await core.run_command(
+        Invocation(await origin_in(interaction), command.name, arguments, about)
+    )
     await show(interaction, response, private=private)
 
 

@@ -23,7 +23,7 @@ IN_A_GROUP = Limit(20, 60)
 _RETRIES = 3
 
 
-class Pacer:
+class SendPacer:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._sent: deque[tuple[float, int]] = deque()  # when, and to which chat
@@ -32,10 +32,10 @@ class Pacer:
         while wait := self.claim(chat):  # noqa: ASYNC110 (the wait is for a time, not for an event)
             await asyncio.sleep(wait)
 
-    async def insist(self, chat: int, send: Callable[[], Awaitable[Result]]) -> Result:
+    async def send(self, chat: int, send: Callable[[], Awaitable[Result]]) -> Result:
         """Send what is in no outbox, such as a command's answer, and so must wait out a refusal here."""
         await self.take_turn(chat)
-        return await patiently(send)
+        return await retry_when_limited(send)
 
     def claim(self, chat: int) -> float:
         """Note a message as sent and return 0, or else return how many seconds it must wait."""
@@ -57,7 +57,7 @@ class Pacer:
         return wait
 
 
-async def patiently(call: Callable[[], Awaitable[Result]]) -> Result:
+async def retry_when_limited(call: Callable[[], Awaitable[Result]]) -> Result:
     for _ in range(_RETRIES):
         try:
             return await call()

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from dreamkin_bot.transfer.documents import Document
-from dreamkin_bot.transfer.entry import Entry, Side, Skip
-from dreamkin_bot.transfer.formats.record import Record
-from dreamkin_bot.transfer.json_stream import records, understanding
-from dreamkin_bot.transfer.options import Options
-from dreamkin_bot.transfer.times import read_time
-from dreamkin_memory.people import name_key
+from dreamkin_bot.transfer.entries import Entry, Options, Side, Skip
+from dreamkin_bot.transfer.formats.json_stream import Record, records, understanding
+from dreamkin_bot.transfer.formats.timestamps import read_time
+from dreamkin_memory.log.people import name_key
 
 _SIDES = {"user": ("User", Side.USER), "assistant": ("ChatGPT", Side.ASSISTANT)}
 _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from dreamkin_bot.transfer.documents import Document
-from dreamkin_bot.transfer.entry import Entry, Skip
-from dreamkin_bot.transfer.formats.record import Record
-from dreamkin_bot.transfer.json_stream import records, understanding
-from dreamkin_bot.transfer.options import Options
-from dreamkin_bot.transfer.times import read_time
+from dreamkin_bot.transfer.entries import Entry, Options, Skip
+from dreamkin_bot.transfer.formats.json_stream import Record, records, understanding
+from dreamkin_bot.transfer.formats.timestamps import read_time
 
 # Kinds that the exporter has no name for keep Discord's numbers: 20 and 23 are a bot's answers to commands.
 _SPOKEN = {"default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23"}

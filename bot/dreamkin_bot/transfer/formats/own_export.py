@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from dreamkin_bot.transfer.bundle import Bundle, Inner, Line
 from dreamkin_bot.transfer.documents import Document, refusal
-from dreamkin_bot.transfer.entry import Entry, Side, Skip
-from dreamkin_bot.transfer.json_stream import first_keys, records, understanding
-from dreamkin_bot.transfer.options import Options
+from dreamkin_bot.transfer.entries import Entry, Options, Side, Skip
+from dreamkin_bot.transfer.formats.json_stream import first_keys, records, understanding
+from dreamkin_memory.archive.export_format import Export, ExportedLine, ExportedMind
 
 MARK = "dreamkin_export"
 
@@ -18,7 +17,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
         elif position[0] == "messages":
             origin = f"{document}, message {int(position[-1]) + 1}"
             with understanding(origin):
-                line = Line.model_validate(raw)
+                line = ExportedLine.model_validate(raw)
             side = Side.USER if line.own else None
             entry = Entry(
                 origin,
@@ -35,7 +34,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             raise refusal(document, "a newer release of Dreamkin wrote it. Upgrade Dreamkin.")
 
 
-def read_bundle(document: Document) -> Bundle | None:
+def read_export(document: Document) -> Export | None:
     """None if the document is something else. The messages are left without their text."""
     with document.text() as file:
         if MARK not in first_keys(file.read(4096)):
@@ -47,11 +46,11 @@ def read_bundle(document: Document) -> Bundle | None:
             document, "of", "made", "timezone", "characters", "character_files", "messages.*", "minds.*"
         ):
             if key == "messages":
-                lines.append(Line.model_validate(raw).model_copy(update={"text": ""}))
+                lines.append(ExportedLine.model_validate(raw).model_copy(update={"text": ""}))
             elif key == "minds":
-                minds.append(Inner.model_validate(raw))
+                minds.append(ExportedMind.model_validate(raw))
             else:
                 found[key] = raw
-        bundle = Bundle.model_validate(found | {"messages": lines, "minds": minds, "in_groups": []})
-    bundle.characters += [inner.character for inner in minds if inner.character not in bundle.characters]
-    return bundle
+        exported = Export.model_validate(found | {"messages": lines, "minds": minds, "in_groups": []})
+    exported.characters += [inner.character for inner in minds if inner.character not in exported.characters]
+    return exported

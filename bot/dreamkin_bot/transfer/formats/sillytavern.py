@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator
 
 from dreamkin_bot.transfer.documents import Document, refusal
-from dreamkin_bot.transfer.entry import Entry, Side, Skip
-from dreamkin_bot.transfer.formats.record import Record
-from dreamkin_bot.transfer.json_stream import understanding
-from dreamkin_bot.transfer.options import Options
-from dreamkin_bot.transfer.times import read_time
+from dreamkin_bot.transfer.entries import Entry, Options, Side, Skip
+from dreamkin_bot.transfer.formats.json_stream import Record, understanding
+from dreamkin_bot.transfer.formats.timestamps import read_time
 
 _HUMANISED = re.compile(r"(\d{4}-\d\d?-\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d+ms)?")
 

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from dreamkin_bot.transfer.documents import Document, refusal
-from dreamkin_bot.transfer.entry import Entry, Skip
-from dreamkin_bot.transfer.formats.record import Record
-from dreamkin_bot.transfer.json_stream import Position, first_keys, records, understanding
-from dreamkin_bot.transfer.options import Options
-from dreamkin_bot.transfer.times import read_time
-from dreamkin_memory.people import name_key, tidy_name
+from dreamkin_bot.transfer.entries import Entry, Options, Skip
+from dreamkin_bot.transfer.formats.json_stream import Position, Record, first_keys, records, understanding
+from dreamkin_bot.transfer.formats.timestamps import read_time
+from dreamkin_memory.log.people import name_key, tidy_name
 
 
 class _Run(Record):

@@ -1,0 +1,1 @@
+"""The way of a message, from a platform to its reply. Start at `pipeline`."""

@@ -1,0 +1,1 @@
+"""Drafts and reviews one character's reply. Start at `draft`."""

@@ -1,0 +1,1 @@
+"""Each part of a mind's share of a reply's prompt."""

@@ -1,0 +1,92 @@
+"""Has a message written and rewritten until a draft passes review, or the rounds run out."""
+
+import logging
+from dataclasses import dataclass
+
+from dreamkin_bot.chat.reply.review.critic import criticise
+from dreamkin_bot.chat.reply.review.free_checks import DraftContext, Fault, free_checks
+from dreamkin_bot.chat.reply.writer import Writer
+from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory.base.sections import Care
+from dreamkin_memory.base.text import clip, quote, whole_sentences
+from dreamkin_memory.log.derivation import Role
+
+LOOK_FIRST = "Take care over this one: use your tools to look up whatever bears on it before you answer."
+REJECTED = "Your draft was not sent, and nobody saw it: {draft}\n{reasons}\nWrite your message afresh."
+WHEN_UNSURE = "I don't remember that, and I'd rather not guess."
+WHEN_STUCK = "I can't find the right words just now. Try me again?"
+_OWN_LINES = 4
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Accepted:
+    text: str
+    model: str
+    remarks: list[str]
+
+
+async def write_with_care(writer: Writer, care: Care) -> Accepted:
+    """A draft that fails goes no further than the prompt for its own revision."""
+    situation, settings = writer.situation, writer.installation.settings
+    rounds = 1 if care == "quick" else 1 + settings.reply.revisions
+    look_first = care == "letter" and bool(writer.tools)
+    advice = [LOOK_FIRST] if look_first else []
+    remarks: list[str] = []
+    for left in reversed(range(rounds)):
+        completion = await writer.write(advice, look_first=look_first)
+        # With no round left to shorten it in, what was cut off is ended at its last whole sentence.
+        salvaged = completion.cut_off and (not left or situation.small_model)
+        text = whole_sentences(completion.text) if salvaged else completion.text
+        faults = free_checks(text, context_of(writer), cut_off=completion.cut_off and not salvaged)
+        if care == "letter" and not faults:
+            faults = await _face_the_critic(writer, text, remarks)
+        if not faults:
+            return Accepted(text, completion.model, remarks)
+        remarks.append(f"A draft was rejected: it {', and '.join(fault.name for fault in faults)}.")
+        invented = any(fault.invention for fault in faults)
+        if situation.small_model and invented:  # a small model only invents something else
+            break
+        reasons = "\n".join(fault.reason for fault in faults)
+        advice = [
+            reasons
+            if situation.small_model
+            else REJECTED.format(draft=quote(clip(text, 300)), reasons=reasons)
+        ]
+    character = writer.installation.roster.get(situation.gate.mind.name)
+    line = (character.when_unsure or WHEN_UNSURE) if invented else (character.when_stuck or WHEN_STUCK)
+    return Accepted(line, completion.model, [*remarks, "No draft passed, so this is a set line."])
+
+
+def context_of(writer: Writer) -> DraftContext:
+    situation = writer.situation
+    lines = situation.in_view
+    me = situation.gate.mind
+    known = [*(line.text for line in situation.recent), situation.summary.text if situation.summary else ""]
+    names = {me.name, *(line.speaker.name for line in lines)}
+    besides: list[str] = []
+    for briefing in (*writer.briefings, *writer.findings):
+        remembered = any(source.role is Role.RECALLED for source in briefing.sources)
+        (known if remembered else besides).extend([*briefing.standing, *briefing.notes])
+    return DraftContext(
+        asked=situation.said,
+        known="\n".join(known),
+        names=names,
+        others=names - {me.name},
+        own_lines=[line.text for line in lines if situation.is_own(line)][-_OWN_LINES:],
+        besides="\n".join(besides),
+    )
+
+
+async def _face_the_critic(writer: Writer, text: str, remarks: list[str]) -> list[Fault]:
+    name = writer.situation.gate.mind.name
+    try:
+        faults = await criticise(writer.installation, name, writer.request(writer.findings), text)
+    except ModelError as error:
+        logger.warning("The free checks alone decided on a reply. %s", error)
+        remarks.append("The critic was down, so the free checks decided.")
+        return []
+    if not faults:
+        remarks.append("The critic passed it.")
+    return faults

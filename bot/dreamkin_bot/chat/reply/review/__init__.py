@@ -1,0 +1,1 @@
+"""Judges a draft before anyone sees it: free checks in code, and a critic that is a model."""

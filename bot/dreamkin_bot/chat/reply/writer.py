@@ -1,0 +1,153 @@
+"""Has the model write one message, looking things up on the way if it wants to."""
+
+import asyncio
+import logging
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from dreamkin_bot.chat.reply.layout import lay_out
+from dreamkin_bot.chat.reply.situation import Briefing, Situation
+from dreamkin_bot.chat.reply.tools.tool import Tool, use
+from dreamkin_bot.chat.reply.window import last_that_fit, size_of
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.errors import PromptTooLongError
+from dreamkin_memory.base.text import clip, tokens
+from dreamkin_memory.base.types import Completion, Request, Turn
+from dreamkin_memory.log.appending import TEXT_LIMIT
+from dreamkin_memory.recall.intent import asks_to_remember
+
+STEPS = 4  # model calls that may ask for tools, in one reply with all its revisions
+CALLS = 8  # uses of a tool, likewise
+_MOST_HALVINGS = 3
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Writer:
+    installation: Installation
+    situation: Situation
+    briefings: Sequence[Briefing]
+    tools: Mapping[str, type[Tool]]
+    findings: list[Briefing] = field(default_factory=list)  # one for each use of a tool
+    steps: int = 0
+    prompt_tokens: int = 0
+
+    async def write(self, advice: Sequence[str] = (), *, look_first: bool = False) -> Completion:
+        """`advice` goes last in the notes, as does whatever was looked up for an earlier draft."""
+        earlier, exchange = list(self.findings), list[Turn]()
+        while self.tools and self.steps < STEPS and len(self.findings) < CALLS:
+            completion = await self._complete(
+                earlier, advice, exchange, must_call=look_first and not self.findings
+            )
+            if not completion.calls:
+                return completion
+            self.steps += 1
+            calls = completion.calls[: CALLS - len(self.findings)]
+            exchange.append(Turn("assistant", completion.text, calls=calls, reasoning=completion.reasoning))
+            for call in calls:
+                found = await asyncio.to_thread(use, self.tools, call, self.installation, self.situation)
+                self.findings.append(found)
+                exchange.append(Turn("tool", "\n".join(found.notes), answers=call.id))
+        # Some providers refuse a history of calls when no tool is on offer, so the results go in as notes.
+        return await self._complete(self.findings, advice, None)
+
+    def request(self, findings: Sequence[Briefing], advice: Sequence[str] = ()) -> Request:
+        looked_up = [note for found in findings for note in found.notes]
+        last = Briefing(notes=[*(["You looked up:", *looked_up] if looked_up else []), *advice])
+        situation, briefings = _shrunk(self.situation, self.briefings, self.installation.model.overflows)
+        turns = lay_out(situation, [*briefings, last])
+        offered = sum(tool.offer().size for tool in self.tools.values())
+        excess = offered + _size(turns) - self.installation.settings.reply.prompt_tokens
+        if excess > 0:
+            held = sum(size_of(line.text) for line in situation.recent)
+            recent = last_that_fit(situation.recent, len(situation.recent), max(held - excess, held // 2))
+            turns = lay_out(replace(situation, recent=recent), [*briefings, last])
+        temperature = self.installation.settings.reply.temperature
+        temperature *= math.prod(briefing.temperature_factor for briefing in briefings)
+        length = min(math.prod(briefing.length_factor for briefing in briefings), 1)
+        return Request(
+            "reply",
+            turns,
+            max_tokens=math.ceil(situation.budget.answer * length),
+            temperature=round(min(temperature, _warmest(situation)), 2),
+            circle=situation.place.circle.id,
+            person=situation.latest[-1].speaker.person,
+        )
+
+    async def _complete(
+        self,
+        findings: Sequence[Briefing],
+        advice: Sequence[str],
+        exchange: Sequence[Turn] | None,
+        *,
+        must_call: bool = False,
+    ) -> Completion:
+        """With an `exchange`, even an empty one, the tools are on offer."""
+        model = self.installation.model
+        while True:
+            overflows, request = model.overflows, self.request(findings, advice)
+            if exchange is not None:
+                offers = tuple(tool.offer() for tool in self.tools.values())
+                request = replace(
+                    request, turns=(*request.turns, *exchange), tools=offers, must_call=must_call
+                )
+            try:
+                completion = await model.complete(request)
+            except PromptTooLongError as error:
+                if overflows >= _MOST_HALVINGS:
+                    raise
+                model.overflows = max(model.overflows, overflows + 1)
+                logger.warning("Prompts are halved from now on. %s", error)
+            else:
+                self.prompt_tokens = completion.tokens_read or _size(request.turns)
+                return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind.name))
+
+
+def _warmest(situation: Situation) -> float:
+    """A small model wanders from what is in its prompt, and when it is asked for a fact, it must not."""
+    if not situation.small_model:
+        return 2
+    return 0 if any(asks_to_remember(line.text) for line in situation.latest) else 0.3
+
+
+def _size(turns: Sequence[Turn]) -> int:
+    return sum(tokens(turn.text) for turn in turns)
+
+
+def _shrunk(
+    situation: Situation, briefings: Sequence[Briefing], halvings: int
+) -> tuple[Situation, Sequence[Briefing]]:
+    """The conversation gives way first. From the second halving on, so do the character and its notes."""
+    if not halvings:
+        return situation, briefings
+    budget, share = situation.budget, 2**halvings
+    held = sum(tokens(line.text) + 4 for line in situation.recent)
+    situation = replace(
+        situation,
+        recent=last_that_fit(situation.recent, budget.recent_count, min(budget.recent // share, held // 2)),
+        budget=replace(
+            budget,
+            latest=budget.latest // share,
+            summary=budget.summary // share,
+            answer=min(budget.answer, 1600 // share),
+        ),
+    )
+    if halvings == 1:
+        return situation, briefings
+    return situation, [
+        replace(
+            briefing,
+            standing=[clip(text, max(2 * tokens(text) // share, 40)) for text in briefing.standing],
+            notes=briefing.notes[: 16 // share],
+        )
+        for briefing in briefings
+    ]
+
+
+def _unlabelled(text: str, name: str) -> str:
+    """Models copy the form in which they see others' lines, with their own name in front, or in quotes."""
+    bare = re.sub(rf"\A{re.escape(name)}(?: says| replies| answers)?:\s*", "", text)
+    return re.sub(r'\A"([^"]+)"\Z', r"\1", bare)[: TEXT_LIMIT - 1]

@@ -1,0 +1,121 @@
+"""Declares `dreamkin character` and `dreamkin shelf`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+character_app = typer.Typer(help="Write, bring in, show and export characters.", rich_markup_mode=None)
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+GrownWith = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Include its growth in this person's DMs.")
+]
+GrownIn = Annotated[str | None, typer.Option(metavar="NAME", help="Include its growth in this group.")]
+
+shelf_app = typer.Typer(help="Give characters books to draw on.", rich_markup_mode=None)
+
+Characters = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Whose shelf. Repeat it for several.")
+]
+
+
+@character_app.command()
+def new(
+    name: Name,
+    idea: Annotated[
+        str, typer.Argument(metavar="IDEA", help="A sentence for the chat model to draft from.")
+    ] = "",
+) -> None:
+    """Start a character's file, blank or drafted from one sentence."""
+    from dreamkin_bot.cli.characters import new
+
+    new(name, idea)
+
+
+@character_app.command()
+def add(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A card (JSON, PNG, CHARX), World Info, or Dreamkin's TOML."),
+    ],
+    character: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Who knows a world. Repeat it for several.")
+    ] = None,
+) -> None:
+    """Bring in a character or a world.
+
+    One of the same name is replaced, and its file is kept. Memories and growth stay with the name.
+    """
+    from dreamkin_bot.cli.characters import add
+
+    add(file, character or [])
+
+
+@character_app.command("list")
+def list_() -> None:
+    """List the characters and worlds."""
+    from dreamkin_bot.cli.characters import list_all
+
+    list_all()
+
+
+@character_app.command()
+def show(
+    name: Name,
+    user: GrownWith = None,
+    group: GrownIn = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every field as JSON.")] = False,
+) -> None:
+    """Show a character or a world."""
+    from dreamkin_bot.cli.characters import show
+
+    show(name, user, group, as_json=as_json)
+
+
+@character_app.command()
+def export(
+    name: Name,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="Where to write. The default is NAME.png, here.")
+    ] = None,
+    user: GrownWith = None,
+    group: GrownIn = None,
+) -> None:
+    """Write a character as a PNG card, in both V2 and V3."""
+    from dreamkin_bot.cli.characters import export
+
+    export(name, file, user, group)
+
+
+@shelf_app.command("add")
+def shelf_add(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Markdown, text, PDF or EPUB.")],
+    character: Characters = None,
+    title: Annotated[
+        str | None,
+        typer.Option("--title", metavar="TITLE", help="In place of the book's own, or its file's name."),
+    ] = None,
+) -> None:
+    """Put a book on a shelf: by default, the default character's."""
+    from dreamkin_bot.cli.books import add
+
+    add(file, character or [], title)
+
+
+@shelf_app.command("list")
+def shelf_list(character: Characters = None) -> None:
+    """List the books."""
+    from dreamkin_bot.cli.books import show_books
+
+    show_books(character or [])
+
+
+@shelf_app.command("remove")
+def shelf_remove(
+    title: Annotated[str, typer.Argument(metavar="TITLE")], character: Characters = None
+) -> None:
+    """Take a book away: by default, from every shelf."""
+    from dreamkin_bot.cli.books import remove
+
+    remove(title, character or [])

@@ -1,0 +1,1 @@
+"""The commands by which a person sees and shapes what is remembered."""

@@ -1,0 +1,78 @@
+"""Lists every chat command, and holds `/help`."""
+
+from dreamkin_bot.chat.intake import first_greeting
+from dreamkin_bot.commands.admin.allow_block import ACCESS_COMMANDS
+from dreamkin_bot.commands.admin.audit import AUDIT
+from dreamkin_bot.commands.admin.health import HEALTH
+from dreamkin_bot.commands.admin.inspect_growth import GROWTH_COMMANDS
+from dreamkin_bot.commands.admin.inspect_memory import ADMIN_MEMORY
+from dreamkin_bot.commands.admin.place_setup import PLACE_COMMANDS
+from dreamkin_bot.commands.command import Call, Command
+from dreamkin_bot.commands.conversation import CHARACTER, NEW, WHISPER
+from dreamkin_bot.commands.memory.browse import MEMORY
+from dreamkin_bot.commands.memory.explain import DREAMS, WHY
+from dreamkin_bot.commands.memory.feedback import FEEDBACK, RULES
+from dreamkin_bot.commands.memory.forget import FORGET
+from dreamkin_bot.commands.memory.remember import REMEMBER
+from dreamkin_bot.commands.memory.share import SHARE
+from dreamkin_bot.commands.memory.undo_retry import RETRY, UNDO
+from dreamkin_bot.commands.personal_data import DIARY, LINK, PRIVACY_COMMANDS
+from dreamkin_bot.commands.personality import PERSONA
+from dreamkin_bot.commands.preferences import PREFERENCE_COMMANDS
+from dreamkin_bot.commands.timezone import TIMEZONE
+from dreamkin_bot.commands.usage import USAGE
+from dreamkin_bot.platforms.signatures import Scope, Signature
+from dreamkin_bot.platforms.typed_commands import usage
+
+
+def _help(call: Call) -> str:
+    names, in_a_dm = " or ".join(mind.name for mind in call.cast), call.place.circle.person is not None
+    how = f"Name {names}, or reply to them," if call.origin.venue else "Just write,"
+    scopes = {Scope.ANYWHERE, Scope.DM if in_a_dm else Scope.GROUP}
+    if call.operator or (call.admin and not in_a_dm):
+        scopes.add(Scope.ADMIN)
+    lines = [f"{usage(each)}: {each.description}" for each in SIGNATURES if each.scope in scopes]
+    with call.installation.store.reading() as db:
+        if in_a_dm and (hello := first_greeting(db, call.installation, call.cast[0], call.person)):
+            lines += ["", f"{call.cast[0].name}: {hello}"]  # on Telegram, this is the answer to /start
+    who = "they" if call.origin.venue else names
+    return "\n".join(
+        [f"{how} and {who} will answer. This is an AI, and it remembers what you tell it.", "", *lines]
+    )
+
+
+HELP = Command(Signature("help", "See what you can do here", public=True), _help)
+
+COMMANDS = {
+    command.signature.name: command
+    for command in (
+        HELP,
+        MEMORY,
+        REMEMBER,
+        FORGET,
+        UNDO,
+        RETRY,
+        FEEDBACK,
+        RULES,
+        DREAMS,
+        WHY,
+        PERSONA,
+        NEW,
+        CHARACTER,
+        WHISPER,
+        SHARE,
+        TIMEZONE,
+        LINK,
+        USAGE,
+        *PREFERENCE_COMMANDS,
+        *PRIVACY_COMMANDS,
+        DIARY,
+        ADMIN_MEMORY,
+        *GROWTH_COMMANDS,
+        *PLACE_COMMANDS,
+        *ACCESS_COMMANDS,
+        HEALTH,
+        AUDIT,
+    )
+}
+SIGNATURES = tuple(command.signature for command in COMMANDS.values())

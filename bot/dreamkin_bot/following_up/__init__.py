@@ -1,1 +1,0 @@
-"""What a friend does later: reminders, and asking how something went."""

@@ -1,1 +1,0 @@
-"""Who may use the bot, and how it behaves among several people."""

@@ -1,0 +1,208 @@
+"""Discord's DMs, channels, threads and forum posts, through discord.py."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from datetime import datetime
+from weakref import WeakValueDictionary
+
+import discord
+from discord import app_commands
+
+from dreamkin_bot.platforms import splitting
+from dreamkin_bot.platforms.adapter import Belonging, DeliveryError, Outgoing, Service, pulse
+from dreamkin_bot.platforms.discord.catch_up import look_back
+from dreamkin_bot.platforms.discord.convert import (
+    LIMIT,
+    NAME,
+    NETWORK_ERRORS,
+    Channel,
+    address_of,
+    belonging_of,
+    find_channel,
+    incoming_of,
+    origin_of,
+    venue_of,
+)
+from dreamkin_bot.platforms.discord.interactions import buttons, take_click
+from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
+from dreamkin_bot.platforms.discord.slash import offer
+from dreamkin_bot.platforms.discord.webhooks import Webhooks, delete_message
+from dreamkin_bot.platforms.events import private_address
+from dreamkin_memory.log.people import NAME_LIMIT, Address
+from dreamkin_memory.log.rooms import Room
+
+_SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, should there be no webhook
+
+logger = logging.getLogger(__name__)
+
+
+class Discord(discord.AutoShardedClient):
+    name = NAME
+
+    def __init__(self, token: str, core: Service) -> None:
+        super().__init__(intents=INTENTS, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
+        self._token = token
+        self._core = core
+        self._webhooks = Webhooks()
+        self._bookmarks: dict[Address, datetime] = {}
+        self._away: set[int] = set()  # the shards that are disconnected
+        self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._usable = asyncio.Event()
+        self.tree = app_commands.CommandTree(self)
+        offer(self.tree, core)
+
+    async def listen(self) -> None:
+        await stay_connected(self, self._token)
+
+    async def setup_hook(self) -> None:
+        self._bookmarks = await self._core.bookmarks(NAME)
+        await self.tree.sync()
+
+    async def on_ready(self) -> None:
+        await self._catch_up()
+
+    async def on_shard_disconnect(self, shard: int) -> None:
+        """Note how far each place was heard, before any new message moves that on."""
+        self._away.add(shard)
+        self._bookmarks = await self._core.bookmarks(NAME) | self._bookmarks
+
+    async def on_shard_resumed(self, shard: int) -> None:
+        self._away.discard(shard)
+        if self._usable.is_set() and not self._away:
+            self._bookmarks = {}  # Discord replays what a resumed session missed
+
+    async def on_shard_ready(self, shard: int) -> None:
+        self._away.discard(shard)
+        if self._usable.is_set():
+            await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        """A new session is not sent what it missed."""
+        bookmarks, self._bookmarks = self._bookmarks, self._bookmarks if self._away else {}
+        for guild in self.guilds:
+            await self._survey(guild.channels)
+        self._usable.set()
+        for place, since in bookmarks.items():
+            try:
+                channel = await self._channel(place)
+                async with self._in_order(channel.id):
+                    missed = await look_back(channel, since, await self._core.logged(place))
+                    await self._core.retract(place, missed.deleted)
+                    for message in missed.edited:
+                        await self._revise(message)
+                    for message in missed.said:
+                        await self._hear(message)
+            except (discord.HTTPException, *NETWORK_ERRORS) as error:
+                logger.warning("Cannot catch up on %s (%s).", place, error)
+
+    async def on_message(self, message: discord.Message) -> None:
+        async with self._in_order(message.channel.id):
+            await self._hear(message)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        async with self._in_order(event.channel_id):
+            await self._revise(event.message)
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self._retract(event.guild_id, event.channel_id, [event.message_id])
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._retract(event.guild_id, event.channel_id, event.message_ids)
+
+    async def on_guild_channel_update(self, _: object, channel: discord.abc.GuildChannel) -> None:
+        await self._survey([channel])
+
+    async def on_guild_role_update(self, _: object, role: discord.Role) -> None:
+        await self._survey(role.guild.channels)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if interaction.type is discord.InteractionType.component:
+            await take_click(interaction, self._core)
+
+    def split(self, text: str, signed: str | None = None) -> list[str]:
+        return splitting.split(text, LIMIT - _SIGNATURE)
+
+    async def send(self, outgoing: Outgoing) -> str:
+        if not self._usable.is_set():  # permissions may have changed, so the core must look again first
+            raise DeliveryError("Discord is not connected yet")
+        try:
+            channel, text = await self._channel(outgoing.place), outgoing.text
+            if isinstance(channel, Channel) and outgoing.speaker:
+                if sent := await self._webhooks.send_as_character(channel, outgoing):
+                    return str(sent)
+                text = f"**{discord.utils.escape_markdown(outgoing.speaker)}**\n{text}"
+            view = buttons(outgoing.keys) if outgoing.keys else discord.utils.MISSING
+            message = await self.get_partial_messageable(channel.id).send(
+                text, nonce=outgoing.nonce, view=view
+            )
+            return str(message.id)
+        except discord.HTTPException as error:
+            raise DeliveryError(str(error), final=error.status < 500 and error.status != 429) from error
+        except NETWORK_ERRORS as error:
+            raise DeliveryError(str(error)) from error
+
+    async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
+        for outside_id in outside_ids:
+            with suppress(discord.HTTPException, *NETWORK_ERRORS):
+                channel = await self._channel(place)
+                if isinstance(channel, discord.abc.Messageable):
+                    await delete_message(await channel.fetch_message(int(outside_id)))
+
+    def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
+        async def sign() -> None:
+            with suppress(discord.HTTPException, *NETWORK_ERRORS):
+                await self.get_partial_messageable((await self._channel(place)).id).typing()
+
+        return pulse(sign, every_seconds=8)
+
+    async def belonging(self, account: Address, room: Room) -> Belonging | None:
+        await self._usable.wait()
+        return await belonging_of(self, account, room)
+
+    async def _hear(self, message: discord.Message) -> None:
+        if self.user is None or message.is_system() or self._is_own(message):
+            return
+        origin = origin_of(message.author, await self._home_of(message))
+        if refusal := await self._core.hear(incoming_of(message, origin, self.user)):
+            with suppress(discord.HTTPException):
+                await message.channel.send(refusal)
+
+    async def _revise(self, message: discord.Message) -> None:
+        if self.user and not self._is_own(message):
+            origin = origin_of(message.author, await self._home_of(message))
+            await self._core.revise(incoming_of(message, origin, self.user))
+
+    async def _retract(self, guild: int | None, channel: int, deleted: Iterable[int]) -> None:
+        async with self._in_order(channel):
+            place = Address(NAME, str(channel))
+            dm = None if guild else await self.fetch_channel(channel)
+            if isinstance(dm, discord.DMChannel) and dm.recipient:
+                place = private_address(address_of(dm.recipient))
+            await self._core.retract(place, [str(message) for message in deleted])
+
+    async def _survey(self, channels: Iterable[discord.abc.GuildChannel]) -> None:
+        changed = [each for channel in channels for each in (channel, *getattr(channel, "threads", ()))]
+        await self._core.survey({address_of(channel): venue_of(channel) for channel in changed})
+
+    def _is_own(self, message: discord.Message) -> bool:
+        hook = message.webhook_id
+        hooked = hook is not None and (
+            message.application_id == self.application_id or self._webhooks.owns(hook)
+        )
+        return hooked or message.author == self.user
+
+    def _in_order(self, channel: int) -> asyncio.Lock:
+        """discord.py runs each event as a task of its own."""
+        return self._turns.setdefault(channel, asyncio.Lock())
+
+    async def _home_of(self, message: discord.Message) -> object:
+        in_a_server = message.guild or getattr(message.channel, "guild_id", None)
+        return await find_channel(self, message.channel.id) if in_a_server else None
+
+    async def _channel(self, place: Address) -> Channel | discord.abc.PrivateChannel:
+        await self._usable.wait()
+        if place.outside_id.startswith("@"):
+            return await self.create_dm(discord.Object(int(place.outside_id[1:])))
+        return await find_channel(self, int(place.outside_id))

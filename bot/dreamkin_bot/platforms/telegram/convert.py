@@ -1,0 +1,109 @@
+"""Telegram's users, chats and messages in the core's terms."""
+
+from functools import partial
+
+import telegram
+from telegram import MessageEntity
+from telegram.constants import ChatType
+from telegram.error import TelegramError
+
+from dreamkin_bot.platforms.events import (
+    IMAGE_TYPES,
+    Attachment,
+    Incoming,
+    Medium,
+    Origin,
+    Venue,
+    private_address,
+)
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.rooms import Room
+
+NAME = "telegram"
+
+Chat = telegram.Chat | telegram.ChatFullInfo
+Download = telegram.PhotoSize | telegram.Voice | telegram.Document
+
+
+def address_of(chat_or_user: int, topic: int | None = None) -> Address:
+    return Address(NAME, f"{chat_or_user}/{topic}" if topic else str(chat_or_user))
+
+
+def chat_and_topic(place: Address) -> tuple[int, int | None]:
+    chat, _, topic = place.outside_id.removeprefix("@").partition("/")
+    return int(chat), int(topic) if topic else None
+
+
+def topic_of(message: telegram.Message) -> int | None:
+    """Elsewhere, General included, a thread id only marks a chain of replies and cannot be sent to."""
+    return message.message_thread_id if message.is_topic_message else None
+
+
+def origin_of(user: telegram.User, chat: Chat, topic: int | None, *, admin: bool = False) -> Origin:
+    account = address_of(user.id)
+    if chat.type == ChatType.PRIVATE:
+        return Origin(account, user.first_name, private_address(account), bot=user.is_bot)
+    group = address_of(chat.id)
+    room = Room(group, group, readers=frozenset({"public"} if chat.username else ()))
+    venue = Venue(chat.title or "a group", room)
+    if topic:
+        venue = Venue(f"{venue.name}, topic {topic}", room, (group, venue))
+    return Origin(
+        account, user.first_name, address_of(chat.id, topic), venue=venue, admin=admin, bot=user.is_bot
+    )
+
+
+def replied_to(message: telegram.Message) -> telegram.Message | None:
+    """Every message in a topic is given as a reply to the topic's creation."""
+    quoted = message.reply_to_message
+    return None if quoted is None or quoted.forum_topic_created else quoted
+
+
+def incoming_of(message: telegram.Message, origin: Origin, me: telegram.User) -> Incoming:
+    kinds: list[str | None] = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION]
+    mentions = message.parse_entities(kinds) | message.parse_caption_entities(kinds)
+    named = [
+        entity.user.id == me.id if entity.user else text.lower() == f"@{me.username}".lower()
+        for entity, text in mentions.items()
+    ]
+    quoted = replied_to(message)
+    if quoted and quoted.from_user and quoted.from_user != message.from_user:
+        named.append(quoted.from_user.id == me.id)
+    text = message.text or message.caption or ""
+    return Incoming(
+        origin,
+        f"[forwarded] {text}" if message.forward_origin and text else text,
+        message.date,
+        str(message.message_id),
+        attachments=_attachments(message),
+        replied_to=str(quoted.message_id) if quoted else None,
+        summons=any(named),
+        aside=not all(named),
+    )
+
+
+def _attachments(message: telegram.Message) -> tuple[Attachment, ...]:
+    if message.photo:
+        return (_downloadable(Medium.IMAGE, "image/jpeg", message.photo[-1]),)
+    if message.voice:
+        return (_downloadable(Medium.VOICE, message.voice.mime_type or "audio/ogg", message.voice),)
+    if message.sticker:
+        return (Attachment(Medium.STICKER, message.sticker.emoji or ""),)
+    if message.animation:  # it comes as a document too
+        return (Attachment(Medium.GIF, message.animation.file_name or ""),)
+    if message.document and message.document.mime_type in IMAGE_TYPES:
+        return (_downloadable(Medium.IMAGE, message.document.mime_type, message.document),)
+    if file := message.document or message.video or message.audio:
+        return (Attachment(Medium.FILE, file.file_name or ""),)
+    return (Attachment(Medium.FILE, "a video"),) if message.video_note else ()
+
+
+def _downloadable(medium: Medium, mime: str, file: Download) -> Attachment:
+    return Attachment(medium, "", mime, file.file_size, partial(_download, file))
+
+
+async def _download(file: Download) -> bytes | None:
+    try:
+        return bytes(await (await file.get_file()).download_as_bytearray())
+    except TelegramError:  # not logged: a file's address holds the token
+        return None

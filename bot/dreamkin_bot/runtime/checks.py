@@ -1,0 +1,165 @@
+"""Tests the storage, servers, models and platforms that an installation depends on, for `setup` and `doctor`."""
+
+import asyncio
+import os
+import shutil
+import stat
+from urllib.parse import urlsplit
+
+import httpx2
+from redis import RedisError
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from dreamkin_bot.config.findings import Finding, fault, fine, warning
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.server_sections import WorkSettings
+from dreamkin_bot.config.settings import (
+    BUILT_IN_MODEL,
+    DiscordSettings,
+    EmbedderSettings,
+    ModelSettings,
+    Settings,
+    TelegramSettings,
+)
+from dreamkin_bot.llm.embedders import embedder_for
+from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.base.errors import DreamkinError, ModelError
+from dreamkin_memory.base.sections import QdrantSettings
+from dreamkin_memory.base.types import Request, Turn
+from dreamkin_memory.store.postgres import Postgres
+from dreamkin_memory.store.transactions import Store
+
+_LOW_SPACE = 200_000_000
+
+_ENCRYPT = "It does not encrypt, so keep it on an encrypted volume."
+
+_PROBE = Request("check", (Turn("user", "Say hello, in one word."),), max_tokens=16, temperature=0.8)
+
+
+async def check_storage(home: Home) -> list[Finding]:
+    try:
+        installation = Installation.open(home)
+    except DreamkinError as error:
+        return [fault(error)]
+    findings = []
+    try:
+        if isinstance(backend := installation.store.backend, Postgres):
+            findings += check_postgres(installation.store, backend.name, home)
+        else:
+            findings.append(fine(f"The encrypted database {home.database} opens."))
+        await installation.store.write(installation.require_character, installation.settings.character)
+    except DreamkinError as error:
+        findings.append(fault(error))
+    finally:
+        await installation.close()
+    if shutil.disk_usage(home.data).free < _LOW_SPACE:
+        findings.append(warning(f"The disk under {home.data} is nearly full. Free some space."))
+    for path in (home.key_file, home.config_file, home.config / ".env"):
+        if os.name == "posix" and path.exists() and path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+            findings.append(warning(f"Other users may read {path}. Run chmod 600 on it."))
+    return findings
+
+
+def check_postgres(store: Store, name: str, home: Home) -> list[Finding]:
+    findings = [fine(f"PostgreSQL at {name} answers. {_ENCRYPT}")]
+    with store.reading() as db:
+        for setting in ("fsync", "synchronous_commit"):
+            if db.exec_driver_sql(f"SHOW {setting}").scalar_one() == "off":
+                findings.append(
+                    warning(f"PostgreSQL has {setting} off, so a crash can lose messages. Turn it on.")
+                )
+    if home.database.exists():
+        findings.append(
+            warning(f"{home.database} is no longer used. Erasure does not reach it, so delete it.")
+        )
+    return findings
+
+
+async def check_redis(settings: WorkSettings) -> list[Finding]:
+    if settings.redis_url is None:
+        return []
+    url = settings.redis_url.get_secret_value()
+    name = urlsplit(url).netloc.rpartition("@")[2] or urlsplit(url).path  # never the password
+    try:
+        async with Redis.from_url(
+            url, socket_timeout=5, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0)
+        ) as client:
+            await client.ping()
+    except (RedisError, OSError) as error:
+        return [fault(f"Redis at {name} cannot be used ({error}). Start it, or correct work.redis_url.")]
+    return [fine(f"Redis at {name} answers. {_ENCRYPT}")]
+
+
+async def check_qdrant(settings: QdrantSettings) -> list[Finding]:
+    if settings.url is None:
+        return []
+    headers = {"api-key": settings.api_key.get_secret_value()} if settings.api_key else {}
+    try:
+        async with httpx2.AsyncClient(base_url=str(settings.url), headers=headers, timeout=10) as client:
+            status = (await client.get("collections")).status_code
+    except httpx2.HTTPError:
+        return [fault(f"Qdrant at {settings.url} cannot be reached. Start it, or correct qdrant.url.")]
+    if status != 200:
+        key = "qdrant.api_key" if status in (401, 403) else "qdrant.url"
+        return [fault(f"Qdrant at {settings.url} answered {status}. Check {key}.")]
+    return [fine(f"Qdrant at {settings.url} answers. {_ENCRYPT}")]
+
+
+async def check_model(settings: ModelSettings, section: str = "model") -> list[Finding]:
+    if settings.base_url is None and settings.name == BUILT_IN_MODEL:  # a check must not download gigabytes
+        return [
+            warning(
+                "The built-in model is small, and only for trying out. Set model.base_url for a better one."
+            )
+        ]
+    chat = ModelClient(settings, section=section)
+    try:
+        await chat.complete(_PROBE)
+    except ModelError as error:
+        return [fault(error)]
+    finally:
+        await chat.close()
+    return [fine(f"The {section.replace('_', ' ')} {settings.name} answers.")]
+
+
+async def check_embedder(settings: EmbedderSettings) -> list[Finding]:
+    try:
+        await asyncio.to_thread(embedder_for(settings).embed, ["hello"])
+    except ModelError as error:
+        return [fault(error)]
+    return [fine(f"The embedder {settings.name} works.")]
+
+
+async def check_discord(settings: DiscordSettings) -> list[Finding]:
+    if settings.token is None:
+        return []
+    from dreamkin_bot.platforms.discord.login import check_discord_token
+
+    return await check_discord_token(settings.token.get_secret_value())
+
+
+async def check_telegram(settings: TelegramSettings) -> list[Finding]:
+    if settings.token is None:
+        return []
+    from dreamkin_bot.platforms.telegram.token_check import check_telegram_token
+
+    return await check_telegram_token(settings.token.get_secret_value(), str(settings.base_url))
+
+
+def check_operators(settings: Settings) -> list[Finding]:
+    tokens = {"discord": settings.discord.token, "telegram": settings.telegram.token}
+    if not any(tokens.values()):
+        return [
+            warning("No platform has a token, so only `dreamkin chat` works. Add one with `dreamkin setup`.")
+        ]
+    return [
+        warning(
+            f"No operator is named on {platform.capitalize()}. Write to the bot to learn your id, "
+            f'and add "{platform}:ID" to access.operators.'
+        )
+        for platform, token in tokens.items()
+        if token and not any(operator.startswith(f"{platform}:") for operator in settings.access.operators)
+    ]

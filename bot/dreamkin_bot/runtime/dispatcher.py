@@ -1,0 +1,123 @@
+"""Takes the platforms' events, and holds this process's share of the work that they make."""
+
+import asyncio
+from collections.abc import Awaitable, Collection, Mapping, Sequence
+from datetime import datetime
+
+from dreamkin_bot.chat.edits import latest_logged
+from dreamkin_bot.chat.groups import catch_up_points, leave_server, relocate_group, sync_places
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.commands.router import CommandRouter
+from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.platforms.events import Incoming, Invocation, Origin, Venue
+from dreamkin_bot.platforms.signatures import Response
+from dreamkin_bot.runtime.gateway import Gateway
+from dreamkin_bot.runtime.jobs.hints import hints_for
+from dreamkin_bot.runtime.worker import Worker
+from dreamkin_memory.base.retries import report_failure, retry_until_stored
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.places import find_place
+from dreamkin_memory.work.backlog import next_pending
+
+CANNOT_HEAR = "I couldn't take that message, because of a fault on my side. Please send it again later."
+CANNOT_OBEY = "That didn't work, because of a fault on my side. Please try again later."
+_REFUSALS_KEPT = 10_000
+
+
+class Dispatcher:
+    """The core as Discord and Telegram see it. Causes go to the operator's log, never to the chat.
+
+    An event waits for a database that is away, since Discord will not send it again.
+    """
+
+    commands = SIGNATURES
+
+    def __init__(self, pipeline: Pipeline, roles: Collection[ProcessRole] = tuple(ProcessRole)) -> None:
+        self.platforms, self.roles = pipeline.platforms, frozenset(roles)
+        self._pipeline = pipeline
+        self._installation = pipeline.installation
+        self.hints = hints_for(self._installation.settings.work)
+        self.gateway = Gateway(pipeline, self.hints)
+        self._parts: list[Worker | Gateway] = (
+            [Worker(pipeline, self.hints)] if ProcessRole.WORKER in roles else []
+        )
+        self._parts += [self.gateway] if ProcessRole.GATEWAY in roles else []
+        self._router = CommandRouter(self._installation, self.platforms)
+        self._refused: dict[Address, None] = {}  # the places that have been told, oldest first
+
+    async def hear(self, incoming: Incoming) -> str | None:
+        try:
+            heard = await retry_until_stored(lambda: self._pipeline.hear(incoming))
+        except Exception as error:  # noqa: BLE001 (it would be delivered again for ever, and hold up all others)
+            report_failure("hearing", f"A message in {incoming.origin.place} could not be taken.", error)
+            return CANNOT_HEAR if incoming.summons or incoming.origin.venue is None else None
+        self.gateway.take_up(heard)
+        if heard.refusal is None or incoming.origin.place in self._refused:
+            return None
+        self._refused[incoming.origin.place] = None
+        if len(self._refused) > _REFUSALS_KEPT:
+            del self._refused[next(iter(self._refused))]
+        return heard.refusal
+
+    async def run_command(self, invocation: Invocation) -> Response:
+        return await self._respond(invocation.origin, self._router.run_command(invocation))
+
+    async def click_button(self, origin: Origin, token: str, text: str | None = None) -> Response:
+        return await self._respond(origin, self._router.click_button(origin, token, text))
+
+    async def suggest(self, invocation: Invocation, option: str) -> list[str]:
+        return await self._router.suggest(invocation, option)
+
+    async def revise(self, incoming: Incoming) -> None:
+        await retry_until_stored(lambda: self._pipeline.revise(incoming))
+
+    async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
+        await retry_until_stored(lambda: self._pipeline.retract(place, outside_ids))
+
+    async def survey(self, changed: Mapping[Address, Venue]) -> None:
+        await retry_until_stored(lambda: self._installation.store.write(sync_places, changed))
+
+    async def part(self, account: Address, server: Address) -> None:
+        await retry_until_stored(lambda: self._installation.store.write(leave_server, account, server))
+
+    async def relocate(self, old: Address, new: Address) -> None:
+        await retry_until_stored(lambda: self._installation.store.write(relocate_group, old, new))
+
+    async def logged(self, place: Address) -> list[str]:
+        return await self._installation.store.read(latest_logged, place)
+
+    async def bookmarks(self, platform: str) -> dict[Address, datetime]:
+        return await self._installation.store.read(catch_up_points, platform, self._installation.clock())
+
+    async def sweep(self) -> None:
+        """Take up what a hint did not reach: what an earlier run left, and what has waited out a failure."""
+        for part in self._parts:
+            await part.sweep()
+
+    async def settle(self) -> None:
+        """Wait until this process has nothing in hand."""
+        while busy := [queue for part in self._parts for queue in part.queues if queue.busy]:
+            await busy[0].settle()
+
+    async def finish(self) -> None:
+        """Start no further reply, but see through those that are being written, and send them."""
+        for part in self._parts:
+            await part.finish()
+
+    async def stop(self) -> None:
+        """What is interrupted is still in SQL, for the next sweep."""
+        await asyncio.gather(*(part.stop() for part in self._parts))
+
+    async def _respond(self, origin: Origin, command: Awaitable[Response]) -> Response:
+        store = self._installation.store
+        try:
+            response = await command
+            place = await store.read(find_place, origin.place)
+            owed = await store.read(next_pending, place.id) if place else None
+            if owed:  # the command may have asked for a reply
+                self.gateway.expect_reply(owed.place, owed.speaker.name, vouch=True)
+        except Exception as error:  # noqa: BLE001 (whatever went wrong, the person must not be left waiting)
+            report_failure("command", f"A command in {origin.place} failed.", error)
+            return Response(CANNOT_OBEY, public=True)
+        return response

@@ -1,0 +1,170 @@
+"""The gateway's part in a reply: waiting out the burst and getting it ready, then typing, then sending it."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from dreamkin_bot.chat.delivery import OutboxMessage, deliver
+from dreamkin_bot.chat.pipeline import Heard, Pipeline
+from dreamkin_bot.platforms.adapter import Platform
+from dreamkin_bot.runtime import metrics
+from dreamkin_bot.runtime.jobs.hints import Hints, JobKind, delivery_to
+from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.base.types import PlaceId
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.places import Place, get_place
+from dreamkin_memory.work.leases import Lease
+from dreamkin_memory.work.sweep import LONGEST_BURST, places_awaiting, places_to_send
+
+_AT_ONCE = 10_000  # places; these errands only wait, and each platform paces its own requests
+_LAST_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class _Activity:
+    place: Place
+    speaker: str | None
+    vouch: bool
+
+
+class Gateway:
+    def __init__(self, pipeline: Pipeline, hints: Hints) -> None:
+        self._pipeline, self._installation, self._hints = pipeline, pipeline.installation, hints
+        self._activity: dict[int, _Activity] = {}
+        self._leases: dict[str, Lease] = {}
+        self._typing = TypingSigns(pipeline.platforms)
+        self._just_sent: set[PlaceId] = set()  # since the last sweep began
+        self._preparing = KeyedQueue("preparation", self._prepare, _AT_ONCE)
+        self._vouching = KeyedQueue("preparation", self._vouch, _AT_ONCE)
+        self._delivering = KeyedQueue("delivery", self._deliver, _AT_ONCE)
+        self._served: set[str] = set()
+        self.queues = (self._preparing, self._vouching, self._delivering)
+
+    @contextmanager
+    def serving(self, platform: Platform, lease: Lease) -> Iterator[None]:
+        self._pipeline.platforms[platform.name], self._leases[platform.name] = platform, lease
+        self._take_deliveries(platform.name)
+        try:
+            yield
+        finally:
+            del self._pipeline.platforms[platform.name]
+
+    def take_up(self, heard: Heard) -> None:
+        if heard.place is None:
+            return
+        metrics.HEARD.inc()
+        if heard.noticed:
+            self._delivering.add(heard.place.id)
+        if heard.speaker or heard.place.id in self._pipeline.looking.values():
+            self.expect_reply(heard.place, heard.speaker, vouch=heard.vouch)
+
+    def expect_reply(self, place: Place, speaker: str | None, *, vouch: bool) -> None:
+        self._take_deliveries(place.address.platform)
+        self._activity[place.id] = _Activity(place, speaker, vouch)
+        self._preparing.add(place.id)
+
+    async def sweep(self) -> None:
+        platforms, now = self._pipeline.platforms, self._installation.clock()
+        if not platforms:
+            return
+        burst = timedelta(seconds=self._installation.settings.reply.burst_seconds)
+        shown, self._just_sent = self._typing.shown, set()
+        awaited, to_send = await self._installation.store.read_briefly(
+            lambda db: (places_awaiting(db, now, burst), places_to_send(db, now))
+        )
+        for place, platform in to_send.items():
+            if platform in platforms and place not in self._delivering and place not in self._just_sent:
+                self._delivering.add(place)
+        for each in awaited:
+            if each.address.platform in platforms and each.place not in self._preparing:
+                self._take_deliveries(each.address.platform)
+                if each.place not in self._just_sent:
+                    self._typing.show(each.place, each.address, each.speaker)
+                if each.unvouched and each.place not in self._vouching:
+                    self._vouching.add(each.place)
+        for place in shown.difference(to_send, (each.place for each in awaited)):
+            self._typing.hide(place)
+
+    async def finish(self) -> None:
+        """Send what waits, briefly. Then start no more, so that no send is cut off and made twice."""
+        await self._preparing.stop()
+        with suppress(TimeoutError, StoreError):
+            async with asyncio.timeout(_LAST_SECONDS):
+                for place in await self._installation.store.read(places_to_send, self._installation.clock()):
+                    self._delivering.add(place)
+                await self._delivering.settle()
+        self._delivering.close()
+        await self._delivering.settle(_LAST_SECONDS)
+
+    async def stop(self) -> None:
+        looking = list(self._pipeline.looking)
+        for task in looking:
+            task.cancel()
+        await asyncio.gather(*(queue.stop() for queue in self.queues), *looking, return_exceptions=True)
+        for place in self._typing.shown:
+            self._typing.hide(place)
+
+    def _take_deliveries(self, platform: str) -> None:
+        if platform not in self._served:
+            self._served.add(platform)
+            self._hints.serve(delivery_to(platform), self._delivering)
+
+    async def _prepare(self, subject: int) -> None:
+        if activity := await self._wait_out_burst(subject):  # none if an earlier wait took its message in
+            if activity.speaker:
+                self._typing.show(activity.place.id, activity.place.address, activity.speaker)
+            await self._pipeline.get_ready(activity.place, vouch=activity.vouch)
+            self._hints.send(JobKind.ATTEND, subject)
+
+    async def _vouch(self, subject: int) -> None:
+        place = await self._installation.store.read(get_place, PlaceId(subject))
+        await self._pipeline.get_ready(place, vouch=True)
+        self._hints.send(JobKind.ATTEND, subject)
+
+    async def _wait_out_burst(self, place: int) -> _Activity | None:
+        activity = self._activity.pop(place, None)
+        for _ in range(LONGEST_BURST if activity else 0):
+            await asyncio.sleep(self._installation.settings.reply.burst_seconds)
+            if place not in self._activity:
+                break
+            activity = self._activity.pop(place)
+        return activity
+
+    async def _deliver(self, place: int) -> None:
+        await deliver(
+            self._installation, self._pipeline.platforms, PlaceId(place), self._leases, self._note_sent
+        )
+
+    def _note_sent(self, message: OutboxMessage) -> None:
+        if message.last and not message.followed:
+            self._just_sent.add(message.place)
+            self._typing.hide(message.place)
+        if message.reply:
+            metrics.REPLIES.inc()
+        if message.heard_at:
+            metrics.LATENCY.observe((self._installation.clock() - message.heard_at).total_seconds())
+
+
+class TypingSigns:
+    def __init__(self, platforms: Mapping[str, Platform]) -> None:
+        self._platforms = platforms
+        self._tasks: dict[PlaceId, asyncio.Task[None]] = {}
+
+    @property
+    def shown(self) -> set[PlaceId]:
+        return set(self._tasks)
+
+    def show(self, place: PlaceId, address: Address, speaker: str) -> None:
+        async def keep_up(platform: Platform) -> None:
+            async with platform.typing(address, speaker):
+                await asyncio.Event().wait()
+
+        if place not in self._tasks and address.platform in self._platforms:
+            self._tasks[place] = asyncio.create_task(keep_up(self._platforms[address.platform]))
+
+    def hide(self, place: PlaceId) -> None:
+        if task := self._tasks.pop(place, None):
+            task.cancel()

@@ -1,0 +1,1 @@
+"""Queues of work within a process, and hints between processes."""

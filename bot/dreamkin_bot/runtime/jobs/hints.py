@@ -1,0 +1,60 @@
+"""Hints: how one part tells another that SQL holds work for it. Any may be lost, late or repeated."""
+
+import asyncio
+from enum import StrEnum
+from typing import Protocol
+
+from dreamkin_bot.config.server_sections import WorkSettings
+from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
+
+
+class JobKind(StrEnum):
+    ATTEND = "attend"  # to a place
+    DREAM = "dream"  # for the minds of a circle
+
+
+def delivery_to(platform: str) -> str:
+    """The errand of sending what waits for a place. Each platform may have its gateway in another process."""
+    return f"deliver:{platform}"
+
+
+class Hints(Protocol):
+    def send(self, job: str, subject: int) -> None:
+        """This neither waits nor fails."""
+
+    def serve(self, job: str, queue: KeyedQueue) -> None:
+        """From now on, this process takes such errands."""
+
+    async def run(self) -> None:
+        """Carry hints until cancelled."""
+
+    @property
+    def trouble(self) -> str | None:
+        """Why hints are not reaching other processes, if they should be."""
+
+
+class LocalHints:
+    """A hint for a role that this process does not play is dropped. The other's sweep will find the work."""
+
+    trouble = None
+
+    def __init__(self) -> None:
+        self._queues: dict[str, KeyedQueue] = {}
+
+    def send(self, job: str, subject: int) -> None:
+        if job in self._queues:
+            self._queues[job].add(subject)
+
+    def serve(self, job: str, queue: KeyedQueue) -> None:
+        self._queues[job] = queue
+
+    async def run(self) -> None:
+        await asyncio.Event().wait()
+
+
+def hints_for(settings: WorkSettings) -> Hints:
+    if settings.redis_url is None:
+        return LocalHints()
+    from dreamkin_bot.runtime.jobs.redis_hints import StreamHints
+
+    return StreamHints(settings.redis_url.get_secret_value(), LocalHints())

@@ -1,0 +1,126 @@
+"""The running bot: the roles that this process plays, from its start to its stop."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import Coroutine, Sequence
+from functools import partial
+
+from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.platforms.adapter import Platform, PlatformError, Service
+from dreamkin_bot.runtime.dispatcher import Dispatcher
+from dreamkin_bot.runtime.dream_runner import dream_scheduling
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.jobs.hints import Hints
+from dreamkin_bot.runtime.scheduler import maintenance_jobs, scheduling
+from dreamkin_memory.base.retries import report_failure, retry_until_stored
+from dreamkin_memory.work.backlog import abandon_describing
+from dreamkin_memory.work.leases import SCHEDULER_LEASE, Lease, LeaseLostError, gateway_lease
+
+Running = Coroutine[None, None, None]
+
+_SWITCH_SECONDS = 0.001  # at Python's usual 5 ms, the event loop can wait over 100 ms behind busy threads
+
+logger = logging.getLogger(__name__)
+
+
+def configured_platforms(settings: Settings, core: Service) -> list[Platform]:
+    platforms: list[Platform] = []
+    if token := settings.discord.token:
+        from dreamkin_bot.platforms.discord.client import Discord
+
+        platforms.append(Discord(token.get_secret_value(), core))
+    if token := settings.telegram.token:
+        from dreamkin_bot.platforms.telegram.bot import Telegram
+
+        platforms.append(
+            Telegram(
+                token.get_secret_value(), str(settings.telegram.base_url), core, settings.access.operators
+            )
+        )
+    return platforms
+
+
+async def serve(
+    installation: Installation,
+    dispatcher: Dispatcher,
+    platforms: Sequence[Platform],
+    stopping: asyncio.Event | None = None,
+) -> None:
+    """Run until cancelled, or until `stopping` is set and the replies in hand have had time to go out."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    parts: list[Running] = [_sweep(installation, dispatcher), dispatcher.hints.run()]
+    if ProcessRole.GATEWAY in dispatcher.roles:
+        parts.append(_be_gateway(installation, dispatcher, platforms))
+    if ProcessRole.SCHEDULER in dispatcher.roles:
+        parts.append(_be_scheduler(installation, dispatcher.hints))
+    if stopping:
+        parts.append(_finish(dispatcher, stopping))
+    tasks = [asyncio.create_task(part) for part in parts]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        ended.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await dispatcher.stop()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _sweep(installation: Installation, dispatcher: Dispatcher) -> None:
+    while True:
+        try:
+            await dispatcher.sweep()
+        except Exception as error:  # noqa: BLE001 (all recovery rests on the next sweep)
+            report_failure("sweep", "Cannot look for work.", error)
+        await asyncio.sleep(installation.settings.work.sweep_seconds)
+
+
+async def _be_gateway(
+    installation: Installation, dispatcher: Dispatcher, platforms: Sequence[Platform]
+) -> None:
+    """A platform that fails leaves the others running, and the last raises its error."""
+    running = len(platforms)
+
+    async def listen(platform: Platform, lease: Lease) -> None:
+        await retry_until_stored(lambda: installation.store.write(abandon_describing, platform.name))
+        with dispatcher.gateway.serving(platform, lease):
+            await platform.listen()
+
+    async def keep(platform: Platform) -> None:
+        nonlocal running
+        title = f"the gateway for {platform.name.capitalize()}"
+        try:
+            await installation.leases.lead(gateway_lease(platform.name), title, partial(listen, platform))
+        except PlatformError as error:
+            running -= 1
+            if not running:
+                raise
+            logger.error("%s", error)
+
+    tasks = [asyncio.create_task(keep(platform)) for platform in platforms]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _be_scheduler(installation: Installation, hints: Hints) -> None:
+    async def tick(lease: Lease) -> None:
+        with scheduling(dream_scheduling(installation, hints), *maintenance_jobs(installation)):
+            await asyncio.Event().wait()
+
+    while True:
+        try:
+            await installation.leases.lead(SCHEDULER_LEASE, "the scheduler", tick)
+        except LeaseLostError as error:
+            logger.warning("%s", error)
+
+
+async def _finish(dispatcher: Dispatcher, stopping: asyncio.Event) -> None:
+    await stopping.wait()
+    logger.info("Stopping, once the replies in hand have gone out.")
+    await dispatcher.finish()

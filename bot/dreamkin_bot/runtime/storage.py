@@ -1,0 +1,116 @@
+"""Opens an installation's database: finds its key, and brings its schema up to date."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.settings import Settings
+from dreamkin_memory.base.errors import StoreError, reading_file
+from dreamkin_memory.store.migrations import is_blank, migrate
+from dreamkin_memory.store.sqlite import Sqlite, WrongKeyError
+from dreamkin_memory.store.transactions import Store
+
+
+def moving_note(home: Home) -> Path:
+    """Says where the data has gone, so that no process goes on with the old file or begins a new one."""
+    return home.data / "moved"
+
+
+def open_store(home: Home, settings: Settings) -> Store:
+    """A database that the key does not open, or that a newer release wrote, is refused untouched."""
+    if not settings.database.url:
+        return Store(open_file(home, settings))
+    from dreamkin_memory.store.postgres import Postgres  # its driver is slow to import
+
+    with _writing_home():
+        home.data.mkdir(mode=0o700, parents=True, exist_ok=True)  # for the files that are kept beside it
+    server = Postgres(settings.database)
+    store = Store(server)
+    with _closed_on_failure(store):
+        if home.database.exists() and is_blank(store):
+            raise StoreError(
+                f"Your data is in {home.database}, and the database at {server.name} is empty. "
+                "Run dreamkin move, or take that file away to start afresh."
+            )
+        migrate(store)
+    return store
+
+
+def open_file(home: Home, settings: Settings) -> Sqlite:
+    _refuse_if_moved(home)
+    file = Sqlite(home.database, find_key(home, settings))
+    try:
+        with _closed_on_failure(store := Store(file)):
+            migrate(store)
+            _refuse_if_moved(home)  # this may have been waiting for a move to end
+    except WrongKeyError:
+        origin = "DREAMKIN_KEY" if settings.key else home.key_file
+        raise StoreError(
+            f"The key in {origin} does not open {home.database}. Use the key that it was made with."
+        ) from None
+    return file
+
+
+def find_key(home: Home, settings: Settings) -> str:
+    """The key of the SQLite database and of backups. It and the data folder are made on first use."""
+    with _writing_home():
+        key = settings.key.get_secret_value() if settings.key else _key_from_file(home)
+        home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return key
+
+
+def _refuse_if_moved(home: Home) -> None:
+    if (note := moving_note(home)).exists():
+        raise StoreError(
+            f"The data has moved to PostgreSQL at {note.read_text(encoding='utf-8').strip()}. "
+            f"Set database.url, or delete {note} to go back to SQLite as it was."
+        )
+
+
+@contextmanager
+def _writing_home() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write to {error.filename}: {error.strerror}. Set DREAMKIN_HOME to a folder that you own."
+        ) from None
+
+
+@contextmanager
+def _closed_on_failure(store: Store) -> Iterator[None]:
+    try:
+        yield
+    except StoreError:
+        store.close()
+        raise
+
+
+def _key_from_file(home: Home) -> str:
+    if not home.key_file.exists():
+        if home.database.exists():
+            raise StoreError(
+                f"{home.database} is encrypted and its key is missing. "
+                f"Restore {home.key_file}, or set DREAMKIN_KEY."
+            )
+        _make_key(home.key_file)
+    with reading_file(home.key_file):
+        key = home.key_file.read_text(encoding="utf-8-sig").strip()
+    if not key:  # SQLCipher would take this to mean no encryption
+        raise StoreError(f"The key file {home.key_file} is empty. Restore it, or set DREAMKIN_KEY.")
+    return key
+
+
+def _make_key(path: Path) -> None:
+    """The file appears whole, readable by its owner alone, and once only, even if two processes race."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        draft.write(secrets.token_hex(32) + "\n")
+        draft.flush()
+        os.fsync(draft.fileno())
+        with suppress(FileExistsError):
+            path.hardlink_to(draft.name)

@@ -1,1 +1,0 @@
-"""Web pages on which to see a mind, shape it, and publish a diary."""

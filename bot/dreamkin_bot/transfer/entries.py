@@ -1,0 +1,59 @@
+"""A message as a reader of history finds it, before its speaker is known to be anyone."""
+
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from enum import Enum, StrEnum, auto
+
+GUESSED = "~"  # opens the id of a message whose day and month may be the wrong way round
+
+
+class Side(Enum):
+    """Whose turn a message is, in the formats that say."""
+
+    USER = auto()
+    ASSISTANT = auto()
+
+
+@dataclass(frozen=True)
+class Entry:
+    origin: str  # the file and line, for errors
+    outside_id: str  # empty if the format has none
+    said_at: datetime  # with the speaker's own offset, where the file gives it
+    speaker: str
+    text: str
+    present: tuple[str, ...] | None = None  # none means every character that the import names
+    side: Side | None = None
+    nickname: str = ""
+    readings: tuple[datetime, ...] = ()  # all that its date could mean, where a format does not say which
+    guessed: bool = False  # nothing settles which it does
+    expired: bool = False  # its text is gone, but what was made from it is not
+
+    @property
+    def utc_offset(self) -> int | None:
+        offset = self.said_at.utcoffset()
+        return int(offset.total_seconds() // 60) if offset else None
+
+
+def dated_id(time: datetime, made_up: str) -> str:
+    """An id that was made up for a message, as it would be at this time."""
+    return f"{time:%y%m%d%H%M%S}-{made_up.partition('-')[2]}"
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Something in a file that is not imported."""
+
+    reason: str
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+    YEAR_FIRST = "year-first"
+
+
+@dataclass(frozen=True)
+class Options:
+    zone: tzinfo  # of the times that name none
+    dates: DateOrder | None = None
+    chat: str | None = None  # which one, of a file that holds several

@@ -1,0 +1,1 @@
+"""The public diary. Nothing here opens the private database: it reads one file of published rows."""

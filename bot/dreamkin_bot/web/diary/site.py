@@ -1,0 +1,133 @@
+"""Serves the diary's pages on their own port, from the settings and the public database alone."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import tzlocal
+from fastapi import Form, HTTPException, Request
+from fastapi.responses import HTMLResponse
+from starlette.types import ASGIApp
+
+from dreamkin_bot import console
+from dreamkin_bot.config.files import load_settings
+from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.logs import service_handler
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.locales.helplines import crisis_contacts
+from dreamkin_bot.runtime.http_server import serving, until_stopped
+from dreamkin_bot.safety.self_harm_phrases import screen
+from dreamkin_bot.web.diary.allowance import BUDGET_FILE, Pace, TokenBudget
+from dreamkin_bot.web.diary.book import DiaryBook, group_into_books
+from dreamkin_bot.web.diary.visitor_chat import (
+    ANSWER_LIMIT,
+    EXCHANGES,
+    MESSAGE_LIMIT,
+    Exchange,
+    TurnedAwayError,
+    VisitorChat,
+)
+from dreamkin_bot.web.rendering import Id, PageNumber, Pages, Typed, as_typed, result_page
+from dreamkin_bot.web.request_guard import RequestGuard
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.privacy.publishing.diary_file import DIARY_FOLDER, read_diary
+
+_MOST_BYTES = 200_000
+_ENTRIES = 20
+
+logger = logging.getLogger(__name__)
+
+
+def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], crisis_contacts: str) -> ASGIApp:
+    """The public database is read for each request, so what is taken down is gone at once."""
+    pages = Pages("diary")
+    pages.templates.globals |= {"talking": visits.budget.daily_tokens > 0, "limit": MESSAGE_LIMIT}
+    app = pages.new_app()
+
+    def book_of(character: int) -> DiaryBook:
+        if book := group_into_books(read_diary(folder)).get(character):
+            return book
+        raise HTTPException(404)
+
+    @app.exception_handler(StoreError)
+    def unreadable(request: Request, error: StoreError) -> HTMLResponse:
+        logger.error("%s", error)
+        return pages.trouble(503, "The diary cannot be read just now. Try again later.")
+
+    @app.get("/")
+    def shelf() -> HTMLResponse:
+        return pages.show(
+            "shelf", books=sorted(group_into_books(read_diary(folder)).values(), key=lambda b: b.name)
+        )
+
+    @app.get("/characters/{character}")
+    def entries(character: Id, page: PageNumber = 1) -> HTMLResponse:
+        book = book_of(character)
+        return pages.show("book", book=book, result_page=result_page(book.entries, page, _ENTRIES))
+
+    @app.get("/characters/{character}/talk")
+    def begin(character: Id) -> HTMLResponse:
+        return pages.show("talk", book=book_of(character), exchanges=[], draft="", fault="", contacts="")
+
+    @app.post("/characters/{character}/talk")
+    async def talk(
+        request: Request,
+        character: Id,
+        asked: Annotated[list[str], Form(default_factory=list)],
+        answered: Annotated[list[str], Form(default_factory=list)],
+        text: Typed = "",
+    ) -> HTMLResponse:
+        """The talk so far comes with the form, since nothing on this side remembers it."""
+        book = await asyncio.to_thread(book_of, character)
+        exchanges = [
+            Exchange(as_typed(said)[:MESSAGE_LIMIT], as_typed(answer)[:ANSWER_LIMIT])
+            for said, answer in zip(asked, answered, strict=False)
+        ][-EXCHANGES:]
+        shown = {"book": book, "contacts": crisis_contacts if screen(text[:ANSWER_LIMIT]).enough else ""}
+        try:
+            answer = await visits.answer(book, exchanges, text, request.client.host if request.client else "")
+        except TurnedAwayError as refusal:
+            return pages.show("talk", refusal.status, exchanges=exchanges, draft=text, fault=refusal, **shown)
+        return pages.show("talk", exchanges=[*exchanges, Exchange(text, answer)], draft="", fault="", **shown)
+
+    return RequestGuard(app, pages, host_names, _MOST_BYTES)
+
+
+@asynccontextmanager
+async def diary_open(home: Home, settings: Settings, folder: Path | None = None) -> AsyncIterator[str]:
+    """Its model has no meter, which writes to the private database: the purse counts instead."""
+    diary, model = settings.diary, ModelClient(settings.model)
+    visits = VisitorChat(
+        model,
+        Pace(diary.messages_a_minute),
+        TokenBudget(home.data / BUDGET_FILE, diary.daily_tokens),
+        lambda: datetime.now(UTC),
+        settings.timezone or tzlocal.get_localzone(),
+    )
+    crisis = crisis_contacts(settings.safety.helpline, settings.safety.region)
+    app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.host_names, crisis)
+    try:
+        if diary.daily_tokens:  # no visitor should have to wait for the built-in model to load
+            await asyncio.to_thread(model.start)
+        async with serving(app, diary.host, diary.port, "diary", diary.proxies) as address:
+            console.show(f"The public diary is at {address}")
+            yield address
+    finally:
+        await model.close()
+
+
+def serve_diary(folder: Path | None) -> None:
+    home = Home.find()
+    settings = load_settings(home)
+    logging.basicConfig(handlers=[service_handler(settings, ())])
+
+    async def serve() -> None:
+        async with diary_open(home, settings, folder):
+            await until_stopped()
+
+    asyncio.run(serve())

@@ -1,0 +1,117 @@
+"""Puts the studio's pages together behind its login, and serves them, with the diary if that is on."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import datetime
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from starlette.types import ASGIApp
+
+from dreamkin_bot import console
+from dreamkin_bot.runtime.http_server import serving, until_stopped
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.web.diary.site import diary_open
+from dreamkin_bot.web.rendering import Pages
+from dreamkin_bot.web.request_guard import RequestGuard
+from dreamkin_bot.web.studio import health_page
+from dreamkin_bot.web.studio.context import Studio
+from dreamkin_bot.web.studio.entrance import ENTRANCE, Login
+from dreamkin_bot.web.studio.mind import (
+    activity_pages,
+    conversation_pages,
+    erase_pages,
+    graph_page,
+    growth_page,
+    memory_list,
+    memory_page,
+    mind_list,
+    publish_pages,
+)
+from dreamkin_bot.web.studio.workshop import character_pages, facets_page, lore_page, talk_page
+from dreamkin_bot.web.studio.workshop.character_pages import CARD_BYTES, CARDS
+from dreamkin_memory.base.errors import DreamkinError, ModelError, StoreError
+from dreamkin_memory.base.text import spell_date
+from dreamkin_memory.memories.strength import strength, unfading
+
+_FORM_BYTES = 1_000_000
+PAGES = (
+    mind_list,
+    memory_list,
+    memory_page,
+    conversation_pages,
+    erase_pages,
+    publish_pages,
+    graph_page,
+    growth_page,
+    activity_pages,
+    health_page,
+    character_pages,
+    facets_page,
+    lore_page,
+    talk_page,
+)
+
+
+def studio_app(installation: Installation, lock: Login) -> ASGIApp:
+    def date(moment: datetime) -> str:
+        return spell_date(moment.astimezone(installation.zone))
+
+    def time(moment: datetime) -> str:
+        return f"{moment.astimezone(installation.zone):%H:%M}"
+
+    pages = Pages("studio")
+    pages.templates.filters |= {"date": date, "time": time, "brief": _opening, "percent": "{:.0%}".format}
+    pages.templates.globals |= {"strength": strength, "unfading": unfading, "notices": ()}
+    app = pages.new_app()
+    app.state.studio = Studio(installation, pages)
+    for module in PAGES:
+        app.include_router(module.router)
+
+    @app.get(ENTRANCE)
+    def enter(request: Request) -> HTMLResponse:
+        """A page and no redirect, which would lose the cookie when the link is followed from another site."""
+        response = pages.show("enter")
+        lock.let_in(request, response)
+        return response
+
+    @app.exception_handler(DreamkinError)
+    async def refused(request: Request, error: DreamkinError) -> HTMLResponse:
+        form = await request.form()
+        typed = [text for name in ("text", "lesson") if isinstance(text := form.get(name), str) and text]
+        return pages.trouble(503 if isinstance(error, ModelError | StoreError) else 400, str(error), typed)
+
+    return RequestGuard(
+        app, pages, installation.settings.studio.host_names, _FORM_BYTES, {CARDS: CARD_BYTES}, lock.check
+    )
+
+
+def _opening(text: str, most: int) -> str:
+    """On one line, and cut at a space if it is longer than `most` characters."""
+    line = " ".join(text.split())
+    if len(line) <= most:
+        return line
+    whole = line[:most].rpartition(" ")[0]
+    return f"{whole if len(whole) > most // 2 else line[:most]}…"
+
+
+@asynccontextmanager
+async def studio_open(installation: Installation) -> AsyncIterator[str]:
+    """Print and yield the link that lets a browser in."""
+    lock, settings = Login(), installation.settings
+    app = studio_app(installation, lock)
+    async with AsyncExitStack() as servers:
+        address = await servers.enter_async_context(
+            serving(app, settings.studio.host, settings.studio.port, "studio", ["127.0.0.1", "::1"])
+        )
+        if settings.diary.enabled:
+            await servers.enter_async_context(diary_open(installation.home, settings))
+        entrance = f"{address}{ENTRANCE}?token={lock.token}"
+        console.show(f"The studio is at {entrance}")
+        console.tell("Whoever has that link can read everything, so keep it to yourself.")
+        yield entrance
+
+
+async def serve_studio(installation: Installation) -> None:
+    async with studio_open(installation):
+        await until_stopped()

@@ -1,0 +1,166 @@
+"""What every private page works through. A mind can be opened only in ways that are audited."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from sqlalchemy import Connection
+
+from dreamkin_bot.platforms.events import Origin
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.web.rendering import Pages
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.types import PersonId
+from dreamkin_memory.gate import Gate, inner_gate
+from dreamkin_memory.language.words import words
+from dreamkin_memory.log.circle_names import circle_names
+from dreamkin_memory.log.circles import Circle, get_circle
+from dreamkin_memory.log.locations import Where, locate, login_name
+from dreamkin_memory.log.minds import Mind, ensure_character, read_minds
+from dreamkin_memory.log.people import Address
+from dreamkin_memory.log.places import LOCAL
+from dreamkin_memory.log.records import Memory, Message
+from dreamkin_memory.privacy.audit_log import record_audit
+from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.knowledge import memories
+
+ACCOUNT = "studio"  # in the audit log
+
+
+@dataclass(frozen=True)
+class MindView:
+    """One mind, within one transaction. Its gate borrows nothing, so a page shows no other circle's words."""
+
+    db: Connection
+    mind: Mind
+    circle: Circle
+    where: str
+
+    @property
+    def gate(self) -> Gate:
+        return inner_gate(self.mind)
+
+    @property
+    def path(self) -> str:
+        return f"/minds/{self.mind.id}"
+
+    def memory(self, wanted: int) -> Memory:
+        for found in self.gate.memories(self.db, memories.c.id == wanted):
+            return found
+        raise HTTPException(404)
+
+    def message(self, wanted: int) -> Message:
+        for found in self.gate.messages(self.db, messages.c.id == wanted):
+            return found
+        raise HTTPException(404)
+
+
+@dataclass(frozen=True)
+class Banner:
+    text: str
+    good: bool
+
+
+@dataclass
+class Studio:
+    installation: Installation
+    pages: Pages
+    _notices: list[Banner] = field(default_factory=list)  # for the next page; it has one user
+
+    @property
+    def now(self) -> datetime:
+        return self.installation.clock()
+
+    @property
+    def author(self) -> Where:
+        return Where(self.installation.settings.studio.author or login_name())
+
+    def find_author(self, db: Connection) -> PersonId | None:
+        """None until they have talked here."""
+        try:
+            person = locate(db, self.author).person
+        except DreamkinError:
+            return None
+        return person.id if person else None
+
+    @contextmanager
+    def looking(self, mind: int, at: str) -> Iterator[MindView]:
+        """A look at DMs is in the audit log before anything is read. `at` holds ids, and nobody's words."""
+        store = self.installation.store
+        with store.reading() as db:
+            view = _sight(db, mind)
+            if view.circle.person:
+                with store.writing() as log:
+                    self._audit(log, view, f"viewed {at}")
+            yield view
+
+    @contextmanager
+    def changing(self, mind: int, action: str) -> Iterator[MindView]:
+        with self.installation.store.writing() as db:
+            view = _sight(db, mind)
+            yield view
+            self._audit(db, view, action)
+
+    def note(self, action: str) -> None:
+        """Audit a change that is in no one circle."""
+        with self.installation.store.writing() as db:
+            record_audit(db, self.now, ACCOUNT, None, action)
+
+    def issue(self) -> None:
+        self.installation.publisher.issue(self.installation.store)
+
+    def show(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+        notices, self._notices = self._notices, []
+        return self.pages.show(template, status, notices=notices, now=self.now, **values)
+
+    def done(self, path: str, notice: str = "", *, good: bool = True) -> RedirectResponse:
+        self._notices = [Banner(notice, good)] if notice else []
+        return RedirectResponse(path, 303)
+
+    def _audit(self, db: Connection, view: MindView, action: str) -> None:
+        record_audit(db, self.now, ACCOUNT, view.circle.id, f"{action} of {view.mind.name}")
+
+
+def _sight(db: Connection, wanted: int) -> MindView:
+    for mind in read_minds(db, minds.c.id == wanted):
+        return MindView(db, mind, get_circle(db, mind.circle), circle_names(db, [mind.circle])[mind.circle])
+    raise HTTPException(404)
+
+
+async def _studio(request: Request) -> Studio:
+    studio: Studio = request.app.state.studio
+    return studio
+
+
+Here = Annotated[Studio, Depends(_studio)]
+
+
+def matcher(query: str) -> Callable[[str], bool]:
+    """As typed, in any case; or with every word, in any order and whatever its accents and English ending."""
+    typed, wanted = query.strip().casefold(), set(words(query))
+    # Stemming is slow, and changes only a word's last letters, so most texts can be ruled out without it.
+    beginnings = [stem[:-2] for stem in wanted]
+
+    def matches(text: str) -> bool:
+        folded = text.casefold()
+        if typed in folded:
+            return True
+        if not wanted or (text.isascii() and not all(each in folded for each in beginnings)):
+            return False
+        return wanted.issubset(words(text))
+
+    return matches
+
+
+def in_workshop(db: Connection, author: Where, character: str) -> Origin:
+    """The place is in the author's own DMs, so what they teach there holds wherever they talk in private."""
+    location = locate(db, author, create=True)
+    assert location.person is not None
+    assert location.account is not None
+    place = Address(LOCAL, f"workshop-{location.circle.id}-{ensure_character(db, character)}")
+    return Origin(location.account, location.person.name, place, (character,))

@@ -1,0 +1,1 @@
+"""The pages that show and change one mind."""

@@ -1,0 +1,1 @@
+"""The pages on which a character is written and tried out."""

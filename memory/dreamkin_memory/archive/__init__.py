@@ -1,0 +1,1 @@
+"""Copies data in and out whole: exports, imports and backups."""

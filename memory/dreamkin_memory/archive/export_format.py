@@ -1,0 +1,85 @@
+"""The form of an export. Within one, `ref` numbers tie memories and growth to their sources."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, Field, JsonValue
+
+from dreamkin_memory.log.derivation import Role
+from dreamkin_memory.log.records import Memory
+from dreamkin_memory.memories.entities import Relation, Thing
+
+Sources = list[tuple[int, Role]]
+
+
+class ExportedLine(BaseModel):
+    ref: int
+    id: str = Field(max_length=220)
+    time: AwareDatetime
+    speaker: str
+    text: str | None  # none if it has expired, and is here only as the source of something
+    present: list[str]
+    scene: int
+    person: int | None
+    own: bool  # said by the person whose export this is
+    remembered: bool
+
+
+class ExportedGroupLine(BaseModel):
+    group: str
+    time: AwareDatetime
+    text: str
+
+
+class ExportedMemory(BaseModel):
+    memory: Memory  # its `id` is its ref
+    sources: Sources
+    things: list[Thing]
+    relations: list[Relation]
+
+
+class ExportedStep(BaseModel):
+    ref: int
+    kind: str
+    tick: int
+    at: AwareDatetime
+    model: str | None
+    body: dict[str, JsonValue]
+    sources: Sources
+
+
+class ExportedSummary(BaseModel):
+    """The running summary of the latest conversation."""
+
+    text: str
+    covers: list[int] = Field(min_length=1)  # refs, in order
+
+
+class CharacterFile(BaseModel):
+    name: str
+    toml: str
+    picture: str = Field(pattern=r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$")  # Base64
+
+
+class ExportedMind(BaseModel):
+    """What one character made of the messages."""
+
+    character: str
+    memories: list[ExportedMemory]
+    growth: list[ExportedStep]
+    dreamt: list[int]  # scenes
+    looked_back: list[tuple[int, date, int]]  # scene, day and tick
+    barred: list[int]  # refs that dreams must leave alone
+    summary: ExportedSummary | None = None
+
+
+class Export(BaseModel):
+    dreamkin_export: Literal[1] = 1
+    of: str
+    made: AwareDatetime
+    timezone: str | None
+    characters: list[str]
+    messages: list[ExportedLine]
+    in_groups: list[ExportedGroupLine]  # the person's own words elsewhere, which an import leaves out
+    minds: list[ExportedMind]
+    character_files: list[CharacterFile] = []

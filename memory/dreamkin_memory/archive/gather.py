@@ -1,0 +1,181 @@
+"""Gathers what is held of one person or group, and nothing that is only someone else's."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from datetime import datetime, tzinfo
+
+from sqlalchemy import ColumnElement, Connection, and_, exists, select
+
+from dreamkin_bot.transfer.exporting import files_of
+from dreamkin_memory.archive.export_format import (
+    Export,
+    ExportedGroupLine,
+    ExportedLine,
+    ExportedMemory,
+    ExportedMind,
+    ExportedStep,
+    ExportedSummary,
+    Sources,
+)
+from dreamkin_memory.gate import LASTING, Gate, open_gate, transcript
+from dreamkin_memory.log.circles import circles_here
+from dreamkin_memory.log.derivation import ItemKind
+from dreamkin_memory.log.locations import Location, said_in
+from dreamkin_memory.log.minds import Mind, read_minds
+from dreamkin_memory.log.places import get_place
+from dreamkin_memory.log.records import MESSAGE_COLUMNS, Consent, Memory, Message, message_from
+from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
+from dreamkin_memory.memories.storing import barred_to
+from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.conversations import (
+    derivations,
+    items,
+    messages,
+    scenes,
+    summaries,
+    witnesses,
+)
+from dreamkin_memory.store.tables.knowledge import (
+    dreams,
+    entities,
+    grown_scenes,
+    growth_steps,
+    memories,
+    mentions,
+    relations,
+)
+from dreamkin_personality.character.roster import Roster
+
+
+def gather_export(
+    db: Connection, location: Location, now: datetime, zone: tzinfo, roster: Roster | None
+) -> Export:
+    """Of a group, a member gets their own lines and what was made from those alone.
+
+    With a `roster`, the characters' own files go too.
+    """
+    person = location.person.id if location.person else None
+    zone = (location.person.zone if location.person else None) or zone
+    circles = circles_here(db, location.circle)
+    theirs = said_in(db, location)
+    lines = [
+        ExportedLine(
+            ref=message.id,
+            id=message.label,
+            time=message.local_time(zone),
+            speaker=message.speaker.name,
+            text=message.text or None,
+            present=present,
+            scene=message.scene,
+            person=message.speaker.person,
+            own=person is not None and message.speaker.person == person,
+            remembered=message.consent is Consent.GIVEN,
+        )
+        for message, present in (*_expired(db, theirs), *transcript(db, theirs))
+    ]
+    elsewhere = [] if location.group else transcript(db, messages.c.person_id == person, ~theirs)
+    allowed = set(db.scalars(select(messages.c.id).where(theirs))) if location.group else None
+    inner = [_inner(db, mind, allowed) for mind in read_minds(db, minds.c.circle_id.in_(circles))]
+    inner = [each for each in inner if each.memories or each.growth or each.dreamt or each.summary]
+    characters = sorted(
+        {name for line in lines for name in line.present} | {each.character for each in inner}
+    )
+    return Export(
+        of=str(location),
+        made=now,
+        timezone=location.person.zone.key if location.person and location.person.zone else None,
+        characters=characters,
+        character_files=files_of(roster, characters) if roster else [],
+        messages=lines,
+        in_groups=[
+            ExportedGroupLine(
+                group=get_place(db, message.place).name, time=message.local_time(zone), text=message.text
+            )
+            for message, _ in elsewhere
+        ],
+        minds=inner,
+    )
+
+
+def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Message, list[str]]]:
+    """Memories and growth outlive the text of their sources, and are still gated and erased by those."""
+    made = items.alias()
+    is_a_source = exists().where(
+        derivations.c.source_id == messages.c.id,
+        derivations.c.derived_id == made.c.id,
+        made.c.kind.in_([ItemKind.MEMORY, ItemKind.TRAIT]),
+    )
+    expired = select(*MESSAGE_COLUMNS).join_from(messages, items).where(theirs, messages.c.text.is_(None))
+    for row in db.execute(expired.where(is_a_source).order_by(messages.c.said_at, messages.c.id)).all():
+        present = read_minds(db, minds.c.id.in_(select(witnesses.c.mind_id).filter_by(message_id=row.id)))
+        yield replace(message_from(row), text=""), sorted(mind.name for mind in present)
+
+
+def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> ExportedMind:
+    """With `allowed`, only what rests on those messages and on no others."""
+    gate = open_gate(db, mind)
+
+    def sources(item: int) -> Sources | None:
+        links = select(derivations.c.source_id, derivations.c.role, messages.c.id.label("message"))
+        links = links.outerjoin(messages, messages.c.id == derivations.c.source_id)
+        rows = db.execute(
+            links.where(derivations.c.derived_id == item).order_by(derivations.c.position)
+        ).all()
+        said = [row.message for row in rows if row.message]
+        if allowed is not None and not (said and all(message in allowed for message in said)):
+            return None
+        return [(row.source_id, row.role) for row in rows]
+
+    steps = select(growth_steps).filter_by(mind_id=mind.id).order_by(growth_steps.c.id)
+    current = and_(scenes.c.id == dreams.c.scene_id, scenes.c.revision == dreams.c.revision)
+    dreamt = select(dreams.c.scene_id).join(scenes, current).where(dreams.c.mind_id == mind.id, dreams.c.done)
+    looked_back = select(*grown_scenes.c["scene_id", "day", "tick"]).filter_by(mind_id=mind.id)
+    return ExportedMind(
+        character=mind.name,
+        memories=[
+            _kept(db, memory, behind)
+            for memory in gate.memories(db, memories.c.mind_id == mind.id)
+            if (behind := sources(memory.id)) is not None
+        ],
+        growth=[
+            ExportedStep(ref=row.id, sources=behind, **row._mapping)
+            for row in gate.derived(db, steps, growth_steps)
+            if (behind := sources(row.id)) is not None
+        ],
+        dreamt=list(db.scalars(dreamt)),
+        looked_back=[(row.scene_id, row.day, row.tick) for row in db.execute(looked_back)],
+        barred=sorted(item for item in barred_to(db, mind.id) if allowed is None or item in allowed),
+        summary=_recap(db, gate, allowed),
+    )
+
+
+def _recap(db: Connection, gate: Gate, allowed: Collection[int] | None) -> ExportedSummary | None:
+    latest = select(summaries.c.place_id).filter_by(mind_id=gate.mind.id).order_by(summaries.c.id.desc())
+    place = db.scalar(latest.limit(1))
+    summary = gate.summary(db, place) if place else None
+    if summary is None:
+        return None
+    heard = select(messages.c.id).join(witnesses).where(witnesses.c.mind_id == gate.mind.id, LASTING)
+    before = heard.where(
+        messages.c.place_id == place, messages.c.id <= summary.through, messages.c.text.is_not(None)
+    )
+    covers = list(db.scalars(before.order_by(messages.c.id)))
+    theirs = allowed is None or all(message in allowed for message in covers)
+    return ExportedSummary(text=summary.text, covers=covers) if covers and theirs else None
+
+
+def _kept(db: Connection, memory: Memory, sources: Sources) -> ExportedMemory:
+    names: dict[tuple[int, str], list[str]] = defaultdict(list)
+    named = select(mentions, entities.c.kind).join(entities).where(mentions.c.memory_id == memory.id)
+    for row in db.execute(named.order_by(mentions.c.key)):
+        names[row.entity_id, row.kind].append(row.name)
+    things = {at: Thing(first, ThingKind(kind), tuple(rest)) for (at, kind), (first, *rest) in names.items()}
+    links = [
+        Relation(things[row.subject_id].name, row.relation, things[row.object_id].name)
+        for row in db.execute(
+            select(relations).filter_by(memory_id=memory.id).order_by(*relations.primary_key)
+        )
+        if row.subject_id in things and row.object_id in things
+    ]
+    return ExportedMemory(memory=memory, sources=sources, things=list(things.values()), relations=links)

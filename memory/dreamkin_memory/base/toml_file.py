@@ -1,0 +1,78 @@
+"""Reads a TOML file that a person wrote, and says on which line a fault lies."""
+
+import re
+import tomllib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from dreamkin_memory.base.errors import DreamkinError, reading_file
+
+
+@dataclass(frozen=True)
+class TomlFile:
+    path: Path
+    text: str
+    values: dict[str, Any]  # keys in lower case
+
+    @classmethod
+    def read(cls, path: Path, megabytes: int = 1) -> Self:
+        with reading_file(path):
+            if path.stat().st_size > megabytes * 1_000_000:
+                raise DreamkinError(f"{path} is larger than {megabytes} MB. Check that it is the right file.")
+            text = path.read_text(encoding="utf-8-sig")
+        try:
+            return cls(path, text, _lower_keys(tomllib.loads(text)))
+        except tomllib.TOMLDecodeError as error:
+            unseen = " It has no-break spaces, as from a web page: retype them." if "\xa0" in text else ""
+            raise DreamkinError(
+                f'{path} is not valid TOML: {error}. Correct it; text goes in "straight quotes".{unseen}'
+            ) from None
+        except RecursionError:
+            raise DreamkinError(f"{path} is nested too deeply. Check that it is the right file.") from None
+
+    def locate(self, key: Sequence[str | int]) -> str:
+        """The file, and the line on which a key is set if it is set."""
+        start, line = 0, None
+        for part in (re.escape(part) for part in key if isinstance(part, str)):
+            pattern = re.compile(
+                rf"""^[^#\n]*?(?<![\w-]){part}["']?\s*[=.\]]""", re.IGNORECASE | re.MULTILINE
+            )
+            if found := pattern.search(self.text, start):
+                start, line = found.start(), self.text.count("\n", 0, found.start()) + 1
+        return f"{self.path}, line {line}" if line else str(self.path)
+
+    def explain(self, error: ValidationError, known: Collection[str]) -> DreamkinError:
+        key, fault = first_fault(error, known)
+        return DreamkinError(f"{self.locate(key)}: {fault}")
+
+
+def first_fault(error: ValidationError, known: Collection[str]) -> tuple[Sequence[str | int], str]:
+    """The key at fault, and a sentence on what to do. The value is left out, since it may be a secret."""
+    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    name = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        nearest = nearest_name(".".join(part for part in fault["loc"] if isinstance(part, str)), known)
+        return fault["loc"], f"{name} is not a known key. {nearest or 'Remove it.'}"
+    if fault["type"] == "missing":
+        return fault["loc"], f"{name} is missing. Add it."
+    if fault["type"] == "value_error":
+        return fault["loc"], f"{name}: {fault['ctx']['error']}"
+    return fault["loc"], f"{name}: {fault['msg']}. Correct it or remove it."
+
+
+def nearest_name(name: str, known: Collection[str]) -> str:
+    """A question that offers the key meant by one that is misspelt or in the wrong section, or nothing."""
+    misplaced = [key for key in known if key.rpartition(".")[2] == name.rpartition(".")[2]]
+    nearest = get_close_matches(name, misplaced, n=1, cutoff=0) or get_close_matches(name, known, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else ""
+
+
+def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key.lower(): _lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()
+    }

@@ -1,0 +1,98 @@
+"""The ids, and what the lower layers need from outside: a chat model, an embedder and a clock."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal, NewType, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from dreamkin_memory.base.text import tokens
+
+Clock = Callable[[], datetime]
+Vectors = NDArray[np.float32]
+Progress = Callable[[int, int], None]  # called with how many are done, and how many there are
+
+PersonId = NewType("PersonId", int)
+CharacterId = NewType("CharacterId", int)
+CircleId = NewType("CircleId", int)
+PlaceId = NewType("PlaceId", int)
+MindId = NewType("MindId", int)
+SceneId = NewType("SceneId", int)
+
+# Messages, memories and summaries share one series, so that any of them can be the source of another.
+ItemId = NewType("ItemId", int)
+
+
+@dataclass(frozen=True)
+class ToolOffer:
+    name: str
+    description: str
+    parameters: Mapping[str, object]  # as a JSON schema
+
+    @cached_property
+    def size(self) -> int:
+        return tokens(str(self))
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # meant to be JSON
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    image: str | None = None  # as a data URL
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str | None = None  # what led to the calls
+    answers: str | None = None  # the id of the call whose result this is
+
+
+@dataclass(frozen=True)
+class Request:
+    purpose: Literal["reply", "summary", "dream", "review", "describe", "transcribe", "check"]
+    turns: tuple[Turn, ...]
+    max_tokens: int
+    temperature: float
+    answer_type: type[BaseModel] | None = None
+    tools: tuple[ToolOffer, ...] = ()
+    must_call: bool = False
+    # Whose spending caps the call counts against. In a DM, the circle implies the person.
+    circle: CircleId | None = None
+    person: PersonId | None = None
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    model: str
+    cut_off: bool = False
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str | None = None  # never shown or stored
+    tokens_read: int | None = None
+    tokens_written: int | None = None
+
+
+class ChatModel(Protocol):
+    @property
+    def small(self) -> bool:
+        """Whether the model is slow and easily confused, and so needs short prompts."""
+
+    async def complete(self, request: Request) -> Completion:
+        """Answer with some text, or raise `ModelError`."""
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Stored beside each vector, so that those of two models are never compared."""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Return one row of unit length per text, or raise `ModelError`. This blocks."""

@@ -1,0 +1,130 @@
+"""The store's side of reconciling: finds what each claim may bear on, and commits what was decided."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, Select, select
+
+from dreamkin_memory.base.types import ItemId, SceneId
+from dreamkin_memory.dreams.stages.reconcile import Belief, Case, Decision, Move, RelatedBelief
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.log.derivation import require_unchanged
+from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.records import Memory, MemoryKind, Message
+from dreamkin_memory.memories.beliefs import EVIDENCE, contest, repeat, settle, supersede
+from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.store.tables.conversations import derivations
+from dreamkin_memory.store.tables.knowledge import memories
+
+if TYPE_CHECKING:
+    from dreamkin_memory.index.search_index import Index
+
+_BELIEFS = (MemoryKind.FACT, MemoryKind.GOAL)
+_KIN = 5  # for each claim
+_RELATED = 0.25  # the cosine below which two sentences have nothing to do with each other
+
+
+def open_cases(index: "Index", mind: Mind, claims: Sequence[NewMemory]) -> list[Case]:
+    """This blocks."""
+    from dreamkin_memory.recall.search import similar_memories  # it brings in Qdrant, which is slow to load
+
+    gate, cases = inner_gate(mind), list[Case]()
+    claims = list({(claim.sources[0].id, claim.text): claim for claim in claims}.values())
+    vectors = index.embedder.embed([claim.text for claim in claims])
+    for position, claim in enumerate(claims):
+        line = _line_of(claim)
+        near = [
+            (memory, cosine)
+            for memory, cosine in similar_memories(index, gate, claim.text, limit=6 * _KIN)
+            if memory.kind in _BELIEFS and cosine >= _RELATED and _held_at(memory, line.said_at)
+        ][:_KIN]
+        with index.store.reading() as db:
+            same_line = gate.memories(
+                db, memories.c.id.in_(_resting_on([line])), memories.c.kind.in_(_BELIEFS)
+            )
+            cosines = dict.fromkeys(same_line, 0.0) | dict(near)
+            said = gate.sources(db, [memory.id for memory in cosines])
+        fresh = [
+            RelatedBelief(earlier.claim, cosine, [earlier.line])
+            for earlier, vector in zip(cases, vectors, strict=False)
+            if (cosine := float(vector @ vectors[position])) >= _RELATED and earlier.line != line
+        ]
+        held = [RelatedBelief(memory, cosine, said[memory.id]) for memory, cosine in cosines.items()]
+        cases.append(Case(claim, line, [*held, *sorted(fresh, key=lambda kin: -kin.cosine)[:_KIN]]))
+    return cases
+
+
+def keep(
+    db: Connection, mind: Mind, episodes: Sequence[NewMemory], decisions: Sequence[Decision], now: datetime
+) -> Counter[SceneId]:
+    """Return how many new memories each scene gave, or raise `StaleSourceError`."""
+    untold = [episode for episode in episodes if not _told(db, mind, episode)]
+    kept = Counter(_line_of(episode).scene for episode in untold)
+    for episode in untold:
+        remember(db, mind, replace(episode, dreamt_at=now))
+    stored: dict[int, ItemId] = {}  # by the identity of each claim
+
+    def find(belief: Belief) -> ItemId:
+        if isinstance(belief, NewMemory):
+            return stored[id(belief)]
+        require_unchanged(db, [belief])
+        return belief.id
+
+    for decision in decisions:
+        claim, line = decision.case.claim, decision.case.line
+        moves = [(move, find(belief)) for move, belief in decision.moves]
+        same = next((old for move, old in moves if move is Move.REPEATS), None)
+        new = stored[id(claim)] = same or remember(db, mind, replace(claim, dreamt_at=now))
+        if same is None:
+            kept[line.scene] += 1
+        elif repeat(db, same, line) and claim.about == line.speaker.name and _latest(db, same) == same:
+            settle(db, same, of=same)
+        for move, old in moves:
+            if move is Move.CONFLICTS and old != new:
+                contest(db, old, new)
+            elif move is Move.REPLACES:
+                _replace(db, old, new, line)
+    return kept
+
+
+def _told(db: Connection, mind: Mind, episode: NewMemory) -> bool:
+    """A scene that is dreamt again may still have its episode."""
+    same_lines = memories.c.id.in_(_resting_on(episode.sources))
+    dreamt = (memories.c.kind == MemoryKind.EPISODE) & memories.c.dreamt_at.is_not(None)
+    return bool(inner_gate(mind).memories(db, same_lines, dreamt, limit=1))
+
+
+def _replace(db: Connection, old: ItemId, new: ItemId, line: Message) -> None:
+    """The one said later wins, whatever order they were dreamt in."""
+    old, new = _latest(db, old), _latest(db, new)
+    if old == new or db.scalar(_resting_on([line]).filter_by(derived_id=old)):
+        return
+    loser, winner = db.scalars(
+        select(memories.c.id).where(memories.c.id.in_([old, new])).order_by(memories.c.said_at, memories.c.id)
+    )
+    supersede(db, loser, winner)
+
+
+def _latest(db: Connection, memory: ItemId) -> ItemId:
+    while heir := db.scalar(select(memories.c.superseded_by).filter_by(id=memory)):
+        memory = heir
+    return memory
+
+
+def _held_at(memory: Memory, moment: datetime) -> bool:
+    """A past belief can be repeated only by words from its own time. Later, they are news again."""
+    return memory.superseded_at is None or moment <= memory.superseded_at
+
+
+def _resting_on(lines: Sequence[Message | Memory]) -> Select[ItemId]:
+    cited = derivations.c.source_id.in_([line.id for line in lines])
+    return select(derivations.c.derived_id).where(cited, derivations.c.role.in_(EVIDENCE))
+
+
+def _line_of(new_memory: NewMemory) -> Message:
+    line = new_memory.sources[0]
+    assert isinstance(line, Message)  # the first three stages cite nothing else
+    return line

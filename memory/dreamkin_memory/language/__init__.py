@@ -1,0 +1,1 @@
+"""Reads words, dates and structured answers out of text."""

@@ -1,0 +1,108 @@
+"""Compares a model's sentence with the words that it claims to rest on."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import regex
+
+from dreamkin_memory.language.words import content_words, distinctive_words, words
+from dreamkin_memory.log.records import Memory, Message
+
+Said = TypeVar("Said", bound=Message | Memory)
+
+_UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {
+    word: n for n, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split(), start=2)
+} | {word: 10 * n for n, word in enumerate(_TENS.split(), start=2)}
+_SPELT = regex.compile(
+    rf"\b({'|'.join(NUMBER_WORDS)})(?:-(one|{'|'.join(NUMBER_WORDS)}))?\b", regex.IGNORECASE
+)
+_CAPITALISED = regex.compile(r"(?<!(?:^|[.!?…:\n])[^\p{L}\p{N}]*|[\"“„«¿¡]\s*)\b\p{Lu}\w*")
+# German gives every noun a capital, so there only what follows these words is taken for a name.
+_GERMAN = regex.compile(
+    r"\b(?:[Ee]ine[nmr]?|ein|ist|und|seit|nicht|für|beim?|zu[mr]|namens|heißt|[Ii]ch|mag)\b"
+)
+_GERMAN_NAME = regex.compile(r"(?<=\b(?:namens|heißt|in|aus|nach) )\p{Lu}\w*")
+_NEGATION = regex.compile(r"(?i)\b(?:not?|never|nicht|kein\w*|pas|não|non|не)\b|n['’]t\b|[不没]")
+_SENTENCE = regex.compile(r"[^\n]+?(?:[.!?]+(?=\s|$)|[。！？]|$)", regex.MULTILINE)
+_SUPPOSING = regex.compile(
+    r"(?i)^\W*(?:if i (?:were|was|had|won|could|lived)|imagine|suppose|pretend|hypothetically)\b"
+    r"|\b(?:what if|let['’]?s (?:say|pretend|imagine)|i wish i)\b|^\*[^*]+\*\W*$"
+)
+
+
+def bare(text: str) -> str:
+    """Letters and digits alone: models change case, spacing and quotation marks when they copy."""
+    return "".join(regex.findall(r"\w", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def sentences(text: str) -> list[str]:
+    return [each.strip() for each in _SENTENCE.findall(text)]
+
+
+def supposes(sentence: str) -> bool:
+    """The plainest English signs of a what-if. For the rest, the model's word is taken."""
+    return bool(_SUPPOSING.search(sentence))
+
+
+def calls(text: str, name: str) -> bool:
+    """Whether a text uses a name, or a part of it such as the first name."""
+    return bool(set(words(name)) & set(words(text))) or name in text
+
+
+def inventions(claim: str, said: str, listed: Iterable[str] = ()) -> list[str]:
+    """The names and numbers in a claim that were not said. `listed` finds names that no capital marks."""
+    marked = (_GERMAN_NAME if _GERMAN.search(claim) else _CAPITALISED).findall(claim.strip())
+    names, heard = [*marked, *(name for name in listed if bare(name) in bare(claim))], set(words(said))
+    numerals = {int(unicodedata.numeric(c, 0)) for c in regex.findall(r"\p{Han}", said.replace("两", "二"))}
+    return [
+        *(name for name in names if not all(_among(word, heard) for word in content_words(name))),
+        *map(str, sorted(_numbers(claim) - _numbers(said) - numerals)),
+    ]
+
+
+def draws_on(claim: str, said: str, *, besides: str = "") -> bool:
+    """Whether a claim shares a telling word with what was said, apart from those in `besides`."""
+    heard = distinctive_words(said)
+    return any(_among(word, heard) for word in distinctive_words(claim) - distinctive_words(besides))
+
+
+def lenders(claim: str, covered: str, others: Sequence[Said]) -> list[Said]:
+    """Those of the other items in a prompt whose words a claim uses, so that erasing them can reach it."""
+    loose = distinctive_words(claim) - distinctive_words(covered)
+    return [each for each in others if loose & distinctive_words(each.text)]
+
+
+def overlap(one: str, other: str, *, besides: str = "") -> float:
+    """The share of their telling words that two texts have in common, or 0 if one denies the other."""
+    first, second = (set(content_words(text)) - set(words(besides)) for text in (one, other))
+    return len(first & second) / max(len(first | second), 1) if agree(one, other) else 0.0
+
+
+def agree(one: str, other: str) -> bool:
+    """Whether both are negative or neither is. Embeddings and word counts miss this."""
+    return bool(_NEGATION.search(one)) == bool(_NEGATION.search(other))
+
+
+def _among(word: str, heard: Iterable[str]) -> bool:
+    """Many languages inflect names, so a word may differ in its last letter or gain a short ending."""
+    return any(
+        word == each
+        or (
+            word.isalpha()
+            and word[: (stem := max(min(len(word), len(each)) - 1, 4))] == each[:stem]
+            and abs(len(word) - len(each)) <= 3
+        )
+        for each in heard
+    )
+
+
+def _numbers(text: str) -> set[int]:
+    spelt = {
+        NUMBER_WORDS[tens.lower()] + (NUMBER_WORDS.get(unit.lower(), 1) if unit else 0)
+        for tens, unit in _SPELT.findall(text)
+    }
+    plain = regex.sub(r"(?<=\d)[,.](?=\d{3}\b)", "", text)
+    return spelt | {int(digits) for digits in regex.findall(r"\d{1,30}", plain)}

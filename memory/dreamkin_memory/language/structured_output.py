@@ -1,0 +1,43 @@
+"""The one way to ask a model for typed output."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from dreamkin_memory.base.errors import InvalidAnswerError
+from dreamkin_memory.base.types import ChatModel, Completion, Request, Turn
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+async def ask_for(answer_type: type[Answer], model: ChatModel, request: Request) -> tuple[Answer, str]:
+    """Return the answer and the name of the model that gave it. A bad answer gets one chance of repair."""
+    request = replace(request, answer_type=answer_type)
+    first = await model.complete(request)
+    try:
+        return _parse(answer_type, first), first.model
+    except ValidationError as error:
+        repair = f"That answer cannot be used: {_fault(first, error)}. Send the whole JSON object again."
+    turns = (*request.turns, Turn("assistant", first.text), Turn("user", repair))
+    second = await model.complete(replace(request, turns=turns))
+    try:
+        return _parse(answer_type, second), second.model
+    except ValidationError as error:
+        raise InvalidAnswerError(
+            f"The model {second.model} twice failed to answer in the form asked for "
+            f"({_fault(second, error)}). If this keeps happening, choose a stronger model."
+        ) from None
+
+
+def _parse(answer_type: type[Answer], completion: Completion) -> Answer:
+    # Models without a JSON mode wrap the object in a code fence or a sentence.
+    text = completion.text
+    return answer_type.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+
+
+def _fault(completion: Completion, error: ValidationError) -> str:
+    if completion.cut_off:
+        return "it was too long and was cut off"
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'the JSON'}: {first['msg']}"

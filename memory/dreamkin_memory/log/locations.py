@@ -1,0 +1,112 @@
+"""Finds the person or group that the operator names with `--user` and `--group`."""
+
+import getpass
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from sqlalchemy import ColumnElement, Connection, Table, and_, select
+
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.log.circles import Circle, CircleKind, dm_circle, dm_circles, new_circle
+from dreamkin_memory.log.people import Address, Person, ensure_person, find_person, name_key, tidy_name
+from dreamkin_memory.log.places import LOCAL, Place, find_place, history_address, new_place
+from dreamkin_memory.store.tables.audience import accounts, places
+from dreamkin_memory.store.tables.conversations import messages
+
+_PLATFORMS = ("discord", "telegram")
+_GROUP = "group "
+
+
+@dataclass(frozen=True)
+class Where:
+    """Each is a name, or a platform's own id such as `discord:123`. A user alone means their DMs."""
+
+    user: str | None = None
+    group: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.user is None and self.group is None:
+            raise DreamkinError("Say whose conversation this is: add --user NAME or --group NAME.")
+        if any(name is not None and not tidy_name(name) for name in (self.user, self.group)):
+            raise DreamkinError("A name cannot be empty. Give one after --user or --group.")
+
+
+@dataclass(frozen=True)
+class Location:
+    """What a `Where` turned out to mean."""
+
+    circle: Circle
+    person: Person | None
+    account: Address | None
+    group: Place | None
+
+    def __str__(self) -> str:
+        return f"the group {self.group.name}" if self.group else f"{self.person and self.person.name}'s DMs"
+
+
+def login_name() -> str:
+    """Who is at the terminal, unless they say."""
+    return getpass.getuser().capitalize()
+
+
+def locate(db: Connection, where: Where, *, create: bool = False) -> Location:
+    """With `create`, a name that is new becomes a person or a group. A platform's id must be known."""
+    person, account = _person(db, where.user, create=create) if where.user else (None, None)
+    if where.group:
+        group = _group(db, where.group, create=create)
+        return Location(group.circle, person, account, group)
+    assert person is not None
+    return Location(dm_circle(db, person.id), person, account, None)
+
+
+def local_place(db: Connection, location: Location) -> Place:
+    """Where the terminal talks: in the spot's circle, but never in a platform's own conversation."""
+    if location.group and location.group.address.platform == LOCAL:
+        return location.group
+    address = _beside(location)
+    return find_place(db, address) or new_place(db, address, str(location), location.circle)
+
+
+def said_in(db: Connection, location: Location) -> ColumnElement[bool]:
+    """The messages of a person's DMs or of a group; or, given both, the person's own in that group."""
+    if location.group is None:
+        assert location.person is not None
+        return messages.c.circle_id.in_(dm_circles(db, location.person.id))
+    annexes = [find_place(db, address) for address in (history_address(location.group), _beside(location))]
+    here = messages.c.place_id.in_([place.id for place in (location.group, *annexes) if place])
+    return and_(here, messages.c.person_id == location.person.id) if location.person else here
+
+
+def _beside(location: Location) -> Address:
+    return Address(LOCAL, f"place-{location.group.id}" if location.group else f"circle-{location.circle.id}")
+
+
+def _person(db: Connection, name: str, *, create: bool) -> tuple[Person, Address]:
+    account = _on_platform(name) or Address(LOCAL, name_key(name))
+    if person := find_person(db, account):
+        return person, account
+    if create and account.platform == LOCAL:
+        return ensure_person(db, account, name), account
+    raise DreamkinError(f"Nobody called {name} has talked here. {_remedy(db, accounts, account, '')}")
+
+
+def _group(db: Connection, name: str, *, create: bool) -> Place:
+    address = _on_platform(name) or Address(LOCAL, _GROUP + name_key(name))
+    group = find_place(db, address)
+    if group and group.circle.person is None:
+        return group
+    if create and address.platform == LOCAL:
+        return new_place(db, address, name, new_circle(db, CircleKind.GROUP))
+    raise DreamkinError(f"There is no group called {name}. {_remedy(db, places, address, _GROUP)}")
+
+
+def _on_platform(name: str) -> Address | None:
+    platform, colon, outside_id = name.strip().partition(":")
+    return Address(platform.lower(), outside_id.strip()) if colon and platform.lower() in _PLATFORMS else None
+
+
+def _remedy(db: Connection, table: Table, wanted: Address, prefix: str) -> str:
+    named = select(table.c.outside_id).filter_by(platform=LOCAL).where(table.c.outside_id.startswith(prefix))
+    known = [name.removeprefix(prefix) for name in db.scalars(named)]
+    nearest = get_close_matches(wanted.outside_id.removeprefix(prefix), known, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else "Check the name, or give an id such as discord:123."

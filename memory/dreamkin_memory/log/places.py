@@ -1,0 +1,110 @@
+"""Places, each one conversation, and the cast of characters present in each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+
+from dreamkin_memory.base.sections import Care
+from dreamkin_memory.base.types import CharacterId, PlaceId
+from dreamkin_memory.log.circles import Circle, CircleKind
+from dreamkin_memory.log.minds import MINDS, Mind, ensure_mind, mind_from
+from dreamkin_memory.log.people import Address, tidy_name
+from dreamkin_memory.store.rows import AnyRow, add_row, find_row, find_rows
+from dreamkin_memory.store.tables.audience import casts, circles, minds, places
+
+LOCAL = "terminal"  # the platform of the accounts and places of this machine's own users
+IMPORTED = "import"  # the platform of the places that hold imported history
+
+_PARENT = places.alias()
+_PLACES = select(
+    places,
+    circles.c.kind,
+    circles.c.person_id,
+    circles.c.parent_id.label("server_circle"),
+    select(_PARENT.c.care).where(_PARENT.c.id == places.c.parent_id).scalar_subquery().label("parent_care"),
+).join(circles, circles.c.id == places.c.circle_id)
+_BY_ID = _PLACES.where(places.c.id == bindparam("place"))
+_BY_ADDRESS = _PLACES.where(
+    places.c.platform == bindparam("platform"), places.c.outside_id == bindparam("outside_id")
+)
+_PRESENT = (
+    MINDS.join_from(minds, casts, casts.c.character_id == minds.c.character_id)
+    .where(casts.c.place_id == bindparam("place"), minds.c.circle_id == bindparam("circle"))
+    .order_by(casts.c.position)
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    id: PlaceId
+    address: Address
+    name: str
+    circle: Circle
+    parent: PlaceId | None = None  # the channel, forum or group of a thread or topic
+    fresh_after: int = 0  # messages up to this one are out of view
+    care: Care | None = None  # if an admin has said, here or in the parent
+
+
+def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
+    return [_place_from(row) for row in db.execute(_PLACES.where(*conditions).order_by(places.c.id))]
+
+
+def get_place(db: Connection, place: PlaceId) -> Place:
+    return _place_from(db.execute(_BY_ID, {"place": place}).one())
+
+
+def find_place(db: Connection, address: Address) -> Place | None:
+    row = db.execute(_BY_ADDRESS, vars(address)).first()
+    return None if row is None else _place_from(row)
+
+
+def _place_from(row: AnyRow) -> Place:
+    circle = Circle(row.circle_id, CircleKind(row.kind), row.person_id, row.server_circle)
+    address = Address(row.platform, row.outside_id)
+    return Place(
+        row.id, address, row.name, circle, row.parent_id, row.fresh_after, row.care or row.parent_care
+    )
+
+
+def new_place(db: Connection, address: Address, name: str, circle: Circle) -> Place:
+    name = tidy_name(name)
+    place = add_row(
+        db, places, platform=address.platform, outside_id=address.outside_id, name=name, circle_id=circle.id
+    )
+    return Place(PlaceId(place), address, name, circle)
+
+
+def change_place(db: Connection, place: PlaceId, **columns: object) -> Place:
+    db.execute(update(places).filter_by(id=place).values(**columns))
+    return get_place(db, place)
+
+
+def history_address(place: Place) -> Address:
+    """Imported history has a place of its own, so that it never lands in the middle of a conversation."""
+    return Address(IMPORTED, f"circle-{place.circle.id}" if place.circle.person else f"place-{place.id}")
+
+
+def characters_in(db: Connection, place: Place) -> list[CharacterId]:
+    named = find_rows(db, casts, place_id=_cast_holder(db, place))
+    return [row.character_id for row in sorted(named, key=lambda row: row.position)]
+
+
+def cast_of(db: Connection, place: Place) -> list[Mind]:
+    """The minds present in a place, in the order in which they were named."""
+    present = db.execute(_PRESENT, {"place": _cast_holder(db, place), "circle": place.circle.id})
+    return [mind_from(row) for row in present]
+
+
+def _cast_holder(db: Connection, place: Place) -> PlaceId:
+    """A thread with no cast of its own has its parent's."""
+    return place.parent if place.parent and not find_row(db, casts, place_id=place.id) else place.id
+
+
+def set_cast(db: Connection, place: Place, cast: Sequence[CharacterId]) -> list[Mind]:
+    db.execute(delete(casts).filter_by(place_id=place.id))
+    present = []
+    for position, character in enumerate(dict.fromkeys(cast)):
+        db.execute(insert(casts).values(place_id=place.id, character_id=character, position=position))
+        present.append(ensure_mind(db, character, place.circle.id))
+    return present

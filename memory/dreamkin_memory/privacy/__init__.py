@@ -1,0 +1,1 @@
+"""Erasure, expiry, sharing, publishing, and what people have agreed to."""

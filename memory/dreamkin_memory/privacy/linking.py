@@ -1,0 +1,74 @@
+"""Joins two accounts into one person, on the evidence of a short-lived code that only its holder has seen."""
+
+import hashlib
+import secrets
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Column, Connection, UniqueConstraint, delete, exists, insert, or_, select, update
+
+from dreamkin_memory.base.types import PersonId
+from dreamkin_memory.log.circles import dm_circle, dm_circles
+from dreamkin_memory.log.minds import ensure_mind
+from dreamkin_memory.log.people import get_person, set_zone
+from dreamkin_memory.log.places import change_place, characters_in, read_places
+from dreamkin_memory.log.scenes import close_scenes
+from dreamkin_memory.store.columns import metadata
+from dreamkin_memory.store.tables.audience import link_codes, people, places
+from dreamkin_memory.store.tables.conversations import scenes
+
+CODE_LIFE = timedelta(minutes=10)
+_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that is mistaken for another
+
+
+def issue_link_code(db: Connection, person: PersonId, now: datetime) -> str:
+    """A new code replaces the person's last."""
+    db.execute(
+        delete(link_codes).where(or_(link_codes.c.person_id == person, link_codes.c.expires_at <= now))
+    )
+    code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(3))
+    db.execute(insert(link_codes).values(digest=_digest(code), person_id=person, expires_at=now + CODE_LIFE))
+    return code
+
+
+def link_code_holder(db: Connection, code: str, now: datetime) -> PersonId | None:
+    valid = (link_codes.c.digest == _digest(code), link_codes.c.expires_at > now)
+    holder: PersonId | None = db.scalar(select(link_codes.c.person_id).where(*valid))
+    return holder
+
+
+def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
+    """Their DMs go on in the older circle, and the gate lends it all that was said in the other."""
+    db.execute(delete(link_codes).where(link_codes.c.person_id.in_([kept, joined])))
+    if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
+        set_zone(db, kept, zone)
+    for table in metadata.sorted_tables:
+        for column in table.c:
+            if column.references(people.c.id):
+                _repoint(db, column, kept, joined)
+    db.execute(delete(people).filter_by(id=joined))
+    home = dm_circle(db, kept).id
+    others = dm_circles(db, kept)[1:]
+    close_scenes(db, scenes.c.circle_id.in_(others))
+    for place in read_places(db, places.c.circle_id.in_(others)):
+        for character in characters_in(db, change_place(db, place.id, circle_id=home)):
+            ensure_mind(db, character, home)
+
+
+def _repoint(db: Connection, column: Column[Any], kept: PersonId, joined: PersonId) -> None:
+    """Where only one row may exist for a person, and both have one, the kept person's stays."""
+    table, twin = column.table, column.table.alias()
+    for key in (
+        table.primary_key,
+        *(each for each in table.constraints if isinstance(each, UniqueConstraint)),
+    ):
+        if key.columns.contains_column(column):
+            same = [twin.c[other.name] == other for other in key.columns if other is not column]
+            db.execute(
+                delete(table).where(column == joined, exists().where(twin.c[column.name] == kept, *same))
+            )
+    db.execute(update(table).where(column == joined).values({column: kept}))
+
+
+def _digest(code: str) -> str:
+    return hashlib.sha256("".join(filter(str.isalnum, code)).upper().encode()).hexdigest()

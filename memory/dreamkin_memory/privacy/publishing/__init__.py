@@ -1,0 +1,1 @@
+"""The private side of the public diary: what is published, with whose consent, and its file."""

@@ -1,0 +1,124 @@
+"""The one place where the public database is written.
+
+It never holds what the private one has not committed as published. Rows leave it before the private
+transaction that ends them commits, and enter it only after the one that publishes them has. So a crash
+between the two can only leave it short, until the installation is next opened.
+"""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, exists, or_, select
+
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.gate import LASTING, inner_gate
+from dreamkin_memory.log.minds import read_minds
+from dreamkin_memory.privacy.publishing.diary_file import (
+    DIARY_LINE,
+    DIARY_MEMORY,
+    DiaryRow,
+    discard_draft,
+    read_diary,
+    write_diary,
+)
+from dreamkin_memory.store.tables.audience import characters, minds
+from dreamkin_memory.store.tables.conversations import items, messages
+from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory.store.tables.operations import (
+    diary_consents,
+    publications,
+    published_facets,
+    published_voices,
+)
+from dreamkin_memory.store.transactions import Store
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Publisher:
+    """Its work is done in writing transactions, which is how processes take turns at the file."""
+
+    folder: Path
+    zone: tzinfo
+
+    def retract(self, db: Connection) -> None:
+        """The store calls this before it commits an erasure, an edit, or anything else that unpublishes."""
+        _let_lapse(db)
+        if self.folder.is_dir():
+            held = self._held()
+            standing = {_dateless(row) for row in self._rows(db)} if held else set()
+            self._replace(held, [row for row in held or () if _dateless(row) in standing])
+
+    def issue(self, store: Store) -> None:
+        """Bring the public database up to date. Nothing is written while it is."""
+        with store.reading() as db:
+            if self._held() == list(self._rows(db)):
+                return
+        with store.writing() as db:
+            _let_lapse(db)
+            self._replace(self._held(), list(self._rows(db)))
+
+    def _held(self) -> list[DiaryRow] | None:
+        """None if the file is unreadable, and so must be replaced whatever it holds."""
+        try:
+            return read_diary(self.folder)
+        except StoreError:
+            return None
+
+    def _replace(self, held: list[DiaryRow] | None, rows: list[DiaryRow]) -> None:
+        try:
+            discard_draft(self.folder)
+            if rows != held:
+                write_diary(self.folder, rows)
+        except OSError as error:
+            fault = (
+                f"Cannot write the diary in {self.folder}: {error.strerror}. Check its disk and permissions."
+            )
+            left = self._held()
+            if left is None or not set(left) <= set(rows):
+                raise StoreError(fault) from None
+            logger.warning("%s", fault)  # it shows too little, which is no reason to stop an erasure
+
+    def _rows(self, db: Connection) -> Iterator[DiaryRow]:
+        facets = select(published_facets, characters.c.name).join(characters)
+        for facet in db.execute(facets.order_by(*published_facets.primary_key)).all():
+            yield DiaryRow(facet.character_id, facet.name, facet.kind, facet.text)
+        for mind in read_minds(db, minds.c.id.in_(select(publications.c.mind_id))):
+            gate, chosen = inner_gate(mind), select(publications.c.item_id).filter_by(mind_id=mind.id)
+            for memory in gate.memories(db, memories.c.id.in_(chosen)):
+                day = memory.first_said_at.astimezone(self.zone).date().isoformat()
+                yield DiaryRow(mind.character, mind.name, DIARY_MEMORY, memory.text, memory.id, day)
+            in_order = (messages.c.said_at, messages.c.id)
+            for line in gate.messages(db, messages.c.id.in_(chosen), LASTING, order=in_order):
+                day = line.said_at.astimezone(self.zone).date().isoformat()
+                own = line.speaker.character == mind.character
+                yield DiaryRow(
+                    mind.character, mind.name, DIARY_LINE, line.text, line.scene, day, line.speaker.name, own
+                )
+
+
+def _let_lapse(db: Connection) -> None:
+    """Turn off each flag whose item has been edited, replaced or expired, or has lost someone's consent."""
+    item = publications.c.item_id
+    if db.scalar(select(item).limit(1)) is not None:
+        agreed = exists().where(
+            diary_consents.c.person_id == published_voices.c.person_id,
+            diary_consents.c.circle_id == published_voices.c.circle_id,
+        )
+        lapsed = or_(
+            exists().where(items.c.id == item, items.c.revision != publications.c.revision),
+            exists().where(messages.c.id == item, messages.c.text.is_(None)),
+            exists().where(memories.c.id == item, memories.c.superseded_by.is_not(None)),
+            item.in_(select(published_voices.c.item_id).where(~agreed)),
+        )
+        db.execute(delete(publications).where(lapsed))
+    db.execute(delete(published_voices).where(published_voices.c.item_id.not_in(select(item))))
+
+
+def _dateless(row: DiaryRow) -> tuple[object, ...]:
+    """A date can move, as with the time zone, which is no reason to take a row down."""
+    return row.character, row.kind, row.entry, row.speaker, row.text

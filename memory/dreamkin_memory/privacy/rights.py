@@ -1,0 +1,117 @@
+"""What a person means by forgetting something, and how much of it is theirs to erase."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
+
+from dreamkin_memory.base.types import CircleId, ItemId, PersonId
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.language.words import content_words, words
+from dreamkin_memory.log.circles import circles_here
+from dreamkin_memory.log.derivation import Role
+from dreamkin_memory.log.minds import Mind, get_mind, read_minds
+from dreamkin_memory.log.places import Place
+from dreamkin_memory.log.records import Memory, MemoryKind, Message
+from dreamkin_memory.memories.beliefs import EVIDENCE
+from dreamkin_memory.privacy.erasure import messages_where
+from dreamkin_memory.store.rows import AnyRow
+from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.conversations import derivations, messages
+
+_SAID_OUTRIGHT = (MemoryKind.FACT, MemoryKind.GOAL, MemoryKind.LESSON)
+
+
+@dataclass(frozen=True)
+class Rights:
+    """A person may change what comes from their own words, and anything in a circle that they run."""
+
+    person: PersonId
+    place: Place
+    here: Sequence[CircleId]
+    admin: bool
+
+    def runs(self, circle: CircleId) -> bool:
+        return self.admin and circle in self.here
+
+
+def rights_of(db: Connection, person: PersonId, place: Place, *, admin: bool) -> Rights:
+    return Rights(person, place, circles_here(db, place.circle), admin)
+
+
+def minds_here(db: Connection, rights: Rights) -> list[Mind]:
+    """Those who have left the cast included: they must forget too."""
+    return read_minds(db, minds.c.circle_id.in_(rights.here))
+
+
+def may_erase(db: Connection, rights: Rights, line: Message) -> bool:
+    """Their own message, or a character's answer to nobody but them."""
+    if rights.runs(line.circle) or line.speaker.person == rights.person:
+        return True
+    asked = {row.person_id for row in db.execute(_behind(line.id, [Role.ANSWERED]))}
+    return line.speaker.character is not None and asked == {rights.person}
+
+
+def may_change(db: Connection, rights: Rights, memory: Memory) -> bool:
+    if rights.runs(get_mind(db, memory.mind).circle):
+        return True
+    said = db.execute(_behind(memory.id, [*EVIDENCE, Role.INHERITED]))
+    tellers = {row.person_id for row in said if row.character_id is None}
+    return memory.kind is not MemoryKind.LESSON and tellers == {rights.person}
+
+
+def roots_of(db: Connection, rights: Rights, item: Message | Memory) -> list[ItemId]:
+    """What to erase so that an item is forgotten. It is empty if none of it is theirs.
+
+    A fact takes with it the messages that say it, or recall would still find it in the log. Of a fact that
+    others told too, only the person's own telling goes.
+    """
+    if isinstance(item, Message):
+        return [item.id] if may_erase(db, rights, item) else []
+    if may_change(db, rights, item):
+        return with_tellings(db, item)
+    return [row.id for row in _tellings(db, item) if row.person_id == rights.person]
+
+
+def with_tellings(db: Connection, item: Message | Memory) -> list[ItemId]:
+    """What someone who may erase anything erases, so that an item is forgotten."""
+    return [item.id, *(row.id for row in (_tellings(db, item) if isinstance(item, Memory) else ()))]
+
+
+def on_topic(db: Connection, rights: Rights, topic: str) -> list[Message | Memory]:
+    """The messages and memories here that hold every telling word of a topic."""
+    wanted = set(content_words(topic)) or set(words(topic))
+    found: dict[ItemId, Message | Memory] = {}
+    for gate in map(inner_gate, minds_here(db, rights) if wanted else []):
+        held: Iterable[Message | Memory] = (*gate.memories(db), *gate.messages(db))
+        found |= {each.id: each for each in held if wanted <= set(words(each.text))}
+    return list(found.values())
+
+
+def all_erasable(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemId]:
+    """All of a DM. In a group, their own messages, and with `everyones` all that an admin runs.
+
+    Their own include what they said in this place while it had another audience.
+    """
+    here: ColumnElement[bool] = messages.c.circle_id.in_(rights.here)
+    own = and_(messages.c.person_id == rights.person, or_(here, messages.c.place_id == rights.place.id))
+    whole = rights.admin and (everyones or rights.place.circle.person)
+    return messages_where(db, or_(here, own) if whole else own)
+
+
+def answered_by(db: Connection, reply: ItemId) -> list[ItemId]:
+    return [row.id for row in db.execute(_behind(reply, [Role.ANSWERED]))]
+
+
+def _tellings(db: Connection, memory: Memory) -> Sequence[AnyRow]:
+    return db.execute(_behind(memory.id, EVIDENCE)).all() if memory.kind in _SAID_OUTRIGHT else []
+
+
+def _behind(item: ItemId, roles: Sequence[Role]) -> Select[*tuple[Any, ...]]:
+    return (
+        select(*messages.c["id", "person_id", "character_id"])
+        .join(derivations, derivations.c.source_id == messages.c.id)
+        .where(derivations.c.derived_id == item, derivations.c.role.in_(roles))
+        .order_by(messages.c.id)
+    )

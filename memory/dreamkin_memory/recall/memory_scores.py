@@ -1,0 +1,119 @@
+"""Reads ranked ids through the gate, and gives memories their due among the messages."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, select
+
+from dreamkin_memory.base.types import ItemId
+from dreamkin_memory.gate import WANTED_MEMORIES, Gate
+from dreamkin_memory.log.records import Memory, Message
+from dreamkin_memory.memories.beliefs import EVIDENCE
+from dreamkin_memory.memories.graph import neighbours
+from dreamkin_memory.memories.strength import strength
+from dreamkin_memory.recall.ranking import Match
+from dreamkin_memory.store.tables.conversations import derivations
+
+Wanted = Callable[[Message | Memory], bool]
+
+# In points of score, and set by judgement: the public data has no memories. Two points is a clear lead.
+_SIGNIFICANCE = 2.0
+_FADING = 1.5
+_DOUBT = 1.0
+_HOP = 2.0
+_HOP_RELEVANCE = 0.7
+_HOPS_FROM = 3  # memories
+_STANDS_IN = 0.75  # the share of a line's relevance that a memory needs to take its place
+_OUTDATES = 0.3  # the same for a superseded one, whose line would mislead
+_MADE_OF = select(*derivations.c["source_id", "derived_id"]).where(
+    derivations.c.source_id.in_(bindparam("lines")), derivations.c.role.in_(EVIDENCE)
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    item: Message | Memory
+    match: Match
+
+
+@dataclass(frozen=True)
+class MemoryScorer:
+    """One search's reading of its matches."""
+
+    db: Connection
+    gate: Gate
+    now: datetime
+    memory_relevance: Mapping[ItemId, float]  # of every memory among the candidates, over the floor or not
+    wanted: Wanted
+
+    def read(self, matches: Sequence[Match]) -> list[Found]:
+        """In no order, and perhaps with an item twice."""
+        readable = self.gate.lasting(self.db, [match.id for match in matches])
+        found = [Found(readable[match.id], match) for match in matches if match.id in readable]
+        if self.memory_relevance:
+            found = self._stand_in(found)
+            found = [self._weigh(each) for each in self._as_believed_now([*found, *self._hop(found)])]
+        return [each for each in found if self.wanted(each.item)]
+
+    def _stand_in(self, found: Sequence[Found]) -> list[Found]:
+        """A line stays if it has more to do with the query than anything that was made of it."""
+        lines = [each.item.id for each in found if isinstance(each.item, Message)]
+        links = self.db.execute(_MADE_OF, {"lines": lines}).all()
+        made = self._memories([link.derived_id for link in links])
+        made_of: dict[ItemId, list[Memory]] = defaultdict(list)
+        for link in links:
+            if (memory := made.get(link.derived_id)) and (memory.superseded_by or self.wanted(memory)):
+                made_of[link.source_id].append(memory)
+        return [self._or_memory(each, made_of[each.item.id]) for each in found]
+
+    def _or_memory(self, line: Found, made: Sequence[Memory]) -> Found:
+        def relevance(memory: Memory) -> float:
+            return self.memory_relevance.get(memory.id, 0.0)
+
+        best = max(made, key=relevance, default=None)
+        needed = _OUTDATES if best and best.superseded_by else _STANDS_IN
+        if best is None or relevance(best) < needed * line.match.relevance:
+            return line
+        return Found(best, replace(line.match, id=best.id, answered=None))
+
+    def _hop(self, found: Sequence[Found]) -> list[Found]:
+        """What the best memories share a person, place or thing with."""
+        starts = [each.match for each in found if isinstance(each.item, Memory)][:_HOPS_FROM]
+        linked = neighbours(self.db, self.gate, [start.id for start in starts]) if starts else {}
+        reached = self._memories([item for items in linked.values() for item in items])
+        return [
+            Found(reached[item], Match(item, start.score - _HOP, start.relevance * _HOP_RELEVANCE))
+            for start in starts
+            for item in sorted(linked[start.id] & reached.keys())
+        ]
+
+    def _as_believed_now(self, found: Sequence[Found]) -> list[Found]:
+        """A superseded belief leads to its replacement. If that is out of reach, neither is recalled."""
+        current: list[Found] = []
+        while found:
+            heirs = [each.item.superseded_by if isinstance(each.item, Memory) else None for each in found]
+            current += [each for each, heir in zip(found, heirs, strict=True) if heir is None]
+            read = self._memories([heir for heir in heirs if heir])
+            found = [
+                Found(read[heir], replace(each.match, id=heir))
+                for each, heir in zip(found, heirs, strict=True)
+                if heir and heir in read
+            ]
+        return current
+
+    def _weigh(self, found: Found) -> Found:
+        memory = found.item
+        if isinstance(memory, Message):
+            return found
+        worth = (
+            _SIGNIFICANCE * memory.significance
+            - _FADING * (1 - strength(memory, self.now))
+            - _DOUBT * (1 - memory.confidence)
+        )
+        return Found(memory, replace(found.match, score=found.match.score + worth))
+
+    def _memories(self, ids: Sequence[ItemId]) -> dict[ItemId, Memory]:
+        found = self.gate.memories(self.db, WANTED_MEMORIES, wanted=ids) if ids else []
+        return {each.id: each for each in found}

@@ -1,0 +1,53 @@
+"""Brings a database up to this release's schema, in one transaction."""
+
+from functools import cache
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
+
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.store.transactions import Store
+
+
+def migrate(store: Store) -> None:
+    with store.reading() as db:
+        if _is_current(db):
+            return
+    with store.writing() as db:
+        upgrade(db)
+
+
+def upgrade(db: Connection) -> None:
+    if not _is_current(db):  # of several processes that start together, the first does the work
+        config = _config()
+        config.attributes["connection"] = db
+        command.upgrade(config, "heads")
+
+
+def is_blank(store: Store) -> bool:
+    with store.reading() as db:
+        return not MigrationContext.configure(db).get_current_heads()
+
+
+def _is_current(db: Connection) -> bool:
+    applied = set(MigrationContext.configure(db).get_current_heads())
+    if applied - {script.revision for script in _scripts().walk_revisions()}:
+        raise StoreError(
+            "The database was written by a newer release of Dreamkin. Upgrade Dreamkin to open it."
+        )
+    return applied == set(_scripts().get_heads())
+
+
+@cache
+def _scripts() -> ScriptDirectory:
+    return ScriptDirectory.from_config(_config())
+
+
+def _config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    return config

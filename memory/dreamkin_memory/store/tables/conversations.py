@@ -1,0 +1,104 @@
+"""The log, what is kept beside each conversation, and what each item was made from."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    Table,
+    Text,
+)
+
+from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata, serial
+from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
+
+items = Table(
+    "items",
+    metadata,
+    serial(),
+    Column("kind", Text, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="1"),
+    Column("erased_at", Moment),
+    **NEVER_REUSE_IDS,
+)
+
+derivations = Table(
+    "derivations",
+    metadata,
+    belongs_to("derived_id", "items", key=True),
+    belongs_to("source_id", "items", key=True, index=True),
+    Column("role", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+)
+
+scenes = Table(
+    "scenes",
+    metadata,
+    serial(),
+    link("place_id", "places"),
+    link("circle_id", "circles", index=True),
+    Column("began_at", Moment, nullable=False),
+    Column("ended_at", Moment, nullable=False),
+    Column("closed", Boolean, nullable=False, index=True),
+    Column("imported", Boolean, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="1"),
+    Index(None, "place_id", "ended_at"),
+    **NEVER_REUSE_IDS,
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    link("id", "items", key=True),  # also the order of arrival
+    link("place_id", "places"),
+    link("circle_id", "circles"),
+    link("scene_id", "scenes", index=True),
+    link("person_id", "people", optional=True, index=True),
+    link("character_id", "characters", optional=True),
+    Column("speaker", Text, nullable=False),  # their name at the time, for display only
+    Column("text", Text),  # none once erased or expired
+    Column("said_at", Moment, nullable=False),
+    Column("utc_offset", Integer),  # minutes, where the source gave the speaker's own
+    Column("outside_id", Text),
+    Column("consent", Text, nullable=False),
+    link("quoted_id", "messages", optional=True),  # the message that it is a reply to
+    Index(None, "place_id", "id"),
+    Index(None, "place_id", "outside_id"),
+    Index(None, "circle_id", "said_at"),
+)
+
+witnesses = Table(
+    "witnesses",
+    metadata,
+    belongs_to("message_id", "messages", key=True),
+    link("mind_id", "minds", key=True),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    belongs_to("id", "items", key=True),
+    link("mind_id", "minds"),
+    link("place_id", "places"),
+    link("through_id", "messages"),  # the last message that it covers
+    Column("text", Text, nullable=False),
+    Index(None, "place_id", "mind_id"),
+)
+
+traces = Table(
+    "traces",
+    metadata,
+    belongs_to("id", "messages", key=True),  # the reply; what its prompt held is in `derivations`
+    link("mind_id", "minds"),
+    Column("model", Text, nullable=False),
+    Column("prompt_tokens", Integer, nullable=False),
+    Column("forgotten", Integer, nullable=False, server_default="0"),  # items of its prompt since erased
+    Column("remarks", JSON, nullable=False),  # written by code, never quoting anyone
+)
+
+shares = Table(
+    "shares",
+    metadata,
+    belongs_to("message_id", "messages", key=True),  # a line by which a person released a memory to a group
+)

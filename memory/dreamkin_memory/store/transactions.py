@@ -1,0 +1,257 @@
+"""Opens transactions on the database, and runs them off the event loop."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager, nullcontext
+from itertools import islice
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import DBAPIError
+
+from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.base.types import CircleId
+from dreamkin_memory.store.group_commit import Commits
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ERASED = "erased"
+_RECHECK = "recheck"
+_TURN_SECONDS = 60
+_HELD_UP_SECONDS = 1.0
+
+
+class Backend(Protocol):
+    """What differs between databases."""
+
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def in_process(self) -> bool:
+        """Whether statements run on this process's own threads, where two at once are slower than in turn."""
+
+    def begin_reading(self, db: Connection) -> None:
+        """Start a transaction that sees one moment."""
+
+    def begin_writing(self, db: Connection) -> None:
+        """Start a transaction in which what is read stays true until the commit."""
+
+    def begin_writing_aside(self, db: Connection) -> None:
+        """Start a transaction that need not wait for other writers, and is sure only of each statement."""
+
+    def explain(self, error: DBAPIError) -> str | None:
+        """The cause and the remedy, if the fault is with the database and not with what it was asked."""
+
+    def last_ids(self, db: Connection) -> dict[str, int]:
+        """The highest id that each table has ever given, whether or not its row is still there."""
+
+    def skip_ids(self, db: Connection, last: Mapping[str, int]) -> None:
+        """Give only ids above these from now on."""
+
+    def scrub(self) -> None:
+        """Remove the copies of erased rows that the database keeps for its own purposes."""
+
+
+class Store:
+    """Functions in this package take a connection and block. `read` and `write` run them off the loop."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        # Writers queue here, since a database's own lock is polled, or ties up a thread for each that waits.
+        self._turn = threading.Lock()
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._commits = Commits(self._thread, self.writing, self._is_its_fault)
+        self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
+
+    @property
+    def backend(self) -> Backend:
+        return self._backend
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._connect() as db:
+            self._backend.begin_reading(db)
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._in_turn(), self._connect() as db:
+            _clear(db.info)
+            self._backend.begin_writing(db)
+            yield db
+            self._recheck_if_asked(db)
+            _commit(db)
+            erased = db.info.pop(_ERASED, False)
+        if erased:
+            self._backend.scrub()
+
+    @contextmanager
+    def writing_aside(self) -> Iterator[Connection]:
+        """For a small, frequent write that is one statement, with its conditions in its own `WHERE`.
+
+        It does not wait its turn, so another writer who relies on its row must read that `FOR UPDATE`.
+        """
+        with self._in_turn() if self._backend.in_process else nullcontext(), self._connect() as db:
+            self._backend.begin_writing_aside(db)
+            yield db
+            _commit(db)
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
+        return await asyncio.to_thread(_within, self.reading, work, *a, **k)
+
+    async def read_briefly(
+        self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
+    ) -> T:
+        """For a few milliseconds of reading, with no other transaction and no waiting inside it.
+
+        On SQLite it runs between commits, on their thread and connection, whose pages are decrypted. If that
+        thread is held up, as by another process's long write, it runs by itself.
+        """
+        if self._backend.in_process:
+            queued = self._thread.submit(_within, self.reading, work, *a, **k)
+            await asyncio.wait([waiting := asyncio.wrap_future(queued)], timeout=_HELD_UP_SECONDS)
+            if not queued.cancel():
+                return await waiting
+        return await self.read(work, *a, **k)
+
+    def briefly(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
+        """The same, for a thread that may block."""
+        if self._backend.in_process:
+            queued = self._thread.submit(_within, self.reading, work, *a, **k)
+            wait([queued], _HELD_UP_SECONDS)
+            if not queued.cancel():
+                return queued.result()
+        return _within(self.reading, work, *a, **k)
+
+    async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
+        return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k)))
+
+    async def write_first(
+        self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
+    ) -> T:
+        """It waits for the write that is under way, but not for those that are queued."""
+        return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k), first=True))
+
+    async def write_aside(
+        self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
+    ) -> T:
+        if self._backend.in_process:
+            return await self.write(work, *a, **k)
+        return await asyncio.to_thread(_within, self.writing_aside, work, *a, **k)
+
+    def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
+        """Write from any thread, in one commit with whatever else is waiting."""
+
+        def write(db: Connection) -> Callable[[], T]:
+            requests = db.info  # taken now, since a connection that has been cut no longer gives it
+            try:
+                result, erased = work(db), requests.get(_ERASED)
+                self._recheck_if_asked(db)  # here, so that a failure undoes no other write
+            finally:
+                _clear(requests)
+
+            def end() -> T:
+                if erased:
+                    self._backend.scrub()
+                return result
+
+            return end
+
+        return self._commits.submit(write, first=first)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._backend.engine.dispose()
+
+    def _recheck_if_asked(self, db: Connection) -> None:
+        if db.info.pop(_RECHECK, False):
+            self.recheck(db)
+
+    def _is_its_fault(self, error: Exception) -> bool:
+        return isinstance(error, DBAPIError) and self._backend.explain(error) is not None
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=_TURN_SECONDS):
+            raise StoreError("The database has been busy with one write for a minute. Try again later.")
+        try:
+            yield
+        finally:
+            self._turn.release()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self._backend.engine.connect() as db:
+                yield db
+        except DBAPIError as error:
+            if explanation := self._backend.explain(error):
+                raise StoreError(explanation) from error
+            raise
+
+
+def _clear(requests: MutableMapping[str, object]) -> None:
+    requests.pop(_ERASED, None)
+    requests.pop(_RECHECK, None)
+
+
+def _commit(db: Connection) -> None:
+    try:
+        db.commit()
+    finally:
+        db.rollback()  # or after a failure the connection would go back to the pool in mid-transaction
+
+
+def _within(
+    transaction: Callable[[], AbstractContextManager[Connection]],
+    work: Callable[Concatenate[Connection, P], T],
+    /,
+    *a: P.args,
+    **k: P.kwargs,
+) -> T:
+    with transaction() as db:
+        return work(db, *a, **k)
+
+
+def scrub_after_commit(db: Connection) -> None:
+    db.info[_ERASED] = True
+    recheck_before_commit(db)
+
+
+def recheck_before_commit(db: Connection) -> None:
+    """Something has been taken back, and so must leave any copy outside this database first."""
+    db.info[_RECHECK] = True
+
+
+def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """Runs of values short enough for an `IN (…)` on any database."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+# Gives the sole right to change a circle's minds, for as long as its store is in use.
+Claim = Callable[[CircleId], AbstractAsyncContextManager[Store]]
+
+
+class Fenced(Store):
+    def __init__(self, store: Store, check: Callable[[Connection], None]) -> None:
+        vars(self).update(vars(store))
+        self._unfenced, self._check = store, check
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._unfenced.writing() as db:
+            self._check(db)
+            yield db
+
+    def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
+        def checked(db: Connection) -> T:
+            self._check(db)
+            return work(db)
+
+        return self._unfenced.queue(checked, first=first)

@@ -1,0 +1,1 @@
+"""A character as its author wrote it, with its lore, mood and portrayal in a prompt."""

@@ -1,0 +1,111 @@
+"""Finds characters and worlds by name: the operator's own files first, then those Dreamkin comes with."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.toml_file import TomlFile
+from dreamkin_memory.log.people import name_key
+from dreamkin_personality.character.definition import Character, Credits, Facet
+from dreamkin_personality.character.dials import Dials, Sheet
+from dreamkin_personality.character.world import Lore, Seed, World
+
+Named = TypeVar("Named", Character, World)
+
+SHEET_MEGABYTES = 20
+_OURS = Path(__file__).parent / "builtin"
+_TABLES: dict[str, type[Sheet]] = {
+    "dials": Dials,
+    "credits": Credits,
+    "facets": Facet,
+    "lore": Lore,
+    "memories": Seed,
+}
+
+
+class Roster:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.worlds_folder = folder / "worlds"
+        self._characters = _read_folder(Character, _OURS) | _read_folder(Character, folder)
+        self._worlds = _read_folder(World, self.worlds_folder)
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(character.name for character, _ in self._characters.values())
+
+    @property
+    def worlds(self) -> list[World]:
+        return [world for world, _ in self._worlds.values()]
+
+    def names_with(self, others: Iterable[str]) -> list[str]:
+        """Those that have a file, and those of the others that have none and so are blank."""
+        return sorted({*self.names, *(name for name in others if not self.find(name))}, key=str.casefold)
+
+    def find(self, name: str) -> Character | None:
+        found = self._characters.get(name_key(name))
+        return found[0] if found else None
+
+    def find_world(self, name: str) -> World | None:
+        found = self._worlds.get(name_key(name))
+        return found[0] if found else None
+
+    def get(self, name: str) -> Character:
+        """A character that has no file, such as one met in imported history, is blank."""
+        return self.find(name) or Character(name=name)
+
+    def file_of(self, sheet: Character | World) -> Path | None:
+        """The operator's own file for the character or world of that name."""
+        found = (self._worlds if isinstance(sheet, World) else self._characters).get(name_key(sheet.name))
+        return found[1] if found and found[1].parent != _OURS else None
+
+    def avatar(self, name: str) -> bytes | None:
+        """The PNG beside a character's file."""
+        file = self.file_of(self.get(name))
+        return file.with_suffix(".png").read_bytes() if file and file.with_suffix(".png").is_file() else None
+
+    def lore_of(self, name: str) -> list[Lore]:
+        shared = [entry for world in self.worlds if _among(name, world.known_by) for entry in world.lore]
+        return [*self.get(name).lore, *shared]
+
+    def seeds_of(self, name: str) -> list[Seed]:
+        """What a character starts out remembering, from whichever file says that it knows it."""
+        files = [
+            *((character.memories, (character.name,)) for character, _ in self._characters.values()),
+            *((world.memories, world.known_by) for world in self.worlds),
+        ]
+        return [seed for seeds, owners in files for seed in seeds if _among(name, seed.known_by or owners)]
+
+    def standing_alone(self, character: Character) -> Character:
+        """With all that it knows from worlds and from other characters' files."""
+        seeds = tuple(seed.model_copy(update={"known_by": ()}) for seed in self.seeds_of(character.name))
+        return character.model_copy(update={"lore": tuple(self.lore_of(character.name)), "memories": seeds})
+
+
+def read_sheet(kind: type[Named], file: TomlFile) -> Named:
+    try:
+        return kind.model_validate(file.values)
+    except ValidationError as error:
+        raise file.explain(error, _keys_of(kind)) from None
+
+
+def _keys_of(kind: type[Sheet]) -> list[str]:
+    nested = [f"{name}.{key}" for name, table in _TABLES.items() for key in table.model_fields]
+    return [*kind.model_fields, *nested]
+
+
+def _read_folder(kind: type[Named], folder: Path) -> dict[str, tuple[Named, Path]]:
+    found: dict[str, tuple[Named, Path]] = {}
+    for path in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]")):
+        sheet = read_sheet(kind, TomlFile.read(path, SHEET_MEGABYTES))
+        if name_key(sheet.name) in found:
+            raise DreamkinError(f"{path}: another file here is also called {sheet.name}. Rename one.")
+        found[name_key(sheet.name)] = sheet, path
+    return found
+
+
+def _among(name: str, names: tuple[str, ...]) -> bool:
+    return name_key(name) in map(name_key, names)
