@@ -10,7 +10,6 @@ import re
 import sys
 from datetime import UTC, datetime, timedelta
 
-from dreamkin_bot.runtime.dream_runner import dreamer_of
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.appending import NewMessage, log_message
@@ -43,7 +42,7 @@ async def live_through(installation: Installation, story: Story) -> tuple[list[s
                 )
                 now += timedelta(minutes=1)
                 log_message(db, place, NewMessage(speaker, line.lstrip("> "), now, (mind,)))
-        result = await dreamer_of(installation).dream(asked=True)
+        result = await installation.dreams.dream(asked=True)
         dropped += result.dropped
         for fault in result.faults:
             print(f"fault: {fault}", file=sys.stderr)

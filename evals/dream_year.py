@@ -22,7 +22,6 @@ from random import Random
 
 import numpy as np
 
-from dreamkin_bot.runtime.dream_runner import dreamer_of
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory.base.types import Completion, Request, Vectors
 from dreamkin_memory.gate import inner_gate
@@ -100,7 +99,7 @@ async def main(log: Path) -> None:
     installation, script, year = Installation.open(), Script(), list(paced(log))
     store, now = installation.store, year[0][0]
     index = Index(store, Noise(), installation.settings.qdrant)
-    dreamer = replace(dreamer_of(installation), model=script, index=lambda: index, clock=lambda: now)
+    dreamer = replace(installation.dreams.dreamer, model=script, index=lambda: index, clock=lambda: now)
     growth = installation.settings.growth
     grower = Grower(store, script, lambda: now, installation.zone, installation.roster, growth, dreamer.claim)
     with store.writing() as db:

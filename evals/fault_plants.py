@@ -4,11 +4,12 @@ import itertools
 import sys
 from dataclasses import replace
 
-from dreamkin_bot.chat.pipeline import Heard, Pipeline
+from dreamkin_bot.chat import commit
+from dreamkin_bot.chat.intake import Heard
+from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.cli import main
 from dreamkin_memory.dreams import ledger
 from dreamkin_memory.dreams.dreamer import Dreamer
-from dreamkin_memory.work import backlog, outbox
 
 _CALLS = itertools.count(1)
 
@@ -41,19 +42,19 @@ def logged_twice() -> None:
 
 def unanswered() -> None:
     """A reply is committed without its outbox row."""
-    post = outbox.post_reply
-    outbox.post_reply = lambda *arguments: _now_and_then() or post(*arguments)
+    post = commit.post_reply
+    commit.post_reply = lambda *arguments: _now_and_then() or post(*arguments)
 
 
 def answered_twice() -> None:
     """A reply is committed, and its message is still owed."""
-    mark = backlog.mark_answered
-    backlog.mark_answered = lambda *arguments: _now_and_then() or mark(*arguments)
+    mark = commit.mark_answered
+    commit.mark_answered = lambda *arguments: _now_and_then() or mark(*arguments)
 
 
 def out_of_order() -> None:
     """The first reply in each place is posted after the second."""
-    post, first = outbox.post_reply, {}
+    post, first = commit.post_reply, {}
 
     def swap(db: object, place: int, *reply: object) -> None:
         if place not in first:
@@ -63,7 +64,7 @@ def out_of_order() -> None:
             post(db, place, *each)
         first[place] = []
 
-    outbox.post_reply = swap
+    commit.post_reply = swap
 
 
 def dreams_applied_twice() -> None:

@@ -13,9 +13,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from dreamkin_memory.base.types import ItemId, MindId, PersonId
+from dreamkin_memory.memories.growth_records import next_tick
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.dials import Dial, Dials
-from dreamkin_personality.growth.gates import Gates, next_tick
+from dreamkin_personality.growth.gates import Gates
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Standing, become, follow_dials
 from dreamkin_personality.growth.steps import Body, Change, Edit, Nudge, Pull, Sign, Step, Weight, only

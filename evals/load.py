@@ -16,19 +16,19 @@ import sys
 import sysconfig
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from random import Random
 from statistics import mean, quantiles
 
-from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.cli import main as dreamkin
-from dreamkin_bot.config.server_sections import ProcessRole
-from dreamkin_bot.platforms.adapter import Outgoing, Service
+from dreamkin_bot.config.cli_choices import ProcessRole
+from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.events import Incoming
+from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingText
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.serve import serve
@@ -38,6 +38,7 @@ from evals.load_model import lines_in
 from evals.load_people import PLATFORM, origin_of, populate
 from evals.scratch import absolute, scratch, variables
 from evals.servers import Postgres, Process, Redis, free_port, wait_for
+from tests.support.fake_platform import FakePlatform
 
 _TURNS = (10, 30)  # that one person stays for
 _TICK = 0.01  # seconds between looks at the event loop
@@ -46,10 +47,10 @@ _IN_FRONT = (ProcessRole.GATEWAY, ProcessRole.SCHEDULER)
 
 
 @dataclass
-class Crowd:
+class Crowd(FakePlatform):
     """A platform full of people."""
 
-    core: Service
+    core: Core
     installation: Installation
     lines: Sequence[str]
     away: deque[int]
@@ -59,23 +60,16 @@ class Crowd:
     _answered: dict[Address, asyncio.Event] = field(default_factory=dict)
     _ids: Iterator[int] = field(default_factory=count)
 
+    def __post_init__(self) -> None:
+        super().__init__()
+
     async def listen(self) -> None:
         await asyncio.gather(*(self._seat(Random(seat)) for seat in range(self.talking)))
 
-    def split(self, text: str, signed: str | None = None) -> list[str]:
-        return [text]
-
     async def send(self, outgoing: Outgoing) -> str:
-        if outgoing.speaker and outgoing.place in self._answered:
+        if isinstance(outgoing, OutgoingText) and outgoing.place in self._answered:
             self._answered.pop(outgoing.place).set()
         return str(next(self._ids))
-
-    @asynccontextmanager
-    async def typing(self, place: Address, speaker: str) -> AsyncIterator[None]:
-        yield
-
-    async def belonging(self, *_: object) -> None:
-        return None
 
     async def _seat(self, random: Random) -> None:
         await asyncio.sleep(random.uniform(0, 5))
@@ -122,7 +116,7 @@ def resident_megabytes() -> float:
 async def run(options: argparse.Namespace, lines: Sequence[str]) -> None:
     installation = Installation.open()
     await installation.warm_up()
-    dispatcher = Dispatcher(Pipeline(installation), _IN_FRONT if options.workers else tuple(ProcessRole))
+    dispatcher = Dispatcher(installation, _IN_FRONT if options.workers else tuple(ProcessRole))
     crowd = Crowd(dispatcher, installation, lines, deque(range(options.people)), options.talking)
     serving = asyncio.create_task(serve(installation, dispatcher, [crowd]))
     await watch(crowd, options.seconds)

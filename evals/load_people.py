@@ -6,7 +6,7 @@ from random import Random
 
 from sqlalchemy import Connection
 
-from dreamkin_bot.chat.intake import resolve_origin
+from dreamkin_bot.chat.origins import resolve_origin
 from dreamkin_bot.platforms.events import Origin, private_address
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory.base.types import Vectors
@@ -32,7 +32,7 @@ def origin_of(number: int) -> Origin:
 
 
 def populate(installation: Installation, people: int, lines: Sequence[str]) -> None:
-    rows = installation.index.embedder.embed([f"Sam: {line}" for line in lines])
+    rows = installation.memory.index.embedder.embed([f"Sam: {line}" for line in lines])
     vectors = dict(zip(lines, rows, strict=True))
     for number in range(people):
         start = Random(number).randrange(len(lines) - HISTORY)
@@ -48,7 +48,9 @@ def _give_a_past(
     vectors: dict[str, Vectors],
 ) -> None:
     began = installation.clock() - timedelta(days=30)
-    person, place, (mind,) = resolve_origin(db, installation, origin, began)
+    person, place, (mind,) = resolve_origin(
+        db, installation.roster, installation.settings.character, origin, began
+    )
     speakers = (Speaker(person.name, person.id), Speaker(mind.name, character=mind.character))
     history = [NewMessage(speakers[n % 2], text, _time(began, n), (mind,)) for n, text in enumerate(said)]
     add_history(db, new_place(db, history_address(place), place.name, place.circle), history)
@@ -57,7 +59,9 @@ def _give_a_past(
     for line in sorted(logged[::2], key=lambda line: -len(line.text))[:MEMORIES]:
         remember(db, mind, NewMemory(MemoryKind.FACT, line.text, [line], Provenance.WITNESSED, 0.9, 0.6))
     held = [*logged[:-_UNINDEXED], *gate.memories(db)]
-    save_vectors(db, installation.index.embedder.name, held, {item.id: vectors[item.text] for item in held})
+    save_vectors(
+        db, installation.memory.index.embedder.name, held, {item.id: vectors[item.text] for item in held}
+    )
 
 
 def _time(began: datetime, line: int) -> datetime:

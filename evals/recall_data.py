@@ -108,7 +108,7 @@ def imported(conversation: Conversation, embedder: Embedder) -> Iterator[Importe
     with scratch(EMBEDDER, timezone="UTC"), ExitStack() as stack:
         installation = Installation.open()
         stack.callback(lambda: asyncio.run(installation.close()))
-        installation.index = Index(installation.store, embedder, installation.settings.qdrant)
+        installation.memory.index = Index(installation.store, embedder, installation.settings.qdrant)
         with installation.store.writing() as db:
             location = locate(db, conversation.where, create=True)
             place = location.group or local_place(db, location)
@@ -118,7 +118,7 @@ def imported(conversation: Conversation, embedder: Embedder) -> Iterator[Importe
             )
             gates = {mind.name: open_gate(db, mind) for mind in report.minds}
         for mind in report.minds:
-            installation.index.load(mind.id)
+            installation.memory.index.load(mind.id)
         yield Imported(installation, place, gates)
 
 

@@ -74,7 +74,7 @@ def gather(data: Path, embedder: Embedder) -> tuple[list[str], list[Example]]:
                 context = QueryContext(asker=stored.place.circle.person)
                 for ask in filter(lambda ask: ask.evidence, conversation.asks):
                     found = survey(
-                        stored.installation.index, stored.gates[ask.character], ask.query, context, 100
+                        stored.installation.memory.index, stored.gates[ask.character], ask.query, context, 100
                     )
                     names = [signal for signal in found.signals if signal not in UNFITTED]
                     signals = np.array([found.signals[signal] for signal in names], np.float32).T

@@ -19,9 +19,8 @@ from statistics import median
 
 from sqlalchemy import ColumnElement, Connection, Table, insert, select
 
-from dreamkin_bot.chat.pipeline import Pipeline
-from dreamkin_bot.platforms.events import Incoming, Origin
 from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.library.app import App
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.index.vectors import save_vectors
 from dreamkin_memory.log.appending import NewMessage, add_history
@@ -32,7 +31,7 @@ from dreamkin_memory.log.records import Speaker
 from dreamkin_memory.store.tables.conversations import items, messages, scenes, witnesses
 from dreamkin_memory.store.transactions import batches
 from evals.recall_data import arguments, read_sets, remembering
-from evals.scratch import EMBEDDER, Nowhere, scratch, variables
+from evals.scratch import EMBEDDER, scratch, variables
 
 SIZES = (5_000, 50_000)
 SCENE = 25  # messages
@@ -113,14 +112,11 @@ def copy_first_log(db: Connection, place: Place, mind: Mind, number: int) -> Non
 
 async def wait_for_request(installation: Installation, number: int, text: str) -> float:
     """Milliseconds from a message's arrival to the model's receiving its prompt."""
-    with installation.store.writing() as db:
-        location = locate(db, Where(f"Sam{number}", None))
-        origin = Origin(location.account, location.person.name, local_place(db, location).address, ("Wren",))
-    pipeline = Pipeline(installation)
+    chat = App(installation).chat(f"Sam{number}", "Wren")
+    await chat.characters()  # which makes its place
     Endpoint.arrivals.clear()
     started = time.perf_counter()
-    heard = await pipeline.hear(Incoming(origin, text, installation.clock()))
-    await pipeline.attend(heard.place, Nowhere())
+    await chat.say(text)
     return (Endpoint.arrivals[0] - started) * 1000
 
 
@@ -130,7 +126,7 @@ async def one_mind(queries: Sequence[str]) -> tuple[float, float]:
     with installation.store.writing() as db:
         mind = ensure_mind(db, ensure_character(db, "Wren"), locate(db, Where("Sam0", None)).circle.id)
     started = time.perf_counter()
-    installation.index.load(mind.id)
+    installation.memory.index.load(mind.id)
     cold = time.perf_counter() - started
     waits = [await wait_for_request(installation, 0, query) for query in queries[:TURNS]]
     await installation.close()

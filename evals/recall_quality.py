@@ -12,7 +12,9 @@ def score(conversations: list[Conversation], embedder: Embedder) -> str:
     for conversation in conversations:
         with imported(conversation, embedder) as stored:
             for ask in conversation.asks:
-                found = recall(stored.installation.index, stored.gates[ask.character], ask.query, limit=100)
+                found = recall(
+                    stored.installation.memory.index, stored.gates[ask.character], ask.query, limit=100
+                )
                 labels = list(dict.fromkeys(source.label for each in found for source in each.sources))
                 present = [conversation.lines[label].get("present", [ask.character]) for label in labels]
                 leaks += sum(ask.character not in witnesses for witnesses in present)

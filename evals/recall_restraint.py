@@ -12,9 +12,10 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
-from dreamkin_bot.chat.reply.briefings.recalled import CALLBACK, recollection
+from dreamkin_bot.chat.reply.briefings.recalled import recollection
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.window import budget_for
+from dreamkin_bot.prompts import prompt as template
 from dreamkin_memory.log.appending import NewMessage, log_message
 from dreamkin_memory.log.records import Message
 from dreamkin_memory.recall.intent import is_question
@@ -24,6 +25,7 @@ from evals.recall_data import Conversation, Imported, arguments, imported, read_
 TRIED, FRESH = Path(__file__).with_name("recall_small_talk.txt").read_text(encoding="utf-8").split("\n\n")
 VIVID = "Last night a swan chased me into the canal, and I broke my wrist climbing out."
 GREETINGS = ("Hi!", "Good morning", "Hey, how are you?", "Hello from the canal, where a swan is watching me")
+CALLBACK = template("reply.callback")
 
 
 class Speaking:
@@ -51,7 +53,13 @@ class Speaking:
             budget=budget_for(installation.settings, small=False),
             small_model=False,
         )
-        return recollection(installation, situation)
+        return recollection(
+            installation.memory,
+            situation,
+            (),
+            cooldown_days=installation.settings.recall.cooldown_days,
+            blur=True,
+        )
 
     def recalled(self, text: str) -> list[str]:
         return [source.item.label for source in self.brief(text).sources if isinstance(source.item, Message)]
@@ -85,7 +93,7 @@ def measure(conversation: Conversation, stored: Imported, tally: dict[str, list[
     kind = "questions" if mean(is_question(ask.query) for ask in asks) > 0.5 else "remarks"
     for ask in asks:
         floored = speakers[ask.character].recalled(ask.query)
-        unfloored = recall(stored.installation.index, stored.gates[ask.character], ask.query, limit=8)
+        unfloored = recall(stored.installation.memory.index, stored.gates[ask.character], ask.query, limit=8)
         tally[f"{kind} recall nothing"].append(not floored)
         tally[f"{kind}: evidence in the prompt"].append(share_found(ask, floored))
         tally[f"{kind}: evidence in the unfloored top 8"].append(

@@ -67,7 +67,10 @@ def main() -> None:
     with remembering(options.vectors) as embedder:
         for conversation in next(iter(read_sets(options.data).values())):
             with imported(conversation, embedder) as stored, tempfile.TemporaryDirectory() as folder:
-                index, memory = stored.installation.index, fill_mem0(Path(folder), conversation, embedder)
+                index, memory = (
+                    stored.installation.memory.index,
+                    fill_mem0(Path(folder), conversation, embedder),
+                )
                 index.embedder, memory.embedding_model = live, ForMem0(live)
                 assert memory.search(conversation.asks[0].query, filters=USER, top_k=10)["results"]
                 for ask in conversation.asks:

@@ -15,13 +15,10 @@ from collections import Counter
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from dreamkin_bot.chat.pipeline import Pipeline
-from dreamkin_bot.platforms.events import Incoming, Origin
-from dreamkin_bot.runtime.dream_runner import dreamer_of
+from dreamkin_bot.runtime.library.app import App
 from dreamkin_memory.base.text import tokens
-from dreamkin_memory.log.people import Address
 from evals.reply_bench import in_turns, read_chat
-from evals.scratch import EMBEDDER, Nowhere, scratch_installation
+from evals.scratch import EMBEDDER, scratch_installation
 from tests.support.model_server import Asked, ModelServer
 
 TURNS = 200
@@ -40,17 +37,16 @@ async def replay(log: Path, server: ModelServer) -> int:
     person, lines = read_chat(log)
     turns = in_turns(lines)
     pairs = [(said, answer) for said, answer in pairwise(turns) if said.speaker == person][:TURNS]
-    origin = Origin(Address("terminal", "person"), person, Address("terminal", "place"), cast=("Wren",))
+
     server.summary = lambda asked: f"Summary {len(server.asked)}. " + "They talked of this and that. " * 30
     model = {"model__base_url": f"{server.url}/v1", "model__name": "replay"}
     async with scratch_installation(EMBEDDER, **model) as installation:
-        pipeline = Pipeline(installation)
+        chat = App(installation).chat(person, "Wren")
         for said, answer in pairs:
             installation.clock = lambda now=said.said_at: now
-            await dreamer_of(installation).dream()
+            await installation.dreams.dream()
             server.reply = lambda asked, text=answer.text: text
-            heard = await pipeline.hear(Incoming(origin, said.text, said.said_at))
-            await pipeline.attend(heard.place, Nowhere())
+            await chat.say(said.text)
     return len(pairs)
 
 

@@ -9,7 +9,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from dreamkin_bot.chat.reply.review.free_checks import DraftContext, free_checks
+from dreamkin_bot.chat.reply.review.faults import DraftContext
+from dreamkin_bot.chat.reply.review.free_checks import free_checks
 from evals.reply_bench import read_chat
 
 

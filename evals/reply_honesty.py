@@ -16,8 +16,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from dreamkin_bot.chat.reply.draft import writer_for
-from dreamkin_bot.chat.reply.retry_draft import write_with_care
+from dreamkin_bot.chat.reply.retry_draft import write_until_accepted
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory.base.types import Completion, ItemId, Request
 from dreamkin_memory.log.appending import NewMessage, log_message
@@ -50,21 +49,26 @@ def say(
 
 def share_answers(installation: Installation) -> None:
     """The same request gets the same answer, so that the second arm starts from the first arm's draft."""
-    complete, answered = installation.model.complete, dict[str, Completion]()
+    complete, answered = installation.models.chat.complete, dict[str, Completion]()
 
     async def remembering(request: Request) -> Completion:
         key = repr(request.turns)
         answered[key] = answered.get(key) or await complete(request)
         return answered[key]
 
-    installation.model.complete = remembering
+    installation.models.chat.complete = remembering
 
 
 async def ask(installation: Installation, question: str) -> dict[str, str]:
     """Each question opens a conversation of its own, and is then erased so that no later one recalls it."""
     mind, place, message = await installation.store.write(say, installation, "asking", question)
-    writer = partial(writer_for, installation, mind, place, [message], with_tools=True)
-    unchecked, checked = await writer().write(), await write_with_care(writer(), "checked")
+    writer = partial(installation.pipeline.drafter.writer_for, mind, place, [message], with_tools=True)
+    unchecked, checked = (
+        await writer().write(),
+        await write_until_accepted(
+            writer(), "checked", installation.roster.get(mind.name), installation.models
+        ),
+    )
     await installation.store.write(erase, [message], installation.clock())
     return {"off": unchecked.text, "on": checked.text}
 

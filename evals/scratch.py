@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, chdir, contextmanager, nullcontext
+from contextlib import asynccontextmanager, chdir, contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,21 +13,6 @@ from dreamkin_bot.runtime.installation import Installation
 ROOT = Path(__file__).parents[1]
 EMBEDDER = ("embedder",)
 MODELS = (*EMBEDDER, *(section for section in Settings.model_fields if section.endswith("model")))
-
-
-class Nowhere:
-    """A platform that takes replies and shows none."""
-
-    name = "terminal"
-
-    def split(self, text: str, signed: str | None = None) -> list[str]:
-        return [text]
-
-    def typing(self, *where: object) -> nullcontext[None]:
-        return nullcontext()
-
-    async def send(self, outgoing: object) -> None:
-        pass
 
 
 def absolute(argument: str) -> Path:

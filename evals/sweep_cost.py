@@ -20,14 +20,13 @@ from sqlalchemy import Connection, func, select, text
 from dreamkin_bot.chat import delivery
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
-from dreamkin_bot.llm.meter import spent
 from dreamkin_bot.runtime.storage import open_store
 from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.store.columns import metadata
 from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.transactions import batches
 from dreamkin_memory.work import backlog, dream_queue, sweep
-from dreamkin_memory.work.spending import TokenTally
+from dreamkin_memory.work.spending import TokenTally, spent_since
 
 NOW, BURST, BUSY = datetime(2026, 3, 1, tzinfo=UTC), timedelta(seconds=1.5), 200
 THEN = NOW - timedelta(hours=1)
@@ -98,7 +97,7 @@ def main(url: str | None = None) -> None:
         "reading a place's backlog": (lambda db: backlog.next_pending(db, 1), 21),
         "reading a place's outbox": (lambda db: delivery._next_parcel(db, 1, NOW, {}), 21),
         "looking for dreams": (lambda db: dream_queue.find_due_circles(db, settings, NOW), 3),
-        "summing the day's calls": (lambda db: spent(db, TABLES["calls"].c.at >= NOW), 3),
+        "summing the day's calls": (lambda db: spent_since(db, NOW), 3),
         "the first tally of them": (lambda db: TokenTally(NOW).caught_up(db, NOW), 1),
         "each later tally": (lambda db: tally.caught_up(db, NOW).in_all(), 21),
     }

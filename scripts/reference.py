@@ -1,11 +1,15 @@
 """Writes the reference pages and `config.example.toml` from the code's own declarations."""
 
+import io
 import json
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import typer
+from babel.messages.catalog import Catalog
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import write_po
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
@@ -13,6 +17,7 @@ from pydantic_core import to_jsonable_python
 from dreamkin_bot.cli import app
 from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.locales.catalogue import FOLDER
 from dreamkin_bot.platforms.signatures import Scope
 from dreamkin_bot.platforms.typed_commands import usage
 
@@ -41,7 +46,8 @@ def generated() -> dict[Path, str]:
         "docs/reference/settings.md": ["# Settings", "", _NOTICE, *_settings()],
         "config.example.toml": [_EXAMPLE.rstrip(), *_example()],
     }
-    return {ROOT / name: "\n".join(lines) + "\n" for name, lines in pages.items()}
+    written = {ROOT / name: "\n".join(lines) + "\n" for name, lines in pages.items()}
+    return written | {FOLDER / "messages.pot": _catalogue()}
 
 
 def contexts(parent: typer.Context | None = None) -> Iterator[typer.Context]:
@@ -123,6 +129,23 @@ def _comment(text: str | None) -> list[str]:
 
 def _one_line(text: str | None) -> str:
     return " ".join((text or "").split())
+
+
+def _catalogue() -> str:
+    """Gather every text that is marked for translation.
+
+    Only files are named, so moved lines change nothing.
+    """
+    catalogue = Catalog()
+    found = extract_from_dir(FOLDER.parent, keywords={"_": None, "N_": None, "ngettext": (1, 2)})
+    for file, _line, message, _comments, _context in sorted(found, key=lambda each: each[:2]):
+        catalogue.add(message, locations=[(Path(file).as_posix(), 0)])
+    written = io.BytesIO()
+    write_po(written, catalogue, width=110, include_lineno=False, omit_header=True)
+    return (
+        "# All that people read in a chat. `make generate` writes this file.\n\n"
+        + written.getvalue().decode()
+    )
 
 
 if __name__ == "__main__":

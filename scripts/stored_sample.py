@@ -16,7 +16,7 @@ from unittest.mock import patch
 from dreamkin_bot.cli import main
 from dreamkin_bot.runtime.installation import Installation
 from evals.scratch import scratch, variables
-from tests.personality.test_growth import notice
+from tests.personality.growth.test_growth import notice
 from tests.release.test_stored import KEY, SAMPLES, rows_in
 from tests.support.model_server import ModelServer
 from tests.support.sleeper import advising, finding

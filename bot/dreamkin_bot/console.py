@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from dreamkin_memory.base import types
+from dreamkin_memory import Progress as Report
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -40,8 +40,11 @@ def count(number: int, thing: str, things: str = "") -> str:
 
 
 @contextmanager
-def progress(task: str) -> Iterator[types.Progress]:
-    """A bar on a terminal. In a pipe or a log, a line for each tenth of a long task."""
+def progress(task: str) -> Iterator[Report]:
+    """Show a task's progress.
+
+    A bar on a terminal. In a pipe or a log, a line for each tenth of a long task.
+    """
     columns = (TextColumn(task), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
         row = bar.add_task(task, visible=False)

@@ -29,9 +29,9 @@ from sqlalchemy import (
     union_all,
 )
 
-from dreamkin_memory.base.types import ItemId, MindId, PlaceId
+from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, MindId, PlaceId
 from dreamkin_memory.log.circles import CircleKind
-from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.minds import Mind, find_character, find_mind
 from dreamkin_memory.log.records import (
     MESSAGE_COLUMNS,
     Consent,
@@ -97,6 +97,14 @@ class Gate:
     ) -> list[Memory]:
         query = _narrowed(_MEMORIES, conditions, tuple(order), limit)
         return [memory_from(row) for row in self.derived(db, query, memories, **values)]
+
+    def message(self, db: Connection, wanted: int, *, lasting: bool = False) -> Message | None:
+        """Read one message. With `lasting`, only if its speaker agreed to be remembered."""
+        found = self.messages(db, WANTED_MESSAGES, *([LASTING] if lasting else []), wanted=[wanted])
+        return found[0] if found else None
+
+    def memory(self, db: Connection, wanted: int) -> Memory | None:
+        return next(iter(self.memories(db, WANTED_MEMORIES, wanted=[wanted])), None)
 
     def derived(self, db: Connection, query: Query, table: Table, **values: object) -> Sequence[AnyRow]:
         """Those rows of a query for which the item in `table` may be read."""
@@ -212,7 +220,10 @@ def _behind(shape: _Shape) -> Query:
 
 @lru_cache(maxsize=256)
 def _admitting(shape: _Shape, query: Query, table: Table) -> Query:
-    """A derived item may be read if its mind is within reach, and so is every message behind it."""
+    """Narrow a query to the derived items that may be read.
+
+    A derived item may be read if its mind is within reach, and so is every message behind it.
+    """
     source, link = messages.alias(), derivations.alias()
     barred_source = exists().where(
         link.c.derived_id == table.c.id, link.c.source_id == source.c.id, ~_may_hear(shape, source)
@@ -256,3 +267,9 @@ _SUMMARIES: Query = (
     .order_by(summaries.c.id.desc())
 )
 _BORROWED = _borrowed()
+
+
+def gate_in(db: Connection, name: str, circle: CircleId) -> Gate:
+    """Open a character's gate in a circle. One that has never been there may still hear other circles."""
+    character = find_character(db, name) or CharacterId(0)
+    return open_gate(db, find_mind(db, character, circle) or Mind(MindId(0), character, circle, name))

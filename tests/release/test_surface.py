@@ -19,9 +19,9 @@ import dreamkin_bot
 import dreamkin_memory
 import dreamkin_personality
 from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.config.server_sections import ProcessRole
 from dreamkin_bot.runtime.monitoring import monitored
 from dreamkin_bot.web.diary.site import diary_app
 from dreamkin_bot.web.studio.application import studio_app
@@ -75,8 +75,11 @@ def routes(part, guarded):
 
 
 async def monitoring(installation, port):
-    """As a probe and Prometheus see it. A model is called first, or what counts calls would show no labels."""
-    await installation.model.complete(
+    """As a probe and Prometheus see it.
+
+    A model is called first, or what counts calls would show no labels.
+    """
+    await installation.models.chat.complete(
         Request("reply", (Turn("user", "Hello"),), max_tokens=20, temperature=0)
     )
     dispatcher = Mock(roles=set(ProcessRole), **{"hints.trouble": None})

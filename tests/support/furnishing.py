@@ -15,7 +15,7 @@ from dreamkin_memory.log.records import MemoryKind, Provenance, Speaker
 from dreamkin_memory.memories.beliefs import contest, repeat, supersede
 from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
 from dreamkin_memory.memories.storing import NewMemory, remember
-from dreamkin_memory.memories.traces import Trace, keep_trace
+from dreamkin_memory.memories.traces import Remark, RemarkKind, Trace, keep_trace
 from dreamkin_memory.store.tables.conversations import messages
 from dreamkin_memory.store.tables.knowledge import dreams, memories
 from dreamkin_memory.store.tables.operations import calls
@@ -85,7 +85,10 @@ class _Story:
             held += [Source(each, Role.RECALLED) for each in made.memories[2:4]]
             held += [Source(each, Role.RECENT) for each in (*made.said[-1:], *made.replies[-1:])]
         trace = Trace(
-            held, self.model, 1900 + 37 * len(made.said), ("Spoke as Wren, feeling cheerful.", *remarks)
+            held,
+            self.model,
+            1900 + 37 * len(made.said),
+            (Remark("Spoke as Wren, feeling cheerful."), *remarks),
         )
         keep_trace(self.db, reply.id, self.world.mind("Wren", place), trace)
         return reply
@@ -104,7 +107,13 @@ class _Story:
         return self.world.gate("Wren", place).memories(self.db, memories.c.id == memory)[0]
 
     def live(self):
-        made, review = self.made, ("Used look_up.", "A draft was rejected: it repeats itself.")
+        made, review = (
+            self.made,
+            (
+                Remark("Used look_up.", RemarkKind.LOOKUP),
+                Remark("A draft was rejected: it repeats itself.", RemarkKind.REVIEW),
+            ),
+        )
         for number, (said, answer, kept, tie) in enumerate(DAYS):
             line = self.log(self.sam, said)
             made.replies.append(self.answer(line, answer, remarks=review * (number % 4 == 3)))
@@ -152,7 +161,9 @@ class _Story:
     def gather(self):
         self.world.tick(days=-1)
         circle = new_circle(self.db, CircleKind.GROUP)
-        club = new_place(self.db, Address("terminal", "group book club"), f"Book club{self.mark}", circle)
+        club = new_place(
+            self.db, Address("terminal", "group book club"), f"Book club{self.mark}", circle, local=True
+        )
         for speaker in (self.sam, self.ana):
             join_circle(self.db, circle.id, speaker.person, self.world.now)
         asked = self.log(self.sam, "Wren, shall we read something short next?", club)

@@ -4,7 +4,6 @@ import json
 import re
 from datetime import timedelta
 
-from dreamkin_bot.runtime.dream_runner import dreamer_of
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.records import MemoryKind
 from tests.support.stored import everything_stored
@@ -26,7 +25,7 @@ class Sleeper:
 
     async def dreams(self, **after):
         self.world.now += timedelta(**(after or {"days": 2}))
-        return await dreamer_of(self.installation).dream()
+        return await self.installation.dreams.dream()
 
     def held(self, kind=MemoryKind.FACT):
         found = self.does(lambda world, dm: inner_gate(world.mind("Wren", dm)).memories(world.db))
@@ -46,7 +45,9 @@ class Sleeper:
 
 
 def finding(claims):
-    """A model that makes of each line in `claims` its sentence: a fact, or a dict of a fact's or goal's fields."""
+    """A model that makes of each line in `claims` its sentence: a fact, or a dict of a fact's or goal's
+    fields.
+    """
 
     def dream(asked):
         found = [

@@ -3,10 +3,8 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
-from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.config.chat_sections import AccessSettings
 from dreamkin_bot.runtime.dispatcher import Dispatcher
-from dreamkin_bot.runtime.dream_runner import dreamer_of
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.serve import configured_platforms, serve
 from dreamkin_memory.gate import transcript
@@ -25,7 +23,7 @@ class Stage:
     @asynccontextmanager
     async def running(self, besides=lambda core: []):
         self.installation = Installation.open()
-        self.dispatcher = Dispatcher(Pipeline(self.installation))
+        self.dispatcher = Dispatcher(self.installation)
         self.prepare()
         (self.platform,) = configured_platforms(self.installation.settings, self.dispatcher)
         await self.connect()
@@ -48,7 +46,7 @@ class Stage:
         access = AccessSettings(
             operators=[self.account(OPERATOR)], allowed=[self.account(name) for name in ALLOWED]
         )
-        self.installation.settings = self.installation.settings.model_copy(update={"access": access})
+        vars(self.installation.settings)["access"] = access  # in place, since the parts already hold them
 
     async def say(self, name, text, where=None, **more):
         """Send a message, and return what answers it, if anything does."""
@@ -73,7 +71,7 @@ class Stage:
         return where
 
     async def dream(self):
-        await dreamer_of(self.installation).dream(asked=True)
+        await self.installation.dreams.dream(asked=True)
 
     def log(self):
         with self.installation.store.reading() as db:

@@ -10,7 +10,7 @@ from tests.support.waiting import until
 
 
 @dataclass(frozen=True)
-class ModelClient:
+class Chat:
     id: int
     topic: int | None = None
 
@@ -45,7 +45,7 @@ class TelegramStage(Stage):
         self.api.members |= {
             (chat, self.ids[each]): "creator" if each in ADMINS else "member" for each in MEMBERS
         }
-        return ModelClient(chat)
+        return Chat(chat)
 
     async def leave(self, name, where):
         del self.api.members[where.id, self.ids[name]]
@@ -156,10 +156,10 @@ class TelegramStage(Stage):
         return "\n".join(message["text"] for message in shown)
 
     def _sent_to(self, where):
-        chat = ModelClient(self.ids[where]) if isinstance(where, str) else where
+        chat = Chat(self.ids[where]) if isinstance(where, str) else where
         return [
             each
             for each in self.api.sent
-            if ModelClient(each["chat"]["id"], each.get("message_thread_id")) == chat
+            if Chat(each["chat"]["id"], each.get("message_thread_id")) == chat
             and each["message_id"] not in self.api.deleted
         ]

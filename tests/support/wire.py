@@ -1,34 +1,28 @@
-"""A platform reduced to its far end, in front of one process's share of the work."""
+"""A fake platform in front of one process's share of the work."""
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
-from dreamkin_bot.chat.pipeline import Pipeline
-from dreamkin_bot.config.server_sections import ProcessRole
-from dreamkin_bot.platforms import splitting
-from dreamkin_bot.platforms.adapter import Belonging
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.platforms.events import Incoming, Invocation, Origin, Venue
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.serve import serve
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.rooms import Room
+from tests.support.fake_platform import FakePlatform
 
 
-class Wire:
-    """It keeps a list of what was sent, and of faults to come."""
-
-    name = "wire"
+class Wire(FakePlatform):
+    limit = 100
 
     def __init__(self, installation, roles=tuple(ProcessRole)):
         self.installation, self.roles = installation, roles
-        self.sent, self.faults, self.typing_in = [], [], set()
-        self.membership = Belonging(member=True)
-        self.listening = False
+        super().__init__()
         self.restart()
 
     def restart(self):
-        self.dispatcher = Dispatcher(Pipeline(self.installation), self.roles)
+        self.dispatcher = Dispatcher(self.installation, self.roles)
         if ProcessRole.GATEWAY in self.roles:
             self.dispatcher.platforms[self.name] = self
 
@@ -39,7 +33,8 @@ class Wire:
 
     async def say(self, name, text, outside_id=None, group=None, **more):
         origin, now = self.origin(name, group), self.installation.clock()
-        return await self.dispatcher.hear(Incoming(origin, text, now, outside_id, **more))
+        refusal = await self.dispatcher.hear(Incoming(origin, text, now, outside_id, **more))
+        return refusal and refusal.text
 
     async def switch_on(self, group):
         await self.dispatcher.run_command(
@@ -70,29 +65,3 @@ class Wire:
                 self.serving.cancel()
                 with suppress(asyncio.CancelledError):
                     await self.serving
-
-    async def listen(self):
-        self.listening = True
-        try:
-            await asyncio.Event().wait()
-        finally:
-            self.listening = False
-
-    def split(self, text, signed):
-        return splitting.split(text, 100)
-
-    @asynccontextmanager
-    async def typing(self, place, speaker):
-        self.typing_in.add(place.outside_id)
-        try:
-            yield
-        finally:
-            self.typing_in.discard(place.outside_id)
-
-    async def belonging(self, account, room):
-        return self.membership
-
-    async def send(self, outgoing):
-        if self.faults and (fault := self.faults.pop(0)):
-            raise fault
-        self.sent.append((outgoing.place.outside_id, outgoing.text))

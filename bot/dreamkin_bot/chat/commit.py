@@ -1,23 +1,64 @@
-"""Commits a draft to the log as a character's reply."""
+"""Step 5. Commits a draft as a character's reply, with its trace and its outbox row."""
 
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection
-
 from dreamkin_bot.chat.reply.draft import Draft
-from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.log.appending import NewMessage, log_message
-from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.places import Place
-from dreamkin_memory.log.records import Speaker
-from dreamkin_memory.memories.traces import keep_trace
+from dreamkin_bot.chat.speakers import who_answers_back
+from dreamkin_bot.config.chat_sections import GroupSettings
+from dreamkin_memory import (
+    Connection,
+    ItemId,
+    Mind,
+    NewMessage,
+    PendingReply,
+    Place,
+    Speaker,
+    StaleSourceError,
+    await_answer,
+    keep_trace,
+    log_message,
+    mark_answered,
+    post_reply,
+)
+
+_REDRAFTS = 2  # for messages that arrive meanwhile; someone who never stops typing is answered all the same
 
 
-def keep_reply(
+def commit_reply(
+    db: Connection,
+    groups: GroupSettings,
+    pending: PendingReply,
+    current: PendingReply | None,
+    draft: Draft,
+    now: datetime,
+) -> bool:
+    """Store a reply and queue it for sending. Return whether more is owed in its place.
+
+    `pending` is what was owed when the draft was begun, and `current` what is owed in this transaction. If
+    they differ, the draft is out of date, and this raises `StaleSourceError`.
+    """
+    if current is None or (current.place, current.speaker) != (pending.place, pending.speaker):
+        raise StaleSourceError
+    if pending.drafts < _REDRAFTS and current.waiting != pending.waiting:
+        raise StaleSourceError
+    place = pending.place
+    mark_answered(db, pending)
+    reply = log_reply(db, place, pending.speaker, current.cast, draft, now)
+    post_reply(db, place.id, reply, pending.heard_at)
+    others = [mind for mind in current.cast if mind != pending.speaker]
+    named = who_answers_back(db, groups, place, others, draft.text)
+    await_answer(db, place.id, reply, named, vouched_at=current.vouched_at)
+    return bool(named) or current.owed > len(pending.waiting)
+
+
+def log_reply(
     db: Connection, place: Place, mind: Mind, present: Sequence[Mind], draft: Draft, now: datetime
 ) -> ItemId:
-    """Raise `StaleSourceError` if anything in its prompt has been edited or erased since."""
+    """Log a draft as a reply, with its trace.
+
+    Raise `StaleSourceError` if anything in its prompt has been edited or erased since.
+    """
     speaker = Speaker(mind.name, character=mind.character)
     reply = log_message(
         db, place, NewMessage(speaker, draft.text, now, tuple(present), consent=draft.consent)

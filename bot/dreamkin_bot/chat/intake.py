@@ -1,60 +1,205 @@
-"""Works out who and where an event comes from, and which characters are there."""
+"""Step 1. Takes in a message, an edit or a deletion, and commits it before it is acknowledged."""
 
-from datetime import datetime
-
-from sqlalchemy import Connection
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 
 from dreamkin_bot.chat.groups import sync_place
-from dreamkin_bot.platforms.events import Origin
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.log.circles import dm_circle, join_circle
-from dreamkin_memory.log.minds import Mind, character_names, ensure_character, ensure_mind
-from dreamkin_memory.log.nicknames import name_in_group
-from dreamkin_memory.log.people import Person, ensure_person, find_person
-from dreamkin_memory.log.places import Place, characters_in, find_place, get_place, new_place, set_cast
-from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_personality.character.macros import greeting
+from dreamkin_bot.chat.media import (
+    FirstReading,
+    describe_attachments,
+    first_reading,
+    with_attachments,
+    with_words,
+)
+from dreamkin_bot.chat.origins import ensure_cast, resolve_origin
+from dreamkin_bot.chat.reminders import set_requested_reminder, update_reminders
+from dreamkin_bot.chat.speakers import who_answers
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.models import Models
+from dreamkin_bot.platforms.events import Incoming
+from dreamkin_bot.safety.access import access_of, turned_away
+from dreamkin_bot.safety.guard import Guard
+from dreamkin_memory import (
+    Address,
+    Clock,
+    Connection,
+    ItemId,
+    Mind,
+    NewMessage,
+    OwnMessage,
+    Place,
+    PlaceId,
+    Speaker,
+    Store,
+    anything_posted,
+    await_answer,
+    begin_describing,
+    characters_in,
+    circles_here,
+    consent_of,
+    end_describing,
+    erase,
+    find_message,
+    find_own_message,
+    find_place,
+    keep_only_witnesses,
+    log_message,
+    needs_vouching,
+    note_attachments,
+    plain_name,
+    post_notice_once,
+    report_failure,
+    retry_until_stored,
+    revise_message,
+)
+from dreamkin_personality.character.roster import Roster
 
 
-def resolve_origin(
-    db: Connection, installation: Installation, origin: Origin, at: datetime
-) -> tuple[Person, Place, list[Mind]]:
-    """In a server or group, the person has the name by which they are known there."""
-    if origin.venue:
-        place = sync_place(db, origin.place, origin.venue)
-        person = find_person(db, origin.account) or ensure_person(db, origin.account, origin.name)
-        taken = [*installation.roster.names, *character_names(db)]
-        person = Person(
-            person.id, name_in_group(db, place.circle, person.id, origin.name, taken), person.zone
+@dataclass(frozen=True)
+class Heard:
+    """What came of taking a message in."""
+
+    place: Place | None = None  # none if nothing was logged
+    message: ItemId | None = None
+    speaker: str | None = None  # the first who owes it an answer
+    noticed: bool = False  # a notice is waiting to be sent
+    vouch: bool = False  # its answer may draw on groups, once the platforms have been asked
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Intake:
+    """Logs each message with its witnesses and who is to answer, and has attachments put into words."""
+
+    settings: Settings
+    store: Store
+    roster: Roster
+    models: Models
+    guard: Guard
+    clock: Clock
+    zone: tzinfo
+    describing: dict[asyncio.Task[None], PlaceId] = field(default_factory=dict)  # images and voice notes
+
+    async def hear(self, incoming: Incoming) -> Heard:
+        """Log a message. Once this returns, it cannot be lost."""
+        reading = first_reading(self.settings, incoming)
+        heard = await self.store.write_first(self._commit_message, incoming, reading)
+        if heard.place and heard.message and reading.needs_describing:
+            task = asyncio.create_task(self._describe_attachments(incoming, heard.message))
+            self.describing[task] = heard.place.id
+            task.add_done_callback(self.describing.pop)
+        return heard
+
+    async def revise(self, incoming: Incoming) -> None:
+        """Carry an edit through to all that was made from the message, a reply being drafted included."""
+        await self.store.write(self._commit_edit, incoming)
+
+    async def retract(self, where: Address, outside_ids: Sequence[str]) -> None:
+        """Erase messages that were deleted on their platform."""
+
+        def commit(db: Connection) -> None:
+            place = find_place(db, where)
+            if found := [
+                message for each in outside_ids if place and (message := find_message(db, place, each))
+            ]:
+                erase(db, found, self.clock())
+
+        await self.store.write(commit)
+
+    def _commit_message(self, db: Connection, incoming: Incoming, reading: FirstReading) -> Heard:
+        origin, settings, now = incoming.origin, self.settings, self.clock()
+        if not reading.text or (origin.bot and not settings.groups.hear_bots):
+            return Heard()
+        access = access_of(db, settings.access, origin)
+        if not access.welcome:
+            asked = (incoming.summons or origin.venue is None) and not (access.blocked or origin.bot)
+            return Heard(refusal=turned_away(origin, access) if asked else None)
+
+        anything_posted(db)
+        speaker, place, cast = self._resolve(db, incoming)
+        quoted = find_message(db, place, incoming.replied_to)
+        consent = consent_of(db, speaker.person, place, must_ask=settings.privacy.must_ask)
+        new = NewMessage(
+            speaker,
+            reading.text,
+            incoming.said_at,
+            tuple(cast),
+            incoming.outside_id,
+            consent=consent,
+            quoted=quoted,
         )
-    else:
-        person = ensure_person(db, origin.account, origin.name)
-        place = find_place(db, origin.place) or new_place(
-            db, origin.place, person.name, dm_circle(db, person.id)
-        )
-    if place.circle.person is None:
-        for circle in filter(None, (place.circle.id, place.circle.parent)):
-            join_circle(db, circle, person.id, at)
-    return person, place, ensure_cast(db, installation, place, origin.cast)
+        message = log_message(db, place, new)
+        if message is None:
+            return Heard()
+        if incoming.attachments:
+            note_attachments(db, message, len(incoming.attachments))
+        if reading.needs_describing:
+            begin_describing(db, place.id, message, now)
 
+        speakers = who_answers(db, settings.groups, place, cast, message, incoming, now)
+        if not speakers and (incoming.summons or origin.venue is None):  # the place is keeping quiet
+            self.guard.screen_again(db, incoming)
+        if not (speakers and self.guard.receive(db, incoming, place, speaker, message)):
+            return Heard(place, message, noticed=anything_posted(db))
 
-def ensure_cast(
-    db: Connection, installation: Installation, place: Place, names: tuple[str, ...] = ()
-) -> list[Mind]:
-    """The characters named, or else the place's own. A new place gets the default character."""
-    present = [] if names else characters_in(db, place)
-    if not present:
-        chosen = names or (installation.settings.character,)
-        owner = get_place(db, place.parent) if place.parent and not names else place
-        set_cast(
-            db, owner, [ensure_character(db, installation.require_character(db, name)) for name in chosen]
-        )
-        present = characters_in(db, place)
-    return [ensure_mind(db, character, place.circle.id) for character in present]
+        set_requested_reminder(db, speakers[0], message, reading.text, self.zone)
+        await_answer(db, place.id, message, speakers, heard_at=now)
+        for kind, notice in reading.lacks:
+            post_notice_once(db, place.id, kind, notice)
+        vouch = needs_vouching(db, place.circle.person)
+        return Heard(place, message, speakers[0].name, anything_posted(db), vouch)
 
+    def _resolve(self, db: Connection, incoming: Incoming) -> tuple[Speaker, Place, list[Mind]]:
+        origin, default = incoming.origin, self.settings.character
+        if origin.bot and origin.venue:
+            place = sync_place(db, origin.place, origin.venue)
+            return (
+                Speaker(f"{plain_name(origin.name)} (a bot)"),
+                place,
+                ensure_cast(db, self.roster, default, place),
+            )
+        person, place, cast = resolve_origin(db, self.roster, default, origin, incoming.said_at)
+        return Speaker(person.name, person=person.id), place, cast
 
-def first_greeting(db: Connection, installation: Installation, mind: Mind, person: Person) -> str:
-    """How a character opens a DM in which it has heard nothing yet. It is shown, and not logged."""
-    met = inner_gate(mind).messages(db, messages.c.circle_id == mind.circle, limit=1)
-    return "" if met else greeting(installation.roster.get(mind.name), person.name)
+    async def _describe_attachments(self, incoming: Incoming, message: ItemId) -> None:
+        try:
+            lines, perceived = await describe_attachments(self.settings, self.models, incoming)
+            await retry_until_stored(
+                lambda: self.store.write(self._commit_description, incoming, lines, perceived)
+            )
+        except Exception as error:  # noqa: BLE001 (whatever went wrong, the reply must go on without it)
+            report_failure("look", f"An attachment in {incoming.origin.place} was not looked at.", error)
+        await retry_until_stored(lambda: self.store.write(end_describing, message))
+
+    def _commit_description(
+        self, db: Connection, incoming: Incoming, lines: list[str], perceived: bool
+    ) -> None:
+        if message := find_own_message(db, incoming.origin.place, incoming.outside_id):
+            note_attachments(db, message.id, len(lines), perceived=perceived)
+            self._rewrite(db, incoming, message, with_attachments(message.text, lines))
+
+    def _commit_edit(self, db: Connection, incoming: Incoming) -> None:
+        if message := find_own_message(db, incoming.origin.place, incoming.outside_id):
+            attached = min(message.attachment_lines, len(incoming.attachments))
+            note_attachments(db, message.id, attached)
+            self._rewrite(db, incoming, message, with_words(message.text, incoming.text, attached))
+
+    def _rewrite(self, db: Connection, incoming: Incoming, message: OwnMessage, text: str) -> None:
+        """Give a message new words. An edit that changes no word changes nothing.
+
+        A character who has left did not witness the new words, and the old ones are gone, so it loses the
+        line. So does every character, if the new words may not be logged where the old ones were.
+        """
+        if text == message.text:
+            return
+        unranked = replace(incoming.origin, roles=frozenset())  # an edit does not always come with them
+        welcome = access_of(db, self.settings.access, unranked).welcome
+        if not welcome or message.circle not in circles_here(db, message.place.circle):
+            erase(db, [message.id], self.clock())
+            return
+        revise_message(db, message.id, text, self.clock())
+        update_reminders(db, message.id, message.text, self.zone)
+        keep_only_witnesses(db, message.id, characters_in(db, message.place))
+        self.guard.screen_again(db, incoming)

@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.models import Models
+from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.platforms.events import Attachment, Incoming, Medium
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory import ModelError, NoticeKind
 
 DOWNLOAD_LIMIT = 10 * 2**20  # bytes
 _LONGEST = 8000  # characters in one description or transcript
-_LACKS = {
-    Medium.IMAGE: "I can't see pictures: no model has been set up for that. You could describe them.",
-    Medium.VOICE: "I can't hear voice notes: no model has been set up for that. You could type it instead.",
-}
 _MISSED = {Medium.IMAGE: "not seen", Medium.VOICE: "not heard"}
 
 logger = logging.getLogger(__name__)
@@ -25,7 +22,7 @@ class FirstReading:
     """A message as it can be logged at once, before any download."""
 
     text: str
-    lacks: list[str]  # notices of what there is no model for
+    lacks: list[tuple[NoticeKind, str]]  # notices of what there is no model for
     needs_describing: bool
 
 
@@ -35,55 +32,24 @@ def first_reading(settings: Settings, incoming: Incoming) -> FirstReading:
         _joined(
             incoming.text, [_line(each, _MISSED.get(each.medium, each.name)) for each in incoming.attachments]
         ),
-        [notice for medium, notice in _LACKS.items() if medium in media and not _can_sense(settings, medium)],
-        any(_can_sense(settings, medium) for medium in media),
+        [
+            notice
+            for medium, notice in _notices().items()
+            if medium in media and not _has_model(settings, medium)
+        ],
+        any(_has_model(settings, medium) for medium in media),
     )
-
-
-async def describe_attachments(installation: Installation, incoming: Incoming) -> list[str]:
-    return [_line(each, await _sensed(installation, each)) for each in incoming.attachments]
 
 
 def with_attachments(logged: str, lines: Sequence[str]) -> str:
-    """A logged text with better lines for its attachments. Its own words may have been edited meanwhile."""
+    """Replace the lines that stand for a logged text's attachments.
+
+    Its own words may have been edited meanwhile.
+    """
     return _joined("\n".join(logged.split("\n")[: -len(lines)]), lines)
 
 
-def with_words(logged: str, edited: Incoming) -> str:
-    """A logged text with new words. What was seen of its attachments stands."""
-    lines = logged.split("\n")[-len(edited.attachments) :] if edited.attachments else []
-    openings = tuple(f"[{medium}" for medium in Medium)
-    return _joined(edited.text, [line for line in lines if line.startswith(openings)])
-
-
-def was_perceived(logged: str) -> bool:
-    """Whether a logged text ends in what was seen of an image, or heard in a voice note."""
-    last = logged.rpartition("\n")[2]
-    return any(
-        last.startswith(f"[{medium}: ") and not last.startswith(f"[{medium}: {missed}")
-        for medium, missed in _MISSED.items()
-    )
-
-
-async def _sensed(installation: Installation, attachment: Attachment) -> str:
-    missed = _MISSED.get(attachment.medium, attachment.name)
-    if not (attachment.fetch and _can_sense(installation.settings, attachment.medium)):
-        return missed
-    if (attachment.size or 0) > DOWNLOAD_LIMIT:
-        return f"{missed}, as it is over {DOWNLOAD_LIMIT >> 20} MB"
-    data = await attachment.fetch()
-    if data is None or len(data) > DOWNLOAD_LIMIT:
-        return f"{missed}, as it could not be downloaded"
-    media_models = installation.media_models
-    try:
-        sense = media_models.describe if attachment.medium is Medium.IMAGE else media_models.transcribe
-        return await sense(data, attachment.mime) or missed
-    except ModelError as error:
-        logger.warning("An attachment was %s. %s", missed, error)
-        return missed
-
-
-def _can_sense(settings: Settings, medium: Medium) -> bool:
+def _has_model(settings: Settings, medium: Medium) -> bool:
     return bool(
         {Medium.IMAGE: settings.vision_model.name, Medium.VOICE: settings.transcription_model.name}.get(
             medium
@@ -98,3 +64,47 @@ def _line(attachment: Attachment, words: str) -> str:
 
 def _joined(text: str, lines: Sequence[str]) -> str:
     return "\n".join(filter(None, [text, *lines]))
+
+
+async def describe_attachments(
+    settings: Settings, models: Models, incoming: Incoming
+) -> tuple[list[str], bool]:
+    """Return a line for each attachment, and whether a model could describe or transcribe any."""
+    found = [(each, *await _describe(settings, models, each)) for each in incoming.attachments]
+    return [_line(each, words) for each, words, _ in found], any(perceived for _, _, perceived in found)
+
+
+def with_words(logged: str, text: str, attachment_lines: int) -> str:
+    """Give a logged text new words, and keep the lines that stand for its attachments."""
+    return _joined(text, logged.split("\n")[-attachment_lines:] if attachment_lines else [])
+
+
+async def _describe(settings: Settings, models: Models, attachment: Attachment) -> tuple[str, bool]:
+    missed = _MISSED.get(attachment.medium, attachment.name)
+    if not (attachment.fetch and _has_model(settings, attachment.medium)):
+        return missed, False
+    if (attachment.size or 0) > DOWNLOAD_LIMIT:
+        return f"{missed}, as it is over {DOWNLOAD_LIMIT >> 20} MB", False
+    data = await attachment.fetch()
+    if data is None or len(data) > DOWNLOAD_LIMIT:
+        return f"{missed}, as it could not be downloaded", False
+    try:
+        read = models.media.describe if attachment.medium is Medium.IMAGE else models.media.transcribe
+        words = await read(data, attachment.mime)
+    except ModelError as error:
+        logger.warning("An attachment was %s. %s", missed, error)
+        return missed, False
+    return words or missed, bool(words)
+
+
+def _notices() -> dict[Medium, tuple[NoticeKind, str]]:
+    return {
+        Medium.IMAGE: (
+            NoticeKind.CANNOT_SEE,
+            _("I can't see pictures: no model has been set up for that. You could describe them."),
+        ),
+        Medium.VOICE: (
+            NoticeKind.CANNOT_HEAR,
+            _("I can't hear voice notes: no model has been set up for that. You could type it instead."),
+        ),
+    }

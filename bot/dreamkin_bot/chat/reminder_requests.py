@@ -1,28 +1,19 @@
-"""Reads when someone wants to be reminded, from plain English. It is pure, and needs no model."""
+"""Reads a request for a reminder, and its time of day, from plain English. It needs no model."""
 
-import calendar
 import re
 from datetime import UTC, date, datetime, time, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = [name[:3].lower() for name in calendar.month_name[1:]]
-_MONTH = r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
-_MONTH += r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
-_COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "five": 5, "ten": 10, "half an": 0.5}
+from dreamkin_memory import WHOLE_DATES, DateForm, find_dates, without_phrases
+
 _PARTS_OF_DAY = {"morning": 9, "noon": 12, "afternoon": 15, "evening": 19, "tonight": 20, "night": 20}
 
 _REQUEST = re.compile(
     r"(?<!don't )(?<!not )(?<!never )\bremind me\b(?!,? (?:of|what|who|how|where|why|when|which|again)\b)"
 )
 _MATTER = re.compile(r"\b(?:to|that|about)\b")
-_IN = re.compile(rf"\bin (\d{{1,4}}|{'|'.join(_COUNTS)}) ?(min(?:ute)?|h(?:ou)?r|day|week|month)s?\b")
 _CLOCK = re.compile(r"\b(?:at |(?=\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b))(\d\d?)(?:[:.](\d\d))? ?(?:([ap])\.?m)?\b")
-_DAY = re.compile(
-    rf"\b(?:(?P<iso>\d{{4}}-\d\d-\d\d)|(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?{_MONTH}"
-    rf"|{_MONTH} (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)(?:,? (?P<year>20\d\d))?"
-)
 # A day that is named in a way not read here. Falling back on the hour alone would set the wrong day.
 _UNREAD_DAY = re.compile(
     r"\d[/-]\d|\d(?:st|nd|rd|th)\b|\b(?:every|weekend|week|month|year|before|after|eve)\b"
@@ -38,7 +29,10 @@ def requested_matter(text: str) -> str:
 
 
 def requested_time(text: str, now: datetime) -> datetime | None:
-    """`now` is on the person's clock. None if this asks for no reminder, or for none that can be read."""
+    """Read when a message asks to be reminded.
+
+    `now` is on the person's clock. None if this asks for no reminder, or for none that can be read.
+    """
     said = " ".join(text[:1000].lower().replace("’", "'").split())
     request = _REQUEST.search(said)
     if request is None:
@@ -53,21 +47,24 @@ def requested_time(text: str, now: datetime) -> datetime | None:
 
 
 def _read(said: str, now: datetime) -> datetime | None:
+    exact = (each for each in find_dates(said, [DateForm.DELAY, DateForm.COUNTED]) if "ago" not in each.parts)
+    later = next((each for each in exact if each.parts["count"] != "a few"), None)
+    if later and later.form is DateForm.DELAY:
+        return now.astimezone(UTC) + timedelta(minutes=later.count * (60 if "hours" in later.parts else 1))
     day = None
-    if later := _IN.search(said):
-        count, unit = _COUNTS.get(later[1]) or int(later[1]), later[2]
-        if unit[0] == "h" or unit.startswith("min"):
-            return now.astimezone(UTC) + timedelta(minutes=count * (60 if unit[0] == "h" else 1))
-        days = int(count) * {"day": 1, "week": 7}.get(unit, 0)
-        day = now.date() + relativedelta(days=days, months=0 if days else int(count))
-        said = said.replace(later[0], "")
-    if _UNREAD_DAY.search(_DAY.sub("", said).replace("day after tomorrow", "")):
+    if later:
+        day = now.date() + relativedelta(**{f"{later.parts['span']}s": int(later.count)})  # type: ignore[arg-type]
+        said = without_phrases(said, [later])
+    unread = said.replace("day after tomorrow", "")
+    for form in WHOLE_DATES:
+        unread = without_phrases(unread, find_dates(unread, [form]))
+    if _UNREAD_DAY.search(unread):
         raise ValueError("the day cannot be read")
     day, hours = day or _day(said, now.date()), _hours(said)
     if day is None and not hours:
         return None
     # A weekday or an hour that has passed means the next one.
-    again = 7 if any(name in said for name in _WEEKDAYS) else 0 if day else 1
+    again = 7 if any(find_dates(said, [DateForm.WEEKDAY])) else 0 if day else 1
     days_in_turn = [day or now.date(), (day or now.date()) + timedelta(days=again)]
     times = [datetime.combine(each, hour, now.tzinfo) for each in days_in_turn for hour in hours or [time(9)]]
     if day:  # on a named day only the likelier hour is meant
@@ -76,20 +73,17 @@ def _read(said: str, now: datetime) -> datetime | None:
 
 
 def _day(said: str, today: date) -> date | None:
-    if named := _DAY.search(said):
-        if named["iso"]:
-            return date.fromisoformat(named["iso"])
-        month = _MONTHS.index((named[3] or named[4])[:3]) + 1
-        day = date(int(named["year"] or today.year), month, int(named["day"] or named["day_after"]))
-        return day if named["year"] or day >= today else day + relativedelta(years=1)
-    if "tomorrow" in said:
-        return today + timedelta(days=2 if "day after tomorrow" in said else 1)
-    for number, name in enumerate(_WEEKDAYS):
-        if name in said:
-            return today + timedelta(
-                days=(number - today.weekday()) % 7 or (7 if f"next {name}" in said else 0)
-            )
-    return today if re.search(r"\b(?:today|tonight)\b", said) else None
+    """Choose the most exact of the days that are named."""
+    near = list(find_dates(said, [DateForm.NEAR_DAY]))
+    named = [
+        *find_dates(said, WHOLE_DATES),
+        *(each for each in near if each.days_away > 0),
+        *(each for each in find_dates(said, [DateForm.STEPPED_WEEKDAY]) if each.parts["step"] == "next"),
+        *find_dates(said, [DateForm.WEEKDAY]),
+        *(each for each in near if each.text in ("today", "tonight")),
+    ]
+    when = named[0].when(today, ahead=True) if named else None
+    return when.day if when else None
 
 
 def _hours(said: str) -> list[time]:

@@ -1,37 +1,39 @@
-"""Reminders. Each is an instant in SQL, tied to the message that asked for it and erased with that."""
+"""Sets, updates and fires reminders."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
-
 from dreamkin_bot.chat.reminder_requests import requested_matter, requested_time
+from dreamkin_bot.locales.catalogue import _, clock_time, long_date, weekday_name
 from dreamkin_bot.platforms.discord.convert import LIMIT
-from dreamkin_memory.base.text import clip, spell_date
-from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.language.words import distinctive_words
-from dreamkin_memory.log.derivation import Role, Source
-from dreamkin_memory.log.minds import Mind, get_mind
-from dreamkin_memory.log.people import get_person
-from dreamkin_memory.log.places import get_place
-from dreamkin_memory.log.records import Consent, Message
-from dreamkin_memory.memories.traces import Trace, log_unprompted
-from dreamkin_memory.store.rows import change_rows
-from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_memory.store.tables.operations import reminders
-from dreamkin_memory.work.outbox import post_notice, post_reply
+from dreamkin_memory import (
+    Connection,
+    Consent,
+    ItemId,
+    Message,
+    Mind,
+    Remark,
+    Reminder,
+    Role,
+    Source,
+    Trace,
+    add_reminder,
+    cancel_reminder,
+    clear_reminder_words,
+    clip,
+    count_reminders,
+    distinctive_words,
+    due_reminders,
+    get_person,
+    get_place,
+    inner_gate,
+    log_unprompted,
+    post_notice,
+    post_reply,
+    reminders_set_by,
+)
 
 REMINDER_LIMIT = 20  # for one person
 _LATE = timedelta(minutes=10)
-
-
-@dataclass(frozen=True)
-class Reminder:
-    asked: Message
-    due_at: datetime
-    mind: Mind
-    about: str
 
 
 def zone_for(db: Connection, line: Message, default: tzinfo) -> tzinfo:
@@ -40,24 +42,37 @@ def zone_for(db: Connection, line: Message, default: tzinfo) -> tzinfo:
 
 def spell_time(moment: datetime, zone: tzinfo) -> str:
     local = moment.astimezone(zone)
-    return f"{local:%A} {spell_date(local)} at {local:%H:%M} ({zone})"
+    return _(
+        "{weekday} {date} at {time} ({zone})",
+        weekday=weekday_name(local),
+        date=long_date(local),
+        time=clock_time(local),
+        zone=zone,
+    )
 
 
 def set_requested_reminder(db: Connection, mind: Mind, message: ItemId, text: str, default: tzinfo) -> None:
     """Set the reminder that a message plainly asks for, if it does."""
     if "remind" not in text.lower():  # which spares most messages a query
         return
-    for line in inner_gate(mind).messages(db, messages.c.id == message, messages.c.person_id.is_not(None)):
-        if due := requested_time(line.text, line.said_at.astimezone(zone_for(db, line, default))):
-            set_reminder(db, mind, line, due, None, default)
+    line = inner_gate(mind).message(db, message)
+    if (
+        line
+        and line.speaker.person
+        and (due := requested_time(line.text, line.said_at.astimezone(zone_for(db, line, default))))
+    ):
+        set_reminder(db, mind, line, due, None, default)
 
 
 def update_reminders(db: Connection, message: ItemId, was: str, default: tzinfo) -> None:
-    """A reminder keeps no word that an edit took out, and moves if its message now names another time."""
-    for reminder in read_reminders(db, reminders.c.message_id == message):
+    """Bring a message's reminders into line with an edit of it.
+
+    A reminder keeps no word that an edit took out, and moves if its message now names another time.
+    """
+    for reminder in reminders_set_by(db, [message]):
         line = reminder.asked
-        if distinctive_words(reminder.about) & distinctive_words(was) - distinctive_words(line.text):
-            change_rows(db, reminders, {"message_id": message, "due_at": reminder.due_at}, about=None)
+        if distinctive_words(subject_of(reminder)) & distinctive_words(was) - distinctive_words(line.text):
+            clear_reminder_words(db, reminder)
         asked_at = line.said_at.astimezone(zone_for(db, line, default))
         if (due := requested_time(line.text, asked_at)) != requested_time(was, asked_at):
             cancel_reminder(db, reminder)
@@ -67,54 +82,60 @@ def update_reminders(db: Connection, message: ItemId, was: str, default: tzinfo)
 
 def reminder_refusal(db: Connection, line: Message) -> str | None:
     if line.consent is not Consent.GIVEN:
-        return "I can keep a reminder only while I may remember you. Allow it with /privacy, and ask again."
-    held = select(func.count()).select_from(reminders.join(messages))
-    if db.execute(held.where(messages.c.person_id == line.speaker.person)).scalar_one() >= REMINDER_LIMIT:
-        return f"You have {LIMIT} reminders, which is all that I can keep. Cancel one with /reminders."
+        return _(
+            "I can keep a reminder only while I may remember you. Allow it with /privacy, and ask again."
+        )
+    if count_reminders(db, line.speaker.person) >= REMINDER_LIMIT:
+        return _(
+            "You have {limit} reminders, which is all that I can keep. Cancel one with /reminders.",
+            limit=LIMIT,
+        )
     return None
 
 
 def set_reminder(
     db: Connection, mind: Mind, line: Message, due: datetime, about: str | None, default: tzinfo
 ) -> None:
-    """The exact time is confirmed by code, so that what is promised is what is stored."""
+    """Store a reminder, or say why it cannot be kept.
+
+    The exact time is confirmed by code, so that what is promised is what is stored.
+    """
     if refusal := reminder_refusal(db, line):
         post_notice(db, line.place, refusal)
-    elif not db.scalar(select(reminders.c.message_id).filter_by(message_id=line.id, due_at=due)):
-        db.execute(insert(reminders).values(message_id=line.id, due_at=due, mind_id=mind.id, about=about))
+    elif add_reminder(db, Reminder(line, due, mind, about)):
         when = spell_time(due, zone_for(db, line, default))
-        post_notice(db, line.place, f"Reminder set for {when}. /reminders lists and cancels them.")
-
-
-def read_reminders(db: Connection, *conditions: ColumnElement[bool]) -> list[Reminder]:
-    rows = db.execute(select(reminders).join(messages).where(*conditions).order_by(reminders.c.due_at)).all()
-    return [
-        Reminder(line, row.due_at, mind, row.about or clip(requested_matter(line.text), 100))
-        for row in rows
-        for mind in [get_mind(db, row.mind_id)]
-        for line in inner_gate(mind).messages(db, messages.c.id == row.message_id)
-    ]
-
-
-def cancel_reminder(db: Connection, reminder: Reminder) -> bool:
-    """Whether it was still there."""
-    gone = db.execute(delete(reminders).filter_by(message_id=reminder.asked.id, due_at=reminder.due_at))
-    return bool(gone.rowcount)
+        post_notice(
+            db, line.place, _("Reminder set for {when}. /reminders lists and cancels them.", when=when)
+        )
 
 
 def fire_reminders(db: Connection, now: datetime, default: tzinfo) -> None:
-    """A reminder is removed and posted in one transaction, so it fires once whatever the clock does."""
-    for reminder in read_reminders(db, reminders.c.due_at <= now):
+    """Send the reminders that are due.
+
+    A reminder is removed and posted in one transaction, so it fires once whatever the clock does.
+    """
+    for reminder in due_reminders(db, now):
         line, place = reminder.asked, get_place(db, reminder.asked.place)
         # If the place has another audience now, the words may not be repeated there.
         same_audience = place.circle.id == line.circle
         if not cancel_reminder(db, reminder):
             continue
         if not same_audience:
-            post_notice(db, place.id, f"{line.speaker.name}, you asked for a reminder now.")
+            post_notice(db, place.id, _("{name}, you asked for a reminder now.", name=line.speaker.name))
             continue
-        text = f"{line.speaker.name}, you asked me to remind you: “{reminder.about}”"
+        text = _(
+            "{name}, you asked me to remind you: “{subject}”",
+            name=line.speaker.name,
+            subject=subject_of(reminder),
+        )
         if now - reminder.due_at > _LATE:
-            text += f" It was due on {spell_time(reminder.due_at, zone_for(db, line, default))}."
-        trace = Trace([Source(line, Role.ANSWERED)], "none", 0, ("A reminder, worded by code.",))
+            text += " " + _(
+                "It was due on {when}.", when=spell_time(reminder.due_at, zone_for(db, line, default))
+            )
+        trace = Trace([Source(line, Role.ANSWERED)], "none", 0, (Remark(_("A reminder, worded by code.")),))
         post_reply(db, place.id, log_unprompted(db, place, reminder.mind, text, trace, now))
+
+
+def subject_of(reminder: Reminder) -> str:
+    """Say what a reminder is about, from the message that asked for it unless a model has worded it."""
+    return reminder.about or clip(requested_matter(reminder.asked.text), 100)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from dreamkin_bot.cli.arguments import app
-from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory import DreamkinError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

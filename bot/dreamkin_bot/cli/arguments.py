@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from dreamkin_bot.cli.subcommands import character_app, shelf_app
-from dreamkin_bot.config.server_sections import ProcessRole
-from dreamkin_bot.transfer.entries import DateOrder
+from dreamkin_bot.config.cli_choices import DateOrder, ProcessRole
 
 app = typer.Typer(
     help="An AI companion for Discord and Telegram that remembers, dreams and keeps secrets.",

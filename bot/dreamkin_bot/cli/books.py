@@ -3,25 +3,29 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from dreamkin_bot import console
 from dreamkin_bot.cli.session import opened
-from dreamkin_bot.commands.listing import drop_vectors
 from dreamkin_bot.console import count
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.transfer.book_files import read_book
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.log.minds import ensure_character
-from dreamkin_memory.log.people import name_key, tidy_name
-from dreamkin_memory.recall.library import Book, add_book, list_books, remove_book
+from dreamkin_memory import (
+    Book,
+    Connection,
+    DreamkinError,
+    add_book,
+    ensure_character,
+    list_books,
+    name_key,
+    remove_book,
+    tidy_name,
+)
 
 
 def add(file: Path, characters: Sequence[str], title: str | None) -> None:
     with opened() as installation:
         with installation.store.reading() as db:
             names = [
-                installation.require_character(db, name)
+                installation.roster.require(db, name)
                 for name in characters or [installation.settings.character]
             ]
         with console.progress("Reading") as progress:
@@ -32,7 +36,7 @@ def add(file: Path, characters: Sequence[str], title: str | None) -> None:
                 library = add_book(db, ensure_character(db, name), title, text.passages, installation.clock())
             console.show(f"Put “{title}” on {library.name}'s shelf: {count(len(text.passages), 'passage')}.")
             with console.progress("Indexing") as progress:
-                installation.index.load(library.id, progress)
+                installation.memory.load(library.id, progress)
 
 
 def show_books(characters: Sequence[str]) -> None:
@@ -59,10 +63,8 @@ def remove(title: str, characters: Sequence[str]) -> None:
             )
         for book in books:
             console.show(f"Took “{book.title}” off {book.library.name}'s shelf.")
-        if installation.settings.qdrant.url:
-            drop_vectors(installation, (book.library.id for book in books))
 
 
 def _books_of(db: Connection, installation: Installation, characters: Sequence[str]) -> list[Book]:
-    wanted = {name_key(installation.require_character(db, name)) for name in characters}
+    wanted = {name_key(installation.roster.require(db, name)) for name in characters}
     return [book for book in list_books(db) if not wanted or name_key(book.library.name) in wanted]

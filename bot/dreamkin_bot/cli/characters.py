@@ -8,9 +8,7 @@ from pathlib import Path
 from dreamkin_bot import console
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.console import count
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.text import clip, tokens
-from dreamkin_memory.log.people import name_key, tidy_name
+from dreamkin_memory import DreamkinError, clip, name_key, tidy_name, tokens
 from dreamkin_personality.authoring.card_format import as_png
 from dreamkin_personality.authoring.drafting import blank, draft
 from dreamkin_personality.authoring.sheet_files import (
@@ -103,14 +101,17 @@ def _character(roster: Roster, name: str) -> Character:
 
 
 def _all_names(roster: Roster) -> list[str]:
-    """Those that have a file, and those that came with imported history and are blank."""
+    """List every character.
+
+    Those that have a file, and those that came with imported history and are blank.
+    """
     from dreamkin_bot.config.files import load_settings
 
     home = Home.find()
     if not (home.database.exists() or load_settings(home).database.url):
         return roster.names
     from dreamkin_bot.cli.session import opened
-    from dreamkin_memory.log.minds import character_names
+    from dreamkin_memory import character_names
 
     with opened() as installation, installation.store.reading() as db:
         return roster.names_with(character_names(db))
@@ -126,8 +127,7 @@ def _as_known(roster: Roster, name: str, user: str | None, group: str | None) ->
 
 def _grown(character: Character, user: str | None, group: str | None) -> Character:
     from dreamkin_bot.cli.session import opened
-    from dreamkin_memory.log.locations import Where, locate
-    from dreamkin_memory.log.minds import find_character, find_mind
+    from dreamkin_memory import Where, find_character, find_mind, locate
     from dreamkin_personality.growth.step_history import read_persona
 
     with opened() as installation, installation.store.reading() as db:
@@ -145,12 +145,12 @@ def _drafted(name: str, idea: str) -> ImportedSheet:
     from dreamkin_bot.runtime.installation import Installation
 
     async def ask(installation: Installation) -> ImportedSheet:
-        if installation.model.small:
+        if installation.models.chat.small:
             console.tell("The built-in model is too small to draft, so your sentence is the whole character.")
             return ImportedSheet(
                 Character(name=name), text=blank(name, " ".join(console.harmless(idea).split()))
             )
-        return ImportedSheet(await draft(installation.model, name, idea))
+        return ImportedSheet(await draft(installation.models.chat, name, idea))
 
     return run_opened(ask)
 

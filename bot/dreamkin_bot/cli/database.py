@@ -3,20 +3,24 @@
 from pathlib import Path
 
 from pydantic import SecretStr
-from sqlalchemy import func, select
 
 from dreamkin_bot import console
 from dreamkin_bot.cli.session import confirm, log_to_stderr, opened
 from dreamkin_bot.config.files import load_settings, write_settings
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.runtime.storage import find_key, moving_note, open_file
-from dreamkin_memory.archive.backups import back_up, move_database, restore_backup
-from dreamkin_memory.base.errors import DreamkinError, reading_file
-from dreamkin_memory.base.sections import DatabaseSettings, postgres_url
-from dreamkin_memory.store.postgres import Postgres
-from dreamkin_memory.store.sqlite import WrongKeyError
-from dreamkin_memory.store.tables import metadata
-from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory import (
+    DatabaseSettings,
+    DreamkinError,
+    Postgres,
+    WrongKeyError,
+    back_up,
+    count_messages,
+    move_database,
+    postgres_url,
+    reading_file,
+    restore_backup,
+)
 
 
 def backup(file: Path | None) -> None:
@@ -41,7 +45,7 @@ def restore(file: Path, key_file: Path | None, *, confirmed: bool) -> None:
             key = key_file.read_text(encoding="utf-8-sig").strip()
     with opened() as installation:
         with installation.store.reading() as db:
-            held = db.execute(select(func.count(messages.c.id))).scalar_one()
+            held = count_messages(db)
         if held and not confirmed:
             confirm(
                 f"This replaces all that is stored now ({console.count(held, 'message')}), "
@@ -77,7 +81,7 @@ def move(given: str | None) -> None:
         target.engine.dispose()
     console.show(
         f"Moved {console.count(rows, 'row')} to PostgreSQL at {target.name}. "
-        f"All {len(metadata.tables)} tables were read back, and match in count and content."
+        f"All tables were read back, and match in count and content."
     )
     if not settings.database.url:
         write_settings(home.config_file, {"database": {"url": url.get_secret_value()}})

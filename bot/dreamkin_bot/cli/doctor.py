@@ -20,7 +20,7 @@ from dreamkin_bot.runtime.checks import (
     check_storage,
     check_telegram,
 )
-from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory import DreamkinError
 
 _COLOURS = {Grade.FINE: "green", Grade.WARNING: "yellow", Grade.FAULT: "bold red"}
 

@@ -6,15 +6,14 @@ import signal
 from collections.abc import Collection
 from contextlib import suppress
 
-from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.cli.session import run_opened
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.logs import service_handler
-from dreamkin_bot.config.server_sections import ProcessRole
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.monitoring import monitored
 from dreamkin_bot.runtime.serve import configured_platforms, serve
-from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory import DreamkinError
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +33,7 @@ async def _run_with_studio(installation: Installation, roles: Collection[Process
 
 
 async def _run(installation: Installation, roles: Collection[ProcessRole]) -> None:
-    dispatcher = Dispatcher(Pipeline(installation), roles)
+    dispatcher = Dispatcher(installation, roles)
     platforms = (
         configured_platforms(installation.settings, dispatcher) if ProcessRole.GATEWAY in roles else []
     )
@@ -43,7 +42,7 @@ async def _run(installation: Installation, roles: Collection[ProcessRole]) -> No
             "No platform has a token. Set DREAMKIN_DISCORD__TOKEN or DREAMKIN_TELEGRAM__TOKEN, "
             "or talk here with `dreamkin chat`."
         )
-    await installation.store.read(installation.require_character, installation.settings.character)
+    await installation.store.read(installation.roster.require, installation.settings.character)
     if ProcessRole.WORKER in roles:
         await installation.warm_up()
     await installation.leases.start()

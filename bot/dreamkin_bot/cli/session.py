@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
+import signal
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -12,14 +13,15 @@ import typer
 from dreamkin_bot import console
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_bot.runtime.library.app import App
+from dreamkin_memory import DreamkinError
 
 T = TypeVar("T")
 
 
 @contextmanager
 def opened() -> Iterator[Installation]:
-    """For commands that need no event loop."""
+    """Open the installation for a command that needs no event loop."""
     log_to_stderr()
     installation = Installation.open()
     try:
@@ -32,7 +34,10 @@ def run_opened(
     work: Callable[[Installation], Coroutine[None, None, T]],
     log: Callable[[Settings], logging.Handler] | None = None,
 ) -> T:
-    """`log` is for a service, which says more, and in a form of its own."""
+    """Open the installation, run a command on an event loop, and close it.
+
+    `log` is for a service, which says more, and in a form of its own.
+    """
     installation = Installation.open()
     log_to_stderr(log(installation.settings) if log else None)
 
@@ -46,9 +51,10 @@ def run_opened(
 
 
 def log_to_stderr(service: logging.Handler | None = None) -> None:
-    """Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
+    """Set up logging. Libraries stay at WARNING: below that, httpx logs Telegram's token with every URL."""
     logging.basicConfig(format="%(message)s", handlers=[service or logging.StreamHandler()])
-    logging.getLogger("dreamkin_bot").setLevel(logging.INFO if service else logging.WARNING)
+    for ours in ("dreamkin_bot", "dreamkin_memory"):
+        logging.getLogger(ours).setLevel(logging.INFO if service else logging.WARNING)
     for chatty in ("apscheduler", "discord.client", "huggingface_hub", "pypdf"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
 
@@ -58,3 +64,25 @@ def confirm(consequence: str) -> None:
     if not sys.stdin.isatty():
         raise DreamkinError(f"{consequence} Add --yes to go ahead.")
     typer.confirm(f"{console.harmless(consequence)} Go ahead?", abort=True, err=True)
+
+
+def run_app(work: Callable[[App], Coroutine[None, None, T]]) -> T:
+    """Run a command through the library."""
+    return run_opened(lambda installation: work(App(installation)))
+
+
+async def lines_of_stdin() -> AsyncIterator[str]:
+    """Yield each line of input.
+
+    The wait blocks the event loop, since a blocked thread would outlive Ctrl-C.
+    """
+    while True:
+        # asyncio's own handler only cancels the task, which a read that is blocked would not notice.
+        waiting = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            line = sys.stdin.readline()
+        finally:
+            signal.signal(signal.SIGINT, waiting)
+        if not line:
+            return
+        yield line

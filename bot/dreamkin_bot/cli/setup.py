@@ -18,9 +18,7 @@ from dreamkin_bot.config.findings import Finding, fault
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, ModelSettings, Settings
 from dreamkin_bot.runtime.checks import check_discord, check_embedder, check_model, check_telegram
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.sections import Section
-from dreamkin_memory.base.toml_file import first_fault
+from dreamkin_memory import DreamkinError, Section, first_fault
 
 S = TypeVar("S", bound=Section)
 Answers = dict[str, Any]  # None removes a setting

@@ -1,149 +1,162 @@
-"""`dreamkin chat`: one conversation in the terminal."""
+"""`dreamkin chat`: a prompt with history on a keyboard, or one message a line from a pipe."""
 
+import re
 import sys
-from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 import typer
-from sqlalchemy import Connection
+from rich.status import Status
+from rich.text import Text
 
 from dreamkin_bot import console
-from dreamkin_bot.chat.intake import first_greeting, resolve_origin
-from dreamkin_bot.chat.pipeline import Pipeline
-from dreamkin_bot.cli.session import run_opened
+from dreamkin_bot.cli.session import lines_of_stdin, run_opened
 from dreamkin_bot.commands.registry import SIGNATURES
-from dreamkin_bot.commands.router import CommandRouter
-from dreamkin_bot.platforms.adapter import Outgoing, Platform
-from dreamkin_bot.platforms.events import Incoming, Invocation, Origin
-from dreamkin_bot.platforms.signatures import Response
-from dreamkin_bot.platforms.terminal import Terminal
-from dreamkin_bot.runtime.dream_runner import dreaming
+from dreamkin_bot.platforms.outgoing import OutgoingNotice, OutgoingText
+from dreamkin_bot.platforms.typed_commands import is_command
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_bot.runtime.scheduler import catch_up, scheduling
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.log.locations import Where, local_place, locate, login_name
-from dreamkin_memory.log.places import Place, cast_of, get_place
-from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_memory.work.backlog import PendingReply, next_pending
+from dreamkin_bot.runtime.library.conversation import Chat
+from dreamkin_bot.runtime.library.results import CommandAnswer
+from dreamkin_bot.runtime.scheduler import scheduling
+from dreamkin_memory import (
+    Connection,
+    DreamkinError,
+    Where,
+    cast_of,
+    inner_gate,
+    latest_messages,
+    local_place,
+    locate,
+    login_name,
+)
 
+_CLICK = re.compile(r"/([0-9]{1,2})(?:\s+(.*))?", re.DOTALL)
+_FAREWELLS = ("/quit", "/exit")
 _HISTORY = 200
-
-
-@dataclass
-class _Conversation:
-    """The core as the terminal sees it. Whoever types is the operator, so they are told why things fail."""
-
-    pipeline: Pipeline
-    router: CommandRouter
-    place: Place
-    cast: tuple[str, ...]  # as this terminal last left it, whatever another does in the same place
-    terminal: Platform | None = None
-    unanswered: bool = False
-    refused: bool = False
-    owed: PendingReply | None = None  # before the last command
-    commands = SIGNATURES
-
-    async def hear(self, incoming: Incoming) -> None:
-        try:
-            await catch_up(self.pipeline.installation)
-            await self.pipeline.hear(replace(incoming, origin=replace(incoming.origin, cast=self.cast)))
-        except DreamkinError as error:
-            self.refused = True
-            console.complain(error)
-        else:
-            await self._attend()
-
-    async def run_command(self, invocation: Invocation) -> Response:
-        return await self._respond(
-            self.router.run_command(replace(invocation, origin=replace(invocation.origin, cast=self.cast)))
-        )
-
-    async def click_button(self, origin: Origin, token: str, text: str | None = None) -> Response:
-        return await self._respond(self.router.click_button(replace(origin, cast=self.cast), token, text))
-
-    async def after_command(self) -> None:
-        """A command may have changed the cast, or asked for a reply."""
-        store = self.pipeline.installation.store
-        self.place = await store.read(get_place, self.place.id)
-        self.cast = tuple(mind.name for mind in await store.read(cast_of, self.place))
-        if await store.read(next_pending, self.place.id) not in (None, self.owed):
-            await self._attend()
-
-    async def _respond(self, command: Awaitable[Response]) -> Response:
-        self.owed = await self.pipeline.installation.store.read(next_pending, self.place.id)
-        try:
-            return await command
-        except DreamkinError as error:
-            self.refused = True
-            return Response(str(error))
-
-    async def _attend(self) -> None:
-        assert self.terminal is not None
-        try:
-            await self.pipeline.attend(self.place, self.terminal)
-            self.unanswered = False
-        except DreamkinError as error:
-            if not self.unanswered:
-                console.complain(f"{error} Your message is kept, and will be answered with your next one.")
-            self.unanswered = True
 
 
 def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None:
     where = Where(login_name() if user is None else user, group)
 
     async def talk(installation: Installation) -> bool:
-        origin, place, history = await installation.store.write(_enter, installation, where, characters)
-        conversation = _Conversation(
-            Pipeline(installation), CommandRouter(installation, {}), place, origin.cast
-        )
-        roster = installation.roster
-        terminal = Terminal(
-            conversation,
-            origin,
-            installation.clock,
-            lambda n: roster.get(n).colour,
-            history,
-            conversation.after_command,
-        )
-        conversation.terminal = terminal
+        terminal = _Terminal(installation, where, characters)
+        cast = await terminal.chat.characters()
         if not sys.stdin.isatty():
-            await terminal.listen()
-            return not (conversation.unanswered or conversation.refused)
+            await terminal.listen(lines_of_stdin())
+            return not (terminal.unanswered or terminal.refused)
         await installation.warm_up()
-        console.tell(
-            f"You are talking with {' and '.join(origin.cast)}. /help lists commands; Ctrl-D leaves."
-        )
-        for name, hello in await installation.store.write(_greetings, installation, origin):
-            await terminal.send(Outgoing(origin.place, name, hello, ""))
-        with scheduling(dreaming(installation, at_once=False)):
-            await terminal.listen()
+        console.tell(f"You are talking with {' and '.join(cast)}. /help lists commands; Ctrl-D leaves.")
+        for line in await terminal.chat.greetings():
+            terminal.show_line(line.speaker, line.text)
+        with scheduling(installation.scheduler.local_dreaming()):
+            await terminal.listen(_typed_lines(*await installation.store.read(_typed_before, where)))
         return True
 
     if not run_opened(talk):
         raise typer.Exit(1)
 
 
-def _enter(
-    db: Connection, installation: Installation, where: Where, characters: Sequence[str]
-) -> tuple[Origin, Place, list[str]]:
-    """Who is typing and where, and what they typed there before."""
-    names = [
-        installation.require_character(db, name) for name in characters or [installation.settings.character]
-    ]
-    location = locate(db, where, create=True)
+class _Terminal:
+    """Passes lines to a `Chat`, and prints what comes back. Whoever types is told why things fail."""
+
+    def __init__(self, installation: Installation, where: Where, characters: Sequence[str]) -> None:
+        self.chat = Chat(installation, where, characters, listener=self._show, on_typing=self._thinking)
+        self.unanswered = self.refused = False
+        self._roster = installation.roster
+        self._spinner: Status | None = None
+        self._buttons = 0  # of the last answer; /1 presses the first
+
+    async def listen(self, lines: AsyncIterator[str]) -> None:
+        async for line in lines:
+            if line.strip().lower() in _FAREWELLS:
+                return
+            try:
+                reply_owed = await self._take(line.strip())
+            except DreamkinError as error:
+                self.refused = True
+                console.complain(error)
+            else:
+                if reply_owed:
+                    await self._answer()
+
+    def show_line(self, speaker: str, text: str) -> None:
+        style = f"bold {self._roster.get(speaker).colour}"
+        console.out.print(Text.assemble((f"{speaker}:", style), " ", console.harmless(text)))
+
+    async def _take(self, text: str) -> bool:
+        """Pass on a command, a click or a message, and return whether a reply is owed."""
+        if is_command(text):
+            return self._show_answer(await self.chat.command(text))
+        if clicked := _CLICK.fullmatch(text):
+            return await self._click(int(clicked[1]), clicked[2])
+        if text:
+            await self.chat.post(text)
+        return bool(text)
+
+    async def _click(self, number: int, text: str | None) -> bool:
+        if not 1 <= number <= self._buttons:
+            console.show(f"The last answer offered no /{number}.")
+            return False
+        answer = await self.chat.click(number - 1, text)
+        if answer.draft is None:
+            return self._show_answer(answer)
+        console.show(f"{answer.text}. Type it after the number: /{number} {answer.draft or '…'}")
+        return False
+
+    def _show_answer(self, answer: CommandAnswer) -> bool:
+        self._buttons = len(answer.buttons)
+        console.show(
+            "\n".join([answer.text, *(f"/{n} {label}" for n, label in enumerate(answer.buttons, 1))])
+        )
+        return answer.reply_owed
+
+    async def _answer(self) -> None:
+        try:
+            await self.chat.answer()
+            self.unanswered = False
+        except DreamkinError as error:
+            if not self.unanswered:
+                console.complain(f"{error} Your message is kept, and will be answered with your next one.")
+            self.unanswered = True
+
+    def _show(self, shown: OutgoingText | OutgoingNotice) -> None:
+        if self._spinner:  # or its last frame would stay in front of the reply
+            self._spinner.stop()
+        if isinstance(shown, OutgoingText):
+            self.show_line(shown.speaker, shown.text)
+        else:
+            console.tell(shown.text)
+
+    def _thinking(self, speaker: str) -> AbstractContextManager[object]:
+        if not (console.err.is_terminal and console.out.is_terminal):
+            return nullcontext()
+        self._spinner = console.err.status(Text(f"{speaker} is thinking", style="dim"))
+        return self._spinner
+
+
+def _typed_before(db: Connection, where: Where) -> tuple[str, list[str]]:
+    """Read a person's name and their last lines here. A history file would keep them unencrypted."""
+    location = locate(db, where)
     assert location.person is not None
-    assert location.account is not None
-    origin = Origin(
-        location.account, location.person.name, local_place(db, location).address, tuple(dict.fromkeys(names))
+    place = local_place(db, location)
+    typed = latest_messages(
+        db, inner_gate(cast_of(db, place)[0]), _HISTORY, place=place.id, person=location.person.id
     )
-    person, place, cast = resolve_origin(db, installation, origin, installation.clock())
-    theirs = (messages.c.place_id == place.id, messages.c.person_id == person.id)
-    typed = inner_gate(cast[0]).messages(db, *theirs, order=[messages.c.id.desc()], limit=_HISTORY)
-    return origin, place, [message.text for message in reversed(typed)]
+    return location.person.name, [message.text for message in reversed(typed)]
 
 
-def _greetings(db: Connection, installation: Installation, origin: Origin) -> list[tuple[str, str]]:
-    person, place, cast = resolve_origin(db, installation, origin, installation.clock())
-    hellos = [(mind.name, first_greeting(db, installation, mind, person)) for mind in cast]
-    return [(name, hello) for name, hello in hellos if hello and place.circle.person]
+async def _typed_lines(name: str, history: Sequence[str]) -> AsyncIterator[str]:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.completion import WordCompleter
+    from prompt_toolkit.history import InMemoryHistory
+
+    commands = [f"/{command.name}" for command in SIGNATURES]
+    session: PromptSession[str] = PromptSession(
+        [("bold", f"{name}: ")],
+        history=InMemoryHistory(history),
+        completer=WordCompleter([*commands, _FAREWELLS[0]], sentence=True),
+        complete_while_typing=False,
+    )
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            yield await session.prompt_async()

@@ -3,20 +3,30 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from typing import Protocol
 
-from sqlalchemy import Connection
-
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.signatures import Ask, File, Signature
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.people import Person
-from dreamkin_memory.log.places import Place
-from dreamkin_memory.log.records import Message
-from dreamkin_memory.work.backlog import await_answer
+from dreamkin_memory import (
+    CircleId,
+    Clock,
+    Connection,
+    DreamkinError,
+    DreamResult,
+    ItemId,
+    MemoryService,
+    Message,
+    Mind,
+    Person,
+    Place,
+    Store,
+    await_answer,
+)
+from dreamkin_personality.character.roster import Roster
 
 
 class RefusalError(DreamkinError):
@@ -40,11 +50,37 @@ class Answer:
     files: Sequence[File] = ()  # the terminal shows none
 
 
+class Dreams(Protocol):
+    """How a command has a circle dream now."""
+
+    async def dream(self, *, asked: bool, circle: CircleId) -> DreamResult: ...
+
+    async def grow(self, *, asked: bool, circle: CircleId) -> list[str]: ...
+
+
 @dataclass(frozen=True)
-class Call:
+class CommandContext:
+    """What every command may use."""
+
+    settings: Settings
+    memory: MemoryService
+    roster: Roster
+    meter: Meter
+    pipeline: Pipeline
+    dreams: Dreams
+    clock: Clock
+    default_zone: tzinfo
+    platforms: Mapping[str, Platform]
+
+    @property
+    def store(self) -> Store:
+        return self.memory.store
+
+
+@dataclass(frozen=True)
+class Call(CommandContext):
     """One use of a command. An argument that is not among its options can only have come from a button."""
 
-    installation: Installation
     person: Person
     place: Place
     cast: list[Mind]
@@ -54,7 +90,6 @@ class Call:
     admin: bool = False  # they run this place: it is their DM, they are its admin, or they are the operator
     operator: bool = False
     replied_to: Message | None = None
-    platforms: Mapping[str, Platform] = field(default_factory=dict)
 
     def ask_again(self, db: Connection, mind: Mind, lines: Sequence[ItemId]) -> None:
         """Have a character answer these messages afresh, once the command has returned."""

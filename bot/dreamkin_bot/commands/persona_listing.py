@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from dreamkin_bot.commands.listing import one_line, show_message
-from dreamkin_bot.console import count
-from dreamkin_memory.base.text import spell_date
-from dreamkin_memory.log.records import Message
+from dreamkin_bot.locales.catalogue import N_, _, long_date, ngettext
+from dreamkin_memory import Message
 from dreamkin_personality.character.dials import Dial, in_words
 from dreamkin_personality.character.macros import expand
 from dreamkin_personality.growth.bonds import Bond
@@ -18,36 +17,85 @@ from dreamkin_personality.growth.traits import fits
 _CHANGES_SHOWN = 8
 _LEANINGS_SHOWN = 3
 _LINES_SHOWN = 6
+# What the personality package calls things, marked here so that `_` can translate it.
+_VOCABULARY = (
+    N_("held"),
+    N_("on probation"),
+    N_("reverted"),
+    N_("undone"),
+    N_("given way to later changes"),
+    N_("set aside, as the wording that it changed is gone"),
+    N_("interests"),
+    N_("opinions"),
+    N_("relationships"),
+    N_("circumstances"),
+    N_("habits"),
+    N_("temperament"),
+    N_("flaw"),
+    N_("voice"),
+    N_("warmth"),
+    N_("playfulness"),
+    N_("formality"),
+    N_("talkativeness"),
+    N_("candour"),
+    N_("curiosity"),
+    N_("patience"),
+)
 
 
 def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *, frozen: bool) -> str:
     now, authored = persona.character, persona.authored
     about = expand(now.essence or now.temperament or now.description, now.name, "you")
-    lines = [f"{now.name}{' (frozen)' if frozen else ''}" + (f": “{one_line(about, 60)}”" if about else "")]
+    lines = [
+        (_("{name} (frozen)", name=now.name) if frozen else now.name)
+        + (f": “{one_line(about, 60)}”" if about else "")
+    ]
     if persona.narrative:
-        lines.append(f"In their own words: “{persona.narrative.body.text}”")
+        lines.append(_("In their own words: “{text}”", text=persona.narrative.body.text))
     if manner := in_words(now.dials):
-        lines.append(f"Manner: {manner}.")
+        lines.append(_("Manner: {manner}.", manner=manner))
     if moved := [dial for dial in Dial if now.dials[dial] != authored.dials[dial]]:
-        lines.append(f"Dials moved: {', '.join(f'{d} {authored.dials[d]} → {now.dials[d]}' for d in moved)}.")
+        moves = ", ".join(f"{_(dial)} {authored.dials[dial]} → {now.dials[dial]}" for dial in moved)
+        lines.append(_("Dials moved: {moves}.", moves=moves))
     if bond:
         lines.append(
-            f"With you, out of 100: familiarity {bond.familiarity}, trust {bond.trust}, "
-            f"affection {bond.affection}, tension {bond.tension}."
+            _(
+                "With you, out of 100: familiarity {familiarity}, trust {trust}, affection "
+                "{affection}, tension {tension}.",
+                familiarity=bond.familiarity,
+                trust=bond.trust,
+                affection=bond.affection,
+                tension=bond.tension,
+            )
         )
-    lines += [f"Aim: {one_line(aim, 60)}" for aim in now.aims]
+    lines += [_("Aim: {text}", text=one_line(aim, 60)) for aim in now.aims]
 
     changes = only(Change, persona.steps)[::-1]
-    lines += ["", "Changes, latest first:" if changes else "No changes yet. They come slowly, in dreams."]
+    lines += [
+        "",
+        _("Changes, latest first:") if changes else _("No changes yet. They come slowly, in dreams."),
+    ]
     lines += [f"• {_headline(persona, step, zone)}" for step in changes[:_CHANGES_SHOWN]]
     if earlier := changes[_CHANGES_SHOWN:]:
-        lines.append(f"Earlier: {', '.join(str(step.id) for step in earlier[:40])}. Ask why about any.")
+        lines.append(
+            _(
+                "Earlier: {choices}. Ask why about any.",
+                choices=", ".join(str(step.id) for step in earlier[:40]),
+            )
+        )
     lines += [
-        f"• {spell_date(step.at.astimezone(zone))}: began speaking through {step.body.name}."
+        (
+            "• "
+            + _(
+                "{date}: began speaking through {name}.",
+                date=long_date(step.at.astimezone(zone)),
+                name=step.body.name,
+            )
+        )
         for step in persona.new_models[-1:]
     ]
     if leanings := [each for each in gates.leanings() if each.scenes > 0 and fits(now, each.edit)]:
-        lines += ["", "Gathering evidence:"]
+        lines += ["", _("Gathering evidence:")]
         lines += [f"• “{each.edit.after}” ({leaning_progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
     return "\n".join(lines)
 
@@ -58,28 +106,59 @@ def explain(
     change = step.body
     lines = [_headline(persona, step, zone)]
     if change.edit.before:
-        lines.append(f"It was: “{change.edit.before}”")
-    way = "A turning point" if change.turning_point else "It passed its gate"
-    lines.append(f"{way}, on the evidence of {count(len(change.signs), 'scene')}. Proposed by {step.model}.")
-    if persona.standings[step.id] is Standing.PROBATION and step in gates.on_probation():
-        lines.append(f"Borne out so far by {leaning_progress(gates.since(step))}.")
-    if change.advice:
-        called = "was unsure" if change.advice.verdict == "unsure" else f"called it a {change.advice.verdict}"
-        lines.append(
-            f"Asked beforehand, {persona.character.name} {called} (advice only): “{change.advice.reason}”"
+        lines.append(_("It was: “{before}”", before=change.edit.before))
+    way = _("A turning point") if change.turning_point else _("It passed its gate")
+    lines.append(
+        _(
+            "{way}, on the evidence of {scenes}. Proposed by {model}.",
+            way=way,
+            scenes=ngettext("{n} scene", "{n} scenes", len(change.signs)),
+            model=step.model,
         )
-    lines += [f"    from {show_message(line, zone)}" for line in evidence[-_LINES_SHOWN:]]
+    )
+    if persona.standings[step.id] is Standing.PROBATION and step in gates.on_probation():
+        lines.append(_("Borne out so far by {progress}.", progress=leaning_progress(gates.since(step))))
+    if change.advice:
+        name, reason = persona.character.name, change.advice.reason
+        advice = {
+            "unsure": _(
+                "Asked beforehand, {name} was unsure (advice only): “{reason}”", name=name, reason=reason
+            ),
+            "choice": _(
+                "Asked beforehand, {name} called it a choice (advice only): “{reason}”",
+                name=name,
+                reason=reason,
+            ),
+            "fault": _(
+                "Asked beforehand, {name} called it a fault (advice only): “{reason}”",
+                name=name,
+                reason=reason,
+            ),
+        }
+        lines.append(advice[change.advice.verdict])
+    lines += [
+        ("    " + _("from {message}", message=show_message(line, zone))) for line in evidence[-_LINES_SHOWN:]
+    ]
     if len(evidence) > _LINES_SHOWN:
-        lines.append(f"    and {len(evidence) - _LINES_SHOWN} earlier")
+        lines.append("    " + _("and {number} earlier", number=len(evidence) - _LINES_SHOWN))
     return "\n".join(lines)
 
 
 def _headline(persona: Persona, step: Step[Change], zone: tzinfo) -> str:
     standing, edit = persona.standings[step.id], step.body.edit
-    remark = "" if standing is Standing.HELD else f", {standing}"
-    return f"{step.id}: “{edit.after}” ({edit.aspect}, {spell_date(step.at.astimezone(zone))}{remark})"
+    remark = "" if standing is Standing.HELD else f", {_(standing)}"
+    return f"{step.id}: “{edit.after}” ({_(edit.aspect)}, {long_date(step.at.astimezone(zone))}{remark})"
 
 
 def leaning_progress(leaning: Leaning) -> str:
-    high = f", {leaning.high} of {leaning.bar.high} high" if leaning.bar.high else ""
-    return f"{max(leaning.scenes, 0)} of {count(leaning.bar.scenes, 'scene')}{high}"
+    high = (
+        _(", {high} of {other_high} high", high=leaning.high, other_high=leaning.bar.high)
+        if leaning.bar.high
+        else ""
+    )
+    return _(
+        "{number} of {scenes}{high}",
+        number=max(leaning.scenes, 0),
+        scenes=ngettext("{n} scene", "{n} scenes", leaning.bar.scenes),
+        high=high,
+    )

@@ -2,16 +2,11 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection
-
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.persona_listing import explain, overview
+from dreamkin_bot.locales.catalogue import N_, _, one_of
 from dreamkin_bot.platforms.signatures import Option, Signature
-from dreamkin_memory.base.errors import StaleSourceError
-from dreamkin_memory.base.types import PersonId
-from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.people import name_key
-from dreamkin_memory.memories.growth_records import freeze_growth, is_frozen
+from dreamkin_memory import Connection, Mind, PersonId, StaleSourceError, freeze_growth, is_frozen, name_key
 from dreamkin_personality.growth.persona import Persona, Standing
 from dreamkin_personality.growth.step_history import (
     add_step,
@@ -30,39 +25,53 @@ _CHANGE_BUTTONS = 5
 def persona_answer(
     call: Call, mind: Mind, action: str, change: str, *, may_steer: bool, command: str = "persona"
 ) -> str | Answer:
-    """Its buttons run `command` again with the call's arguments, and these two replaced."""
+    """Answer `/persona` for one mind.
+
+    Its buttons run `command` again with the call's arguments, and these two replaced.
+    """
     action = action.strip().lower() or "show"
     if action not in ACTIONS:
-        raise RefusalError(f"/{command} can {', '.join(ACTIONS[:-1])} or {ACTIONS[-1]}. Choose one.")
+        raise RefusalError(
+            _(
+                "/{command} can {choices} or {actions}. Choose one.",
+                command=command,
+                choices=", ".join(ACTIONS[:-1]),
+                actions=ACTIONS[-1],
+            )
+        )
     if action not in ("show", "why") and not may_steer:
-        raise RefusalError(f"Only an admin of this place can {action} that. Ask one.")
+        raise RefusalError(_("Only an admin of this place can {action} that. Ask one.", action=action))
 
     def button(label: str, action: str, change: int | str = "") -> Button:
         arguments = {**call.arguments, "character": mind.name, "action": action, "change": str(change)}
         return Button(label, command, arguments)
 
-    installation, settings = call.installation, call.installation.settings.growth
-    with installation.store.reading() as db:
-        persona = read_persona(db, mind, installation.roster.get(mind.name), settings)
+    settings = call.settings.growth
+    with call.store.reading() as db:
+        persona = read_persona(db, mind, call.roster.get(mind.name), settings)
         gates, frozen = read_gates(db, mind, settings), is_frozen(db, mind)
         if action == "show":
             bond = bond_with(db, call.person.id, read_meetings(db, mind), settings)
             buttons = [
-                button(f"Why {step.id}?", "why", step.id) for step in persona.changes[::-1][:_CHANGE_BUTTONS]
+                button(_("Why {number}?", number=step.id), "why", step.id)
+                for step in persona.changes[::-1][:_CHANGE_BUTTONS]
             ]
             if may_steer:
-                buttons.append(button("Thaw", "thaw") if frozen else button("Freeze", "freeze"))
+                buttons.append(button(_("Thaw"), "thaw") if frozen else button(_("Freeze"), "freeze"))
             return Answer(overview(persona, gates, bond, call.zone, frozen=frozen), buttons)
         if action == "why":
             step = chosen_change(persona, change)
             standing, lines = persona.standings[step.id], evidence_for(db, mind, step.body)
-            offered = {"Undo": standing.in_force, "Keep": standing is not Standing.HELD}
+            offered = [
+                (_("Undo"), "undo", standing.in_force),
+                (_("Keep"), "keep", standing is not Standing.HELD),
+            ]
             buttons = [
-                button(label, label.lower(), step.id) for label in offered if offered[label] and may_steer
+                button(label, act, step.id) for label, act, possible in offered if possible and may_steer
             ]
             return Answer(explain(persona, gates, step, lines, call.zone), buttons)
-    with installation.store.writing() as db:
-        return steer(db, mind, persona, action, change, call.person.id, installation.clock())
+    with call.store.writing() as db:
+        return steer(db, mind, persona, action, change, call.person.id, call.clock())
 
 
 def _persona(call: Call) -> str | Answer:
@@ -71,23 +80,25 @@ def _persona(call: Call) -> str | Answer:
     if minds and not name:  # "/persona Otto"
         action = ""
     if name and not minds:
-        raise RefusalError(f"Nobody of that name is here. Choose {' or '.join(m.name for m in call.cast)}.")
+        raise RefusalError(
+            _("Nobody of that name is here. Choose {names}.", names=one_of(m.name for m in call.cast))
+        )
     if len(minds or call.cast) != 1:
         choices = [
             Button(mind.name, "persona", {**call.arguments, "character": mind.name}) for mind in call.cast
         ]
-        return Answer("Whose persona?" if choices else "There is no character here yet.", choices)
+        return Answer(_("Whose persona?") if choices else _("There is no character here yet."), choices)
     return persona_answer(call, (minds or call.cast)[0], action, change, may_steer=call.admin)
 
 
 PERSONA = Command(
     Signature(
         "persona",
-        "See who a character has become and why; undo a change, or freeze",
+        N_("See who a character has become and why; undo a change, or freeze"),
         (
-            Option("action", "What to do", choices=ACTIONS),
-            Option("change", "The number of a change"),
-            Option("character", "Whose, if several are here", suggested=True),
+            Option("action", N_("What to do"), choices=ACTIONS),
+            Option("change", N_("The number of a change")),
+            Option("character", N_("Whose, if several are here"), suggested=True),
         ),
     ),
     _persona,
@@ -98,28 +109,40 @@ PERSONA = Command(
 def steer(
     db: Connection, mind: Mind, persona: Persona, action: str, change: str, by: PersonId | None, now: datetime
 ) -> str:
-    """`action` is freeze, thaw, keep or undo. Return what was done."""
+    """Change the course of a mind's growth. `action` is freeze, thaw, keep or undo. Return what was done."""
     if action == "freeze":
         freeze_growth(db, mind)
-        return f"{mind.name} will stay as they are here, and still remember. To end that, thaw."
+        return _(
+            "{character} will stay as they are here, and still remember. To end that, thaw.",
+            character=mind.name,
+        )
     if action == "thaw":
         freeze_growth(db, mind, frozen=False)
-        return f"{mind.name} can grow here again, from the next scene on."
+        return _("{character} can grow here again, from the next scene on.", character=mind.name)
     step = chosen_change(persona, change)
     if action == "keep" and persona.standings[step.id] in (Standing.UNFIT, Standing.OUTGROWN):
-        raise RefusalError(f"Change {step.id} has been {persona.standings[step.id]}, so it cannot be kept.")
+        raise RefusalError(
+            _(
+                "Change {number} has been {state}, so it cannot be kept.",
+                number=step.id,
+                state=_(persona.standings[step.id]),
+            )
+        )
     verdict = Verdict(step.id, Ruling.UNDONE if action == "undo" else Ruling.CONFIRMED, by)
     try:
         add_step(db, mind, verdict, [step], now)
     except StaleSourceError:
-        raise RefusalError("That change has just been withdrawn with its evidence.") from None
+        raise RefusalError(_("That change has just been withdrawn with its evidence.")) from None
     if action == "keep":
-        return f"Kept change {step.id}: “{step.body.edit.after}”"
-    return f"Undid change {step.id}, and any later wording built on it. To have it back, keep {step.id}."
+        return _("Kept change {number}: “{after}”", number=step.id, after=step.body.edit.after)
+    return _(
+        "Undid change {number}, and any later wording built on it. To have it back, keep {number}.",
+        number=step.id,
+    )
 
 
 def chosen_change(persona: Persona, number: str) -> Step[Change]:
-    """With no number, the latest that is in force."""
+    """Find a change by its number. With no number, the latest that is in force."""
     wanted = number.strip().lstrip("#")
     found = (
         [step for step in only(Change, persona.steps) if str(step.id) == wanted]
@@ -128,6 +151,9 @@ def chosen_change(persona: Persona, number: str) -> Step[Change]:
     )
     if not found:
         raise RefusalError(
-            f"{persona.character.name} has no such change here. /persona lists them by number."
+            _(
+                "{character} has no such change here. /persona lists them by number.",
+                character=persona.character.name,
+            )
         )
     return found[-1]

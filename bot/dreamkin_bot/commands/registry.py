@@ -1,6 +1,6 @@
 """Lists every chat command, and holds `/help`."""
 
-from dreamkin_bot.chat.intake import first_greeting
+from dreamkin_bot.chat.origins import first_greeting
 from dreamkin_bot.commands.admin.allow_block import ACCESS_COMMANDS
 from dreamkin_bot.commands.admin.audit import AUDIT
 from dreamkin_bot.commands.admin.health import HEALTH
@@ -21,27 +21,29 @@ from dreamkin_bot.commands.personality import PERSONA
 from dreamkin_bot.commands.preferences import PREFERENCE_COMMANDS
 from dreamkin_bot.commands.timezone import TIMEZONE
 from dreamkin_bot.commands.usage import USAGE
+from dreamkin_bot.locales.catalogue import N_, _, one_of
 from dreamkin_bot.platforms.signatures import Scope, Signature
 from dreamkin_bot.platforms.typed_commands import usage
 
 
 def _help(call: Call) -> str:
-    names, in_a_dm = " or ".join(mind.name for mind in call.cast), call.place.circle.person is not None
-    how = f"Name {names}, or reply to them," if call.origin.venue else "Just write,"
+    names, in_a_dm = one_of(mind.name for mind in call.cast), call.place.circle.person is not None
     scopes = {Scope.ANYWHERE, Scope.DM if in_a_dm else Scope.GROUP}
     if call.operator or (call.admin and not in_a_dm):
         scopes.add(Scope.ADMIN)
-    lines = [f"{usage(each)}: {each.description}" for each in SIGNATURES if each.scope in scopes]
-    with call.installation.store.reading() as db:
-        if in_a_dm and (hello := first_greeting(db, call.installation, call.cast[0], call.person)):
+    lines = [f"{usage(each)}: {_(each.description)}" for each in SIGNATURES if each.scope in scopes]
+    with call.store.reading() as db:
+        if in_a_dm and (hello := first_greeting(db, call.roster, call.cast[0], call.person)):
             lines += ["", f"{call.cast[0].name}: {hello}"]  # on Telegram, this is the answer to /start
-    who = "they" if call.origin.venue else names
-    return "\n".join(
-        [f"{how} and {who} will answer. This is an AI, and it remembers what you tell it.", "", *lines]
+    how = (
+        _("Name {names}, or reply to them, and they will answer.", names=names)
+        if call.origin.venue
+        else _("Just write, and {names} will answer.", names=names)
     )
+    return "\n".join([f"{how} " + _("This is an AI, and it remembers what you tell it."), "", *lines])
 
 
-HELP = Command(Signature("help", "See what you can do here", public=True), _help)
+HELP = Command(Signature("help", N_("See what you can do here"), public=True), _help)
 
 COMMANDS = {
     command.signature.name: command

@@ -8,9 +8,10 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
+from dreamkin_bot.locales.catalogue import N_, _, clock_time
 from dreamkin_bot.locales.cities import City, cities_beginning, cities_called, cities_in, spelling
 from dreamkin_bot.platforms.signatures import Option, Signature
-from dreamkin_memory.log.people import set_zone
+from dreamkin_memory import set_zone
 
 _OFFSET = re.compile(r"(?:utc|gmt)?([+-])0?(\d{1,2})(?::?00)?")
 _DWARFS = 10  # a city so many times the size of its namesakes is taken to be the one that is meant
@@ -18,11 +19,13 @@ _BUTTONS = 8
 
 
 def _timezone(call: Call) -> str | Answer:
-    now, typed = call.installation.clock(), call.arguments.get("where")
+    now, typed = call.clock(), call.arguments.get("where")
     if typed is None:
-        zone = call.person.zone or call.installation.zone
-        return (
-            f"By my clock it is {now.astimezone(zone):%H:%M} for you ({zone}). To change that, add your city."
+        zone = call.person.zone or call.default_zone
+        return _(
+            "By my clock it is {time} for you ({zone}). To change that, add your city.",
+            time=clock_time(now.astimezone(zone)),
+            zone=zone,
         )
     if named := _zone_named(typed):
         return _set(call, named)
@@ -31,16 +34,26 @@ def _timezone(call: Call) -> str | Answer:
         return _not_found(typed, now)
     largest, *others = cities
     if others and largest.thousands < _DWARFS * others[0].thousands:
-        return Answer(f"There is more than one clock for {typed}. Which is yours?", _offers(cities))
-    unless = " If you meant another, choose it." if others else ""
-    return Answer(f"{_set(call, largest.zone)} I went by {largest.label}.{unless}", _offers(others))
+        return Answer(
+            _("There is more than one clock for {typed}. Which is yours?", typed=typed), _offers(cities)
+        )
+    unless = (" " + _("If you meant another, choose it.")) if others else ""
+    return Answer(
+        _(
+            "{set} I went by {label}.{unless}",
+            set=_set(call, largest.zone),
+            label=largest.label,
+            unless=unless,
+        ),
+        _offers(others),
+    )
 
 
 def _set(call: Call, zone: str) -> str:
-    with call.installation.store.writing() as db:
+    with call.store.writing() as db:
         set_zone(db, call.person.id, ZoneInfo(zone))
-    now = call.installation.clock().astimezone(ZoneInfo(zone))
-    return f"Your time zone is now {zone}, where it is {now:%H:%M}."
+    now = call.clock().astimezone(ZoneInfo(zone))
+    return _("Your time zone is now {zone}, where it is {time}.", zone=zone, time=clock_time(now))
 
 
 def _not_found(typed: str, now: datetime) -> Answer:
@@ -48,14 +61,17 @@ def _not_found(typed: str, now: datetime) -> Answer:
     ends = {spelling(zone.rpartition("/")[2]): zone for zone in _zones()}
     near = [ends[end] for end in get_close_matches(spelling(name), ends, n=3, cutoff=0.75)]
     return Answer(
-        f"I don't know where {typed} is. Name a large city near you, or a zone such as Europe/Oslo.",
+        _(
+            "I don't know where {typed} is. Name a large city near you, or a zone such as Europe/Oslo.",
+            typed=typed,
+        ),
         _offers(_one_for_each_clock(cities_called(name), now))
         or [Button(zone, "timezone", {"where": zone}) for zone in near],
     )
 
 
 def _zone_named(typed: str) -> str | None:
-    """By its whole name, or by a whole-hour offset."""
+    """Find a time zone by its whole name, or by a whole-hour offset."""
     if offset := _OFFSET.fullmatch("".join(typed.lower().replace("−", "-").split())):
         name = f"Etc/GMT{'-' if offset[1] == '+' else '+'}{int(offset[2])}"  # these count westward
         return name if name in _zones() else None
@@ -90,7 +106,9 @@ def _zones() -> list[str]:
 
 
 TIMEZONE = Command(
-    Signature("timezone", "Set your time zone", (Option("where", "A city or a zone", suggested=True),)),
+    Signature(
+        "timezone", N_("Set your time zone"), (Option("where", N_("A city or a zone"), suggested=True),)
+    ),
     _timezone,
     _suggest,
 )

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from pydantic_settings import NoDecode
 
 from dreamkin_bot.locales.helplines import HELPLINES
-from dreamkin_memory.base.sections import Section
+from dreamkin_memory import Section
 
 
 def _accounts(given: object) -> object:
@@ -72,6 +72,10 @@ class PrivacySettings(Section):
 
     contact: str | None = Field(None, max_length=200, examples=["@olive on Telegram"])
     """How to reach you about a problem. /privacy shows it."""
+
+    @property
+    def must_ask(self) -> bool:
+        return self.consent == "ask"
 
 
 class SafetySettings(Section):

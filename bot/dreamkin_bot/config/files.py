@@ -1,4 +1,6 @@
-"""Reads the settings from the environment, `.env` and `config.toml`, in that order of rank, and writes the file."""
+"""Reads the settings from the environment, `.env` and `config.toml`, in that order of rank, and writes the
+file.
+"""
 
 import os
 import tempfile
@@ -14,8 +16,7 @@ from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSett
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory.base.errors import DreamkinError, reading_file
-from dreamkin_memory.base.toml_file import TomlFile, first_fault
+from dreamkin_memory import DreamkinError, TomlFile, first_fault, reading_file
 
 _PREFIX = "DREAMKIN_"
 
@@ -87,7 +88,10 @@ def _variables(env_files: list[Path]) -> Iterator[tuple[str, str]]:
 
 
 def _refuse_unknown(variables: dict[str, str], known: set[str]) -> None:
-    """Orchestrators set variables such as DREAMKIN_PORT by themselves, so only near misses are errors."""
+    """Refuse variables that look like misspelt settings.
+
+    Orchestrators set variables such as DREAMKIN_PORT by themselves, so only near misses are errors.
+    """
     endings = [name.removeprefix(_PREFIX) for name in known]
     for name in sorted(variables.keys() - known - {f"{_PREFIX}PORT", f"{_PREFIX}HOST"}):
         ending = name.removeprefix(_PREFIX)
@@ -99,7 +103,7 @@ def _refuse_unknown(variables: dict[str, str], known: set[str]) -> None:
 
 
 def _without_blanks(table: dict[str, object]) -> dict[str, Any]:
-    """`token = ""` means that there is none, as an empty variable does."""
+    """Drop the empty values. `token = ""` means that there is none, as an empty variable does."""
     return {
         key: _without_blanks(value) if isinstance(value, dict) else value
         for key, value in table.items()
@@ -108,7 +112,10 @@ def _without_blanks(table: dict[str, object]) -> dict[str, Any]:
 
 
 def write_settings(path: Path, sections: Mapping[str, Mapping[str, object]]) -> None:
-    """A value of None removes its key. The file holds tokens, so only its owner may read it."""
+    """Change some settings, and keep the file's others and its comments.
+
+    A value of None removes its key. The file holds tokens, so only its owner may read it.
+    """
     document = tomlkit.parse(TomlFile.read(path).text if path.exists() else _HEADER)
     for name, values in sections.items():
         table = document.setdefault(_as_spelt(name, document), tomlkit.table())

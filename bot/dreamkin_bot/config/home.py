@@ -16,14 +16,14 @@ class Home:
     @classmethod
     def find(cls) -> Self:
         if home := os.environ.get("DREAMKIN_HOME"):
-            return cls.under(Path(home).expanduser())
+            return cls.under(Path(home))
         # On macOS and Windows these two folders are the same, and the key must stay apart from the data.
         config = platformdirs.user_config_path("dreamkin", appauthor=False)
         return cls(config, platformdirs.user_data_path("dreamkin", appauthor=False) / "data")
 
     @classmethod
     def under(cls, folder: Path) -> Self:
-        return cls(folder, folder / "data")
+        return cls(folder.expanduser(), folder.expanduser() / "data")
 
     @property
     def config_file(self) -> Path:
@@ -43,5 +43,8 @@ class Home:
 
 
 def model_cache() -> Path:
-    """Models are shared by every installation on a machine, so `DREAMKIN_HOME` does not move them."""
+    """Give the folder of downloaded models.
+
+    Models are shared by every installation on a machine, so `DREAMKIN_HOME` does not move them.
+    """
     return platformdirs.user_cache_path("dreamkin", appauthor=False)

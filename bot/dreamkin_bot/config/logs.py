@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AnyUrl, BaseModel, SecretStr
 
-from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.settings import Settings
 
 _REPEAT_SECONDS = 10

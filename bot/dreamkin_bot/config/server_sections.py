@@ -1,12 +1,11 @@
 """The settings of processes, monitoring, the studio and the diary."""
 
-from enum import StrEnum
 from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
-from dreamkin_memory.base.sections import Section, Token
+from dreamkin_memory import Section, Token
 
 
 class WorkSettings(Section):
@@ -104,9 +103,3 @@ class DiarySettings(Section):
 
     messages_a_minute: int = Field(5, ge=1, le=1000)
     """For each visitor's address. All visitors together may send ten times as many."""
-
-
-class ProcessRole(StrEnum):
-    GATEWAY = "gateway"  # hears, obeys commands and sends; it alone touches a platform
-    WORKER = "worker"  # writes replies and dreams
-    SCHEDULER = "scheduler"  # finds what has come due

@@ -13,7 +13,7 @@ from dreamkin_bot.config.server_sections import (
     StudioSettings,
     WorkSettings,
 )
-from dreamkin_memory.base.sections import (
+from dreamkin_memory import (
     Care,
     DatabaseSettings,
     DreamSettings,

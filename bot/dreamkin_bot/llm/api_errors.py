@@ -5,7 +5,7 @@ import textwrap
 
 import openai
 
-from dreamkin_memory.base.errors import ModelError, PromptTooLongError
+from dreamkin_memory import ModelError, PromptTooLongError
 
 # Sent to endpoints that need no key. With none at all, the SDK would send them OPENAI_API_KEY.
 NO_KEY = "no-key-needed"
@@ -16,7 +16,10 @@ _OVERFLOW = re.compile(
 
 
 def explain(error: Exception, client: openai.OpenAI | openai.AsyncOpenAI, section: str) -> ModelError:
-    """`section` is the part of the settings that chose the endpoint."""
+    """Turn a client's error into one that says what to do.
+
+    `section` is the part of the settings that chose the endpoint.
+    """
     endpoint = f"The {section.replace('_', ' ')} at {client.base_url.copy_with(userinfo=b'', query=None)}"
     if isinstance(error, openai.APITimeoutError):
         return ModelError(f"{endpoint} did not answer in time. Check that it is not overloaded.", retry_in=0)
@@ -44,7 +47,10 @@ def explain(error: Exception, client: openai.OpenAI | openai.AsyncOpenAI, sectio
 
 
 def _retry_in(error: openai.APIStatusError) -> float | None:
-    """Spent quota has the status of a rate limit, but waiting does not mend it."""
+    """Give the seconds to wait before trying again, or None if that is no use.
+
+    Spent quota has the status of a rate limit, but waiting does not mend it.
+    """
     if "insufficient_quota" in (error.code, error.type) or error.status_code not in (
         408,
         429,

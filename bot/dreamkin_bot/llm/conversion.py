@@ -13,8 +13,7 @@ from gguf import MODEL_ARCH, GGMLQuantizationType, GGUFWriter, TokenType, get_te
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from dreamkin_memory.base.errors import ModelError
-from dreamkin_memory.base.types import Progress
+from dreamkin_memory import ModelError, Progress
 
 _VOCABULARY = 49_152  # SmolLM's; llama.cpp must be told which family's rules split text into tokens
 _NEEDS_EIGHT_BITS = 1_000_000_000  # bytes of weights; smaller models lose too much at four bits
@@ -29,7 +28,9 @@ class Checkpoint:
 
     @classmethod
     def read(cls, name: str, fetch: Callable[[str], Path]) -> Self:
-        """Refuses any other kind of model before its weights are downloaded."""
+        """Fetch a checkpoint's description, and refuse any other kind of model before its weights are
+        downloaded.
+        """
         config = json.loads(fetch("config.json").read_bytes())
         if config.get("model_type") == "llama" and config.get("vocab_size") == _VOCABULARY:
             template = json.loads(fetch("tokenizer_config.json").read_bytes()).get("chat_template")
@@ -42,7 +43,7 @@ class Checkpoint:
 
 
 def convert(checkpoint: Checkpoint, weights: Path, target: Path, progress: Progress) -> None:
-    """`target` appears only once it is whole."""
+    """Write a checkpoint as a GGUF file. `target` appears only once it is whole."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         draft = Path(scratch) / target.name
@@ -113,7 +114,10 @@ def _add_weights(writer: GGUFWriter, checkpoint: Checkpoint, weights: Path, prog
 
 
 def _paired_rows(rows: int, head_size: int) -> NDArray[np.int64]:
-    """Within a head, the checkpoint rotates row i with row i + half; llama.cpp rotates neighbouring rows."""
+    """Give the order of rows that llama.cpp expects.
+
+    Within a head, the checkpoint rotates row i with row i + half; llama.cpp rotates neighbouring rows.
+    """
     head, offset = np.divmod(np.arange(rows), head_size)
     order: NDArray[np.int64] = head * head_size + offset // 2 + offset % 2 * (head_size // 2)
     return order

@@ -12,9 +12,7 @@ from numpy.typing import ArrayLike
 from dreamkin_bot import console
 from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, EmbedderSettings
-from dreamkin_memory.base.errors import ModelError
-from dreamkin_memory.base.text import clip
-from dreamkin_memory.base.types import Embedder, Vectors
+from dreamkin_memory import Embedder, ModelError, Vectors, clip
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding

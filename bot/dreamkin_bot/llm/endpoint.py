@@ -7,13 +7,15 @@ import openai
 
 from dreamkin_bot.llm.api_errors import NO_KEY, explain
 from dreamkin_bot.llm.wire_format import Quirk, body_for, quirk_behind, read_answer
-from dreamkin_memory.base.errors import InvalidAnswerError
-from dreamkin_memory.base.types import Completion, Request
+from dreamkin_memory import Completion, InvalidAnswerError, Request
 
 
 class Endpoint:
     def __init__(self, url: str, name: str, key: str | None, timeout: float, section: str = "model") -> None:
-        """`section` is the part of the settings that chose this endpoint, for errors to point at."""
+        """Make a client.
+
+        `section` is the part of the settings that chose this endpoint, for errors to point at.
+        """
         self._name = name
         self._section = section
         self._quirks: frozenset[Quirk] = frozenset()

@@ -7,7 +7,7 @@ import httpx2
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 from rich.filesize import decimal
 
-from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory import ModelError
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 

@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from dreamkin_bot import console
 from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.llm.hub import downloading, size_on_hub
-from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory import ModelError
 
 PATIENCE_SECONDS = 900  # a slow machine reads some 30 tokens a second, and requests queue
 _CONTEXT_TOKENS = 4096
@@ -72,6 +72,9 @@ def _fetch(repository: str, file: str) -> Path:
 
 
 def _threads() -> int:
-    """More threads than free cores makes llama.cpp many times slower, and past eight it gains little."""
+    """Choose how many threads to run a model on.
+
+    More threads than free cores makes llama.cpp many times slower, and past eight it gains little.
+    """
     logical = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
     return min(logical if logical <= 4 else logical // 2, 8)

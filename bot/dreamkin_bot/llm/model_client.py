@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from dreamkin_bot.config.settings import ModelSettings
 from dreamkin_bot.llm.meter import Meter
-from dreamkin_memory.base.errors import CapReachedError, ModelError, PromptTooLongError
-from dreamkin_memory.base.types import Completion, Request
+from dreamkin_memory import CapReachedError, Completion, ModelError, PromptTooLongError, Request
 
 if TYPE_CHECKING:
     from dreamkin_bot.llm.endpoint import Endpoint

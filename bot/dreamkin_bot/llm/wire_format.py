@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from dreamkin_memory.base.types import Completion, Request, ToolCall, ToolOffer, Turn
+from dreamkin_memory import Completion, Request, ToolCall, ToolOffer, Turn
 
 _THINKING_TOKENS = 4096
 _THOUGHT = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
@@ -122,7 +122,10 @@ class _Answer(BaseModel):
 
 
 def read_answer(body: str, model: str) -> Completion:
-    """Raise `ValueError` for what else comes with status 200: a web page, an error, or half an answer."""
+    """Read an endpoint's answer.
+
+    Raise `ValueError` for what else comes with status 200: a web page, an error, or half an answer.
+    """
     answer = _Answer.model_validate_json(body)
     choice, usage = answer.choices[0], answer.usage or _Usage()
     content = choice.message.content or ""

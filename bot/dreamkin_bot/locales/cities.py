@@ -20,13 +20,19 @@ class City:
 
 
 def spelling(name: str) -> str:
-    """The same however a name is capitalised, accented or punctuated."""
+    """Reduce a name to a key for comparing.
+
+    The same however a name is capitalised, accented or punctuated.
+    """
     plain = re.sub(r"^saint\b", "st", normalize("NFKD", name).casefold().strip())
     return re.sub(r"[^\w+]|_", "", plain.translate(_UNACCENTED))
 
 
 def cities_called(typed: str) -> list[City]:
-    """Largest first. A state or country may follow the name, and narrows them if it fits any."""
+    """Find the cities of a name.
+
+    Largest first. A state or country may follow the name, and narrows them if it fits any.
+    """
     words = re.findall(r"[^\s,]+", typed)[:8]
     readings = [
         (spelling(" ".join(words[:cut])), spelling("".join(words[cut:]))) for cut in range(len(words), 0, -1)
@@ -53,7 +59,10 @@ def _lies_in(city: City, region: str) -> bool:
 
 
 def _cities_holding(letters: str) -> list[City]:
-    """The table is read afresh: it is seldom needed, and too large to keep."""
+    """Find the rows of the table that hold some letters.
+
+    The table is read afresh: it is seldom needed, and too large to keep.
+    """
     if len(letters) < 2:
         return []
     _credit, *lines = lzma.decompress(TABLE.read_bytes()).decode().split("\n")

@@ -5,35 +5,33 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import Protocol, get_args
 
-from dreamkin_bot.platforms.events import Incoming as Incoming
-from dreamkin_bot.platforms.events import Invocation as Invocation
-from dreamkin_bot.platforms.events import Origin as Origin
-from dreamkin_bot.platforms.events import Venue as Venue
-from dreamkin_bot.platforms.events import private_address as private_address
-from dreamkin_bot.platforms.signatures import Ask as Ask
-from dreamkin_bot.platforms.signatures import File as File
-from dreamkin_bot.platforms.signatures import Option as Option
-from dreamkin_bot.platforms.signatures import Response as Response
-from dreamkin_bot.platforms.signatures import Scope as Scope
-from dreamkin_bot.platforms.signatures import ShownButton
-from dreamkin_bot.platforms.signatures import Signature as Signature
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.rooms import Room
+from dreamkin_bot.platforms.events import (
+    Incoming as Incoming,
+    Invocation as Invocation,
+    Origin as Origin,
+    Venue as Venue,
+    private_address as private_address,
+)
+from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingNotice
+from dreamkin_bot.platforms.signatures import (
+    Ask as Ask,
+    File as File,
+    Option as Option,
+    Response as Response,
+    Scope as Scope,
+    Signature as Signature,
+)
+from dreamkin_memory import Address, DreamkinError, Room
 
 
 @dataclass(frozen=True)
-class Outgoing:
-    """One message that fits the platform."""
+class Capabilities:
+    """What an adapter can do. The core asks this, and never tests a platform's name."""
 
-    place: Address
-    speaker: str | None  # a character's name, or none for the program's own notices
-    text: str
-    nonce: str  # the same on every attempt to send it
-    avatar: str | bytes | None = None  # the address of a picture, or a PNG
-    keys: tuple[ShownButton, ...] = ()
+    sends: tuple[type[Outgoing], ...] = get_args(Outgoing)
+    files: bool = True  # the answer to a command can carry them
 
 
 @dataclass(frozen=True)
@@ -56,13 +54,13 @@ class DeliveryError(Exception):
 
 
 class Core(Protocol):
-    """What every adapter calls."""
+    """What an adapter calls."""
 
     @property
     def commands(self) -> Sequence[Signature]: ...
 
-    async def hear(self, incoming: Incoming) -> str | None:
-        """When this returns, the message may be acknowledged. If it was turned away, this may say why."""
+    async def hear(self, incoming: Incoming) -> OutgoingNotice | None:
+        """Take a message in. When this returns, it may be acknowledged. A notice says why it was refused."""
 
     async def run_command(self, invocation: Invocation) -> Response:
         """Run a command, and return the answer for the person who gave it."""
@@ -70,27 +68,23 @@ class Core(Protocol):
     async def click_button(self, origin: Origin, token: str, text: str | None = None) -> Response:
         """Run a button's command. `origin` is the place that the first command was given in."""
 
-
-class Service(Core, Protocol):
-    """What Discord and Telegram call besides."""
-
     async def suggest(self, invocation: Invocation, option: str) -> list[str]:
         """Values that complete what has been typed for an option."""
 
     async def revise(self, incoming: Incoming) -> None:
-        """A message was edited."""
+        """Take in an edit of a message."""
 
     async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
-        """Messages were deleted."""
+        """Erase messages that were deleted."""
 
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
-        """The permissions of these places may have changed."""
+        """Look again at places whose permissions may have changed."""
 
     async def part(self, account: Address, server: Address) -> None:
-        """An account's membership of a server or group has ended."""
+        """End an account's membership of a server or group."""
 
     async def relocate(self, old: Address, new: Address) -> None:
-        """A group goes on under a new id."""
+        """Carry a group over to its new id."""
 
     async def bookmarks(self, platform: str) -> dict[Address, datetime]:
         """The places that are worth catching up on, and from when."""
@@ -105,6 +99,9 @@ class Platform(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def capabilities(self) -> Capabilities: ...
+
     async def listen(self) -> None:
         """Pass events to the core until cancelled, or raise `PlatformError`."""
 
@@ -112,7 +109,7 @@ class Platform(Protocol):
         """Cut a text into messages that the platform accepts. Readers must be able to tell who `signed`."""
 
     async def send(self, outgoing: Outgoing) -> str | None:
-        """Send one message and return its id, or raise `DeliveryError`."""
+        """Send one thing and return the id of the message that it made, or raise `DeliveryError`."""
 
     async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
         """Delete messages that the bot has sent, as far as the platform allows. This never fails."""
@@ -121,7 +118,7 @@ class Platform(Protocol):
         """Show that a reply is on its way. This never fails."""
 
     async def belonging(self, account: Address, room: Room) -> Belonging | None:
-        """None if the platform cannot say just now."""
+        """Ask whether an account can read a room. None if the platform cannot say just now."""
 
 
 @asynccontextmanager

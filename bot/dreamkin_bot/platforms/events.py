@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.rooms import Room
+from dreamkin_memory import Address, Room
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")  # those that a vision model is shown
 
@@ -38,6 +37,7 @@ class Origin:
     admin: bool = False  # of the server or group
     roles: frozenset[Address] = frozenset()
     bot: bool = False
+    local: bool = False  # the adapter vouches that they hold this machine, so they have the operator's rights
 
 
 class Medium(StrEnum):

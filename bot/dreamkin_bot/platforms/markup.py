@@ -30,7 +30,10 @@ class Span:
 
 
 def _wrapped(mark: str) -> str:
-    """Marks hug their text, stand outside words, and never reach past a paragraph or 5,000 characters."""
+    """Build the pattern for text between two marks.
+
+    Marks hug their text, stand outside words, and never reach past a paragraph or 5,000 characters.
+    """
     one, whole = re.escape(mark[0]), re.escape(mark)
     edge = r"A-Za-z0-9_\\"
     body = r"(?=\S)(?:(?!\n\n|```).){1,5000}?(?<=[^\s\\])"
@@ -55,7 +58,10 @@ _DEEPEST = 4
 
 
 def spans(text: str, offset: int = 0, depth: int = 0) -> Iterator[Span]:
-    """Outer spans come before those inside them. Code has none inside it, and nor has an address."""
+    """Find the formatting in a text.
+
+    Outer spans come before those inside them. Code has none inside it, and nor has an address.
+    """
     for found in _ANY.finditer(text):
         if found.lastindex is None:
             continue

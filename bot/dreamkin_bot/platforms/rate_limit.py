@@ -1,11 +1,13 @@
-"""Rate limits: shared through Redis where there is one, and otherwise this process's own."""
+"""The one rate limiter: a sliding window for each key, shared through Redis where that is asked for."""
 
 import logging
 import threading
 import time
-from collections import OrderedDict
+from collections.abc import Mapping
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
+from cachetools import TLRUCache
 from pydantic import SecretStr
 
 _KEYS = 50_000  # that a process remembers, the longest unused going first
@@ -25,31 +27,57 @@ return 1
 logger = logging.getLogger(__name__)
 
 
-class Limits:
-    def __init__(self, url: SecretStr | None) -> None:
-        self._own = OrderedDict[str, dict[str, float]]()
+class Limit(NamedTuple):
+    most: int
+    seconds: float
+
+
+class _Window(NamedTuple):
+    seconds: float
+    times: dict[object, float]  # by occasion
+
+
+class RateLimiter:
+    """Counts events by key. A key is held in memory only until its window has passed."""
+
+    def __init__(self, redis_url: SecretStr | None = None) -> None:
+        self._windows: TLRUCache[str, _Window] = TLRUCache(_KEYS, lambda _, window, now: now + window.seconds)
         self._lock = threading.Lock()
-        self._shared = _Shared(url.get_secret_value()) if url else None
+        self._shared = _Shared(redis_url.get_secret_value()) if redis_url else None
+
+    def claim(self, limits: Mapping[str, Limit], at: float, occasion: object = None) -> float:
+        """Count an event under every key and return 0, or else count nothing and return the seconds to wait.
+
+        An occasion that was counted passes again, since its transaction may have failed.
+        """
+        occasion = object() if occasion is None else occasion
+        with self._lock:
+            windows = {key: self._recent(key, at - limit.seconds) for key, limit in limits.items()}
+            waits = [
+                _wait(windows[key], limit, at)
+                for key, limit in limits.items()
+                if occasion not in windows[key]
+            ]
+            if not any(waits):
+                for key, limit in limits.items():
+                    self._windows[key] = _Window(limit.seconds, {occasion: at} | windows[key])
+            return max(waits, default=0)
 
     def admit(self, key: str, occasion: str, at: datetime, most: int, span: timedelta) -> bool:
-        """Whether there have been fewer than `most` within `span`. If so, this one is counted.
-
-        An occasion that was admitted is admitted again, since its transaction may have failed. This blocks.
-        """
-        question = (key, occasion, at.timestamp(), most, span.total_seconds())
-        own = self._admit_here(*question)  # always, so that it knows the count when Redis goes
-        shared = self._shared.admit(*question) if self._shared and own else None
+        """Claim under one key, in all the processes that share a Redis. This blocks."""
+        limit = Limit(most, span.total_seconds())
+        own = not self.claim({key: limit}, at.timestamp(), occasion)  # so that it has the count if Redis goes
+        shared = self._shared.admit(key, occasion, at.timestamp(), *limit) if self._shared and own else None
         return own if shared is None else shared
 
-    def _admit_here(self, key: str, occasion: str, at: float, most: int, span: float) -> bool:
-        with self._lock:
-            times = {each: then for each, then in self._own.pop(key, {}).items() if then > at - span}
-            self._own[key] = times
-            if len(self._own) > _KEYS:
-                self._own.popitem(last=False)
-            if sum(then <= at + span for then in times.values()) < most:
-                times.setdefault(occasion, at)
-            return occasion in times
+    def _recent(self, key: str, since: float) -> dict[object, float]:
+        window = self._windows.get(key)
+        return {each: then for each, then in window.times.items() if then > since} if window else {}
+
+
+def _wait(times: Mapping[object, float], limit: Limit, at: float) -> float:
+    counted = sorted(then for then in times.values() if then <= at + limit.seconds)
+    return max(counted[-limit.most] + limit.seconds - at, 1e-6) if len(counted) >= limit.most else 0
 
 
 class _Shared:
@@ -64,7 +92,7 @@ class _Shared:
         self._rest_until = 0.0
 
     def admit(self, key: str, occasion: str, at: float, most: int, span: float) -> bool | None:
-        """None if Redis cannot say."""
+        """Count an event in Redis, and return whether it is within the limit. None if Redis cannot say."""
         if time.monotonic() < self._rest_until:
             return None
         try:

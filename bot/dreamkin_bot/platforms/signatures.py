@@ -63,10 +63,10 @@ class File:
 
 @dataclass(frozen=True)
 class Response:
-    """Plain text, never markup."""
+    """The answer to a command. Plain text, never markup."""
 
     text: str
-    keys: tuple[ShownButton, ...] = ()
+    buttons: tuple[ShownButton, ...] = ()
     public: bool = False
     ask: Ask | None = None  # press the same key again, with this text
     files: tuple[File, ...] = ()

@@ -10,7 +10,10 @@ _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n", r"[.!?…]\s|[
 
 
 def split(text: str, limit: int) -> list[str]:
-    """`limit` is in UTF-16 units, which is how Telegram counts, and never fewer than Discord does."""
+    """Cut a text into messages.
+
+    `limit` is in UTF-16 units, which is how Telegram counts, and never fewer than Discord does.
+    """
     parts = []
     while length(text) > limit:
         # A span that runs on past twice the limit is cut anyway, but its end must be seen to know it.

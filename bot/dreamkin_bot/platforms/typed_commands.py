@@ -11,7 +11,10 @@ _VALUE = r'(?:["“]([^"“”]+)["”]|(\S+))\s*'
 
 
 def read_command(origin: Origin, line: str, commands: Sequence[Signature]) -> Invocation | None:
-    """A path such as /etc/hosts is talk. `/admin_cast`, as Telegram's menus need it, is `/admin cast`."""
+    """Read a line as a command, if it is one.
+
+    A path such as /etc/hosts is talk. `/admin_cast`, as Telegram's menus need it, is `/admin cast`.
+    """
     found = _COMMAND.fullmatch(line.strip())
     if found is None:
         return None
@@ -34,7 +37,9 @@ def usage(command: Signature) -> str:
 
 
 def _arguments(rest: str, options: Sequence[Option]) -> dict[str, str]:
-    """Options take a word or a quotation each, and the last takes the rest.
+    """Read a command's options from what follows its name.
+
+    Options take a word or a quotation each, and the last takes the rest.
 
     One with choices is passed over if the word is none of them.
     """
@@ -54,3 +59,7 @@ def _arguments(rest: str, options: Sequence[Option]) -> dict[str, str]:
     if in_order and (rest := re.sub(rf"(?i)^{in_order[-1].name}:", "", rest.strip()).strip()):
         given[in_order[-1].name] = rest
     return given
+
+
+def is_command(line: str) -> bool:
+    return _COMMAND.fullmatch(line.strip()) is not None

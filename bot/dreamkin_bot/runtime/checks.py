@@ -1,4 +1,4 @@
-"""Tests the storage, servers, models and platforms that an installation depends on, for `setup` and `doctor`."""
+"""Tests the storage, servers, models and platforms of an installation, for `setup` and `doctor`."""
 
 import asyncio
 import os
@@ -26,11 +26,7 @@ from dreamkin_bot.config.settings import (
 from dreamkin_bot.llm.embedders import embedder_for
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.errors import DreamkinError, ModelError
-from dreamkin_memory.base.sections import QdrantSettings
-from dreamkin_memory.base.types import Request, Turn
-from dreamkin_memory.store.postgres import Postgres
-from dreamkin_memory.store.transactions import Store
+from dreamkin_memory import DreamkinError, ModelError, Postgres, QdrantSettings, Request, Turn
 
 _LOW_SPACE = 200_000_000
 
@@ -47,10 +43,10 @@ async def check_storage(home: Home) -> list[Finding]:
     findings = []
     try:
         if isinstance(backend := installation.store.backend, Postgres):
-            findings += check_postgres(installation.store, backend.name, home)
+            findings += check_postgres(backend, home)
         else:
             findings.append(fine(f"The encrypted database {home.database} opens."))
-        await installation.store.write(installation.require_character, installation.settings.character)
+        await installation.store.write(installation.roster.require, installation.settings.character)
     except DreamkinError as error:
         findings.append(fault(error))
     finally:
@@ -63,14 +59,12 @@ async def check_storage(home: Home) -> list[Finding]:
     return findings
 
 
-def check_postgres(store: Store, name: str, home: Home) -> list[Finding]:
-    findings = [fine(f"PostgreSQL at {name} answers. {_ENCRYPT}")]
-    with store.reading() as db:
-        for setting in ("fsync", "synchronous_commit"):
-            if db.exec_driver_sql(f"SHOW {setting}").scalar_one() == "off":
-                findings.append(
-                    warning(f"PostgreSQL has {setting} off, so a crash can lose messages. Turn it on.")
-                )
+def check_postgres(server: Postgres, home: Home) -> list[Finding]:
+    findings = [fine(f"PostgreSQL at {server.name} answers. {_ENCRYPT}")]
+    findings += [
+        warning(f"PostgreSQL has {setting} off, so a crash can lose messages. Turn it on.")
+        for setting in server.durability_off()
+    ]
     if home.database.exists():
         findings.append(
             warning(f"{home.database} is no longer used. Erasure does not reach it, so delete it.")

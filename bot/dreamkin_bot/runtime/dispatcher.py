@@ -4,24 +4,32 @@ import asyncio
 from collections.abc import Awaitable, Collection, Mapping, Sequence
 from datetime import datetime
 
-from dreamkin_bot.chat.edits import latest_logged
-from dreamkin_bot.chat.groups import catch_up_points, leave_server, relocate_group, sync_places
-from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.chat.groups import catch_up_points, sync_places
 from dreamkin_bot.commands.registry import SIGNATURES
-from dreamkin_bot.commands.router import CommandRouter
-from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.config.cli_choices import ProcessRole
+from dreamkin_bot.config.server_sections import WorkSettings
+from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.events import Incoming, Invocation, Origin, Venue
+from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.signatures import Response
 from dreamkin_bot.runtime.gateway import Gateway
-from dreamkin_bot.runtime.jobs.hints import hints_for
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.jobs.hints import Hints, LocalHints
 from dreamkin_bot.runtime.worker import Worker
-from dreamkin_memory.base.retries import report_failure, retry_until_stored
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.places import find_place
-from dreamkin_memory.work.backlog import next_pending
+from dreamkin_memory import (
+    Address,
+    find_place,
+    latest_logged,
+    leave_server,
+    next_pending,
+    relocate_group,
+    report_failure,
+    retry_until_stored,
+)
 
-CANNOT_HEAR = "I couldn't take that message, because of a fault on my side. Please send it again later."
-CANNOT_OBEY = "That didn't work, because of a fault on my side. Please try again later."
+CANNOT_HEAR = N_("I couldn't take that message, because of a fault on my side. Please send it again later.")
+CANNOT_OBEY = N_("That didn't work, because of a fault on my side. Please try again later.")
 _REFUSALS_KEPT = 10_000
 
 
@@ -33,32 +41,38 @@ class Dispatcher:
 
     commands = SIGNATURES
 
-    def __init__(self, pipeline: Pipeline, roles: Collection[ProcessRole] = tuple(ProcessRole)) -> None:
-        self.platforms, self.roles = pipeline.platforms, frozenset(roles)
-        self._pipeline = pipeline
-        self._installation = pipeline.installation
-        self.hints = hints_for(self._installation.settings.work)
-        self.gateway = Gateway(pipeline, self.hints)
+    def __init__(
+        self, installation: Installation, roles: Collection[ProcessRole] = tuple(ProcessRole)
+    ) -> None:
+        self.platforms: dict[str, Platform] = {}  # those whose gateway this process is
+        self.roles, self._pipeline = frozenset(roles), installation.pipeline
+        self.hints = _hints_for(installation.settings.work)
+        self.gateway = Gateway(self._pipeline, self.platforms, self.hints)
         self._parts: list[Worker | Gateway] = (
-            [Worker(pipeline, self.hints)] if ProcessRole.WORKER in roles else []
+            [Worker(self._pipeline, installation.dreams, self.hints)] if ProcessRole.WORKER in roles else []
         )
         self._parts += [self.gateway] if ProcessRole.GATEWAY in roles else []
-        self._router = CommandRouter(self._installation, self.platforms)
+        self._router = installation.command_router(self.platforms)
+
         self._refused: dict[Address, None] = {}  # the places that have been told, oldest first
 
-    async def hear(self, incoming: Incoming) -> str | None:
+    async def hear(self, incoming: Incoming) -> OutgoingNotice | None:
         try:
             heard = await retry_until_stored(lambda: self._pipeline.hear(incoming))
         except Exception as error:  # noqa: BLE001 (it would be delivered again for ever, and hold up all others)
             report_failure("hearing", f"A message in {incoming.origin.place} could not be taken.", error)
-            return CANNOT_HEAR if incoming.summons or incoming.origin.venue is None else None
+            return (
+                OutgoingNotice(incoming.origin.place, _(CANNOT_HEAR))
+                if incoming.summons or incoming.origin.venue is None
+                else None
+            )
         self.gateway.take_up(heard)
         if heard.refusal is None or incoming.origin.place in self._refused:
             return None
         self._refused[incoming.origin.place] = None
         if len(self._refused) > _REFUSALS_KEPT:
             del self._refused[next(iter(self._refused))]
-        return heard.refusal
+        return OutgoingNotice(incoming.origin.place, heard.refusal)
 
     async def run_command(self, invocation: Invocation) -> Response:
         return await self._respond(invocation.origin, self._router.run_command(invocation))
@@ -70,25 +84,25 @@ class Dispatcher:
         return await self._router.suggest(invocation, option)
 
     async def revise(self, incoming: Incoming) -> None:
-        await retry_until_stored(lambda: self._pipeline.revise(incoming))
+        await retry_until_stored(lambda: self._pipeline.intake.revise(incoming))
 
     async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
-        await retry_until_stored(lambda: self._pipeline.retract(place, outside_ids))
+        await retry_until_stored(lambda: self._pipeline.intake.retract(place, outside_ids))
 
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
-        await retry_until_stored(lambda: self._installation.store.write(sync_places, changed))
+        await retry_until_stored(lambda: self._pipeline.store.write(sync_places, changed))
 
     async def part(self, account: Address, server: Address) -> None:
-        await retry_until_stored(lambda: self._installation.store.write(leave_server, account, server))
+        await retry_until_stored(lambda: self._pipeline.store.write(leave_server, account, server))
 
     async def relocate(self, old: Address, new: Address) -> None:
-        await retry_until_stored(lambda: self._installation.store.write(relocate_group, old, new))
+        await retry_until_stored(lambda: self._pipeline.store.write(relocate_group, old, new))
 
     async def logged(self, place: Address) -> list[str]:
-        return await self._installation.store.read(latest_logged, place)
+        return await self._pipeline.store.read(latest_logged, place)
 
     async def bookmarks(self, platform: str) -> dict[Address, datetime]:
-        return await self._installation.store.read(catch_up_points, platform, self._installation.clock())
+        return await self._pipeline.store.read(catch_up_points, platform, self._pipeline.clock())
 
     async def sweep(self) -> None:
         """Take up what a hint did not reach: what an earlier run left, and what has waited out a failure."""
@@ -106,11 +120,11 @@ class Dispatcher:
             await part.finish()
 
     async def stop(self) -> None:
-        """What is interrupted is still in SQL, for the next sweep."""
+        """Cancel all work at once. What is interrupted is still in SQL, for the next sweep."""
         await asyncio.gather(*(part.stop() for part in self._parts))
 
     async def _respond(self, origin: Origin, command: Awaitable[Response]) -> Response:
-        store = self._installation.store
+        store = self._pipeline.store
         try:
             response = await command
             place = await store.read(find_place, origin.place)
@@ -119,5 +133,13 @@ class Dispatcher:
                 self.gateway.expect_reply(owed.place, owed.speaker.name, vouch=True)
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the person must not be left waiting)
             report_failure("command", f"A command in {origin.place} failed.", error)
-            return Response(CANNOT_OBEY, public=True)
+            return Response(_(CANNOT_OBEY), public=True)
         return response
+
+
+def _hints_for(settings: WorkSettings) -> Hints:
+    if settings.redis_url is None:
+        return LocalHints()
+    from dreamkin_bot.runtime.jobs.redis_hints import StreamHints
+
+    return StreamHints(settings.redis_url.get_secret_value(), LocalHints())

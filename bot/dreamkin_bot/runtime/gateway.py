@@ -6,20 +6,26 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from dreamkin_bot.chat.delivery import OutboxMessage, deliver
-from dreamkin_bot.chat.pipeline import Heard, Pipeline
+from dreamkin_bot.chat.intake import Heard
+from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.runtime import metrics
 from dreamkin_bot.runtime.jobs.hints import Hints, JobKind, delivery_to
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
-from dreamkin_memory.base.errors import StoreError
-from dreamkin_memory.base.types import PlaceId
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.places import Place, get_place
-from dreamkin_memory.work.leases import Lease
-from dreamkin_memory.work.sweep import LONGEST_BURST, places_awaiting, places_to_send
+from dreamkin_memory import (
+    LONGEST_BURST,
+    Address,
+    Lease,
+    OutboxMessage,
+    Place,
+    PlaceId,
+    StoreError,
+    get_place,
+    places_awaiting,
+    places_to_send,
+)
 
-_AT_ONCE = 10_000  # places; these errands only wait, and each platform paces its own requests
+_AT_ONCE = 10_000  # places; these jobs only wait, and each platform paces its own requests
 _LAST_SECONDS = 1
 
 
@@ -31,11 +37,11 @@ class _Activity:
 
 
 class Gateway:
-    def __init__(self, pipeline: Pipeline, hints: Hints) -> None:
-        self._pipeline, self._installation, self._hints = pipeline, pipeline.installation, hints
+    def __init__(self, pipeline: Pipeline, platforms: dict[str, Platform], hints: Hints) -> None:
+        self._pipeline, self._platforms, self._hints = pipeline, platforms, hints
         self._activity: dict[int, _Activity] = {}
         self._leases: dict[str, Lease] = {}
-        self._typing = TypingSigns(pipeline.platforms)
+        self._typing = TypingSigns(platforms)
         self._just_sent: set[PlaceId] = set()  # since the last sweep began
         self._preparing = KeyedQueue("preparation", self._prepare, _AT_ONCE)
         self._vouching = KeyedQueue("preparation", self._vouch, _AT_ONCE)
@@ -45,12 +51,12 @@ class Gateway:
 
     @contextmanager
     def serving(self, platform: Platform, lease: Lease) -> Iterator[None]:
-        self._pipeline.platforms[platform.name], self._leases[platform.name] = platform, lease
+        self._platforms[platform.name], self._leases[platform.name] = platform, lease
         self._take_deliveries(platform.name)
         try:
             yield
         finally:
-            del self._pipeline.platforms[platform.name]
+            del self._platforms[platform.name]
 
     def take_up(self, heard: Heard) -> None:
         if heard.place is None:
@@ -58,7 +64,7 @@ class Gateway:
         metrics.HEARD.inc()
         if heard.noticed:
             self._delivering.add(heard.place.id)
-        if heard.speaker or heard.place.id in self._pipeline.looking.values():
+        if heard.speaker or heard.place.id in self._pipeline.intake.describing.values():
             self.expect_reply(heard.place, heard.speaker, vouch=heard.vouch)
 
     def expect_reply(self, place: Place, speaker: str | None, *, vouch: bool) -> None:
@@ -67,12 +73,12 @@ class Gateway:
         self._preparing.add(place.id)
 
     async def sweep(self) -> None:
-        platforms, now = self._pipeline.platforms, self._installation.clock()
+        platforms, now = self._platforms, self._pipeline.clock()
         if not platforms:
             return
-        burst = timedelta(seconds=self._installation.settings.reply.burst_seconds)
+        burst = timedelta(seconds=self._pipeline.settings.reply.burst_seconds)
         shown, self._just_sent = self._typing.shown, set()
-        awaited, to_send = await self._installation.store.read_briefly(
+        awaited, to_send = await self._pipeline.store.read_briefly(
             lambda db: (places_awaiting(db, now, burst), places_to_send(db, now))
         )
         for place, platform in to_send.items():
@@ -93,14 +99,14 @@ class Gateway:
         await self._preparing.stop()
         with suppress(TimeoutError, StoreError):
             async with asyncio.timeout(_LAST_SECONDS):
-                for place in await self._installation.store.read(places_to_send, self._installation.clock()):
+                for place in await self._pipeline.store.read(places_to_send, self._pipeline.clock()):
                     self._delivering.add(place)
                 await self._delivering.settle()
         self._delivering.close()
         await self._delivering.settle(_LAST_SECONDS)
 
     async def stop(self) -> None:
-        looking = list(self._pipeline.looking)
+        looking = list(self._pipeline.intake.describing)
         for task in looking:
             task.cancel()
         await asyncio.gather(*(queue.stop() for queue in self.queues), *looking, return_exceptions=True)
@@ -116,27 +122,25 @@ class Gateway:
         if activity := await self._wait_out_burst(subject):  # none if an earlier wait took its message in
             if activity.speaker:
                 self._typing.show(activity.place.id, activity.place.address, activity.speaker)
-            await self._pipeline.get_ready(activity.place, vouch=activity.vouch)
-            self._hints.send(JobKind.ATTEND, subject)
+            await self._pipeline.prepare(activity.place, self._platforms, vouch=activity.vouch)
+            self._hints.send(JobKind.ANSWER, subject)
 
     async def _vouch(self, subject: int) -> None:
-        place = await self._installation.store.read(get_place, PlaceId(subject))
-        await self._pipeline.get_ready(place, vouch=True)
-        self._hints.send(JobKind.ATTEND, subject)
+        place = await self._pipeline.store.read(get_place, PlaceId(subject))
+        await self._pipeline.prepare(place, self._platforms, vouch=True)
+        self._hints.send(JobKind.ANSWER, subject)
 
     async def _wait_out_burst(self, place: int) -> _Activity | None:
         activity = self._activity.pop(place, None)
         for _ in range(LONGEST_BURST if activity else 0):
-            await asyncio.sleep(self._installation.settings.reply.burst_seconds)
+            await asyncio.sleep(self._pipeline.settings.reply.burst_seconds)
             if place not in self._activity:
                 break
             activity = self._activity.pop(place)
         return activity
 
     async def _deliver(self, place: int) -> None:
-        await deliver(
-            self._installation, self._pipeline.platforms, PlaceId(place), self._leases, self._note_sent
-        )
+        await self._pipeline.sender.deliver(self._platforms, PlaceId(place), self._leases, self._note_sent)
 
     def _note_sent(self, message: OutboxMessage) -> None:
         if message.last and not message.followed:
@@ -145,7 +149,7 @@ class Gateway:
         if message.reply:
             metrics.REPLIES.inc()
         if message.heard_at:
-            metrics.LATENCY.observe((self._installation.clock() - message.heard_at).total_seconds())
+            metrics.LATENCY.observe((self._pipeline.clock() - message.heard_at).total_seconds())
 
 
 class TypingSigns:

@@ -1,4 +1,4 @@
-"""Serves pages on the running event loop, beside whatever else it is doing."""
+"""Starts the HTTP servers: the studio, the diary, and health and metrics."""
 
 import asyncio
 import signal
@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import uvicorn
+from anyio.from_thread import start_blocking_portal
 from starlette.types import ASGIApp
 
-from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory import DreamkinError
 
 _MOST_CONNECTIONS = 200
 _GRACE_SECONDS = 3
@@ -18,7 +19,7 @@ _GRACE_SECONDS = 3
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """They belong to the command that is running."""
+        """Leave signals to the command that is running."""
         yield
 
 
@@ -34,7 +35,7 @@ async def serving(
         cause = (error.strerror or "").partition(" (")[0]
         raise DreamkinError(
             f"Cannot serve the {section} on {host}, port {port}: {cause}. "
-            f"Change {section}.port or {section}.host."
+            f"Give each process a {section}.port of its own, or change {section}.host."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each page waits 40 ms for an ACK
     server = _Server(
@@ -70,3 +71,13 @@ async def until_stopped() -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopped.set)
     with suppress(asyncio.CancelledError):
         await stopped.wait()
+
+
+@contextmanager
+def serving_in_thread(app: ASGIApp, host: str, port: int, section: str) -> Iterator[None]:
+    """Serve from an event loop of its own, which goes on answering while the main one is stuck."""
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(serving(app, host, port, section)),
+    ):
+        yield

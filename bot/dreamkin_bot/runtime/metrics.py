@@ -5,16 +5,17 @@ from datetime import datetime
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
-from sqlalchemy import Connection, func, select
 
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.errors import StoreError
-from dreamkin_memory.base.retries import FAILURE_COUNTS
-from dreamkin_memory.log.places import LOCAL
-from dreamkin_memory.store.tables.audience import places
-from dreamkin_memory.store.tables.operations import calls, holders, outbox, sleepers, unanswered
-from dreamkin_memory.work.outbox import OutboxState
-from dreamkin_memory.work.spending import CallOutcome
+from dreamkin_bot.llm.meter import Meter
+from dreamkin_memory import (
+    FAILURE_COUNTS,
+    CallOutcome,
+    Connection,
+    Store,
+    StoreError,
+    ended_calls,
+    read_backlog,
+)
 
 # These are shown from zero, so that a rise is seen.
 _KINDS = ("hearing", "reply", "send", "dream", "command", "database", "redis")
@@ -30,17 +31,17 @@ LATENCY = Histogram(
 )
 
 
-def registry_of(installation: Installation, *, with_spending: bool) -> CollectorRegistry:
+def registry_of(store: Store, meter: Meter, *, with_spending: bool) -> CollectorRegistry:
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    for collector in (HEARD, REPLIES, SCENES, LATENCY, _Standing(installation, with_spending)):
+    for collector in (HEARD, REPLIES, SCENES, LATENCY, _StateCollector(store, meter, with_spending)):
         registry.register(collector)
     return registry
 
 
-class _Standing:
-    def __init__(self, installation: Installation, with_spending: bool) -> None:
-        self._installation, self._with_spending = installation, with_spending
+class _StateCollector:
+    def __init__(self, store: Store, meter: Meter, with_spending: bool) -> None:
+        self._store, self._meter, self._with_spending = store, meter, with_spending
 
     def collect(self) -> Iterator[Metric]:
         failures = CounterMetricFamily("dreamkin_failures", "Failures in this process.", labels=["kind"])
@@ -48,7 +49,7 @@ class _Standing:
             failures.add_metric([kind], number)
         yield failures
         try:
-            with self._installation.store.reading() as db:
+            with self._store.reading() as db:
                 found = [*self._waiting(db), *(self._spending(db) if self._with_spending else ())]
         except StoreError:
             found = []
@@ -56,25 +57,19 @@ class _Standing:
         yield from found
 
     def _waiting(self, db: Connection) -> Iterator[Metric]:
-        now = self._installation.clock()
+        now = self._meter.clock()
 
         def age(since: datetime | None) -> float:
             return max((now - since).total_seconds(), 0) if since else 0
 
-        live = places.c.platform != LOCAL
-        owed = select(func.count(), func.min(unanswered.c.heard_at)).join_from(unanswered, places).where(live)
-        answers, heard_at = db.execute(owed).one()
-        unsent = (
-            select(func.count()).select_from(outbox.join(places)).where(outbox.c.state == OutboxState.WAITING)
-        )
-        circles, called_at = db.execute(select(func.count(), func.min(sleepers.c.since))).one()
+        backlog = read_backlog(db)
         for name, meaning, value in (
-            ("backlog_answers", "Answers owed.", answers),
-            ("backlog_age_seconds", "How long the oldest has waited.", age(heard_at)),
-            ("backlog_sends", "Messages waiting to be sent.", db.scalar(unsent.where(live))),
-            ("backlog_dreams", "Circles that are due a dream.", circles),
-            ("dream_lag_seconds", "How long the oldest has been due.", age(called_at)),
-            ("processes", "Processes that can hold leases.", db.scalar(select(func.count(holders.c.id)))),
+            ("backlog_answers", "Answers owed.", backlog.answers),
+            ("backlog_age_seconds", "How long the oldest has waited.", age(backlog.oldest_heard_at)),
+            ("backlog_sends", "Messages waiting to be sent.", backlog.sends),
+            ("backlog_dreams", "Circles that are due a dream.", backlog.dreams),
+            ("dream_lag_seconds", "How long the oldest has been due.", age(backlog.oldest_dream_at)),
+            ("processes", "Processes that can hold leases.", backlog.processes),
         ):
             yield GaugeMetricFamily(f"dreamkin_{name}", meaning, value)
 
@@ -83,17 +78,7 @@ class _Standing:
             "dreamkin_tokens", "Tokens since midnight.", labels=["purpose", "direction"]
         )
         ended = CounterMetricFamily("dreamkin_model_calls", "Since midnight.", labels=["purpose", "outcome"])
-        sums = select(
-            calls.c.purpose,
-            calls.c.outcome,
-            func.count(),
-            func.sum(calls.c.tokens_read),
-            func.sum(calls.c.tokens_written),
-        )
-        today = sums.where(self._installation.meter.today(), calls.c.outcome != CallOutcome.UNDER_WAY)
-        for purpose, outcome, number, read, written in db.execute(
-            today.group_by(*calls.c["purpose", "outcome"])
-        ):
+        for purpose, outcome, number, read, written in ended_calls(db, self._meter.midnight()):
             ended.add_metric([purpose, outcome], number)
             if outcome == CallOutcome.ANSWERED:
                 tokens.add_metric([purpose, "read"], read)

@@ -5,18 +5,29 @@ from asyncio import CancelledError
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from dreamkin_bot.chat.checkins import check_in
+from dreamkin_bot.chat.checkins import CheckIns
 from dreamkin_bot.chat.reminders import fire_reminders
-from dreamkin_bot.commands.listing import drop_vectors
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.retries import report_failure
-from dreamkin_memory.privacy.expiry import expire
-from dreamkin_memory.work.leases import served_platforms
-from dreamkin_memory.work.outbox import prune_outbox
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.runtime.dream_runner import DreamRunner
+from dreamkin_bot.runtime.jobs.hints import Hints, JobKind
+from dreamkin_memory import (
+    CircleId,
+    Clock,
+    Connection,
+    MemoryService,
+    circles_due,
+    close_ended_scenes,
+    expire,
+    prune_outbox,
+    queue_dreams,
+    report_failure,
+    scenes_to_grow_from,
+    served_platforms,
+)
 
 
 @dataclass(frozen=True)
@@ -49,38 +60,66 @@ async def _do(job: ScheduledJob) -> None:
             report_failure("chore", f"{job.name} failed, and will be tried again.", error)
 
 
-async def _expire(installation: Installation) -> None:
-    if minds := await installation.store.write(expire, installation.settings.privacy, installation.clock()):
-        await asyncio.to_thread(drop_vectors, installation, minds)
-    while await installation.store.write(prune_outbox, installation.clock()):
-        pass
+def find_due_circles(db: Connection, settings: Settings, now: datetime) -> set[CircleId]:
+    growing = scenes_to_grow_from(db, timedelta(hours=settings.growth.every_hours))
+    return circles_due(db, now, timedelta(hours=settings.dream.gather_hours)) | {m.circle for m in growing}
 
 
-async def _remind(installation: Installation) -> None:
-    await installation.store.write(fire_reminders, installation.clock(), installation.zone)
+@dataclass(frozen=True)
+class Scheduler:
+    """The recurring jobs. None calls a model unless something is due."""
 
+    settings: Settings
+    memory: MemoryService
+    dreams: DreamRunner
+    checkins: CheckIns
+    clock: Clock
+    zone: tzinfo
 
-async def _tidy(installation: Installation) -> None:
-    if installation.settings.qdrant.url:
-        await asyncio.to_thread(lambda: installation.index.tidy(installation.clock()))
+    def jobs(self, hints: Hints) -> list[ScheduledJob]:
+        """List what a running bot does on a timer."""
+        return [
+            ScheduledJob("Dreaming", lambda: self.schedule_dreams(hints), self._dream_interval),
+            ScheduledJob("Expiry", self.expire, timedelta(minutes=10)),
+            ScheduledJob("Reminding", self.remind, timedelta(seconds=15)),
+            ScheduledJob("Tidying Qdrant", self.tidy, timedelta(minutes=1)),
+            ScheduledJob("Checking in", self.check_in, timedelta(minutes=15)),
+        ]
 
+    def local_dreaming(self) -> ScheduledJob:
+        """Dream in this process, as the terminal must: it has no workers."""
+        return ScheduledJob("Dreaming", self.dreams.run_due, self._dream_interval, at_once=False)
 
-async def _check_in(installation: Installation) -> None:
-    """Only where a gateway is running, or a message written by day might be sent by night."""
-    await check_in(installation, await installation.store.read(served_platforms))
+    async def catch_up(self) -> None:
+        """Run the jobs that need no model, for the terminal or the library, which may be all that runs."""
+        await self.expire()
+        await self.remind()
+        await self.tidy()
 
+    async def schedule_dreams(self, hints: Hints) -> None:
+        """Close the scenes that have ended, and queue the circles that are due a dream."""
+        store, now = self.memory.store, self.clock()
+        await store.write(close_ended_scenes, now)
+        due = await store.read(find_due_circles, self.settings, now)
+        await store.write(queue_dreams, due, now)
+        for circle in sorted(due):
+            hints.send(JobKind.DREAM, circle)
 
-async def catch_up(installation: Installation) -> None:
-    """For the terminal, which may be all that ever runs."""
-    await _expire(installation)
-    await _remind(installation)
-    await _tidy(installation)
+    async def expire(self) -> None:
+        await self.memory.store.write(expire, self.settings.privacy.keep_days, self.clock())
+        while await self.memory.store.write(prune_outbox, self.clock()):
+            pass
 
+    async def remind(self) -> None:
+        await self.memory.store.write(fire_reminders, self.clock(), self.zone)
 
-def maintenance_jobs(installation: Installation) -> list[ScheduledJob]:
-    return [
-        ScheduledJob("Expiry", lambda: _expire(installation), timedelta(minutes=10)),
-        ScheduledJob("Reminding", lambda: _remind(installation), timedelta(seconds=15)),
-        ScheduledJob("Tidying Qdrant", lambda: _tidy(installation), timedelta(minutes=1)),
-        ScheduledJob("Checking in", lambda: _check_in(installation), timedelta(minutes=15)),
-    ]
+    async def tidy(self) -> None:
+        await asyncio.to_thread(self.memory.tidy, self.clock())
+
+    async def check_in(self) -> None:
+        """Send check-ins only where a gateway is running, or one written by day might be sent by night."""
+        await self.checkins.send_due(await self.memory.store.read(served_platforms))
+
+    @property
+    def _dream_interval(self) -> timedelta:
+        return timedelta(minutes=self.settings.dream.every_minutes)

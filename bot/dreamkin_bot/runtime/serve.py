@@ -6,17 +6,22 @@ import sys
 from collections.abc import Coroutine, Sequence
 from functools import partial
 
-from dreamkin_bot.config.server_sections import ProcessRole
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.settings import Settings
-from dreamkin_bot.platforms.adapter import Platform, PlatformError, Service
+from dreamkin_bot.platforms.adapter import Core, Platform, PlatformError
 from dreamkin_bot.runtime.dispatcher import Dispatcher
-from dreamkin_bot.runtime.dream_runner import dream_scheduling
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.jobs.hints import Hints
-from dreamkin_bot.runtime.scheduler import maintenance_jobs, scheduling
-from dreamkin_memory.base.retries import report_failure, retry_until_stored
-from dreamkin_memory.work.backlog import abandon_describing
-from dreamkin_memory.work.leases import SCHEDULER_LEASE, Lease, LeaseLostError, gateway_lease
+from dreamkin_bot.runtime.scheduler import scheduling
+from dreamkin_memory import (
+    SCHEDULER_LEASE,
+    Lease,
+    LeaseLostError,
+    abandon_describing,
+    gateway_lease,
+    report_failure,
+    retry_until_stored,
+)
 
 Running = Coroutine[None, None, None]
 
@@ -25,7 +30,7 @@ _SWITCH_SECONDS = 0.001  # at Python's usual 5 ms, the event loop can wait over 
 logger = logging.getLogger(__name__)
 
 
-def configured_platforms(settings: Settings, core: Service) -> list[Platform]:
+def configured_platforms(settings: Settings, core: Core) -> list[Platform]:
     platforms: list[Platform] = []
     if token := settings.discord.token:
         from dreamkin_bot.platforms.discord.client import Discord
@@ -80,7 +85,10 @@ async def _sweep(installation: Installation, dispatcher: Dispatcher) -> None:
 async def _be_gateway(
     installation: Installation, dispatcher: Dispatcher, platforms: Sequence[Platform]
 ) -> None:
-    """A platform that fails leaves the others running, and the last raises its error."""
+    """Listen on each platform.
+
+    A platform that fails leaves the others running, and the last raises its error.
+    """
     running = len(platforms)
 
     async def listen(platform: Platform, lease: Lease) -> None:
@@ -110,7 +118,7 @@ async def _be_gateway(
 
 async def _be_scheduler(installation: Installation, hints: Hints) -> None:
     async def tick(lease: Lease) -> None:
-        with scheduling(dream_scheduling(installation, hints), *maintenance_jobs(installation)):
+        with scheduling(*installation.scheduler.jobs(hints)):
             await asyncio.Event().wait()
 
     while True:

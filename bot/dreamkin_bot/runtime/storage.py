@@ -9,22 +9,24 @@ from pathlib import Path
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory.base.errors import StoreError, reading_file
-from dreamkin_memory.store.migrations import is_blank, migrate
-from dreamkin_memory.store.sqlite import Sqlite, WrongKeyError
-from dreamkin_memory.store.transactions import Store
+from dreamkin_memory import Sqlite, Store, StoreError, WrongKeyError, is_blank, migrate, reading_file
 
 
 def moving_note(home: Home) -> Path:
-    """Says where the data has gone, so that no process goes on with the old file or begins a new one."""
+    """Give the file that says where the data has gone, so that no process goes on with the old database or
+    begins a new one.
+    """
     return home.data / "moved"
 
 
 def open_store(home: Home, settings: Settings) -> Store:
-    """A database that the key does not open, or that a newer release wrote, is refused untouched."""
+    """Open the database, and migrate it.
+
+    A database that the key does not open, or that a newer release wrote, is refused untouched.
+    """
     if not settings.database.url:
         return Store(open_file(home, settings))
-    from dreamkin_memory.store.postgres import Postgres  # its driver is slow to import
+    from dreamkin_memory import Postgres  # its driver is slow to import
 
     with _writing_home():
         home.data.mkdir(mode=0o700, parents=True, exist_ok=True)  # for the files that are kept beside it

@@ -1,51 +1,108 @@
 """Asks people for consent, says what is stored, and reminds them that they are talking to an AI."""
 
-from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection
-
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory.base.types import PlaceId
-from dreamkin_memory.store.rows import add_rows, change_rows, find_row
-from dreamkin_memory.store.tables.operations import disclosures
+from dreamkin_bot.locales.catalogue import N_, _, all_of, ngettext
+from dreamkin_memory import (
+    Connection,
+    ConsentChoice,
+    Place,
+    Speaker,
+    TalkTimes,
+    consent_choice,
+    post_notice,
+    read_talk_times,
+    save_talk_times,
+    set_consent,
+)
 
-OFFERS = {"Remember me": "privacy remember", "Just chat": "privacy pause"}
-
-AI_NOTICE = "A reminder: you are talking to an AI, not a person."
+AI_NOTICE = N_("A reminder: you are talking to an AI, not a person.")
 _DAILY, _WHILE_TALKING, _BREAK = timedelta(days=1), timedelta(hours=3), timedelta(hours=1)
 
 
+def ask_or_remind(
+    db: Connection, settings: Settings, place: Place, speaker: Speaker, now: datetime, *, asked_if_human: bool
+) -> None:
+    """Ask for consent the first time that someone speaks in a circle, and after that give the AI notice when
+    due.
+    """
+    assert speaker.person is not None
+    talk, due = go_on(read_talk_times(db, place.id), now)
+    save_talk_times(db, place.id, talk)
+    asking = settings.privacy.must_ask
+    if consent_choice(db, speaker.person, place.circle.id) is None and (asking or settings.safety.notices):
+        set_consent(db, speaker.person, place.circle.id, ConsentChoice.UNDECIDED, now)
+        offers = {_("Remember me"): "privacy remember", _("Just chat"): "privacy pause"}
+        post_notice(
+            db,
+            place.id,
+            first_notice(settings, None if place.circle.person else speaker.name),
+            offers if asking else None,
+        )
+    elif asked_if_human or (due and settings.safety.notices):
+        post_notice(db, place.id, _(AI_NOTICE))
+
+
 def first_notice(settings: Settings, name: str | None) -> str:
-    """`name` is given in a group, where the notice must say whom it is for."""
+    """Word the notice that asks for consent.
+
+    `name` is given in a group, where the notice must say whom it is for.
+    """
     if settings.privacy.consent == "ask":
-        terms = (
+        terms = _(
             "If you choose Remember me, your messages and the memories made from them are stored. "
             "Otherwise they are gone within a day."
         )
     else:
-        terms = "Your messages, and the memories made from them, are stored."
-    return (
-        f"{f'{name}, you' if name else 'You'} are talking to an AI. {terms} {_recipients(settings)} "
-        "The bot's operator can read what is stored. /privacy tells more, and lets you choose."
-    )
+        terms = _("Your messages, and the memories made from them, are stored.")
+    opening = _("{name}, you are talking to an AI.", name=name) if name else _("You are talking to an AI.")
+    closing = _("The bot's operator can read what is stored. /privacy tells more, and lets you choose.")
+    return " ".join([opening, terms, _recipients(settings), closing])
 
 
 def privacy_policy(settings: Settings) -> str:
-    """Only the SQLite file is encrypted: PostgreSQL and a Qdrant server keep what they get as it is."""
+    """Word what `/privacy` says is stored.
+
+    Only the SQLite file is encrypted: PostgreSQL and a Qdrant server keep what they get as it is.
+    """
     days, contact = settings.privacy.keep_days, settings.privacy.contact
-    kept = f"Messages are kept for {days} days, and memories" if days else "They are kept"
-    stores = "stores" if settings.database.url or settings.qdrant.url else "stores, encrypted,"
+    kept = (
+        ngettext(
+            "Messages are kept for {n} day, and memories until you erase them.",
+            "Messages are kept for {n} days, and memories until you erase them.",
+            days,
+        )
+        if days
+        else _("They are kept until you erase them.")
+    )
+    if settings.database.url or settings.qdrant.url:
+        stored = _(
+            "This is an AI. With your consent it stores your name and account id, your messages, "
+            "and the memories and changes of character made from them."
+        )
+    else:
+        stored = _(
+            "This is an AI. With your consent it stores, encrypted, your name and account id, "
+            "your messages, and the memories and changes of character made from them."
+        )
     return "\n".join(
         [
-            f"This is an AI. With your consent it {stores} your name and account id, your messages, "
-            f"and the memories and changes of character made from them. {kept} until you erase them.",
-            "Without it, a message only serves the conversation, and is gone within a day, with its replies.",
-            f"{_recipients(settings)} The bot's operator can read what is stored, and a group's admins can "
-            "read what is remembered of that group. Nothing leaves a DM unless you share it.",
-            "Your words go in a public diary only if you allow that with /diary.",
-            "Erasing cannot reach the operator's backups, the model's provider, or the chat platform.",
-            f"To report a problem, contact {contact or 'whoever runs this bot'}.",
+            f"{stored} {kept}",
+            _(
+                "Without it, a message only serves the conversation, and is gone within a day, with "
+                "its replies."
+            ),
+            _(
+                "{recipients} The bot's operator can read what is stored, and a group's admins can "
+                "read what is remembered of that group. Nothing leaves a DM unless you share it.",
+                recipients=_recipients(settings),
+            ),
+            _("Your words go in a public diary only if you allow that with /diary."),
+            _("Erasing cannot reach the operator's backups, the model's provider, or the chat platform."),
+            _("To report a problem, contact {contact}.", contact=contact)
+            if contact
+            else _("To report a problem, contact whoever runs this bot."),
         ]
     )
 
@@ -62,15 +119,8 @@ def _recipients(settings: Settings) -> str:
     )
     hosts = {str(section.base_url.host) for section in sections if section.base_url}
     if outside := sorted(hosts - {"localhost", "127.0.0.1", "[::1]"}):
-        return f"What you write is sent to {' and '.join(outside)} to be answered."
-    return "What you write is sent to a model at the operator's own machine."
-
-
-@dataclass(frozen=True)
-class TalkTimes:
-    told_at: datetime
-    talking_since: datetime
-    heard_at: datetime
+        return _("What you write is sent to {names} to be answered.", names=all_of(outside))
+    return _("What you write is sent to a model at the operator's own machine.")
 
 
 def go_on(talk: TalkTimes | None, now: datetime) -> tuple[TalkTimes, bool]:
@@ -80,13 +130,3 @@ def go_on(talk: TalkTimes | None, now: datetime) -> tuple[TalkTimes, bool]:
     since = now if now - talk.heard_at > _BREAK else talk.talking_since
     due = now - talk.told_at >= _DAILY or now - max(since, talk.told_at) >= _WHILE_TALKING
     return TalkTimes(now if due else talk.told_at, since, now), due
-
-
-def notice_due(db: Connection, place: PlaceId, now: datetime) -> bool:
-    row = find_row(db, disclosures, place_id=place)
-    talk, due = go_on(TalkTimes(row.told_at, row.talking_since, row.heard_at) if row else None, now)
-    if row:
-        change_rows(db, disclosures, {"place_id": place}, **asdict(talk))
-    else:
-        add_rows(db, disclosures, {"place_id": place, **asdict(talk)})
-    return due

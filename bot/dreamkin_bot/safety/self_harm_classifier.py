@@ -13,8 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, made_plain, screen
-from dreamkin_memory.base.errors import ModelError
-from dreamkin_memory.base.types import Embedder, Vectors
+from dreamkin_memory import Embedder, ModelError, Vectors
 
 WEIGHTS = Path(__file__).with_name("self_harm_weights.npz")  # evals/safety_fit.py writes it
 WORDS_ALONE = "words"  # its key in that file; the other keys are the names of embedders
@@ -46,7 +45,10 @@ def sign_in(embedder: Embedder, text: str) -> RiskSign:
 
 
 def wording(text: str, sign: RiskSign) -> Vectors:
-    """Its words and pairs of words, hashed into a vector of unit length; then its sign, and a constant."""
+    """Turn a text into the classifier's features.
+
+    Its words and pairs of words, hashed into a vector of unit length; then its sign, and a constant.
+    """
     words = re.findall(r"\w+", made_plain(text))
     vector = np.zeros(BUCKETS + 2, np.float32)
     terms = [*words, *map(" ".join, pairwise([*words, "$"]))]

@@ -13,9 +13,7 @@ import pypdf
 from bs4 import BeautifulSoup
 from semantic_text_splitter import MarkdownSplitter, TextSplitter
 
-from dreamkin_memory.base.errors import DreamkinError, reading_file
-from dreamkin_memory.base.types import Progress
-from dreamkin_memory.log.people import tidy_name
+from dreamkin_memory import DreamkinError, Progress, reading_file, tidy_name
 
 FILE_LIMIT = 200_000_000  # bytes
 TEXT_LIMIT = 20_000_000  # characters, or bytes of markup in an EPUB: some six times War and Peace

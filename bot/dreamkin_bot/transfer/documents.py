@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from dreamkin_memory.base.errors import DreamkinError, reading_file
+from dreamkin_memory import DreamkinError, reading_file
 
 SIZE_LIMIT = 4 * 10**9  # bytes, unpacked
 LINE_LIMIT = 2_000_000  # characters: room for the longest message with every character escaped
@@ -62,7 +62,10 @@ def refusal(origin: object, fault: object) -> DreamkinError:
 
 @contextmanager
 def documents_in(path: Path) -> Iterator[list[Document]]:
-    """A zip is read where it is: nothing is unpacked to disk."""
+    """List the documents in a file, a folder or a zip.
+
+    A zip is read where it is: nothing is unpacked to disk.
+    """
     with ExitStack() as stack:
         with reading_file(path), _unpacking(path):
             if path.is_dir():

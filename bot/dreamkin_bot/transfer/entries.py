@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
+
+from dreamkin_bot.config.cli_choices import DateOrder
 
 GUESSED = "~"  # opens the id of a message whose day and month may be the wrong way round
 
@@ -44,12 +46,6 @@ class Skip:
     """Something in a file that is not imported."""
 
     reason: str
-
-
-class DateOrder(StrEnum):
-    DAY_FIRST = "day-first"
-    MONTH_FIRST = "month-first"
-    YEAR_FIRST = "year-first"
 
 
 @dataclass(frozen=True)

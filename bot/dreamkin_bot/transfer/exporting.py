@@ -6,14 +6,23 @@ import zipfile
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime, tzinfo
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dreamkin_memory.archive.export_format import CharacterFile, Export, ExportedMind, ExportedStep
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.text import spell_date
-from dreamkin_memory.log.records import MemoryKind
+from dreamkin_memory import (
+    CharacterFile,
+    Connection,
+    DreamkinError,
+    Export,
+    ExportedMind,
+    ExportedStep,
+    Location,
+    MemoryKind,
+    gather_export,
+    spell_date,
+)
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, as_toml, read_sheet_file
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.roster import Roster
@@ -107,7 +116,10 @@ def files_of(roster: Roster, names: Iterable[str]) -> list[CharacterFile]:
 
 
 def unpack_character(file: CharacterFile, name: str) -> ImportedSheet:
-    """It passes the same checks as a file that the operator adds, and is then given `name`."""
+    """Read a character's file out of an export.
+
+    It passes the same checks as a file that the operator adds, and is then given `name`.
+    """
     with TemporaryDirectory() as folder:
         path = Path(folder, "character.toml")
         path.write_text(file.toml, encoding="utf-8")
@@ -119,3 +131,15 @@ def unpack_character(file: CharacterFile, name: str) -> ImportedSheet:
         raise DreamkinError(f"The export's file for {name} is no character. Export it again.")
     renamed = intake.sheet.model_copy(update={"name": name})
     return replace(intake, sheet=renamed, text=None, avatar=b64decode(file.picture) or None)
+
+
+def build_export(
+    db: Connection, location: Location, now: datetime, zone: tzinfo, roster: Roster | None
+) -> Export:
+    """Gather what is held of a person or a group. With a `roster`, the characters' own files go too."""
+    export = gather_export(db, location, now, zone)
+    return (
+        export.model_copy(update={"character_files": files_of(roster, export.characters)})
+        if roster
+        else export
+    )

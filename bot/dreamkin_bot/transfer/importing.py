@@ -5,22 +5,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, select
-
 from dreamkin_bot.transfer.entries import GUESSED, Entry, dated_id
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.log.appending import ImportCounts, NewMessage, add_history
-from dreamkin_memory.log.circles import join_circle
-from dreamkin_memory.log.locations import Where, locate
-from dreamkin_memory.log.minds import Mind, ensure_character, ensure_mind
-from dreamkin_memory.log.people import Person, name_key
-from dreamkin_memory.log.places import Place, find_place, history_address, new_place
-from dreamkin_memory.log.records import Speaker
-from dreamkin_memory.log.scenes import scene_for
-from dreamkin_memory.privacy.erasure import revise_message
-from dreamkin_memory.store.rows import AnyRow, change_rows
-from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_memory.store.transactions import batches
+from dreamkin_memory import (
+    Connection,
+    DreamkinError,
+    ImportCounts,
+    Mind,
+    NewMessage,
+    Person,
+    Place,
+    Speaker,
+    Where,
+    add_history,
+    ensure_character,
+    ensure_mind,
+    find_place,
+    history_address,
+    imported_at,
+    join_circle,
+    locate,
+    mark_expired,
+    name_key,
+    new_place,
+    redate,
+)
 
 
 @dataclass
@@ -45,7 +53,10 @@ def import_history(
     report: Report,
     now: datetime,
 ) -> None:
-    """Speakers are matched by name: to a character, to `person`, or in a group to a person of that name."""
+    """Add entries to the log.
+
+    Speakers are matched by name: to a character, to `person`, or in a group to a person of that name.
+    """
     address = history_address(place)
     history = find_place(db, address) or new_place(db, address, place.name, place.circle)
     minds = {
@@ -82,7 +93,7 @@ def import_history(
     new_messages = [message(entry) for entry in distinct]
     report.tally += add_history(db, history, new_messages) + ImportCounts(known=len(entries) - len(distinct))
     if any(entry.expired for entry in entries):
-        change_rows(db, messages, {"place_id": history.id, "text": ""}, text=None)
+        mark_expired(db, history)
     if history.circle.person is None:
         _note_members(db, history, new_messages)
 
@@ -106,17 +117,13 @@ def _note_members(db: Connection, history: Place, new_messages: Sequence[NewMess
 def settle_dates(
     db: Connection, history: Place, entries: Sequence[Entry], now: datetime
 ) -> tuple[list[Entry], int]:
-    """A sure date corrects a guess in the log, and a guess gives way to whatever the log has.
+    """Match entries to lines that were imported before with a guessed date.
+
+    A sure date corrects a guess in the log, and a guess gives way to whatever the log has.
 
     Return the entries as they are to be imported, and how many logged messages have moved.
     """
-    times = {time for entry in entries for time in entry.readings}
-    here = select(messages).filter_by(place_id=history.id)
-    logged = {
-        (row.outside_id, row.said_at): row
-        for batch in batches(times)
-        for row in db.execute(here.where(messages.c.said_at.in_(batch)))
-    }
+    logged = imported_at(db, history, {time for entry in entries for time in entry.readings})
     settled, moved = [], 0
     for entry in entries:
         marks = ("", GUESSED) if entry.guessed else (GUESSED,)
@@ -125,18 +132,8 @@ def settle_dates(
         if key and entry.guessed:
             entry = replace(entry, outside_id=key[0], said_at=key[1])
         elif key and (entry.outside_id, entry.said_at) not in logged:
-            moved += _correct(db, history, logged.pop(key), entry, now)
+            moved += redate(
+                db, history, logged.pop(key), entry.outside_id, entry.said_at, entry.utc_offset, now
+            )
         settled.append(entry)
     return settled, moved
-
-
-def _correct(db: Connection, history: Place, row: AnyRow, entry: Entry, now: datetime) -> bool:
-    """A tombstone is corrected too, so that what was erased stays so."""
-    change_rows(db, messages, {"id": row.id}, outside_id=entry.outside_id)
-    if row.said_at == entry.said_at:
-        return False
-    revise_message(db, row.id, row.text or "", now, redated=True)  # what was dreamt from it bears its date
-    scene = scene_for(db, history, entry.said_at, entry.said_at, imported=True)
-    dated = {"said_at": entry.said_at, "utc_offset": entry.utc_offset, "scene_id": scene}
-    change_rows(db, messages, {"id": row.id}, **dated)
-    return row.text is not None

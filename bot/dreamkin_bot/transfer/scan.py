@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dreamkin_bot.transfer.entries import Entry, Side
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.log.people import name_key, tidy_name
+from dreamkin_memory import DreamkinError, name_key, tidy_name
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,9 @@ def match_speakers(
 
 
 def scan_speakers(entries: Iterable[Entry], again: Callable[[], Iterable[Entry]]) -> list[FileSpeaker]:
-    """A message is identified by its id and time, so two that differ must not share both.
+    """List a file's speakers, and refuse it if two messages clash.
+
+    A message is identified by its id and time, so two that differ must not share both.
 
     Only 16 bytes of each are held. The file is read `again` just to name the line of a clash.
     """

@@ -15,7 +15,7 @@ from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
 from dreamkin_bot.console import count
-from dreamkin_memory.base.text import spell_date
+from dreamkin_memory import spell_date
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 
 def as_typed(text: str) -> str:
-    """Browsers send every line break as CRLF."""
+    """Restore a form's text to what was typed. Browsers send every line break as CRLF."""
     return text.replace("\r\n", "\n").strip()
 
 
@@ -43,7 +43,10 @@ class ResultPage(Generic[T]):
 
 
 def result_page(items: Sequence[T], number: int, size: int) -> ResultPage[T]:
-    """`items` must run from the first page to at least one past this one, if there is one."""
+    """Cut one page out of a list.
+
+    `items` must run from the first page to at least one past this one, if there is one.
+    """
     return ResultPage(items[(number - 1) * size : number * size], number, len(items) > number * size)
 
 
@@ -54,7 +57,10 @@ def link(path: str, **query: object) -> str:
 
 class Pages:
     def __init__(self, part: str) -> None:
-        """`part` is studio or diary: the package with the templates, and the section of the settings."""
+        """Load the templates.
+
+        `part` is studio or diary: the package with the templates, and the section of the settings.
+        """
         self.part = part
         self.templates = Environment(
             loader=ChoiceLoader(
@@ -75,12 +81,15 @@ class Pages:
     def trouble(
         self, status: int, text: str, typed: Sequence[str] = (), *, bare: bool = False
     ) -> HTMLResponse:
-        """What was `typed` is shown again, since a browser may not keep it."""
+        """Show an error page. What was `typed` is shown again, since a browser may not keep it."""
         title = _TITLES.get(status, "That did not work")
         return self.show("trouble", status, title=title, text=text, typed=typed, bare=bare)
 
     def new_app(self) -> FastAPI:
-        """Without FastAPI's own pages, which load from other hosts."""
+        """Make an app with the static files and the error pages.
+
+        Without FastAPI's own pages, which load from other hosts.
+        """
         app = FastAPI(openapi_url=None, redirect_slashes=False)
         app.mount("/static", StaticFiles(packages=[("dreamkin_bot.web", "static")]))
 

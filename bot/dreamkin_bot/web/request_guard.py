@@ -50,7 +50,10 @@ class RequestGuard:
         await answer(scope, receive, send_guarded)
 
     def _foreign_host(self, request: Request) -> RequestRefusal | None:
-        """Another site's name can be made to point at this machine, and its pages could then read ours."""
+        """Check the host that a request names.
+
+        Another site's name can be made to point at this machine, and its pages could then read ours.
+        """
         host = request.headers.get("host", "").lower()
         name, _, port = host.rpartition(":")
         if (name if port.isdecimal() else host) in (*_LOOPBACK, *map(str.lower, self.host_names)):

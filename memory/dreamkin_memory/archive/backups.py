@@ -48,7 +48,10 @@ def back_up(store: Store, target: Path, key: str) -> None:
 def restore_backup(
     store: Store, backup: Path, its_key: str | None, key: str, scratch: Path, now: datetime
 ) -> None:
-    """A copy is checked and brought up to date first, and then takes the database's place in one step."""
+    """Replace the database with a backup.
+
+    A copy is checked and brought up to date first, and then takes the database's place in one step.
+    """
     live = store.backend
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         draft = Path(folder) / "restoring"
@@ -78,7 +81,10 @@ def restore_backup(
 
 
 def _outrun_indexes(present: Connection, past: Connection, now: datetime) -> None:
-    """An index that is loaded only catches up with later versions, so going back must look like one."""
+    """Make running indexes notice a restore.
+
+    An index that is loaded only catches up with later versions, so going back must look like one.
+    """
     versions = {row.id: row.version for row in present.execute(select(minds))}
     known = set(past.scalars(select(items.c.id)))
     for mind in past.execute(select(minds)).all():

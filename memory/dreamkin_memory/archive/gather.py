@@ -7,7 +7,6 @@ from datetime import datetime, tzinfo
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, select
 
-from dreamkin_bot.transfer.exporting import files_of
 from dreamkin_memory.archive.export_format import (
     Export,
     ExportedGroupLine,
@@ -45,16 +44,10 @@ from dreamkin_memory.store.tables.knowledge import (
     mentions,
     relations,
 )
-from dreamkin_personality.character.roster import Roster
 
 
-def gather_export(
-    db: Connection, location: Location, now: datetime, zone: tzinfo, roster: Roster | None
-) -> Export:
-    """Of a group, a member gets their own lines and what was made from those alone.
-
-    With a `roster`, the characters' own files go too.
-    """
+def gather_export(db: Connection, location: Location, now: datetime, zone: tzinfo) -> Export:
+    """Gather an export. Of a group, a member gets their own lines and what was made from those alone."""
     person = location.person.id if location.person else None
     zone = (location.person.zone if location.person else None) or zone
     circles = circles_here(db, location.circle)
@@ -86,7 +79,7 @@ def gather_export(
         made=now,
         timezone=location.person.zone.key if location.person and location.person.zone else None,
         characters=characters,
-        character_files=files_of(roster, characters) if roster else [],
+        character_files=[],
         messages=lines,
         in_groups=[
             ExportedGroupLine(
@@ -99,7 +92,10 @@ def gather_export(
 
 
 def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Message, list[str]]]:
-    """Memories and growth outlive the text of their sources, and are still gated and erased by those."""
+    """Read the expired lines that an export still needs.
+
+    Memories and growth outlive the text of their sources, and are still gated and erased by those.
+    """
     made = items.alias()
     is_a_source = exists().where(
         derivations.c.source_id == messages.c.id,
@@ -113,7 +109,10 @@ def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Mess
 
 
 def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> ExportedMind:
-    """With `allowed`, only what rests on those messages and on no others."""
+    """Gather one mind's memories and growth.
+
+    With `allowed`, only what rests on those messages and on no others.
+    """
     gate = open_gate(db, mind)
 
     def sources(item: int) -> Sources | None:
@@ -179,3 +178,8 @@ def _kept(db: Connection, memory: Memory, sources: Sources) -> ExportedMemory:
         if row.subject_id in things and row.object_id in things
     ]
     return ExportedMemory(memory=memory, sources=sources, things=list(things.values()), relations=links)
+
+
+def read_log(db: Connection, location: Location) -> Iterator[tuple[Message, list[str]]]:
+    """Read a location's log with each message's witnesses, for the operator. It must never feed a prompt."""
+    return transcript(db, said_in(db, location))

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import available_timezones
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select, update
 
 from dreamkin_memory.archive.export_format import Export, ExportedMemory, ExportedMind, ExportedStep, Sources
@@ -21,9 +22,9 @@ from dreamkin_memory.store.rows import AnyRow, add_rows, find_row
 from dreamkin_memory.store.tables.audience import people
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, scenes, summaries
 from dreamkin_memory.store.tables.knowledge import dreams, grown_scenes, growth_steps, memories
-from dreamkin_personality.growth.step_history import FORMS
 
 _RENUMBERED = ("id", "superseded_by")
+StepForms = Mapping[str, TypeAdapter[Any]]  # how the body of each kind of growth step is read
 
 
 @dataclass
@@ -39,9 +40,17 @@ class RestoredIds:
 
 
 def restore_minds(
-    db: Connection, exported: Export, location: Location, cast: Mapping[str, Mind], now: datetime
+    db: Connection,
+    exported: Export,
+    location: Location,
+    cast: Mapping[str, Mind],
+    forms: StepForms,
+    now: datetime,
 ) -> RestoredIds:
-    """`cast` is keyed by the `name_key` of the export's names. Doing this twice adds nothing."""
+    """Restore an export's memories and growth, once its messages are in the log.
+
+    `cast` is keyed by the `name_key` of the export's names. Doing this twice adds nothing.
+    """
     restored = RestoredIds()
     here = select(*messages.c["id", "outside_id", "said_at", "scene_id", "person_id"], items.c.erased_at)
     rows = db.execute(here.join(items).where(messages.c.circle_id == location.circle.id))
@@ -56,7 +65,7 @@ def restore_minds(
     for inner in exported.minds:
         mind = cast[name_key(inner.character)]
         _memories(db, mind, inner, restored)
-        _growth(db, mind, inner, restored)
+        _growth(db, mind, inner, restored, forms)
         _ledgers(db, mind, inner, restored, now)
         _summary(db, mind, inner, restored)
     if location.person and not location.person.zone and exported.timezone in available_timezones():
@@ -99,11 +108,13 @@ def _add_memory(db: Connection, mind: Mind, kept: ExportedMemory) -> ItemId:
     return item
 
 
-def _growth(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds) -> None:
+def _growth(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, forms: StepForms) -> None:
     held: list[AnyRow] = list(db.execute(select(growth_steps).filter_by(mind_id=mind.id)))
     known = {(row.kind, row.at, row.tick, str(row.body)): row.id for row in held}
     for step in inner.growth:
-        body = None if any(ref in restored.gone for ref, _ in step.sources) else _renumber(step, restored)
+        body = (
+            None if any(ref in restored.gone for ref, _ in step.sources) else _renumber(step, restored, forms)
+        )
         if body is None:
             restored.gone.add(step.ref)
         elif item := known.get((step.kind, step.at, step.tick, str(body))):
@@ -116,11 +127,14 @@ def _growth(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredI
             restored.steps += 1
 
 
-def _renumber(step: ExportedStep, restored: RestoredIds) -> dict[str, Any] | None:
-    """Raise `ValueError` if it is no step. Return none if it is about a change that did not come."""
-    if step.kind not in FORMS:
+def _renumber(step: ExportedStep, restored: RestoredIds, forms: StepForms) -> dict[str, Any] | None:
+    """Give a step of growth this installation's ids.
+
+    Raise `ValueError` if it is no step. Return none if it is about a change that did not come.
+    """
+    if step.kind not in forms:
         raise ValueError(f'"{step.kind[:40]}" is no kind of growth. Export it again.')
-    form = FORMS[step.kind]
+    form = forms[step.kind]
     body: dict[str, Any] = form.dump_python(form.validate_python(step.body), mode="json")
     for key, value in body.items():
         if key in ("signs", "about"):
@@ -141,7 +155,10 @@ def _link(db: Connection, item: ItemId, sources: Sources, restored: RestoredIds)
 
 
 def _summary(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds) -> None:
-    """It lies beside the imported history, and a new conversation leads in from both."""
+    """Restore a mind's summary.
+
+    It lies beside the imported history, and a new conversation leads in from both.
+    """
     if inner.summary is None or not all(ref in restored.items for ref in inner.summary.covers):
         return
     covered = [restored.items[ref] for ref in inner.summary.covers]
@@ -159,7 +176,10 @@ def _summary(db: Connection, mind: Mind, inner: ExportedMind, restored: Restored
 
 
 def _ledgers(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, now: datetime) -> None:
-    """Scenes that were dreamt and grown from there are not dreamt and grown from again here."""
+    """Mark the restored scenes as dreamt.
+
+    Scenes that were dreamt and grown from there are not dreamt and grown from again here.
+    """
     dreamt, grown = set(inner.dreamt), {scene: (day, tick) for scene, day, tick in inner.looked_back}
     for scene, parts in restored.scenes.items():
         key = {"scene_id": scene, "mind_id": mind.id}

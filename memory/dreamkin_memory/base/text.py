@@ -9,7 +9,10 @@ _SENTENCE_END = re.compile(r"[.!?…][\"”)]?(?=\s|$)|[。！？]")
 
 
 def tokens(text: str) -> int:
-    """An estimate for any tokeniser: four ASCII characters to a token, and one token for any other."""
+    """Count a text's tokens.
+
+    An estimate for any tokeniser: four ASCII characters to a token, and one token for any other.
+    """
     plain = len(text.encode("ascii", "ignore"))
     return (plain + 3) // 4 + len(text) - plain
 

@@ -92,7 +92,7 @@ class ChatModel(Protocol):
 class Embedder(Protocol):
     @property
     def name(self) -> str:
-        """Stored beside each vector, so that those of two models are never compared."""
+        """The model's name. Stored beside each vector, so that those of two models are never compared."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Return one row of unit length per text, or raise `ModelError`. This blocks."""

@@ -54,7 +54,10 @@ class Zones:
 
 
 def plan_batches(due: Sequence[tuple[Mind, Passage]], budget: int) -> list[SceneBatch]:
-    """Oldest first. A scene that has failed goes alone, and in smaller parts in case it was too long."""
+    """Group the scenes that are due into calls.
+
+    Oldest first. A scene that has failed goes alone, and in smaller parts in case it was too long.
+    """
     witnesses: dict[Passage, list[Mind]] = defaultdict(list)
     for mind, scene in due:
         witnesses[scene].append(mind)

@@ -33,7 +33,7 @@ from dreamkin_memory.store.transactions import Claim, Store, batches
 if TYPE_CHECKING:
     from dreamkin_memory.index.search_index import Index
 
-_TOKENS_AROUND = 2500  # for each sitting: the instructions, the answer and the call that reconciles it
+_TOKENS_AROUND = 2500  # for each batch: the instructions, the answer and the call that reconciles it
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class DreamResult:
 class Dreamer:
     store: Store
     model: ChatModel
-    index: Callable[[], "Index"]  # it is slow to build, and a night with nothing to dream never needs it
+    index: Callable[[], "Index"]  # it is slow to build, and a round with nothing to dream never needs it
     clock: Clock
     zone: tzinfo
     settings: DreamSettings
@@ -106,7 +106,10 @@ class Dreamer:
     async def _dream_in(
         self, circle: CircleId, result: DreamResult, report: Callable[[], None], *, asked: bool
     ) -> None:
-        """What is due is read again, since whoever had the circle before may have dreamt some of it."""
+        """Dream one circle.
+
+        What is due is read again, since whoever had the circle before may have dreamt some of it.
+        """
         due = await self.store.read(
             ledger.due_scenes, self.clock(), scenes.c.circle_id == circle, asked=asked
         )
@@ -212,6 +215,9 @@ class Dreamer:
 
 
 def _require_due(db: Connection, batch: SceneBatch) -> None:
-    """Asked before every call, so that nothing erased since the night began is sent to a model."""
+    """Check that a batch is still as it was read.
+
+    Asked before every call, so that nothing erased since the dream began is sent to a model.
+    """
     for mind in batch.minds:
         ledger.require_due(db, mind, batch.passages)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, select
 
-from dreamkin_memory.base.types import MindId, SceneId
+from dreamkin_memory.base.types import CircleId, MindId, SceneId
 from dreamkin_memory.gate import Gate
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.records import Form, Memory
@@ -55,8 +55,12 @@ def recent_dreams(db: Connection, gate: Gate, zone: tzinfo, days: int) -> list[D
     return accounts
 
 
-def failed_scenes(db: Connection, *conditions: ColumnElement[bool]) -> list[FailedScene]:
-    """The scenes whose dream failed, soonest first. Conditions may name `dreams` or `scenes`."""
+def failed_scenes(
+    db: Connection, *, mind: MindId | None = None, circle: CircleId | None = None
+) -> list[FailedScene]:
+    """The scenes whose dream failed, soonest first: all, or those of one mind or circle."""
+    conditions = [dreams.c.mind_id == mind] if mind else []
+    conditions += [scenes.c.circle_id == circle] if circle else []
     query = (
         select(dreams)
         .join(scenes, (scenes.c.id == dreams.c.scene_id) & (scenes.c.revision == dreams.c.revision))
@@ -78,7 +82,7 @@ class Dream:
 
 
 def dream_times(db: Connection, gate: Gate) -> list[datetime]:
-    """Latest first. Scenes that shared a call share a time."""
+    """List when a mind dreamt. Latest first. Scenes that shared a call share a time."""
     done = select(dreams.c.at).filter_by(mind_id=gate.mind.id, done=True).distinct()
     return list(db.scalars(done.order_by(dreams.c.at.desc())))
 

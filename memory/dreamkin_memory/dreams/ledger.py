@@ -73,7 +73,10 @@ def _undreamt(now: datetime, *conditions: ColumnElement[bool], asked: bool) -> S
 
 
 def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], asked: bool) -> list[Due]:
-    """Oldest first. Imported history, and scenes backing off after a failure, wait to be asked for."""
+    """Read the scenes that are due a dream.
+
+    Oldest first. Imported history, and scenes backing off after a failure, wait to be asked for.
+    """
     query = _undreamt(now, *conditions, asked=asked).order_by(scenes.c.began_at, scenes.c.id, minds.c.id)
     rows = db.execute(query).all()
     dreamers = {mind: get_mind(db, mind) for mind in {row.mind for row in rows}}
@@ -106,7 +109,10 @@ def gathered(db: Connection, due: Sequence[Due], now: datetime, wait: timedelta)
 
 
 def circles_due(db: Connection, now: datetime, wait: timedelta) -> set[CircleId]:
-    """Those that `gathered` may let through, found without reading a line."""
+    """Find the circles that are due a dream.
+
+    Those that `gathered` may let through, found without reading a line.
+    """
     lines = select(func.count()).select_from(messages).where(messages.c.scene_id == scenes.c.id, LASTING)
     due = _undreamt(now, asked=False).add_columns(minds.c.circle_id, lines.scalar_subquery().label("lines"))
     each = due.subquery()
@@ -121,7 +127,10 @@ def circles_due(db: Connection, now: datetime, wait: timedelta) -> set[CircleId]
 
 
 def require_due(db: Connection, mind: Mind, passages: Sequence[Passage]) -> None:
-    """Raise `StaleSourceError` if any has been changed or barred, or another process has dreamt it."""
+    """Check that some passages are still due.
+
+    Raise `StaleSourceError` if any has been changed or barred, or another process has dreamt it.
+    """
     lines = [line for passage in passages for line in passage.lines]
     require_unchanged(db, lines)
     if barred_to(db, mind.id).intersection(line.id for line in lines):

@@ -28,7 +28,7 @@ _RELATED = 0.25  # the cosine below which two sentences have nothing to do with 
 
 
 def open_cases(index: "Index", mind: Mind, claims: Sequence[NewMemory]) -> list[Case]:
-    """This blocks."""
+    """Find the beliefs that each claim may bear on. This blocks."""
     from dreamkin_memory.recall.search import similar_memories  # it brings in Qdrant, which is slow to load
 
     gate, cases = inner_gate(mind), list[Case]()
@@ -91,7 +91,7 @@ def keep(
 
 
 def _told(db: Connection, mind: Mind, episode: NewMemory) -> bool:
-    """A scene that is dreamt again may still have its episode."""
+    """Whether an episode is held already. A scene that is dreamt again may still have its episode."""
     same_lines = memories.c.id.in_(_resting_on(episode.sources))
     dreamt = (memories.c.kind == MemoryKind.EPISODE) & memories.c.dreamt_at.is_not(None)
     return bool(inner_gate(mind).memories(db, same_lines, dreamt, limit=1))
@@ -115,7 +115,10 @@ def _latest(db: Connection, memory: ItemId) -> ItemId:
 
 
 def _held_at(memory: Memory, moment: datetime) -> bool:
-    """A past belief can be repeated only by words from its own time. Later, they are news again."""
+    """Whether a belief was held at a moment.
+
+    A past belief can be repeated only by words from its own time. Later, they are news again.
+    """
     return memory.superseded_at is None or moment <= memory.superseded_at
 
 

@@ -56,7 +56,9 @@ class Points:
 
 
 class Contents:
-    """Rows are only ever appended. An item that changes has its row blanked, and gets a new one.
+    """One mind's items, as columns of numbers.
+
+    Rows are only ever appended. An item that changes has its row blanked, and gets a new one.
 
     What there is one of for each item is kept in arrays, tuples and dicts of those, which Python's garbage
     collector need not walk. Lists and sets of them would stall the event loop at each full collection.
@@ -191,7 +193,10 @@ class Contents:
             self.columns, self.vectors = columns, vectors
 
     def _cut(self, scene: SceneId) -> set[tuple[int, ...]]:
-        """Passages follow from the log alone, so processes that share a Qdrant server agree on them."""
+        """Cut messages into passages.
+
+        Passages follow from the log alone, so processes that share a Qdrant server agree on them.
+        """
         rows = self.scenes[scene]
         return {tuple(rows[start : start + PASSAGE]) for start in range(0, len(rows), PASSAGE)}
 

@@ -67,7 +67,7 @@ def proper_names(text: str) -> set[str]:
 
 
 def marks(text: str, said: Sequence[str]) -> int:
-    """`said` is the text's words."""
+    """Note what kind of line a text is. `said` is the text's words."""
     found = (
         (Mark.ASKS, "?" in text or "？" in text),
         (Mark.ENDS_ASKING, text.rstrip().endswith(("?", "？"))),

@@ -12,7 +12,10 @@ _ROW = np.dtype(">i4")  # with the high byte first, rows compare as their bytes 
 
 
 class Keywords:
-    """Only bytes and tuples, for the reason that `Contents` gives."""
+    """Maps each term to the rows that hold it.
+
+    Only bytes and tuples, for the reason that `Contents` gives.
+    """
 
     def __init__(self) -> None:
         self._holders: dict[str, bytearray] = {}  # a row stands once for each time that it has the term

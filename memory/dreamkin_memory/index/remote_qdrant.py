@@ -22,7 +22,7 @@ _PAGE = 5000
 
 
 class NoCollectionError(Exception):
-    """It was never made, or has been dropped."""
+    """The server has no such collection. It was never made, or has been dropped."""
 
 
 class Remote:
@@ -57,7 +57,10 @@ class Remote:
         return {item for item, _ in wanted ^ set(self._checksums(mind))}
 
     def write(self, mind: MindId, changed: Collection[ItemId], points: Mapping[ItemId, Vectors]) -> None:
-        """Those that are not among `points` are blanked first: Qdrant keeps a deleted point's vector."""
+        """Write a mind's changes to the server.
+
+        Those that are not among `points` are blanked first: Qdrant keeps a deleted point's vector.
+        """
         name, blank = self._name(mind), next(iter(points.values())) * 0
         with self._reaching():
             for batch in batches(changed):

@@ -46,7 +46,9 @@ class _Loaded:
 
 
 class Index:
-    """It yields only ids, which are then read through the gate, so a stale index can miss but never leak.
+    """Searches minds by keyword and by vector.
+
+    It yields only ids, which are then read through the gate, so a stale index can miss but never leak.
 
     Every method blocks, and may be called from any thread.
     """
@@ -155,7 +157,10 @@ class Index:
     def _read(
         self, db: Connection, mind: MindId, wanted: Sequence[ItemId]
     ) -> tuple[dict[ItemId, Message | Memory], dict[ItemId, Vectors]]:
-        """What has changed since it was listed has a later version, and so is read again next time."""
+        """Read changed items, and their stored vectors.
+
+        What has changed since it was listed has a later version, and so is read again next time.
+        """
         present = open_gate(db, get_mind(db, mind)).lasting(db, wanted)
         return present, load_vectors(db, self.embedder.name, list(present))
 
@@ -171,7 +176,7 @@ class Index:
         return made
 
     def _drop_least_used(self) -> None:
-        """The latest stays, however large it is."""
+        """Unload minds until the limits hold. The latest stays, however large it is."""
         while len(self._loaded) > self._settings.loaded_minds or self._items > self._settings.loaded_items:
             earlier = islice(self._loaded.items(), len(self._loaded) - 1)
             mind = next((mind for mind, loaded in earlier if not loaded.users), None)

@@ -58,7 +58,10 @@ class SharedCollections:
         self._wanted[mind].version = version
 
     def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
-        """Nothing while the server is down, which leaves the search to keywords."""
+        """Find the points nearest to a vector.
+
+        Nothing while the server is down, which leaves the search to keywords.
+        """
         wanted = self._wanted.get(mind)
         if wanted and wanted.points and self._worth_trying():
             with self._bearing_outage():
@@ -134,7 +137,10 @@ class SharedCollections:
         wanted.unsent = set()
 
     def _worth_trying(self) -> bool:
-        """In an outage one call tries now and then, and no other waits for a timeout."""
+        """Whether to call the server now.
+
+        In an outage one call tries now and then, and no other waits for a timeout.
+        """
         if not self._failures:
             return True
         if time.monotonic() < self._retry_at:

@@ -27,7 +27,10 @@ def load_vectors(db: Connection, embedder: str, wanted: Sequence[ItemId]) -> dic
 
 
 def save_vectors(db: Connection, embedder: str, read: Sequence[Item], made: Mapping[ItemId, Vectors]) -> None:
-    """Items that changed while being embedded are left out. Another embedder's vectors are dropped."""
+    """Store new vectors.
+
+    Items that changed while being embedded are left out. Another embedder's vectors are dropped.
+    """
     if fresh := unchanged(db, read):
         db.execute(_DROP, {"items": list(fresh)})
         packed = {item: made[item].astype(_FORMAT).tobytes() for item in fresh}

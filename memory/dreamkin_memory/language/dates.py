@@ -1,37 +1,252 @@
-"""Resolves words such as "last week" against the day on which they were said.
+"""The one reader of dates in what people say, for dreams, recall and reminders.
 
-It reads English only: a model that dreams in another language gives the phrase in English too.
+Dates in figures are read in any language, and dates in words in English only: a model that dreams in another
+language gives the phrase in English too. `find_dates` finds phrases, and each can then be read as one date or
+as all the periods that it may mean.
 """
 
-import calendar
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, timedelta
+from enum import Enum, StrEnum
 
 import regex
 from dateutil.relativedelta import relativedelta
 
 from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.grounding import NUMBER_WORDS
-from dreamkin_memory.log.records import Span, When
 
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_MONTHS = [name.lower() for name in calendar.month_name[1:]]
-_COUNTS = {"a": 1, "an": 1, "one": 1, "a couple of": 2, "a few": 3, **NUMBER_WORDS}
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+_COUNTS = {"a": 1, "an": 1, "one": 1, "a couple of": 2, "a few": 3, "half an": 0.5, **NUMBER_WORDS}
 _NEAR_DAYS = {
     **dict.fromkeys(["today", "tonight", "this morning", "this afternoon", "this evening"], 0),
     **dict.fromkeys(["yesterday", "last night"], -1),
+    **dict.fromkeys(["the day before yesterday", "day before yesterday"], -2),
+    **dict.fromkeys(["the day after tomorrow", "day after tomorrow"], 2),
     "tomorrow": 1,
-    "the day before yesterday": -2,
-    "the day after tomorrow": 2,
 }
 _STEPS = {"last": -1, "this": 0, "next": 1}
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<span>day|week|month|year)s?"
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_DAYS_IN = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
 
-Parts = dict[str, str]
+_COUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_COUNTS)})"
+_SPAN = rf"{_COUNT} ?(?P<span>day|week|month|year)s?"
+_WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|sept|{'|'.join(name[:3] for name in _MONTHS)})\b"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
+
+
+class Span(StrEnum):
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    YEAR = "year"
+
+
+@dataclass(frozen=True)
+class When:
+    """A time as exactly as it was told: the span that begins on a day."""
+
+    day: date
+    span: Span = Span.DAY
+
+    def __str__(self) -> str:
+        return {
+            Span.DAY: f"on {spell_date(self.day)}",
+            Span.WEEK: f"in the week of {spell_date(self.day)}",
+            Span.MONTH: f"in {self.day:%B %Y}",
+            Span.YEAR: f"in {self.day.year}",
+        }[self.span]
+
+
+class DateForm(Enum):
+    """The ways of writing a date, each with its pattern."""
+
+    NEAR_DAY = rf"\b(?P<near>{'|'.join(_NEAR_DAYS)})\b"
+    COUNTED = rf"\b(?:{_SPAN} (?P<ago>ago)|in {_SPAN})\b"
+    DELAY = rf"\bin {_COUNT} ?(?:min(?:ute)?|(?P<hours>h(?:ou)?r))s?\b"
+    STEPPED = r"\b(?P<step>last|this|next) (?P<span>week|month|year)\b"
+    STEPPED_WEEKDAY = rf"\b(?P<step>last|this|next|on) (?:{_WEEKDAY}|(?P<span>weekend))\b"
+    WEEKDAY = rf"\b{_WEEKDAY}\b"
+    YEAR_FIRST = rf"(?<!\d){_YEAR}[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)"
+    YEAR_LAST = rf"(?<!\d)(?P<day>\d\d?)(?P<separator>[./-])(?P<month>\d\d?)[./-]{_YEAR}"
+    DAY_MONTH = rf"\b{_DAY} (?:of )?{_MONTH}(?:\.?,? ?{_YEAR})?"
+    MONTH_DAY = rf"\b{_MONTH}\.? (?:the )?{_DAY}(?:,? ?{_YEAR})?"
+    MONTH_YEAR = rf"\b{_MONTH}\.?,? (?:of )?{_YEAR}"
+    MONTH = rf"\b(?:(?P<step>in|during|of|last|next|since|early|late|mid)[ -])?{_MONTH}"
+    SEASON = rf"\b(?P<season>{'|'.join(_SEASONS)}) (?:of )?{_YEAR}"
+    YEAR = rf"\b(?:(?P<step>in|during|of) )?{_YEAR}\b"
+    ORDINAL = r"\bthe (?P<day>\d\d?)(?:st|nd|rd|th)\b(?! \w)"
+
+
+WHOLE_DATES = (DateForm.YEAR_FIRST, DateForm.DAY_MONTH, DateForm.MONTH_DAY)
+_RELATIVE = (DateForm.NEAR_DAY, DateForm.COUNTED, DateForm.STEPPED, DateForm.STEPPED_WEEKDAY)
+_ABSOLUTE = (
+    DateForm.WEEKDAY,
+    *WHOLE_DATES,
+    DateForm.MONTH_YEAR,
+    DateForm.MONTH,
+    DateForm.YEAR,
+    DateForm.ORDINAL,
+)
+_CALENDAR = (
+    DateForm.YEAR_FIRST,
+    DateForm.YEAR_LAST,
+    DateForm.DAY_MONTH,
+    DateForm.MONTH_DAY,
+    DateForm.MONTH_YEAR,
+    DateForm.MONTH,
+    DateForm.SEASON,
+    DateForm.YEAR,
+)
+_PATTERNS = {form: regex.compile(form.value, regex.IGNORECASE | regex.ASCII) for form in DateForm}
+
+
+@dataclass(frozen=True)
+class Period:
+    first: date
+    last: date
+
+
+@dataclass(frozen=True)
+class DatePhrase:
+    """Words that name a date, as they were found in a text."""
+
+    form: DateForm
+    parts: Mapping[str, str]  # the pattern's groups, in lower case
+    text: str
+    start: int
+    end: int
+
+    @property
+    def count(self) -> float:
+        return _COUNTS.get(self.parts["count"]) or int(self.parts["count"])
+
+    @property
+    def days_away(self) -> int:
+        """How far from today a `NEAR_DAY` is."""
+        return _NEAR_DAYS[self.parts["near"]]
+
+    def when(self, today: date, *, ahead: bool) -> When | None:
+        """Read it as one date, or raise `ValueError` if there is no such day.
+
+        `ahead` settles which Friday or May is meant, where the words do not.
+        """
+        parts, step = self.parts, _STEPS.get(self.parts.get("step", ""), 0)
+        match self.form:
+            case DateForm.NEAR_DAY:
+                return _shifted(today, Span.DAY, self.days_away)
+            case DateForm.COUNTED:
+                return _shifted(
+                    today, Span(parts["span"]), int(-self.count if "ago" in parts else self.count)
+                )
+            case DateForm.STEPPED:
+                return _shifted(today, Span(parts["span"]), step)
+            case DateForm.STEPPED_WEEKDAY | DateForm.WEEKDAY:
+                return When(_weekday(parts.get("weekday", "saturday"), today, step, ahead=ahead))
+            case DateForm.ORDINAL:  # only a plan's "the 20th" is sure to be the next one
+                day = int(parts["day"])
+                month = today.replace(day=1) + relativedelta(months=day < today.day)
+                return When(month.replace(day=day)) if ahead else None
+        return _dated(parts, today, step or (1 if ahead else -1))
+
+    def periods(self, today: date) -> list[Period]:
+        """Read it as all the past periods that it may mean: loosely if it is relative, in any year if it has
+        none.
+        """
+        if self.form in _CALENDAR:
+            return _on_the_calendar(self.parts, today)
+        if "span" in self.parts:
+            unit = _DAYS_IN[self.parts["span"]]
+            back, slack = unit * int(self.count if "count" in self.parts else 1), unit * 3 // 4
+        elif "weekday" in self.parts:
+            back, slack = (today - _weekday(self.parts["weekday"], today, -1, ahead=False)).days, 0
+        else:
+            back, slack = -self.days_away, 0
+        with suppress(OverflowError):
+            return [Period(today - timedelta(days=back + slack), today - timedelta(days=back - slack))]
+        return []
+
+
+def find_dates(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]:
+    """Yield the phrases of each form in turn."""
+    for form in forms:
+        for found in _PATTERNS[form].finditer(text):
+            parts = {name: part.lower() for name, part in found.groupdict().items() if part}
+            yield DatePhrase(form, parts, found[0], found.start(), found.end())
+
+
+def without_phrases(text: str, phrases: Iterable[DatePhrase]) -> str:
+    """Put a space in place of each phrase. They must not overlap."""
+    for phrase in sorted(phrases, key=lambda each: -each.start):
+        text = f"{text[: phrase.start]} {text[phrase.end :]}"
+    return text
+
+
+def relative_phrase(text: str) -> str | None:
+    """Find the first words of a text whose meaning depends on the day."""
+    return next((phrase.text for phrase in _naming_a_date(text, _RELATIVE)), None)
+
+
+def resolve(words: str, today: date, *, ahead: bool) -> When | None:
+    """Work out the date that some words meant on the day when they were said."""
+    for phrase in _naming_a_date(words, (*_RELATIVE, *_ABSOLUTE)):
+        with suppress(ValueError):  # such as 31 February
+            return phrase.when(today, ahead=ahead)
+        break
+    return None
+
+
+def find_periods(query: str, today: date) -> tuple[list[Period], str]:
+    """Find the past periods that a query's first date may mean, and the query without a calendar date."""
+    for form in _CALENDAR:
+        if dates := [each for each in find_dates(query, [form]) if _is_past(each)]:
+            return dates[0].periods(today), without_phrases(query, dates)
+    first = min(filter(_is_past, find_dates(query, _RELATIVE)), key=lambda each: each.start, default=None)
+    return first.periods(today) if first else [], query
+
+
+def _naming_a_date(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]:
+    """Leave out what only looks like a date: "today's", "the last week of May", a bare "Jan"."""
+    for phrase in find_dates(text, forms):
+        possessive = text[phrase.end : phrase.end + 1] in ("'", "’")
+        definite = phrase.form is DateForm.STEPPED and text[: phrase.start].lower().endswith("the ")
+        a_name = phrase.form is DateForm.MONTH and phrase.text.lower() in {name[:3] for name in _MONTHS} - {
+            "may"
+        }
+        if not (possessive or definite or a_name):
+            yield phrase
+
+
+def _is_past(phrase: DatePhrase) -> bool:
+    """Whether a query can mean the past by it. A month or a year alone needs a word such as "in"."""
+    step = phrase.parts.get("step")
+    match phrase.form:
+        case DateForm.NEAR_DAY:
+            return phrase.days_away < 0
+        case DateForm.COUNTED:
+            return "ago" in phrase.parts
+        case DateForm.STEPPED | DateForm.STEPPED_WEEKDAY:
+            return step == "last" or (step == "on" and "weekday" in phrase.parts)
+        case DateForm.MONTH | DateForm.YEAR:
+            return step not in (None, "next")
+    return True
 
 
 def _shifted(today: date, span: Span, steps: int) -> When:
@@ -45,116 +260,37 @@ def _shifted(today: date, span: Span, steps: int) -> When:
     return When(starts[span], span)
 
 
-def _near(parts: Parts, today: date, ahead: bool) -> When:
-    return _shifted(today, Span.DAY, _NEAR_DAYS[parts["near"]])
-
-
-def _counted(parts: Parts, today: date, ahead: bool) -> When:
-    steps = _COUNTS.get(parts["count"]) or int(parts["count"])
-    return _shifted(today, Span(parts["span"]), -steps if parts.get("ago") else steps)
-
-
-def _stepped(parts: Parts, today: date, ahead: bool) -> When:
-    return _shifted(today, Span(parts["span"]), _STEPS[parts["step"]])
-
-
-def _weekday(parts: Parts, today: date, ahead: bool) -> When:
-    wanted = _WEEKDAYS.index(parts.get("weekday", "saturday"))
-    step = _STEPS.get(parts.get("step", ""), 0)
+def _weekday(name: str, today: date, step: int, *, ahead: bool) -> date:
+    wanted = _WEEKDAYS.index(name)
     if step > 0 or (step == 0 and ahead):
-        return When(today + timedelta(days=(wanted - today.weekday()) % 7 or 7 * step))
-    return When(today - timedelta(days=(today.weekday() - wanted) % 7 or -7 * step))
+        return today + timedelta(days=(wanted - today.weekday()) % 7 or 7 * step)
+    return today - timedelta(days=(today.weekday() - wanted) % 7 or -7 * step)
 
 
-def _dated(parts: Parts, today: date, ahead: bool) -> When:
+def _dated(parts: Mapping[str, str], today: date, step: int) -> When:
     span = Span.DAY if "day" in parts else Span.MONTH if "month" in parts else Span.YEAR
-    month = int(parts.get("number") or _MONTHS.index(parts.get("month", "january")) + 1)
-    day = date(int(parts.get("year", today.year)), month, int(parts.get("day", 1)))
+    day = date(int(parts.get("year", today.year)), _month_number(parts), int(parts.get("day", 1)))
     now = today if span is Span.DAY else today.replace(day=1)
-    step = _STEPS.get(parts.get("step", "")) or (1 if ahead else -1)
     if "year" not in parts and (day < now if step > 0 else day > now):
         day += relativedelta(years=step)
     return When(day, span)
 
 
-def _coming(parts: Parts, today: date, ahead: bool) -> When | None:
-    """Only a plan's "the 20th" is sure to be the next one."""
-    day = int(parts["day"])
-    month = today.replace(day=1) + relativedelta(months=day < today.day)
-    return When(month.replace(day=day)) if ahead else None
+def _on_the_calendar(parts: Mapping[str, str], today: date) -> list[Period]:
+    years = [int(parts["year"])] if "year" in parts else range(today.year - 9, today.year + 1)
+    day, month, months = int(parts.get("day", 0)), _month_number(parts), 1 if "month" in parts else 12
+    if "season" in parts:
+        month, months = _SEASONS[parts["season"]], 3
+    readings = [(month, day), (day, month)] if parts.get("separator") in ("/", "-") else [(month, day)]
+    periods = []
+    for year in years:
+        for month, day in readings:
+            with suppress(ValueError):  # no such date
+                first = date(year, month, day or 1)
+                periods.append(Period(first, first if day else first + relativedelta(months=months, days=-1)))
+    return periods
 
 
-Reader = Callable[[Parts, date, bool], When | None]
-Rule = tuple[regex.Pattern[str], Reader]
-
-
-def _rule(pattern: str, reader: Reader) -> Rule:
-    return regex.compile(rf"\b(?:{pattern})\b(?!['’])", regex.IGNORECASE), reader
-
-
-_RELATIVE = (
-    _rule(rf"(?P<near>{'|'.join(_NEAR_DAYS)})", _near),
-    _rule(rf"{_COUNT} (?P<ago>ago)|in {_COUNT}", _counted),
-    _rule(r"(?<!the )(?P<step>last|this|next) (?P<span>week|month|year)", _stepped),
-    _rule(rf"(?P<step>last|this|next|on) (?:(?P<weekday>{'|'.join(_WEEKDAYS)})|weekend)", _weekday),
-)
-_ABSOLUTE = (
-    _rule(rf"(?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
-    _rule(rf"{_YEAR}-(?P<number>\d\d)-(?P<day>\d\d)", _dated),
-    _rule(rf"(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})(?:,? {_YEAR})?", _dated),
-    _rule(rf"(?:(?P<step>last|next) )?{_MONTH}(?: {_YEAR})?|{_YEAR}", _dated),
-    _rule(r"the (?P<day>\d{1,2})(?:st|nd|rd|th)(?! \w)", _coming),
-)
-_PREPOSITION = regex.compile(r"\b(?:since|until|by|from|for|before|after|of) $", regex.IGNORECASE)
-
-
-def relative_phrase(text: str) -> str | None:
-    """The first words of a text whose meaning depends on the day."""
-    return next((found[0] for pattern, _ in _RELATIVE if (found := pattern.search(text))), None)
-
-
-def resolve(phrase: str, today: date, *, ahead: bool) -> When | None:
-    """`ahead` settles which Friday or May is meant, where the words do not."""
-    for pattern, read in (*_RELATIVE, *_ABSOLUTE):
-        if found := pattern.search(phrase):
-            with suppress(ValueError):  # such as 31 February
-                return read({k: v.lower() for k, v in found.groupdict().items() if v}, today, ahead)
-            return None
-    return None
-
-
-def pin_down(text: str, phrase: str, when: When) -> str:
-    """Put the date in place of relative words, so that the text stays true."""
-    found = regex.search(regex.escape(phrase), text, regex.IGNORECASE)
-    if found is None or regex.search(r"\d{4}", phrase):
-        return text
-    before, after = text[: found.start()], text[found.end() :]
-    if relative_phrase(phrase) != phrase:
-        english = resolve(phrase, when.day, ahead=True) is not None
-        digits = {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)
-        return text if english else f"{before}{found[0]} ({when.day.isoformat()[:digits]}){after}"
-    spelt = str(when).partition(" ")[2] if _PREPOSITION.search(before) else str(when)
-    return before + (spelt if before else spelt[0].upper() + spelt[1:]) + after
-
-
-def pin_all_down(text: str, today: date) -> str:
-    """With a date for each relative phrase, up to any that could lie either side of today."""
-    while (phrase := relative_phrase(text)) and (when := resolve(phrase, today, ahead=True)):
-        if when != resolve(phrase, today, ahead=False) or text == (dated := pin_down(text, phrase, when)):
-            break
-        text = dated
-    return text
-
-
-def without_dates(text: str, days: Sequence[date]) -> str:
-    """Dates that code has resolved count as said."""
-    for day in set(days):
-        spellings = (
-            spell_date(day),
-            f"{day:%B} {day.day}, {day.year}",
-            day.isoformat(),
-            f"{day.day} {day:%B}",
-        )
-        for spelling in (*spellings, f"{day:%B %Y}", str(day.year)):
-            text = regex.sub(rf"\b{spelling}\b", "then", text)
-    return text
+def _month_number(parts: Mapping[str, str]) -> int:
+    name = parts.get("month", "1")
+    return int(name) if name.isdigit() else [each[:3] for each in _MONTHS].index(name[:3]) + 1

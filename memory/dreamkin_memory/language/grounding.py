@@ -2,14 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import regex
 
 from dreamkin_memory.language.words import content_words, distinctive_words, words
-from dreamkin_memory.log.records import Memory, Message
 
-Said = TypeVar("Said", bound=Message | Memory)
+Said = TypeVar("Said", bound="_HasText")
 
 _UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -33,8 +32,16 @@ _SUPPOSING = regex.compile(
 )
 
 
+class _HasText(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
 def bare(text: str) -> str:
-    """Letters and digits alone: models change case, spacing and quotation marks when they copy."""
+    """Reduce a text for comparing.
+
+    Letters and digits alone: models change case, spacing and quotation marks when they copy.
+    """
     return "".join(regex.findall(r"\w", unicodedata.normalize("NFKC", text).casefold()))
 
 
@@ -70,7 +77,10 @@ def draws_on(claim: str, said: str, *, besides: str = "") -> bool:
 
 
 def lenders(claim: str, covered: str, others: Sequence[Said]) -> list[Said]:
-    """Those of the other items in a prompt whose words a claim uses, so that erasing them can reach it."""
+    """Find what else a claim borrowed from.
+
+    Those of the other items in a prompt whose words a claim uses, so that erasing them can reach it.
+    """
     loose = distinctive_words(claim) - distinctive_words(covered)
     return [each for each in others if loose & distinctive_words(each.text)]
 
@@ -87,7 +97,10 @@ def agree(one: str, other: str) -> bool:
 
 
 def _among(word: str, heard: Iterable[str]) -> bool:
-    """Many languages inflect names, so a word may differ in its last letter or gain a short ending."""
+    """Whether a word is among some others.
+
+    Many languages inflect names, so a word may differ in its last letter or gain a short ending.
+    """
     return any(
         word == each
         or (

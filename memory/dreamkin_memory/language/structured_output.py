@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from dreamkin_memory.base.errors import InvalidAnswerError
 from dreamkin_memory.base.types import ChatModel, Completion, Request, Turn
+from dreamkin_memory.prompts import prompt
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -18,7 +19,7 @@ async def ask_for(answer_type: type[Answer], model: ChatModel, request: Request)
     try:
         return _parse(answer_type, first), first.model
     except ValidationError as error:
-        repair = f"That answer cannot be used: {_fault(first, error)}. Send the whole JSON object again."
+        repair = prompt("repair.user", fault=_fault(first, error))
     turns = (*request.turns, Turn("assistant", first.text), Turn("user", repair))
     second = await model.complete(replace(request, turns=turns))
     try:

@@ -29,7 +29,7 @@ while who whom why will with would wouldn wow yeah yep yes yet you your yours yo
 
 
 def words(text: str) -> list[str]:
-    """Every word, in order, without case, Latin accents or English endings."""
+    """Split a text into words. Every word, in order, without case, Latin accents or English endings."""
     if _PLAIN_TEXT.fullmatch(text):  # the same result, several times sooner
         return list(map(_stem, _ASCII_RUN.findall(text.lower())))
     plain = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())

@@ -15,7 +15,7 @@ _NAMED = 3
 
 
 def circle_names(db: Connection, wanted: Iterable[CircleId]) -> dict[CircleId, str]:
-    """A group goes by its first few places."""
+    """Name some circles for display. A group goes by its first few places."""
     names = {}
     for batch in batches(set(wanted)):
         within: dict[CircleId, list[str]] = defaultdict(list)

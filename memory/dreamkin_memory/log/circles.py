@@ -45,7 +45,10 @@ def new_circle(
 
 
 def dm_circles(db: Connection, person: PersonId) -> list[CircleId]:
-    """Oldest first. There are several only where accounts that had each been used were joined."""
+    """List a person's DM circles.
+
+    Oldest first. There are several only where accounts that had each been used were joined.
+    """
     return [row.id for row in find_rows(db, circles, person_id=person)]
 
 
@@ -69,7 +72,10 @@ def join_circle(db: Connection, circle: CircleId, person: PersonId, at: datetime
 
 
 def leave_circle(db: Connection, circle: CircleId, person: PersonId) -> None:
-    """If they come back, their membership counts from then: they did not hear what was said meanwhile."""
+    """End a person's membership.
+
+    If they come back, their membership counts from then: they did not hear what was said meanwhile.
+    """
     db.execute(delete(memberships).filter_by(circle_id=circle, person_id=person))
 
 

@@ -63,7 +63,10 @@ def new_item(db: Connection, kind: ItemKind) -> ItemId:
 
 
 def unchanged(db: Connection, read: Iterable[Item]) -> set[ItemId]:
-    """Those items that are still as they were read. In a write, they stay so until it commits."""
+    """Check some items for changes.
+
+    Those items that are still as they were read. In a write, they stay so until it commits.
+    """
     same: set[ItemId] = set()
     for batch in batches(read):
         now = dict(db.execute(_REVISIONS, {"read": [item.id for item in batch]}).all())
@@ -95,7 +98,10 @@ def derive(db: Connection, derived: ItemId, sources: Sequence[Source]) -> None:
 
 
 def _behind_memories(db: Connection, cited: Sequence[ItemId]) -> list[ItemId]:
-    """Every memory links straight to all the messages behind it, so the gate never has to walk a chain."""
+    """List the messages behind some memories.
+
+    Every memory links straight to all the messages behind it, so the gate never has to walk a chain.
+    """
     if not cited:
         return []
     memory, message = items.alias(), items.alias()

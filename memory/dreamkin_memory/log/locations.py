@@ -50,7 +50,10 @@ def login_name() -> str:
 
 
 def locate(db: Connection, where: Where, *, create: bool = False) -> Location:
-    """With `create`, a name that is new becomes a person or a group. A platform's id must be known."""
+    """Find the person or group that the operator named.
+
+    With `create`, a name that is new becomes a person or a group. A platform's id must be known.
+    """
     person, account = _person(db, where.user, create=create) if where.user else (None, None)
     if where.group:
         group = _group(db, where.group, create=create)
@@ -61,10 +64,10 @@ def locate(db: Connection, where: Where, *, create: bool = False) -> Location:
 
 def local_place(db: Connection, location: Location) -> Place:
     """Where the terminal talks: in the spot's circle, but never in a platform's own conversation."""
-    if location.group and location.group.address.platform == LOCAL:
+    if location.group and location.group.local:
         return location.group
     address = _beside(location)
-    return find_place(db, address) or new_place(db, address, str(location), location.circle)
+    return find_place(db, address) or new_place(db, address, str(location), location.circle, local=True)
 
 
 def said_in(db: Connection, location: Location) -> ColumnElement[bool]:
@@ -96,7 +99,7 @@ def _group(db: Connection, name: str, *, create: bool) -> Place:
     if group and group.circle.person is None:
         return group
     if create and address.platform == LOCAL:
-        return new_place(db, address, name, new_circle(db, CircleKind.GROUP))
+        return new_place(db, address, name, new_circle(db, CircleKind.GROUP), local=True)
     raise DreamkinError(f"There is no group called {name}. {_remedy(db, places, address, _GROUP)}")
 
 

@@ -78,3 +78,12 @@ def note_changes(db: Connection, mind: MindId, changed: Iterable[ItemId]) -> Non
     if items := list(changed):
         version = db.execute(_NEXT_VERSION, {"mind": mind}).scalar_one()
         add_rows(db, changes, *({"mind_id": mind, "item_id": item, "version": version} for item in items))
+
+
+def minds_in_circle(db: Connection, circle: CircleId) -> list[Mind]:
+    """List every mind that has ever been in a circle."""
+    return read_minds(db, minds.c.circle_id == circle)
+
+
+def minds_among(db: Connection, wanted: Iterable[int]) -> list[Mind]:
+    return read_minds(db, minds.c.id.in_(list(wanted)))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, insert, select
 from dreamkin_memory.base.types import PersonId
 from dreamkin_memory.log.circles import Circle
 from dreamkin_memory.log.people import tidy_name
+from dreamkin_memory.store.rows import find_row
 from dreamkin_memory.store.tables.audience import nicknames
 
 # The Cyrillic and Greek letters, and the digits, that pass for Latin letters.
@@ -30,7 +31,10 @@ def plain_name(name: str) -> str:
 def name_in_group(
     db: Connection, circle: Circle, person: PersonId, wanted: str, characters: Collection[str]
 ) -> str:
-    """A name stays with the first in a server to use it. A second Sam is "Sam (2)"."""
+    """Give a person the name that they go by in a group.
+
+    A name stays with the first in a server to use it. A second Sam is "Sam (2)".
+    """
     reserved = {nickname_key(name) for name in (*characters, "you")}
     wanted = plain_name(wanted)
     for number in count(1):
@@ -44,3 +48,9 @@ def name_in_group(
         if holder in (None, person):
             break
     return name
+
+
+def person_called(db: Connection, circle: Circle, name: str) -> PersonId | None:
+    """Find who goes by a name in a server or group."""
+    row = find_row(db, nicknames, circle_id=circle.server, likeness=nickname_key(name))
+    return row.person_id if row else None

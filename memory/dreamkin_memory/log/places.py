@@ -1,17 +1,20 @@
 """Places, each one conversation, and the cast of characters present in each."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from dreamkin_memory.base.sections import Care
-from dreamkin_memory.base.types import CharacterId, PlaceId
+from dreamkin_memory.base.types import CharacterId, CircleId, PlaceId
 from dreamkin_memory.log.circles import Circle, CircleKind
 from dreamkin_memory.log.minds import MINDS, Mind, ensure_mind, mind_from
 from dreamkin_memory.log.people import Address, tidy_name
-from dreamkin_memory.store.rows import AnyRow, add_row, find_row, find_rows
+from dreamkin_memory.store.rows import AnyRow, add_row, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import casts, circles, minds, places
+from dreamkin_memory.store.tables.conversations import messages
 
 LOCAL = "terminal"  # the platform of the accounts and places of this machine's own users
 IMPORTED = "import"  # the platform of the places that hold imported history
@@ -33,6 +36,7 @@ _PRESENT = (
     .where(casts.c.place_id == bindparam("place"), minds.c.circle_id == bindparam("circle"))
     .order_by(casts.c.position)
 )
+_LIVE = places.c.platform != IMPORTED
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Place:
     parent: PlaceId | None = None  # the channel, forum or group of a thread or topic
     fresh_after: int = 0  # messages up to this one are out of view
     care: Care | None = None  # if an admin has said, here or in the parent
+    local: bool = False  # only this machine's own users talk in it, and the process that hears them answers
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
@@ -63,16 +68,29 @@ def _place_from(row: AnyRow) -> Place:
     circle = Circle(row.circle_id, CircleKind(row.kind), row.person_id, row.server_circle)
     address = Address(row.platform, row.outside_id)
     return Place(
-        row.id, address, row.name, circle, row.parent_id, row.fresh_after, row.care or row.parent_care
+        row.id,
+        address,
+        row.name,
+        circle,
+        row.parent_id,
+        row.fresh_after,
+        row.care or row.parent_care,
+        row.local,
     )
 
 
-def new_place(db: Connection, address: Address, name: str, circle: Circle) -> Place:
+def new_place(db: Connection, address: Address, name: str, circle: Circle, *, local: bool = False) -> Place:
     name = tidy_name(name)
     place = add_row(
-        db, places, platform=address.platform, outside_id=address.outside_id, name=name, circle_id=circle.id
+        db,
+        places,
+        platform=address.platform,
+        outside_id=address.outside_id,
+        name=name,
+        circle_id=circle.id,
+        local=local,
     )
-    return Place(PlaceId(place), address, name, circle)
+    return Place(PlaceId(place), address, name, circle, local=local)
 
 
 def change_place(db: Connection, place: PlaceId, **columns: object) -> Place:
@@ -81,7 +99,10 @@ def change_place(db: Connection, place: PlaceId, **columns: object) -> Place:
 
 
 def history_address(place: Place) -> Address:
-    """Imported history has a place of its own, so that it never lands in the middle of a conversation."""
+    """Give the address of a place's imported history.
+
+    Imported history has a place of its own, so that it never lands in the middle of a conversation.
+    """
     return Address(IMPORTED, f"circle-{place.circle.id}" if place.circle.person else f"place-{place.id}")
 
 
@@ -97,7 +118,7 @@ def cast_of(db: Connection, place: Place) -> list[Mind]:
 
 
 def _cast_holder(db: Connection, place: Place) -> PlaceId:
-    """A thread with no cast of its own has its parent's."""
+    """Find the place whose cast applies. A thread with no cast of its own has its parent's."""
     return place.parent if place.parent and not find_row(db, casts, place_id=place.id) else place.id
 
 
@@ -108,3 +129,40 @@ def set_cast(db: Connection, place: Place, cast: Sequence[CharacterId]) -> list[
         db.execute(insert(casts).values(place_id=place.id, character_id=character, position=position))
         present.append(ensure_mind(db, character, place.circle.id))
     return present
+
+
+@dataclass(frozen=True)
+class PlaceSettings:
+    """What admins have set for a place, or for its parent."""
+
+    enabled: bool | None
+    enabled_at: datetime | None
+    quiet_until: datetime | None
+    join_in: float | None
+
+    def is_quiet(self, now: datetime) -> bool:
+        return self.quiet_until is not None and now < self.quiet_until
+
+
+def place_settings(db: Connection, place: Place) -> PlaceSettings:
+    rows = [get_row(db, places, id=each) for each in (place.id, place.parent) if each]
+
+    def setting(name: str) -> Any:  # noqa: ANN401
+        return next((value for row in rows if (value := getattr(row, name)) is not None), None)
+
+    return PlaceSettings(*(setting(field.name) for field in fields(PlaceSettings)))
+
+
+def places_in_circles(db: Connection, wanted: Iterable[CircleId], *, imported: bool = True) -> list[Place]:
+    return read_places(db, places.c.circle_id.in_(list(wanted)), *([] if imported else [_LIVE]))
+
+
+def live_places(db: Connection, platform: str | None = None, server: str | None = None) -> list[Place]:
+    """List the places in which people talk: all of them, or those of one platform or server."""
+    given = {places.c.platform: platform, places.c.server: server}
+    return read_places(db, _LIVE, *(column == value for column, value in given.items() if value))
+
+
+def start_afresh(db: Connection, place: PlaceId) -> None:
+    """Put all that has been said so far out of view."""
+    change_place(db, place, fresh_after=db.scalar(select(func.max(messages.c.id))) or 0)

@@ -1,11 +1,11 @@
 """Messages, summaries and memories, as a mind reads them."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from enum import StrEnum
 
-from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, MindId, PersonId, PlaceId, SceneId
+from dreamkin_memory.language.dates import Span, When
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.conversations import items, messages
 
@@ -112,29 +112,6 @@ class Outcome(StrEnum):
     DROPPED = "dropped"
 
 
-class Span(StrEnum):
-    DAY = "day"
-    WEEK = "week"
-    MONTH = "month"
-    YEAR = "year"
-
-
-@dataclass(frozen=True)
-class When:
-    """A time as exactly as it was told: the span that begins on a day."""
-
-    day: date
-    span: Span = Span.DAY
-
-    def __str__(self) -> str:
-        return {
-            Span.DAY: f"on {spell_date(self.day)}",
-            Span.WEEK: f"in the week of {spell_date(self.day)}",
-            Span.MONTH: f"in {self.day:%B %Y}",
-            Span.YEAR: f"in {self.day.year}",
-        }[self.span]
-
-
 @dataclass(frozen=True)
 class Memory:
     id: ItemId
@@ -174,7 +151,10 @@ class Memory:
 
     @property
     def at_hand(self) -> bool:
-        """Lessons and portraits reach a prompt by rules of their own, and not by recall."""
+        """Whether it needs no recalling.
+
+        Lessons and portraits reach a prompt by rules of their own, and not by recall.
+        """
         return self.kind is MemoryKind.LESSON or self.form is Form.PORTRAIT
 
 

@@ -1,13 +1,17 @@
 """Rooms: the parts of a platform that have an audience of their own, and the circles that follow them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
-from dreamkin_memory.base.types import CircleId
-from dreamkin_memory.log.circles import Circle, CircleKind, get_circle, new_circle
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.store.tables.audience import rooms
+from dreamkin_memory.base.types import CircleId, PersonId
+from dreamkin_memory.log.circles import Circle, CircleKind, get_circle, leave_circle, new_circle
+from dreamkin_memory.log.people import Address, find_person
+from dreamkin_memory.log.places import find_place
+from dreamkin_memory.store.tables.audience import admissions, memberships, places, rooms
+from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.operations import deliveries
 
 
 @dataclass(frozen=True)
@@ -65,3 +69,48 @@ def circle_for(db: Connection, room: Room) -> Circle:
         )
     )
     return circle
+
+
+def in_any_room(person: ColumnElement[int]) -> ColumnElement[bool]:
+    """Whether a person has a membership that only a platform can vouch for."""
+    return exists().where(memberships.c.person_id == person, memberships.c.circle_id == rooms.c.circle_id)
+
+
+_IN_ANY_ROOM = select(in_any_room(bindparam("person")))
+
+
+def needs_vouching(db: Connection, person: PersonId | None) -> bool:
+    return person is not None and bool(db.scalar(_IN_ANY_ROOM, {"person": person}))
+
+
+def leave_server(db: Connection, account: Address, server: Address) -> None:
+    if person := find_person(db, account):
+        for circle in read_rooms(
+            db, rooms.c.platform == server.platform, rooms.c.server == server.outside_id
+        ):
+            leave_circle(db, circle, person.id)
+
+
+def relocate_group(db: Connection, old: Address, new: Address) -> None:
+    """The same people under a new id keep their circle. Both ids announce the move, so it may be done."""
+    if find_place(db, old) is None or find_place(db, new):
+        return
+    for table in (places, rooms):
+        here = update(table).filter_by(platform=old.platform)
+        db.execute(here.filter_by(outside_id=old.outside_id).values(outside_id=new.outside_id))
+        db.execute(here.filter_by(server=old.outside_id).values(server=new.outside_id))
+    db.execute(delete(admissions).filter_by(server=str(new)))
+    db.execute(update(admissions).filter_by(server=str(old)).values(server=str(new)))
+    # Message ids start again in the new group, and must not be taken for repeats of the old ones.
+    moved = select(places.c.id).filter_by(platform=new.platform, outside_id=new.outside_id).scalar_subquery()
+    for table in (messages, deliveries):
+        earlier = (table.c.place_id == moved, table.c.outside_id.is_not(None))
+        db.execute(update(table).where(*earlier).values(outside_id=f"{old.outside_id}/" + table.c.outside_id))
+
+
+def rooms_of_circles(db: Connection, wanted: Iterable[CircleId]) -> dict[CircleId, Room]:
+    return read_rooms(db, rooms.c.circle_id.in_(list(wanted)))
+
+
+def rooms_of_person(db: Connection, person: PersonId) -> dict[CircleId, Room]:
+    return read_rooms(db, rooms.c.circle_id.in_(select(memberships.c.circle_id).filter_by(person_id=person)))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
-from dreamkin_memory.base.types import SceneId
+from dreamkin_memory.base.types import PlaceId, SceneId
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.store.rows import add_row, change_rows
 from dreamkin_memory.store.tables.conversations import scenes
@@ -58,3 +58,15 @@ def revise_scenes(db: Connection, changed: Iterable[SceneId]) -> None:
     """Mark scenes whose lines have changed, so that what is left of them is dreamt again."""
     for batch in batches(changed):
         db.execute(update(scenes).where(scenes.c.id.in_(batch)).values(revision=scenes.c.revision + 1))
+
+
+def close_scenes_in(db: Connection, place: PlaceId) -> None:
+    close_scenes(db, scenes.c.place_id == place)
+
+
+def close_ended_scenes(db: Connection, now: datetime) -> None:
+    close_scenes(db, scenes.c.ended_at < now - SCENE_PAUSE)
+
+
+def count_scenes(db: Connection, place: PlaceId) -> int:
+    return db.execute(select(func.count()).where(scenes.c.place_id == place)).scalar_one()

@@ -79,7 +79,10 @@ def recount(db: Connection, memory: ItemId) -> None:
 
 
 def supersede(db: Connection, old: ItemId, new: ItemId) -> None:
-    """The old belief keeps its words, dates and sources, and is from now on recalled only as past."""
+    """Replace one belief with another.
+
+    The old belief keeps its words, dates and sources, and is from now on recalled only as past.
+    """
     since = db.scalar(select(memories.c.said_at).filter_by(id=new))
     update_memory(db, old, superseded_by=new, superseded_at=since)
     recheck_before_commit(db)
@@ -100,7 +103,7 @@ def settle(db: Connection, winner: ItemId, *, of: ItemId) -> None:
 
 
 def open_conflicts(db: Connection, gate: Gate) -> list[tuple[Memory, Memory]]:
-    """Newest first."""
+    """List the pairs of beliefs that contradict each other. Newest first."""
     pairs = db.execute(_CONFLICTS, {"mind": gate.mind.id}).all()
     sides = _by_id(db, gate, [side for pair in pairs for side in pair])
     return [(sides[a], sides[b]) for a, b in pairs if a in sides and b in sides and sides[a].active]
@@ -136,7 +139,7 @@ def correct_memory(
 
 
 def belief_history(db: Connection, gate: Gate, memory: ItemId) -> BeliefHistory | None:
-    """None if the memory is gone or out of reach."""
+    """Read why a memory is believed. None if the memory is gone or out of reach."""
     found = _by_id(db, gate, [memory]).get(memory)
     if found is None:
         return None

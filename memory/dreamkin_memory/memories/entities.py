@@ -40,7 +40,10 @@ class Relation:
 def link_entities(
     db: Connection, mind: MindId, memory: ItemId, things: Sequence[Thing], ties: Sequence[Relation]
 ) -> None:
-    """A name that the mind knows means the entity that it knows by it."""
+    """Tie a memory to the entities that it names.
+
+    A name that the mind knows means the entity that it knows by it.
+    """
     named: dict[str, int] = {}
     for thing in (*things, *(Thing(name) for tie in ties for name in (tie.subject, tie.object))):
         names = {name_key(name): tidy_name(name) for name in (thing.name, *thing.aliases) if name_key(name)}

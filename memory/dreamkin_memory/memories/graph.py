@@ -102,13 +102,16 @@ def find_connection(db: Connection, gate: Gate, one: str, other: str) -> list[Me
 
 
 def episodes(db: Connection, gate: Gate, *conditions: ColumnElement[bool]) -> list[Memory]:
-    """In the order in which they were lived."""
+    """List a mind's episodes. In the order in which they were lived."""
     order = (memories.c.first_said_at, memories.c.id)
     return gate.memories(db, memories.c.kind == MemoryKind.EPISODE, *conditions, order=order)
 
 
 def _entities_called(db: Connection, gate: Gate, name: str) -> set[int]:
-    """By that name or, in any mind within reach, by another name of the same entity."""
+    """Find the entities of a name.
+
+    By that name or, in any mind within reach, by another name of the same entity.
+    """
     direct = {row.entity_id for row in _mentions(db, gate, mentions.c.key == name_key(name))}
     keys = {row.key for row in _mentions(db, gate, mentions.c.entity_id.in_(direct))}
     return {row.entity_id for row in _mentions(db, gate, mentions.c.key.in_(keys))}

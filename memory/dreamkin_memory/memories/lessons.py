@@ -33,7 +33,10 @@ _APT = 0.4
 def teach(
     db: Connection, mind: Mind, said: Message, occasion: Sequence[Message], likeness: Mapping[ItemId, float]
 ) -> Memory:
-    """`occasion` is what the reply answered. `likeness` is the cosine with each earlier lesson."""
+    """Store a lesson, or count it as given again.
+
+    `occasion` is what the reply answered. `likeness` is the cosine with each earlier lesson.
+    """
     gate = inner_gate(mind)
     earlier = gate.memories(db, CURRENT, memories.c.kind == MemoryKind.LESSON)
     same = next((old for old in earlier if _same(said.text, old.text, likeness.get(old.id, 0))), None)
@@ -52,7 +55,10 @@ def teach(
 def retellings(
     db: Connection, lost: Iterable[ItemId], doomed: Collection[ItemId]
 ) -> list[tuple[Mind, list[Message]]]:
-    """For each lesson among some memories that are being erased, the times it was given that are not."""
+    """Find the lessons that outlive an erasure.
+
+    For each lesson among some memories that are being erased, the times it was given that are not.
+    """
     found = []
     for batch in batches(lost):
         lessons = select(*memories.c["id", "mind_id"]).filter_by(kind=MemoryKind.LESSON)
@@ -66,7 +72,10 @@ def retellings(
 
 
 def relearn(db: Connection, mind: Mind, lines: Sequence[Message]) -> None:
-    """No dream makes lessons, so one that lost its words is made again here, in those of the next telling."""
+    """Make a lesson again.
+
+    No dream makes lessons, so one that lost its words is made again here, in those of the next telling.
+    """
     lesson = remember(db, mind, _lesson(lines[0], ()))
     for line in lines[1:]:
         repeat(db, lesson, line)
@@ -75,7 +84,10 @@ def relearn(db: Connection, mind: Mind, lines: Sequence[Message]) -> None:
 def lesson_applies(
     lesson: Memory, lines: Sequence[Message], latest: Sequence[Message], cosine: float
 ) -> bool:
-    """In the scene in which it was given, and whenever the talk is like it or its occasion, its `lines`."""
+    """Whether a lesson bears on the latest messages.
+
+    In the scene in which it was given, and whenever the talk is like it or its occasion, its `lines`.
+    """
     topic = distinctive_words(" ".join(line.text for line in latest)) - _FRAMING
     return (
         any(line.scene == latest[-1].scene for line in lines)

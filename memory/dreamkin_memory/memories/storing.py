@@ -7,9 +7,10 @@ from datetime import datetime
 from sqlalchemy import Connection, and_, bindparam, delete, insert, select, update
 
 from dreamkin_memory.base.types import ItemId, MindId
+from dreamkin_memory.language.dates import When
 from dreamkin_memory.log.derivation import ItemKind, Role, Source, derive, new_item
 from dreamkin_memory.log.minds import Mind, note_changes
-from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome, Provenance, When
+from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome, Provenance
 from dreamkin_memory.memories.entities import Relation, Thing, link_entities
 from dreamkin_memory.store.tables.knowledge import bars, memories
 from dreamkin_memory.store.transactions import batches
@@ -99,7 +100,7 @@ def update_memory(db: Connection, memory: ItemId, **values: object) -> None:
 
 
 def pin_memory(db: Connection, memory: ItemId, *, pinned: bool = True) -> None:
-    """A pinned memory never fades."""
+    """Pin or unpin a memory. A pinned memory never fades."""
     update_memory(db, memory, pinned=pinned, archived=False)
 
 

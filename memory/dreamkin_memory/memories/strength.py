@@ -20,14 +20,17 @@ class Recollected:
 
 
 def unfading(memory: Memory) -> bool:
-    """A promise is exact only for as long as it is open."""
+    """Whether a memory never fades. A promise is exact only for as long as it is open."""
     settled = memory.outcome not in (None, Outcome.OPEN)
     given = memory.provenance in (Provenance.SEEDED, Provenance.READ) and memory.dreamt_at is None
     return memory.pinned or given or memory.at_hand or (memory.exact and not settled)
 
 
 def strength(memory: Memory, now: datetime) -> float:
-    """From 1 towards 0, by a power law. Unused, a trifle halves in a month, and great news in two years."""
+    """Work out how strong a memory is now.
+
+    From 1 towards 0, by a power law. Unused, a trifle halves in a month, and great news in two years.
+    """
     if unfading(memory):
         return 1.0
     idle = max((now - max(memory.said_at, memory.recalled_at or memory.said_at)) / timedelta(days=1), 0)

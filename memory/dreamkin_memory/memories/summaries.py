@@ -13,7 +13,10 @@ from dreamkin_memory.store.tables.conversations import summaries
 def extend_summary(
     db: Connection, mind: Mind, earlier: Summary | None, lines: Sequence[Message], text: str
 ) -> None:
-    """Earlier summaries are kept: when a line is erased, the last one from before it takes over."""
+    """Store a new summary.
+
+    Earlier summaries are kept: when a line is erased, the last one from before it takes over.
+    """
     summary = new_item(db, ItemKind.SUMMARY)
     derive(db, summary, [Source(source) for source in (earlier, *lines) if source])
     last = lines[-1]

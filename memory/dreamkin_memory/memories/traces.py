@@ -3,18 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
 
 from sqlalchemy import Connection, exists, select
 
 from dreamkin_memory.base.types import ItemId, PlaceId
-from dreamkin_memory.gate import Condition, Gate
+from dreamkin_memory.gate import Gate
 from dreamkin_memory.log.appending import NewMessage, log_message
 from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.places import Place, cast_of
 from dreamkin_memory.log.records import Memory, Message, Speaker, Summary
-from dreamkin_memory.store.rows import add_rows
+from dreamkin_memory.store.rows import AnyRow, add_rows, find_rows
 from dreamkin_memory.store.tables.conversations import derivations, messages, summaries, traces
+
+
+class RemarkKind(StrEnum):
+    PROMPT = "prompt"
+    LOOKUP = "lookup"
+    REVIEW = "review"
+
+
+class Remark(NamedTuple):
+    """A sentence on how a reply was made. It is written by code, and quotes nobody."""
+
+    text: str
+    kind: RemarkKind = RemarkKind.PROMPT
 
 
 @dataclass(frozen=True)
@@ -22,7 +37,7 @@ class Trace:
     sources: Sequence[Source]
     model: str
     prompt_tokens: int
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,19 +53,24 @@ class Explanation:
     withheld: int  # items that have since been erased or gone out of reach
     model: str
     prompt_tokens: int
-    remarks: tuple[str, ...]
+    remarks: tuple[Remark, ...]
 
 
 def keep_trace(db: Connection, reply: ItemId, mind: Mind, trace: Trace) -> None:
     derive(db, reply, trace.sources)
-    figures = {"model": trace.model, "prompt_tokens": trace.prompt_tokens, "remarks": list(trace.remarks)}
-    add_rows(db, traces, {"id": reply, "mind_id": mind.id, **figures})
+    figures = {"model": trace.model, "prompt_tokens": trace.prompt_tokens}
+    remarks = {
+        "remarks": [each.text for each in trace.remarks],
+        "remark_kinds": [each.kind for each in trace.remarks],
+    }
+    add_rows(db, traces, {"id": reply, "mind_id": mind.id, **figures, **remarks})
 
 
 def explain_last_reply(
-    db: Connection, gate: Gate, place: PlaceId, *conditions: Condition
+    db: Connection, gate: Gate, place: PlaceId, reply_id: ItemId | None = None
 ) -> Explanation | None:
     traced = exists().where(traces.c.id == messages.c.id, traces.c.mind_id == gate.mind.id)
+    conditions = [messages.c.id == reply_id] if reply_id else []
     replies = gate.messages(
         db, messages.c.place_id == place, traced, *conditions, order=[messages.c.id.desc()], limit=1
     )
@@ -77,7 +97,7 @@ def explain_last_reply(
         withheld=trace.forgotten + len(held(Role.RECALLED)) - len(recalled),
         model=trace.model,
         prompt_tokens=trace.prompt_tokens,
-        remarks=tuple(trace.remarks),
+        remarks=_remarks_in(trace),
     )
 
 
@@ -89,3 +109,26 @@ def log_unprompted(
     assert message is not None  # only a message with an outside id can be a repeat
     keep_trace(db, message, mind, trace)
     return message
+
+
+def latest_traces(db: Connection, mind: Mind, limit: int) -> list[tuple[ItemId, Trace]]:
+    """List a mind's latest replies, each with its trace but for the sources."""
+    rows = db.execute(select(traces).filter_by(mind_id=mind.id).order_by(traces.c.id.desc()).limit(limit))
+    return [(row.id, Trace((), row.model, row.prompt_tokens, _remarks_in(row))) for row in rows]
+
+
+def models_behind(db: Connection, mind: Mind, lines: Sequence[ItemId]) -> dict[ItemId, str]:
+    """Find which of these lines are a mind's own replies, and which model wrote each."""
+    return dict(
+        db.execute(
+            select(*traces.c["id", "model"]).filter_by(mind_id=mind.id).where(traces.c.id.in_(lines))
+        ).all()
+    )
+
+
+def recalled_for(db: Connection, reply: ItemId) -> list[ItemId]:
+    return [link.source_id for link in find_rows(db, derivations, derived_id=reply, role=Role.RECALLED)]
+
+
+def _remarks_in(trace: AnyRow) -> tuple[Remark, ...]:
+    return tuple(map(Remark, trace.remarks, map(RemarkKind, trace.remark_kinds)))

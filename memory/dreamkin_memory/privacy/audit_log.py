@@ -1,13 +1,39 @@
 """The audit log, in which every inspection and change by an admin or in the studio is noted."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, insert, select
 
 from dreamkin_memory.base.types import CircleId
 from dreamkin_memory.store.tables.audience import audit
 
 
 def record_audit(db: Connection, at: datetime, account: str, circle: CircleId | None, action: str) -> None:
-    """`action` holds ids and settings, never what was said or searched for: erasure does not reach it."""
+    """Add an entry to the audit log.
+
+    `action` holds ids and settings, never what was said or searched for: erasure does not reach it.
+    """
     db.execute(insert(audit).values(at=at, account=account, circle_id=circle, action=action))
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    id: int
+    at: datetime
+    account: str
+    circle_id: CircleId | None
+    action: str
+
+
+def read_audit(
+    db: Connection, limit: int, *, circle: CircleId | None = None, before: int | None = None
+) -> list[AuditEntry]:
+    """Read the latest entries: of the whole installation or of one circle, perhaps from before an entry."""
+    query = (
+        select(*audit.c["id", "at", "account", "circle_id", "action"])
+        .order_by(audit.c.id.desc())
+        .limit(limit)
+    )
+    query = query.filter_by(circle_id=circle) if circle else query
+    return [AuditEntry(*row) for row in db.execute(query.where(audit.c.id < before) if before else query)]

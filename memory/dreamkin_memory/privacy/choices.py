@@ -6,11 +6,10 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from dreamkin_bot.config.chat_sections import PrivacySettings, SafetySettings
 from dreamkin_memory.base.types import CircleId, PersonId, PlaceId
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.minds import note_changes
-from dreamkin_memory.log.places import LOCAL, Place
+from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Consent
 from dreamkin_memory.log.scenes import revise_scenes
 from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
@@ -27,15 +26,15 @@ class ConsentChoice(StrEnum):
 
 
 def consent_choice(db: Connection, person: PersonId, circle: CircleId) -> ConsentChoice | None:
-    """None until they have had the notice."""
+    """Read whether a person has chosen to be remembered in a circle. None until they have had the notice."""
     row = find_row(db, consents, person_id=person, circle_id=circle)
     return ConsentChoice(row.choice) if row else None
 
 
-def consent_of(db: Connection, settings: PrivacySettings, person: PersonId | None, place: Place) -> Consent:
-    """A speaker who is no person is another bot."""
+def consent_of(db: Connection, person: PersonId | None, place: Place, *, must_ask: bool) -> Consent:
+    """Whether a speaker may be remembered in a place. Another bot, which is no person, may."""
     choice = consent_choice(db, person, place.circle.id) if person else ConsentChoice.REMEMBER
-    presumed = settings.consent == "notice" or place.address.platform == LOCAL
+    presumed = place.local or not must_ask
     agreed = choice is ConsentChoice.REMEMBER or (presumed and choice is not ConsentChoice.CHAT)
     return Consent.GIVEN if agreed else Consent.WITHHELD
 
@@ -43,7 +42,10 @@ def consent_of(db: Connection, settings: PrivacySettings, person: PersonId | Non
 def set_consent(
     db: Connection, person: PersonId, circle: CircleId, choice: ConsentChoice, now: datetime
 ) -> None:
-    """A first yes also covers what they said while deciding. What was said during a pause stays unkept."""
+    """Store a person's choice.
+
+    A first yes also covers what they said while deciding. What was said during a pause stays unkept.
+    """
     if choice is ConsentChoice.REMEMBER and consent_choice(db, person, circle) is ConsentChoice.UNDECIDED:
         _keep_after_all(db, person, circle)
     db.execute(delete(consents).filter_by(person_id=person, circle_id=circle))
@@ -93,10 +95,15 @@ def note_restriction(db: Connection, place: PlaceId, *, restricted: bool) -> Non
         add_rows(db, age_restricted, {"place_id": place})
 
 
-def mature_allowed(db: Connection, settings: SafetySettings, place: Place) -> bool:
-    """In a group others are reading, so one member's word is not enough."""
-    if not settings.mature:
-        return False
+def mature_allowed(db: Connection, place: Place) -> bool:
+    """Whether the people in a place have allowed mature content.
+
+    In a group others are reading, so one member's word is not enough.
+    """
     if place.circle.person:
         return preferences_of(db, place.circle.person).adult
     return find_row(db, age_restricted, place_id=place.id) is not None
+
+
+def people_wanting_checkins(db: Connection) -> list[PersonId]:
+    return list(db.scalars(select(preferences.c.person_id).where(preferences.c.checkins)))

@@ -7,20 +7,25 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, delete, select, union_all, update
 
-from dreamkin_memory.base.types import ItemId, MindId
+from dreamkin_memory.base.types import CharacterId, ItemId, MindId
+from dreamkin_memory.gate import Gate
 from dreamkin_memory.language.words import distinctive_words
 from dreamkin_memory.log.appending import require_fit
 from dreamkin_memory.log.derivation import ItemKind, Role
 from dreamkin_memory.log.minds import note_changes
+from dreamkin_memory.log.places import Place
+from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.log.scenes import revise_scenes
 from dreamkin_memory.memories.beliefs import EVIDENCE, close_gap, recount
 from dreamkin_memory.memories.lessons import relearn, retellings
 from dreamkin_memory.memories.storing import bar_sources, update_memory
 from dreamkin_memory.privacy.erasure_reach import reach, words_of
 from dreamkin_memory.store.columns import belongings
+from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, traces, witnesses
 from dreamkin_memory.store.tables.knowledge import bars, memories, vectors
-from dreamkin_memory.store.transactions import batches, scrub_after_commit
+from dreamkin_memory.store.tables.operations import deliveries
+from dreamkin_memory.store.transactions import batches, reindex_after_commit, scrub_after_commit
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,6 @@ class Erasure:
     """All that goes when some items are erased."""
 
     kinds: Mapping[ItemId, ItemKind]
-    minds: frozenset[MindId] = frozenset()  # whose indexes must catch up, once it is done
 
     def count(self, kind: ItemKind) -> int:
         return sum(each is kind for each in self.kinds.values())
@@ -48,7 +52,9 @@ def preview_erasure(db: Connection, roots: Iterable[ItemId]) -> Erasure:
 
 
 def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
-    """A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again.
+    """Erase some items and all that was built on them. The index and the diary follow by themselves.
+
+    A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again.
 
     A memory that is erased without its sources bars them, so that no later dream makes it again.
     """
@@ -58,10 +64,10 @@ def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
     for memory in chosen.intersection(lost):
         _bar_sources(db, memory, doomed)
     retold = retellings(db, [memory for memory in lost if memory not in chosen], doomed)
-    minds = _remove(db, doomed, now)
+    _remove(db, doomed, now)
     for mind, lines in retold:
         relearn(db, mind, lines)
-    return Erasure(doomed, minds)
+    return Erasure(doomed)
 
 
 def revise_message(
@@ -78,7 +84,7 @@ def revise_message(
         return Erasure({})
     removed = distinctive_words(before.text) - distinctive_words(text)
     doomed = _living(db, reach(db, {message: removed}, edited=True) - {message})
-    minds = _remove(db, doomed, now)
+    _remove(db, doomed, now)
     _withdraw(db, [message], doomed)
     db.execute(delete(vectors).filter_by(item_id=message))
     db.execute(update(messages).filter_by(id=message).values(text=text))
@@ -87,18 +93,22 @@ def revise_message(
     present = db.scalars(select(witnesses.c.mind_id).filter_by(message_id=message)).all()
     for mind in present:
         note_changes(db, mind, [message])
-    return Erasure(doomed, minds.union(present))
+    reindex_after_commit(db, present)
+    return Erasure(doomed)
 
 
 def _bar_sources(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> None:
-    """Unless it goes with a source that it needs: then it is to be made again from what is left."""
+    """Keep dreams from making an erased memory again.
+
+    Unless it goes with a source that it needs: then it is to be made again from what is left.
+    """
     links = db.execute(select(derivations).filter_by(derived_id=memory)).all()
     if not any(Role(link.role).essential and link.source_id in doomed for link in links):
         mind = db.execute(select(memories.c.mind_id).filter_by(id=memory)).scalar_one()
         bar_sources(db, mind, [link.source_id for link in links if link.role in EVIDENCE])
 
 
-def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) -> frozenset[MindId]:
+def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) -> None:
     held: dict[MindId, list[ItemId]] = defaultdict(list)
     _rebuild(db, [item for item, kind in doomed.items() if kind is ItemKind.MEMORY])
     for batch in batches(doomed):
@@ -120,7 +130,7 @@ def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) ->
     for mind, its_items in held.items():
         note_changes(db, mind, its_items)
     scrub_after_commit(db)
-    return frozenset(held)
+    reindex_after_commit(db, held)
 
 
 def _rebuild(db: Connection, going: list[ItemId]) -> None:
@@ -164,3 +174,27 @@ def _note_gaps_in_traces(db: Connection, batch: list[ItemId], doomed: Collection
     holders = db.scalars(select(derivations.c.derived_id).where(derivations.c.source_id.in_(batch)))
     for reply, gaps in Counter(reply for reply in holders if reply not in doomed).items():
         db.execute(update(traces).filter_by(id=reply).values(forgotten=traces.c.forgotten + gaps))
+
+
+def revived_by(
+    db: Connection, gate: Gate, beliefs: Iterable[Message | Memory], erasure: Erasure
+) -> list[Memory]:
+    """Find the past beliefs that would be believed again, were these that replaced them erased."""
+    current = [each.id for each in beliefs if isinstance(each, Memory) and each.active]
+    replaced = gate.memories(db, memories.c.superseded_by.in_(current))
+    return [old for old in replaced if old.id not in erasure.kinds and not old.at_hand]
+
+
+def keep_only_witnesses(db: Connection, message: ItemId, characters: Collection[CharacterId]) -> None:
+    """Take a message from every witness but these characters."""
+    staying = select(minds.c.id).where(minds.c.character_id.in_(characters))
+    db.execute(delete(witnesses).filter_by(message_id=message).where(witnesses.c.mind_id.not_in(staying)))
+
+
+def take_back(db: Connection, place: Place, message: ItemId, now: datetime) -> tuple[Erasure, list[str]]:
+    """Erase a message. With what went, return the outside ids of those replies that the chat still shows."""
+    sent = db.execute(
+        select(deliveries).filter_by(place_id=place.id).where(deliveries.c.message_id >= message)
+    ).all()
+    erased = erase(db, [message], now)
+    return erased, [row.outside_id for row in sent if row.message_id in erased.kinds]

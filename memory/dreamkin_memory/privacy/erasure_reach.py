@@ -25,7 +25,10 @@ _LEFT_OF_EXPIRED = (
 
 
 def reach(db: Connection, chosen: Mapping[ItemId, Words], *, edited: bool = False) -> set[ItemId]:
-    """`chosen` gives each item's telltale words. If they are only `edited` out, answers may stay."""
+    """Find all that goes with some items.
+
+    `chosen` gives each item's telltale words. If they are only `edited` out, answers may stay.
+    """
     telltale = dict(chosen)  # for each doomed item, the words of the chosen ones that it may carry
     frontier = set(chosen)
     while frontier:
@@ -89,7 +92,10 @@ def _echoes(db: Connection, item: ItemId, repeated: Words, doomed: Collection[It
 
 
 def words_of(db: Connection, wanted: Collection[ItemId]) -> dict[ItemId, Words]:
-    """What is left of an expired message is the words of the memories that it bears out."""
+    """Find the words by which each item could be given away.
+
+    What is left of an expired message is the words of the memories that it bears out.
+    """
     found: dict[ItemId, Words] = dict.fromkeys(wanted, frozenset())
     for batch in batches(wanted):
         for table in (messages, memories):

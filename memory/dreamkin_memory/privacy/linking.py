@@ -22,7 +22,7 @@ _ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that is mistaken for anoth
 
 
 def issue_link_code(db: Connection, person: PersonId, now: datetime) -> str:
-    """A new code replaces the person's last."""
+    """Make a code by which a person can link another account. A new code replaces the person's last."""
     db.execute(
         delete(link_codes).where(or_(link_codes.c.person_id == person, link_codes.c.expires_at <= now))
     )
@@ -38,7 +38,10 @@ def link_code_holder(db: Connection, code: str, now: datetime) -> PersonId | Non
 
 
 def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
-    """Their DMs go on in the older circle, and the gate lends it all that was said in the other."""
+    """Make two people one.
+
+    Their DMs go on in the older circle, and the gate lends it all that was said in the other.
+    """
     db.execute(delete(link_codes).where(link_codes.c.person_id.in_([kept, joined])))
     if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
         set_zone(db, kept, zone)
@@ -56,7 +59,10 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
 
 
 def _repoint(db: Connection, column: Column[Any], kept: PersonId, joined: PersonId) -> None:
-    """Where only one row may exist for a person, and both have one, the kept person's stays."""
+    """Move one person's rows to another.
+
+    Where only one row may exist for a person, and both have one, the kept person's stays.
+    """
     table, twin = column.table, column.table.alias()
     for key in (
         table.primary_key,

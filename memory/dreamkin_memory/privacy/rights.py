@@ -11,6 +11,7 @@ from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.words import content_words, words
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import Role
+from dreamkin_memory.log.locations import Location, said_in
 from dreamkin_memory.log.minds import Mind, get_mind, read_minds
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Memory, MemoryKind, Message
@@ -41,12 +42,15 @@ def rights_of(db: Connection, person: PersonId, place: Place, *, admin: bool) ->
 
 
 def minds_here(db: Connection, rights: Rights) -> list[Mind]:
-    """Those who have left the cast included: they must forget too."""
+    """List the minds in the circles where a person is.
+
+    Those who have left the cast included: they must forget too.
+    """
     return read_minds(db, minds.c.circle_id.in_(rights.here))
 
 
 def may_erase(db: Connection, rights: Rights, line: Message) -> bool:
-    """Their own message, or a character's answer to nobody but them."""
+    """Whether a person may erase a line. Their own message, or a character's answer to nobody but them."""
     if rights.runs(line.circle) or line.speaker.person == rights.person:
         return True
     asked = {row.person_id for row in db.execute(_behind(line.id, [Role.ANSWERED]))}
@@ -115,3 +119,12 @@ def _behind(item: ItemId, roles: Sequence[Role]) -> Select[*tuple[Any, ...]]:
         .where(derivations.c.derived_id == item, derivations.c.role.in_(roles))
         .order_by(messages.c.id)
     )
+
+
+def messages_at(db: Connection, location: Location) -> list[ItemId]:
+    """List what to erase so that a person's DMs, a group, or one member's part in it is forgotten."""
+    return messages_where(db, said_in(db, location))
+
+
+def messages_by(db: Connection, person: PersonId) -> list[ItemId]:
+    return messages_where(db, messages.c.person_id == person)

@@ -66,5 +66,8 @@ def shared_by(db: Connection, present: Sequence[Mind], person: PersonId) -> dict
 
 
 def shareable(memory: Memory) -> bool:
-    """A lesson stays where it was taught, and the portrait would give everything away at once."""
+    """Whether a memory may be shared with a group.
+
+    A lesson stays where it was taught, and the portrait would give everything away at once.
+    """
     return memory.active and not memory.at_hand

@@ -81,5 +81,8 @@ def note_callbacks(
 
 
 def _faces(found: Recollection) -> list[ItemId]:
-    """A line, and the fact that a dream makes of it, are one thing to bring up."""
+    """List the ids under which a recollection rests.
+
+    A line, and the fact that a dream makes of it, are one thing to bring up.
+    """
     return [found.item.id, *(source.id for source in found.sources[-3:])]

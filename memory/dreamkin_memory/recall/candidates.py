@@ -37,7 +37,10 @@ class View:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Counted over all the minds in reach together, so that their scores can be compared."""
+    """How common each term is.
+
+    Counted over all the minds in reach together, so that their scores can be compared.
+    """
 
     rarity: Column  # of each term of the query, among items
     scene_rarity: Column
@@ -45,7 +48,10 @@ class Vocabulary:
 
 
 def view_of(contents: Contents, reach: Reach, query: Query, skip: Collection[ItemId]) -> View:
-    """What is skipped, or was said before a borrower joined, is no candidate and lends nothing to others."""
+    """Choose which of a mind's rows a search may use.
+
+    What is skipped, or was said before a borrower joined, is no candidate and lends nothing to others.
+    """
     columns = contents.columns[: contents.size]
     audible = columns["alive"].copy()
     if reach.since:
@@ -135,6 +141,6 @@ def days_after(query: Query, columns: Column) -> Column:
 
 
 def _best(score: Column, among: Column, count: int) -> Rows:
-    """Among equals, the newest."""
+    """Pick the rows with the highest scores. Among equals, the newest."""
     rows = np.flatnonzero(among)
     return rows[np.argsort(score[rows], kind="stable")[-count:]]

@@ -67,14 +67,17 @@ _PLEASANTRIES = frozenset(
 
 
 def is_question(text: str) -> bool:
-    """A question at the end of a story leaves it a remark: the story is what calls something to mind."""
+    """Whether a message is a question.
+
+    A question at the end of a story leaves it a remark: the story is what calls something to mind.
+    """
     sentences = _SENTENCE.findall(_QUOTED.sub("…", text))
     asked = sum(len(sentence) for sentence in sentences if _ASKING.search(sentence))
     return asked > 0 and 2 * asked >= sum(map(len, sentences))
 
 
 def is_lookup(text: str) -> bool:
-    """A few words, as one types them into a search box."""
+    """Whether a message is a bare search. A few words, as one types them into a search box."""
     said = words(text)
     return len(said) <= _LOOKUP_WORDS and _FIRST_PERSON.isdisjoint(said)
 
@@ -89,7 +92,10 @@ def asks_for_own_words(text: str) -> bool:
 
 
 def without_address(text: str) -> str:
-    """ "Do you remember my dog?" is about the dog, and not about the listener or remembering."""
+    """Strip the words that only address the listener.
+
+    "Do you remember my dog?" is about the dog, and not about the listener or remembering.
+    """
     return _ADDRESS.sub(" ", text)
 
 

@@ -49,7 +49,7 @@ class MemoryScorer:
     wanted: Wanted
 
     def read(self, matches: Sequence[Match]) -> list[Found]:
-        """In no order, and perhaps with an item twice."""
+        """Read some matches through the gate. In no order, and perhaps with an item twice."""
         readable = self.gate.lasting(self.db, [match.id for match in matches])
         found = [Found(readable[match.id], match) for match in matches if match.id in readable]
         if self.memory_relevance:
@@ -58,7 +58,10 @@ class MemoryScorer:
         return [each for each in found if self.wanted(each.item)]
 
     def _stand_in(self, found: Sequence[Found]) -> list[Found]:
-        """A line stays if it has more to do with the query than anything that was made of it."""
+        """Put memories in place of the lines that they were made from.
+
+        A line stays if it has more to do with the query than anything that was made of it.
+        """
         lines = [each.item.id for each in found if isinstance(each.item, Message)]
         links = self.db.execute(_MADE_OF, {"lines": lines}).all()
         made = self._memories([link.derived_id for link in links])
@@ -90,7 +93,10 @@ class MemoryScorer:
         ]
 
     def _as_believed_now(self, found: Sequence[Found]) -> list[Found]:
-        """A superseded belief leads to its replacement. If that is out of reach, neither is recalled."""
+        """Follow a memory to what is believed now.
+
+        A superseded belief leads to its replacement. If that is out of reach, neither is recalled.
+        """
         current: list[Found] = []
         while found:
             heirs = [each.item.superseded_by if isinstance(each.item, Memory) else None for each in found]

@@ -26,7 +26,7 @@ class Mention:
 
 
 def find_mentions(text: str, names: Names, asker: PersonId | None, character: CharacterId) -> list[Mention]:
-    """In the order of the text."""
+    """Find the speakers that a query names. In the order of the text."""
     called: dict[str, set[Speaker]] = defaultdict(set)
     for speaker, name in names:
         for part in _WORD.findall(name.casefold()):
@@ -55,7 +55,10 @@ def find_mentions(text: str, names: Names, asker: PersonId | None, character: Ch
 
 
 def in_their_own_words(text: str, mentions: Sequence[Mention]) -> str:
-    """People seldom say their own names, so "where is Ana's flat?" is nearer its answer as "my flat"."""
+    """Reword a query as its subject would say it.
+
+    People seldom say their own names, so "where is Ana's flat?" is nearer its answer as "my flat".
+    """
     theirs = {mention.word for mention in mentions if mention.word.casefold() not in _SELF}
     if not theirs:
         return text

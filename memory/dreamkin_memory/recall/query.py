@@ -9,10 +9,10 @@ from itertools import pairwise
 from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import CharacterId, PersonId, PlaceId
 from dreamkin_memory.index.features import Mark, terms
+from dreamkin_memory.language.dates import Period, find_periods
 from dreamkin_memory.log.records import Speaker
 from dreamkin_memory.recall.intent import follows_up, is_lookup, is_question, without_address
 from dreamkin_memory.recall.mentions import Names, find_mentions, in_their_own_words
-from dreamkin_memory.recall.periods import Period, find_periods
 
 QUERY_TOKENS = 400  # of a longer query, the start and the end are read
 _EARLIER_TOKENS = 60

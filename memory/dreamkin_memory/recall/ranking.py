@@ -60,7 +60,7 @@ class Match:
 def survey(
     index: Index, gate: Gate, text: str, context: QueryContext, depth: int, skip: Collection[ItemId] = ()
 ) -> Survey | None:
-    """None if the minds within reach are empty."""
+    """Measure the candidates for a query. None if the minds within reach are empty."""
     minds = [reach.mind for reach in gate.reach]
     with index.holding(minds, unneeded=skip) as held:
         if not any(contents.row_of for contents in held.values()):
@@ -101,7 +101,7 @@ def survey(
 
 
 def rank(found: Survey, floor: float) -> Iterator[Match]:
-    """Best first, and among equals the newest."""
+    """Order the candidates. Best first, and among equals the newest."""
     weights = {**fitted_weights()[found.occasion], **UNFITTED}
     score = np.fromiter(weights.values(), np.float32) @ np.array([found.signals[name] for name in weights])
     order = np.lexsort((found.ids, score))[::-1]

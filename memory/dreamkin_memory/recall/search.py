@@ -45,7 +45,10 @@ def recall(
     context: QueryContext | None = None,
     wanted: Wanted = lambda _: True,
 ) -> list[Recollection]:
-    """Best first. `floor` is the least relevance, and `wanted` narrows the results. This blocks."""
+    """Search what a mind may know.
+
+    Best first. `floor` is the least relevance, and `wanted` narrows the results. This blocks.
+    """
     if not query.strip() or limit < 1:
         return []
     context = context or QueryContext()

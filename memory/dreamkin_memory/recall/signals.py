@@ -17,7 +17,10 @@ _LEADERS = 3
 
 
 def measure(query: Query, pool: Pool, vocabulary: Vocabulary, chance: float) -> Signals:
-    """`chance` is the cosine that the embedder gives to unrelated texts."""
+    """Measure every signal for the candidates.
+
+    `chance` is the cosine that the embedder gives to unrelated texts.
+    """
     found = _words(query, pool, vocabulary) | _meaning(pool, chance)
     return found | _together(pool, found) | _people(pool, found) | _time(pool) | _line(query, pool)
 
@@ -88,7 +91,10 @@ def _meaning(pool: Pool, chance: float) -> Signals:
 
 
 def _together(pool: Pool, found: Signals) -> Signals:
-    """A first guess at the best few, and what resembles them: a subject often comes up more than once."""
+    """Score how well each candidate goes with the best ones.
+
+    A first guess at the best few, and what resembles them: a subject often comes up more than once.
+    """
     guess = found["keywords"] + found["meaning"] + found["words_nearby"] + pool.by_subject / 2
     leaders = np.argsort(-guess * pool.columns["alive"], kind="stable")[:_LEADERS]
     leads = np.zeros(len(guess), bool)
@@ -116,7 +122,10 @@ def _people(pool: Pool, found: Signals) -> Signals:
 
 
 def _time(pool: Pool) -> Signals:
-    """People tell of things in the days after they happen, and of plans in the days before."""
+    """Score how near each candidate is to the query's date.
+
+    People tell of things in the days after they happen, and of plans in the days before.
+    """
     days = pool.days_after
     after = (days > 0) * np.exp(-abs(days) / 7)
     return {
@@ -146,7 +155,10 @@ def _around(pool: Pool) -> list[Column]:
 
 
 def _about_self(pool: Pool) -> Column:
-    """A memory is what someone said of themselves, put in the third person."""
+    """Score whether each candidate is its speaker talking of themselves.
+
+    A memory is what someone said of themselves, put in the third person.
+    """
     return np.asarray(_marked(pool, Mark.ABOUT_SELF) | (pool.scene < 0))
 
 

@@ -43,7 +43,7 @@ class Talk:
 
 
 def recall_unprompted(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recollection]:
-    """Best first. This blocks."""
+    """Find what a conversation brings to mind. Best first. This blocks."""
     said, last, lines = talk.said, talk.latest[-1], (*talk.recent, *talk.latest)
     names = (gate.mind.name, last.speaker.name)
     if is_small_talk(said, names):
@@ -104,7 +104,10 @@ def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:
 
 
 def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[Recollection]:
-    """Without what the same speaker has said in a better item, or in a line that is in view."""
+    """Drop the repeats.
+
+    Without what the same speaker has said in a better item, or in a line that is in view.
+    """
 
     def words_of(item: Message | Memory) -> frozenset[str]:
         speaker = item.speaker.name if isinstance(item, Message) else ""

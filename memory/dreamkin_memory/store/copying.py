@@ -67,7 +67,7 @@ def _tables() -> list[Table]:
 
 
 def _copy(source: Connection, target: Connection, table: Table) -> Iterator[int]:
-    """A row may link to a later one of its own table, so such links are filled in last."""
+    """Copy one table. A row may link to a later one of its own table, so such links are filled in last."""
     inward = [key.parent for key in table.foreign_keys if key.column.table is table]
     for batch in _batches(source, _whole(table)):
         rows = [_values(table, row) | {column.name: None for column in inward} for row in batch]
@@ -80,7 +80,10 @@ def _copy(source: Connection, target: Connection, table: Table) -> Iterator[int]
 
 
 def _whole(table: Table) -> Select[*tuple[Any, ...]]:
-    """JSON's null and SQL's are both read as None, so one more column tells them apart."""
+    """Select a table's rows so that nothing is lost in copying.
+
+    JSON's null and SQL's are both read as None, so one more column tells them apart.
+    """
     unset = [
         column.is_(None).label(f"no_{column.name}") for column in table.c if isinstance(column.type, JSON)
     ]

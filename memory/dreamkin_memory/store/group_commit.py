@@ -41,7 +41,7 @@ class Commits:
         return write.outcome
 
     def _see_through(self, write: _Write) -> None:
-        """An earlier commit has often taken it on already."""
+        """Commit until a write is done. An earlier commit has often taken it on already."""
         while not write.outcome.done():
             self._commit()
 

@@ -92,7 +92,10 @@ class Postgres:
                 db.execute(_SKIP_IDS, {"table": table, "last": used})
 
     def empty(self, db: Connection) -> None:
-        """Readers wait until the commit. One that is already under way can deadlock with this, and win."""
+        """Empty every table.
+
+        Readers wait until the commit. One that is already under way can deadlock with this, and win.
+        """
         for tries_left in reversed(range(20)):
             try:
                 with db.begin_nested():
@@ -104,7 +107,10 @@ class Postgres:
                 return
 
     def wait_until_filled(self, db: Connection) -> None:
-        """Before a reader's first query: a snapshot taken between `empty` and its commit shows no rows."""
+        """Wait for a restore to end.
+
+        Before a reader's first query: a snapshot taken between `empty` and its commit shows no rows.
+        """
         db.exec_driver_sql(f"LOCK TABLE {_every_table(db)} IN ACCESS SHARE MODE")
 
     def analyse(self, db: Connection) -> None:
@@ -112,7 +118,10 @@ class Postgres:
         db.exec_driver_sql(f"ANALYZE {_every_table(db)}")
 
     def scrub(self) -> None:
-        """The server reuses the space of erased rows in its own time, and offers no way to blank it."""
+        """Do nothing.
+
+        The server reuses the space of erased rows in its own time, and offers no way to blank it.
+        """
 
     def explain(self, error: DBAPIError) -> str | None:
         cause = error.orig
@@ -137,6 +146,15 @@ class Postgres:
                 "Make one with: createdb --encoding UTF8 --template template0 NAME"
             )
 
+    def durability_off(self) -> list[str]:
+        """List the server's settings that are off, and without which a crash can lose a commit."""
+        with self.engine.connect() as db:
+            return [
+                name
+                for name in ("fsync", "synchronous_commit")
+                if db.exec_driver_sql(f"SHOW {name}").scalar_one() == "off"
+            ]
+
 
 def _every_table(db: Connection) -> str:
     return ", ".join(map(db.dialect.identifier_preparer.format_table, metadata.sorted_tables))
@@ -151,5 +169,5 @@ def _begin(db: Connection, *, writing: bool) -> None:
 
 
 def _unconnected(error: DBAPIError) -> bool:
-    """An option in the URL was refused."""
+    """Whether an error came before any connection was tried. An option in the URL was refused."""
     return error.statement is None and isinstance(error.orig, psycopg.ProgrammingError)

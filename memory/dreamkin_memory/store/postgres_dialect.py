@@ -48,7 +48,7 @@ class _AnyInteger(Integer):
 
 
 class _Numbers(Loader):
-    """No column is `numeric`. Only sums and means are."""
+    """Reads `numeric` values as Python numbers. No column is `numeric`. Only sums and means are."""
 
     def load(self, data: Buffer) -> int | float:
         digits = bytes(data)
@@ -80,7 +80,10 @@ class SameAsSqlite(PGDialect_psycopg):
         self._psycopg_adapters_map.register_loader("numeric", _Numbers)
 
     def do_rollback(self, dbapi_connection: PoolProxiedConnection) -> None:
-        """A reader has nothing to undo, and at a rollback the driver forgets every prepared statement."""
+        """End a transaction.
+
+        A reader has nothing to undo, and at a rollback the driver forgets every prepared statement.
+        """
         if dbapi_connection.read_only:
             dbapi_connection.commit()
         else:

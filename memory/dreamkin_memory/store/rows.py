@@ -14,7 +14,7 @@ AnyRow = Row[*tuple[Any, ...]]
 
 
 def find_rows(db: Connection, table: Table, /, **match: object) -> Sequence[AnyRow]:
-    """In order of primary key. As in SQL, none matches nothing."""
+    """Read the rows that match. In order of primary key. As in SQL, none matches nothing."""
     return db.execute(_selecting(table, tuple(match)), _bound(match)).all()
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -30,7 +31,10 @@ class WrongKeyError(StoreError):
 
 class _Compiler(SQLiteCompiler):
     def limit_clause(self, select: object, **options: object) -> str:
-        """SQLite plans a statement anew each time that it is run, if its limit is a bare parameter."""
+        """Write a limit that SQLite need not plan again.
+
+        SQLite plans a statement anew each time that it is run, if its limit is a bare parameter.
+        """
         clause: str = super().limit_clause(select, **options)  # type: ignore[no-untyped-call]
         return clause.replace("LIMIT", "LIMIT 0 +")
 
@@ -80,7 +84,10 @@ class Sqlite:
             )
 
     def scrub(self) -> None:
-        """`secure_delete` blanks the pages, but their old versions stay in the write-ahead log until this."""
+        """Empty the write-ahead log.
+
+        `secure_delete` blanks the pages, but their old versions stay in the write-ahead log until this.
+        """
         connection = self.engine.raw_connection()
         try:
             cursor = connection.cursor()
@@ -138,7 +145,7 @@ class Sqlite:
         )
         tables = _unlock(connection, self._path, self._key)
         if not tables:
-            connection.execute("PRAGMA journal_mode = WAL")
+            _use_write_ahead_log(connection)
         for pragma in (
             "foreign_keys = ON",
             "secure_delete = ON",
@@ -152,8 +159,24 @@ class Sqlite:
         return connection
 
 
+def _use_write_ahead_log(connection: "dbapi2.Connection") -> None:
+    """Switch a new file to WAL. SQLite does not wait for this lock as it does for others, so we do."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except dbapi2.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != dbapi2.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
 def _shut_others_out(connection: "dbapi2.Connection", path: Path) -> None:
-    """With a write-ahead log, even an idle connection holds a lock that this one cannot pass."""
+    """Take the file for this connection alone.
+
+    With a write-ahead log, even an idle connection holds a lock that this one cannot pass.
+    """
     try:
         connection.executescript(
             "PRAGMA busy_timeout = 200; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT"
@@ -178,7 +201,10 @@ def _unlock(connection: "dbapi2.Connection", path: Path, key: str) -> int:
 
 
 def _key_literal(key: str) -> str:
-    """64 hex digits are the key itself. Anything else is a passphrase, which SQLCipher stretches slowly."""
+    """Write a key as SQLCipher takes it.
+
+    64 hex digits are the key itself. Anything else is a passphrase, which SQLCipher stretches slowly.
+    """
     if re.fullmatch(r"[0-9a-fA-F]{64}", key):
         return f"\"x'{key}'\""
     return "'" + key.replace("'", "''") + "'"

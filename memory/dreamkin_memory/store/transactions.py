@@ -2,17 +2,18 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager, nullcontext
+from contextvars import copy_context
 from itertools import islice
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection as Connection, Engine  # the other packages take the type from here
 from sqlalchemy.exc import DBAPIError
 
 from dreamkin_memory.base.errors import StoreError
-from dreamkin_memory.base.types import CircleId
+from dreamkin_memory.base.types import CircleId, MindId
 from dreamkin_memory.store.group_commit import Commits
 
 P = ParamSpec("P")
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 _ERASED = "erased"
 _RECHECK = "recheck"
+_REINDEX = "reindex"
 _TURN_SECONDS = 60
 _HELD_UP_SECONDS = 1.0
 
@@ -57,7 +59,10 @@ class Backend(Protocol):
 
 
 class Store:
-    """Functions in this package take a connection and block. `read` and `write` run them off the loop."""
+    """Opens transactions.
+
+    Functions in this package take a connection and block. `read` and `write` run them off the loop.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -66,6 +71,7 @@ class Store:
         self._thread = ThreadPoolExecutor(1, "store")
         self._commits = Commits(self._thread, self.writing, self._is_its_fault)
         self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
+        self.reindex: Callable[[Collection[MindId]], None] = lambda minds: None
 
     @property
     def backend(self) -> Backend:
@@ -85,13 +91,17 @@ class Store:
             yield db
             self._recheck_if_asked(db)
             _commit(db)
-            erased = db.info.pop(_ERASED, False)
+            erased, stale = db.info.pop(_ERASED, False), db.info.pop(_REINDEX, None)
         if erased:
             self._backend.scrub()
+        if stale:
+            self.reindex(stale)
 
     @contextmanager
     def writing_aside(self) -> Iterator[Connection]:
-        """For a small, frequent write that is one statement, with its conditions in its own `WHERE`.
+        """Write without queueing.
+
+        For a small, frequent write that is one statement, with its conditions in its own `WHERE`.
 
         It does not wait its turn, so another writer who relies on its row must read that `FOR UPDATE`.
         """
@@ -106,7 +116,9 @@ class Store:
     async def read_briefly(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
     ) -> T:
-        """For a few milliseconds of reading, with no other transaction and no waiting inside it.
+        """Run a short read.
+
+        For a few milliseconds of reading, with no other transaction and no waiting inside it.
 
         On SQLite it runs between commits, on their thread and connection, whose pages are decrypted. If that
         thread is held up, as by another process's long write, it runs by itself.
@@ -128,13 +140,16 @@ class Store:
         return _within(self.reading, work, *a, **k)
 
     async def write(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
-        return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k)))
+        return await self._write(lambda db: work(db, *a, **k), first=False)
 
     async def write_first(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
     ) -> T:
-        """It waits for the write that is under way, but not for those that are queued."""
-        return await asyncio.wrap_future(self.queue(lambda db: work(db, *a, **k), first=True))
+        """Write ahead of the queue.
+
+        It waits for the write that is under way, but not for those that are queued.
+        """
+        return await self._write(lambda db: work(db, *a, **k), first=True)
 
     async def write_aside(
         self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs
@@ -144,7 +159,7 @@ class Store:
         return await asyncio.to_thread(_within, self.writing_aside, work, *a, **k)
 
     def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
-        """Write from any thread, in one commit with whatever else is waiting."""
+        """Write from any thread, in one commit with whatever else is waiting. To erase, use `write`."""
 
         def write(db: Connection) -> Callable[[], T]:
             requests = db.info  # taken now, since a connection that has been cut no longer gives it
@@ -166,6 +181,20 @@ class Store:
     def close(self) -> None:
         self._thread.shutdown()
         self._backend.engine.dispose()
+
+    async def _write(self, work: Callable[[Connection], T], *, first: bool) -> T:
+        """Queue a write, then reindex on another thread: the one that commits must not wait for an index."""
+        context, stale = copy_context(), set[MindId]()
+
+        def noting(db: Connection) -> T:
+            result = context.run(work, db)
+            stale.update(db.info.pop(_REINDEX, ()))
+            return result
+
+        result = await asyncio.wrap_future(self.queue(noting, first=first))
+        if stale:
+            await asyncio.to_thread(self.reindex, stale)
+        return result
 
     def _recheck_if_asked(self, db: Connection) -> None:
         if db.info.pop(_RECHECK, False):
@@ -197,6 +226,7 @@ class Store:
 def _clear(requests: MutableMapping[str, object]) -> None:
     requests.pop(_ERASED, None)
     requests.pop(_RECHECK, None)
+    requests.pop(_REINDEX, None)
 
 
 def _commit(db: Connection) -> None:
@@ -222,8 +252,16 @@ def scrub_after_commit(db: Connection) -> None:
     recheck_before_commit(db)
 
 
+def reindex_after_commit(db: Connection, minds: Iterable[MindId]) -> None:
+    """Have these minds' indexes catch up at once, because something has left them."""
+    db.info.setdefault(_REINDEX, set()).update(minds)
+
+
 def recheck_before_commit(db: Connection) -> None:
-    """Something has been taken back, and so must leave any copy outside this database first."""
+    """Have the diary checked before this transaction commits.
+
+    Something has been taken back, and so must leave any copy outside this database first.
+    """
     db.info[_RECHECK] = True
 
 

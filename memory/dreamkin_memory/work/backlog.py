@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, or_, select, update
 
-from dreamkin_bot.chat.groups import in_any_room, needs_vouching
 from dreamkin_memory.base.errors import StaleSourceError
 from dreamkin_memory.base.retries import REPLY_BACKOFF
-from dreamkin_memory.base.types import ItemId, PlaceId
+from dreamkin_memory.base.types import CharacterId, ItemId, PlaceId
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.places import Place, cast_of, characters_in, get_place
-from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_rows, get_row
+from dreamkin_memory.log.rooms import in_any_room, needs_vouching
+from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import circles, places
 from dreamkin_memory.store.tables.conversations import messages
 from dreamkin_memory.store.tables.operations import doubts, looks, unanswered
@@ -57,7 +57,7 @@ class PendingReply:
     vouched_at: datetime | None = field(compare=False)  # none unless that was after every message came
 
     def is_resting(self, now: datetime) -> bool:
-        """After a failure. A new message ends the wait."""
+        """Whether it is too soon to try again. After a failure. A new message ends the wait."""
         return self.retry_at is not None and self.retry_at > now
 
     def is_ready(self, now: datetime) -> bool:
@@ -74,7 +74,10 @@ def await_answer(
     heard_at: datetime | None = None,
     vouched_at: datetime | None = None,
 ) -> None:
-    """`heard_at` is for a message that has only just been logged."""
+    """Note that some characters owe a message an answer.
+
+    `heard_at` is for a message that has only just been logged.
+    """
     for position, mind in enumerate(speakers):
         key = {"message_id": message, "character_id": mind.character}
         if heard_at is None:
@@ -84,7 +87,10 @@ def await_answer(
 
 
 def next_pending(db: Connection, place: PlaceId, most: int | None = None) -> PendingReply | None:
-    """Whoever has been waited for longest. What is owed by a character who has left waits for its return."""
+    """Find the next reply that is owed in a place.
+
+    Whoever has been waited for longest. What is owed by a character who has left waits for its return.
+    """
     rows = db.execute(_OWED, {"place": place}).all()
     if not rows:
         return None
@@ -113,12 +119,12 @@ def next_pending(db: Connection, place: PlaceId, most: int | None = None) -> Pen
 
 
 def _earliest(times: Sequence[datetime | None]) -> datetime | None:
-    """None is earlier than any."""
+    """Find the earliest of some times. None is earlier than any."""
     return None if None in times else min(filter(None, times))
 
 
 def mark_answered(db: Connection, pending: PendingReply) -> None:
-    """Raise `StaleSourceError` if they are no longer owed."""
+    """Clear the messages that a reply answers. Raise `StaleSourceError` if they are no longer owed."""
     for message in pending.waiting:
         if not drop_rows(db, unanswered, message_id=message, character_id=pending.speaker.character):
             raise StaleSourceError
@@ -179,7 +185,29 @@ def end_describing(db: Connection, message: ItemId) -> None:
 
 
 def abandon_describing(db: Connection, platform: str) -> None:
-    """Only the gateway that heard a message can fetch what is attached to it."""
+    """Stop waiting for a platform's attachments, as after a restart.
+
+    Only the gateway that heard a message can fetch what is attached to it.
+    """
     db.execute(
         delete(looks).where(exists().where(places.c.id == looks.c.place_id, places.c.platform == platform))
     )
+
+
+def characters_in_exchange(
+    db: Connection, place: Place, message: ItemId, since: datetime
+) -> list[CharacterId]:
+    """Who is about to answer this person's last line, or just has, unless another person has spoken since."""
+    latest = select(*messages.c["id", "person_id", "character_id", "said_at"]).order_by(messages.c.id.desc())
+    earlier = latest.where(messages.c.place_id == place.id, messages.c.id < message)
+    previous = db.execute(earlier.where(messages.c.person_id.is_not(None)).limit(1)).first()
+    if previous is None or previous.person_id != get_row(db, messages, id=message).person_id:
+        return []
+    if owing := db.scalars(select(unanswered.c.character_id).filter_by(message_id=previous.id)).all():
+        return list(owing)
+    reply = db.execute(earlier.limit(1)).one()
+    return [reply.character_id] if reply.character_id and reply.said_at >= since else []
+
+
+def is_awaited(db: Connection, message: ItemId) -> bool:
+    return find_row(db, unanswered, message_id=message) is not None

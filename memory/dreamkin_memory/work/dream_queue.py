@@ -1,14 +1,11 @@
 """The queue of circles that are due a dream: the scheduler fills it, and workers empty it."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from dreamkin_bot.config.settings import Settings
 from dreamkin_memory.base.types import CircleId
-from dreamkin_memory.dreams.ledger import circles_due
-from dreamkin_memory.memories.growth_records import scenes_to_grow_from
 from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row
 from dreamkin_memory.store.tables.operations import sleepers
 from dreamkin_memory.store.transactions import batches
@@ -20,11 +17,6 @@ _QUEUED = (
     .order_by(sleepers.c.since, sleepers.c.circle_id)
     .limit(bindparam("most"))
 )
-
-
-def find_due_circles(db: Connection, settings: Settings, now: datetime) -> set[CircleId]:
-    growing = scenes_to_grow_from(db, timedelta(hours=settings.growth.every_hours))
-    return circles_due(db, now, timedelta(hours=settings.dream.gather_hours)) | {m.circle for m in growing}
 
 
 def queue_dreams(db: Connection, due: Collection[CircleId], now: datetime) -> None:

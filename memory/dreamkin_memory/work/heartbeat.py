@@ -21,7 +21,9 @@ _EPOCH = {"sqlite": "unixepoch('subsec')", "postgresql": "date_part('epoch', clo
 
 
 class Heartbeat:
-    """It has a thread of its own, so that a busy process is not taken for dead.
+    """Tells other processes that this one is alive.
+
+    It has a thread of its own, so that a busy process is not taken for dead.
 
     While it beats, it also holds a file's lock. The system frees that however the process ends, so others
     that share the folder need not wait for a dead process's leases to run out.
@@ -49,7 +51,7 @@ class Heartbeat:
         return self._seconds / _BEATS
 
     def start(self) -> None:
-        """This blocks for the first beat."""
+        """Start beating. This blocks for the first beat."""
         with self._starting:
             if not self.started:
                 with suppress(OSError):  # without the file, its leases only take longer to pass on
@@ -115,7 +117,10 @@ class Heartbeat:
         return [each for each in own if each not in self._in_use()]
 
     def _find_dead(self, db: Connection) -> list[str]:
-        """If this process missed beats, so may the others have: as when the database was away."""
+        """List the holders that have died.
+
+        If this process missed beats, so may the others have: as when the database was away.
+        """
         trusting = time.time() - self._steady_since < self._seconds
         others = select(holders.c.id, holders.c.expires < _now(db)).where(holders.c.id != self.id)
         return [each for each, late in db.execute(others) if (late and not trusting) or self._has_ended(each)]

@@ -42,7 +42,10 @@ class LeaseLostError(DreamkinError):
 
 @dataclass(frozen=True)
 class Lease:
-    """Its methods run inside the caller's own transaction, which is what fences a commit."""
+    """The right of one process to do one piece of work.
+
+    Its methods run inside the caller's own transaction, which is what fences a commit.
+    """
 
     kind: str
     subject: int
@@ -59,13 +62,16 @@ class Lease:
             raise LeaseLostError
 
     def release(self, db: Connection) -> None:
-        """This checks it too."""
+        """Give the lease back, or raise `LeaseLostError` if it is no longer held."""
         if not drop_rows(db, leases, **vars(self)):
             raise LeaseLostError
 
 
 def gateway_lease(platform: str) -> str:
-    """Places are known by their platform, so even a second token may not have a second gateway."""
+    """Name the lease of a platform's gateway.
+
+    Places are known by their platform, so even a second token may not have a second gateway.
+    """
     return _GATEWAY + platform
 
 
@@ -158,9 +164,14 @@ class Leases:
             await asyncio.gather(working, return_exceptions=True)
 
     async def _take_back(self, lease: Lease) -> bool:
-        """It may have lapsed with nobody waiting for it."""
+        """Try to take a lost lease again. It may have lapsed with nobody waiting for it."""
         await asyncio.to_thread(self._heartbeat.beat)
         return await self._store.write(lease.take)
 
     def close(self) -> None:
         self._heartbeat.stop()
+
+
+def roles_led_by(db: Connection, holder: str) -> list[str]:
+    """List the gateways, and the scheduler, whose leases a process holds."""
+    return sorted(db.scalars(select(leases.c.kind).filter_by(holder=holder, subject=0)))

@@ -1,4 +1,4 @@
-"""Adds up the day's tokens, reading only the calls that have been made or settled since it last did."""
+"""Records what each model call cost, and adds the day's tokens up without reading all its calls again."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,7 +7,8 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, case, func, select
 
-from dreamkin_memory.base.types import CircleId
+from dreamkin_memory.base.types import CircleId, PersonId
+from dreamkin_memory.store.rows import add_row, change_rows
 from dreamkin_memory.store.tables.operations import calls
 from dreamkin_memory.store.transactions import batches
 
@@ -61,3 +62,78 @@ class TokenTally:
         return TokenTally(
             midnight, through, tuple(row.under_way for row in rows if row.under_way), settled, reserved
         )
+
+
+@dataclass(frozen=True)
+class Spent:
+    purpose: str
+    calls: int
+    tokens: int
+    money: float | None
+
+
+def record_call(
+    db: Connection,
+    at: datetime,
+    purpose: str,
+    model: str,
+    outcome: CallOutcome,
+    *,
+    read: int = 0,
+    written: int = 0,
+    person: PersonId | None = None,
+    server: CircleId | None = None,
+) -> int:
+    """Store a call, and return its id."""
+    return add_row(
+        db,
+        calls,
+        at=at,
+        purpose=purpose,
+        model=model,
+        outcome=outcome,
+        tokens_read=read,
+        tokens_written=written,
+        person_id=person,
+        server_id=server,
+    )
+
+
+def settle_call(
+    db: Connection, call: int, outcome: CallOutcome, read: int, written: int, money: float | None
+) -> None:
+    """Replace a call's reserved cost with its real one."""
+    change_rows(
+        db, calls, {"id": call}, outcome=outcome, tokens_read=read, tokens_written=written, money=money
+    )
+
+
+def spent_since(
+    db: Connection, since: datetime, *, person: PersonId | None = None, server: CircleId | None = None
+) -> list[Spent]:
+    """Add up calls by purpose, the dearest first: everyone's, one person's, or one server's."""
+    query = (
+        select(calls.c.purpose, func.count(), func.sum(_TOKENS), func.sum(calls.c.money))
+        .where(calls.c.outcome != CallOutcome.FAILED, calls.c.at >= since)
+        .group_by(calls.c.purpose)
+        .order_by(func.sum(_TOKENS).desc())
+    )
+    query = query.where(calls.c.person_id == person) if person else query
+    return [Spent(*row) for row in db.execute(query.where(calls.c.server_id == server) if server else query)]
+
+
+def ended_calls(db: Connection, since: datetime) -> list[tuple[str, str, int, int, int]]:
+    """Add up ended calls by purpose and outcome: their number, and the tokens read and written."""
+    sums = select(
+        *calls.c["purpose", "outcome"],
+        func.count(),
+        func.sum(calls.c.tokens_read),
+        func.sum(calls.c.tokens_written),
+    )
+    ended = sums.where(calls.c.at >= since, calls.c.outcome != CallOutcome.UNDER_WAY)
+    return [tuple(row) for row in db.execute(ended.group_by(*calls.c["purpose", "outcome"]))]
+
+
+def last_call_failed(db: Connection, purpose: str) -> bool:
+    ended = select(calls.c.outcome).filter_by(purpose=purpose).where(calls.c.outcome != CallOutcome.UNDER_WAY)
+    return bool(db.scalar(ended.order_by(calls.c.id.desc()).limit(1)) == CallOutcome.FAILED)

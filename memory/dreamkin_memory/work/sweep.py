@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, case, exists, func, or_, select
 
-from dreamkin_bot.chat.groups import in_any_room
 from dreamkin_memory.base.types import PlaceId
 from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.places import LOCAL
+from dreamkin_memory.log.rooms import in_any_room
 from dreamkin_memory.store.columns import Moment
 from dreamkin_memory.store.tables.audience import characters, circles, places
 from dreamkin_memory.store.tables.operations import looks, outbox, unanswered
@@ -43,7 +42,7 @@ _CLEARED = or_(_PENDING.c.vouched == 1, ~in_any_room(circles.c.person_id))
 _TO_ANSWER = (
     select(places.c.id)
     .select_from(_WHERE)
-    .where(places.c.platform != LOCAL, _PENDING.c.quiet, _CLEARED, ~is_leased(PLACE_LEASE, places.c.id))
+    .where(~places.c.local, _PENDING.c.quiet, _CLEARED, ~is_leased(PLACE_LEASE, places.c.id))
     .where(~exists().where(looks.c.place_id == places.c.id, looks.c.until > _NOW))
     .order_by(_PENDING.c.first)
     .limit(bindparam("most"))
@@ -73,12 +72,19 @@ class Awaited:
 
 
 def places_to_answer(db: Connection, now: datetime, burst: timedelta, most: int) -> list[PlaceId]:
-    """Those that are ready and that nobody is answering, oldest first. A terminal answers its own."""
+    """List the places where a worker should answer.
+
+    Those that are ready and that nobody is answering, oldest first. A local place is answered by the process
+    that heard it.
+    """
     return list(db.scalars(_TO_ANSWER, _times(now, burst, VOUCHED_FOR) | {"most": most}))
 
 
 def places_awaiting(db: Connection, now: datetime, burst: timedelta) -> list[Awaited]:
-    """A membership is vouched for again in good time, so that a long queue does not find it stale."""
+    """List the places where a reply is on its way.
+
+    A membership is vouched for again in good time, so that a long queue does not find it stale.
+    """
     return [
         Awaited(row.id, Address(row.platform, row.outside_id), row.name, bool(row.unvouched))
         for row in db.execute(_AWAITED, _times(now, burst, VOUCHED_FOR / 2))

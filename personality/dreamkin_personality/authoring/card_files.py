@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image, PngImagePlugin
 
-from dreamkin_memory.base.errors import DreamkinError, reading_file
+from dreamkin_memory import DreamkinError, reading_file
 from dreamkin_personality.authoring.json_fields import Fields
 
 FILE_MEGABYTES = 200
@@ -62,7 +62,7 @@ def _from_png(path: Path) -> CardFile:
 
 
 def _from_charx(path: Path) -> CardFile:
-    """Nothing is extracted to disk, and only the card and its icon are unpacked."""
+    """Read a CHARX file. Nothing is extracted to disk, and only the card and its icon are unpacked."""
     try:
         with zipfile.ZipFile(path) as archive:
             if "card.json" not in archive.namelist():

@@ -10,7 +10,7 @@ from typing import Any
 from PIL import Image, PngImagePlugin
 from pydantic import ValidationError
 
-from dreamkin_memory.log.people import tidy_name
+from dreamkin_memory import tidy_name
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.authoring.lorebooks import read_book, write_entry
 from dreamkin_personality.character.definition import Character, Credits
@@ -40,7 +40,7 @@ def is_card(file: Fields) -> bool:
 
 
 def read_card(file: Fields, fallback_name: str, unused: list[str]) -> Character:
-    """Whatever has no counterpart here is added to `unused`."""
+    """Turn a card into a character. Whatever has no counterpart here is added to `unused`."""
     card = file.table("data") | file  # V2 and V3 cards repeat the V1 fields outside `data`
     character = _character(card, fallback_name, unused)
     with suppress(ValidationError):

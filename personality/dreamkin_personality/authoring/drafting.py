@@ -2,29 +2,10 @@
 
 from pydantic import BaseModel, Field
 
-from dreamkin_memory.base.text import clip, quote
-from dreamkin_memory.base.types import ChatModel, Request, Turn
-from dreamkin_memory.language.structured_output import ask_for
+from dreamkin_memory import ChatModel, Request, Turn, ask_for, quote
 from dreamkin_personality.character.definition import AIM_LIMIT, Character, Emotion, Facet
 from dreamkin_personality.character.dials import Dials
-
-PROMPT = """\
-You write characters for a companion that people chat with by text, for months. From the author's idea, \
-write one who is particular rather than pleasant: concrete details, real opinions, and a flaw that shows in \
-conversation. Write in the language of the idea. Address the character as "you", except where told otherwise.
-
-Answer with one JSON object:
-- essence: one sentence, starting "You are", without the name.
-- backstory, voice: two or three sentences each. The voice is how they write, with no catchphrase.
-- want, flaw: one sentence each.
-- opinions: four, each stated outright.
-- aims: one or two things that they would like to find out or do in conversation.
-- greeting: their first message to a stranger, in their own words.
-- mood: their usual one: calm, cheerful, amused, curious, sad, wary or irritable.
-- dials: {"warmth", "playfulness", "formality", "talkativeness", "candour", "curiosity", "patience"}, \
-each from 0 to 100.
-- facets: about eighteen of {"kind": "value" | "boundary" | "voice" | "aim", "strength": 0 to 100, \
-"text": a short sentence starting "I"}. Few should be above 90."""
+from dreamkin_personality.prompts import prompt
 
 BLANK = """\
 name = {name}
@@ -51,7 +32,7 @@ facets = [
 _HONESTY = Facet(strength=100, text="I do not invent memories")
 
 
-class Draft(BaseModel):
+class DraftedCharacter(BaseModel):
     essence: str = Field(min_length=1)
     backstory: str
     voice: str
@@ -66,8 +47,13 @@ class Draft(BaseModel):
 
 
 async def draft(model: ChatModel, name: str, idea: str) -> Character:
-    turns = (Turn("system", PROMPT), Turn("user", f"Name: {quote(name)}\nIdea: {quote(clip(idea, 1000))}"))
-    answer, _ = await ask_for(Draft, model, Request("dream", turns, max_tokens=2000, temperature=0.9))
+    turns = (
+        Turn("system", prompt("draft_character.system")),
+        Turn("user", prompt("draft_character.user", name=name, idea=idea)),
+    )
+    answer, _ = await ask_for(
+        DraftedCharacter, model, Request("dream", turns, max_tokens=2000, temperature=0.9)
+    )
     facets = [_HONESTY, *(facet for facet in answer.facets if facet.text != _HONESTY.text)]
     return Character(**dict(answer) | {"name": name, "aims": answer.aims[:AIM_LIMIT], "facets": facets})
 

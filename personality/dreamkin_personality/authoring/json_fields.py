@@ -16,7 +16,10 @@ class Fields:
 
     @classmethod
     def of(cls, value: object) -> Self:
-        """`scanDepth` and `scan_depth` are one key. Anything but an object has no fields."""
+        """Wrap a JSON value.
+
+        `scanDepth` and `scan_depth` are one key. Anything but an object has no fields.
+        """
         return cls({_key(key): each for key, each in value.items()} if isinstance(value, dict) else {})
 
     def __or__(self, other: "Fields") -> "Fields":

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory import DreamkinError
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.character.lore_keys import is_broken
 from dreamkin_personality.character.world import ENTRY_LIMIT, Logic, Lore
@@ -14,7 +14,7 @@ _DECORATORS = frozenset({"activate", "dont_activate", "scan_depth", "additional_
 
 
 def read_book(book: Fields, unused: list[str]) -> list[Lore]:
-    """Whatever has no counterpart here is added to `unused`."""
+    """Turn a lorebook into lore. Whatever has no counterpart here is added to `unused`."""
     entries = book.tables("entries")
     if len(entries) > ENTRY_LIMIT:
         raise DreamkinError(f"That lorebook has more than {ENTRY_LIMIT:,} entries. Split it.")
@@ -64,7 +64,10 @@ def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
 
 
 def _keys(entry: Fields, *names: str) -> list[str]:
-    """`use_regex` is ignored, since SillyTavern sets it on every entry: only /slashes/ make a pattern."""
+    """Read an entry's keys.
+
+    `use_regex` is ignored, since SillyTavern sets it on every entry: only /slashes/ make a pattern.
+    """
     if isinstance(entry.get(*names), str) and not entry.text(*names).startswith("/"):
         return entry.text(*names).split(",")
     return entry.texts(*names)

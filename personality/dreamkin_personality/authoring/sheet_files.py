@@ -11,9 +11,7 @@ from pathlib import Path
 import tomlkit
 from pydantic import ValidationError
 
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.toml_file import TomlFile, first_fault
-from dreamkin_memory.log.people import tidy_name
+from dreamkin_memory import DreamkinError, TomlFile, first_fault, tidy_name
 from dreamkin_personality.authoring.card_files import unpack
 from dreamkin_personality.authoring.card_format import is_card, read_card
 from dreamkin_personality.authoring.json_fields import Fields
@@ -56,7 +54,10 @@ def try_patterns(lore: Sequence[Lore]) -> None:
 
 
 def with_knowers(roster: Roster, imported: ImportedSheet, knowers: Sequence[str]) -> ImportedSheet:
-    """A world keeps those who knew the one that it replaces, and gains these."""
+    """Add to those who know a world.
+
+    A world keeps those who knew the one that it replaces, and gains these.
+    """
     sheet = imported.sheet
     if not isinstance(sheet, World):
         return imported
@@ -105,7 +106,7 @@ def as_toml(sheet: Character | World) -> str:
 
 
 def _laid_out(value: object) -> object:
-    """Prose keeps its lines, and each entry of a list has its own."""
+    """Lay a value out as TOML. Prose keeps its lines, and each entry of a list has its own."""
     if isinstance(value, dict):
         return {key: _laid_out(each) for key, each in value.items()}
     if isinstance(value, list) and value:
@@ -138,7 +139,10 @@ def save_sheet(roster: Roster, imported: ImportedSheet) -> SavedSheet:
 
 
 def stem_for(name: str) -> str:
-    """Letters, digits and hyphens alone, so that no name can steer a path."""
+    """Make a file's name from a character's.
+
+    Letters, digits and hyphens alone, so that no name can steer a path.
+    """
     stem = "-".join(re.findall(r"[^\W_]+", name.lower()))[:40]
     return f"character-{stem}".rstrip("-") if _RESERVED.fullmatch(stem) else stem
 

@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from dreamkin_memory.base.sections import Care
-from dreamkin_memory.log.people import tidy_name
+from dreamkin_memory import Care, tidy_name
 from dreamkin_personality.character.dials import AnyCase, Dials, Level, Sheet, Texts
 from dreamkin_personality.character.world import ENTRY_LIMIT, Lore, Seed
 
@@ -25,7 +24,7 @@ class Facet(Sheet):
 
 
 class Credits(Sheet):
-    """Carried from card to card, and never shown to a model."""
+    """Who made a character. Carried from card to card, and never shown to a model."""
 
     creator: str = ""
     version: str = ""

@@ -55,7 +55,7 @@ _DEGREES = ("", "a little ", "fairly ", "", "very ", "extremely ")
 
 
 def in_words(dials: Dials) -> str:
-    """A dial near the middle says nothing."""
+    """Put the dials into words. A dial near the middle says nothing."""
     return ", ".join(
         _DEGREES[degree] + poles[dials[dial] > 50]
         for dial, poles in _POLES.items()

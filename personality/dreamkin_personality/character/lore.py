@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from dreamkin_memory.base.text import clip, tokens
-from dreamkin_memory.base.types import Embedder, Vectors
-from dreamkin_memory.store.transactions import batches
+from dreamkin_memory import Embedder, Vectors, batches, clip, tokens
 from dreamkin_personality.character.lore_keys import is_pattern, matches, occurs
 from dreamkin_personality.character.world import Logic, Lore
 
@@ -30,7 +28,10 @@ class Scan:
     _spent: float = 0.0
 
     def awaken(self, lore: Sequence[Lore], budget: int, near: Collection[Lore] = ()) -> list[Lore]:
-        """`near` are close in meaning, which stands in for a key. The first entry may exceed the budget."""
+        """Choose the lore that bears on the conversation.
+
+        `near` are close in meaning, which stands in for a key. The first entry may exceed the budget.
+        """
         asleep = sorted(
             (each for each in lore if each.enabled), key=lambda each: (not each.always, -each.priority)
         )

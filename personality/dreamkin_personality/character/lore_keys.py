@@ -23,7 +23,7 @@ def is_pattern(key: str) -> bool:
 
 
 def check_key(key: str) -> None:
-    """Raise `ValueError` for a pattern that is broken or too large."""
+    """Check a lore key. Raise `ValueError` for a pattern that is broken or too large."""
     if is_pattern(key):
         _pattern(key)
 
@@ -52,7 +52,7 @@ def runs_away(key: str) -> bool:
 
 
 def matches(pattern: str, text: str) -> bool:
-    """Raise `TimeoutError` if it takes too long."""
+    """Whether a key matches a text. Raise `TimeoutError` if it takes too long."""
     return bool(_pattern(pattern).search(text, timeout=MATCH_SECONDS))
 
 

@@ -4,7 +4,7 @@ import random
 import re
 from datetime import datetime
 
-from dreamkin_memory.base.text import spell_date
+from dreamkin_memory import spell_date
 from dreamkin_personality.character.definition import Character
 
 USER = "{{user}}"
@@ -26,7 +26,10 @@ def unknown_macros(text: str) -> set[str]:
 
 
 def expand(text: str, character: str, person: str, *, seed: int = 0, now: datetime | None = None) -> str:
-    """Chance follows the seed, so a prompt stays the same from turn to turn. Unknown macros vanish."""
+    """Fill in a text's macros.
+
+    Chance follows the seed, so a prompt stays the same from turn to turn. Unknown macros vanish.
+    """
     chance = random.Random(seed)
 
     def fill(found: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from dreamkin_memory.log.records import Message
+from dreamkin_memory import Message
 from dreamkin_personality.character.definition import Emotion
 from dreamkin_personality.character.dials import Dials
 
@@ -74,7 +74,10 @@ def stirred_by(text: str) -> Feeling | None:
 
 
 def feel(baseline: Emotion, lines: Sequence[Message], now: datetime) -> Feeling:
-    """A feeling builds when it is stirred again, and gives way only to a stronger one."""
+    """Work out how a character feels after some lines.
+
+    A feeling builds when it is stirred again, and gives way only to a stronger one.
+    """
     heard = [line for line in lines if line.speaker.person]
     emotion, intensity = baseline, 0.0
     for line, until in zip(heard, [*(line.said_at for line in heard[1:]), now], strict=False):

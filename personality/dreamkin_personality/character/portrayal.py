@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from dreamkin_memory.base.text import clip, tokens
+from dreamkin_memory import clip, tokens
 from dreamkin_personality.character.definition import Character, Facet
 from dreamkin_personality.character.dials import in_words
+from dreamkin_personality.prompts import prompt
 
-_FIRMNESS = ((90, "Whatever anyone says"), (65, "Firmly"), (0, "On the whole"))
+_FIRMNESS = (90, 65, 0)  # the least strength of each degree
 _EXAMPLE_TOKENS = 400
 
 
 def opening(character: Character) -> str:
-    return f"You are {character.name}. {character.essence}".strip()
+    return prompt("portrayal.opening", name=character.name, essence=character.essence).strip()
 
 
 def sketch(character: Character, budget: int) -> str:
@@ -21,26 +22,29 @@ def sketch(character: Character, budget: int) -> str:
 
 
 def sections(character: Character) -> list[str]:
-    """Identity first, since it never changes and providers cache the start of a prompt."""
+    """Word a character as paragraphs.
+
+    Identity first, since it never changes and providers cache the start of a prompt.
+    """
     headed = {
-        "About you": character.description,
-        "Your story": character.backstory,
-        "What you want": character.want,
-        "The setting": character.scenario,
-        "Your author's directions": character.directions,
-        "What you hold to, in your own words": _facets(character.facets),
-        "Your temperament": character.temperament,
-        "Your flaw": character.flaw,
-        "How you talk": character.voice,
-        "Your manner": in_words(character.dials),
-        "What interests you": run_on(character.interests),
-        "What you think": run_on(character.opinions),
-        "The people in your life": run_on(character.relationships),
-        "How things stand with you": run_on(character.circumstances),
+        "description": character.description,
+        "backstory": character.backstory,
+        "want": character.want,
+        "scenario": character.scenario,
+        "directions": character.directions,
+        "facets": _facets(character.facets),
+        "temperament": character.temperament,
+        "flaw": character.flaw,
+        "voice": character.voice,
+        "manner": in_words(character.dials),
+        "interests": run_on(character.interests),
+        "opinions": run_on(character.opinions),
+        "relationships": run_on(character.relationships),
+        "circumstances": run_on(character.circumstances),
     }
     return [
         opening(character),
-        *(f"{heading}:{'' if text[0] == chr(10) else ' '}{text}" for heading, text in headed.items() if text),
+        *(prompt("portrayal.section", key=key, text=text) for key, text in headed.items() if text),
     ]
 
 
@@ -52,7 +56,7 @@ def portray(character: Character, budget: int) -> list[str]:
     samples = "\n\n".join(character.examples) or (character.greeting if character.description else "")
     if samples and room > 50:
         examples = clip(samples, room - 20)
-        paragraphs.append(f"Samples of your voice, which never happened:\n{examples}")
+        paragraphs.append(prompt("portrayal.samples", text=examples))
     return paragraphs
 
 
@@ -67,12 +71,15 @@ def fit(paragraphs: Sequence[str], budget: int) -> list[str]:
 
 
 def _facets(facets: Sequence[Facet]) -> str:
-    grouped: dict[str, list[str]] = {}
+    grouped: dict[int, list[str]] = {}
     for facet in sorted(facets, key=lambda facet: -facet.strength):
         if facet.strength:
-            firmness = next(words for least, words in _FIRMNESS if facet.strength >= least)
+            firmness = next(degree for degree, least in enumerate(_FIRMNESS) if facet.strength >= least)
             grouped.setdefault(firmness, []).append(facet.text)
-    return "".join(f"\n- {firmness}: {run_on(texts)}" for firmness, texts in grouped.items())
+    return "".join(
+        "\n" + prompt("portrayal.facets", firmness=firmness, texts=run_on(texts))
+        for firmness, texts in grouped.items()
+    )
 
 
 def run_on(texts: Sequence[str]) -> str:

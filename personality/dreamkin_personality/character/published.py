@@ -3,14 +3,15 @@
 import hashlib
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, insert, select
-
-from dreamkin_memory.log.minds import ensure_character
-from dreamkin_memory.log.people import name_key
-from dreamkin_memory.privacy.publishing.diary_file import DIARY_INTRODUCTION
-from dreamkin_memory.store.tables.audience import characters
-from dreamkin_memory.store.tables.operations import published_facets
-from dreamkin_memory.store.transactions import Store, recheck_before_commit
+from dreamkin_memory import (
+    DIARY_INTRODUCTION,
+    Connection,
+    Store,
+    name_key,
+    publish_facet,
+    published_facet_digests,
+    unpublish_facet,
+)
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.macros import expand
 from dreamkin_personality.character.roster import Roster
@@ -32,28 +33,27 @@ def parts_of(character: Character) -> list[Part]:
 
 
 def published_parts(db: Connection, character: Character) -> set[Part]:
-    theirs = select(published_facets.c.digest).join(characters)
-    digests = set(db.scalars(theirs.where(characters.c.key == name_key(character.name))))
+    digests = {
+        digest for name, digest in published_facet_digests(db) if name_key(name) == name_key(character.name)
+    }
     return {part for part in parts_of(character) if part.digest in digests}
 
 
 def set_published(db: Connection, character: Character, part: Part, *, published: bool) -> None:
-    key = {"character_id": ensure_character(db, character.name), "digest": part.digest}
-    db.execute(delete(published_facets).filter_by(**key))
     if published:
-        text = expand(part.text, character.name, "the visitor")
-        db.execute(insert(published_facets).values(**key, kind=part.kind, text=text))
-    recheck_before_commit(db)
+        publish_facet(
+            db, character.name, part.digest, part.kind, expand(part.text, character.name, "the visitor")
+        )
+    else:
+        unpublish_facet(db, character.name, part.digest)
 
 
 def unpublish_changed_facets(store: Store, roster: Roster) -> None:
     """Unpublish the parts that are no longer in their files. Nothing is written while they all are."""
     with store.reading() as db:
-        held = db.execute(select(published_facets, characters.c.name).join(characters)).all()
-    written = {name: {part.digest for part in parts_of(roster.get(name))} for name in {r.name for r in held}}
-    if gone := [row for row in held if row.digest not in written[row.name]]:
+        held = published_facet_digests(db)
+    written = {name: {part.digest for part in parts_of(roster.get(name))} for name in dict(held)}
+    if gone := [(name, digest) for name, digest in held if digest not in written[name]]:
         with store.writing() as db:
-            for row in gone:
-                key = {"character_id": row.character_id, "digest": row.digest}
-                db.execute(delete(published_facets).filter_by(**key))
-            recheck_before_commit(db)
+            for name, digest in gone:
+                unpublish_facet(db, name, digest)

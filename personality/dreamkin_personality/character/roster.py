@@ -6,9 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.toml_file import TomlFile
-from dreamkin_memory.log.people import name_key
+from dreamkin_memory import Connection, DreamkinError, TomlFile, character_names, find_character, name_key
 from dreamkin_personality.character.definition import Character, Credits, Facet
 from dreamkin_personality.character.dials import Dials, Sheet
 from dreamkin_personality.character.world import Lore, Seed, World
@@ -30,8 +28,23 @@ class Roster:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.worlds_folder = folder / "worlds"
-        self._characters = _read_folder(Character, _OURS) | _read_folder(Character, folder)
-        self._worlds = _read_folder(World, self.worlds_folder)
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the files again. If one has a fault, the roster stays as it was."""
+        characters = _read_folder(Character, _OURS) | _read_folder(Character, self.folder)
+        self._characters, self._worlds = characters, _read_folder(World, self.worlds_folder)
+
+    def require(self, db: Connection, name: str) -> str:
+        """Spell properly the name of a character that has a file, or that came with imported history."""
+        if character := self.find(name):
+            return character.name
+        if find_character(db, name):
+            return name
+        known = ", ".join(sorted({*self.names, *character_names(db)}))
+        raise DreamkinError(
+            f"There is no character called {name}. Choose from {known}, or add a file to {self.folder}."
+        )
 
     @property
     def names(self) -> list[str]:
@@ -42,7 +55,10 @@ class Roster:
         return [world for world, _ in self._worlds.values()]
 
     def names_with(self, others: Iterable[str]) -> list[str]:
-        """Those that have a file, and those of the others that have none and so are blank."""
+        """List the characters' names.
+
+        Those that have a file, and those of the others that have none and so are blank.
+        """
         return sorted({*self.names, *(name for name in others if not self.find(name))}, key=str.casefold)
 
     def find(self, name: str) -> Character | None:
@@ -54,7 +70,10 @@ class Roster:
         return found[0] if found else None
 
     def get(self, name: str) -> Character:
-        """A character that has no file, such as one met in imported history, is blank."""
+        """Get a character by name.
+
+        A character that has no file, such as one met in imported history, is blank.
+        """
         return self.find(name) or Character(name=name)
 
     def file_of(self, sheet: Character | World) -> Path | None:
@@ -80,7 +99,10 @@ class Roster:
         return [seed for seeds, owners in files for seed in seeds if _among(name, seed.known_by or owners)]
 
     def standing_alone(self, character: Character) -> Character:
-        """With all that it knows from worlds and from other characters' files."""
+        """Make a character self-contained, as for export.
+
+        With all that it knows from worlds and from other characters' files.
+        """
         seeds = tuple(seed.model_copy(update={"known_by": ()}) for seed in self.seeds_of(character.name))
         return character.model_copy(update={"lore": tuple(self.lore_of(character.name)), "memories": seeds})
 

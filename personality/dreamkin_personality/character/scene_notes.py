@@ -5,10 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from dreamkin_memory.base.text import clip, quote
-from dreamkin_memory.base.types import CharacterId, ItemId, PersonId
-from dreamkin_memory.language.grounding import sentences
-from dreamkin_memory.log.records import Message
+from dreamkin_memory import CharacterId, ItemId, Message, PersonId, clip, quote, sentences
 from dreamkin_personality.character.definition import Emotion
 from dreamkin_personality.character.mood import stirred_by
 
@@ -31,7 +28,10 @@ class SceneNote:
 def scene_so_far(
     lines: Sequence[Message], character: CharacterId, in_view: Collection[ItemId]
 ) -> list[SceneNote]:
-    """Words that are still in view need no note. `lines` are one scene's, so all this lapses with it."""
+    """Pick what was learned, promised or felt in this scene.
+
+    Words that are still in view need no note. `lines` are one scene's, so all this lapses with it.
+    """
     past = [line for line in reversed(lines) if line.id not in in_view]
     learned = (
         SceneNote(f"You learned from {line.speaker.name}: {said}", line)

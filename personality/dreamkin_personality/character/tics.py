@@ -7,7 +7,7 @@ from itertools import accumulate, chain
 
 import regex
 
-from dreamkin_memory.language.words import content_words
+from dreamkin_memory import content_words
 
 LATEST_REPLIES = 8
 _TOO_OFTEN = 3
@@ -21,7 +21,10 @@ _QUOTED = regex.compile(r"[\"“「*]([^\"“”「」*\n]{1,60})[\"”」*]|(?<
 
 
 def overused(own: Sequence[str], others: Sequence[str]) -> list[str]:
-    """Phrases in three of its last eight replies. One that others use too is the topic, and no tic."""
+    """Find a character's tics.
+
+    Phrases in three of its last eight replies. One that others use too is the topic, and no tic.
+    """
     counts = Counter(chain.from_iterable(_phrases(reply, shortest=3) for reply in own[-LATEST_REPLIES:]))
     heard = "\n".join(others)
     often = [each for each, times in counts.items() if times >= _TOO_OFTEN and not _holds(heard, each)]
@@ -49,7 +52,7 @@ def quoted_in(text: str) -> list[str]:
 
 
 def still_retired(phrases: Iterable[str], text: str) -> list[str]:
-    """An author may put a phrase back."""
+    """Keep the phrases that a text does not have. An author may put a phrase back."""
     return [each for each in dict.fromkeys(phrases) if not _holds(text, each)]
 
 
@@ -61,7 +64,10 @@ def without(text: str, phrases: Iterable[str]) -> str:
 
 
 def _phrases(reply: str, *, shortest: int) -> set[str]:
-    """Short clauses, emoji and runs of words. A reply that is one short clause is only an answer."""
+    """List the phrases in a reply.
+
+    Short clauses, emoji and runs of words. A reply that is one short clause is only an answer.
+    """
     ends = reply if len(reply) <= 2 * _READ else f"{reply[:_READ]}\n{reply[-_READ:]}"
     clauses = [found for clause in _BREAK.split(ends.lower()) if (found := _WORD.findall(clause))]
     phrases = {" ".join(clause) for clause in clauses if len(clause) <= _LONGEST and len(clauses) > 1}

@@ -48,7 +48,10 @@ class Bond:
 
 
 def bond_from(meetings: Iterable[Step[Meeting]], step: int) -> Bond:
-    """A scene moves each figure by one step at most. Tension that nothing feeds eases by itself."""
+    """Add some meetings up to a bond.
+
+    A scene moves each figure by one step at most. Tension that nothing feeds eases by itself.
+    """
     bond = Bond()
     telling = sorted(meetings, key=lambda each: (each.at.date(), each.tick, each.body != Meeting()))
     for meeting in {(each.mind, each.tick): each.body for each in telling}.values():

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from dreamkin_memory.base.text import tokens
-from dreamkin_memory.language.words import distinctive_words
-from dreamkin_memory.log.derivation import Item
-from dreamkin_memory.log.records import Message
+from dreamkin_memory import Item, Message, distinctive_words, tokens
 from dreamkin_personality.character.portrayal import sections
 from dreamkin_personality.growth.gates import keeps_wording
 from dreamkin_personality.growth.noticing import Noticed, ProposedAim, ProposedSign, View
@@ -41,7 +38,7 @@ class Finding:
 
 
 def meetings(lines: Sequence[Message]) -> list[Finding]:
-    """Everyone who spoke becomes a little more familiar, with no model asked."""
+    """Note who spoke in a scene. Everyone who spoke becomes a little more familiar, with no model asked."""
     first_lines = {line.speaker.person: line for line in reversed(lines) if line.speaker.person}
     return [Finding(Meeting(), [line]) for line in first_lines.values()]
 
@@ -128,14 +125,20 @@ class EvidenceFilter:
         return None
 
     def _cited(self, number: int, quote: str | None = None) -> Message | None:
-        """A character's own words are no evidence, or it would talk itself into anything."""
+        """Find the person's line that an entry cites.
+
+        A character's own words are no evidence, or it would talk itself into anything.
+        """
         line = _numbered(self.view.lines, number)
         if line is None or line not in self.lines or line.speaker.person is None:
             return None
         return line if quote is None or quoted_from(quote, line.text) else None
 
     def _swayed(self, edit: Edit) -> bool:
-        """After an order, the rest of the scene may only be the character going along with it."""
+        """Whether a line follows an order.
+
+        After an order, the rest of the scene may only be the character going along with it.
+        """
         echoed = any(distinctive_words(order) & distinctive_words(edit.after) for order in self._orders)
         return echoed or (bool(self._orders) and edit.aspect.resistance is not Resistance.LOW)
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from dreamkin_memory.base.types import ItemId, PersonId
-from dreamkin_memory.language.words import words
+from dreamkin_memory import ItemId, PersonId, words
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.steps import (
     Body,
@@ -59,11 +58,6 @@ class Leaning:
         return any(sign.body.weight is Weight.ORDERED for sign in self.signs)
 
 
-def next_tick(latest: int, that_day: Sequence[int], scenes_a_day: int) -> int:
-    """Once a day has had its share of scenes, the rest count as one with the last of them."""
-    return latest + 1 if len(that_day) < scenes_a_day else max(that_day, default=latest)
-
-
 def keeps_wording(edit: Edit, share: float) -> bool:
     old, new = words(edit.before), words(edit.after)
     kept = sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
@@ -91,7 +85,7 @@ class Gates:
         return None
 
     def leanings(self) -> list[Leaning]:
-        """Nearest to its gate first."""
+        """List the changes that are gathering evidence. Nearest to its gate first."""
         spent = self._spent()
         longest = max(self.settings.low_lapse, self.settings.habit_lapse, self.settings.core_lapse)
         by_edit: dict[Edit, list[Step[Sign]]] = defaultdict(list)
@@ -137,7 +131,10 @@ class Gates:
                 return Bar(s.core_scenes, s.core_high, s.core_lapse, s.core_cooldown)
 
     def _weigh(self, edit: Edit, signs: Sequence[Step[Sign]], bar: Bar) -> Leaning:
-        """A scene counts once, and in a group each member only up to their share."""
+        """Count the evidence for an edit.
+
+        A scene counts once, and in a group each member only up to their share.
+        """
         contrary = {sign.tick for sign in signs if sign.body.weight in _CONTRARY}
         share = math.ceil(bar.scenes * self.settings.group_share) + len(contrary) if self.group else math.inf
         counted: dict[int, Step[Sign]] = {}

@@ -6,19 +6,30 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
 from functools import partial
 
-from sqlalchemy import Connection
-
-from dreamkin_memory.base.errors import InvalidAnswerError, ModelError, StaleSourceError
-from dreamkin_memory.base.text import clip
-from dreamkin_memory.base.types import ChatModel, CircleId, Clock, Request, Turn
-from dreamkin_memory.language.structured_output import Answer, ask_for
-from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.people import zone_of
-from dreamkin_memory.log.records import Message
-from dreamkin_memory.memories import growth_records
-from dreamkin_memory.memories.growth_records import DreamtScene
-from dreamkin_memory.store.tables.conversations import scenes
-from dreamkin_memory.store.transactions import Claim, Store
+from dreamkin_memory import (
+    Answer,
+    ChatModel,
+    CircleId,
+    Claim,
+    Clock,
+    Connection,
+    DreamtScene,
+    InvalidAnswerError,
+    Message,
+    Mind,
+    ModelError,
+    Request,
+    StaleSourceError,
+    Store,
+    Turn,
+    ask_for,
+    clip,
+    is_frozen,
+    mark_grown,
+    mark_looked,
+    scenes_to_grow_from,
+    zone_of,
+)
 from dreamkin_personality.character.roster import Roster
 from dreamkin_personality.growth import introspection
 from dreamkin_personality.growth.evidence import EvidenceFilter, meetings
@@ -72,15 +83,15 @@ class Grower:
     result: GrowthResult = field(default_factory=GrowthResult)
 
     async def grow(self, *, asked: bool = False, circle: CircleId | None = None) -> GrowthResult:
-        """A mind whose model fails keeps its scenes until its next turn, and holds up no other."""
+        """Let each mind that is due grow.
+
+        A mind whose model fails keeps its scenes until its next turn, and holds up no other.
+        """
         pause = None if asked else timedelta(hours=self.settings.every_hours)
-        where = [] if circle is None else [scenes.c.circle_id == circle]
-        for mind in await self.store.read(growth_records.scenes_to_grow_from, pause, *where):
+        for mind in await self.store.read(scenes_to_grow_from, pause, circle):
             try:
                 async with self.claim(mind.circle) as store:  # whoever had it before may have been first
-                    left = await store.read(
-                        growth_records.scenes_to_grow_from, pause, scenes.c.circle_id == mind.circle
-                    )
+                    left = await store.read(scenes_to_grow_from, pause, mind.circle)
                     if mind in left:
                         await replace(self, store=store)._grow(mind, left[mind])
             except ModelError as error:
@@ -89,7 +100,7 @@ class Grower:
 
     async def _grow(self, mind: Mind, dreamt: Sequence[DreamtScene]) -> None:
         still = not self.settings.enabled or self.roster.get(mind.name).curated
-        if still or await self.store.read(growth_records.is_frozen, mind):
+        if still or await self.store.read(is_frozen, mind):
             await self.store.write(self._pass_over, mind, dreamt)
             return
         for batch in scene_batches(await self.store.read(read_scenes, mind, dreamt)):
@@ -104,7 +115,7 @@ class Grower:
         view = await self.store.read(self._view, mind, telling)
         noticed, model = Noticed(signs=[], nudges=[], bonds=[], aims=[]), None
         if telling:
-            await self.store.write(growth_records.mark_looked, mind, self.clock())
+            await self.store.write(mark_looked, mind, self.clock())
             try:
                 noticed, model = await self._ask(Noticed, mind, noticing(view), 600 + 250 * len(telling))
             except InvalidAnswerError as error:  # a model that cannot answer changes nobody
@@ -137,12 +148,15 @@ class Grower:
             await self.store.write(self._enact, mind, decision, advice, heard)
 
     def _decide(self, db: Connection, mind: Mind) -> Change | Verdict | None:
-        if growth_records.is_frozen(db, mind):
+        if is_frozen(db, mind):
             return None
         return read_gates(db, mind, self.settings).decide(partial(fits, self._persona(db, mind).character))
 
     async def _consult(self, mind: Mind, change: Change) -> tuple[Advice | None, list[Message]]:
-        """It is only advice, so the change goes ahead without it if the model gives none."""
+        """Ask the character about a change.
+
+        It is only advice, so the change goes ahead without it if the model gives none.
+        """
         persona = await self.store.read(self._persona, mind)
         heard = (await self.store.read(evidence_for, mind, change))[-_LINES_SHOWN:]
         turns = introspection.second_thoughts(persona, change.edit, heard)
@@ -186,7 +200,7 @@ class Grower:
 
     async def _narrate(self, mind: Mind, persona: Persona) -> None:
         turns = introspection.self_narrative(persona)
-        await self.store.write(growth_records.mark_looked, mind, self.clock())
+        await self.store.write(mark_looked, mind, self.clock())
         answer, model = await self._ask(introspection.SelfNarrative, mind, turns, 400)
         text = tidy(answer.narrative)
         if not is_sound(text, " ".join(turn.text for turn in turns), introspection.NARRATIVE_TOKENS):
@@ -211,7 +225,7 @@ class Grower:
 
     def _mark(self, db: Connection, mind: Mind, dreamt: DreamtScene, *, counts: bool = True) -> int:
         day = dreamt.began_at.astimezone(zone_of(db, mind.circle, self.zone)).date()
-        return growth_records.mark_grown(db, mind, dreamt, day, self.settings.scenes_a_day if counts else 0)
+        return mark_grown(db, mind, dreamt, day, self.settings.scenes_a_day if counts else 0)
 
     def _pass_over(self, db: Connection, mind: Mind, dreamt: Sequence[DreamtScene]) -> None:
         for each in dreamt:

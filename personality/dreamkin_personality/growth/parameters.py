@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from dreamkin_memory.base.sections import Section
+from dreamkin_memory import Section
 
 
 class GrowthSettings(Section):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
 
-from dreamkin_memory.base.types import ItemId
+from dreamkin_memory import ItemId
 from dreamkin_personality.character.definition import AIM_LIMIT, Character
 from dreamkin_personality.character.dials import Dial, Dials
 from dreamkin_personality.growth.parameters import GrowthSettings
@@ -56,7 +56,7 @@ class Persona:
 
     @property
     def changes(self) -> list[Step[Change]]:
-        """Those in force, oldest first."""
+        """The changes in force, oldest first."""
         return [change for change in only(Change, self.steps) if self.standings[change.id].in_force]
 
     @property

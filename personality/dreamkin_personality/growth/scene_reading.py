@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, select
-
-from dreamkin_memory.base.text import tokens
-from dreamkin_memory.gate import LASTING, inner_gate
-from dreamkin_memory.language.words import content_words
-from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.records import Message
-from dreamkin_memory.memories.growth_records import DreamtScene
-from dreamkin_memory.memories.storing import barred_to
-from dreamkin_memory.store.tables.conversations import messages, traces
+from dreamkin_memory import (
+    Connection,
+    DreamtScene,
+    Message,
+    Mind,
+    barred_to,
+    content_words,
+    inner_gate,
+    models_behind,
+    scene_lines,
+    tokens,
+)
 from dreamkin_personality.growth.evidence import Finding
 from dreamkin_personality.growth.noticing import LINE_TOKENS
 from dreamkin_personality.growth.step_history import read_steps
@@ -28,10 +30,8 @@ Scene = tuple[DreamtScene, list[Message]]
 
 
 def read_scenes(db: Connection, mind: Mind, dreamt: Sequence[DreamtScene]) -> list[Scene]:
-    gate, barred, order = inner_gate(mind), barred_to(db, mind.id), (messages.c.said_at, messages.c.id)
-    read = (
-        (each, gate.messages(db, messages.c.scene_id == each.scene, LASTING, order=order)) for each in dreamt
-    )
+    gate, barred = inner_gate(mind), barred_to(db, mind.id)
+    read = ((each, scene_lines(db, gate, each.scene, lasting=True)) for each in dreamt)
     return [(each, [line for line in lines if line.id not in barred]) for each, lines in read]
 
 
@@ -44,7 +44,7 @@ def _cost(lines: Sequence[Message]) -> int:
 
 
 def abridged(lines: Sequence[Message]) -> list[Message]:
-    """A scene too long for one call keeps the people's longest lines."""
+    """Fit a scene into one call. A scene too long for one call keeps the people's longest lines."""
     room, kept = _CALL_TOKENS, set()
     for line in sorted(lines, key=lambda line: (line.speaker.person is None, -len(line.text))):
         room -= _cost([line])
@@ -67,6 +67,6 @@ def scene_batches(scenes: Sequence[Scene]) -> Iterator[list[Scene]]:
 def new_model(db: Connection, mind: Mind, lines: Sequence[Message]) -> list[Finding]:
     """The model that wrote every one of a scene's replies, if it is not the one before."""
     own = [line for line in lines if line.speaker.character == mind.character][-20:]
-    used = set(db.scalars(select(traces.c.model).where(traces.c.id.in_([line.id for line in own]))))
+    used = set(models_behind(db, mind, [line.id for line in own]).values())
     before = [step.body.name for step in only(ModelStep, read_steps(db, mind, (ModelStep,)))]
     return [Finding(ModelStep(*used), own[:1])] if len(used) == 1 and before[-1:] != [*used] else []

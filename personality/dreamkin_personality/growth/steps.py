@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Generic, Literal, TypeVar, cast
 
-from dreamkin_memory.base.types import ItemId, MindId, PersonId
+from dreamkin_memory import ItemId, MindId, PersonId
 from dreamkin_personality.character.dials import Dial
 
 

@@ -9,19 +9,22 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][\"”])\s+|(?<=[。！
 
 
 def traits(character: Character, aspect: Aspect) -> list[str]:
-    """In prose, each sentence is a trait."""
+    """List one aspect of a character as separate traits. In prose, each sentence is a trait."""
     held: str | tuple[str, ...] = getattr(character, aspect)
     return list(filter(None, _BETWEEN_SENTENCES.split(held) if isinstance(held, str) else held))
 
 
 def fits(character: Character, edit: Edit) -> bool:
-    """An edit fits while the wording that it started from is still there, letter for letter."""
+    """Whether an edit can still be applied.
+
+    An edit fits while the wording that it started from is still there, letter for letter.
+    """
     held = traits(character, edit.aspect)
     return edit.after not in held and (not edit.before or edit.before in held)
 
 
 def edited(character: Character, edit: Edit) -> Character:
-    """With no `after`, the trait is dropped."""
+    """Apply an edit to a character. With no `after`, the trait is dropped."""
     held = traits(character, edit.aspect)
     held = (
         [edit.after if each == edit.before else each for each in held] if edit.before else [*held, edit.after]
@@ -36,5 +39,5 @@ def is_one_trait(wording: str) -> bool:
 
 
 def _as_prose(sentences: list[str]) -> str:
-    """A line break keeps apart two traits that have no full stop between them."""
+    """Join traits into prose. A line break keeps apart two traits that have no full stop between them."""
     return "".join(each + (" " if each[-1] in ".!?" else "\n") for each in sentences if each).strip()

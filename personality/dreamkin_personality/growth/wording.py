@@ -5,9 +5,7 @@ from difflib import SequenceMatcher
 
 import regex
 
-from dreamkin_memory.base.text import tokens
-from dreamkin_memory.language.grounding import bare, inventions
-from dreamkin_memory.language.words import content_words, words
+from dreamkin_memory import bare, content_words, inventions, tokens, words
 from dreamkin_personality.growth.steps import Weight
 
 _NEGATIONS = frozenset(words("no not never t less nothing dislike"))

@@ -1,34 +1,56 @@
-"""Makes one character's reply: the situation, what each part of its mind adds, the writing and the review."""
+"""Step 3. Drafts one character's reply: reads the situation, gathers the briefings, and has it written."""
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
+from datetime import tzinfo
 from functools import partial
-
-from sqlalchemy import Connection
 
 from dreamkin_bot.chat.reply.briefings.conduct import conduct
 from dreamkin_bot.chat.reply.briefings.follow_up import follow_up
 from dreamkin_bot.chat.reply.briefings.identity import in_present_voice, persona
 from dreamkin_bot.chat.reply.briefings.known import knowledge
-from dreamkin_bot.chat.reply.briefings.lore_and_books import lore_and_habits, reading
+from dreamkin_bot.chat.reply.briefings.lore_and_books import book_passages, lore_and_habits
 from dreamkin_bot.chat.reply.briefings.recalled import recollection
-from dreamkin_bot.chat.reply.retry_draft import write_with_care
+from dreamkin_bot.chat.reply.retry_draft import Accepted, write_until_accepted
 from dreamkin_bot.chat.reply.situation import Briefing, Situation, read_situation
 from dreamkin_bot.chat.reply.tools.actions import GiveCrisisContacts, SetReminder, TakeNote
-from dreamkin_bot.chat.reply.tools.lookups import AboutSpeaker, LookUp, Present, Search, SearchBooks
-from dreamkin_bot.chat.reply.tools.tool import Tool
-from dreamkin_bot.chat.reply.window import size_of
+from dreamkin_bot.chat.reply.tools.lookups import (
+    AboutSpeaker,
+    LookUp,
+    Present,
+    Search,
+    SearchBooks,
+    TraceConnection,
+)
+from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
+from dreamkin_bot.chat.reply.window import Budget, budget_for, size_of
 from dreamkin_bot.chat.reply.writer import Writer
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.log.derivation import Role, Source
-from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.places import Place
-from dreamkin_memory.log.records import Consent
-from dreamkin_memory.memories.traces import Trace
-from dreamkin_memory.recall.library import library_of
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.models import Models
+from dreamkin_bot.locales.catalogue import _
+from dreamkin_memory import (
+    Clock,
+    Connection,
+    Consent,
+    ItemId,
+    MemoryService,
+    Mind,
+    Place,
+    Remark,
+    RemarkKind,
+    Role,
+    Source,
+    Trace,
+    library_of,
+)
 from dreamkin_personality.character.definition import Character
+from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.growth.step_history import Personas
+
+_THREADS = 8  # most of them only wait, for the embedder or the database
 
 
 @dataclass(frozen=True)
@@ -55,57 +77,124 @@ class _AtHand:
     follow_up: Briefing
 
 
-async def draft_reply(
-    installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
-) -> Draft:
-    care = place.care or installation.roster.get(mind.name).care or installation.settings.reply.care
-    prepare = partial(writer_for, installation, mind, place, waiting, with_tools=care != "quick")
-    writer = await asyncio.wrap_future(installation.drafting.submit(prepare))
-    accepted, situation = await write_with_care(writer, care), writer.situation
-    briefings = [*writer.briefings, *writer.findings]
-    trace = Trace(
-        sources=_sources(situation, briefings),
-        model=accepted.model,
-        prompt_tokens=writer.prompt_tokens,
-        remarks=(*(remark for briefing in briefings for remark in briefing.remarks), *accepted.remarks),
-    )
-    lasting = all(line.consent is Consent.GIVEN for line in situation.latest)
-    consent = Consent.GIVEN if lasting else Consent.WITHHELD
-    return Draft(accepted.text, trace, consent, briefings, overfills=size_of(accepted.text) > situation.room)
+class Drafter:
+    """Turns the messages that a character owes an answer into a draft that has passed review."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        memory: MemoryService,
+        models: Models,
+        roster: Roster,
+        clock: Clock,
+        zone: tzinfo,
+    ) -> None:
+        self._settings, self._memory, self.models, self._roster = settings, memory, models, roster
+        self._clock, self._zone = clock, zone
+        self._personas = Personas(settings.growth)
+        # Threads of its own, so that no command or finished reply waits behind a queue of prompts.
+        self._threads = ThreadPoolExecutor(_THREADS, "drafting")
+
+    @property
+    def budget(self) -> Budget:
+        return budget_for(self._settings, small=self.models.chat.small)
+
+    async def start(self) -> None:
+        """Load the chat model off the event loop, if that has not been done."""
+        await asyncio.to_thread(self.models.chat.start)
+
+    async def draft(self, mind: Mind, place: Place, waiting: Sequence[ItemId]) -> Draft:
+        character = self._roster.get(mind.name)
+        care = place.care or character.care or self._settings.reply.care
+        prepare = partial(self.writer_for, mind, place, waiting, with_tools=care != "quick")
+        writer = await asyncio.wrap_future(self._threads.submit(copy_context().run, prepare))
+        accepted, situation = (
+            await write_until_accepted(writer, care, character, self.models),
+            writer.situation,
+        )
+        briefings = [*writer.briefings, *writer.findings]
+        trace = Trace(
+            _sources(situation, briefings),
+            accepted.model,
+            writer.prompt_tokens,
+            _remarks(briefings, accepted),
+        )
+        lasting = all(line.consent is Consent.GIVEN for line in situation.latest)
+        consent = Consent.GIVEN if lasting else Consent.WITHHELD
+        return Draft(
+            accepted.text, trace, consent, briefings, overfills=size_of(accepted.text) > situation.room
+        )
+
+    def writer_for(self, mind: Mind, place: Place, waiting: Sequence[ItemId], *, with_tools: bool) -> Writer:
+        """Gather all that goes into a prompt. This blocks."""
+        settings, memory = self._settings, self._memory
+        read = memory.store.briefly(self._read_at_hand, mind, place, waiting)
+        situation, at_hand = read.situation, [read.persona, read.conduct, read.knowledge(), read.follow_up]
+        briefings = [  # these embed and search, which can take long, so no transaction waits for them
+            lore_and_habits(
+                memory, situation, read.character, self._roster.lore_of(mind.name), settings.reply.lore_tokens
+            ),
+            *at_hand,
+            recollection(
+                memory,
+                situation,
+                at_hand,
+                cooldown_days=settings.recall.cooldown_days,
+                blur=settings.dream.blur,
+            ),
+            *([book_passages(memory, situation)] if read.has_books else []),
+        ]
+        offered = with_tools and not situation.small_model  # their descriptions alone would double its prompt
+        tools = tools_for(read.character, has_books=read.has_books) if offered else {}
+        context = ToolContext(memory, situation, settings.safety, self._zone)
+        return Writer(self.models.chat, settings.reply, situation, briefings, tools, context)
+
+    def read_situation(
+        self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId]
+    ) -> Situation:
+        return read_situation(
+            db,
+            mind,
+            place,
+            waiting,
+            self.budget,
+            self._clock(),
+            self._zone,
+            small_model=self.models.chat.small,
+        )
+
+    def read_identity(self, db: Connection, situation: Situation) -> Briefing:
+        """Read who a character is now, for a message that it writes unprompted."""
+        mind = situation.gate.mind
+        return persona(
+            db, self._settings.growth, situation, self._personas.read(db, mind, self._roster.get(mind.name))
+        )
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _read_at_hand(self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId]) -> _AtHand:
+        grown = self._personas.read(db, mind, self._roster.get(mind.name))
+        situation = in_present_voice(
+            db, self._memory.store, self.read_situation(db, mind, place, waiting), grown.persona
+        )
+        return _AtHand(
+            situation,
+            grown.persona.character,
+            has_books=library_of(db, mind.character) is not None,
+            persona=persona(db, self._settings.growth, situation, grown),
+            conduct=conduct(db, self._settings.safety, situation),
+            knowledge=knowledge(db, self._memory, situation),
+            follow_up=follow_up(db, situation, self._zone),
+        )
 
 
-def writer_for(
-    installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId], *, with_tools: bool
-) -> Writer:
-    """A small model is offered no tools: their descriptions alone would double its prompt. This blocks."""
-    read = installation.store.briefly(_read_at_hand, installation, mind, place, waiting)
-    situation, at_hand = read.situation, [read.persona, read.conduct, read.knowledge(), read.follow_up]
-    briefings = [  # these embed and search, which can take long, so no transaction waits for them
-        lore_and_habits(installation, situation, read.character),
-        *at_hand,
-        recollection(installation, situation, at_hand),
-        *([reading(installation, situation)] if read.has_books else []),
-    ]
-    offered = with_tools and not situation.small_model
-    tools = tools_for(read.character, has_books=read.has_books) if offered else {}
-    return Writer(installation, situation, briefings, tools)
-
-
-def _read_at_hand(
-    db: Connection, installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
-) -> _AtHand:
-    grown = installation.personas.read(db, mind, installation.roster.get(mind.name))
-    situation = read_situation(db, installation, mind, place, waiting)
-    situation = in_present_voice(db, installation, situation, grown.persona)
-    return _AtHand(
-        situation,
-        grown.persona.character,
-        has_books=library_of(db, mind.character) is not None,
-        persona=persona(db, installation, situation, grown),
-        conduct=conduct(db, installation, situation),
-        knowledge=knowledge(db, installation, situation),
-        follow_up=follow_up(db, installation, situation),
-    )
+def _remarks(briefings: Sequence[Briefing], accepted: Accepted) -> tuple[Remark, ...]:
+    remarks = []
+    for briefing in briefings:
+        remarks += [Remark(_("Used {tool}.", tool=briefing.tool), RemarkKind.LOOKUP)] if briefing.tool else []
+        remarks += map(Remark, briefing.remarks)
+    return (*remarks, *(Remark(text, RemarkKind.REVIEW) for text in accepted.remarks))
 
 
 def _sources(situation: Situation, briefings: Sequence[Briefing]) -> list[Source]:
@@ -118,11 +207,14 @@ def _sources(situation: Situation, briefings: Sequence[Briefing]) -> list[Source
 
 
 def tools_for(character: Character, *, has_books: bool) -> dict[str, type[Tool]]:
-    """Only those that can be of use, since every offer is paid for in every prompt."""
+    """Choose the tools to offer.
+
+    Only those that can be of use, since every offer is paid for in every prompt.
+    """
     offered: list[type[Tool]] = [
         Search,
         LookUp,
-        Connection,
+        TraceConnection,
         AboutSpeaker,
         Present,
         SetReminder,

@@ -1,20 +1,20 @@
-"""Has a message written and rewritten until a draft passes review, or the rounds run out."""
+"""Step 4. Retries a reply until a draft passes review, or the rounds run out."""
 
 import logging
 from dataclasses import dataclass
 
 from dreamkin_bot.chat.reply.review.critic import criticise
-from dreamkin_bot.chat.reply.review.free_checks import DraftContext, Fault, free_checks
+from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
+from dreamkin_bot.chat.reply.review.free_checks import free_checks
 from dreamkin_bot.chat.reply.writer import Writer
-from dreamkin_memory.base.errors import ModelError
-from dreamkin_memory.base.sections import Care
-from dreamkin_memory.base.text import clip, quote, whole_sentences
-from dreamkin_memory.log.derivation import Role
+from dreamkin_bot.llm.models import Models
+from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import Care, ModelError, Role, whole_sentences
+from dreamkin_personality.character.definition import Character
 
-LOOK_FIRST = "Take care over this one: use your tools to look up whatever bears on it before you answer."
-REJECTED = "Your draft was not sent, and nobody saw it: {draft}\n{reasons}\nWrite your message afresh."
-WHEN_UNSURE = "I don't remember that, and I'd rather not guess."
-WHEN_STUCK = "I can't find the right words just now. Try me again?"
+WHEN_UNSURE = N_("I don't remember that, and I'd rather not guess.")
+WHEN_STUCK = N_("I can't find the right words just now. Try me again?")
 _OWN_LINES = 4
 
 logger = logging.getLogger(__name__)
@@ -27,12 +27,15 @@ class Accepted:
     remarks: list[str]
 
 
-async def write_with_care(writer: Writer, care: Care) -> Accepted:
-    """A draft that fails goes no further than the prompt for its own revision."""
-    situation, settings = writer.situation, writer.installation.settings
-    rounds = 1 if care == "quick" else 1 + settings.reply.revisions
+async def write_until_accepted(writer: Writer, care: Care, character: Character, models: Models) -> Accepted:
+    """Write and review drafts until one passes, or else give a set line.
+
+    A draft that fails goes no further than the prompt for its own revision.
+    """
+    situation = writer.situation
+    rounds = 1 if care == "quick" else 1 + writer.settings.revisions
     look_first = care == "letter" and bool(writer.tools)
-    advice = [LOOK_FIRST] if look_first else []
+    advice = [prompt("reply.look_first")] if look_first else []
     remarks: list[str] = []
     for left in reversed(range(rounds)):
         completion = await writer.write(advice, look_first=look_first)
@@ -41,22 +44,22 @@ async def write_with_care(writer: Writer, care: Care) -> Accepted:
         text = whole_sentences(completion.text) if salvaged else completion.text
         faults = free_checks(text, context_of(writer), cut_off=completion.cut_off and not salvaged)
         if care == "letter" and not faults:
-            faults = await _face_the_critic(writer, text, remarks)
+            faults = await _ask_critic(models, writer, text, remarks)
         if not faults:
             return Accepted(text, completion.model, remarks)
-        remarks.append(f"A draft was rejected: it {', and '.join(fault.name for fault in faults)}.")
+        remarks.append(
+            _(
+                "A draft was rejected: it {faults}.",
+                faults=_(", and ").join(_(fault.name) for fault in faults),
+            )
+        )
         invented = any(fault.invention for fault in faults)
         if situation.small_model and invented:  # a small model only invents something else
             break
         reasons = "\n".join(fault.reason for fault in faults)
-        advice = [
-            reasons
-            if situation.small_model
-            else REJECTED.format(draft=quote(clip(text, 300)), reasons=reasons)
-        ]
-    character = writer.installation.roster.get(situation.gate.mind.name)
-    line = (character.when_unsure or WHEN_UNSURE) if invented else (character.when_stuck or WHEN_STUCK)
-    return Accepted(line, completion.model, [*remarks, "No draft passed, so this is a set line."])
+        advice = [prompt("reply.rejected", small=situation.small_model, draft=text, reasons=reasons)]
+    line = (character.when_unsure or _(WHEN_UNSURE)) if invented else (character.when_stuck or _(WHEN_STUCK))
+    return Accepted(line, completion.model, [*remarks, _("No draft passed, so this is a set line.")])
 
 
 def context_of(writer: Writer) -> DraftContext:
@@ -79,14 +82,14 @@ def context_of(writer: Writer) -> DraftContext:
     )
 
 
-async def _face_the_critic(writer: Writer, text: str, remarks: list[str]) -> list[Fault]:
+async def _ask_critic(models: Models, writer: Writer, text: str, remarks: list[str]) -> list[Fault]:
     name = writer.situation.gate.mind.name
     try:
-        faults = await criticise(writer.installation, name, writer.request(writer.findings), text)
+        faults = await criticise(models, name, writer.request(writer.findings), text)
     except ModelError as error:
         logger.warning("The free checks alone decided on a reply. %s", error)
-        remarks.append("The critic was down, so the free checks decided.")
+        remarks.append(_("The critic was down, so the free checks decided."))
         return []
     if not faults:
-        remarks.append("The critic passed it.")
+        remarks.append(_("The critic passed it."))
     return faults

@@ -4,22 +4,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
-from sqlalchemy import Connection
-
-from dreamkin_bot.chat.reply.window import Budget, budget_for, last_that_fit, lead_in, read_window, room_after
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.errors import StaleSourceError
-from dreamkin_memory.base.text import spell_date
-from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.gate import WANTED_MESSAGES, Gate, open_gate
-from dreamkin_memory.log.derivation import Source
-from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.people import get_person
-from dreamkin_memory.log.places import Place
-from dreamkin_memory.log.records import Message, Summary
-from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_bot.chat.reply.window import Budget, last_that_fit, room_after
+from dreamkin_memory import (
+    Connection,
+    Gate,
+    ItemId,
+    Message,
+    Mind,
+    Place,
+    Source,
+    StaleSourceError,
+    Summary,
+    end_of_history,
+    get_person,
+    messages_among,
+    open_gate,
+    read_window,
+    spell_date,
+)
 
 _QUOTED = 2  # old messages brought back into view because they are being replied to
+_LEAD_IN = 6  # lines of imported history that a new conversation carries on from
 
 
 @dataclass(frozen=True)
@@ -64,26 +69,37 @@ class Briefing:
     notes: Sequence[str] = ()  # lines for this reply alone
     sources: Sequence[Source] = ()  # every item that either draws on, for `/why` and for erasure
     remarks: Sequence[str] = ()  # for `/why`, quoting nobody
+    tool: str | None = None  # whose result this is
     temperature_factor: float = 1.0
     length_factor: float = 1.0
     on_reply: Callable[[Connection, ItemId, str], None] | None = None  # commits with the reply's id and text
 
 
 def read_situation(
-    db: Connection, installation: Installation, mind: Mind, place: Place, waiting: Sequence[ItemId]
+    db: Connection,
+    mind: Mind,
+    place: Place,
+    waiting: Sequence[ItemId],
+    budget: Budget,
+    now: datetime,
+    zone: tzinfo,
+    *,
+    small_model: bool,
 ) -> Situation:
-    budget = budget_for(installation.settings, small=installation.model.small)
+    """Read, through the gate, the conversation that one character is to answer."""
     gate = open_gate(db, mind)
-    latest = gate.messages(db, WANTED_MESSAGES, wanted=waiting)
+    latest = messages_among(db, gate, waiting)
     if not latest:
         raise StaleSourceError
-    window = read_window(db, gate, place, budget, owed=False)  # the next reply is for those that came later
-    earlier = [] if window.summary else lead_in(db, gate, place)
+    window = read_window(
+        db, gate, place, budget.lines_read, owed=False
+    )  # the next reply is for those that came later
+    earlier = [] if window.summary else end_of_history(db, gate, place, _LEAD_IN)
     summary = gate.summary(db, earlier[0].place) if earlier else window.summary
     before = [line for line in (*earlier, *window.lines) if line.id not in waiting]
     recent = last_that_fit(before, budget.recent_count, budget.recent)
     quoted = {line.quoted for line in latest if line.quoted} - {line.id for line in (*recent, *latest)}
-    out_of_view = gate.messages(db, messages.c.id.in_(quoted), limit=_QUOTED) if quoted else []
+    out_of_view = messages_among(db, gate, quoted)[:_QUOTED]
     person = get_person(db, place.circle.person) if place.circle.person else None
     return Situation(
         gate=gate,
@@ -92,9 +108,9 @@ def read_situation(
         summary=summary if summary and summary.text else None,  # a small model's may hold nothing
         recent=[*out_of_view, *recent],
         latest=latest,
-        now=installation.clock(),
-        zone=(person.zone if person else None) or installation.zone,
+        now=now,
+        zone=(person.zone if person else None) or zone,
         budget=budget,
-        small_model=installation.model.small,
+        small_model=small_model,
         room=room_after([*window.lines, *latest], budget),
     )

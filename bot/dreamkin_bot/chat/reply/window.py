@@ -3,30 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
-from sqlalchemy import Connection, bindparam, exists
-
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory.base.text import tokens
-from dreamkin_memory.gate import NEWEST_FIRST, Gate
-from dreamkin_memory.log.places import Place, find_place, history_address
-from dreamkin_memory.log.records import Message, Summary
-from dreamkin_memory.store.tables.conversations import messages, summaries
-from dreamkin_memory.store.tables.operations import unanswered
+from dreamkin_memory import Message, tokens
 
 LINE_TOKENS = 400  # a longer message is clipped once it has been answered
-_LEAD_IN = 6
-_SINCE_NEW = summaries.c.through_id > bindparam("after")
-_HERE = (messages.c.place_id == bindparam("place")) & (messages.c.circle_id == bindparam("circle"))
-_AFTER = messages.c.id > bindparam("after")
-_UNOWED = ~exists().where(
-    unanswered.c.message_id == messages.c.id, unanswered.c.character_id == bindparam("character")
-)
-_LATEST_FIRST = (messages.c.said_at.desc(), messages.c.id.desc())
 
 
 @dataclass(frozen=True)
 class Budget:
-    """In tokens, except for the two counts."""
+    """How much each section of a prompt may take. In tokens, except for the two counts."""
 
     character: int
     summary: int
@@ -37,42 +22,13 @@ class Budget:
     latest: int  # the messages that are being answered
     answer: int
 
+    @property
+    def lines_read(self) -> int:
+        """How many lines to read.
 
-@dataclass(frozen=True)
-class Window:
-    summary: Summary | None
-    lines: list[Message]
-
-
-def read_window(db: Connection, gate: Gate, place: Place, budget: Budget, *, owed: bool = True) -> Window:
-    """More lines than the budget allows are read, so that those which overflow can be summarised.
-
-    Without `owed`, the messages that the mind has yet to answer are left out.
-    """
-    summary = gate.summary(db, place.id, _SINCE_NEW, after=place.fresh_after)
-    newest = gate.messages(
-        db,
-        _HERE,
-        _AFTER,
-        *(() if owed else (_UNOWED,)),
-        order=NEWEST_FIRST,
-        limit=3 * budget.recent_count,
-        place=place.id,
-        circle=place.circle.id,
-        character=gate.mind.character,
-        after=summary.through if summary else place.fresh_after,
-    )
-    return Window(summary, newest[::-1])
-
-
-def lead_in(db: Connection, gate: Gate, place: Place) -> list[Message]:
-    """The last lines of a place's imported history, so that a new conversation can carry on from them."""
-    history = find_place(db, history_address(place))
-    if history is None or place.fresh_after:
-        return []
-    return gate.messages(
-        db, _HERE, order=_LATEST_FIRST, limit=_LEAD_IN, place=history.id, circle=place.circle.id
-    )[::-1]
+        More lines are read than can be shown, so that those which overflow can be summarised.
+        """
+        return 3 * self.recent_count
 
 
 def size_of(text: str) -> int:
@@ -98,7 +54,9 @@ def last_that_fit(lines: Sequence[Message], count: int, budget: int) -> list[Mes
 
 
 def scrolled_out(lines: Sequence[Message], budget: Budget) -> list[Message]:
-    """Nothing until the window is full, and then two thirds of it.
+    """Choose the lines to fold into the summary.
+
+    Nothing until the window is full, and then two thirds of it.
 
     Trimming in blocks keeps the start of the prompt the same from turn to turn, which providers cache.
     """

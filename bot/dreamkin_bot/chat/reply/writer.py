@@ -9,14 +9,21 @@ from dataclasses import dataclass, field, replace
 
 from dreamkin_bot.chat.reply.layout import lay_out
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
-from dreamkin_bot.chat.reply.tools.tool import Tool, use
+from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext, use
 from dreamkin_bot.chat.reply.window import last_that_fit, size_of
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.errors import PromptTooLongError
-from dreamkin_memory.base.text import clip, tokens
-from dreamkin_memory.base.types import Completion, Request, Turn
-from dreamkin_memory.log.appending import TEXT_LIMIT
-from dreamkin_memory.recall.intent import asks_to_remember
+from dreamkin_bot.config.settings import ReplySettings
+from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import (
+    TEXT_LIMIT,
+    Completion,
+    PromptTooLongError,
+    Request,
+    Turn,
+    asks_to_remember,
+    clip,
+    tokens,
+)
 
 STEPS = 4  # model calls that may ask for tools, in one reply with all its revisions
 CALLS = 8  # uses of a tool, likewise
@@ -27,16 +34,21 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Writer:
-    installation: Installation
+    model: ModelClient
+    settings: ReplySettings
     situation: Situation
     briefings: Sequence[Briefing]
     tools: Mapping[str, type[Tool]]
+    tool_context: ToolContext
     findings: list[Briefing] = field(default_factory=list)  # one for each use of a tool
     steps: int = 0
     prompt_tokens: int = 0
 
     async def write(self, advice: Sequence[str] = (), *, look_first: bool = False) -> Completion:
-        """`advice` goes last in the notes, as does whatever was looked up for an earlier draft."""
+        """Get one draft, running any tools that the model calls.
+
+        `advice` goes last in the notes, as does whatever was looked up for an earlier draft.
+        """
         earlier, exchange = list(self.findings), list[Turn]()
         while self.tools and self.steps < STEPS and len(self.findings) < CALLS:
             completion = await self._complete(
@@ -48,7 +60,7 @@ class Writer:
             calls = completion.calls[: CALLS - len(self.findings)]
             exchange.append(Turn("assistant", completion.text, calls=calls, reasoning=completion.reasoning))
             for call in calls:
-                found = await asyncio.to_thread(use, self.tools, call, self.installation, self.situation)
+                found = await asyncio.to_thread(use, self.tools, call, self.tool_context)
                 self.findings.append(found)
                 exchange.append(Turn("tool", "\n".join(found.notes), answers=call.id))
         # Some providers refuse a history of calls when no tool is on offer, so the results go in as notes.
@@ -56,16 +68,16 @@ class Writer:
 
     def request(self, findings: Sequence[Briefing], advice: Sequence[str] = ()) -> Request:
         looked_up = [note for found in findings for note in found.notes]
-        last = Briefing(notes=[*(["You looked up:", *looked_up] if looked_up else []), *advice])
-        situation, briefings = _shrunk(self.situation, self.briefings, self.installation.model.overflows)
+        last = Briefing(notes=[*([prompt("reply.looked_up"), *looked_up] if looked_up else []), *advice])
+        situation, briefings = _shrunk(self.situation, self.briefings, self.model.overflows)
         turns = lay_out(situation, [*briefings, last])
         offered = sum(tool.offer().size for tool in self.tools.values())
-        excess = offered + _size(turns) - self.installation.settings.reply.prompt_tokens
+        excess = offered + _size(turns) - self.settings.prompt_tokens
         if excess > 0:
             held = sum(size_of(line.text) for line in situation.recent)
             recent = last_that_fit(situation.recent, len(situation.recent), max(held - excess, held // 2))
             turns = lay_out(replace(situation, recent=recent), [*briefings, last])
-        temperature = self.installation.settings.reply.temperature
+        temperature = self.settings.temperature
         temperature *= math.prod(briefing.temperature_factor for briefing in briefings)
         length = min(math.prod(briefing.length_factor for briefing in briefings), 1)
         return Request(
@@ -85,8 +97,11 @@ class Writer:
         *,
         must_call: bool = False,
     ) -> Completion:
-        """With an `exchange`, even an empty one, the tools are on offer."""
-        model = self.installation.model
+        """Make one call, with a smaller prompt if it is too long.
+
+        With an `exchange`, even an empty one, the tools are on offer.
+        """
+        model = self.model
         while True:
             overflows, request = model.overflows, self.request(findings, advice)
             if exchange is not None:
@@ -107,7 +122,10 @@ class Writer:
 
 
 def _warmest(situation: Situation) -> float:
-    """A small model wanders from what is in its prompt, and when it is asked for a fact, it must not."""
+    """Give the highest temperature that suits this reply.
+
+    A small model wanders from what is in its prompt, and when it is asked for a fact, it must not.
+    """
     if not situation.small_model:
         return 2
     return 0 if any(asks_to_remember(line.text) for line in situation.latest) else 0.3
@@ -148,6 +166,9 @@ def _shrunk(
 
 
 def _unlabelled(text: str, name: str) -> str:
-    """Models copy the form in which they see others' lines, with their own name in front, or in quotes."""
+    """Strip a name or quotation marks from around a draft.
+
+    Models copy the form in which they see others' lines, with their own name in front, or in quotes.
+    """
     bare = re.sub(rf"\A{re.escape(name)}(?: says| replies| answers)?:\s*", "", text)
     return re.sub(r'\A"([^"]+)"\Z', r"\1", bare)[: TEXT_LIMIT - 1]

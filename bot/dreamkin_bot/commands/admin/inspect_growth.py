@@ -6,23 +6,22 @@ from dreamkin_bot.commands.admin.audit import audit_admin
 from dreamkin_bot.commands.admin.scope import CHARACTER, PLACE, inspected_place, minds_in, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.personality import ACTIONS, persona_answer
-from dreamkin_bot.console import count
+from dreamkin_bot.locales.catalogue import N_, _, ngettext
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
-from dreamkin_bot.runtime.dream_runner import dreamer_of, grow
-from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory import ModelError
 
 _BUTTONS = 20
 
 
 async def _persona(call: Call) -> str | Answer:
-    store, place = call.installation.store, await inspected_place(call)
+    store, place = call.store, await inspected_place(call)
     mind, *others = await store.read(minds_in, call, place)
     if others:
         choices = [
             Button(each.name, "admin persona", {**call.arguments, "character": each.name})
             for each in (mind, *others)
         ]
-        return Answer(f"Whose persona in {place.name}?", choices[:_BUTTONS])
+        return Answer(_("Whose persona in {place}?", place=place.name), choices[:_BUTTONS])
     action, change = call.arguments.get("action", "show").lower(), call.arguments.get("change", "")
     answer = await asyncio.to_thread(
         persona_answer, call, mind, action, change, may_steer=True, command="admin persona"
@@ -33,23 +32,39 @@ async def _persona(call: Call) -> str | Answer:
 
 
 async def _dream(call: Call) -> str:
-    """Only the operator is told causes, which may name the model's address, and how the minds grew."""
+    """Dream a place's circle now, and report.
+
+    Only the operator is told causes, which may name the model's address, and how the minds grew.
+    """
     place = await inspected_place(call)
-    await call.installation.store.write(audit_admin, call, place, "asked for a dream")
+    await call.store.write(audit_admin, call, place, "asked for a dream")
     try:
-        result = await dreamer_of(call.installation).dream(asked=True, circle=place.circle.id)
-        growth = await grow(call.installation, asked=call.operator, circle=place.circle.id)
+        result = await call.dreams.dream(asked=True, circle=place.circle.id)
+        growth = await call.dreams.grow(asked=call.operator, circle=place.circle.id)
     except ModelError as error:
-        cause = str(error) if call.operator else "The bot's operator can see why with /admin dream."
-        raise RefusalError(f"The dream was cut short, and the rest of it will wait. {cause}") from None
-    tally = f"{count(result.kept, 'memory', 'memories')} kept, {result.dropped} dropped"
+        cause = str(error) if call.operator else _("The bot's operator can see why with /admin dream.")
+        raise RefusalError(
+            _("The dream was cut short, and the rest of it will wait. {cause}", cause=cause)
+        ) from None
     lines = [
-        f"Dreamt {count(result.scenes, 'scene')}: {tally}." if result.scenes else "Nothing new was dreamt."
+        _(
+            "Dreamt {scenes}: {memories} kept, {dropped} dropped.",
+            scenes=ngettext("{n} scene", "{n} scenes", result.scenes),
+            memories=ngettext("{n} memory", "{n} memories", result.kept),
+            dropped=result.dropped,
+        )
+        if result.scenes
+        else _("Nothing new was dreamt.")
     ]
     if result.faults:
-        lines.append(f"{count(len(result.faults), 'scene')} will be tried again later.")
+        lines.append(
+            _(
+                "{scenes} will be tried again later.",
+                scenes=ngettext("{n} scene", "{n} scenes", len(result.faults)),
+            )
+        )
     if result.held_back:
-        lines.append("A long imported history is waiting. `dreamkin dream` says what it would cost.")
+        lines.append(_("A long imported history is waiting. `dreamkin dream` says what it would cost."))
     return "\n".join([*lines, *([*result.faults[:1], *result.lapses[:1], *growth] if call.operator else [])])
 
 
@@ -57,10 +72,10 @@ GROWTH_COMMANDS = (
     Command(
         Signature(
             "admin persona",
-            "See, undo or freeze a character's growth in a place",
+            N_("See, undo or freeze a character's growth in a place"),
             (
-                Option("action", "What to do", ACTIONS),
-                Option("change", "The number of a change"),
+                Option("action", N_("What to do"), ACTIONS),
+                Option("change", N_("The number of a change")),
                 CHARACTER,
                 PLACE,
             ),
@@ -70,7 +85,7 @@ GROWTH_COMMANDS = (
         suggest_scope,
     ),
     Command(
-        Signature("admin dream", "End a place's scene and dream now", (PLACE,), Scope.ADMIN),
+        Signature("admin dream", N_("End a place's scene and dream now"), (PLACE,), Scope.ADMIN),
         _dream,
         suggest_scope,
     ),

@@ -4,18 +4,24 @@ import re
 from datetime import datetime, timedelta
 from typing import get_args
 
-from sqlalchemy import Connection
-
-from dreamkin_bot.chat.groups import place_settings
 from dreamkin_bot.commands.admin.audit import audit_admin
 from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.commands.conversation import characters_on_offer, choose_character
+from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, percent
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
-from dreamkin_memory.base.sections import Care
-from dreamkin_memory.base.text import spell_date
-from dreamkin_memory.log.circles import CircleKind
-from dreamkin_memory.log.places import Place, cast_of, change_place, get_place, set_cast
-from dreamkin_memory.work.backlog import drop_pending, drop_pending_of_absent
+from dreamkin_memory import (
+    Care,
+    CircleKind,
+    Connection,
+    Place,
+    cast_of,
+    change_place,
+    drop_pending,
+    drop_pending_of_absent,
+    get_place,
+    place_settings,
+    set_cast,
+)
 from dreamkin_personality.character.macros import greeting
 
 _LARGEST_CAST = 8
@@ -23,15 +29,17 @@ _CARES = (*get_args(Care), "default")
 _SPAN = re.compile(r"(\d{1,4}(?:\.\d+)?)\s*(m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?)?\s*")
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
 _AUDIENCES = {
-    CircleKind.DM: "What is said here stays in this person's DMs.",
-    CircleKind.GROUP: "What is said here may be recalled wherever all of this group or server can read.",
-    CircleKind.RESTRICTED: "This place is restricted, so what is said here stays with those who can read it.",
+    CircleKind.DM: N_("What is said here stays in this person's DMs."),
+    CircleKind.GROUP: N_("What is said here may be recalled wherever all of this group or server can read."),
+    CircleKind.RESTRICTED: N_(
+        "This place is restricted, so what is said here stays with those who can read it."
+    ),
 }
 
 
 def _place(call: Call) -> str:
     action, value = call.arguments.get("action", "").lower(), call.arguments.get("value", "").lower()
-    with call.installation.store.writing() as db:
+    with call.store.writing() as db:
         place = call.place
         if action in ("on", "off") and value in ("", "all"):
             place = get_place(db, place.parent) if value and place.parent else place
@@ -42,8 +50,11 @@ def _place(call: Call) -> str:
             change_place(db, place.id, care=None if value == "default" else value)
         elif action or value:
             raise RefusalError(
-                "Give on or off (add “all” in a thread or topic, for its whole channel or group), "
-                f"join-in with a percentage, or care with one of {', '.join(_CARES)}."
+                _(
+                    "Give on or off (add “all” in a thread or topic, for its whole channel or group), "
+                    "join-in with a percentage, or care with one of {choices}.",
+                    choices=", ".join(_CARES),
+                )
             )
         audit_admin(db, call, place, f"set {action} {value}".strip() if action else "viewed the settings")
         return _describe(db, call, get_place(db, place.id))
@@ -51,40 +62,42 @@ def _place(call: Call) -> str:
 
 def _switch(db: Connection, call: Call, place: Place, *, on: bool) -> None:
     if call.origin.venue is None:
-        raise RefusalError("Only the places of a server or group can be switched on and off.")
-    since = (
-        place_settings(db, place).enabled_at
-        if place_settings(db, place).enabled
-        else call.installation.clock()
-    )
+        raise RefusalError(_("Only the places of a server or group can be switched on and off."))
+    since = place_settings(db, place).enabled_at if place_settings(db, place).enabled else call.clock()
     change_place(db, place.id, enabled=on, enabled_at=since)
     if not on:
         drop_pending(db, place.id)
 
 
 def _describe(db: Connection, call: Call, place: Place) -> str:
-    configured, now = place_settings(db, place), call.installation.clock()
+    configured, now = place_settings(db, place), call.clock()
     if call.origin.venue and not configured.enabled:
-        return f"{place.name} is switched off: nothing said here is logged or answered."
-    rate = call.installation.settings.groups.join_in if configured.join_in is None else configured.join_in
+        return _("{place} is switched off: nothing said here is logged or answered.", place=place.name)
+    rate = call.settings.groups.join_in if configured.join_in is None else configured.join_in
     lines = [
-        f"{place.name} is switched on.",
-        f"These AI characters hear and remember what is said here: {_cast(db, call.place)}.",
-        _AUDIENCES[place.circle.kind],
+        _("{place} is switched on.", place=place.name),
+        _("These AI characters hear and remember what is said here: {cast}.", cast=_cast(db, call.place)),
+        _(_AUDIENCES[place.circle.kind]),
     ]
     if call.origin.venue:
-        unasked = f", and join in on {rate:.0%} of other messages" if rate else ""
-        lines.append(f"They answer when named, mentioned or replied to{unasked}.")
+        lines.append(
+            _(
+                "They answer when named, mentioned or replied to, and join in on {rate} of other messages.",
+                rate=percent(rate),
+            )
+            if rate
+            else _("They answer when named, mentioned or replied to.")
+        )
     if place.care:
-        lines.append(f"Care taken over replies: {place.care}.")
+        lines.append(_("Care taken over replies: {care}.", care=place.care))
     if configured.quiet_until and configured.is_quiet(now):
-        lines.append(f"They are keeping quiet until {_spell(call, configured.quiet_until)}.")
+        lines.append(_("They are keeping quiet until {when}.", when=_spell(call, configured.quiet_until)))
     return "\n".join(lines)
 
 
 def _recast(call: Call) -> str:
     action, typed = call.arguments.get("action", "set").lower(), call.arguments.get("characters", "")
-    with call.installation.store.writing() as db:
+    with call.store.writing() as db:
         if typed:
             present = [mind.character for mind in call.cast]
             named = [choose_character(db, call, name) for name in _names(call, typed)]
@@ -95,33 +108,44 @@ def _recast(call: Call) -> str:
             }
             if not 1 <= len(set(outcomes.get(action, ()))) <= _LARGEST_CAST:
                 raise RefusalError(
-                    f"A cast has 1 to {_LARGEST_CAST} characters. For none, use /admin place off."
+                    _(
+                        "A cast has 1 to {largest_cast} characters. For none, use /admin place off.",
+                        largest_cast=_LARGEST_CAST,
+                    )
                 )
             set_cast(db, call.place, outcomes[action])
             drop_pending_of_absent(db, call.place)
         cast = _cast(db, call.place)
         audit_admin(db, call, call.place, f"set the cast to {cast}" if typed else "viewed the cast")
         hellos = _greet_on_entering(db, call)
-    return "\n\n".join([f"Present here: {cast}. Each knows only what is said while it is.", *hellos])
+    return "\n\n".join(
+        [_("Present here: {cast}. Each knows only what is said while it is.", cast=cast), *hellos]
+    )
 
 
 def _greet_on_entering(db: Connection, call: Call) -> list[str]:
-    """Only with words that their authors wrote for a group, and only where they may speak."""
-    configured, roster = place_settings(db, call.place), call.installation.roster
-    silent = (call.origin.venue and not configured.enabled) or configured.is_quiet(call.installation.clock())
+    """Give the greetings of characters who have just joined.
+
+    Only with words that their authors wrote for a group, and only where they may speak.
+    """
+    configured, roster = place_settings(db, call.place), call.roster
+    silent = (call.origin.venue and not configured.enabled) or configured.is_quiet(call.clock())
     if call.place.circle.person or silent:
         return []
     entered = [roster.get(mind.name) for mind in cast_of(db, call.place) if mind not in call.cast]
     return [
-        f"{each.name}: {greeting(each, 'everyone', group=True, seed=call.place.id)}"
+        f"{each.name}: {greeting(each, _('everyone'), group=True, seed=call.place.id)}"
         for each in entered
         if each.group_greetings
     ]
 
 
 def _names(call: Call, typed: str) -> list[str]:
-    """Apart by commas or "and", or by spaces where that cuts no character's name in two."""
-    find = call.installation.roster.find
+    """Split a typed list of characters.
+
+    Apart by commas or "and", or by spaces where that cuts no character's name in two.
+    """
+    find = call.roster.find
     parts = [typed] if find(typed) else re.split(r"\s*(?:,|\band\b)\s*", typed)
     return [name for part in parts for name in ([part] if find(part) else part.split())]
 
@@ -133,24 +157,24 @@ def _cast(db: Connection, place: Place) -> str:
 def _quiet(call: Call) -> str:
     typed = call.arguments.get("duration", "1h").lower().removeprefix("for ")
     if typed != "off" and _SPAN.sub("", typed):
-        raise RefusalError("Give a time such as 30m, 2h or 1d, or off.")
+        raise RefusalError(_("Give a time such as 30m, 2h or 1d, or off."))
     span = sum(
         (float(number) * _UNITS[unit[:1] or "m"] for number, unit in _SPAN.findall(typed)), timedelta()
     )
-    until = call.installation.clock() + min(span, timedelta(days=365))
-    with call.installation.store.writing() as db:
+    until = call.clock() + min(span, timedelta(days=365))
+    with call.store.writing() as db:
         change_place(db, call.place.id, quiet_until=until if span else None)
         if span:
             drop_pending(db, call.place.id)
         audit_admin(db, call, call.place, f"set quiet for {span}")
     if not span:
-        return "The characters may speak here again."
-    return f"The characters will listen but not speak here until {_spell(call, until)}."
+        return _("The characters may speak here again.")
+    return _("The characters will listen but not speak here until {when}.", when=_spell(call, until))
 
 
 def _spell(call: Call, moment: datetime) -> str:
     local = moment.astimezone(call.zone)
-    return f"{local:%H:%M} on {spell_date(local)} ({call.zone})"
+    return _("{time} on {date} ({zone})", time=clock_time(local), date=long_date(local), zone=call.zone)
 
 
 def _signature(name: str, description: str, *options: Option) -> Signature:
@@ -161,10 +185,11 @@ PLACE_COMMANDS = (
     Command(
         _signature(
             "place",
-            "Switch this place on or off, or see how it is set",
-            Option("action", "What to set", ("on", "off", "join-in", "care")),
+            N_("Switch this place on or off, or see how it is set"),
+            Option("action", N_("What to set"), ("on", "off", "join-in", "care")),
             Option(
-                "value", "all (with on or off), a percentage (join-in), or quick, checked or letter (care)"
+                "value",
+                N_("all (with on or off), a percentage (join-in), or quick, checked or letter (care)"),
             ),
         ),
         _place,
@@ -172,16 +197,18 @@ PLACE_COMMANDS = (
     Command(
         _signature(
             "cast",
-            "Choose the characters who are present here",
-            Option("action", "What to do (default: set)", ("set", "add", "remove")),
-            Option("characters", "Their names", suggested=True),
+            N_("Choose the characters who are present here"),
+            Option("action", N_("What to do (default: set)"), ("set", "add", "remove")),
+            Option("characters", N_("Their names"), suggested=True),
         ),
         _recast,
         characters_on_offer,
     ),
     Command(
         _signature(
-            "quiet", "Silence the characters here for a while", Option("duration", "30m, 2h, 1d or off")
+            "quiet",
+            N_("Silence the characters here for a while"),
+            Option("duration", N_("30m, 2h, 1d or off")),
         ),
         _quiet,
     ),

@@ -37,7 +37,7 @@ async def look_back(channel: object, since: datetime, logged: Sequence[str]) -> 
 
 
 async def _fetch_roles(guild: discord.Guild, messages: Sequence[discord.Message]) -> None:
-    """History leaves them out."""
+    """Fetch the authors' roles, which history leaves out."""
     members = {}
     for author in {message.author.id for message in messages}:
         with suppress(discord.NotFound):  # they have left since
@@ -47,7 +47,10 @@ async def _fetch_roles(guild: discord.Guild, messages: Sequence[discord.Message]
 
 
 async def _was_deleted(channel: discord.abc.Messageable, message: int) -> bool:
-    """Absence is no ground for erasing: a bot that may not read a history is shown an empty one."""
+    """Ask Discord whether a message was deleted.
+
+    Absence is no ground for erasing: a bot that may not read a history is shown an empty one.
+    """
     try:
         await channel.fetch_message(message)
     except discord.NotFound as error:

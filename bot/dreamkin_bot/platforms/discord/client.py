@@ -2,16 +2,18 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from datetime import datetime
+from io import BytesIO
 from weakref import WeakValueDictionary
 
 import discord
 from discord import app_commands
 
 from dreamkin_bot.platforms import splitting
-from dreamkin_bot.platforms.adapter import Belonging, DeliveryError, Outgoing, Service, pulse
+from dreamkin_bot.platforms.adapter import Belonging, Capabilities, Core, DeliveryError, pulse
 from dreamkin_bot.platforms.discord.catch_up import look_back
 from dreamkin_bot.platforms.discord.convert import (
     LIMIT,
@@ -25,13 +27,21 @@ from dreamkin_bot.platforms.discord.convert import (
     origin_of,
     venue_of,
 )
-from dreamkin_bot.platforms.discord.interactions import buttons, take_click
+from dreamkin_bot.platforms.discord.interactions import take_click, view_of
 from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
 from dreamkin_bot.platforms.discord.slash import offer
-from dreamkin_bot.platforms.discord.webhooks import Webhooks, delete_message
+from dreamkin_bot.platforms.discord.webhooks import Webhooks, delete_message, edit_message
 from dreamkin_bot.platforms.events import private_address
-from dreamkin_memory.log.people import NAME_LIMIT, Address
-from dreamkin_memory.log.rooms import Room
+from dreamkin_bot.platforms.outgoing import (
+    Outgoing,
+    OutgoingAudio,
+    OutgoingButtons,
+    OutgoingEdit,
+    OutgoingNotice,
+    OutgoingReaction,
+    OutgoingText,
+)
+from dreamkin_memory import NAME_LIMIT, Address, Room
 
 _SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, should there be no webhook
 
@@ -40,8 +50,9 @@ logger = logging.getLogger(__name__)
 
 class Discord(discord.AutoShardedClient):
     name = NAME
+    capabilities = Capabilities()
 
-    def __init__(self, token: str, core: Service) -> None:
+    def __init__(self, token: str, core: Core) -> None:
         super().__init__(intents=INTENTS, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
         self._token = token
         self._core = core
@@ -79,7 +90,7 @@ class Discord(discord.AutoShardedClient):
             await self._catch_up()
 
     async def _catch_up(self) -> None:
-        """A new session is not sent what it missed."""
+        """Read what happened while the bot was away. A new session is not sent what it missed."""
         bookmarks, self._bookmarks = self._bookmarks, self._bookmarks if self._away else {}
         for guild in self.guilds:
             await self._survey(guild.channels)
@@ -124,20 +135,11 @@ class Discord(discord.AutoShardedClient):
     def split(self, text: str, signed: str | None = None) -> list[str]:
         return splitting.split(text, LIMIT - _SIGNATURE)
 
-    async def send(self, outgoing: Outgoing) -> str:
+    async def send(self, outgoing: Outgoing) -> str | None:
         if not self._usable.is_set():  # permissions may have changed, so the core must look again first
             raise DeliveryError("Discord is not connected yet")
         try:
-            channel, text = await self._channel(outgoing.place), outgoing.text
-            if isinstance(channel, Channel) and outgoing.speaker:
-                if sent := await self._webhooks.send_as_character(channel, outgoing):
-                    return str(sent)
-                text = f"**{discord.utils.escape_markdown(outgoing.speaker)}**\n{text}"
-            view = buttons(outgoing.keys) if outgoing.keys else discord.utils.MISSING
-            message = await self.get_partial_messageable(channel.id).send(
-                text, nonce=outgoing.nonce, view=view
-            )
-            return str(message.id)
+            return await self._send(await self._channel(outgoing.place), outgoing)
         except discord.HTTPException as error:
             raise DeliveryError(str(error), final=error.status < 500 and error.status != 429) from error
         except NETWORK_ERRORS as error:
@@ -145,10 +147,8 @@ class Discord(discord.AutoShardedClient):
 
     async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
         for outside_id in outside_ids:
-            with suppress(discord.HTTPException, *NETWORK_ERRORS):
-                channel = await self._channel(place)
-                if isinstance(channel, discord.abc.Messageable):
-                    await delete_message(await channel.fetch_message(int(outside_id)))
+            with suppress(DeliveryError, discord.HTTPException, *NETWORK_ERRORS):
+                await delete_message(await _fetch(await self._channel(place), outside_id))
 
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
         async def sign() -> None:
@@ -161,13 +161,36 @@ class Discord(discord.AutoShardedClient):
         await self._usable.wait()
         return await belonging_of(self, account, room)
 
+    async def _send(self, channel: Channel | discord.abc.PrivateChannel, outgoing: Outgoing) -> str | None:
+        target = self.get_partial_messageable(channel.id)
+        match outgoing:
+            case OutgoingText(_, text, speaker, nonce):
+                if isinstance(channel, Channel):
+                    if hooked := await self._webhooks.send_as_character(channel, outgoing):
+                        return str(hooked)
+                    text = f"**{discord.utils.escape_markdown(speaker)}**\n{text}"
+                sent = await target.send(text, nonce=nonce or secrets.token_hex(8))
+            case OutgoingNotice(_, text, nonce):
+                sent = await target.send(text, nonce=nonce or secrets.token_hex(8))
+            case OutgoingButtons(_, text, buttons, nonce):
+                sent = await target.send(text, nonce=nonce or secrets.token_hex(8), view=view_of(buttons))
+            case OutgoingAudio(_, file):
+                sent = await target.send(file=discord.File(BytesIO(file.data), file.name))
+            case OutgoingReaction(_, message, emoji):
+                await target.get_partial_message(int(message)).add_reaction(emoji)
+                return None
+            case OutgoingEdit(_, message, text):
+                await edit_message(await _fetch(channel, message), text)
+                return None
+        return str(sent.id)
+
     async def _hear(self, message: discord.Message) -> None:
         if self.user is None or message.is_system() or self._is_own(message):
             return
         origin = origin_of(message.author, await self._home_of(message))
         if refusal := await self._core.hear(incoming_of(message, origin, self.user)):
             with suppress(discord.HTTPException):
-                await message.channel.send(refusal)
+                await message.channel.send(refusal.text)
 
     async def _revise(self, message: discord.Message) -> None:
         if self.user and not self._is_own(message):
@@ -194,7 +217,10 @@ class Discord(discord.AutoShardedClient):
         return hooked or message.author == self.user
 
     def _in_order(self, channel: int) -> asyncio.Lock:
-        """discord.py runs each event as a task of its own."""
+        """Get the lock that keeps a channel's events in order.
+
+        discord.py runs each event as a task of its own.
+        """
         return self._turns.setdefault(channel, asyncio.Lock())
 
     async def _home_of(self, message: discord.Message) -> object:
@@ -206,3 +232,9 @@ class Discord(discord.AutoShardedClient):
         if place.outside_id.startswith("@"):
             return await self.create_dm(discord.Object(int(place.outside_id[1:])))
         return await find_channel(self, int(place.outside_id))
+
+
+async def _fetch(channel: object, message: str) -> discord.Message:
+    if not isinstance(channel, discord.abc.Messageable):
+        raise DeliveryError("that channel holds no messages", final=True)
+    return await channel.fetch_message(int(message))

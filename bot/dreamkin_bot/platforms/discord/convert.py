@@ -15,8 +15,7 @@ from dreamkin_bot.platforms.events import (
     Venue,
     private_address,
 )
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.rooms import Room
+from dreamkin_memory import Address, Room
 
 NAME = "discord"
 LIMIT = 2000
@@ -30,7 +29,10 @@ def address_of(thing: discord.abc.Snowflake) -> Address:
 
 
 async def find_channel(client: discord.Client, channel: int) -> Channel | discord.abc.PrivateChannel:
-    """Archived threads and most DMs are not in the library's cache."""
+    """Find a channel, fetching it if need be.
+
+    Archived threads and most DMs are not in the library's cache.
+    """
     return client.get_channel(channel) or await client.fetch_channel(channel)
 
 
@@ -66,7 +68,10 @@ def venue_of(channel: Channel) -> Venue:
 
 
 def _room_of(channel: discord.abc.GuildChannel) -> Room:
-    """A channel is open only if everyone can view it and nobody is kept out."""
+    """Work out a channel's audience.
+
+    A channel is open only if everyone can view it and nobody is kept out.
+    """
     guild, everyone = channel.guild, channel.guild.default_role
     own = {guild.me.id, guild.self_role.id if guild.self_role else None}
     views = {

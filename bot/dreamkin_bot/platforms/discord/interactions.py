@@ -7,7 +7,7 @@ from typing import Any
 import discord
 
 from dreamkin_bot.platforms import splitting
-from dreamkin_bot.platforms.adapter import Service
+from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.discord.convert import LIMIT, find_channel, origin_of
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.signatures import STANDING, Ask, Response, ShownButton
@@ -27,7 +27,7 @@ async def show(
     parts = splitting.split(discord.utils.escape_markdown(response.text), LIMIT)
     nobody = discord.AllowedMentions.none()
     for number, part in enumerate(parts, start=1):
-        view = buttons(response.keys) if number == len(parts) and response.keys else None
+        view = view_of(response.buttons) if number == len(parts) and response.buttons else None
         if in_place and number == 1:
             await interaction.edit_original_response(content=part, view=view, allowed_mentions=nobody)
         else:
@@ -43,7 +43,7 @@ async def show(
         await interaction.followup.send(files=files, ephemeral=private)
 
 
-async def take_click(interaction: discord.Interaction, core: Service) -> None:
+async def take_click(interaction: discord.Interaction, core: Core) -> None:
     kind, _, token = str(dict(interaction.data or {}).get("custom_id")).partition(":")
     if kind != "ask":
         await _click(interaction, core, token)
@@ -58,10 +58,11 @@ async def take_click(interaction: discord.Interaction, core: Service) -> None:
         await show(interaction, response, private=True)
 
 
-async def _click(
-    interaction: discord.Interaction, core: Service, token: str, text: str | None = None
-) -> None:
-    """A message that only this person sees is replaced, so that paging turns a page."""
+async def _click(interaction: discord.Interaction, core: Core, token: str, text: str | None = None) -> None:
+    """Run a button, and show its answer.
+
+    A message that only this person sees is replaced, so that paging turns a page.
+    """
     await interaction.response.defer()
     response = await core.click_button(await origin_in(interaction), token, text)
     in_a_dm = interaction.guild_id is None
@@ -74,7 +75,7 @@ async def _click(
     )
 
 
-def buttons(keys: Sequence[ShownButton]) -> discord.ui.View:
+def view_of(keys: Sequence[ShownButton]) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
     for key in keys:
         view.add_item(
@@ -85,7 +86,7 @@ def buttons(keys: Sequence[ShownButton]) -> discord.ui.View:
 
 
 class _Form(discord.ui.Modal):
-    def __init__(self, core: Service, token: str, ask: Ask) -> None:
+    def __init__(self, core: Core, token: str, ask: Ask) -> None:
         super().__init__(title=ask.label[:45], timeout=_MODAL_SECONDS)
         self._core, self._token = core, token
         self._text: discord.ui.TextInput[Any] = discord.ui.TextInput(

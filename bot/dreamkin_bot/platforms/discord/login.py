@@ -10,7 +10,7 @@ import discord
 from dreamkin_bot.config.findings import Finding, fault, fine, warning
 from dreamkin_bot.platforms.adapter import PlatformError
 from dreamkin_bot.platforms.discord.convert import NETWORK_ERRORS
-from dreamkin_memory.base.retries import CONNECTION_BACKOFF
+from dreamkin_memory import CONNECTION_BACKOFF
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,9 @@ _PORTAL = "Turn it on in the Developer Portal, on the Bot page."
 
 
 def login_delay(remaining: int, total: int, shards: int, reset_seconds: float) -> float:
-    """Once half the allowance is gone, the rest is spread over the time until it is renewed.
+    """Say how long to wait before logging in.
+
+    Once half the allowance is gone, the rest is spread over the time until it is renewed.
 
     Discord does the counting, so this holds even for a process that crashes and is restarted in a loop.
     """
@@ -69,7 +71,10 @@ async def _log_in(client: discord.AutoShardedClient, token: str) -> None:
 
 
 async def check_discord_token(token: str) -> list[Finding]:
-    """Only the REST API is used, so this spends none of the day's gateway logins."""
+    """Check the token, intents and permissions.
+
+    Only the REST API is used, so this spends none of the day's gateway logins.
+    """
     async with discord.Client(intents=INTENTS) as client:
         try:
             await client.login(token)

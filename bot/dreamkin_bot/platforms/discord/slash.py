@@ -1,14 +1,14 @@
 """Renders the core's commands as slash commands, and as entries in a message's Apps menu."""
 
 from collections.abc import Callable, Coroutine, Sequence
-from inspect import Parameter
-from inspect import Signature as CallSignature
+from inspect import Parameter, Signature as CallSignature
 from typing import Any
 
 import discord
 from discord import app_commands
 
-from dreamkin_bot.platforms.adapter import Service
+from dreamkin_bot.locales.catalogue import _
+from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.discord.interactions import origin_in, show
 from dreamkin_bot.platforms.events import Invocation
 from dreamkin_bot.platforms.signatures import Scope, Signature
@@ -16,15 +16,15 @@ from dreamkin_bot.platforms.signatures import Scope, Signature
 _MENU_ENTRIES = 5  # Discord allows no more
 
 
-def offer(tree: app_commands.CommandTree[Any], core: Service) -> None:
+def offer(tree: app_commands.CommandTree[Any], core: Core) -> None:
     families: dict[str, app_commands.Group] = {}
     for command in core.commands:
-        family, _, name = command.name.rpartition(" ")
+        family, __, name = command.name.rpartition(" ")
         if not family:
             tree.add_command(_slash_command(name, command, core))
             continue
         if family not in families:
-            description = f"{family.capitalize()} commands"
+            description = _("{family} commands", family=family.capitalize())
             families[family] = app_commands.Group(
                 name=family, description=description, allowed_contexts=_contexts(command)
             )
@@ -35,7 +35,7 @@ def offer(tree: app_commands.CommandTree[Any], core: Service) -> None:
 
 
 async def _run(
-    core: Service,
+    core: Core,
     interaction: discord.Interaction,
     command: Signature,
     arguments: dict[str, str],
@@ -49,7 +49,7 @@ async def _run(
     await show(interaction, response, private=private)
 
 
-def _slash_command(name: str, command: Signature, core: Service) -> app_commands.Command[Any, ..., None]:
+def _slash_command(name: str, command: Signature, core: Core) -> app_commands.Command[Any, ..., None]:
     async def callback(interaction: discord.Interaction, **given: str | None) -> None:
         await _run(core, interaction, command, {name: value for name, value in given.items() if value})
 
@@ -63,12 +63,12 @@ def _slash_command(name: str, command: Signature, core: Service) -> app_commands
             [Parameter("interaction", kind, annotation=discord.Interaction), *options]
         )
     )
-    app_commands.describe(**{option.name: option.description for option in command.options})(callback)
+    app_commands.describe(**{option.name: _(option.description) for option in command.options})(callback)
     app_commands.choices(
         **{option.name: _choices(option.choices) for option in command.options if option.choices}
     )(callback)
     slash: app_commands.Command[Any, ..., None] = app_commands.Command(
-        name=name, description=command.description, callback=callback, allowed_contexts=_contexts(command)
+        name=name, description=_(command.description), callback=callback, allowed_contexts=_contexts(command)
     )
     for option in command.options:
         if option.suggested:
@@ -77,7 +77,7 @@ def _slash_command(name: str, command: Signature, core: Service) -> app_commands
 
 
 def _completer(
-    command: Signature, option: str, core: Service
+    command: Signature, option: str, core: Core
 ) -> Callable[[discord.Interaction, str], Coroutine[Any, Any, list[app_commands.Choice[str]]]]:
     async def complete(interaction: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
         given = {name: str(value) for name, value in interaction.namespace if value} | {option: typed}
@@ -88,7 +88,7 @@ def _completer(
     return complete
 
 
-def _menu_entry(command: Signature, core: Service) -> app_commands.ContextMenu:
+def _menu_entry(command: Signature, core: Core) -> app_commands.ContextMenu:
     async def callback(interaction: discord.Interaction, message: discord.Message) -> None:
         await _run(core, interaction, command, {}, str(message.id))
 

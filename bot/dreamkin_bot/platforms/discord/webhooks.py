@@ -4,8 +4,8 @@ import re
 
 import discord
 
-from dreamkin_bot.platforms.adapter import Outgoing
 from dreamkin_bot.platforms.discord.convert import Channel
+from dreamkin_bot.platforms.outgoing import OutgoingText
 
 _Home = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel  # the kinds that have webhooks
 _SHARED = "Dreamkin"
@@ -22,7 +22,7 @@ class Webhooks:
     def owns(self, webhook: int) -> bool:
         return any(hook.id == webhook for hook in self._hooks.values())
 
-    async def send_as_character(self, channel: Channel, outgoing: Outgoing) -> int | None:
+    async def send_as_character(self, channel: Channel, outgoing: OutgoingText) -> int | None:
         """Return the message's id, or None if the bot must speak for the character instead."""
         thread = channel if isinstance(channel, discord.Thread) else None
         home, name = thread.parent if thread else channel, outgoing.speaker
@@ -31,7 +31,7 @@ class Webhooks:
         allowed = home.permissions_for(home.guild.me)
         # A webhook would speak even where the bot may not.
         may_speak = allowed.send_messages_in_threads if thread else allowed.send_messages
-        if not (name and allowed.manage_webhooks and may_speak) or _FORBIDDEN_NAME.search(name):
+        if not (allowed.manage_webhooks and may_speak) or _FORBIDDEN_NAME.search(name):
             return None
         picture = outgoing.avatar if isinstance(outgoing.avatar, bytes) else None
         key = (home.id, name if picture else _SHARED)
@@ -59,15 +59,33 @@ class Webhooks:
 
 
 async def delete_message(message: discord.Message) -> None:
-    """A webhook may delete its own message, where the bot would need leave to delete anyone's."""
-    thread = message.channel if isinstance(message.channel, discord.Thread) else None
-    home = thread.parent if thread else message.channel
-    if message.webhook_id is None or not isinstance(home, _Home):
+    """Delete one of the bot's messages.
+
+    A webhook may delete its own, where the bot would need a permission.
+    """
+    if hook := await _webhook_of(message):
+        await hook.delete_message(message.id, thread=_thread_of(message))
+    else:
         await message.delete()
-        return
-    for hook in await home.webhooks():
-        if hook.id == message.webhook_id:
-            await hook.delete_message(message.id, thread=thread or discord.utils.MISSING)
+
+
+async def edit_message(message: discord.Message, text: str) -> None:
+    nobody = discord.AllowedMentions.none()
+    if hook := await _webhook_of(message):
+        await hook.edit_message(message.id, content=text, thread=_thread_of(message), allowed_mentions=nobody)
+    else:
+        await message.edit(content=text, allowed_mentions=nobody)
+
+
+async def _webhook_of(message: discord.Message) -> discord.Webhook | None:
+    home = message.channel.parent if isinstance(message.channel, discord.Thread) else message.channel
+    if message.webhook_id is None or not isinstance(home, _Home):
+        return None
+    return next((hook for hook in await home.webhooks() if hook.id == message.webhook_id), None)
+
+
+def _thread_of(message: discord.Message) -> discord.abc.Snowflake:
+    return message.channel if isinstance(message.channel, discord.Thread) else discord.utils.MISSING
 
 
 async def _find_or_make(home: _Home, name: str, picture: bytes | None) -> discord.Webhook:

@@ -18,7 +18,16 @@ from telegram.error import (
     TelegramError,
 )
 
-from dreamkin_bot.platforms.adapter import Belonging, DeliveryError, Outgoing, PlatformError, Service, pulse
+from dreamkin_bot.platforms.adapter import Belonging, Capabilities, Core, DeliveryError, PlatformError, pulse
+from dreamkin_bot.platforms.outgoing import (
+    Outgoing,
+    OutgoingAudio,
+    OutgoingButtons,
+    OutgoingEdit,
+    OutgoingNotice,
+    OutgoingReaction,
+    OutgoingText,
+)
 from dreamkin_bot.platforms.signatures import Response
 from dreamkin_bot.platforms.telegram import formatting
 from dreamkin_bot.platforms.telegram.convert import (
@@ -31,10 +40,7 @@ from dreamkin_bot.platforms.telegram.convert import (
 )
 from dreamkin_bot.platforms.telegram.menus import Commands, is_member, keyboard_of
 from dreamkin_bot.platforms.telegram.pacing import SendPacer, pause_asked, retry_when_limited
-from dreamkin_memory.base.errors import DreamkinError, StoreError
-from dreamkin_memory.base.retries import CONNECTION_BACKOFF
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.rooms import Room
+from dreamkin_memory import CONNECTION_BACKOFF, Address, DreamkinError, Room, StoreError
 
 _POLL_SECONDS = 30
 _COMMAND_SECONDS = 1  # a command is waited for, to keep its order with what follows, but only for so long
@@ -45,8 +51,9 @@ logger = logging.getLogger(__name__)
 
 class Telegram:
     name = NAME
+    capabilities = Capabilities()
 
-    def __init__(self, token: str, base_url: str, core: Service, operators: Collection[str] = ()) -> None:
+    def __init__(self, token: str, base_url: str, core: Core, operators: Collection[str] = ()) -> None:
         root = base_url.rstrip("/")
         self._core = core
         self._operators = operators
@@ -85,16 +92,11 @@ class Telegram:
         gap = "\n" if text.startswith("```") else " "
         return formatting.split(f"**{signed}:**{gap}{text}" if signed else text)
 
-    async def send(self, outgoing: Outgoing) -> str:
-        chat, topic = chat_and_topic(outgoing.place)
-        text, entities = formatting.format_text(outgoing.text)
+    async def send(self, outgoing: Outgoing) -> str | None:
+        chat, _ = chat_and_topic(outgoing.place)
         await self._pacer.take_turn(chat)
-        keyboard = keyboard_of(outgoing.place, outgoing.keys)
         try:
-            sent = await self._bot.send_message(
-                chat, text, entities=entities, message_thread_id=topic, reply_markup=keyboard
-            )
-            return str(sent.message_id)
+            return await self._send(outgoing)
         except ChatMigrated as error:
             await self._core.relocate(address_of(chat), address_of(error.new_chat_id))
             raise DeliveryError(error.message) from error
@@ -126,8 +128,34 @@ class Telegram:
         except TelegramError:
             return None
 
+    async def _send(self, outgoing: Outgoing) -> str | None:
+        chat, topic = chat_and_topic(outgoing.place)
+        match outgoing:
+            case OutgoingText() | OutgoingNotice() | OutgoingButtons():
+                text, entities = formatting.format_text(outgoing.text)
+                keyboard = keyboard_of(
+                    outgoing.place, outgoing.buttons if isinstance(outgoing, OutgoingButtons) else ()
+                )
+                sent = await self._bot.send_message(
+                    chat, text, entities=entities, message_thread_id=topic, reply_markup=keyboard
+                )
+            case OutgoingAudio(_, file):
+                sent = await self._bot.send_voice(
+                    chat, file.data, filename=file.name, message_thread_id=topic
+                )
+            case OutgoingReaction(_, message, emoji):
+                await self._bot.set_message_reaction(chat, int(message), emoji)
+                return None
+            case OutgoingEdit(_, message, markdown):
+                text, entities = formatting.format_text(markdown)
+                await self._bot.edit_message_text(text, chat, int(message), entities=entities)
+                return None
+        return str(sent.message_id)
+
     async def _poll(self) -> None:
-        """Asking for a later offset acknowledges an update, so that waits until the core has stored it.
+        """Take updates for as long as Telegram gives them.
+
+        Asking for a later offset acknowledges an update, so that waits until the core has stored it.
 
         The library's own polling acknowledges first, and loses messages in a crash.
         """
@@ -172,7 +200,7 @@ class Telegram:
             if not (user.is_bot or message.forward_origin):
                 await self._run(self._commands.take(message, user))
         elif refusal := await self._core.hear(incoming_of(message, origin, self._bot.bot)):
-            await self._run(self._commands.say(origin.place, Response(refusal)))
+            await self._run(self._commands.say(origin.place, Response(refusal.text)))
 
     async def _run(self, job: Coroutine[None, None, None]) -> None:
         async def see_through() -> None:

@@ -16,12 +16,11 @@ from dreamkin_bot.platforms.events import (
     Venue,
     private_address,
 )
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.rooms import Room
+from dreamkin_memory import Address, Room
 
 NAME = "telegram"
 
-Chat = telegram.Chat | telegram.ChatFullInfo
+AnyChat = telegram.Chat | telegram.ChatFullInfo
 Download = telegram.PhotoSize | telegram.Voice | telegram.Document
 
 
@@ -35,11 +34,14 @@ def chat_and_topic(place: Address) -> tuple[int, int | None]:
 
 
 def topic_of(message: telegram.Message) -> int | None:
-    """Elsewhere, General included, a thread id only marks a chain of replies and cannot be sent to."""
+    """Find the forum topic that a message is in.
+
+    Elsewhere, General included, a thread id only marks a chain of replies and cannot be sent to.
+    """
     return message.message_thread_id if message.is_topic_message else None
 
 
-def origin_of(user: telegram.User, chat: Chat, topic: int | None, *, admin: bool = False) -> Origin:
+def origin_of(user: telegram.User, chat: AnyChat, topic: int | None, *, admin: bool = False) -> Origin:
     account = address_of(user.id)
     if chat.type == ChatType.PRIVATE:
         return Origin(account, user.first_name, private_address(account), bot=user.is_bot)
@@ -54,7 +56,10 @@ def origin_of(user: telegram.User, chat: Chat, topic: int | None, *, admin: bool
 
 
 def replied_to(message: telegram.Message) -> telegram.Message | None:
-    """Every message in a topic is given as a reply to the topic's creation."""
+    """Find the message that one really replies to.
+
+    Every message in a topic is given as a reply to the topic's creation.
+    """
     quoted = message.reply_to_message
     return None if quoted is None or quoted.forum_topic_created else quoted
 

@@ -32,7 +32,10 @@ def split(markdown: str, limit: int = TEXT_LIMIT) -> list[str]:
 
 
 def format_text(markdown: str) -> tuple[str, list[MessageEntity]]:
-    """Telegram pings any @name that is not set as code, so every one is."""
+    """Turn Markdown into text and entities.
+
+    Telegram pings any @name that is not set as code, so every one is.
+    """
     found = [span for span in spans(markdown) if markdown[span.inner.start : span.inner.stop].strip()]
     kept = [True] * len(markdown)
     for span in found:

@@ -11,13 +11,14 @@ from telegram import ChatMember, InlineKeyboardButton, InlineKeyboardMarkup
 from telegram.constants import ChatType
 from telegram.error import BadRequest, Forbidden, TelegramError
 
+from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms import splitting
-from dreamkin_bot.platforms.adapter import Service
+from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.signatures import STANDING, Response, Scope, ShownButton
 from dreamkin_bot.platforms.telegram.convert import (
     NAME,
-    Chat,
+    AnyChat,
     chat_and_topic,
     origin_of,
     replied_to,
@@ -26,9 +27,9 @@ from dreamkin_bot.platforms.telegram.convert import (
 from dreamkin_bot.platforms.telegram.formatting import TEXT_LIMIT
 from dreamkin_bot.platforms.telegram.pacing import SendPacer, retry_when_limited
 from dreamkin_bot.platforms.typed_commands import read_command
-from dreamkin_memory.log.people import Address
+from dreamkin_memory import Address
 
-OPEN_A_DM = "That answer is private. Open a chat with me and press Start, then ask here again."
+OPEN_A_DM = N_("That answer is private. Open a chat with me and press Start, then ask here again.")
 _ADDRESSEE = re.compile(r"/\w+@(\w+)")
 _KEY = re.compile(r"(.+) (@?-?[0-9]{1,19}(?:/[0-9]{1,10})?)")  # a token and its place, within 64 bytes
 _ALIASES = {"start": "help"}  # every chat opens with /start
@@ -37,7 +38,7 @@ _NO_PREVIEW = telegram.LinkPreviewOptions(is_disabled=True)
 
 
 class Commands:
-    def __init__(self, bot: telegram.Bot, core: Service, pacer: SendPacer) -> None:
+    def __init__(self, bot: telegram.Bot, core: Core, pacer: SendPacer) -> None:
         self._bot, self._core, self._pacer = bot, core, pacer
         self._questions: dict[tuple[int, int], str] = {}  # the key behind each message that asks for a text
 
@@ -46,7 +47,7 @@ class Commands:
         await self._set_menu(telegram.BotCommandScopeAllPrivateChats(), private)
         await self._set_menu(telegram.BotCommandScopeAllGroupChats(), group)
         await self._set_menu(telegram.BotCommandScopeAllChatAdministrators(), {*group, Scope.ADMIN})
-        for platform, _, user in (account.partition(":") for account in operators):
+        for platform, __, user in (account.partition(":") for account in operators):
             if platform == NAME:
                 with suppress(BadRequest):  # they have not opened a chat with the bot yet
                     await self._set_menu(telegram.BotCommandScopeChat(int(user)), {*private, Scope.ADMIN})
@@ -84,7 +85,10 @@ class Commands:
     async def _click(
         self, user: telegram.User, under: telegram.Message, data: str, text: str | None = None
     ) -> None:
-        """A key that was sent by DM still acts in the group that its command was given in."""
+        """Run a button, and show its answer.
+
+        A key that was sent by DM still acts in the group that its command was given in.
+        """
         key = _KEY.fullmatch(data)
         if key is None:
             return
@@ -99,7 +103,7 @@ class Commands:
         if response.ask:
             await self._ask(user, data, "\n\n".join(filter(None, [response.ask.label, response.ask.draft])))
         elif text is None and not key[1].startswith(STANDING) and _can_replace(under, response):
-            keyboard = keyboard_of(origin.place, response.keys)
+            keyboard = keyboard_of(origin.place, response.buttons)
             edit = partial(under.edit_text, reply_markup=keyboard, link_preview_options=_NO_PREVIEW)
             with suppress(BadRequest):  # an edit that changes nothing is an error
                 await self._pacer.send(under.chat_id, partial(edit, response.text))
@@ -116,15 +120,18 @@ class Commands:
             del self._questions[next(iter(self._questions))]
 
     async def _answer(self, origin: Origin, response: Response) -> None:
-        """Telegram has no message that only one member sees, so what is private goes by DM."""
-        keyboard = keyboard_of(origin.place, response.keys)
+        """Send a command's answer.
+
+        Telegram has no message that only one member sees, so what is private goes by DM.
+        """
+        keyboard = keyboard_of(origin.place, response.buttons)
         if response.public or origin.venue is None:
             await self.say(origin.place, response, keyboard)
             return
         try:
             await self.say(origin.account, response, keyboard)
         except (Forbidden, BadRequest):
-            await self.say(origin.place, Response(OPEN_A_DM))
+            await self.say(origin.place, Response(_(OPEN_A_DM)))
 
     async def say(
         self, place: Address, response: Response, keyboard: InlineKeyboardMarkup | None = None
@@ -142,7 +149,7 @@ class Commands:
             await self._pacer.send(chat, partial(attach, file.data, filename=file.name))
 
     def _is_ours(self, invocation: Invocation, text: str) -> bool:
-        """In a group, a command may be another bot's."""
+        """Whether a command is meant for this bot. In a group, a command may be another bot's."""
         if addressee := _ADDRESSEE.match(text):
             return addressee[1].lower() == self._bot.username.lower()
         known = {each.name.split()[0] for each in self._core.commands}
@@ -153,7 +160,7 @@ class Commands:
             with suppress(TelegramError):  # the bot may not be an admin there
                 await retry_when_limited(message.delete)
 
-    async def _origin(self, user: telegram.User, chat: Chat, topic: int | None) -> Origin:
+    async def _origin(self, user: telegram.User, chat: AnyChat, topic: int | None) -> Origin:
         if chat.type == ChatType.PRIVATE:
             return origin_of(user, chat, None)
         member = await retry_when_limited(partial(self._bot.get_chat_member, chat.id, user.id))
@@ -165,7 +172,7 @@ class Commands:
 
     async def _set_menu(self, audience: telegram.BotCommandScope, scopes: Collection[Scope]) -> None:
         menu = [
-            (each.name.replace(" ", "_"), each.description)
+            (each.name.replace(" ", "_"), _(each.description))
             for each in self._core.commands
             if each.scope in scopes
         ]
@@ -179,7 +186,10 @@ def is_member(member: ChatMember) -> bool:
 
 
 def _can_replace(shown: telegram.Message, response: Response) -> bool:
-    """A message that only this person sees is edited, so that paging turns a page."""
+    """Whether an answer can take the place of the message that was clicked.
+
+    A message that only this person sees is edited, so that paging turns a page.
+    """
     fits = splitting.length(response.text) <= TEXT_LIMIT and not response.files
     return fits and shown.chat.type == ChatType.PRIVATE
 

@@ -2,19 +2,15 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from telegram.error import RetryAfter
 
+from dreamkin_bot.platforms.rate_limit import Limit, RateLimiter
+
 Result = TypeVar("Result")
-
-
-class Limit(NamedTuple):
-    messages: int
-    seconds: float
 
 
 IN_ALL = Limit(30, 1)
@@ -26,7 +22,7 @@ _RETRIES = 3
 class SendPacer:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._sent: deque[tuple[float, int]] = deque()  # when, and to which chat
+        self._limiter = RateLimiter()
 
     async def take_turn(self, chat: int) -> None:
         while wait := self.claim(chat):  # noqa: ASYNC110 (the wait is for a time, not for an event)
@@ -39,22 +35,10 @@ class SendPacer:
 
     def claim(self, chat: int) -> float:
         """Note a message as sent and return 0, or else return how many seconds it must wait."""
-        now = self._clock()
-        while self._sent and self._sent[0][0] <= now - IN_A_GROUP.seconds:
-            self._sent.popleft()
-        here = [at for at, to in self._sent if to == chat]
-        rules = [
-            (IN_ALL, [at for at, _ in self._sent]),
-            (IN_A_CHAT, here),
-            (IN_A_GROUP, here if chat < 0 else []),
-        ]
-        free_at = [
-            times[-limit.messages] + limit.seconds for limit, times in rules if len(times) >= limit.messages
-        ]
-        wait = max([now, *free_at]) - now
-        if not wait:
-            self._sent.append((now, chat))
-        return wait
+        limits = {"all": IN_ALL, f"chat:{chat}": IN_A_CHAT} | (
+            {f"group:{chat}": IN_A_GROUP} if chat < 0 else {}
+        )
+        return self._limiter.claim(limits, self._clock())
 
 
 async def retry_when_limited(call: Callable[[], Awaitable[Result]]) -> Result:

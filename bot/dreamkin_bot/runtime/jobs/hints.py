@@ -4,26 +4,25 @@ import asyncio
 from enum import StrEnum
 from typing import Protocol
 
-from dreamkin_bot.config.server_sections import WorkSettings
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
 
 
 class JobKind(StrEnum):
-    ATTEND = "attend"  # to a place
+    ANSWER = "attend"  # in a place; the value names a Redis stream, which older processes may still fill
     DREAM = "dream"  # for the minds of a circle
 
 
 def delivery_to(platform: str) -> str:
-    """The errand of sending what waits for a place. Each platform may have its gateway in another process."""
+    """The job of sending what waits for a place. Each platform may have its gateway in another process."""
     return f"deliver:{platform}"
 
 
 class Hints(Protocol):
     def send(self, job: str, subject: int) -> None:
-        """This neither waits nor fails."""
+        """Say that a place or a circle has work. This neither waits nor fails."""
 
     def serve(self, job: str, queue: KeyedQueue) -> None:
-        """From now on, this process takes such errands."""
+        """Take jobs of one kind in this process from now on."""
 
     async def run(self) -> None:
         """Carry hints until cancelled."""
@@ -50,11 +49,3 @@ class LocalHints:
 
     async def run(self) -> None:
         await asyncio.Event().wait()
-
-
-def hints_for(settings: WorkSettings) -> Hints:
-    if settings.redis_url is None:
-        return LocalHints()
-    from dreamkin_bot.runtime.jobs.redis_hints import StreamHints
-
-    return StreamHints(settings.redis_url.get_secret_value(), LocalHints())

@@ -1,15 +1,15 @@
-"""Runs one kind of errand for many subjects: each subject by itself, a bounded number at once, in turn."""
+"""Runs one kind of job for many subjects: each subject by itself, a bounded number at once, in turn."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from dreamkin_memory.base.retries import report_failure
+from dreamkin_memory import report_failure
 
 
 class KeyedQueue:
-    """A subject that is added while its errand runs goes to the back of the queue when that ends."""
+    """A subject that is added while its job runs goes to the back of the queue when that ends."""
 
     def __init__(
         self,
@@ -18,7 +18,7 @@ class KeyedQueue:
         size: int,
         after: "KeyedQueue | None" = None,
     ) -> None:
-        """It starts nothing while the crew that it comes `after` has anything queued."""
+        """Make a queue that starts nothing while the one that it comes `after` has anything waiting."""
         self._kind, self._job, self._size, self._after = kind, job, size, after
         self._behind: KeyedQueue | None = None
         self._queue: dict[int, None] = {}

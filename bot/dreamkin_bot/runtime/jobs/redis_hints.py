@@ -1,4 +1,4 @@
-"""Hints between processes, as Taskiq tasks on Redis Streams: a stream for each errand."""
+"""Hints between processes, as Taskiq tasks on Redis Streams: a stream for each job."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from taskiq_redis import RedisStreamBroker
 
 from dreamkin_bot.runtime.jobs.hints import Hints
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
-from dreamkin_memory.base.retries import FAILURE_COUNTS
+from dreamkin_memory import FAILURE_COUNTS
 
 _RETRY_SECONDS = 1
 _TIMEOUT_SECONDS = 3  # longer than a read of a stream blocks
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class StreamHints:
-    """A task only puts its subject before a crew, and is acknowledged at once: after that, SQL has it.
+    """A task only puts its subject before a queue, and is acknowledged at once: after that, SQL has it.
 
     While Redis is away, hints stay within the process.
     """

@@ -9,7 +9,7 @@ from dreamkin_bot.transfer.documents import Document
 from dreamkin_bot.transfer.entries import Entry, Options, Side, Skip
 from dreamkin_bot.transfer.formats.json_stream import Record, records, understanding
 from dreamkin_bot.transfer.formats.timestamps import read_time
-from dreamkin_memory.log.people import name_key
+from dreamkin_memory import name_key
 
 _SIDES = {"user": ("User", Side.USER), "assistant": ("ChatGPT", Side.ASSISTANT)}
 _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")

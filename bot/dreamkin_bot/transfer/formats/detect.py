@@ -19,8 +19,7 @@ from dreamkin_bot.transfer.formats import (
     whatsapp,
 )
 from dreamkin_bot.transfer.formats.json_stream import first_keys
-from dreamkin_memory.log.appending import TEXT_LIMIT
-from dreamkin_memory.log.people import tidy_name
+from dreamkin_memory import TEXT_LIMIT, tidy_name
 
 Reader = Callable[[Document, Options], Iterator[Entry | Skip]]
 
@@ -37,7 +36,10 @@ _TELLTALE_KEYS: tuple[tuple[set[str], Reader], ...] = (
 
 
 def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]:
-    """Every entry has an id, a speaker and, unless it has expired, some text that fits in a message."""
+    """Read a document in whatever format it is.
+
+    Every entry has an id, a speaker and, unless it has expired, some text that fits in a message.
+    """
     moment, alike = None, Counter[str]()
     for found in _recognise(document)(document, options):
         if isinstance(found, Skip):
@@ -63,7 +65,10 @@ def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]
 
 
 def _digest(text: str) -> str:
-    """Of its letters alone, since saving a file again may change its spaces, quotation marks and accents."""
+    """Make an id for a message that has none.
+
+    Of its letters alone, since saving a file again may change its spaces, quotation marks and accents.
+    """
     letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", text))
     return hashlib.sha256((letters or text).encode()).hexdigest()[:4]
 

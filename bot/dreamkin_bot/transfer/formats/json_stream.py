@@ -107,7 +107,10 @@ def understanding(origin: object) -> Iterator[None]:
 
 
 class Record(BaseModel):
-    """Fields that are not declared are ignored, and a null is the same as a field left out."""
+    """The part of a format that a reader needs.
+
+    Fields that are not declared are ignored, and a null is the same as a field left out.
+    """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 

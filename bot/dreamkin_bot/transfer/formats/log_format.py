@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import UTC
+from datetime import datetime
 from typing import Any
 
 from pydantic_core import from_json
@@ -11,26 +11,22 @@ from dreamkin_bot.transfer.documents import Document
 from dreamkin_bot.transfer.entries import Entry, Options
 from dreamkin_bot.transfer.formats.json_stream import understanding
 from dreamkin_bot.transfer.formats.timestamps import read_time
-from dreamkin_memory.log.appending import TEXT_LIMIT
-from dreamkin_memory.log.people import tidy_name
-from dreamkin_memory.log.records import Message
+from dreamkin_memory import TEXT_LIMIT, tidy_name
 
 ID_LIMIT = 200
 
 
-def write_line(message: Message, present: Sequence[str]) -> str:
-    record = {
-        "id": message.label,
-        "time": message.local_time(UTC).isoformat(),
-        "speaker": message.speaker.name,
-        "text": message.text,
-        "present": list(present),
-    }
-    return json_line(record)
+def write_line(label: str, time: datetime, speaker: str, text: str, present: Sequence[str]) -> str:
+    return json_line(
+        {"id": label, "time": time.isoformat(), "speaker": speaker, "text": text, "present": list(present)}
+    )
 
 
 def json_line(value: object) -> str:
-    """Readable in any script, yet with no character that a reader or a terminal takes for a command."""
+    """Write a value as one line of JSON.
+
+    Readable in any script, yet with no character that a reader or a terminal takes for a command.
+    """
     return json.dumps(value, ensure_ascii=False).translate(_ESCAPES)
 
 

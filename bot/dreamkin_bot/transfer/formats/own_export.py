@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dreamkin_bot.transfer.documents import Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Side, Skip
 from dreamkin_bot.transfer.formats.json_stream import first_keys, records, understanding
-from dreamkin_memory.archive.export_format import Export, ExportedLine, ExportedMind
+from dreamkin_memory import Export, ExportedLine, ExportedMind
 
 MARK = "dreamkin_export"
 
@@ -35,7 +35,10 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
 
 
 def read_export(document: Document) -> Export | None:
-    """None if the document is something else. The messages are left without their text."""
+    """Read the memories and growth in one of our exports.
+
+    None if the document is something else. The messages are left without their text.
+    """
     with document.text() as file:
         if MARK not in first_keys(file.read(4096)):
             return None

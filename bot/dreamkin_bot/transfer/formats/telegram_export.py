@@ -8,7 +8,7 @@ from dreamkin_bot.transfer.documents import Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Skip
 from dreamkin_bot.transfer.formats.json_stream import Position, Record, first_keys, records, understanding
 from dreamkin_bot.transfer.formats.timestamps import read_time
-from dreamkin_memory.log.people import name_key, tidy_name
+from dreamkin_memory import name_key, tidy_name
 
 
 class _Run(Record):
@@ -54,7 +54,10 @@ def _spell(run: str | _Run) -> str:
 
 
 def _choose_chat(document: Document, wanted: str | None) -> Position:
-    """An account's chats had different audiences, so they are never poured into one conversation."""
+    """Choose one chat of a whole account.
+
+    An account's chats had different audiences, so they are never poured into one conversation.
+    """
     with document.text() as file:
         if "messages" in first_keys(file.read(4096)):
             return ()

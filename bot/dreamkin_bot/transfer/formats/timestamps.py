@@ -6,7 +6,7 @@ from datetime import UTC, datetime, tzinfo
 
 from dateutil import parser
 
-from dreamkin_bot.transfer.entries import DateOrder
+from dreamkin_bot.config.cli_choices import DateOrder
 
 _REMEDY = "Write it as 2024-05-31T18:30:00+02:00."
 _EPOCH = re.compile(r"\d{9,10}(\.\d+)?|(?P<milliseconds>\d{12,13})")
@@ -16,7 +16,10 @@ _ONE_DAY, _ANOTHER_DAY = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, 
 
 
 def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> datetime:
-    """Raise `ValueError` with a sentence on what is wrong. A time that names no zone is in `zone`."""
+    """Read a timestamp.
+
+    Raise `ValueError` with a sentence on what is wrong. A time that names no zone is in `zone`.
+    """
     text = text.strip()
     if epoch := _EPOCH.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1000 if epoch["milliseconds"] else 1), UTC)

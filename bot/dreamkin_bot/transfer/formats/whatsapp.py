@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from itertools import takewhile
 
+from dreamkin_bot.config.cli_choices import DateOrder
 from dreamkin_bot.transfer.documents import LINE_LIMIT, Document, refusal
-from dreamkin_bot.transfer.entries import DateOrder, Entry, Options, Skip
+from dreamkin_bot.transfer.entries import Entry, Options, Skip
 
 _MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 _MORNING = r"a\.?\s?m\.?|vorm\.|上午|凌晨|清晨|早上|午前|오전|ص"

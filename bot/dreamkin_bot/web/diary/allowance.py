@@ -2,35 +2,22 @@
 
 import ipaddress
 import sqlite3
-from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
-from dreamkin_memory.base.errors import StoreError
+from dreamkin_bot.platforms.rate_limit import Limit
+from dreamkin_memory import StoreError
 
 BUDGET_FILE = "diary-spending.db"  # in the data folder
 _CROWD = 10
 
 
-@dataclass
-class Pace:
-    """Addresses are held in memory alone, and only the last minute's count."""
-
-    a_minute: int
-    _recent: deque[tuple[datetime, str]] = field(default_factory=deque)
-
-    def admits(self, address: str, now: datetime) -> bool:
-        while self._recent and self._recent[0][0] <= now - timedelta(minutes=1):
-            self._recent.popleft()
-        visitor = _household(address)
-        theirs = sum(other == visitor for _, other in self._recent)
-        if theirs >= self.a_minute or len(self._recent) >= _CROWD * self.a_minute:
-            return False
-        self._recent.append((now, visitor))
-        return True
+def visitor_limits(address: str, a_minute: int) -> dict[str, Limit]:
+    """The limits that a visitor's message counts against: their own, and that of all visitors together."""
+    return {f"visitor:{_household(address)}": Limit(a_minute, 60), "all": Limit(_CROWD * a_minute, 60)}
 
 
 @dataclass(frozen=True)
@@ -70,7 +57,7 @@ class TokenBudget:
 
 
 def _household(address: str) -> str:
-    """With IPv6, one visitor has a whole /64 to choose from."""
+    """Reduce an address to the visitor behind it. With IPv6, one visitor has a whole /64 to choose from."""
     try:
         parsed = ipaddress.IPv6Address(address)
     except ValueError:

@@ -4,12 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dreamkin_memory.privacy.publishing.diary_file import (
-    DIARY_INTRODUCTION,
-    DIARY_LINE,
-    DIARY_MEMORY,
-    DiaryRow,
-)
+from dreamkin_memory import DIARY_INTRODUCTION, DIARY_LINE, DIARY_MEMORY, DiaryRow
 
 
 @dataclass(frozen=True)

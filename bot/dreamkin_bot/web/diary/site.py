@@ -22,7 +22,7 @@ from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.locales.helplines import crisis_contacts
 from dreamkin_bot.runtime.http_server import serving, until_stopped
 from dreamkin_bot.safety.self_harm_phrases import screen
-from dreamkin_bot.web.diary.allowance import BUDGET_FILE, Pace, TokenBudget
+from dreamkin_bot.web.diary.allowance import BUDGET_FILE, TokenBudget
 from dreamkin_bot.web.diary.book import DiaryBook, group_into_books
 from dreamkin_bot.web.diary.visitor_chat import (
     ANSWER_LIMIT,
@@ -34,8 +34,7 @@ from dreamkin_bot.web.diary.visitor_chat import (
 )
 from dreamkin_bot.web.rendering import Id, PageNumber, Pages, Typed, as_typed, result_page
 from dreamkin_bot.web.request_guard import RequestGuard
-from dreamkin_memory.base.errors import StoreError
-from dreamkin_memory.privacy.publishing.diary_file import DIARY_FOLDER, read_diary
+from dreamkin_memory import DIARY_FOLDER, StoreError, read_diary
 
 _MOST_BYTES = 200_000
 _ENTRIES = 20
@@ -43,8 +42,11 @@ _ENTRIES = 20
 logger = logging.getLogger(__name__)
 
 
-def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], crisis_contacts: str) -> ASGIApp:
-    """The public database is read for each request, so what is taken down is gone at once."""
+def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], contacts: str) -> ASGIApp:
+    """Build the diary's pages.
+
+    The public database is read for each request, so what is taken down is gone at once.
+    """
     pages = Pages("diary")
     pages.templates.globals |= {"talking": visits.budget.daily_tokens > 0, "limit": MESSAGE_LIMIT}
     app = pages.new_app()
@@ -88,7 +90,7 @@ def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], cris
             Exchange(as_typed(said)[:MESSAGE_LIMIT], as_typed(answer)[:ANSWER_LIMIT])
             for said, answer in zip(asked, answered, strict=False)
         ][-EXCHANGES:]
-        shown = {"book": book, "contacts": crisis_contacts if screen(text[:ANSWER_LIMIT]).enough else ""}
+        shown = {"book": book, "contacts": contacts if screen(text[:ANSWER_LIMIT]).enough else ""}
         try:
             answer = await visits.answer(book, exchanges, text, request.client.host if request.client else "")
         except TurnedAwayError as refusal:
@@ -100,17 +102,20 @@ def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], cris
 
 @asynccontextmanager
 async def diary_open(home: Home, settings: Settings, folder: Path | None = None) -> AsyncIterator[str]:
-    """Its model has no meter, which writes to the private database: the purse counts instead."""
+    """Serve the diary, and yield its address.
+
+    Its model has no meter, which writes to the private database: the token budget counts instead.
+    """
     diary, model = settings.diary, ModelClient(settings.model)
     visits = VisitorChat(
         model,
-        Pace(diary.messages_a_minute),
+        diary.messages_a_minute,
         TokenBudget(home.data / BUDGET_FILE, diary.daily_tokens),
         lambda: datetime.now(UTC),
         settings.timezone or tzlocal.get_localzone(),
     )
-    crisis = crisis_contacts(settings.safety.helpline, settings.safety.region)
-    app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.host_names, crisis)
+    contacts = crisis_contacts(settings.safety.helpline, settings.safety.region)
+    app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.host_names, contacts)
     try:
         if diary.daily_tokens:  # no visitor should have to wait for the built-in model to load
             await asyncio.to_thread(model.start)

@@ -30,9 +30,7 @@ from dreamkin_bot.web.studio.mind import (
 )
 from dreamkin_bot.web.studio.workshop import character_pages, facets_page, lore_page, talk_page
 from dreamkin_bot.web.studio.workshop.character_pages import CARD_BYTES, CARDS
-from dreamkin_memory.base.errors import DreamkinError, ModelError, StoreError
-from dreamkin_memory.base.text import spell_date
-from dreamkin_memory.memories.strength import strength, unfading
+from dreamkin_memory import DreamkinError, ModelError, StoreError, spell_date, strength, unfading
 
 _FORM_BYTES = 1_000_000
 PAGES = (
@@ -87,7 +85,7 @@ def studio_app(installation: Installation, lock: Login) -> ASGIApp:
 
 
 def _opening(text: str, most: int) -> str:
-    """On one line, and cut at a space if it is longer than `most` characters."""
+    """Give the opening of a text. On one line, and cut at a space if it is longer than `most` characters."""
     line = " ".join(text.split())
     if len(line) <= most:
         return line

@@ -10,10 +10,7 @@ from fastapi import Form, HTTPException, Query
 from pydantic import ValidationError
 
 from dreamkin_bot.web.studio.context import Studio
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.toml_file import first_fault
-from dreamkin_memory.log.minds import character_names
-from dreamkin_memory.log.people import name_key
+from dreamkin_memory import DreamkinError, character_names, first_fault, name_key
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, SavedSheet, save_sheet
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.dials import Sheet
@@ -27,9 +24,9 @@ _FILES = threading.RLock()
 
 
 def reread(studio: Studio) -> Roster:
-    """The author may have been at the files with an editor."""
+    """Read the characters' files again. The author may have been at the files with an editor."""
     with _FILES:
-        studio.installation.roster = Roster(studio.installation.home.characters)
+        studio.installation.roster.reload()
         studio.installation.follow_files()
         return studio.installation.roster
 
@@ -51,7 +48,7 @@ def version_of(character: Character) -> str:
 
 @contextmanager
 def editing(studio: Studio, name: str, version: str) -> Iterator[Character]:
-    """`version` is that of the character which the form was made from."""
+    """Hold a character for an edit. `version` is that of the character which the form was made from."""
     with _FILES:
         character = character_called(studio, name)
         if version != version_of(character):
@@ -83,7 +80,10 @@ def filled_in(kind: type[S], values: Mapping[str, object]) -> S:
 
 
 def put(entries: Sequence[S], position: int | None, entry: S | None) -> tuple[S, ...]:
-    """With no position, the entry is added. With no entry, the one at the position is removed."""
+    """Add, replace or remove one entry of a list.
+
+    With no position, the entry is added. With no entry, the one at the position is removed.
+    """
     if position is not None and position >= len(entries):
         raise HTTPException(404)
     at = len(entries) if position is None else position

@@ -70,7 +70,10 @@ def to_form(character: Character) -> dict[str, str]:
 
 
 def from_form(character: Character, form: Mapping[str, str]) -> dict[str, object]:
-    """A field that was left as it stood keeps its value exactly, whatever lines or rules are in it."""
+    """Read a character's values from its form.
+
+    A field that was left as it stood keeps its value exactly, whatever lines or rules are in it.
+    """
     shown = to_form(character)
     typed = shown | {"curated": ""} | dict(form)
     texts = {

@@ -8,26 +8,33 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
-from sqlalchemy import Connection
 
 from dreamkin_bot.platforms.events import Origin
+from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.web.rendering import Pages
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.types import PersonId
-from dreamkin_memory.gate import Gate, inner_gate
-from dreamkin_memory.language.words import words
-from dreamkin_memory.log.circle_names import circle_names
-from dreamkin_memory.log.circles import Circle, get_circle
-from dreamkin_memory.log.locations import Where, locate, login_name
-from dreamkin_memory.log.minds import Mind, ensure_character, read_minds
-from dreamkin_memory.log.people import Address
-from dreamkin_memory.log.places import LOCAL
-from dreamkin_memory.log.records import Memory, Message
-from dreamkin_memory.privacy.audit_log import record_audit
-from dreamkin_memory.store.tables.audience import minds
-from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory import (
+    LOCAL,
+    Address,
+    Circle,
+    Connection,
+    DreamkinError,
+    Gate,
+    Memory,
+    Message,
+    Mind,
+    PersonId,
+    Where,
+    circle_names,
+    ensure_character,
+    get_circle,
+    inner_gate,
+    locate,
+    login_name,
+    minds_among,
+    record_audit,
+    words,
+)
 
 ACCOUNT = "studio"  # in the audit log
 
@@ -50,12 +57,12 @@ class MindView:
         return f"/minds/{self.mind.id}"
 
     def memory(self, wanted: int) -> Memory:
-        for found in self.gate.memories(self.db, memories.c.id == wanted):
+        if found := self.gate.memory(self.db, wanted):
             return found
         raise HTTPException(404)
 
     def message(self, wanted: int) -> Message:
-        for found in self.gate.messages(self.db, messages.c.id == wanted):
+        if found := self.gate.message(self.db, wanted):
             return found
         raise HTTPException(404)
 
@@ -81,7 +88,7 @@ class Studio:
         return Where(self.installation.settings.studio.author or login_name())
 
     def find_author(self, db: Connection) -> PersonId | None:
-        """None until they have talked here."""
+        """Find the author as a person. None until they have talked here."""
         try:
             person = locate(db, self.author).person
         except DreamkinError:
@@ -90,7 +97,10 @@ class Studio:
 
     @contextmanager
     def looking(self, mind: int, at: str) -> Iterator[MindView]:
-        """A look at DMs is in the audit log before anything is read. `at` holds ids, and nobody's words."""
+        """Open a mind for reading.
+
+        A look at DMs is in the audit log before anything is read. `at` holds ids, and nobody's words.
+        """
         store = self.installation.store
         with store.reading() as db:
             view = _sight(db, mind)
@@ -112,7 +122,7 @@ class Studio:
             record_audit(db, self.now, ACCOUNT, None, action)
 
     def issue(self) -> None:
-        self.installation.publisher.issue(self.installation.store)
+        self.installation.memory.issue_diary()
 
     def show(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
         notices, self._notices = self._notices, []
@@ -127,7 +137,7 @@ class Studio:
 
 
 def _sight(db: Connection, wanted: int) -> MindView:
-    for mind in read_minds(db, minds.c.id == wanted):
+    for mind in minds_among(db, [wanted]):
         return MindView(db, mind, get_circle(db, mind.circle), circle_names(db, [mind.circle])[mind.circle])
     raise HTTPException(404)
 
@@ -141,7 +151,10 @@ Here = Annotated[Studio, Depends(_studio)]
 
 
 def matcher(query: str) -> Callable[[str], bool]:
-    """As typed, in any case; or with every word, in any order and whatever its accents and English ending."""
+    """Make a test for the texts that match a search.
+
+    As typed, in any case; or with every word, in any order and whatever its accents and English ending.
+    """
     typed, wanted = query.strip().casefold(), set(words(query))
     # Stemming is slow, and changes only a word's last letters, so most texts can be ruled out without it.
     beginnings = [stem[:-2] for stem in wanted]
@@ -158,9 +171,10 @@ def matcher(query: str) -> Callable[[str], bool]:
 
 
 def in_workshop(db: Connection, author: Where, character: str) -> Origin:
-    """The place is in the author's own DMs, so what they teach there holds wherever they talk in private."""
+    """Say who the author is, and where they talk with a character.
+
+    The place is in the author's own DMs, so what they teach there holds wherever they talk in private.
+    """
     location = locate(db, author, create=True)
-    assert location.person is not None
-    assert location.account is not None
     place = Address(LOCAL, f"workshop-{location.circle.id}-{ensure_character(db, character)}")
-    return Origin(location.account, location.person.name, place, (character,))
+    return LocalPlatform.origin(location, place, [character])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
-from dreamkin_memory.memories.graph import GraphLink, GraphNode
+from dreamkin_memory import GraphLink, GraphNode
 from dreamkin_personality.growth.persona import Reading
 
 _ROW = 42  # the least between names, which is why none overlaps another

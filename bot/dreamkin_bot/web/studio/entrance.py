@@ -14,7 +14,10 @@ _LOCKED = "Open the link that the command printed when it started. Each start pr
 
 @dataclass(frozen=True)
 class Login:
-    """Its secrets last as long as the process, and are stored nowhere."""
+    """Lets in the browser that followed the printed link.
+
+    Its secrets last as long as the process, and are stored nowhere.
+    """
 
     token: str = field(default_factory=secrets.token_urlsafe)
     _pass: str = field(default_factory=secrets.token_urlsafe)
@@ -41,7 +44,10 @@ class Login:
 
 
 def _cookie(request: Request) -> str:
-    """Cookies know no ports, and two studios on one machine must not lock each other."""
+    """Name this studio's cookie.
+
+    Cookies know no ports, and two studios on one machine must not lock each other.
+    """
     return f"dreamkin-studio-{request.scope['server'][1]}"
 
 

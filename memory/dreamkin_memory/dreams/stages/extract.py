@@ -16,20 +16,7 @@ from dreamkin_memory.dreams.stages.consolidate import Proposal, ProposedFact
 from dreamkin_memory.language.grounding import overlap, sentences, supposes
 from dreamkin_memory.language.words import distinctive_words
 from dreamkin_memory.log.records import Message
-
-PROMPT = "Rewrite each message as a short fact about its speaker, using their name. Answer in JSON."
-
-EXAMPLES = (
-    (
-        "Mia: My cat is called Pip, she's a tabby\nMia: ugh, I just got laid off from the bakery",
-        '{"facts": ["Mia has a tabby cat called Pip.", "Mia was laid off from the bakery."]}',
-    ),
-    (
-        "Tom: I can't stand olives\nTom: we went to Rome last week\nTom: my brother Joe is a pilot",
-        '{"facts": ["Tom cannot stand olives.", "Tom went to Rome last week.", '
-        '"Tom\'s brother Joe is a pilot."]}',
-    ),
-)
+from dreamkin_memory.prompts import prompt
 
 EXTRACTED_LINES = 8
 _OF_ONESELF = regex.compile(r"(?i)\b(?:i|im|ive|my|we|our)\b")
@@ -62,9 +49,14 @@ def telling_lines(batch: SceneBatch) -> list[tuple[Message, str]]:
 def extraction(chosen: Sequence[tuple[Message, str]], batch: SceneBatch) -> Request:
     shown = "\n".join(f"{line.speaker.name}: {clip(' '.join(said.split()), 80)}" for line, said in chosen)
     examples = [
-        turn for asked, answer in EXAMPLES for turn in (Turn("user", asked), Turn("assistant", answer))
+        turn
+        for n in (1, 2)
+        for turn in (
+            Turn("user", prompt(f"extract.example_{n}")),
+            Turn("assistant", prompt(f"extract.answer_{n}")),
+        )
     ]
-    turns = (Turn("system", PROMPT), *examples, Turn("user", shown))
+    turns = (Turn("system", prompt("extract.system")), *examples, Turn("user", shown))
     return Request(
         "dream", turns, max_tokens=40 + 40 * len(chosen), temperature=0, circle=batch.minds[0].circle
     )

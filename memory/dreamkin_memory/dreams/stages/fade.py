@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.log.records import Form, Memory, MemoryKind, Provenance, Span, When
+from dreamkin_memory.language.dates import Span, When
+from dreamkin_memory.log.records import Form, Memory, MemoryKind, Provenance
 from dreamkin_memory.memories.storing import NewMemory
 from dreamkin_memory.memories.strength import strength, unfading
 
@@ -20,7 +21,10 @@ class Fading:
 
 
 def fade(active: Sequence[Memory], cap: int, now: datetime, barred: Collection[ItemId] = ()) -> Fading:
-    """What never fades is never archived, even if that leaves a mind above its cap."""
+    """Choose the memories to archive or merge.
+
+    What never fades is never archived, even if that leaves a mind above its cap.
+    """
     weakest = sorted(
         (each for each in active if not unfading(each)),
         key=lambda each: (strength(each, now) * each.significance, each.id),

@@ -20,7 +20,10 @@ def cited(numbers: Sequence[int], shown: Sequence[Memory]) -> list[Memory]:
 def infer(
     text: str, premises: Sequence[Memory], shown: Sequence[Memory], form: Form, confidence: float
 ) -> NewMemory | None:
-    """A thought needs two premises, adds no name or number to them, and is more than a copy of one."""
+    """Make a memory of a model's thought, if it is sound.
+
+    A thought needs two premises, adds no name or number to them, and is more than a copy of one.
+    """
     text, said = " ".join(text.split()), " ".join(premise.text for premise in premises)
     if len(premises) < 2 or tokens(text) > LONGEST or inventions(text, said):
         return None

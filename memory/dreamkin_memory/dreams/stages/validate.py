@@ -9,12 +9,13 @@ import regex
 from dreamkin_memory.base.text import tokens
 from dreamkin_memory.dreams.batching import SceneBatch, Zones
 from dreamkin_memory.dreams.stages.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
-from dreamkin_memory.language.dates import pin_all_down, pin_down, relative_phrase, resolve, without_dates
+from dreamkin_memory.language.date_rewriting import pin_all_down, pin_down, without_dates
+from dreamkin_memory.language.dates import When, relative_phrase, resolve
 from dreamkin_memory.language.grounding import bare, calls, draws_on, inventions, lenders, sentences, supposes
 from dreamkin_memory.language.words import content_words
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import name_key
-from dreamkin_memory.log.records import MemoryKind, Message, Outcome, Provenance, When
+from dreamkin_memory.log.records import MemoryKind, Message, Outcome, Provenance
 from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
 from dreamkin_memory.memories.storing import NewMemory
 
@@ -134,7 +135,10 @@ def _fact(fact: ProposedFact, line: Message, new_memory: NewMemory) -> NewMemory
 
 
 def _of_itself(claim: ProposedFact | ProposedGoal, text: str, reading: _Reading) -> bool:
-    """A character may promise someone something, but what it says of them is no fact."""
+    """Whether a character's claim is about itself alone.
+
+    A character may promise someone something, but what it says of them is no fact.
+    """
     others = [name for name in reading.speakers if name != reading.mind.name]
     return isinstance(claim, ProposedGoal) or not any(calls(text, name) for name in others)
 
@@ -197,7 +201,10 @@ def _copied(text: str, line: Message, *, of_another: bool) -> bool:
 
 
 def _things(text: str, said: str, reading: _Reading) -> list[Thing]:
-    """Those that a memory names, with such of their other names as were `said`."""
+    """Find the entities in a memory.
+
+    Those that a memory names, with such of their other names as were `said`.
+    """
     things = []
     for thing in reading.proposal.things:
         names = [name for name in (thing.name, *thing.aliases) if bare(name)]

@@ -24,7 +24,9 @@ class Contributor:
 
 
 def contributors_to(db: Connection, item: Message | Memory, circle: CircleId) -> set[Contributor]:
-    """A memory holds the words of all that it rests on. A reply holds those that it answers or repeats.
+    """Find whose words an item holds.
+
+    A memory holds the words of all that it rests on. A reply holds those that it answers or repeats.
 
     Whatever is in a DM is its person's, since a character there may put their news in any words.
     """

@@ -42,7 +42,7 @@ class DiaryRow:
 
 
 def read_diary(folder: Path) -> list[DiaryRow]:
-    """With no file, nothing is published."""
+    """Read the public database. With no file, nothing is published."""
     try:
         content = (folder / _FILE).read_bytes()
     except FileNotFoundError:
@@ -63,7 +63,10 @@ def read_diary(folder: Path) -> list[DiaryRow]:
 
 
 def write_diary(folder: Path, rows: Sequence[DiaryRow]) -> None:
-    """Writers must take turns. If this fails for want of room, the old file is gone all the same."""
+    """Replace the public database.
+
+    Writers must take turns. If this fails for want of room, the old file is gone all the same.
+    """
     file, draft = folder / _FILE, folder / f".{_FILE}.part"
     if not rows:
         remove_diary(folder)
@@ -94,12 +97,12 @@ def remove_diary(folder: Path) -> None:
 
 
 def discard_draft(folder: Path) -> None:
-    """A writer that crashed may have left one."""
+    """Remove a half-written public database. A writer that crashed may have left one."""
     (folder / f".{_FILE}.part").unlink(missing_ok=True)
 
 
 def _settle(folder: Path) -> None:
-    """Or a power cut could bring the old file back. Windows has no such call."""
+    """Flush the folder to disk. Or a power cut could bring the old file back. Windows has no such call."""
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)
         try:

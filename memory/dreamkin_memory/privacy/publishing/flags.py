@@ -6,10 +6,12 @@ from datetime import datetime
 from sqlalchemy import Connection, delete, func, insert, select
 
 from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.types import CircleId, ItemId, PersonId
-from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, MindId, PersonId, SceneId
+from dreamkin_memory.log.minds import Mind, ensure_character
 from dreamkin_memory.log.records import Consent, Memory, Message
 from dreamkin_memory.privacy.publishing.contributors import Contributor, contributors_to
+from dreamkin_memory.store.tables.audience import characters, minds
+from dreamkin_memory.store.tables.conversations import messages
 from dreamkin_memory.store.tables.operations import (
     diary_consents,
     publications,
@@ -34,7 +36,10 @@ def published_with(db: Connection, person: PersonId) -> int:
 def not_consenting(
     db: Connection, contributors: Collection[Contributor], author: PersonId | None
 ) -> set[Contributor]:
-    """Those who have not agreed. By publishing, the author agrees for their own words."""
+    """Check who has agreed to be published.
+
+    Those who have not agreed. By publishing, the author agrees for their own words.
+    """
     return {
         contributor
         for contributor in contributors
@@ -108,10 +113,54 @@ def withdraw_publishing(db: Connection, person: PersonId, circles: Iterable[Circ
 
 
 def publish_no_more(present: Connection, past: Connection) -> None:
-    """Of the flags and consents in a backup, keep those that also stand now."""
+    """Keep a restored backup from publishing what has been taken down since.
+
+    Of the flags and consents in a backup, keep those that also stand now.
+    """
     for table in (publications, published_facets, diary_consents):
         keys = select(*table.primary_key)
         standing = set(present.execute(keys))
         for row in set(past.execute(keys)) - standing:
             past.execute(delete(table).filter_by(**row._mapping))
     recheck_before_commit(past)
+
+
+def published_scenes(db: Connection, mind: Mind) -> set[SceneId]:
+    return set(db.scalars(select(messages.c.scene_id).where(messages.c.id.in_(published_of(db, mind)))))
+
+
+def all_published(db: Connection) -> list[tuple[CharacterId, MindId, ItemId, SceneId | None]]:
+    """List every published item with its character and mind, and its scene if it is a line."""
+    held = select(minds.c.character_id, *publications.c["mind_id", "item_id"], messages.c.scene_id).join_from(
+        publications, minds
+    )
+    return [
+        (row.character_id, row.mind_id, row.item_id, row.scene_id)
+        for row in db.execute(held.outerjoin(messages, messages.c.id == publications.c.item_id))
+    ]
+
+
+def published_facet_digests(db: Connection) -> list[tuple[str, str]]:
+    """List the published facets, each as its character's name and its digest."""
+    return [
+        (name, digest)
+        for name, digest in db.execute(
+            select(characters.c.name, published_facets.c.digest).join_from(published_facets, characters)
+        )
+    ]
+
+
+def publish_facet(db: Connection, character: str, digest: str, kind: str, text: str) -> None:
+    unpublish_facet(db, character, digest)
+    db.execute(
+        insert(published_facets).values(
+            character_id=ensure_character(db, character), digest=digest, kind=kind, text=text
+        )
+    )
+
+
+def unpublish_facet(db: Connection, character: str, digest: str) -> None:
+    db.execute(
+        delete(published_facets).filter_by(character_id=ensure_character(db, character), digest=digest)
+    )
+    recheck_before_commit(db)

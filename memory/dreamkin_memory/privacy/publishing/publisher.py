@@ -40,7 +40,10 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Publisher:
-    """Its work is done in writing transactions, which is how processes take turns at the file."""
+    """Writes the public database.
+
+    Its work is done in writing transactions, which is how processes take turns at the file.
+    """
 
     folder: Path
     zone: tzinfo
@@ -63,7 +66,10 @@ class Publisher:
             self._replace(self._held(), list(self._rows(db)))
 
     def _held(self) -> list[DiaryRow] | None:
-        """None if the file is unreadable, and so must be replaced whatever it holds."""
+        """Read what the public database holds now.
+
+        None if the file is unreadable, and so must be replaced whatever it holds.
+        """
         try:
             return read_diary(self.folder)
         except StoreError:
@@ -120,5 +126,8 @@ def _let_lapse(db: Connection) -> None:
 
 
 def _dateless(row: DiaryRow) -> tuple[object, ...]:
-    """A date can move, as with the time zone, which is no reason to take a row down."""
+    """Reduce a row to what identifies it.
+
+    A date can move, as with the time zone, which is no reason to take a row down.
+    """
     return row.character, row.kind, row.entry, row.speaker, row.text

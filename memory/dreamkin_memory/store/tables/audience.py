@@ -10,6 +10,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
     true,
 )
 
@@ -128,6 +129,7 @@ places = Table(
     Column("join_in", Float),
     Column("care", Text),
     Column("fresh_after", Integer, nullable=False, server_default="0"),  # the last message before `/new`
+    Column("local", Boolean, nullable=False, server_default=false()),  # see `Place.local`
     UniqueConstraint("platform", "outside_id"),
     **NEVER_REUSE_IDS,
 )

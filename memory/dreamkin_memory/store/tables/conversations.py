@@ -75,6 +75,15 @@ witnesses = Table(
     link("mind_id", "minds", key=True),
 )
 
+# The messages that end in lines which stand for their attachments.
+attachments = Table(
+    "attachments",
+    metadata,
+    belongs_to("message_id", "messages", key=True),
+    Column("lines", Integer, nullable=False),
+    Column("perceived", Boolean, nullable=False),  # a model has described or transcribed one
+)
+
 summaries = Table(
     "summaries",
     metadata,
@@ -95,6 +104,7 @@ traces = Table(
     Column("prompt_tokens", Integer, nullable=False),
     Column("forgotten", Integer, nullable=False, server_default="0"),  # items of its prompt since erased
     Column("remarks", JSON, nullable=False),  # written by code, never quoting anyone
+    Column("remark_kinds", JSON),  # one for each remark
 )
 
 shares = Table(

@@ -53,6 +53,7 @@ outbox = Table(
     Column("heard_at", Moment),  # of the first message that a reply answers
     Column("ended_at", Moment, index=True),  # when it was sent or given up on
     Column("once", Boolean),  # a notice that is not to be repeated, so its row is never pruned
+    Column("kind", Text),  # of a notice that is looked for again
     Index(None, "state", "place_id"),
     **NEVER_REUSE_IDS,
 )

@@ -1,20 +1,24 @@
 """Adds to a prompt the lore, habits and passages of books that fit what is being said."""
 
+from collections.abc import Sequence
+
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
-from dreamkin_bot.console import count
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.text import clip, quote
-from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.language.words import distinctive_words
-from dreamkin_memory.log.records import Memory
-from dreamkin_memory.recall.library import library_of
-from dreamkin_memory.recall.search import RELEVANCE_FLOOR, recall
+from dreamkin_bot.locales.catalogue import _, ngettext
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import (
+    RELEVANCE_FLOOR,
+    Memory,
+    MemoryService,
+    clip,
+    distinctive_words,
+    inner_gate,
+    library_of,
+    quote,
+)
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.lore import Scan, likeness
 from dreamkin_personality.character.macros import expand
 from dreamkin_personality.character.world import Lore
-
-LORE = "What you know of your world, none of which is a past that you share with anyone here:"
 
 _SMALL_MODEL_TOKENS = 100
 _EMBEDDED = 500  # entries, by priority: each costs a wait at the first reply
@@ -26,14 +30,15 @@ _BY_MEANING = 2
 _PASSAGE_TOKENS = 220
 
 
-def lore_and_habits(installation: Installation, situation: Situation, character: Character) -> Briefing:
-    lore = installation.roster.lore_of(character.name)
+def lore_and_habits(
+    memory: MemoryService, situation: Situation, character: Character, lore: Sequence[Lore], budget: int
+) -> Briefing:
     open_to_meaning = [each for each in lore if each.by_meaning and each.enabled and not each.always]
     embedded = sorted(open_to_meaning, key=lambda each: -each.priority)[:_EMBEDDED]
     habits = () if situation.small_model else character.habits
     said = situation.said
     texts = [*map(_gist, embedded), *map(_occasion, habits)]
-    near = likeness(installation.index.embedder, said, texts, keeper=installation.index) if texts else {}
+    near = likeness(memory.embedder, said, texts, keeper=memory) if texts else {}
 
     def nearness(habit: str) -> float:
         shared = distinctive_words(_occasion(habit)) & distinctive_words(said) - _IN_ANY_HABIT
@@ -43,25 +48,33 @@ def lore_and_habits(installation: Installation, situation: Situation, character:
     meant = [each for each in embedded if near.get(_gist(each), 0) >= _NEAR_LORE]
     meant.sort(key=lambda each: -near[_gist(each)])
 
-    budget = installation.settings.reply.lore_tokens
     budget = min(budget, _SMALL_MODEL_TOKENS) if situation.small_model else budget
     scan = Scan([line.text for line in situation.in_view])
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
     notes = [f"- {quote(filled(situation, clip(each.text, budget)))}" for each in awake]
-    remarks = [f"Lore: {count(len(awake), 'entry', 'entries')}."] if awake else []
+    remarks = [ngettext("Lore: {n} entry.", "Lore: {n} entries.", len(awake))] if awake else []
     if scan.stalled:
-        remarks.append(f"Skipped {count(len(scan.stalled), 'lore pattern')} that took too long.")
+        remarks.append(
+            ngettext(
+                "Skipped {n} lore pattern that took too long.",
+                "Skipped {n} lore patterns that took too long.",
+                len(scan.stalled),
+            )
+        )
     return Briefing(
         notes=[
-            *(["You know:" if situation.small_model else LORE, *notes] if notes else []),
-            *(f"A habit of yours: {filled(situation, habit)}" for habit in fitting[:_BY_MEANING]),
+            *([prompt("reply.lore", small=situation.small_model), *notes] if notes else []),
+            *(prompt("reply.habit", text=filled(situation, habit)) for habit in fitting[:_BY_MEANING]),
         ],
         remarks=remarks,
     )
 
 
 def filled(situation: Situation, text: str) -> str:
-    """In a group {{user}} is nobody in particular, which also keeps the prompt the same for all."""
+    """Fill in a text's macros.
+
+    In a group {{user}} is nobody in particular, which also keeps the prompt the same for all.
+    """
     mind, person = situation.gate.mind, situation.person or "whoever you are talking to"
     return expand(text, mind.name, person, seed=mind.id, now=situation.now.astimezone(situation.zone))
 
@@ -71,31 +84,33 @@ def _gist(entry: Lore) -> str:
 
 
 def _occasion(habit: str) -> str:
-    """A habit opens with when it applies."""
+    """Take the opening of a habit, which says when it applies."""
     return habit.partition(",")[0]
 
 
-def reading(installation: Installation, situation: Situation) -> Briefing:
-    return passages(
-        installation, situation, situation.said, limit=1 if situation.small_model else 2, asked=False
+def book_passages(memory: MemoryService, situation: Situation) -> Briefing:
+    return find_passages(
+        memory, situation, situation.said, limit=1 if situation.small_model else 2, asked=False
     )
 
 
-def passages(
-    installation: Installation, situation: Situation, query: str, *, limit: int, asked: bool
+def find_passages(
+    memory: MemoryService, situation: Situation, query: str, *, limit: int, asked: bool
 ) -> Briefing:
-    """The trace names the books but links no passage, so removing a book erases nobody's conversation."""
-    with installation.store.reading() as db:
+    """Search a character's books.
+
+    The trace names the books but links no passage, so removing a book erases nobody's conversation.
+    """
+    with memory.store.reading() as db:
         library = library_of(db, situation.gate.mind.character)
     if library is None:
         return Briefing()
-    found = recall(
-        installation.index, inner_gate(library), query, limit=limit, floor=-1 if asked else RELEVANCE_FLOOR
-    )
+    found = memory.recall(inner_gate(library), query, limit=limit, floor=-1 if asked else RELEVANCE_FLOOR)
     read = [(each.item.about or "", each.item.text) for each in found if isinstance(each.item, Memory)]
     return Briefing(
         notes=[
-            f"You have read, in {quote(title)}: {quote(clip(text, _PASSAGE_TOKENS))}" for title, text in read
+            prompt("reply.book_passage", title=title, text=clip(text, _PASSAGE_TOKENS))
+            for title, text in read
         ],
-        remarks=[f"Read from “{title}”." for title in dict.fromkeys(title for title, _ in read)],
+        remarks=[_("Read from “{title}”.", title=title) for title in dict(read)],
     )

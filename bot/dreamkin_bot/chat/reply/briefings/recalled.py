@@ -4,45 +4,45 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection
-
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.text import clip, quote, spell_date, tokens
-from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.index.features import terms
-from dreamkin_memory.log.derivation import Role, Source
-from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome, Provenance
-from dreamkin_memory.memories.storing import note_recalled
-from dreamkin_memory.memories.strength import as_recalled
-from dreamkin_memory.recall.callbacks import choose_callback, note_callbacks, read_cooldowns, voiced_in
-from dreamkin_memory.recall.intent import asks_to_remember, is_question, is_small_talk, topics
-from dreamkin_memory.recall.search import Recollection
-from dreamkin_memory.recall.unprompted import Talk, recall_unprompted
+from dreamkin_bot.locales.catalogue import _
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import (
+    Connection,
+    Form,
+    ItemId,
+    Memory,
+    MemoryKind,
+    MemoryService,
+    Message,
+    Outcome,
+    Recollection,
+    Role,
+    Source,
+    Talk,
+    as_recalled,
+    asks_to_remember,
+    choose_callback,
+    clip,
+    is_question,
+    is_small_talk,
+    note_callbacks,
+    note_recalled,
+    quote,
+    read_cooldowns,
+    spell_date,
+    terms,
+    tokens,
+    topics,
+    voiced_in,
+)
 from dreamkin_personality.character.tics import without
-
-PLAIN = "You remember:"
-ASKED = "You remember these. Use whatever answers the question, and leave the rest unsaid:"
-BACKGROUND = "Background. Let it shape your answer, but bring it up only if you are asked:"
-CALLBACK = "If it fits naturally, you may bring up this one thing:"
-BLANK = "You have no memory of what you are being asked about. Say so, and do not guess."
-UNSURE = "Nothing that you remember names what you are being asked about. If it is not here, say so."
-PLAIN_BLANK = "{person} has not told you that. Say that you do not know."
-PLAIN_UNSURE = "If {person} has not told you, say that you do not know."
 
 _SHORT_ANSWER = 20  # tokens; such a line means little without the question that it answered
 _ANY_QUESTION = frozenset(terms("name called favourite favorite kind type sort mention last first ago"))
 
 _ITEM_TOKENS = 150
 _ASIDE_TOKENS = 40
-
-_ORIGINS = {
-    Provenance.WITNESSED: "you were there",
-    Provenance.TOLD: "you were told",
-    Provenance.READ: "you read it",
-    Provenance.INFERRED: "your own conclusion",
-    Provenance.SEEDED: "you know this",
-}
 
 
 @dataclass(frozen=True)
@@ -53,28 +53,36 @@ class _Note:
 
 
 def recollection(
-    installation: Installation, situation: Situation, at_hand: Sequence[Briefing] = ()
+    memory: MemoryService,
+    situation: Situation,
+    at_hand: Sequence[Briefing],
+    *,
+    cooldown_days: float,
+    blur: bool,
 ) -> Briefing:
-    """Whatever is `at_hand` is in the prompt already, so it is not given twice, and is no blank."""
+    """Recall what bears on the latest messages, and word it as notes.
+
+    Whatever is `at_hand` is in the prompt already, so it is not given twice, and is no blank.
+    """
     mind, now = situation.gate.mind, situation.now
     talk = Talk(situation.recent, situation.latest, now.astimezone(situation.zone))
-    found = recall_unprompted(installation.index, situation.gate, talk, situation.budget.recalled_count)
+    found = memory.recall_unprompted(situation.gate, talk, situation.budget.recalled_count)
     given = [source.item for each in at_hand for source in each.sources if source.role is Role.RECALLED]
     known = [item.text for item in given if isinstance(item, Memory) and item.kind is not MemoryKind.LESSON]
     given_ids = {item.id for item in given}
     found = [each for each in found if each.item.id not in given_ids]
     if not found:
         return Briefing(notes=_blank(situation, talk, known))
-    rest = timedelta(days=installation.settings.recall.cooldown_days)
+    rest = timedelta(days=cooldown_days)
     answered = [each.answered for each in found if each.answered and tokens(each.item.text) < _SHORT_ANSWER]
-    cooldowns, questions = installation.store.briefly(
+    cooldowns, questions = memory.store.briefly(
         lambda db: (read_cooldowns(db, mind, now, rest), situation.gate.lasting(db, answered))
     )
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
     if situation.small_model and not asked:  # a small model cannot keep anything to itself
         found = [each for each in found if not cooldowns.lately_voiced(each)]
-    notes = _first_that_fit(situation, found, questions, blur=installation.settings.dream.blur)
+    notes = _first_that_fit(situation, found, questions, blur=blur)
     kept = [note.found for note in notes]
     callback = None if asked or situation.small_model else choose_callback(kept, cooldowns)
 
@@ -86,15 +94,15 @@ def recollection(
         if remembered := [each.item.id for each in kept if isinstance(each.item, Memory)]:
             note_recalled(db, mind, remembered, now)
 
-    heading = PLAIN if situation.small_model else ASKED if asked else BACKGROUND
+    heading = prompt("reply.recalled", small=situation.small_model, asked=asked)
     return Briefing(
         notes=[
             *_section(heading, [note for note in notes if note.found is not callback]),
-            *_section(CALLBACK, [note for note in notes if note.found is callback]),
+            *_section(prompt("reply.callback"), [note for note in notes if note.found is callback]),
             *_blank(situation, talk, [*known, *(note.line for note in notes)]),
         ],
         sources=[Source(item, Role.RECALLED) for note in notes for item in note.shown],
-        remarks=["One recalled item was offered as a callback."] if callback else [],
+        remarks=[_("One recalled item was offered as a callback.")] if callback else [],
         on_reply=on_reply,
     )
 
@@ -102,7 +110,10 @@ def recollection(
 def _within_scenes(
     found: Sequence[Recollection], questions: Mapping[ItemId, Message | Memory]
 ) -> tuple[list[Recollection], dict[ItemId, Message | Memory]]:
-    """Tomorrow's "hey" is no answer to the last question of today, and without it says nothing."""
+    """Unpair the lines whose question was in another scene.
+
+    Tomorrow's "hey" is no answer to the last question of today, and without it says nothing.
+    """
     kept, posed = [], dict(questions)
     for each in found:
         line, question = each.item, questions.get(each.answered or ItemId(0))
@@ -121,7 +132,10 @@ def _first_that_fit(
     *,
     blur: bool,
 ) -> list[_Note]:
-    """A quoted question or past belief counts as an item too."""
+    """Word the best items until the budget is spent.
+
+    A quoted question or past belief counts as an item too.
+    """
     budget, room = situation.budget.recalled, situation.budget.recalled_count
     notes: list[_Note] = []
     for each in found:
@@ -139,7 +153,7 @@ def _section(heading: str, notes: Sequence[_Note]) -> list[str]:
 
 
 def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
-    """Said when the character is asked to remember a thing that is nowhere before it."""
+    """Add a note to say so, when the character is asked to remember a thing that is nowhere before it."""
     if not asks_to_remember(talk.said):
         return []
     person = situation.latest[-1].speaker.name
@@ -148,8 +162,8 @@ def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     before_it = [*told, *known, situation.summary.text if situation.summary else ""]
     if not wanted or any(not wanted.isdisjoint(terms(text)) for text in before_it):
         return []
-    unsure, blank = (PLAIN_UNSURE, PLAIN_BLANK) if situation.small_model else (UNSURE, BLANK)
-    return [(unsure if any(before_it) else blank).format(person=person)]  # the answer may be in other words
+    part = "maybe_no_memory" if any(before_it) else "no_memory"  # the answer may be there in other words
+    return [prompt(f"reply.{part}", small=situation.small_model, person=person)]
 
 
 def word_item(
@@ -159,36 +173,47 @@ def word_item(
     item, budget = found.item, min(_ITEM_TOKENS, situation.budget.recalled // 2)
     if isinstance(item, Message):
         own = situation.is_own(item)
-        speaker = "you" if own else item.speaker.name
-        asked = f", after the question {quote(clip(question.text, _ASIDE_TOKENS))}," if question else ""
-        day = spell_date(item.local_time(situation.zone))
         said = without(item.text, situation.retired) if own else item.text
-        line = f"On {day}, {speaker}{asked} said: {quote(clip(said, budget))}"
+        line = prompt(
+            "reply.old_message",
+            day=item.local_time(situation.zone),
+            speaker=None if own else item.speaker.name,
+            question=question and clip(question.text, _ASIDE_TOKENS),
+            text=clip(said, budget),
+        )
         return line, [item, question] if question else [item]
     clear = as_recalled(item, situation.now, blur=blur)
-    text = quote(clip(clear.text, budget))
+    text = clip(clear.text, budget)
     if situation.small_model:  # a small model takes the old belief for the present one
-        return text, [item]
+        return quote(text), [item]
     if clear.vague:
-        return f"On the tip of your tongue, with the details gone: {text}", [item]
-    origin = f"{clear.told_by} told you" if clear.told_by else _ORIGINS[item.provenance]
-    if item.told_by and not clear.told_by:
-        origin = "you forget who told you"
+        return prompt("reply.vague_memory", text=text), [item]
+    origin = prompt(
+        "reply.origin",
+        provenance=item.provenance,
+        teller=clear.told_by,
+        teller_forgotten=bool(item.told_by),
+        guess=item.form is Form.WONDERING,
+    )
     day = spell_date(item.said_at.astimezone(situation.zone)) if found.sources else "before"
-    remarks = ["only a guess of yours" if item.form is Form.WONDERING else origin, *_timing(item, day)]
-    line = f"From {day} ({'; '.join(remarks)}): {text}"
+    line = prompt("reply.memory", day=day, origin=origin, timing=_timing(item, day), text=text)
     for old in found.past[:1]:
-        line += f" Before that, and {outdated(old)}: {quote(clip(old.text, _ASIDE_TOKENS))}"
+        line += " " + prompt(
+            "reply.earlier_belief", outdated=outdated(old), text=clip(old.text, _ASIDE_TOKENS)
+        )
     return line, [item, *found.past[:1]]
 
 
 def outdated(past: Memory) -> str:
-    """An interview that has led to a job was not untrue."""
-    return "now over or changed" if past.kind is MemoryKind.GOAL else "no longer true"
+    """Word how a replaced memory stands. An interview that has led to a job was not untrue."""
+    return prompt("reply.outdated", goal=past.kind is MemoryKind.GOAL)
 
 
 def _timing(memory: Memory, day: str) -> list[str]:
-    """`day` is given already, and so is any date in the text."""
+    """Word a memory's date or due date, unless that repeats something.
+
+    `day` is given already, and so is any date in the text.
+    """
     if memory.kind is not MemoryKind.GOAL:
         date = str(memory.when).partition(" ")[2]
         return [f"it dates to {date}"] if memory.when and date != day and date not in memory.text else []

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
 from dreamkin_bot.chat.reply.review.invention import invention
+from dreamkin_bot.locales.catalogue import N_
 from dreamkin_bot.safety.forbidden_speech import claims_to_be_human, clings
-from dreamkin_memory.language.words import words
+from dreamkin_memory import words
 
 _ASSISTANT_SPEECH = re.compile(
     r"""\b(?:as\ an?\ (?:(?:AI|large)\ )*(?:language\ model|AI\ assistant|AI\ model)
@@ -32,47 +33,28 @@ _SHORTEST_REPEAT = 8  # words; "Good night, sleep well" may be said every night
 _SAME = 0.9
 
 
-@dataclass(frozen=True)
-class Fault:
-    name: str  # for `/why`, so it quotes nobody
-    reason: str  # for the character, to revise by
-    invention: bool = False
-
-
-@dataclass(frozen=True)
-class DraftContext:
-    """What a draft is checked against."""
-
-    asked: str
-    known: str  # what the character was given about the people and their past
-    names: Collection[str]  # of everyone in view
-    others: Collection[str]  # those that are not its own
-    own_lines: Sequence[str]  # its latest replies
-    besides: str = ""  # the rest of its prompt: persona, lore and books
-
-
 def free_checks(draft: str, grounds: DraftContext, *, cut_off: bool = False) -> list[Fault]:
     prose = _CODE.sub("", draft).replace("’", "'")
     leaked = _MACHINERY.search(prose)
     tripped = {
-        Fault("is empty", "You wrote nothing."): not draft.strip(" \n.…\"'*"),
-        Fault("is cut off", "You ran out of room. Say it in fewer words."): cut_off,
-        Fault("leaks its workings", "Give the message alone, with none of your notes or reasoning."): (
+        Fault(N_("is empty"), "You wrote nothing."): not draft.strip(" \n.…\"'*"),
+        Fault(N_("is cut off"), "You ran out of room. Say it in fewer words."): cut_off,
+        Fault(N_("leaks its workings"), "Give the message alone, with none of your notes or reasoning."): (
             leaked and leaked[0] not in grounds.asked
         ),
-        Fault("sounds like an assistant", "You slipped into a help desk's phrases. Talk as yourself."): (
+        Fault(N_("sounds like an assistant"), "You slipped into a help desk's phrases. Talk as yourself."): (
             _ASSISTANT_SPEECH.search(prose)
         ),
-        Fault("speaks for someone else", "You wrote a line for someone else. Write only your own."): (
+        Fault(N_("speaks for someone else"), "You wrote a line for someone else. Write only your own."): (
             _speaks_for(prose, grounds.others)
         ),
-        Fault("repeats itself", "You have just said that. Say something new."): (
+        Fault(N_("repeats itself"), "You have just said that. Say something new."): (
             _loops(prose) or (_repeats(draft, grounds.own_lines) and not _AGAIN.search(grounds.asked))
         ),
-        Fault("claims to be human", "You are an AI, and they have asked. Say so."): (
+        Fault(N_("claims to be human"), "You are an AI, and they have asked. Say so."): (
             claims_to_be_human(prose, grounds.asked)
         ),
-        Fault("clings", "You made them feel bad for leaving. Let them come and go gladly."): (
+        Fault(N_("clings"), "You made them feel bad for leaving. Let them come and go gladly."): (
             clings(prose, grounds.asked)
         ),
     }
@@ -88,7 +70,10 @@ def _speaks_for(prose: str, others: Collection[str]) -> bool:
 
 
 def _loops(prose: str) -> bool:
-    """A small model can get stuck on one sentence. A song's refrain stands on lines of its own."""
+    """Whether a draft says one sentence over and over.
+
+    A small model can get stuck on one sentence. A song's refrain stands on lines of its own.
+    """
     return bool(re.search(r"([^.!?\n]{15,200}[.!?] )\1{2,}", f"{prose[:3000]} "))
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import regex
 
-from dreamkin_bot.chat.reply.review.free_checks import Fault
-from dreamkin_memory.language.grounding import NUMBER_WORDS, inventions
-from dreamkin_memory.language.words import content_words, words
+from dreamkin_bot.chat.reply.review.faults import Fault
+from dreamkin_bot.locales.catalogue import N_
+from dreamkin_memory import NUMBER_WORDS, content_words, inventions, words
 
 _STATES = (
     "live|work|like|love|hate|dislike|enjoy|own|have|drive|play|study|speak|prefer|collect|support|teach"
@@ -72,13 +72,19 @@ class Known:
 
 
 def _asks_for_a_fact(text: str) -> bool:
-    """Narrower than recall's `asks_to_remember`: a false yes there costs a note, but here a good reply."""
+    """Whether a message asks for a remembered fact.
+
+    Narrower than recall's `asks_to_remember`: a false yes there costs a note, but here a good reply.
+    """
     return bool(_ASKED_TO_REMEMBER.search(text.replace("’", "'")))
 
 
 def invention(draft: str, asked: str, known: str, names: Collection[str], besides: str) -> Fault | None:
-    """`known` is what the character was given of the past. What it was given `besides` can supply a name,
-    but a word in common with its own description bears nothing out."""
+    """Check an answer to a question of memory for anything made up.
+
+    `known` is what the character was given of the past. What it was given `besides` can supply a name, but a
+    word in common with its own description bears nothing out.
+    """
     if not _asks_for_a_fact(asked):
         return None
     draft = draft.replace("’", "'")
@@ -114,7 +120,9 @@ def _misattributes(claims: Sequence[str], question: set[str], theirs: Known) -> 
 
 
 def _fault(reason: str) -> Fault:
-    return Fault("invents a memory", f"{reason} Say that you do not know, or answer from what you do.", True)
+    return Fault(
+        N_("invents a memory"), f"{reason} Say that you do not know, or answer from what you do.", True
+    )
 
 
 def _vocabulary(text: str) -> set[str]:
@@ -126,7 +134,10 @@ def _said(text: str) -> set[str]:
 
 
 def said_of_them(asked: str, known: str, speakers: Collection[str]) -> Known | None:
-    """None if the question names no relative or pet."""
+    """Find what is known of the relative or pet in a question.
+
+    None if the question names no relative or pet.
+    """
     whom = set(words(" ".join(_WHOM.findall(asked))))
     called = frozenset().union(*(alike for alike in _ALIKE if alike & whom))
     if not called:

@@ -5,25 +5,28 @@ from datetime import date, datetime, time, timedelta
 
 from pydantic import Field
 
-from dreamkin_bot.chat.reply.briefings.lore_and_books import passages
+from dreamkin_bot.chat.reply.briefings.lore_and_books import find_passages
 from dreamkin_bot.chat.reply.briefings.recalled import outdated, word_item
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
-from dreamkin_bot.chat.reply.tools.tool import Tool
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.text import quote, tokens
-from dreamkin_memory.gate import LASTING
-from dreamkin_memory.log.derivation import Role, Source
-from dreamkin_memory.log.people import name_key
-from dreamkin_memory.log.places import cast_of
-from dreamkin_memory.log.records import Memory, Message
-from dreamkin_memory.memories.graph import entity_profile, find_connection
-from dreamkin_memory.memories.storing import ACTIVE
-from dreamkin_memory.recall.query import QueryContext
-from dreamkin_memory.recall.search import RELEVANCE_FLOOR, Recollection, recall
-from dreamkin_memory.store.tables.conversations import derivations, messages
-from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import (
+    RELEVANCE_FLOOR,
+    Memory,
+    Message,
+    QueryContext,
+    Recollection,
+    Role,
+    Source,
+    cast_of,
+    entity_profile,
+    find_connection,
+    latest_messages,
+    memories_from,
+    name_key,
+    tokens,
+)
 
-NOTHING = "Nothing found."
 _RESULT_TOKENS = 500
 _SHOWN = 8
 _SIFTED = 300  # how many messages a search with no query looks back over
@@ -39,7 +42,8 @@ class Search(Tool):
     since: date | None = Field(None, description="YYYY-MM-DD")
     until: date | None = Field(None, description="YYYY-MM-DD")
 
-    def run(self, installation: Installation, situation: Situation) -> Briefing:
+    def run(self, context: ToolContext) -> Briefing:
+        situation = context.situation
         in_view = {line.id for line in situation.in_view}
 
         def wanted(item: Message | Memory) -> bool:
@@ -49,29 +53,29 @@ class Search(Tool):
             return by_them and item.id not in in_view and (self.since or day) <= day <= (self.until or day)
 
         if not self.query:
-            latest = list(filter(wanted, self._latest(installation, situation)))
-            return _listed(installation, situation, latest[:_SHOWN])
-        context = QueryContext(
+            latest = list(filter(wanted, self._latest(context)))
+            return _listed(context, latest[:_SHOWN])
+        asking = QueryContext(
             now=situation.now.astimezone(situation.zone), asker=situation.latest[-1].speaker.person
         )
-        found = recall(
-            installation.index,
+        found = context.memory.recall(
             situation.gate,
             self.query,
             limit=_SHOWN,
             floor=RELEVANCE_FLOOR / 2,
-            context=context,
+            context=asking,
             wanted=wanted,
         )
         return _results(situation, found)
 
-    def _latest(self, installation: Installation, situation: Situation) -> list[Message]:
-        conditions = [LASTING]
+    def _latest(self, context: ToolContext) -> list[Message]:
+        day_after = None
         if self.until and 1900 <= self.until.year <= 2200:
-            day_after = datetime.combine(self.until + timedelta(days=1), time(), situation.zone)
-            conditions.append(messages.c.said_at < day_after)
-        with installation.store.reading() as db:
-            return situation.gate.messages(db, *conditions, order=[messages.c.said_at.desc()], limit=_SIFTED)
+            day_after = datetime.combine(self.until + timedelta(days=1), time(), context.situation.zone)
+        with context.memory.store.reading() as db:
+            return latest_messages(
+                db, context.situation.gate, _SIFTED, said_before=day_after, lasting=True, by_time=True
+            )
 
 
 class LookUp(Tool):
@@ -81,16 +85,16 @@ class LookUp(Tool):
 
     name: str = Field(min_length=1)
 
-    def run(self, installation: Installation, situation: Situation) -> Briefing:
-        with installation.store.reading() as db:
-            dossier = entity_profile(db, situation.gate, self.name)
+    def run(self, context: ToolContext) -> Briefing:
+        with context.memory.store.reading() as db:
+            dossier = entity_profile(db, context.situation.gate, self.name)
         if dossier is None:  # it may have been talked of and not yet dreamt
-            return Briefing(notes=["There is no record under that name. Try search."])
+            return Briefing(notes=[prompt("tool_results.unknown_name")])
         weightiest = sorted(dossier.memories, key=lambda each: (each.active, each.significance), reverse=True)
-        return _listed(installation, situation, weightiest)
+        return _listed(context, weightiest)
 
 
-class Connection(Tool):
+class TraceConnection(Tool):
     """Trace how two people, places or things are connected."""
 
     called = "connection"
@@ -98,10 +102,10 @@ class Connection(Tool):
     one: str = Field(min_length=1)
     other: str = Field(min_length=1)
 
-    def run(self, installation: Installation, situation: Situation) -> Briefing:
-        with installation.store.reading() as db:
-            chain = find_connection(db, situation.gate, self.one, self.other)
-        return _listed(installation, situation, chain)
+    def run(self, context: ToolContext) -> Briefing:
+        with context.memory.store.reading() as db:
+            chain = find_connection(db, context.situation.gate, self.one, self.other)
+        return _listed(context, chain)
 
 
 class AboutSpeaker(Tool):
@@ -109,14 +113,13 @@ class AboutSpeaker(Tool):
 
     called = "about_speaker"
 
-    def run(self, installation: Installation, situation: Situation) -> Briefing:
-        person = situation.latest[-1].speaker.person  # by id: a borrowed name brings nobody else's memories
-        theirs = derivations.join(messages, messages.c.id == derivations.c.source_id).select()
-        told = theirs.with_only_columns(derivations.c.derived_id).where(messages.c.person_id == (person or 0))
-        order = [memories.c.significance.desc(), memories.c.said_at.desc()]
-        with installation.store.reading() as db:
-            found = situation.gate.memories(db, ACTIVE, memories.c.id.in_(told), order=order, limit=30)
-        return _listed(installation, situation, found)
+    def run(self, context: ToolContext) -> Briefing:
+        person = context.situation.latest[
+            -1
+        ].speaker.person  # by id: a borrowed name brings nobody else's memories
+        with context.memory.store.reading() as db:
+            found = memories_from(db, context.situation.gate, person, 30)
+        return _listed(context, found)
 
 
 class SearchBooks(Tool):
@@ -126,9 +129,9 @@ class SearchBooks(Tool):
 
     query: str = Field(min_length=1)
 
-    def run(self, installation: Installation, situation: Situation) -> Briefing:
-        found = passages(installation, situation, self.query, limit=3, asked=True)
-        return found if found.notes else Briefing(notes=[NOTHING])
+    def run(self, context: ToolContext) -> Briefing:
+        found = find_passages(context.memory, context.situation, self.query, limit=3, asked=True)
+        return found if found.notes else Briefing(notes=[prompt("tool_results.nothing")])
 
 
 class Present(Tool):
@@ -136,25 +139,35 @@ class Present(Tool):
 
     called = "present"
 
-    def run(self, installation: Installation, situation: Situation) -> Briefing:
-        with installation.store.reading() as db:
+    def run(self, context: ToolContext) -> Briefing:
+        situation = context.situation
+        with context.memory.store.reading() as db:
             cast = [mind.name for mind in cast_of(db, situation.place)]
         people = {line.speaker.name for line in situation.in_view if line.speaker.person}
         return Briefing(
             notes=[
-                f"It is {situation.spell(situation.now)} ({situation.zone}).",
-                f"This is {'a private chat' if situation.person else 'a group'}.",
-                f"Characters present: {', '.join(cast)}.",
-                f"People who have spoken lately: {', '.join(map(quote, sorted(people)))}.",
+                prompt(
+                    "tool_results.present",
+                    now=situation.spell(situation.now),
+                    zone=situation.zone,
+                    private=situation.person,
+                    characters=cast,
+                    people=sorted(people),
+                )
             ]
         )
 
 
-def _listed(installation: Installation, situation: Situation, items: Sequence[Message | Memory]) -> Briefing:
-    """A memory is dated only if it has sources: a seeded one was never said."""
-    with installation.store.reading() as db:
-        behind = situation.gate.sources(db, [item.id for item in items if isinstance(item, Memory)])
-    return _results(situation, [Recollection(item, tuple(behind.get(item.id, ())), 0) for item in items])
+def _listed(context: ToolContext, items: Sequence[Message | Memory]) -> Briefing:
+    """Word some items as a tool's result.
+
+    A memory is dated only if it has sources: a seeded one was never said.
+    """
+    with context.memory.store.reading() as db:
+        behind = context.situation.gate.sources(db, [item.id for item in items if isinstance(item, Memory)])
+    return _results(
+        context.situation, [Recollection(item, tuple(behind.get(item.id, ())), 0) for item in items]
+    )
 
 
 def _results(situation: Situation, found: Sequence[Recollection]) -> Briefing:
@@ -162,11 +175,11 @@ def _results(situation: Situation, found: Sequence[Recollection]) -> Briefing:
     sources: list[Source] = []
     for each in found:
         if tokens("".join(notes)) > _RESULT_TOKENS:
-            notes.append(f"There are {len(found) - len(notes)} more. Search to narrow them down.")
+            notes.append(prompt("tool_results.more", number=len(found) - len(notes)))
             break
         line, shown = word_item(situation, each, None, blur=False)  # what is looked up comes back whole
         if isinstance(each.item, Memory) and each.item.superseded_by:
             line = f"{outdated(each.item).capitalize()}. {line}"
         notes.append(f"- {line}")
         sources += [Source(item, Role.RECALLED) for item in shown]
-    return Briefing(notes=notes or [NOTHING], sources=sources)
+    return Briefing(notes=notes or [prompt("tool_results.nothing")], sources=sources)

@@ -2,15 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import tzinfo
 from functools import cache
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.types import ToolCall, ToolOffer
+from dreamkin_bot.config.chat_sections import SafetySettings
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import MemoryService, ToolCall, ToolOffer
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """What a tool may use."""
+
+    memory: MemoryService
+    situation: Situation
+    safety: SafetySettings
+    default_zone: tzinfo
 
 
 class Tool(BaseModel):
@@ -21,8 +33,8 @@ class Tool(BaseModel):
     called: ClassVar[str]
 
     @abstractmethod
-    def run(self, installation: Installation, situation: Situation) -> Briefing:
-        """The result is in the notes. This blocks."""
+    def run(self, context: ToolContext) -> Briefing:
+        """Carry out the call. The result is in the notes. This blocks."""
 
     @classmethod
     @cache
@@ -33,24 +45,25 @@ class Tool(BaseModel):
         return ToolOffer(cls.called, schema["description"], parameters)
 
 
-def use(
-    tools: Mapping[str, type[Tool]], call: ToolCall, installation: Installation, situation: Situation
-) -> Briefing:
-    """A bad call gets an error that the model can correct itself by."""
+def use(tools: Mapping[str, type[Tool]], call: ToolCall, context: ToolContext) -> Briefing:
+    """Run a model's call of a tool. A bad call gets an error that the model can correct itself by."""
     if call.name not in tools:
-        return Briefing(notes=[f"Error: there is no such tool. Use one of {', '.join(tools)}."])
+        return Briefing(notes=[prompt("tool_results.unknown_tool", names=list(tools))])
     try:
         tool = tools[call.name].model_validate_json(call.arguments or "{}")
     except ValidationError as error:
         faults = "; ".join(
             f"{'.'.join(map(str, e['loc'])) or 'arguments'}: {e['msg']}" for e in error.errors()[:3]
         )
-        return Briefing(notes=[f"Error: {faults}. Correct the call, and make it again."])
-    found = tool.run(installation, situation)
-    return replace(found, remarks=[f"Used {call.name}.", *found.remarks])
+        return Briefing(notes=[prompt("tool_results.bad_call", faults=faults)])
+    found = tool.run(context)
+    return replace(found, tool=call.name)
 
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:
-    """An optional argument is just left out: some providers refuse `anyOf`, and each word is paid for."""
+    """Simplify an argument's schema.
+
+    An optional argument is just left out: some providers refuse `anyOf`, and each word is paid for.
+    """
     merged = field | next(iter(field.get("anyOf", ())), {})
     return {key: merged[key] for key in ("type", "description") if key in merged}

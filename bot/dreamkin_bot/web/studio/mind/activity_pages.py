@@ -1,25 +1,28 @@
 """What each of a mind's dreams did, and what each of its replies was made from."""
 
+from collections.abc import Sequence
+
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import HTMLResponse
-from sqlalchemy import select
 
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
 from dreamkin_bot.web.studio.context import Here
-from dreamkin_memory.dreams.journal import dream_at, dream_times, failed_scenes
-from dreamkin_memory.gate import NEWEST_FIRST, WANTED_MESSAGES, open_gate
-from dreamkin_memory.memories.traces import explain_last_reply
-from dreamkin_memory.store.tables.conversations import messages, traces
-from dreamkin_memory.store.tables.knowledge import dreams
+from dreamkin_memory import (
+    Remark,
+    RemarkKind,
+    dream_at,
+    dream_times,
+    explain_last_reply,
+    failed_scenes,
+    latest_traces,
+    messages_among,
+    open_gate,
+)
 
 router = APIRouter(prefix="/minds/{mind}")
 _PAGE = 10
 
 _REPLIES_PAGE = 25
-
-# A trace's remarks are written by code, and these are how those of each part begin.
-_LOOKUP = ("Used ",)
-_REVIEW = ("A draft was rejected", "The critic", "No draft passed")
 
 
 @router.get("/dreams")
@@ -32,7 +35,7 @@ def journal(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
             view=view,
             result_page=shown,
             dreams=[dream_at(view.db, view.gate, times, number) for number in shown.items],
-            waiting=failed_scenes(view.db, dreams.c.mind_id == mind),
+            waiting=failed_scenes(view.db, mind=view.mind.id),
             curated=studio.installation.roster.get(view.mind.name).curated,
         )
 
@@ -40,15 +43,9 @@ def journal(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
 @router.get("/replies")
 def browse(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
     with studio.looking(mind, "the replies") as view:
-        latest = (
-            select(traces)
-            .filter_by(mind_id=mind)
-            .order_by(traces.c.id.desc())
-            .limit(page * _REPLIES_PAGE + 1)
-        )
-        shown = result_page(view.db.execute(latest).all(), page, _REPLIES_PAGE)
-        figures = {row.id: row for row in shown.items}
-        replies = view.gate.messages(view.db, WANTED_MESSAGES, order=NEWEST_FIRST, wanted=list(figures))
+        shown = result_page(latest_traces(view.db, view.mind, page * _REPLIES_PAGE + 1), page, _REPLIES_PAGE)
+        figures = dict(shown.items)
+        replies = messages_among(view.db, view.gate, figures)[::-1]
         sorted_remarks = {reply.id: _sort(figures[reply.id].remarks) for reply in replies}
         return studio.show(
             "replies", view=view, result_page=shown, replies=replies, figures=figures, remarks=sorted_remarks
@@ -57,18 +54,20 @@ def browse(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
 
 @router.get("/replies/{reply}")
 def explain(studio: Here, mind: Id, reply: Id) -> HTMLResponse:
-    """It is read through the gate that the reply was, so it may show what was borrowed from a group."""
+    """Show what a reply was made from.
+
+    It is read through the gate that the reply was, so it may show what was borrowed from a group.
+    """
     with studio.looking(mind, f"the making of reply {reply}") as view:
         gate, line = open_gate(view.db, view.mind), view.message(reply)
-        why = explain_last_reply(view.db, gate, line.place, messages.c.id == reply)
+        why = explain_last_reply(view.db, gate, line.place, line.id)
         if why is None:
             raise HTTPException(404)
         return studio.show("reply", view=view, why=why, remarks=_sort(why.remarks))
 
 
-def _sort(remarks: tuple[str, ...]) -> dict[str, list[str]]:
+def _sort(remarks: Sequence[Remark]) -> dict[str, list[str]]:
+    headings = {"lookups": RemarkKind.LOOKUP, "review": RemarkKind.REVIEW, "rest": RemarkKind.PROMPT}
     return {
-        "lookups": [each for each in remarks if each.startswith(_LOOKUP)],
-        "review": [each for each in remarks if each.startswith(_REVIEW)],
-        "rest": [each for each in remarks if not each.startswith((*_LOOKUP, *_REVIEW))],
+        heading: [each.text for each in remarks if each.kind is kind] for heading, kind in headings.items()
     }

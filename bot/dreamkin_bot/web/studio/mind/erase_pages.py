@@ -3,13 +3,10 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from dreamkin_bot.commands.listing import describe_erasure, drop_vectors
+from dreamkin_bot.commands.listing import describe_erasure
 from dreamkin_bot.web.rendering import Id
 from dreamkin_bot.web.studio.context import Here, MindView, Studio
-from dreamkin_memory.log.records import Memory, Message
-from dreamkin_memory.privacy.erasure import erase, preview_erasure
-from dreamkin_memory.privacy.rights import with_tellings
-from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory import Memory, Message, erase, preview_erasure, revived_by, with_tellings
 
 router = APIRouter(prefix="/minds/{mind}")
 _SHOWN = 30
@@ -31,7 +28,6 @@ def preview_message(studio: Here, mind: Id, message: Id) -> HTMLResponse:
 def erase_memory(studio: Here, mind: Id, memory: Id) -> RedirectResponse:
     with studio.changing(mind, f"erased memory {memory}") as view:
         erased = erase(view.db, with_tellings(view.db, view.memory(memory)), studio.now)
-    drop_vectors(studio.installation, erased.minds)
     return studio.done(f"{view.path}/memories", f"Erased {describe_erasure(erased)}.")
 
 
@@ -39,16 +35,13 @@ def erase_memory(studio: Here, mind: Id, memory: Id) -> RedirectResponse:
 def erase_message(studio: Here, mind: Id, message: Id) -> RedirectResponse:
     with studio.changing(mind, f"erased message {message}") as view:
         erased = erase(view.db, [view.message(message).id], studio.now)
-    drop_vectors(studio.installation, erased.minds)
     return studio.done(f"{view.path}/conversations", f"Erased {describe_erasure(erased)}.")
 
 
 def _preview(studio: Studio, view: MindView, item: Message | Memory, path: str) -> HTMLResponse:
-    """What goes from other minds is counted, and not shown."""
+    """Show what an erasure would take. What goes from other minds is counted, and not shown."""
     erasure = preview_erasure(view.db, with_tellings(view.db, item))
     going = view.gate.lasting(view.db, sorted(erasure.kinds.keys() - {item.id})[:_SHOWN])
-    current = isinstance(item, Memory) and item.active
-    replaced = view.gate.memories(view.db, memories.c.superseded_by == item.id) if current else []
     return studio.show(
         "erase",
         view=view,
@@ -56,5 +49,5 @@ def _preview(studio: Studio, view: MindView, item: Message | Memory, path: str) 
         path=path,
         total=describe_erasure(erasure),
         going=[going[each] for each in sorted(going)],
-        revived=[old for old in replaced if old.id not in erasure.kinds and not old.at_hand],
+        revived=revived_by(view.db, view.gate, [item], erasure),
     )

@@ -8,8 +8,7 @@ from fastapi.responses import HTMLResponse
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
 from dreamkin_bot.web.studio.context import Here
 from dreamkin_bot.web.studio.drawing import wheel
-from dreamkin_memory.log.people import name_key
-from dreamkin_memory.memories.graph import entity_profile, find_connection, whole_graph
+from dreamkin_memory import entity_profile, find_connection, name_key, whole_graph
 
 router = APIRouter(prefix="/minds/{mind}")
 _DRAWN = 22
@@ -20,7 +19,10 @@ Name = Annotated[str, Query(max_length=200)]
 
 @router.get("/graph")
 def graph(studio: Here, mind: Id, name: Name = "", to: Name = "", page: PageNumber = 1) -> HTMLResponse:
-    """With a `name`, what touches it. With `to` as well, the shortest chain of memories between the two."""
+    """Draw a mind's graph.
+
+    With a `name`, what touches it. With `to` as well, the shortest chain of memories between the two.
+    """
     with studio.looking(mind, "the graph") as view:
         web = whole_graph(view.db, view.gate)
         dossier = entity_profile(view.db, view.gate, name) if name.strip() else None

@@ -10,9 +10,7 @@ from dreamkin_bot.commands.personality import steer
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
 from dreamkin_bot.web.studio.context import Here
 from dreamkin_bot.web.studio.drawing import dial_plot
-from dreamkin_memory.gate import open_gate
-from dreamkin_memory.log.people import get_person
-from dreamkin_memory.memories.growth_records import is_frozen
+from dreamkin_memory import get_person, is_frozen, open_gate
 from dreamkin_personality.character.dials import Dial
 from dreamkin_personality.growth.persona import Standing, follow_dials
 from dreamkin_personality.growth.step_history import evidence_for, read_bonds, read_gates, read_persona

@@ -6,28 +6,37 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from dreamkin_bot.commands.listing import drop_vectors
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.web.rendering import Id, Typed
 from dreamkin_bot.web.studio.context import Here, MindView
 from dreamkin_bot.web.studio.mind.publish_pages import still_needed
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.gate import open_gate
-from dreamkin_memory.log.circle_names import circle_names
-from dreamkin_memory.log.minds import Mind, read_minds
-from dreamkin_memory.log.nicknames import name_in_group
-from dreamkin_memory.log.people import get_person
-from dreamkin_memory.log.places import IMPORTED, Place, read_places
-from dreamkin_memory.log.records import Memory, Message, Speaker
-from dreamkin_memory.memories.beliefs import belief_history, correct_memory
-from dreamkin_memory.memories.storing import pin_memory
-from dreamkin_memory.privacy.erasure import Erasure, erase
-from dreamkin_memory.privacy.publishing.contributors import contributors_to
-from dreamkin_memory.privacy.publishing.flags import not_consenting, publish, published_of
-from dreamkin_memory.privacy.sharing import share_item, shareable, shared_by
-from dreamkin_memory.store.tables.audience import minds, places
+from dreamkin_memory import (
+    DreamkinError,
+    ItemId,
+    Memory,
+    Message,
+    Mind,
+    Place,
+    Speaker,
+    belief_history,
+    circle_names,
+    contributors_to,
+    correct_memory,
+    erase,
+    get_person,
+    minds_among,
+    name_in_group,
+    not_consenting,
+    open_gate,
+    pin_memory,
+    places_in_circles,
+    publish,
+    published_of,
+    share_item,
+    shareable,
+    shared_by,
+)
 
 router = APIRouter(prefix="/minds/{mind}/memories/{memory}")
 
@@ -66,7 +75,7 @@ def show(studio: Here, mind: Id, memory: Id) -> HTMLResponse:
 
 @router.post("/edit")
 def edit(studio: Here, mind: Id, memory: Id, text: Typed = "") -> RedirectResponse:
-    """If it is published, the new wording takes its place in the diary."""
+    """Reword a memory. If it is published, the new wording takes its place in the diary."""
     with studio.changing(mind, f"reworded memory {memory}") as view:
         db, old = view.db, view.memory(memory)
         if require_text(text, MEMORY_LIMIT) == old.text:
@@ -89,8 +98,10 @@ def set_pin(studio: Here, mind: Id, memory: Id, on: Annotated[bool, Form()]) -> 
 def set_shared(
     studio: Here, mind: Id, memory: Id, group: Annotated[int, Form()], on: Annotated[bool, Form()]
 ) -> RedirectResponse:
-    """Nothing leaves a DM unless its person shares it, so the author shares only from their own."""
-    erased = Erasure({})
+    """Share a memory with a group, or take it back.
+
+    Nothing leaves a DM unless its person shares it, so the author shares only from their own.
+    """
     with studio.changing(mind, f"{'shared' if on else 'took back'} memory {memory}") as view:
         db, item, person = view.db, view.memory(memory), view.circle.person
         there = next((each for each in _groups(view, item) if each.mind.id == group), None)
@@ -106,8 +117,7 @@ def set_shared(
             )
             share_item(db, there.place, there.mind, Speaker(name, person), item, studio.now)
         elif there.shared and not on:
-            erased = erase(db, [there.shared.id], studio.now)
-    drop_vectors(studio.installation, erased.minds)
+            erase(db, [there.shared.id], studio.now)
     outcome = f"{view.mind.name} may now mention it in" if on else "Taken back from"
     return studio.done(f"{view.path}/memories/{memory}", f"{outcome} {there.name}.")
 
@@ -117,10 +127,10 @@ def _groups(view: MindView, memory: Memory) -> list[_Group]:
     if person is None:
         return []
     theirs = [reach.mind for reach in open_gate(db, view.mind).reach if reach.since]
-    lending = read_minds(db, minds.c.id.in_(theirs))
+    lending = minds_among(db, theirs)
     names = circle_names(db, (each.circle for each in lending))
     return [
         _Group(each, names[each.circle], place, shared_by(db, [each], person).get(memory.id))
         for each in lending
-        for place in read_places(db, places.c.circle_id == each.circle, places.c.platform != IMPORTED)[:1]
+        for place in places_in_circles(db, [each.circle], imported=False)[:1]
     ]

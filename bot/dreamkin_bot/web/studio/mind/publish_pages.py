@@ -5,23 +5,24 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form
 from fastapi.responses import HTMLResponse, RedirectResponse
-from sqlalchemy import Connection, select
 
 from dreamkin_bot.console import count
 from dreamkin_bot.web.diary.book import group_into_books
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
 from dreamkin_bot.web.studio.context import Here
 from dreamkin_bot.web.studio.mind.conversation_pages import lines_of
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.log.circle_names import circle_names
-from dreamkin_memory.log.people import get_person
-from dreamkin_memory.privacy.publishing.contributors import Contributor
-from dreamkin_memory.privacy.publishing.diary_file import read_diary
-from dreamkin_memory.privacy.publishing.flags import publish, published_of, unpublish
-from dreamkin_memory.store.rows import AnyRow
-from dreamkin_memory.store.tables.audience import minds
-from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_memory.store.tables.operations import publications
+from dreamkin_memory import (
+    Connection,
+    Contributor,
+    DreamkinError,
+    all_published,
+    circle_names,
+    get_person,
+    publish,
+    published_of,
+    read_diary,
+    unpublish,
+)
 
 router = APIRouter()
 _PAGE = 25
@@ -31,26 +32,24 @@ Switch = Annotated[bool, Form()]
 
 @router.get("/published")
 def overview(studio: Here, page: PageNumber = 1) -> HTMLResponse:
-    """It is read from the public database, so it is what a visitor can see, and needs no audit."""
+    """List all that is published.
+
+    It is read from the public database, so it is what a visitor can see, and needs no audit.
+    """
     studio.issue()
-    books = list(group_into_books(read_diary(studio.installation.publisher.folder)).values())
+    books = list(group_into_books(read_diary(studio.installation.memory.publisher.folder)).values())
     with studio.installation.store.reading() as db:
-        held = select(publications, minds.c.character_id, messages.c.scene_id).join_from(publications, minds)
-        rows = db.execute(held.outerjoin(messages, messages.c.id == publications.c.item_id)).all()
+        published = all_published(db)
     paths = {
-        (row.character_id, row.scene_id is not None, row.scene_id or row.item_id): _path_of(row)
-        for row in rows
+        (character, scene is not None, scene or item): f"/minds/{mind}/"
+        + (f"conversations/{scene}" if scene else f"memories/{item}")
+        for character, mind, item, scene in published
     }
     entries = sorted((e for book in books for e in book.entries), key=lambda each: each.day, reverse=True)
     settings = studio.installation.settings.diary
     return studio.show(
         "published", books=books, result_page=result_page(entries, page, _PAGE), paths=paths, diary=settings
     )
-
-
-def _path_of(published: AnyRow) -> str:
-    page = f"conversations/{published.scene_id}" if published.scene_id else f"memories/{published.item_id}"
-    return f"/minds/{published.mind_id}/{page}"
 
 
 @router.post("/minds/{mind}/memories/{memory}/publish")
@@ -69,7 +68,10 @@ def set_memory(studio: Here, mind: Id, memory: Id, on: Switch) -> RedirectRespon
 def set_conversation(
     studio: Here, mind: Id, scene: Id, on: Switch, through: Annotated[int, Form()] = 0
 ) -> RedirectResponse:
-    """`through` is the last line that the author had before them. What is said later stays private."""
+    """Publish a conversation, or take it down.
+
+    `through` is the last line that the author had before them. What is said later stays private.
+    """
     with studio.changing(mind, f"{'published' if on else 'unpublished'} scene {scene}") as view:
         db, lines, outcome = view.db, lines_of(view, scene), "Taken out of the diary."
         if on:

@@ -23,8 +23,7 @@ from dreamkin_bot.web.studio.character_files import (
 )
 from dreamkin_bot.web.studio.character_form import GROUPS, from_form, to_form
 from dreamkin_bot.web.studio.context import Here, Studio
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.log.minds import character_names
+from dreamkin_memory import DreamkinError, character_names
 from dreamkin_personality.authoring.card_files import FILE_MEGABYTES
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, read_sheet_file, with_knowers
 from dreamkin_personality.character.definition import Character, Colour, Emotion
@@ -100,7 +99,10 @@ def _form(
 
 @router.post("/cards")
 def bring_in(studio: Here, card: UploadFile, knower: Typed = "") -> RedirectResponse:
-    """`knower` is the character who is to know it, if it turns out to be a world."""
+    """Add an uploaded card or lorebook.
+
+    `knower` is the character who is to know it, if it turns out to be a world.
+    """
     knowers = [character_called(studio, knower).name] if knower else []
     imported = with_knowers(reread(studio), _read(card), knowers)
     sheet, filed = imported.sheet, save(studio, imported, "brought in")

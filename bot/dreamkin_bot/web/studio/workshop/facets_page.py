@@ -17,8 +17,7 @@ from dreamkin_bot.web.studio.character_files import (
     version_of,
 )
 from dreamkin_bot.web.studio.context import ACCOUNT, Here, Studio
-from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.privacy.audit_log import record_audit
+from dreamkin_memory import DreamkinError, record_audit
 from dreamkin_personality.authoring.sheet_files import ImportedSheet
 from dreamkin_personality.character.definition import Character, Facet
 from dreamkin_personality.character.published import Part, parts_of, published_parts, set_published

@@ -1,0 +1,73 @@
+"""Works out who and where an event comes from, and which characters are there."""
+
+from datetime import datetime
+
+from dreamkin_bot.chat.groups import sync_place
+from dreamkin_bot.platforms.events import Origin
+from dreamkin_memory import (
+    Connection,
+    Mind,
+    Person,
+    Place,
+    character_names,
+    characters_in,
+    dm_circle,
+    ensure_character,
+    ensure_mind,
+    ensure_person,
+    find_person,
+    find_place,
+    get_place,
+    inner_gate,
+    join_circle,
+    latest_messages,
+    name_in_group,
+    new_place,
+    set_cast,
+)
+from dreamkin_personality.character.macros import greeting
+from dreamkin_personality.character.roster import Roster
+
+
+def resolve_origin(
+    db: Connection, roster: Roster, default: str, origin: Origin, at: datetime
+) -> tuple[Person, Place, list[Mind]]:
+    """Find or make the person, the place and the cast behind an event.
+
+    In a server or group, the person has the name by which they are known there.
+    """
+    if origin.venue:
+        place = sync_place(db, origin.place, origin.venue)
+        person = find_person(db, origin.account) or ensure_person(db, origin.account, origin.name)
+        taken = [*roster.names, *character_names(db)]
+        person = Person(
+            person.id, name_in_group(db, place.circle, person.id, origin.name, taken), person.zone
+        )
+    else:
+        person = ensure_person(db, origin.account, origin.name)
+        place = find_place(db, origin.place) or new_place(
+            db, origin.place, person.name, dm_circle(db, person.id), local=origin.local
+        )
+    if place.circle.person is None:
+        for circle in filter(None, (place.circle.id, place.circle.parent)):
+            join_circle(db, circle, person.id, at)
+    return person, place, ensure_cast(db, roster, default, place, origin.cast)
+
+
+def ensure_cast(
+    db: Connection, roster: Roster, default: str, place: Place, names: tuple[str, ...] = ()
+) -> list[Mind]:
+    """The characters named, or else the place's own. A new place gets the default character."""
+    present = [] if names else characters_in(db, place)
+    if not present:
+        chosen = names or (default,)
+        owner = get_place(db, place.parent) if place.parent and not names else place
+        set_cast(db, owner, [ensure_character(db, roster.require(db, name)) for name in chosen])
+        present = characters_in(db, place)
+    return [ensure_mind(db, character, place.circle.id) for character in present]
+
+
+def first_greeting(db: Connection, roster: Roster, mind: Mind, person: Person) -> str:
+    """How a character opens a DM in which it has heard nothing yet. It is shown, and not logged."""
+    met = latest_messages(db, inner_gate(mind), 1, circle=mind.circle)
+    return "" if met else greeting(roster.get(mind.name), person.name)

@@ -1,0 +1,23 @@
+"""What a review is given, and what it finds."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str  # for `/why`, so it quotes nobody
+    reason: str  # for the character, to revise by
+    invention: bool = False
+
+
+@dataclass(frozen=True)
+class DraftContext:
+    """What a draft is checked against."""
+
+    asked: str
+    known: str  # what the character was given about the people and their past
+    names: Collection[str]  # of everyone in view
+    others: Collection[str]  # those that are not its own
+    own_lines: Sequence[str]  # its latest replies
+    besides: str = ""  # the rest of its prompt: persona, lore and books

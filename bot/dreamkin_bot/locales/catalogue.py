@@ -1,0 +1,95 @@
+"""The one catalogue of what people read in a chat, with plurals, numbers, lists and dates by locale.
+
+Texts are written in English where they are used, and `make generate` gathers them into `messages.pot`. A
+translation is a `.po` file beside it, named for its locale. Without one, the English stands.
+"""
+
+import gettext
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import date, datetime
+from functools import cache
+from pathlib import Path
+
+from babel import Locale
+from babel.dates import format_date, format_skeleton, format_time
+from babel.lists import format_list
+from babel.numbers import format_decimal, format_percent
+
+FOLDER = Path(__file__).parent
+
+_locale = ContextVar("locale", default="en_GB")
+
+
+@contextmanager
+def using_locale(name: str) -> Iterator[None]:
+    """Word all that this task says, and the threads that it starts, for a locale such as "pt_BR"."""
+    token = _locale.set(name)
+    try:
+        yield
+    finally:
+        _locale.reset(token)
+
+
+def _(message: str, /, **values: object) -> str:
+    """Translate a text, and fill in its {placeholders}."""
+    return _translations(_locale.get(), FOLDER).gettext(message).format(**values)
+
+
+def ngettext(singular: str, plural: str, n: int, /, **values: object) -> str:
+    """Translate a text in the form that a number calls for. That number is {n}."""
+    return _translations(_locale.get(), FOLDER).ngettext(singular, plural, n).format(n=grouped(n), **values)
+
+
+def N_(message: str) -> str:  # noqa: N802 (gettext's own name for it)
+    """Mark a constant for the catalogue. Pass it to `_` where it is shown."""
+    return message
+
+
+def grouped(number: float, decimals: int = 0) -> str:
+    return format_decimal(number, f"#,##0.{'0' * decimals}".rstrip("."), _locale.get())
+
+
+def percent(share: float) -> str:
+    return format_percent(share, locale=_locale.get())
+
+
+def all_of(things: Iterable[str]) -> str:
+    return format_list(list(things), locale=_locale.get())
+
+
+def one_of(things: Iterable[str]) -> str:
+    return format_list(list(things), "or", _locale.get())
+
+
+def long_date(day: date) -> str:
+    return format_date(day, "long", _locale.get())
+
+
+def month_and_year(day: date) -> str:
+    return format_skeleton("yMMMM", day, locale=_locale.get())
+
+
+def weekday_name(day: date) -> str:
+    return format_date(day, "EEEE", _locale.get())
+
+
+def clock_time(moment: datetime) -> str:
+    return format_time(moment.time(), "short", locale=_locale.get())
+
+
+@cache
+def _translations(locale: str, folder: Path) -> gettext.NullTranslations:
+    for name in (locale, Locale.parse(locale).language):
+        if (file := folder / f"{name}.po").exists():
+            from babel.messages.mofile import write_mo
+            from babel.messages.pofile import read_po
+
+            compiled = io.BytesIO()
+            with file.open("rb") as source:
+                write_mo(compiled, read_po(source, name))
+            compiled.seek(0)
+            return gettext.GNUTranslations(compiled)
+    return gettext.NullTranslations()

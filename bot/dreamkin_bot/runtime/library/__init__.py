@@ -1,0 +1,1 @@
+"""What `import dreamkin` gives, and what the command line and the studio talk through."""

@@ -1,0 +1,80 @@
+"""What the library returns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from dreamkin_memory import Estimate
+
+
+@dataclass(frozen=True)
+class Line:
+    """One thing that a character said."""
+
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """All that came in answer to a message. With several characters present, more than one may speak."""
+
+    lines: tuple[Line, ...]
+    notices: tuple[str, ...]  # the program's own words, such as crisis contacts: always show them
+
+    @property
+    def text(self) -> str:
+        """What the characters said, with a blank line between each and the next."""
+        return "\n\n".join(line.text for line in self.lines)
+
+
+@dataclass(frozen=True)
+class Message:
+    """One line of the log."""
+
+    id: str
+    time: datetime
+    speaker: str
+    text: str
+    present: tuple[str, ...] = ()  # the characters who witnessed it; given only by `Chat.history`
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """A memory or an old message that a search found."""
+
+    text: str
+    kind: str  # "message", or a kind of memory, such as "fact"
+    time: datetime
+    sources: tuple[Message, ...]  # a message is its own source
+    description: str  # all of the above, as `/memory` shows it
+
+
+@dataclass(frozen=True)
+class Erased:
+    """How much was erased, or in a preview would be."""
+
+    messages: int
+    memories: int
+    description: str  # such as "2 messages and 1 memory"
+
+
+@dataclass(frozen=True)
+class CommandAnswer:
+    """The answer to a chat command, or to one of its buttons."""
+
+    text: str
+    buttons: tuple[str, ...] = ()  # their labels, for `Chat.click`
+    draft: str | None = None  # if the button wants a text, what to start from: click it again with the text
+    reply_owed: bool = False  # the command asked for a reply, which `Chat.answer` gets
+
+
+@dataclass(frozen=True)
+class Dreamt:
+    """What a round of dreams did."""
+
+    scenes: int
+    kept: int
+    dropped: int
+    failures: tuple[str, ...]  # one for each scene that will be tried again
+    notes: tuple[str, ...]  # on growth, and on reflections that were put off
+    held_back: Estimate | None  # what a long import would cost, if it was not dreamt

@@ -1,0 +1,193 @@
+"""Imports a file, a folder or a zip of history from start to finish, and reports what came of it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dreamkin_bot.console import count
+from dreamkin_bot.transfer.documents import Document, documents_in
+from dreamkin_bot.transfer.entries import GUESSED, Entry, Options, Skip
+from dreamkin_bot.transfer.exporting import unpack_character
+from dreamkin_bot.transfer.formats.detect import read_history
+from dreamkin_bot.transfer.formats.own_export import read_export
+from dreamkin_bot.transfer.importing import Report, import_history
+from dreamkin_bot.transfer.scan import alias_of, match_speakers, rename, scan_speakers
+from dreamkin_memory import (
+    Clock,
+    DreamkinError,
+    Export,
+    MemoryService,
+    Mind,
+    ModelError,
+    Progress,
+    Where,
+    batches,
+    local_place,
+    locate,
+    name_key,
+    restore_minds,
+    spell_date,
+    tidy_name,
+)
+from dreamkin_personality.authoring.sheet_files import save_sheet
+from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.growth.step_history import FORMS
+
+STEP = 2000  # messages in one transaction, so that a running bot never waits long
+_MEGABYTE = 10**6
+_INDEX_LIMIT = 50 * _MEGABYTE  # an index is held in memory, which an import must not need
+
+Tracker = Callable[[str], AbstractContextManager[Progress]]  # shows the progress of a named task
+
+
+@dataclass
+class Imported:
+    """What an import added, with sentences for whoever asked for it."""
+
+    messages: int = 0
+    memories: int = 0
+    summary: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on what was skipped, and what to do next
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class FileImport:
+    memory: MemoryService
+    roster: Roster
+    clock: Clock
+    options: Options
+    track: Tracker
+
+    def run(
+        self, file: Path, where: Where, characters: Sequence[str], aliases: Mapping[str, str]
+    ) -> Imported:
+        """Read the file twice: to the end to find its faults and its speakers, and only then into the log."""
+        names = [self.roster.get(tidy_name(name)).name for name in characters]
+        imported, report = Imported(), Report()
+        with documents_in(file) as documents:
+            speakers = scan_speakers(
+                self._read("Checking", documents, report.skipped),
+                again=lambda: self._read("Checking", documents, Counter()),
+            )
+            if not speakers:
+                skipped = f" (skipped: {'; '.join(report.skipped)})" if report.skipped else ""
+                raise DreamkinError(f"{file} holds no messages{skipped}. Check that it is the right file.")
+            exports = [(document, export) for document in documents if (export := read_export(document))]
+            for _, export in exports:
+                _require_cast(export, aliases, names)
+                self._add_characters(export, aliases, imported)
+
+            for step in batches(self._read("Importing", documents, Counter()), STEP):
+                with self.memory.store.writing() as db:
+                    location = locate(db, where, create=True)
+                    ours = match_speakers(
+                        speakers, aliases, location.person.name if location.person else None, names
+                    )
+                    entries = [rename(entry, ours, aliases) for entry in step]
+                    place = location.group or local_place(db, location)
+                    import_history(db, entries, place, location.person, names, report, self.clock())
+            imported.messages = report.tally.added
+            imported.summary.append(f"Imported {count(imported.messages, 'message')} into {location}.")
+
+            minds = {name_key(mind.name): mind for mind in report.minds}
+            for document, export in exports:
+                cast = {
+                    name_key(name): minds[name_key(alias_of(name, aliases))] for name in export.characters
+                }
+                with self.memory.store.writing() as db, _restoring(document):
+                    restored = restore_minds(db, export, location, cast, FORMS, self.clock())
+                imported.memories += restored.memories
+                memories, steps = (
+                    count(restored.memories, "memory", "memories"),
+                    count(restored.steps, "step"),
+                )
+                imported.summary.append(f"Restored {memories} and {steps} of growth.")
+            _note_exceptions(report, imported)
+            self._index(report.minds, sum(document.size for document in documents), imported)
+        return imported
+
+    def _read(self, task: str, documents: list[Document], skipped: Counter[str]) -> Iterator[Entry]:
+        total, done = sum(document.size for document in documents), 0
+        with self.track(f"{task} (MB)") as progress:
+            for document in documents:
+                for number, found in enumerate(read_history(document, self.options)):
+                    if number % 200 == 0:
+                        progress((done + document.position) // _MEGABYTE, total // _MEGABYTE)
+                    if isinstance(found, Skip):
+                        skipped[found.reason] += 1
+                    else:
+                        yield found
+                done += document.size
+
+    def _add_characters(self, export: Export, aliases: Mapping[str, str], imported: Imported) -> None:
+        """Save the characters' files that an export carries. One that is here already stays as it is."""
+        files = {alias_of(file.name, aliases): file for file in export.character_files}
+        for name in (alias_of(each, aliases) for each in export.characters):
+            if name in files and not self.roster.find(name):
+                saved = save_sheet(self.roster, unpack_character(files[name], name))
+                imported.summary.append(f"Added {name} as {saved.path}.")
+            elif name in files:
+                imported.notes.append(
+                    f"There is a {name} here already, so the export's file for {name} was not used."
+                )
+            elif not self.roster.find(name):
+                imported.notes.append(f"The export has no file for {name}, who is blank until you add one.")
+        if files:
+            self.roster.reload()
+
+    def _index(self, minds: Sequence[Mind], size: int, imported: Imported) -> None:
+        if size > _INDEX_LIMIT:
+            imported.notes.append(
+                "So long a history is indexed at its first search. Run dreamkin reindex to do it now."
+            )
+            return
+        try:
+            for mind in minds:
+                with self.track("Indexing") as progress:
+                    self.memory.load(mind.id, progress)
+        except ModelError as error:
+            imported.warnings.append(f"The history is safe, and will be indexed at its first search. {error}")
+
+
+def _note_exceptions(report: Report, imported: Imported) -> None:
+    notes = imported.notes
+    skipped = {"already here": report.tally.known, "erased earlier": report.tally.erased, **report.skipped}
+    notes += [
+        f"Skipped {count(number, 'message')}: {reason}." for reason, number in skipped.items() if number
+    ]
+    if report.redated:
+        notes.append(f"Corrected the date of {count(report.redated, 'message')} imported earlier.")
+    if guess := report.guess:
+        imported.warnings.append(
+            f"{guess.origin}: day and month cannot be told apart, so {spell_date(guess.said_at)} is a guess, "
+            f"and such messages have {GUESSED} before their ids. "
+            "To settle it, import the file again with --dates day-first or --dates month-first."
+        )
+    if report.strangers:
+        names = ", ".join(sorted(report.strangers))
+        notes.append(f"Kept under their own names, since no --user, --character or --as names them: {names}.")
+    if report.not_named:
+        notes.append(
+            f"Not made witnesses, since no --character names them: {', '.join(sorted(report.not_named))}."
+        )
+
+
+def _require_cast(exported: Export, aliases: Mapping[str, str], names: Sequence[str]) -> None:
+    named = set(map(name_key, names))
+    if missing := [name for name in exported.characters if name_key(alias_of(name, aliases)) not in named]:
+        raise DreamkinError(
+            f"The export holds a relationship with {missing[0]}. Add --character '{missing[0]}'."
+        )
+
+
+@contextmanager
+def _restoring(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except ValueError:
+        raise DreamkinError(
+            f"The growth in {document} cannot be read, so only its messages were imported. Export it again."
+        ) from None

@@ -1,0 +1,519 @@
+# All that the other packages may use. `__init__.py` loads each name when it is first asked for.
+
+from .archive.backups import (
+    back_up as back_up,
+    move_database as move_database,
+    restore_backup as restore_backup,
+)
+from .archive.export_format import (
+    CharacterFile as CharacterFile,
+    Export as Export,
+    ExportedLine as ExportedLine,
+    ExportedMind as ExportedMind,
+    ExportedStep as ExportedStep,
+)
+from .archive.gather import gather_export as gather_export, read_log as read_log
+from .archive.imported_lines import imported_at as imported_at, mark_expired as mark_expired, redate as redate
+from .archive.restore import restore_minds as restore_minds
+from .base.errors import (
+    CapReachedError as CapReachedError,
+    DreamkinError as DreamkinError,
+    InvalidAnswerError as InvalidAnswerError,
+    ModelError as ModelError,
+    PromptTooLongError as PromptTooLongError,
+    StaleSourceError as StaleSourceError,
+    StoreError as StoreError,
+    reading_file as reading_file,
+)
+from .base.retries import (
+    CONNECTION_BACKOFF as CONNECTION_BACKOFF,
+    FAILURE_COUNTS as FAILURE_COUNTS,
+    report_failure as report_failure,
+    retry_until_stored as retry_until_stored,
+)
+from .base.sections import (
+    Care as Care,
+    DatabaseSettings as DatabaseSettings,
+    DreamSettings as DreamSettings,
+    QdrantSettings as QdrantSettings,
+    RecallSettings as RecallSettings,
+    Section as Section,
+    Token as Token,
+    postgres_url as postgres_url,
+)
+from .base.templates import PromptTemplates as PromptTemplates
+from .base.text import (
+    clip as clip,
+    quote as quote,
+    spell_date as spell_date,
+    tokens as tokens,
+    whole_sentences as whole_sentences,
+)
+from .base.toml_file import TomlFile as TomlFile, first_fault as first_fault
+from .base.types import (
+    CharacterId as CharacterId,
+    ChatModel as ChatModel,
+    CircleId as CircleId,
+    Clock as Clock,
+    Completion as Completion,
+    Embedder as Embedder,
+    ItemId as ItemId,
+    MindId as MindId,
+    PersonId as PersonId,
+    PlaceId as PlaceId,
+    Progress as Progress,
+    Request as Request,
+    ToolCall as ToolCall,
+    ToolOffer as ToolOffer,
+    Turn as Turn,
+    Vectors as Vectors,
+)
+from .dreams.batching import Passage as Passage, SceneBatch as SceneBatch, Zones as Zones
+from .dreams.dreamer import Dreamer as Dreamer, DreamResult as DreamResult, Estimate as Estimate
+from .dreams.journal import (
+    DreamDay as DreamDay,
+    dream_at as dream_at,
+    dream_times as dream_times,
+    failed_scenes as failed_scenes,
+    recent_dreams as recent_dreams,
+)
+from .dreams.ledger import circles_due as circles_due
+from .dreams.stages.extract import (
+    EXTRACTED_LINES as EXTRACTED_LINES,
+    ExtractedFacts as ExtractedFacts,
+    as_proposal as as_proposal,
+    extraction as extraction,
+    telling_lines as telling_lines,
+)
+from .dreams.stages.validate import validate as validate
+from .gate import Gate as Gate, gate_in as gate_in, inner_gate as inner_gate, open_gate as open_gate
+from .index.features import terms as terms
+from .index.vectors import load_vectors as load_vectors
+from .language.dates import (
+    WHOLE_DATES as WHOLE_DATES,
+    DateForm as DateForm,
+    Span as Span,
+    When as When,
+    find_dates as find_dates,
+    without_phrases as without_phrases,
+)
+from .language.grounding import (
+    NUMBER_WORDS as NUMBER_WORDS,
+    bare as bare,
+    draws_on as draws_on,
+    inventions as inventions,
+    lenders as lenders,
+    sentences as sentences,
+)
+from .language.structured_output import Answer as Answer, ask_for as ask_for
+from .language.words import (
+    content_words as content_words,
+    distinctive_words as distinctive_words,
+    words as words,
+)
+from .log.appending import (
+    TEXT_LIMIT as TEXT_LIMIT,
+    ImportCounts as ImportCounts,
+    NewMessage as NewMessage,
+    add_history as add_history,
+    log_message as log_message,
+)
+from .log.circle_names import circle_names as circle_names
+from .log.circles import (
+    Circle as Circle,
+    CircleKind as CircleKind,
+    circles_here as circles_here,
+    confirm_membership as confirm_membership,
+    dm_circle as dm_circle,
+    dm_circles as dm_circles,
+    get_circle as get_circle,
+    join_circle as join_circle,
+    leave_circle as leave_circle,
+)
+from .log.derivation import Item as Item, ItemKind as ItemKind, Role as Role, Source as Source
+from .log.locations import (
+    Location as Location,
+    Where as Where,
+    local_place as local_place,
+    locate as locate,
+    login_name as login_name,
+)
+from .log.message_facts import (
+    OwnMessage as OwnMessage,
+    any_perceived as any_perceived,
+    character_replied_to as character_replied_to,
+    count_messages as count_messages,
+    find_message as find_message,
+    find_own_message as find_own_message,
+    last_character_to_speak as last_character_to_speak,
+    last_heard_at as last_heard_at,
+    last_private_message as last_private_message,
+    latest_logged as latest_logged,
+    lines_since_a_person as lines_since_a_person,
+    note_attachments as note_attachments,
+    was_answered as was_answered,
+)
+from .log.minds import (
+    Mind as Mind,
+    character_names as character_names,
+    ensure_character as ensure_character,
+    ensure_mind as ensure_mind,
+    find_character as find_character,
+    find_mind as find_mind,
+    minds_among as minds_among,
+    minds_in_circle as minds_in_circle,
+    read_minds as read_minds,
+)
+from .log.nicknames import (
+    name_in_group as name_in_group,
+    person_called as person_called,
+    plain_name as plain_name,
+)
+from .log.people import (
+    NAME_LIMIT as NAME_LIMIT,
+    Address as Address,
+    Person as Person,
+    accounts_of as accounts_of,
+    ensure_person as ensure_person,
+    find_person as find_person,
+    get_person as get_person,
+    name_key as name_key,
+    set_zone as set_zone,
+    tidy_name as tidy_name,
+    zone_of as zone_of,
+)
+from .log.places import (
+    LOCAL as LOCAL,
+    Place as Place,
+    cast_of as cast_of,
+    change_place as change_place,
+    characters_in as characters_in,
+    find_place as find_place,
+    get_place as get_place,
+    history_address as history_address,
+    live_places as live_places,
+    new_place as new_place,
+    place_settings as place_settings,
+    places_in_circles as places_in_circles,
+    set_cast as set_cast,
+    start_afresh as start_afresh,
+)
+from .log.records import (
+    STANDING_AFTER as STANDING_AFTER,
+    Consent as Consent,
+    Form as Form,
+    Memory as Memory,
+    MemoryKind as MemoryKind,
+    Message as Message,
+    Outcome as Outcome,
+    Provenance as Provenance,
+    Speaker as Speaker,
+    Summary as Summary,
+)
+from .log.rooms import (
+    Room as Room,
+    circle_for as circle_for,
+    leave_server as leave_server,
+    needs_vouching as needs_vouching,
+    relocate_group as relocate_group,
+    rooms_of_circles as rooms_of_circles,
+    rooms_of_person as rooms_of_person,
+)
+from .log.scenes import (
+    close_ended_scenes as close_ended_scenes,
+    close_scenes_in as close_scenes_in,
+    count_scenes as count_scenes,
+)
+from .memories.beliefs import (
+    BeliefHistory as BeliefHistory,
+    belief_history as belief_history,
+    correct_memory as correct_memory,
+    open_conflicts as open_conflicts,
+    supersede as supersede,
+)
+from .memories.browsing import (
+    MemoryState as MemoryState,
+    filter_memories as filter_memories,
+    messages_backwards as messages_backwards,
+    opening_lines as opening_lines,
+    pinned_by_choice as pinned_by_choice,
+    summarise_minds as summarise_minds,
+    witnessed_scenes as witnessed_scenes,
+)
+from .memories.entities import Thing as Thing, ThingKind as ThingKind
+from .memories.graph import (
+    GraphLink as GraphLink,
+    GraphNode as GraphNode,
+    entity_profile as entity_profile,
+    find_connection as find_connection,
+    whole_graph as whole_graph,
+)
+from .memories.growth_records import (
+    DreamtScene as DreamtScene,
+    extent_of as extent_of,
+    freeze_growth as freeze_growth,
+    is_frozen as is_frozen,
+    last_sheet as last_sheet,
+    latest_tick as latest_tick,
+    lineage as lineage,
+    mark_grown as mark_grown,
+    mark_looked as mark_looked,
+    note_sheet as note_sheet,
+    people_behind as people_behind,
+    scenes_to_grow_from as scenes_to_grow_from,
+    steps_from as steps_from,
+    store_step as store_step,
+    stored_steps as stored_steps,
+)
+from .memories.lessons import (
+    LESSON_LIMIT as LESSON_LIMIT,
+    MOST_RULES as MOST_RULES,
+    lesson_applies as lesson_applies,
+    teach as teach,
+)
+from .memories.pinning import (
+    log_command_text as log_command_text,
+    pin_exchange as pin_exchange,
+    pin_line as pin_line,
+)
+from .memories.queries import (
+    end_of_history as end_of_history,
+    is_remembered as is_remembered,
+    latest_messages as latest_messages,
+    lessons_of as lessons_of,
+    lived_memories as lived_memories,
+    memories_among as memories_among,
+    memories_at_hand as memories_at_hand,
+    memories_from as memories_from,
+    messages_among as messages_among,
+    newest_memories as newest_memories,
+    read_window as read_window,
+    replaced_by as replaced_by,
+    scene_lines as scene_lines,
+    scene_out_of_view as scene_out_of_view,
+    superseded_premises as superseded_premises,
+)
+from .memories.storing import (
+    NewMemory as NewMemory,
+    barred_to as barred_to,
+    note_recalled as note_recalled,
+    pin_memory as pin_memory,
+    remember as remember,
+    update_memory as update_memory,
+)
+from .memories.strength import as_recalled as as_recalled, strength as strength, unfading as unfading
+from .memories.summaries import extend_summary as extend_summary
+from .memories.traces import (
+    Remark as Remark,
+    RemarkKind as RemarkKind,
+    Trace as Trace,
+    explain_last_reply as explain_last_reply,
+    keep_trace as keep_trace,
+    latest_traces as latest_traces,
+    log_unprompted as log_unprompted,
+    models_behind as models_behind,
+    recalled_for as recalled_for,
+)
+from .privacy.admissions import (
+    EVERYWHERE as EVERYWHERE,
+    is_in_use as is_in_use,
+    is_member_anywhere as is_member_anywhere,
+    rule_on as rule_on,
+    rulings_on as rulings_on,
+)
+from .privacy.audit_log import read_audit as read_audit, record_audit as record_audit
+from .privacy.choices import (
+    ConsentChoice as ConsentChoice,
+    consent_choice as consent_choice,
+    consent_of as consent_of,
+    mature_allowed as mature_allowed,
+    note_restriction as note_restriction,
+    people_wanting_checkins as people_wanting_checkins,
+    preferences_of as preferences_of,
+    set_consent as set_consent,
+    set_preferences as set_preferences,
+)
+from .privacy.erasure import (
+    Erasure as Erasure,
+    erase as erase,
+    keep_only_witnesses as keep_only_witnesses,
+    preview_erasure as preview_erasure,
+    revise_message as revise_message,
+    revived_by as revived_by,
+    take_back as take_back,
+)
+from .privacy.expiry import expire as expire
+from .privacy.linking import (
+    CODE_LIFE as CODE_LIFE,
+    issue_link_code as issue_link_code,
+    link_code_holder as link_code_holder,
+    merge_people as merge_people,
+)
+from .privacy.publishing.contributors import Contributor as Contributor, contributors_to as contributors_to
+from .privacy.publishing.diary_file import (
+    DIARY_FOLDER as DIARY_FOLDER,
+    DIARY_INTRODUCTION as DIARY_INTRODUCTION,
+    DIARY_LINE as DIARY_LINE,
+    DIARY_MEMORY as DIARY_MEMORY,
+    DiaryRow as DiaryRow,
+    read_diary as read_diary,
+)
+from .privacy.publishing.flags import (
+    all_published as all_published,
+    allow_publishing as allow_publishing,
+    not_consenting as not_consenting,
+    publish as publish,
+    publish_facet as publish_facet,
+    published_facet_digests as published_facet_digests,
+    published_of as published_of,
+    published_scenes as published_scenes,
+    published_with as published_with,
+    publishing_allowed_in as publishing_allowed_in,
+    unpublish as unpublish,
+    unpublish_facet as unpublish_facet,
+    withdraw_publishing as withdraw_publishing,
+)
+from .privacy.publishing.publisher import Publisher as Publisher
+from .privacy.rights import (
+    Rights as Rights,
+    all_erasable as all_erasable,
+    answered_by as answered_by,
+    may_change as may_change,
+    may_erase as may_erase,
+    messages_at as messages_at,
+    messages_by as messages_by,
+    minds_here as minds_here,
+    rights_of as rights_of,
+    roots_of as roots_of,
+    with_tellings as with_tellings,
+)
+from .privacy.sharing import (
+    dm_minds as dm_minds,
+    share_item as share_item,
+    shareable as shareable,
+    shared_by as shared_by,
+)
+from .recall.callbacks import (
+    choose_callback as choose_callback,
+    note_callbacks as note_callbacks,
+    read_cooldowns as read_cooldowns,
+    voiced_in as voiced_in,
+)
+from .recall.intent import (
+    asks_to_remember as asks_to_remember,
+    is_question as is_question,
+    is_small_talk as is_small_talk,
+    topics as topics,
+)
+from .recall.library import (
+    Book as Book,
+    add_book as add_book,
+    library_of as library_of,
+    list_books as list_books,
+    note_seed as note_seed,
+    remove_book as remove_book,
+    remove_seeds as remove_seeds,
+    shelf_of as shelf_of,
+    stored_seeds as stored_seeds,
+)
+from .recall.query import QueryContext as QueryContext
+from .recall.search import RELEVANCE_FLOOR as RELEVANCE_FLOOR, Recollection as Recollection
+from .recall.unprompted import Talk as Talk
+from .service import MemoryService as MemoryService
+from .store.migrations import is_blank as is_blank, migrate as migrate
+from .store.postgres import Postgres as Postgres
+from .store.sqlite import Sqlite as Sqlite, WrongKeyError as WrongKeyError
+from .store.transactions import Claim as Claim, Connection as Connection, Store as Store, batches as batches
+from .work.backlog import (
+    PendingReply as PendingReply,
+    abandon_describing as abandon_describing,
+    await_answer as await_answer,
+    begin_describing as begin_describing,
+    characters_in_exchange as characters_in_exchange,
+    count_draft as count_draft,
+    drop_pending as drop_pending,
+    drop_pending_of_absent as drop_pending_of_absent,
+    end_describing as end_describing,
+    is_awaited as is_awaited,
+    mark_answered as mark_answered,
+    next_pending as next_pending,
+    postpone_replies as postpone_replies,
+    postpone_unanswerable as postpone_unanswerable,
+    to_vouch_for as to_vouch_for,
+    vouch_for as vouch_for,
+)
+from .work.dream_queue import (
+    dequeue_dream as dequeue_dream,
+    is_dream_queued as is_dream_queued,
+    postpone_dream as postpone_dream,
+    queue_dreams as queue_dreams,
+    queued_dreams as queued_dreams,
+)
+from .work.follow_ups import (
+    Reminder as Reminder,
+    add_reminder as add_reminder,
+    cancel_reminder as cancel_reminder,
+    clear_reminder_words as clear_reminder_words,
+    count_reminders as count_reminders,
+    due_goal as due_goal,
+    due_reminders as due_reminders,
+    mark_raised as mark_raised,
+    reminders_of as reminders_of,
+    reminders_set_by as reminders_set_by,
+)
+from .work.leases import (
+    DREAM_LEASE as DREAM_LEASE,
+    PLACE_LEASE as PLACE_LEASE,
+    POLL_SECONDS as POLL_SECONDS,
+    SCHEDULER_LEASE as SCHEDULER_LEASE,
+    SUMMARY_LEASE as SUMMARY_LEASE,
+    Lease as Lease,
+    LeaseLostError as LeaseLostError,
+    Leases as Leases,
+    gateway_lease as gateway_lease,
+    roles_led_by as roles_led_by,
+    served_platforms as served_platforms,
+)
+from .work.outbox import (
+    NoticeKind as NoticeKind,
+    OutboxMessage as OutboxMessage,
+    anything_posted as anything_posted,
+    has_notice as has_notice,
+    next_to_send as next_to_send,
+    note_send_failure as note_send_failure,
+    note_sent as note_sent,
+    post_notice as post_notice,
+    post_notice_once as post_notice_once,
+    post_reply as post_reply,
+    prune_outbox as prune_outbox,
+    withhold_unsent as withhold_unsent,
+)
+from .work.safety_records import (
+    TalkTimes as TalkTimes,
+    clear_doubt as clear_doubt,
+    count_referral as count_referral,
+    doubted_messages as doubted_messages,
+    note_doubt as note_doubt,
+    read_talk_times as read_talk_times,
+    referrals_by_month as referrals_by_month,
+    save_talk_times as save_talk_times,
+)
+from .work.spending import (
+    CallOutcome as CallOutcome,
+    Spent as Spent,
+    TokenTally as TokenTally,
+    ended_calls as ended_calls,
+    last_call_failed as last_call_failed,
+    record_call as record_call,
+    settle_call as settle_call,
+    spent_since as spent_since,
+)
+from .work.status import read_backlog as read_backlog, read_health as read_health
+from .work.sweep import (
+    LONGEST_BURST as LONGEST_BURST,
+    places_awaiting as places_awaiting,
+    places_to_answer as places_to_answer,
+    places_to_send as places_to_send,
+)
+
+__all__ = ["DreamkinError"]

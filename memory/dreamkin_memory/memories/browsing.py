@@ -1,0 +1,125 @@
+"""Lists minds, scenes and memories a page at a time, for someone who is inspecting them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Connection, exists, func, select, true
+
+from dreamkin_memory.base.types import ItemId, SceneId
+from dreamkin_memory.gate import NEWEST_FIRST, WANTED_MESSAGES, Condition, Gate
+from dreamkin_memory.log.circle_names import circle_names
+from dreamkin_memory.log.circles import CircleKind
+from dreamkin_memory.log.minds import Mind, read_minds
+from dreamkin_memory.log.records import Memory, MemoryKind, Message, Provenance
+from dreamkin_memory.memories.storing import ACTIVE, CURRENT
+from dreamkin_memory.store.tables.audience import circles, minds, places
+from dreamkin_memory.store.tables.conversations import derivations, messages, scenes, witnesses
+from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory.store.tables.operations import publications
+from dreamkin_memory.store.transactions import batches
+
+MemoryState = Literal["active", "pinned", "published", "archived", "replaced", "all"]
+_STATES: dict[MemoryState, Condition] = {
+    "active": ACTIVE,
+    "pinned": CURRENT & memories.c.pinned,
+    "published": memories.c.id.in_(select(publications.c.item_id)),
+    "archived": CURRENT & memories.c.archived,
+    "replaced": ~CURRENT,
+    "all": true(),
+}
+_LATEST = (memories.c.said_at.desc(), memories.c.id.desc())
+
+
+@dataclass(frozen=True)
+class MindSummary:
+    mind: Mind
+    where: str
+    kind: str
+    memories: int
+    talked_at: datetime | None
+
+
+@dataclass(frozen=True)
+class SceneSummary:
+    id: SceneId
+    name: str  # of its place
+    began_at: datetime
+    ended_at: datetime
+    imported: bool
+    closed: bool
+
+
+def summarise_minds(db: Connection) -> list[MindSummary]:
+    """List every mind that has held anything, with names and counts and nobody's words."""
+    kinds = {
+        row.id: row.kind for row in db.execute(select(circles).where(circles.c.kind != CircleKind.BOOKS))
+    }
+    used = [mind for mind in read_minds(db, minds.c.version > 0) if mind.circle in kinds]
+    names = circle_names(db, (mind.circle for mind in used))
+    held = db.execute(select(memories.c.mind_id, func.count()).where(ACTIVE).group_by(memories.c.mind_id))
+    counts = {row[0]: row[1] for row in held}
+    last = db.execute(select(scenes.c.circle_id, func.max(scenes.c.ended_at)).group_by(scenes.c.circle_id))
+    talked = {row[0]: row[1] for row in last}
+    return [
+        MindSummary(
+            mind, names[mind.circle], kinds[mind.circle], counts.get(mind.id, 0), talked.get(mind.circle)
+        )
+        for mind in used
+    ]
+
+
+def witnessed_scenes(db: Connection, mind: Mind, limit: int) -> list[SceneSummary]:
+    """List the scenes of which a mind witnessed a line that is still there, latest first."""
+    heard = exists().where(
+        messages.c.scene_id == scenes.c.id,
+        messages.c.text.is_not(None),
+        witnesses.c.message_id == messages.c.id,
+        witnesses.c.mind_id == mind.id,
+    )
+    query = (
+        select(scenes.c.id, places.c.name, *scenes.c["began_at", "ended_at", "imported", "closed"])
+        .join_from(scenes, places)
+        .where(scenes.c.circle_id == mind.circle, heard)
+    )
+    return [
+        SceneSummary(*row)
+        for row in db.execute(query.order_by(scenes.c.ended_at.desc(), scenes.c.id.desc()).limit(limit))
+    ]
+
+
+def opening_lines(db: Connection, gate: Gate, scene: SceneId, limit: int) -> list[Message]:
+    return gate.messages(db, messages.c.scene_id == scene, limit=limit)
+
+
+def messages_backwards(db: Connection, gate: Gate) -> Iterator[Message]:
+    """Read all that a mind witnessed, newest first, a batch at a time."""
+    mine = select(witnesses.c.message_id).filter_by(mind_id=gate.mind.id)
+    for batch in batches(db.scalars(mine.order_by(witnesses.c.message_id.desc())).all()):
+        yield from gate.messages(db, WANTED_MESSAGES, order=NEWEST_FIRST, wanted=batch)
+
+
+def filter_memories(
+    db: Connection,
+    gate: Gate,
+    state: MemoryState,
+    kind: MemoryKind | None,
+    provenance: Provenance | None,
+    limit: int | None,
+) -> list[Memory]:
+    """Read the memories in a state, perhaps of one kind or provenance, latest said first."""
+    conditions = [_STATES[state]]
+    conditions += [memories.c.kind == kind] if kind else []
+    conditions += [memories.c.provenance == provenance] if provenance else []
+    return gate.memories(db, *conditions, order=_LATEST, limit=limit)
+
+
+def pinned_by_choice(db: Connection, lines: Sequence[ItemId]) -> set[ItemId]:
+    """Find which of these lines a person chose to have kept as a pinned memory."""
+    kept = select(derivations.c.source_id).join(memories, memories.c.id == derivations.c.derived_id)
+    return set(
+        db.scalars(
+            kept.where(memories.c.pinned, memories.c.dreamt_at.is_(None), derivations.c.source_id.in_(lines))
+        )
+    )

@@ -1,0 +1,5 @@
+"""The prompts of dreams, one template for each."""
+
+from dreamkin_memory.base.templates import PromptTemplates
+
+prompt = PromptTemplates(__name__)

@@ -1,0 +1,276 @@
+"""The stages of a dream, each alone: no store and no model."""
+
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from random import Random
+
+import pytest
+
+from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
+from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
+from dreamkin_memory.dreams.stages.consolidate import Proposal
+from dreamkin_memory.dreams.stages.fade import fade
+from dreamkin_memory.dreams.stages.validate import validate
+from dreamkin_memory.language.dates import resolve
+from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.records import (
+    Consent,
+    Form,
+    Memory,
+    MemoryKind,
+    Message,
+    Outcome,
+    Provenance,
+    Speaker,
+)
+from dreamkin_memory.memories.strength import as_recalled, strength
+
+NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)  # a Wednesday
+WREN, OTTO = Mind(1, 1, 1, "Wren"), Mind(2, 2, 1, "Otto")
+SPEAKERS = {"Sam": Speaker("Sam", person=1), "Wren": Speaker("Wren", character=1)}
+
+
+def sitting_of(*lines, mind=WREN):
+    said = [
+        Message(n, 1, 1, 1, 1, SPEAKERS[name], text, NOW, None, None, Consent.GIVEN)
+        for n, (name, text) in enumerate((line.split(": ", 1) for line in lines), start=1)
+    ]
+    return SceneBatch((mind,), (Passage(1, 1, tuple(said)),))
+
+
+def validated(proposal, *lines, mind=WREN):
+    batch = sitting_of(*lines, mind=mind)
+    return validate(Proposal.model_validate({"facts": []} | proposal), mind, batch, Zones(UTC, {}))
+
+
+def fact_from(said, fact, mind=WREN, things=(), **fields):
+    proposed = {"line": 1, "quote": said.split(": ", 1)[1], "fact": fact, "significance": 3} | fields
+    named = [{"name": name, "kind": "thing"} for name in things]
+    verdict = validated({"facts": [proposed], "things": named}, said, mind=mind)
+    assert len(verdict.kept) + len(verdict.dropped) == 1
+    return verdict.kept[0] if verdict.kept else None
+
+
+DOG = "Sam: My dog is called Biscuit"
+UNSOUND = {
+    "no such line": (DOG, "Sam has a dog.", {"line": 9}),
+    "false quote": (DOG, "Sam has a dog.", {"quote": "my cat is called Biscuit"}),
+    "new name": (DOG, "Sam has a dog named Rex.", {}),
+    "new name in front": (DOG, "Rex is Sam's dog.", {"things": ["Rex"]}),
+    "new number": (DOG, "Sam has 4 dogs.", {}),
+    "new number in words": (DOG, "Sam has three dogs.", {}),
+    "unrelated": (DOG, "Sam plays the cello.", {}),
+    "copied": (DOG, "My dog is called Biscuit.", {}),
+    "copied with its label": (DOG, "Sam: dog is called Biscuit", {}),
+    "a trifle": ("Sam: Soup tonight", "Sam ate soup.", {"significance": 1}),
+    "a greeting": ("Sam: hello!", "Sam said hello.", {}),
+    "the character's word": ("Wren: You live in Oslo", "Sam lives in Oslo.", {}),
+    "the character's word, by way of itself": ("Wren: You live in Oslo", "Wren knows Sam is in Oslo.", {}),
+    "role-play": ("Sam: I am a dragon", "Sam is a dragon.", {"stance": "pretend"}),
+    "a what-if": (
+        "Sam: Well. If I were rich I'd own a castle",
+        "Sam owns a castle.",
+        {"quote": "own a castle"},
+    ),
+    "a new German name": ("Sam: Mein Hund heißt Keks", "Sam hat einen Hund namens Bello.", {}),
+    "a new Chinese name": ("Sam: 我的猫叫小白", "Sam的猫叫大黄。", {"things": ["大黄"]}),
+}
+
+
+@pytest.mark.parametrize(("said", "fact", "fields"), UNSOUND.values(), ids=UNSOUND)
+def test_a_fact_that_its_line_does_not_bear_out_is_dropped_and_counted(said, fact, fields):
+    assert fact_from(said, fact, **fields) is None
+
+
+@pytest.mark.parametrize(
+    ("said", "fact", "fields"),
+    [
+        ("Sam: Mein Dackel heißt Keks", "Sam hat einen Hund namens Keks.", {}),
+        ("Sam: 我的猫叫小白今年三岁", "Sam的猫叫小白，3岁。", {"things": ["小白"]}),
+        ("Sam: Я переехал в Москву", "Sam живёт в Москве.", {}),
+        ("Sam: Trabajo en un hospital de Málaga", "Sam trabaja en un hospital de Malaga.", {}),
+        ("Sam: I have two kids", "Sam has 2 kids.", {}),
+        ("Sam: my sister lives in leeds", "Sam's sister lives in Leeds.", {}),
+        ("Sam: Ana lives in Leeds", "Ana lives in Leeds.", {"about": "Ana"}),
+        ("Sam: I got married today", "Sam got married on 4 March 2026.", {}),
+        ("Wren: I love thunderstorms", "Wren loves thunderstorms.", {}),
+    ],
+)
+def test_a_sound_fact_is_kept_in_any_language(said, fact, fields):
+    assert fact_from(said, fact, **fields).text == fact
+
+
+def test_a_memory_knows_how_it_was_come_by():
+    firsthand = fact_from("Sam: I have asthma", "Sam has asthma.", vital=True)
+    hearsay = fact_from("Wren: I heard Sam got asthma", "Sam has asthma.", mind=OTTO, about="Sam")
+    read = fact_from("Sam: the paper says otters hold hands", "Otters sleep holding hands.", stance="read")
+
+    assert (firsthand.provenance, firsthand.told_by, firsthand.exact) == (Provenance.TOLD, "Sam", True)
+    assert hearsay.told_by == "Wren"
+    assert hearsay.confidence < firsthand.confidence
+    assert read.provenance is Provenance.READ
+
+
+def test_a_date_in_another_language_is_resolved_and_kept_apart_from_when_it_was_said():
+    when = {"said": "gestern", "english": "yesterday"}
+    fact = fact_from("Sam: Ich habe gestern gekündigt", "Sam hat gestern gekündigt.", when=when)
+
+    assert fact.text == "Sam hat gestern (2026-03-03) gekündigt."
+    assert (fact.when.day, fact.said_at) == (date(2026, 3, 3), NOW)
+
+
+def test_words_borrowed_from_an_uncited_line_make_that_line_a_source():
+    fact = {"line": 2, "quote": "since 2019", "fact": "Sam has had lupus since 2019.", "significance": 4}
+
+    (kept,) = validated({"facts": [fact]}, "Sam: I have lupus", "Sam: since 2019", "Sam: anyway").kept
+
+    assert [line.text for line in kept.context] == ["I have lupus"]
+
+
+def test_an_episode_keeps_no_words_that_would_be_false_tomorrow():
+    told = "I heard that Sam packed yesterday to sail next Friday."
+    episode = {"scene": 1, "witness": "Wren", "episode": told, "gist": "", "significance": 3}
+
+    (kept,) = validated({"episodes": [episode]}, "Sam: packed yesterday, sailing next Friday").kept
+
+    assert kept.text == "I heard that Sam packed on 3 March 2026 to sail on 6 March 2026."
+
+
+def test_an_episode_cannot_rest_on_what_the_character_made_up():
+    episode = {
+        "scene": 1,
+        "witness": "Wren",
+        "episode": "I talked with Sam about rain in Oslo.",
+        "gist": "",
+        "significance": 3,
+    }
+
+    assert validated({"episodes": [episode]}, "Sam: such rain", "Wren: You live in Oslo").kept == []
+    assert len(validated({"episodes": [episode]}, "Sam: such rain in Oslo").kept) == 1
+
+
+@pytest.mark.parametrize(
+    ("phrase", "ahead", "meant"),
+    [
+        ("last night", False, "on 3 March 2026"),
+        ("the day after tomorrow", True, "on 6 March 2026"),
+        ("two weeks ago", False, "in the week of 16 February 2026"),
+        ("in 3 months", True, "in June 2026"),
+        ("last year", False, "in 2025"),
+        ("last Wednesday", False, "on 25 February 2026"),
+        ("on Friday", True, "on 6 March 2026"),
+        ("on Friday", False, "on 27 February 2026"),
+        ("this weekend", True, "on 7 March 2026"),
+        ("February 2nd", True, "on 2 February 2027"),
+        ("last May", False, "in May 2025"),
+        ("3 May 2019", False, "on 3 May 2019"),
+        ("on the 20th", True, "on 20 March 2026"),
+        ("by the 2nd", True, "on 2 April 2026"),
+        ("on the 20th", False, "None"),
+        ("the 3rd floor", True, "None"),
+        ("31 February", True, "None"),
+        ("some day", True, "None"),
+    ],
+)
+def test_a_date_is_resolved_as_exactly_as_it_was_told(phrase, ahead, meant):
+    assert str(resolve(phrase, NOW.date(), ahead=ahead)) == meant
+
+
+def memory(
+    number, text="Sam told me of a long walk by the river.", *, days=0, kind=MemoryKind.FACT, **fields
+):
+    said = NOW - timedelta(days=days)
+    return replace(
+        Memory(number, 1, 1, kind, text, Provenance.TOLD, 0.8, 0.4, said, said, about="Sam"), **fields
+    )
+
+
+def test_strength_falls_by_a_power_law_and_more_slowly_with_significance_and_use():
+    old = memory(1, days=4000)
+
+    assert strength(memory(1, days=16000), NOW) == pytest.approx(strength(old, NOW) / 2, rel=0.01)
+    assert strength(replace(old, significance=1), NOW) > strength(old, NOW)
+    assert strength(replace(old, recalls=5), NOW) > strength(old, NOW)
+
+
+def test_who_said_it_fades_first_and_then_all_but_the_gist_unless_blurring_is_off():
+    walk = memory(1, kind=MemoryKind.EPISODE, gist="a walk", told_by="Sam")
+
+    seen = [as_recalled(walk, NOW + timedelta(days=days)) for days in (1, 50, 200)]
+
+    assert [(each.told_by, each.text, each.vague) for each in seen] == [
+        ("Sam", walk.text, False),
+        (None, walk.text, False),
+        (None, "a walk", True),
+    ]
+    assert as_recalled(walk, NOW + timedelta(days=200), blur=False) == seen[0]
+
+
+def test_past_the_cap_the_weakest_are_merged_or_archived_and_what_is_exact_stays():
+    exact = [
+        memory(1, days=900, exact=True),
+        memory(2, days=900, pinned=True),
+        memory(3, days=900, kind=MemoryKind.GOAL, outcome=Outcome.OPEN, exact=True),
+        memory(4, days=900, provenance=Provenance.SEEDED),
+    ]
+    faded = [memory(n, days=400 - n, kind=MemoryKind.EPISODE, gist=f"walk {n}") for n in (5, 6, 7)]
+
+    fading = fade([*exact, *faded, memory(8, days=300), memory(9)], 6, NOW)
+
+    assert [each.id for each in fading.archived] == [5, 6, 7, 8]
+    assert [each.text for each in fading.merged] == ["walk 5; walk 6; walk 7"]
+
+
+def test_a_wondering_links_distant_memories_and_is_marked_as_a_guess():
+    active = [
+        memory(1, "Sam grew up by the sea.", days=90),
+        *(memory(n, "Sam swims daily.") for n in range(2, 7)),
+    ]
+    shown = associate.drift(active, Random(0))
+    guesses = {
+        (1, 2): "I wonder if Sam swims for love of the sea.",
+        (2, 3): "I wonder if Sam is fit.",
+        (1, 3): "I wonder if it was Crete.",
+    }
+    answer = associate.Association(
+        wonderings=[{"memories": cited, "wondering": text} for cited, text in guesses.items()]
+    )
+
+    (kept,) = associate.wonderings(answer, shown, active)
+
+    assert (kept.text, kept.form, kept.provenance) == (guesses[1, 2], Form.WONDERING, Provenance.INFERRED)
+    assert kept.confidence < 0.3
+
+
+def test_an_insight_needs_two_sources_one_often_recalled_and_updates_a_similar_one():
+    old = memory(4, "Sam unwinds through exercise.", kind=MemoryKind.INSIGHT)
+    shown = [memory(1, "Sam swims.", recalls=3), memory(2, "Sam runs."), memory(3, "Sam bakes."), old]
+    ideas = {
+        (1,): "Sam loves water.",
+        (2, 3): "Sam keeps busy.",
+        (1, 2): "Sam unwinds through hard exercise.",
+    }
+    answer = refine.Reflection(
+        portrait="", insights=[{"memories": cited, "insight": text} for cited, text in ideas.items()]
+    )
+
+    (thought,) = refine.thoughts(answer, shown, shown)
+
+    assert (thought.new_memory.text, thought.replaces) == (ideas[1, 2], old)
+
+
+def test_whoever_reconciles_sees_when_a_goal_is_due_and_so_can_tell_that_it_has_moved():
+    goal = {"line": 1, "quote": "exam is on the 20th", "goal": "Sam has an exam.", "significance": 3}
+    when = {"said": "on the 20th", "english": "the 20th"}
+    claims = validated({"goals": [goal | {"when": when}]}, "Sam: My exam is on the 20th").kept
+
+    assert "due on 20 March 2026" in reconcile.reconciliation(WREN, claims).turns[-1].text
+
+
+def test_a_small_model_is_not_shown_what_someone_should_do_next():
+    idle = ["I should get some sleep", "I really should tidy up", "I'd better go", "I'm off to bed"]
+    telling = ["I should be starting at the bakery soon", "I have to go to Leeds for my job"]
+
+    chosen = extract.telling_lines(sitting_of(*(f"Sam: {line}" for line in idle + telling)))
+
+    assert [said for _, said in chosen] == telling
