@@ -9,7 +9,7 @@ chat: | $(UV)  ## Talk in the terminal; pass options as ARGS='--user Sam'
 	@$(RUN) dreamkin chat $(ARGS)
 
 test: | $(UV)  ## The test suite: no key, no server, no model download
-	$(RUN) pytest -n 2 -rfEs $(ARGS)
+	$(RUN) pytest -n 2 --dist worksteal -rfEs $(ARGS)
 
 test-all: | $(UV)  ## The same with real servers and a browser (see .ci/install), so that nothing is skipped
 	TEST_REQUIRE_ALL=1 .ci/with-servers $(MAKE) test

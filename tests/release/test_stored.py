@@ -77,3 +77,11 @@ def test_an_export_is_imported_whole(release, dreamkin):
     was = gist(json.loads(old.read_bytes()))
     assert all(was)
     assert gist(json.loads(dreamkin("export --user Sam").out)) == was
+
+
+def test_places_that_were_known_by_their_platforms_name_are_marked_local(old_database):
+    with closing(Installation.open().store) as store, store.reading() as db:
+        marks = db.execute(text("SELECT platform, local FROM places")).all()
+
+    assert marks
+    assert all(bool(local) == (platform == "terminal") for platform, local in marks)

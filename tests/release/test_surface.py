@@ -4,6 +4,8 @@
 """
 
 import asyncio
+import dataclasses
+import inspect
 from enum import EnumType
 from pathlib import Path
 from typing import get_args
@@ -15,6 +17,7 @@ from inline_snapshot import external_file
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import BaseModel
 
+import dreamkin
 import dreamkin_bot
 import dreamkin_memory
 import dreamkin_personality
@@ -43,6 +46,26 @@ def python_names():
             yield f"python {package.__name__}.{name}"
             if issubclass(kind := getattr(package, name), BaseModel):
                 yield from (f"python {package.__name__}.{name}.{field}" for field in kind.model_fields)
+
+
+def library():
+    def with_arguments(name, function):
+        yield name
+        parameters = inspect.signature(function).parameters
+        yield from (f"{name}({each}=)" for each in parameters if each != "self")
+
+    yield from with_arguments("python dreamkin.open", dreamkin.open)
+    for name in dreamkin.__all__:
+        if not inspect.isclass(kind := getattr(dreamkin, name)):
+            continue
+        yield (path := f"python dreamkin.{name}")
+        if dataclasses.is_dataclass(kind):
+            yield from (f"{path}.{field.name}" for field in dataclasses.fields(kind))
+        for member, value in vars(kind).items():
+            if not member.startswith("_") and inspect.isfunction(value):
+                yield from with_arguments(f"{path}.{member}", value)
+            elif isinstance(value, property) and not member.startswith("_"):
+                yield f"{path}.{member}"
 
 
 def choices(annotation):
@@ -119,6 +142,7 @@ def surface(installation):
     visits = Mock(**{"budget.daily_tokens": 1})
     return {
         *python_names(),
+        *library(),
         *command_line(),
         *chat_commands(),
         *(f"setting {table}{table and '.'}{name}" for table, _, fields in sections() for name in fields),

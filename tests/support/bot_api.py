@@ -35,6 +35,7 @@ class BotApi(Loopback):
         self.shown = []  # each sending and each edit, in order
         self.actions = []
         self.deleted = []
+        self.reactions = []
         self.menus = {}
         self.groups = {}
         self.members = {}  # a status for each (group, user)
@@ -83,17 +84,17 @@ class BotApi(Loopback):
         if path.startswith("/file/"):
             self.downloads.append(method)
             return 200, self.files[method]
-        if method == "sendDocument":
-            return self._take_document(headers, body)
+        if method in ("sendDocument", "sendVoice"):
+            return self._take_file(method.removeprefix("send").lower(), headers, body)
         result = self.faults.get(method) or getattr(self, f"_{method.lower()}")(
             **dict(parse_qsl(body.decode()))
         )
         return result if isinstance(result, tuple) else (200, {"ok": True, "result": result})
 
-    def _take_document(self, headers, body):
+    def _take_file(self, kind, headers, body):
         form = email.message_from_bytes(f"content-type: {headers['content-type']}\n\n".encode() + body)
         parts = {part.get_param("name", header="content-disposition"): part for part in form.get_payload()}
-        self.documents[parts["document"].get_filename()] = parts["document"].get_payload(decode=True)
+        self.documents[parts[kind].get_filename()] = parts[kind].get_payload(decode=True)
         return 200, {
             "ok": True,
             "result": self._message(self._chat(parts["chat_id"].get_payload()), BOT, None),
@@ -153,6 +154,10 @@ class BotApi(Loopback):
     def _answercallbackquery(self, callback_query_id):
         return True
 
+    def _setmessagereaction(self, chat_id, message_id, reaction):
+        self.reactions += [(int(message_id), each["emoji"]) for each in json.loads(reaction)]
+        return True
+
     def _deletemessage(self, chat_id, message_id):
         self.deleted.append(int(message_id))
         return True
@@ -188,15 +193,19 @@ class BotApi(Loopback):
         self.shown.append(dict(message))
         return message
 
-    def _editmessagetext(self, chat_id, message_id, text, reply_markup="{}", link_preview_options=None):
+    def _editmessagetext(
+        self, chat_id, message_id, text, entities="[]", reply_markup="{}", link_preview_options=None
+    ):
         (message,) = [each for each in self.sent if each["message_id"] == int(message_id)]
         markup = json.loads(reply_markup)
         if (text, markup) == (message["text"], message.get("reply_markup", {})):
             return refusal(400, "Bad Request: message is not modified")
-        if fault := self._fault_in(text, [], markup):
+        if fault := self._fault_in(text, json.loads(entities), markup):
             return fault
         message.pop("reply_markup", None)
-        message.update({"text": text} | ({"reply_markup": markup} if markup else {}))
+        message.update(
+            {"text": text, "entities": json.loads(entities)} | ({"reply_markup": markup} if markup else {})
+        )
         self.shown.append(dict(message))
         return message
 

@@ -5,6 +5,7 @@ others there too, but for those marked `sqlite`.
 """
 
 from contextlib import closing, contextmanager
+from functools import partial
 
 import psycopg
 import pytest
@@ -12,6 +13,7 @@ from sqlalchemy import make_url
 
 from dreamkin_bot.runtime import storage
 from dreamkin_memory.base.sections import DatabaseSettings
+from dreamkin_memory.store import sqlite
 from dreamkin_memory.store.migrations import migrate
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.sqlite import Sqlite
@@ -24,6 +26,25 @@ _MARKS = {
     "postgres": ["postgres"],
     "sqlite": ["sqlite"],
 }
+
+
+class _SharedStatements(dict):
+    """Compiled SQL for every test's engine. SQLAlchemy's own key starts with the engine's dialect object."""
+
+    def get(self, key):
+        return super().get(key[1:])
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__(key[1:], compiled)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compile_each_statement_once():
+    """Compiling them again for each test's database took a fifth of the suite's time."""
+    sharing = partial(sqlite.create_engine, execution_options={"compiled_cache": _SharedStatements()})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite, "create_engine", sharing)
+        yield
 
 
 def pytest_addoption(parser):

@@ -83,13 +83,13 @@ def test_the_log_holds_no_secret_and_no_unforeseen_errors_words_and_does_not_rep
         telegram__token=TOKEN, work__redis_url="redis://:hunter%2F22@localhost", monitoring__log_format=form
     )
     logger, handler = (
-        logging.getLogger("dreamkin_bot"),
+        logging.getLogger(),
         service_handler(load_settings(home), [ProcessRole.WORKER]),
     )
     said = "I have " + "lupus"
     logger.addHandler(handler)
     try:
-        logger.warning("A library gave away %s and hunter/22.", TOKEN)
+        logging.getLogger("dreamkin_bot").warning("A library gave away %s and hunter/22.", TOKEN)
         for _ in range(3):
             try:
                 int(said)

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from sqlalchemy import Connection
 
-from dreamkin_bot.config.chat_sections import PrivacySettings
 from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory.log.people import Address
@@ -103,7 +102,7 @@ async def test_every_way_of_taking_words_back_takes_them_out_of_the_public_file(
         "Sunday": lambda: studio.submit(f"{life.path}/messages/{life.said[3].id}/erase"),
         "bindweed": lambda: store.write(correct_memory, kept[4], "Sam gave up the plot.", now),
         "choir": lambda: store.write(revise_message, life.said[7].id, "Buy my things", now),
-        "launderette": lambda: store.write(expire, PrivacySettings(keep_days=170), now),
+        "launderette": lambda: store.write(expire, 170, now),
         "lighthouses": lambda: in_the_club(
             installation, "Ana", "privacy", choice="withdraw", confirmed="yes"
         ),

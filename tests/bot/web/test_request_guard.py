@@ -101,6 +101,6 @@ async def test_every_look_at_a_dm_is_audited_without_what_was_searched_for(studi
 async def test_a_port_that_is_taken_is_named_with_its_setting(studio, installation):
     taken = installation.settings.studio.model_copy(update={"port": studio.base_url.port})
     installation.settings = installation.settings.model_copy(update={"studio": taken})
-    with pytest.raises(DreamkinError, match=r"Cannot serve the studio .* Change studio\.port"):
+    with pytest.raises(DreamkinError, match=r"Cannot serve the studio .* studio\.port of its own"):
         async with studio_open(installation):
             pass
