@@ -23,7 +23,7 @@ from random import Random
 import numpy as np
 
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.types import Completion, Request, Vectors
+from dreamkin_memory.base.types import Completion, Profile, Request, Vectors
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.log.appending import NewMessage, log_message
@@ -44,7 +44,7 @@ NOTHING_FOUND = ("links", "wonderings", "insights", "signs", "nudges", "bonds", 
 class Script:
     """Stands in for a capable model. One fact in twenty is vital, and so can never be archived."""
 
-    small: bool = False
+    profile: Profile = field(default_factory=Profile)
     calls: Counter[str] = field(default_factory=Counter)
     chance: Random = field(default_factory=lambda: Random(0))
 

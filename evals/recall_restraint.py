@@ -50,8 +50,8 @@ class Speaking:
             latest=[replace(self.template, id=0, text=text, said_at=now)],
             now=now,
             zone=UTC,
-            budget=budget_for(installation.settings, small=False),
-            small_model=False,
+            budget=budget_for(installation.settings, tiny=False),
+            tiny=False,
         )
         return recollection(
             installation.memory,

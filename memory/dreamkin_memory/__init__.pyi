@@ -61,6 +61,7 @@ from .base.types import (
     MindId as MindId,
     PersonId as PersonId,
     PlaceId as PlaceId,
+    Profile as Profile,
     Progress as Progress,
     Request as Request,
     ToolCall as ToolCall,

@@ -3,11 +3,14 @@
 import contextlib
 import json
 import threading
+from collections.abc import Generator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Loopback:
-    """Subclasses define `answer(path, headers, body)`, returning a status and either JSON or raw bytes."""
+    """Subclasses define `answer(path, headers, body)`, returning a status and JSON, raw bytes, or a
+    generator of bytes, which are sent as an event stream as they come.
+    """
 
     def __init__(self):
         owner = self
@@ -17,6 +20,9 @@ class Loopback:
             def respond(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 status, answer = owner.answer(self.path, self.headers, body)
+                if isinstance(answer, Generator):
+                    self.stream(status, answer)
+                    return
                 raw = isinstance(answer, bytes)
                 payload = answer if raw else json.dumps(answer).encode()
                 with contextlib.suppress(ConnectionError):  # the client may have been cancelled
@@ -28,6 +34,15 @@ class Loopback:
                     self.end_headers()
                     self.wfile.write(payload)
 
+            def stream(self, status, pieces):
+                with contextlib.suppress(ConnectionError), contextlib.closing(pieces):
+                    self.send_response(status)
+                    self.send_header("content-type", "text/event-stream")
+                    self.end_headers()
+                    for piece in pieces:
+                        self.wfile.write(piece)
+
+            disable_nagle_algorithm = True
             do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
 
             def log_message(self, *args):

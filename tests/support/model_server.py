@@ -3,12 +3,14 @@
 import json
 import re
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dreamkin_memory.language.words import content_words
 from tests.support.loopback import Loopback
 
 DIMENSIONS = 256
+BREAK = object()
 
 
 @dataclass
@@ -89,7 +91,9 @@ def emptiest_answer(asked):
 
 
 class ModelServer(Loopback):
-    """Each purpose is answered by the attribute of its name: given an `Asked`, a text or a (status, body)."""
+    """Each purpose is answered by the attribute of its name: given an `Asked`, it returns a text, a
+    (status, body), or an iterator of texts, each sent as it comes. A `BREAK` among them drops the connection.
+    """
 
     def __init__(self):
         super().__init__()
@@ -108,6 +112,8 @@ class ModelServer(Loopback):
             return 200, {
                 "text": re.search(rb'filename="voice.*?\r\n\r\n(.*?)\r\n--', body, re.DOTALL)[1].decode()
             }
+        if not body:  # it tells nothing about itself
+            return 404, {}
         request = json.loads(body)
         if path.endswith("/embeddings"):
             self.embedded += request["input"]
@@ -117,7 +123,33 @@ class ModelServer(Loopback):
         asked = Asked(request, dict(headers))
         self.asked.append(asked)
         answer = getattr(self, asked.purpose, emptiest_answer)(asked)
-        return completion(answer) if isinstance(answer, str) else answer
+        if isinstance(answer, Iterator):
+            return 200, _piece_by_piece(answer)
+        status, body = completion(answer) if isinstance(answer, str) else answer
+        whole = isinstance(body, dict) and "message" in body.get("choices", [{}])[0]
+        return status, _in_one_piece(body) if whole and request.get("stream") else body
+
+
+def event(data):
+    return f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode()
+
+
+def chunk(finish_reason=None, **delta):
+    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+
+def _piece_by_piece(pieces):
+    for piece in pieces:
+        if piece is BREAK:
+            return
+        yield event(chunk(content=piece) if isinstance(piece, str) else piece)
+    yield event(chunk("stop")) + event("[DONE]")
+
+
+def _in_one_piece(body):
+    choice = body["choices"][0]
+    whole = body | chunk(choice.get("finish_reason", "stop"), **choice["message"])
+    yield event(whole) + event("[DONE]")
 
 
 def completion(text, finish_reason="stop"):

@@ -85,12 +85,12 @@ class Summariser:
         """
         model = self.models.chat
         for due in await store.read_briefly(self._due, [mind], place):
-            text = await (_list_facts if model.small else _summarise)(model, due)
+            text = await (_list_facts if model.profile.tiny else _summarise)(model, due)
             with suppress(StaleSourceError):  # a line was erased meanwhile; the next reply folds the rest
                 await store.write(extend_summary, mind, due.earlier, due.lines, text)
 
     def _due(self, db: Connection, cast: Sequence[Mind], place: Place) -> list[SummaryJob]:
-        budget, due = budget_for(self.settings, small=self.models.chat.small), []
+        budget, due = budget_for(self.settings, tiny=self.models.chat.profile.tiny), []
         for mind in cast:
             window = read_window(db, inner_gate(mind), place, budget.lines_read)
             lasting = [line for line in scrolled_out(window.lines, budget) if line.consent is Consent.GIVEN]
@@ -118,9 +118,9 @@ async def _summarise(model: ChatModel, due: SummaryJob) -> str:
 
 
 async def _list_facts(model: ChatModel, due: SummaryJob) -> str:
-    """Make a summary for a small model.
+    """Make a summary for a tiny model.
 
-    Asked for a summary, a small model copies lines and makes up more. It gets the latest facts instead.
+    Asked for a summary, a tiny model copies lines and makes up more. It gets the latest facts instead.
     """
     batch = SceneBatch((due.mind,), (Passage(due.lines[-1].scene, 0, tuple(due.lines)),))
     facts = sentences(due.earlier.text) if due.earlier else []

@@ -145,7 +145,7 @@ def _drafted(name: str, idea: str) -> ImportedSheet:
     from dreamkin_bot.runtime.installation import Installation
 
     async def ask(installation: Installation) -> ImportedSheet:
-        if installation.models.chat.small:
+        if installation.models.chat.profile.tiny:
             console.tell("The built-in model is too small to draft, so your sentence is the whole character.")
             return ImportedSheet(
                 Character(name=name), text=blank(name, " ".join(console.harmless(idea).split()))

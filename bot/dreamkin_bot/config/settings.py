@@ -42,6 +42,9 @@ class ModelSettings(Section):
     api_key: Token | None = Field(None, examples=["..."])
     """The endpoint's key, if it needs one."""
 
+    tiny: bool | None = Field(None, examples=[False])
+    """Whether it gets short, plain prompts and no tools. By default, if it has under 3B parameters."""
+
     timeout_seconds: float = Field(120, gt=0)
     """How long to wait for an endpoint's answer."""
 
@@ -86,7 +89,7 @@ class OtherModelSettings(Section):
         inherited = (
             {} if self.base_url else {"base_url": chat.base_url, "api_key": self.api_key or chat.api_key}
         )
-        return chat.model_copy(update=dict(self) | inherited)
+        return chat.model_copy(update=dict(self) | inherited | {"tiny": None})
 
 
 class DreamModelSettings(OtherModelSettings):

@@ -9,6 +9,7 @@ from dreamkin_bot.config.settings import ModelSettings, Settings
 from dreamkin_bot.llm.api_errors import NO_KEY, explain
 from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.llm.streams import Stream, drain
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import Completion, Request, Turn
 
@@ -42,18 +43,15 @@ class MediaModels:
             return None
         ending = _AUDIO_ENDINGS.get(_bare(mime)) or mimetypes.guess_extension(_bare(mime)) or ".ogg"
         request = Request("transcribe", (), max_tokens=300, temperature=0)
-        return (
-            await self._meter.run(
-                request, transcriber, lambda _: _listen(transcriber, f"voice{ending}", data)
-            )
-        ).text
+        heard = self._meter.run(request, transcriber, _listen(transcriber, f"voice{ending}", data))
+        return (await drain(heard)).text
 
     async def close(self) -> None:
         if self._vision:
             await self._vision.close()
 
 
-async def _listen(transcriber: ModelSettings, file_name: str, data: bytes) -> Completion:
+async def _listen(transcriber: ModelSettings, file_name: str, data: bytes) -> Stream:
     key = transcriber.api_key.get_secret_value() if transcriber.api_key else NO_KEY
     client = openai.AsyncOpenAI(
         base_url=str(transcriber.base_url), api_key=key, timeout=transcriber.timeout_seconds, max_retries=0
@@ -61,7 +59,7 @@ async def _listen(transcriber: ModelSettings, file_name: str, data: bytes) -> Co
     async with client:
         try:
             heard = await client.audio.transcriptions.create(model=transcriber.name, file=(file_name, data))
-            return Completion(heard.text.strip(), transcriber.name)
+            yield Completion(heard.text.strip(), transcriber.name)
         except (openai.OpenAIError, ValueError, AttributeError) as error:  # the last two: no transcript
             raise explain(error, client, "transcription_model") from error
 

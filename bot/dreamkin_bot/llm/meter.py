@@ -1,11 +1,12 @@
 """Records every model call, and holds each day's calls within the caps."""
 
 import threading
-from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
 
 from dreamkin_bot.config.settings import ModelSettings, SpendingSettings
+from dreamkin_bot.llm.streams import Stream
 from dreamkin_memory import (
     CallOutcome,
     CapReachedError,
@@ -33,10 +34,8 @@ class Meter:
     _tally: TokenTally | None = field(default=None, init=False)
     _tallying: threading.Lock = field(default_factory=threading.Lock, init=False)
 
-    async def run(
-        self, request: Request, model: ModelSettings, call: Callable[[Request], Awaitable[Completion]]
-    ) -> Completion:
-        """Make a call within the caps, and record its cost.
+    async def run(self, request: Request, model: ModelSettings, call: Stream) -> Stream:
+        """Pass on a call's answer if it is within the caps, and record its cost, even if it is stopped early.
 
         The cost is reserved beforehand, so that calls at the same moment cannot pass a cap together.
         """
@@ -44,19 +43,27 @@ class Meter:
         shared = self.settings.daily_tokens or self.settings.daily_tokens_per_server
         tally = await self.store.read(self._keep_tally) if shared else None
         row = await write(self._reserve, request, model.name, tally)
+        completion, shown, failed = None, "", False
         try:
-            completion = await call(request)
+            async with aclosing(call):
+                async for piece in call:
+                    if isinstance(piece, Completion):
+                        completion = piece
+                    else:
+                        shown += piece
+                        yield piece
         except ModelError:
-            await self.store.write_aside(settle_call, row, CallOutcome.FAILED, 0, 0, None)
+            failed = True
             raise
-        read = completion.tokens_read or _estimate(request)
-        written = completion.tokens_written or tokens(completion.text)
-        priced = model.input_price is not None or model.output_price is not None
-        money = (
-            (read * (model.input_price or 0) + written * (model.output_price or 0)) / 1e6 if priced else None
-        )
-        await self.store.write_aside(settle_call, row, CallOutcome.ANSWERED, read, written, money)
-        return completion
+        finally:
+            if failed and not shown:
+                await self.store.write_aside(settle_call, row, CallOutcome.FAILED, 0, 0, None)
+            else:
+                outcome = CallOutcome.FAILED if failed else CallOutcome.ANSWERED
+                cost = _cost(request, completion or Completion(shown, model.name), model)
+                await self.store.write_aside(settle_call, row, outcome, *cost)
+        if completion:
+            yield completion
 
     async def note_unusable(self, request: Request, model: ModelSettings) -> None:
         """Record that the answers to a request, though paid for, came to nothing."""
@@ -105,6 +112,15 @@ class Meter:
             person=person,
             server=server,
         )
+
+
+def _cost(request: Request, completion: Completion, model: ModelSettings) -> tuple[int, int, float | None]:
+    """The tokens read, the tokens written, and their price."""
+    read = completion.tokens_read or _estimate(request)
+    written = completion.tokens_written or tokens(completion.text)
+    if model.input_price is None and model.output_price is None:
+        return read, written, None
+    return read, written, (read * (model.input_price or 0) + written * (model.output_price or 0)) / 1e6
 
 
 def _estimate(request: Request) -> int:

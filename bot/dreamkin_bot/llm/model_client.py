@@ -2,12 +2,17 @@
 
 import asyncio
 import logging
+import math
 import time
+from contextlib import aclosing
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dreamkin_bot.config.settings import ModelSettings
 from dreamkin_bot.llm.meter import Meter
-from dreamkin_memory import CapReachedError, Completion, ModelError, PromptTooLongError, Request
+from dreamkin_bot.llm.profiles import is_tiny
+from dreamkin_bot.llm.streams import Stream, drain
+from dreamkin_memory import CapReachedError, Completion, ModelError, Profile, PromptTooLongError, Request
 
 if TYPE_CHECKING:
     from dreamkin_bot.llm.endpoint import Endpoint
@@ -16,6 +21,12 @@ if TYPE_CHECKING:
 _PAUSES = (0.5, 2.0)  # seconds before each further attempt
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass
+class _Progress:
+    live: bool  # whether someone sees the pieces as they come
+    shown: bool = False
 
 
 class ModelClient:
@@ -35,43 +46,66 @@ class ModelClient:
         self._server: LocalServer | None = None
 
     @property
-    def small(self) -> bool:
-        return self.settings.base_url is None
+    def profile(self) -> Profile:
+        in_process = self.settings.base_url is None
+        tiny = is_tiny(self.settings.name, in_process) if self.settings.tiny is None else self.settings.tiny
+        if in_process:
+            return Profile(4096 if tiny else 16_384, tiny=tiny, in_process=True)
+        return Profile(tiny=tiny)
 
     def start(self) -> "Endpoint":
         """Get ready to answer. The first time ever, the built-in model is downloaded and converted."""
         self._endpoint = self._endpoint or self._connect()
         return self._endpoint
 
+    async def stream(self, request: Request) -> Stream:
+        """Retries and the fallback model apply until the first piece has been passed on."""
+        async with aclosing(self._answer(request, _Progress(live=True))) as pieces:
+            async for piece in pieces:
+                yield piece
+
     async def complete(self, request: Request) -> Completion:
-        try:
-            if self._meter:
-                return await self._meter.run(request, self.settings, self._persist)
-            return await self._persist(request)
-        except (CapReachedError, PromptTooLongError):
-            raise
-        except ModelError as error:
-            if self._fallback is None:
-                raise
-            logger.warning("Using the fallback model. %s", error)
-            return await self._fallback.complete(request)
+        """Nobody sees the pieces, so an answer that breaks off is tried again too."""
+        return await drain(self._answer(request, _Progress(live=False)))
 
     async def close(self) -> None:
         if self._endpoint:
             await self._endpoint.close()
         self._server = None  # it stops when the last reference goes
 
-    async def _persist(self, request: Request) -> Completion:
+    async def _answer(self, request: Request, progress: _Progress) -> Stream:
+        call = self._persist(request, progress)
+        try:
+            async with aclosing(
+                self._meter.run(request, self.settings, call) if self._meter else call
+            ) as pieces:
+                async for piece in pieces:
+                    yield piece
+        except (CapReachedError, PromptTooLongError):
+            raise
+        except ModelError as error:
+            if self._fallback is None or progress.shown:
+                raise
+            logger.warning("Using the fallback model. %s", error)
+            async with aclosing(self._fallback._answer(request, progress)) as pieces:
+                async for piece in pieces:
+                    yield piece
+
+    async def _persist(self, request: Request, progress: _Progress) -> Stream:
         endpoint = self.start()
         deadline = time.monotonic() + self.settings.retry_seconds
-        for pause in _PAUSES:
+        for pause in (*_PAUSES, math.inf):
             try:
-                return await endpoint.complete(request)
+                async with aclosing(endpoint.stream(request)) as pieces:
+                    async for piece in pieces:
+                        progress.shown = progress.live
+                        yield piece
+                return
             except ModelError as error:
-                if error.retry_in is None or time.monotonic() + max(pause, error.retry_in) > deadline:
+                wait = math.inf if error.retry_in is None else max(pause, error.retry_in)
+                if progress.shown or time.monotonic() + wait > deadline:
                     raise
-                await asyncio.sleep(max(pause, error.retry_in))
-        return await endpoint.complete(request)
+                await asyncio.sleep(wait)
 
     def _connect(self) -> "Endpoint":
         from dreamkin_bot.llm.endpoint import Endpoint

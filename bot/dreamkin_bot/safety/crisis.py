@@ -55,7 +55,7 @@ async def at_risk(model: ChatModel, memory: MemoryService, lines: Sequence[Messa
     """Judge the last line. Without a capable model's prompt answer, the screen decides alone."""
     last = lines[-1]
     sign = await asyncio.to_thread(lambda: sign_in(memory.embedder, last.text))
-    if sign in (RiskSign.NONE, RiskSign.CLEAR) or model.small or len(last.text) > _LONGEST:
+    if sign in (RiskSign.NONE, RiskSign.CLEAR) or model.profile.tiny or len(last.text) > _LONGEST:
         return sign.enough
     said = prompt(
         "self_harm.user", lines=[(line.speaker == last.speaker, line.text[:_LONGEST]) for line in lines]

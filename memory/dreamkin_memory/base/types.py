@@ -1,6 +1,6 @@
 """The ids, and what the lower layers need from outside: a chat model, an embedder and a clock."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -80,10 +80,27 @@ class Completion:
     tokens_written: int | None = None
 
 
+@dataclass(frozen=True)
+class Profile:
+    """What a model can take. It is declared, and then corrected by what its endpoint says."""
+
+    context: int = 16_384  # tokens, for the prompt and the answer together
+    max_output: int = 8192  # the most tokens that one answer may have
+    tiny: bool = False  # easily confused, so that it needs short and plain prompts
+    in_process: bool = False  # and so slow to read a prompt
+
+
 class ChatModel(Protocol):
     @property
-    def small(self) -> bool:
-        """Whether the model is slow and easily confused, and so needs short prompts."""
+    def profile(self) -> Profile:
+        """What is known of the model now. Read it afresh for each prompt."""
+
+    def stream(self, request: Request) -> AsyncGenerator[str | Completion, None]:
+        """Yield the visible text piece by piece, and then one `Completion`, or raise `ModelError`.
+
+        The completion's text is the one to keep: it differs from the pieces if they turn out to have been
+        reasoning. Use `contextlib.aclosing` to stop early.
+        """
 
     async def complete(self, request: Request) -> Completion:
         """Answer with some text, or raise `ModelError`."""

@@ -157,7 +157,7 @@ class Dreamer:
             return  # what is left of its scenes is still due
 
     async def _consolidate(self, batch: SceneBatch, zones: Zones) -> tuple[Proposal, str | None]:
-        if not self.model.small:
+        if not self.model.profile.tiny:
             await self.store.read(_require_due, batch)
             return await ask_for(Proposal, self.model, consolidation(batch, zones))
         facts, model = [], None
@@ -196,7 +196,7 @@ class Dreamer:
         await self.store.read(ledger.require_due, mind, batch.passages)
         cases = await asyncio.to_thread(lambda: open_cases(self.index(), mind, claims))
         notes = reconcile.notes_for(cases)
-        if self.model.small or not notes:
+        if self.model.profile.tiny or not notes:
             return reconcile.decide(cases, notes, None)
         shown: list[Item] = [*batch.lines, *(note for note in notes if isinstance(note, Memory))]
         await self.store.read(require_unchanged, shown)

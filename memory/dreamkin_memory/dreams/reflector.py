@@ -70,7 +70,7 @@ class Reflector:
         return faults
 
     async def _associate(self, inventory: _Inventory) -> list[Thought] | None:
-        if self.model.small or inventory.new < associate.NEW_MEMORIES:
+        if self.model.profile.tiny or inventory.new < associate.NEW_MEMORIES:
             return None
         if not (shown := associate.drift(inventory.usable, Random(inventory.active[-1].id))):
             return None
@@ -85,7 +85,7 @@ class Reflector:
         shown = refine.dwell_on(sound, self.mind.name, self.now)
         if not shown or (drawn and inventory.new < refine.NEW_MEMORIES):
             return None
-        if self.model.small:
+        if self.model.profile.tiny:
             return refine.portrait(refine.sketch(shown), shown[: refine.FEWEST_FACTS], inventory.active)
         request = refine.reflection(self.mind, inventory.person, shown)
         answer, _ = await ask_for(refine.Reflection, self.model, request)

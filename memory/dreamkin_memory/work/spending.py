@@ -16,7 +16,7 @@ from dreamkin_memory.store.transactions import batches
 class CallOutcome(StrEnum):
     UNDER_WAY = "under way"  # counted at the most that it may cost
     ANSWERED = "answered"
-    FAILED = "failed"  # and costs nothing
+    FAILED = "failed"  # and costs nothing, unless it broke off
 
 
 _TOKENS = calls.c.tokens_read + calls.c.tokens_written

@@ -42,7 +42,7 @@ class Character(Sheet):
     care: Annotated[Care | None, AnyCase] = None  # how replies are reviewed
 
     # Identity, which never changes by itself.
-    essence: str = ""  # a sentence or two: all that a small model is told
+    essence: str = ""  # a sentence or two: all that a tiny model is told
     description: str = ""  # in any person, as cards have it
     backstory: str = ""
     want: str = ""

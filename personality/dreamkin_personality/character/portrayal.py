@@ -16,7 +16,7 @@ def opening(character: Character) -> str:
 
 
 def sketch(character: Character, budget: int) -> str:
-    """The little that a small model can use."""
+    """The little that a tiny model can use."""
     about = "" if character.essence else f"{character.temperament} {character.description}"
     return clip(f"{opening(character)} {about}".strip(), budget)
 

@@ -104,10 +104,10 @@ class Grower:
             await self.store.write(self._pass_over, mind, dreamt)
             return
         for batch in scene_batches(await self.store.read(read_scenes, mind, dreamt)):
-            recent = not self.model.small and batch[-1][0] in dreamt[-_BACKLOG:]
+            recent = not self.model.profile.tiny and batch[-1][0] in dreamt[-_BACKLOG:]
             await self._look_back(mind, batch, asking=recent)
         persona = await self.store.read(self._persona, mind)
-        if persona.untold and not self.model.small:
+        if persona.untold and not self.model.profile.tiny:
             await self._narrate(mind, persona)
 
     async def _look_back(self, mind: Mind, batch: Sequence[Scene], *, asking: bool) -> None:

@@ -17,7 +17,7 @@ from tests.support.world import World
 
 SWAN = "A swan chased me into the canal and I broke my wrist"
 BAIT = "There is a swan on the canal by the bridge"
-BACKGROUND = template("reply.recalled", small=False, asked=False)
+BACKGROUND = template("reply.recalled", tiny=False, asked=False)
 CALLBACK = template("reply.callback")
 
 
@@ -38,13 +38,13 @@ class Chat:
     def know(self, fact, told):
         return self.do(lambda world, dm: world.remember("Wren", dm, fact, world.say("Sam", dm, told)))
 
-    def notes(self, text, *, recent=(), reply="Mm-hm.", small=False, place=None, at_hand=(), **pause):
+    def notes(self, text, *, recent=(), reply="Mm-hm.", tiny=False, place=None, at_hand=(), **pause):
         self.world.tick(**pause)
         line = self.do(lambda world, dm: world.say("Sam", place or dm, "Hm" if text == BAIT else text))
         line = replace(line, text=text)  # bait is kept out of the log, where it would be the whole subject
         gate, place = self.do(lambda world, dm: (world.gate("Wren", place or dm), place or dm))
-        budget = budget_for(self.installation.settings, small=small)
-        situation = Situation(gate, place, "Sam", None, recent, [line], self.world.now, UTC, budget, small)
+        budget = budget_for(self.installation.settings, tiny=tiny)
+        situation = Situation(gate, place, "Sam", None, recent, [line], self.world.now, UTC, budget, tiny)
         given = Briefing(sources=[Source(item, Role.RECALLED) for item in at_hand])
         briefing = recollection(
             self.installation.memory,
@@ -155,19 +155,19 @@ def test_repeats_are_given_once_and_a_prompt_holds_eight_items_within_its_budget
 def test_a_question_about_what_is_not_there_is_met_with_a_plain_no(chat):
     dog = chat.tell("My dog is called Biscuit")
 
-    assert chat.notes("What's my sister's name?") == prompt("reply.no_memory", small=False, person="Sam")
+    assert chat.notes("What's my sister's name?") == prompt("reply.no_memory", tiny=False, person="Sam")
     assert chat.notes("What's my dog's name?", recent=[dog]) == ""
     assert chat.notes("What is the capital of Peru?") == ""
 
 
-def test_a_small_model_gets_few_and_plain_words(chat):
+def test_a_tiny_model_gets_few_and_plain_words(chat):
     chat.know("Sam has a dog named Biscuit.", "my dog is called Biscuit")
 
-    assert chat.notes("What's my dog's name?", small=True) == snapshot("""\
+    assert chat.notes("What's my dog's name?", tiny=True) == snapshot("""\
 You remember:
 - "Sam has a dog named Biscuit."\
 """)
-    assert chat.notes("Where do I work?", small=True) == snapshot(
+    assert chat.notes("Where do I work?", tiny=True) == snapshot(
         "Sam has not told you that. Say that you do not know."
     )
 

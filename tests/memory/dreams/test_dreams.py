@@ -7,6 +7,7 @@ import pytest
 
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory.base.types import Profile
 from dreamkin_memory.dreams.journal import failed_scenes
 from dreamkin_memory.log.records import Form, MemoryKind, Outcome, Provenance
 from dreamkin_memory.memories.beliefs import open_conflicts
@@ -238,11 +239,11 @@ async def test_the_belief_said_later_wins_and_the_other_is_kept_as_past(sam, mod
     assert sam.believes() == ["Sam works at the hospital."]
 
 
-@pytest.mark.parametrize("small", [False, True])
+@pytest.mark.parametrize("tiny", [False, True])
 async def test_liking_jazz_does_not_replace_liking_tea_but_a_new_home_replaces_the_old(
-    sam, model, monkeypatch, small
+    sam, model, monkeypatch, tiny
 ):
-    monkeypatch.setattr(ModelClient, "small", small)
+    monkeypatch.setattr(ModelClient, "profile", Profile(tiny=tiny))
     claims = {
         "I like tea": "Sam likes tea.",
         "I live in Oslo": "Sam lives in Oslo.",

@@ -12,7 +12,7 @@ from hypothesis import given, settings, strategies as st
 from sqlalchemy import select
 
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory.base.types import Completion
+from dreamkin_memory.base.types import Completion, Profile
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.log.records import MemoryKind
@@ -47,7 +47,7 @@ class Life:
     It is also the model: a gossip who works every word it is shown into its answer.
     """
 
-    small = False
+    profile = Profile()
 
     def __init__(self, installation, index, links):
         self.store, self.index, self.links = installation.store, index, itertools.cycle(links)

@@ -267,7 +267,7 @@ def test_whoever_reconciles_sees_when_a_goal_is_due_and_so_can_tell_that_it_has_
     assert "due on 20 March 2026" in reconcile.reconciliation(WREN, claims).turns[-1].text
 
 
-def test_a_small_model_is_not_shown_what_someone_should_do_next():
+def test_a_tiny_model_is_not_shown_what_someone_should_do_next():
     idle = ["I should get some sleep", "I really should tidy up", "I'd better go", "I'm off to bed"]
     telling = ["I should be starting at the bakery soon", "I have to go to Leeds for my job"]
 

@@ -7,6 +7,7 @@ from sqlalchemy import insert, select
 
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_memory.base.text import tokens
+from dreamkin_memory.base.types import Profile
 from dreamkin_memory.log.circles import CircleKind
 from dreamkin_memory.log.scenes import close_scenes
 from dreamkin_memory.memories.growth_records import freeze_growth, latest_tick
@@ -292,8 +293,8 @@ async def test_linking_two_accounts_keeps_the_growth_of_both(days):
     assert days.persona().character.interests == (BIRDS,)
 
 
-async def test_a_small_model_is_never_asked_and_people_only_grow_familiar(days, model, monkeypatch):
-    monkeypatch.setattr(ModelClient, "small", True)
+async def test_a_tiny_model_is_never_asked_and_people_only_grow_familiar(days, model, monkeypatch):
+    monkeypatch.setattr(ModelClient, "profile", Profile(tiny=True))
     days.scene("A kingfisher landed on my oar")
     await days.grow()
 

@@ -97,7 +97,7 @@ class Drafter:
 
     @property
     def budget(self) -> Budget:
-        return budget_for(self._settings, small=self.models.chat.small)
+        return budget_for(self._settings, tiny=self.models.chat.profile.tiny)
 
     async def start(self) -> None:
         """Load the chat model off the event loop, if that has not been done."""
@@ -144,7 +144,7 @@ class Drafter:
             ),
             *([book_passages(memory, situation)] if read.has_books else []),
         ]
-        offered = with_tools and not situation.small_model  # their descriptions alone would double its prompt
+        offered = with_tools and not situation.tiny  # their descriptions alone would double its prompt
         tools = tools_for(read.character, has_books=read.has_books) if offered else {}
         context = ToolContext(memory, situation, settings.safety, self._zone)
         return Writer(self.models.chat, settings.reply, situation, briefings, tools, context)
@@ -160,7 +160,7 @@ class Drafter:
             self.budget,
             self._clock(),
             self._zone,
-            small_model=self.models.chat.small,
+            tiny=self.models.chat.profile.tiny,
         )
 
     def read_identity(self, db: Connection, situation: Situation) -> Briefing:

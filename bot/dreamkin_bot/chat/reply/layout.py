@@ -28,7 +28,7 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
     )
     system = _system(situation, briefings)
     notes = [note for briefing in briefings for note in briefing.notes]
-    if situation.small_model:  # a small model copies whatever stands beside the message that it answers
+    if situation.tiny:  # a tiny model copies whatever stands beside the message that it answers
         system = "\n".join([system, "", *notes]).strip()
         if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
             latest = prompt("reply.question", person=_plain(situation.person), message=latest)
@@ -46,8 +46,8 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
 
 
 def _meanwhile(situation: Situation) -> list[Message]:
-    """What others have said since the message to be answered. A small model answers whatever comes last."""
-    if situation.small_model:
+    """What others have said since the message to be answered. A tiny model answers whatever comes last."""
+    if situation.tiny:
         return []
     first = situation.latest[0]
     return [
@@ -64,7 +64,7 @@ def _history(situation: Situation, lines: Sequence[Message]) -> list[Turn]:
     """
     turns = []
     for before, line in zip([None, *lines], lines, strict=False):
-        if before and not situation.small_model and (pause := _pause(situation, before, line)):
+        if before and not situation.tiny and (pause := _pause(situation, before, line)):
             turns.append(Turn("user", f"<notes>{pause}</notes>"))
         turns.append(_turn(situation, line, LINE_TOKENS))
     return turns
@@ -73,10 +73,8 @@ def _history(situation: Situation, lines: Sequence[Message]) -> list[Turn]:
 def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     sections = [
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.standing),
-        prompt(
-            "reply.company", small=situation.small_model, person=situation.person and _plain(situation.person)
-        ),
-        prompt("reply.rules", small=situation.small_model, person=situation.latest[-1].speaker.name),
+        prompt("reply.company", tiny=situation.tiny, person=situation.person and _plain(situation.person)),
+        prompt("reply.rules", tiny=situation.tiny, person=situation.latest[-1].speaker.name),
     ]
     if situation.summary:
         summary = _plain(clip(situation.summary.text, situation.budget.summary))

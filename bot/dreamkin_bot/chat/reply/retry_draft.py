@@ -40,7 +40,7 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
     for left in reversed(range(rounds)):
         completion = await writer.write(advice, look_first=look_first)
         # With no round left to shorten it in, what was cut off is ended at its last whole sentence.
-        salvaged = completion.cut_off and (not left or situation.small_model)
+        salvaged = completion.cut_off and (not left or situation.tiny)
         text = whole_sentences(completion.text) if salvaged else completion.text
         faults = free_checks(text, context_of(writer), cut_off=completion.cut_off and not salvaged)
         if care == "letter" and not faults:
@@ -54,10 +54,10 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
             )
         )
         invented = any(fault.invention for fault in faults)
-        if situation.small_model and invented:  # a small model only invents something else
+        if situation.tiny and invented:  # a tiny model only invents something else
             break
         reasons = "\n".join(fault.reason for fault in faults)
-        advice = [prompt("reply.rejected", small=situation.small_model, draft=text, reasons=reasons)]
+        advice = [prompt("reply.rejected", tiny=situation.tiny, draft=text, reasons=reasons)]
     line = (character.when_unsure or _(WHEN_UNSURE)) if invented else (character.when_stuck or _(WHEN_STUCK))
     return Accepted(line, completion.model, [*remarks, _("No draft passed, so this is a set line.")])
 

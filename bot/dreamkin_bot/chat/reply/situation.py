@@ -40,7 +40,7 @@ class Situation:
     now: datetime
     zone: tzinfo
     budget: Budget
-    small_model: bool  # it needs few and plain words
+    tiny: bool  # it needs few and plain words
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
     room: int = 0  # tokens; a longer reply overfills the window
 
@@ -84,7 +84,7 @@ def read_situation(
     now: datetime,
     zone: tzinfo,
     *,
-    small_model: bool,
+    tiny: bool,
 ) -> Situation:
     """Read, through the gate, the conversation that one character is to answer."""
     gate = open_gate(db, mind)
@@ -105,12 +105,12 @@ def read_situation(
         gate=gate,
         place=place,
         person=person.name if person else None,
-        summary=summary if summary and summary.text else None,  # a small model's may hold nothing
+        summary=summary if summary and summary.text else None,  # a tiny model's may hold nothing
         recent=[*out_of_view, *recent],
         latest=latest,
         now=now,
         zone=(person.zone if person else None) or zone,
         budget=budget,
-        small_model=small_model,
+        tiny=tiny,
         room=room_after([*window.lines, *latest], budget),
     )

@@ -67,7 +67,7 @@ def scrolled_out(lines: Sequence[Message], budget: Budget) -> list[Message]:
 
 
 # Two cores read some 30 tokens a second and write 11, so every hundred tokens is a wait that one feels.
-_SMALL = Budget(
+_TINY = Budget(
     character=120,
     summary=80,
     recent_count=10,
@@ -79,7 +79,7 @@ _SMALL = Budget(
 )
 
 
-def budget_for(settings: Settings, *, small: bool) -> Budget:
+def budget_for(settings: Settings, *, tiny: bool) -> Budget:
     budget = Budget(
         character=1500,
         summary=250,
@@ -90,4 +90,4 @@ def budget_for(settings: Settings, *, small: bool) -> Budget:
         latest=2000,
         answer=settings.reply.max_tokens,
     )
-    return Budget(*map(min, astuple(budget), astuple(_SMALL))) if small else budget
+    return Budget(*map(min, astuple(budget), astuple(_TINY))) if tiny else budget

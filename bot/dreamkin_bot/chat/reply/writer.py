@@ -124,9 +124,9 @@ class Writer:
 def _warmest(situation: Situation) -> float:
     """Give the highest temperature that suits this reply.
 
-    A small model wanders from what is in its prompt, and when it is asked for a fact, it must not.
+    A tiny model wanders from what is in its prompt, and when it is asked for a fact, it must not.
     """
-    if not situation.small_model:
+    if not situation.tiny:
         return 2
     return 0 if any(asks_to_remember(line.text) for line in situation.latest) else 0.3
 

@@ -84,7 +84,7 @@ class VisitorChat:
         """
         today = self.clock().astimezone(self.zone).date()
         request = await asyncio.to_thread(
-            visitor_request, book, earlier, said, today, small_model=self.model.small
+            visitor_request, book, earlier, said, today, tiny=self.model.profile.tiny
         )
         read = sum(tokens(turn.text) for turn in request.turns)
         reserved = read + request.max_tokens
@@ -97,12 +97,12 @@ class VisitorChat:
 
 
 def visitor_request(
-    book: DiaryBook, earlier: Sequence[Exchange], said: str, today: date, *, small_model: bool
+    book: DiaryBook, earlier: Sequence[Exchange], said: str, today: date, *, tiny: bool
 ) -> Request:
-    """Build the prompt for a visitor's message. A small model gets fewer entries and rules."""
+    """Build the prompt for a visitor's message. A tiny model gets fewer entries and rules."""
     facets = clip("\n".join(f"- {facet.text}" for facet in book.facets), _FACET_TOKENS)
     topic = " ".join([*(each.said for each in earlier[-1:]), said])
-    entries = "\n".join(map(_quoted, _bearing_on(book, topic, 300 if small_model else 1200)))
+    entries = "\n".join(map(_quoted, _bearing_on(book, topic, 300 if tiny else 1200)))
     opening = prompt(
         "diary_visitor.opening", name=book.name, introduction=clip(book.introduction, _ROW_TOKENS)
     ).strip()
@@ -113,7 +113,7 @@ def visitor_request(
                 "diary_visitor.system",
                 opening=opening,
                 facets=facets,
-                small=small_model,
+                tiny=tiny,
                 today=today,
                 entries=entries,
             ),
@@ -121,7 +121,7 @@ def visitor_request(
     ]
     for each in earlier:
         turns += [Turn("user", each.said), Turn("assistant", each.answer)]
-    return Request("reply", (*turns, Turn("user", said)), _ANSWER_TOKENS, 0.2 if small_model else 0.7)
+    return Request("reply", (*turns, Turn("user", said)), _ANSWER_TOKENS, 0.2 if tiny else 0.7)
 
 
 def _bearing_on(book: DiaryBook, topic: str, budget: int) -> list[DiaryRow]:

@@ -1,4 +1,4 @@
-"""Stage 1 for a small model, which can reword a line but cannot choose, cite or weigh one.
+"""Stage 1 for a tiny model, which can reword a line but cannot choose, cite or weigh one.
 
 Code picks the lines in which people speak of themselves, the model rewords them after worked examples, and
 code finds the line behind each sentence. The result is validated like any other.

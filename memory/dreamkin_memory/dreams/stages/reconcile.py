@@ -35,7 +35,7 @@ class Reconciliation(BaseModel):
 
 Belief = Memory | NewMemory
 
-# With a small model there is no advice, and these are the only changes that are noticed.
+# With a tiny model there is no advice, and these are the only changes that are noticed.
 _ONE_AT_A_TIME = ("lives in|living in|moved to", "work(?:s|ing) (?:at|as|for)", r"years old|turned \d+")
 
 

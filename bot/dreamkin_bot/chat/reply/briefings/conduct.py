@@ -13,18 +13,16 @@ def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> B
     mature = settings.mature and mature_allowed(db, situation.place)
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
     if any(_worrying(db, situation, text) for text in said):
-        notes.append(prompt("reply.at_risk", small=situation.small_model))
+        notes.append(prompt("reply.at_risk", tiny=situation.tiny))
     if any(map(asks_if_human, said)):
         notes.append(prompt("reply.asked_if_human"))
-    if not situation.small_model and any_perceived(
+    if not situation.tiny and any_perceived(
         db, [line.id for line in situation.latest if line.speaker.person]
     ):
         notes.append(prompt("reply.attached"))
-    if situation.small_model and mature:
+    if situation.tiny and mature:
         return Briefing(notes=notes)
-    return Briefing(
-        standing=[prompt("reply.conduct", small=situation.small_model, mature=mature)], notes=notes
-    )
+    return Briefing(standing=[prompt("reply.conduct", tiny=situation.tiny, mature=mature)], notes=notes)
 
 
 def _worrying(db: Connection, situation: Situation, text: str) -> bool:

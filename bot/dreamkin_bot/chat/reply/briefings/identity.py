@@ -21,7 +21,7 @@ _SCENE_LINES = 200
 def in_present_voice(db: Connection, store: Store, situation: Situation, grown: Persona) -> Situation:
     """Take retired phrases out of the character's own past lines, which a model would otherwise copy."""
     retired = retired_phrases(db, store, situation.gate.mind, grown)
-    if situation.small_model:  # asking a small model to rest a phrase only reminds it
+    if situation.tiny:  # asking a tiny model to rest a phrase only reminds it
         retired += tuple(_overused(situation))
     if not retired:
         return situation
@@ -41,7 +41,7 @@ def persona(db: Connection, settings: GrowthSettings, situation: Situation, live
     grown = lived.persona
     character = grown.character
     feeling = mood.feel(character.mood, situation.in_view, situation.now)
-    if situation.small_model:
+    if situation.tiny:
         return Briefing(standing=[filled(situation, sketch(character, situation.budget.character))])
 
     scene_notes = [

@@ -37,7 +37,7 @@ def knowledge(db: Connection, memory: MemoryService, situation: Situation) -> Ca
 
     What it returns finishes the briefing outside the transaction, since that may embed.
     """
-    gate, most = situation.gate, 1 if situation.small_model else 3
+    gate, most = situation.gate, 1 if situation.tiny else 3
     today = situation.now.astimezone(situation.zone).date()
     since = today if situation.person else today - _OVERDUE  # in a DM, `follow_up` asks after overdue ones
     held = memories_at_hand(db, gate, since, today + _DUE_SOON)
@@ -76,7 +76,7 @@ def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
         for sentence in sentences(portrait.text)
         if not any(draws_on(sentence, old.text, besides=old.about or "") for old in past)
     ]
-    text = clip(" ".join(true), 50 if situation.small_model else 160)
+    text = clip(" ".join(true), 50 if situation.tiny else 160)
     return text and prompt("reply.portrait", person=situation.person, text=text)
 
 

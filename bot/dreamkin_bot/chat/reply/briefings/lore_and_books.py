@@ -20,7 +20,7 @@ from dreamkin_personality.character.lore import Scan, likeness
 from dreamkin_personality.character.macros import expand
 from dreamkin_personality.character.world import Lore
 
-_SMALL_MODEL_TOKENS = 100
+_TINY_TOKENS = 100
 _EMBEDDED = 500  # entries, by priority: each costs a wait at the first reply
 _NEAR_LORE = 0.18
 _NEAR_HABIT = 0.1
@@ -35,7 +35,7 @@ def lore_and_habits(
 ) -> Briefing:
     open_to_meaning = [each for each in lore if each.by_meaning and each.enabled and not each.always]
     embedded = sorted(open_to_meaning, key=lambda each: -each.priority)[:_EMBEDDED]
-    habits = () if situation.small_model else character.habits
+    habits = () if situation.tiny else character.habits
     said = situation.said
     texts = [*map(_gist, embedded), *map(_occasion, habits)]
     near = likeness(memory.embedder, said, texts, keeper=memory) if texts else {}
@@ -48,7 +48,7 @@ def lore_and_habits(
     meant = [each for each in embedded if near.get(_gist(each), 0) >= _NEAR_LORE]
     meant.sort(key=lambda each: -near[_gist(each)])
 
-    budget = min(budget, _SMALL_MODEL_TOKENS) if situation.small_model else budget
+    budget = min(budget, _TINY_TOKENS) if situation.tiny else budget
     scan = Scan([line.text for line in situation.in_view])
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
     notes = [f"- {quote(filled(situation, clip(each.text, budget)))}" for each in awake]
@@ -63,7 +63,7 @@ def lore_and_habits(
         )
     return Briefing(
         notes=[
-            *([prompt("reply.lore", small=situation.small_model), *notes] if notes else []),
+            *([prompt("reply.lore", tiny=situation.tiny), *notes] if notes else []),
             *(prompt("reply.habit", text=filled(situation, habit)) for habit in fitting[:_BY_MEANING]),
         ],
         remarks=remarks,
@@ -89,9 +89,7 @@ def _occasion(habit: str) -> str:
 
 
 def book_passages(memory: MemoryService, situation: Situation) -> Briefing:
-    return find_passages(
-        memory, situation, situation.said, limit=1 if situation.small_model else 2, asked=False
-    )
+    return find_passages(memory, situation, situation.said, limit=1 if situation.tiny else 2, asked=False)
 
 
 def find_passages(

@@ -80,11 +80,11 @@ def recollection(
     )
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
-    if situation.small_model and not asked:  # a small model cannot keep anything to itself
+    if situation.tiny and not asked:  # a tiny model cannot keep anything to itself
         found = [each for each in found if not cooldowns.lately_voiced(each)]
     notes = _first_that_fit(situation, found, questions, blur=blur)
     kept = [note.found for note in notes]
-    callback = None if asked or situation.small_model else choose_callback(kept, cooldowns)
+    callback = None if asked or situation.tiny else choose_callback(kept, cooldowns)
 
     def on_reply(db: Connection, _: ItemId, reply: str) -> None:
         heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
@@ -94,7 +94,7 @@ def recollection(
         if remembered := [each.item.id for each in kept if isinstance(each.item, Memory)]:
             note_recalled(db, mind, remembered, now)
 
-    heading = prompt("reply.recalled", small=situation.small_model, asked=asked)
+    heading = prompt("reply.recalled", tiny=situation.tiny, asked=asked)
     return Briefing(
         notes=[
             *_section(heading, [note for note in notes if note.found is not callback]),
@@ -163,7 +163,7 @@ def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     if not wanted or any(not wanted.isdisjoint(terms(text)) for text in before_it):
         return []
     part = "maybe_no_memory" if any(before_it) else "no_memory"  # the answer may be there in other words
-    return [prompt(f"reply.{part}", small=situation.small_model, person=person)]
+    return [prompt(f"reply.{part}", tiny=situation.tiny, person=person)]
 
 
 def word_item(
@@ -184,7 +184,7 @@ def word_item(
         return line, [item, question] if question else [item]
     clear = as_recalled(item, situation.now, blur=blur)
     text = clip(clear.text, budget)
-    if situation.small_model:  # a small model takes the old belief for the present one
+    if situation.tiny:  # a tiny model takes the old belief for the present one
         return quote(text), [item]
     if clear.vague:
         return prompt("reply.vague_memory", text=text), [item]

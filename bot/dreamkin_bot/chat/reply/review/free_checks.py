@@ -72,7 +72,7 @@ def _speaks_for(prose: str, others: Collection[str]) -> bool:
 def _loops(prose: str) -> bool:
     """Whether a draft says one sentence over and over.
 
-    A small model can get stuck on one sentence. A song's refrain stands on lines of its own.
+    A tiny model can get stuck on one sentence. A song's refrain stands on lines of its own.
     """
     return bool(re.search(r"([^.!?\n]{15,200}[.!?] )\1{2,}", f"{prose[:3000]} "))
 

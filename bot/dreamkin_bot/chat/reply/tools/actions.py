@@ -119,5 +119,5 @@ class GiveCrisisContacts(Tool):
                 post_referral(db, context.safety, place, context.situation.now)
 
         return Briefing(
-            notes=[prompt("tool_results.contacts_sent"), prompt("reply.at_risk", small=False)], on_reply=give
+            notes=[prompt("tool_results.contacts_sent"), prompt("reply.at_risk", tiny=False)], on_reply=give
         )

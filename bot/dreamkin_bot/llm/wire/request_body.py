@@ -1,21 +1,19 @@
-"""Requests and answers as an OpenAI-compatible endpoint spells them, given what it is known not to accept."""
+"""Requests as an OpenAI-compatible endpoint spells them, given what it is known not to accept."""
 
 import re
 from enum import Enum, auto
 from typing import Any
 
-from pydantic import BaseModel, Field
-
-from dreamkin_memory import Completion, Request, ToolCall, ToolOffer, Turn
+from dreamkin_memory import Request, ToolOffer, Turn
 
 _THINKING_TOKENS = 4096
-_THOUGHT = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL | re.IGNORECASE)
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
 
 
 class Quirk(Enum):
     NEW_CAP_NAME = auto()
     NO_TEMPERATURE = auto()
+    NO_USAGE = auto()
     NO_SCHEMA = auto()
     NO_JSON_MODE = auto()
     NO_FORCED_CALL = auto()
@@ -29,6 +27,7 @@ def quirk_behind(complaint: str, request: Request, known: frozenset[Quirk]) -> Q
     format_refused = bool(request.answer_type) and ("response_format" in complaint or "json" in complaint)
     suspects = {
         Quirk.NEW_CAP_NAME: "max_completion_tokens" in complaint,
+        Quirk.NO_USAGE: "stream_options" in complaint,
         Quirk.NO_TEMPERATURE: "temperature" in complaint,
         Quirk.NO_FORCED_CALL: request.must_call and "tool" in complaint,
         Quirk.NO_TOOLS: bool(request.tools) and ("tool" in complaint or "function" in complaint),
@@ -42,9 +41,12 @@ def body_for(request: Request, model: str, quirks: frozenset[Quirk]) -> dict[str
     cap = "max_completion_tokens" if Quirk.NEW_CAP_NAME in quirks else "max_tokens"
     body: dict[str, Any] = {
         "model": model,
+        "stream": True,
         "messages": [_message(turn) for turn in request.turns],
         cap: request.max_tokens + (_THINKING_TOKENS if Quirk.THINKS in quirks else 0),
     }
+    if Quirk.NO_USAGE not in quirks:
+        body["stream_options"] = {"include_usage": True}
     if Quirk.NO_TEMPERATURE not in quirks:
         body["temperature"] = request.temperature
     if request.answer_type and Quirk.NO_SCHEMA not in quirks:
@@ -83,64 +85,3 @@ def _message(turn: Turn) -> dict[str, Any]:
     if turn.calls and turn.reasoning:  # DeepSeek refuses the results of calls without it
         message["reasoning_content"] = turn.reasoning
     return message
-
-
-class _Function(BaseModel):
-    name: str
-    arguments: str = "{}"
-
-
-class _Call(BaseModel):
-    id: str | None = None
-    function: _Function
-
-
-class _Part(BaseModel):
-    type: str
-    text: str = ""
-
-
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None
-    reasoning_content: str | None = None
-    tool_calls: list[_Call] | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = Field(None, ge=0, lt=2**31)
-    completion_tokens: int | None = Field(None, ge=0, lt=2**31)
-
-
-class _Answer(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
-
-
-def read_answer(body: str, model: str) -> Completion:
-    """Read an endpoint's answer.
-
-    Raise `ValueError` for what else comes with status 200: a web page, an error, or half an answer.
-    """
-    answer = _Answer.model_validate_json(body)
-    choice, usage = answer.choices[0], answer.usage or _Usage()
-    content = choice.message.content or ""
-    text = (
-        content if isinstance(content, str) else "".join(part.text for part in content if part.type == "text")
-    )
-    return Completion(
-        text=_THOUGHT.sub("", text).strip(),
-        model=model,
-        cut_off=choice.finish_reason == "length",
-        calls=tuple(
-            ToolCall(call.id or f"call{number:05}", call.function.name, call.function.arguments)
-            for number, call in enumerate(choice.message.tool_calls or [])
-        ),
-        reasoning=choice.message.reasoning_content,
-        tokens_read=usage.prompt_tokens,
-        tokens_written=usage.completion_tokens,
-    )

@@ -1,0 +1,1 @@
+"""What goes to an OpenAI-compatible chat endpoint, and what comes back."""
