@@ -1,8 +1,9 @@
-"""Converts a SmolLM2 checkpoint, as its makers publish it, into a quantised GGUF file for llama.cpp."""
+"""Converts a SmolLM2 or SmolLM3 checkpoint, as published, into a quantised GGUF file for llama.cpp."""
 
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +16,8 @@ from safetensors import safe_open
 
 from dreamkin_memory import ModelError, Progress
 
-_VOCABULARY = 49_152  # SmolLM's; llama.cpp must be told which family's rules split text into tokens
+# By type of model and size of vocabulary: llama.cpp's name for the rules that split its text into tokens.
+_PRE_TOKENIZERS = {("llama", 49_152): "smollm", ("smollm3", 128_256): "smaug-bpe"}
 _NEEDS_EIGHT_BITS = 1_000_000_000  # bytes of weights; smaller models lose too much at four bits
 
 
@@ -25,6 +27,7 @@ class Checkpoint:
     config: dict[str, Any]
     tokenizer: dict[str, Any]
     chat_template: str
+    weight_files: tuple[str, ...] = ("model.safetensors",)
 
     @classmethod
     def read(cls, name: str, fetch: Callable[[str], Path]) -> Self:
@@ -32,22 +35,27 @@ class Checkpoint:
         downloaded.
         """
         config = json.loads(fetch("config.json").read_bytes())
-        if config.get("model_type") == "llama" and config.get("vocab_size") == _VOCABULARY:
-            template = json.loads(fetch("tokenizer_config.json").read_bytes()).get("chat_template")
-            if template:
-                return cls(name, config, json.loads(fetch("tokenizer.json").read_bytes()), template)
+        family = config.get("model_type"), config.get("vocab_size")
+        if family in _PRE_TOKENIZERS:
+            tokenizer = json.loads(fetch("tokenizer.json").read_bytes())
+            if config["model_type"] == "smollm3":
+                files = json.loads(fetch("model.safetensors.index.json").read_bytes())["weight_map"].values()
+                template = fetch("chat_template.jinja").read_text(encoding="utf-8")
+                return cls(name, config, tokenizer, template, tuple(sorted(set(files))))
+            if template := json.loads(fetch("tokenizer_config.json").read_bytes()).get("chat_template"):
+                return cls(name, config, tokenizer, template)
         raise ModelError(
-            f"{name} is not a SmolLM2 chat model, the only kind that Dreamkin converts. "
+            f"{name} is not a SmolLM2 or SmolLM3 chat model, the only kinds that Dreamkin converts. "
             "Set model.name to a GGUF file: a path, or owner/repository/file.gguf."
         )
 
 
-def convert(checkpoint: Checkpoint, weights: Path, target: Path, progress: Progress) -> None:
+def convert(checkpoint: Checkpoint, weights: Sequence[Path], target: Path, progress: Progress) -> None:
     """Write a checkpoint as a GGUF file. `target` appears only once it is whole."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         draft = Path(scratch) / target.name
-        writer = GGUFWriter(draft, "llama")
+        writer = GGUFWriter(draft, checkpoint.config["model_type"])
         _describe_network(writer, checkpoint)
         _describe_tokenizer(writer, checkpoint)
         _add_weights(writer, checkpoint, weights, progress)
@@ -81,26 +89,30 @@ def _describe_network(writer: GGUFWriter, checkpoint: Checkpoint) -> None:
 def _describe_tokenizer(writer: GGUFWriter, checkpoint: Checkpoint) -> None:
     model = checkpoint.tokenizer["model"]
     by_id = {number: token for token, number in model["vocab"].items()}
-    kinds = [TokenType.NORMAL] * len(by_id)
+    kinds = dict.fromkeys(by_id, TokenType.NORMAL)
     for added in checkpoint.tokenizer["added_tokens"]:
-        kinds[added["id"]] = TokenType.CONTROL
+        by_id[added["id"]] = added["content"]
+        kinds[added["id"]] = TokenType.CONTROL if added["special"] else TokenType.USER_DEFINED
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_PRE_TOKENIZERS[checkpoint.config["model_type"], len(by_id)])
     writer.add_token_list([by_id[number] for number in range(len(by_id))])
-    writer.add_token_types(kinds)
+    writer.add_token_types([kinds[number] for number in range(len(by_id))])
     writer.add_token_merges([" ".join(pair) if isinstance(pair, list) else pair for pair in model["merges"]])
     writer.add_add_bos_token(False)
     writer.add_chat_template(checkpoint.chat_template)
 
 
-def _add_weights(writer: GGUFWriter, checkpoint: Checkpoint, weights: Path, progress: Progress) -> None:
+def _add_weights(
+    writer: GGUFWriter, checkpoint: Checkpoint, weights: Sequence[Path], progress: Progress
+) -> None:
     config = checkpoint.config
     head_size = config["hidden_size"] // config["num_attention_heads"]
     renaming = get_tensor_name_map(MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    large = weights.stat().st_size > _NEEDS_EIGHT_BITS
-    with safe_open(weights, "numpy") as file:
-        keys = file.keys()
-        for done, key in enumerate(keys, start=1):
+    large = sum(path.stat().st_size for path in weights) > _NEEDS_EIGHT_BITS
+    with ExitStack() as opened:
+        files = [opened.enter_context(safe_open(path, "numpy")) for path in weights]
+        keys = [(file, key) for file in files for key in file.keys()]  # noqa: SIM118  (it is no dict)
+        for done, (file, key) in enumerate(keys, start=1):
             name = f"{renaming.get_name(key.removesuffix('.weight'))}.weight"
             tensor = file.get_tensor(key).astype(np.float32)
             if ".attn_q." in name or ".attn_k." in name:

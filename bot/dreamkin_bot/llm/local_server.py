@@ -13,19 +13,19 @@ from dreamkin_bot.llm.hub import downloading, size_on_hub
 from dreamkin_memory import ModelError
 
 PATIENCE_SECONDS = 900  # a slow machine reads some 30 tokens a second, and requests queue
-_CONTEXT_TOKENS = 4096
 _SWITCH = "to switch, set DREAMKIN_MODEL__BASE_URL, DREAMKIN_MODEL__NAME and DREAMKIN_MODEL__API_KEY"
 
 
 class LocalServer:
-    def __init__(self, name: str) -> None:
-        if "smollm" in name.lower():
+    def __init__(self, name: str, context: int) -> None:
+        if "smollm2" in name.lower():
             console.tell(f"Using {name}, a small trial model that is often wrong; {_SWITCH}.")
         self.key = secrets.token_urlsafe()  # other users of this machine can reach loopback too
         params = xllamacpp.CommonParams()
         params.model.path = str(model_file(name))
         params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [self.key]
-        params.n_ctx, params.n_parallel, params.cache_ram_mib = _CONTEXT_TOKENS, 1, 1024
+        params.n_ctx, params.n_parallel, params.cache_ram_mib = context, 1, 1024
+        params.default_template_kwargs = {"enable_thinking": "false"}  # at a few tokens a second
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
         params.ui, params.endpoint_slots, params.verbosity = False, False, -1
         try:
@@ -54,8 +54,9 @@ def model_file(name: str) -> Path:
         from dreamkin_bot.llm.conversion import Checkpoint, convert
 
         checkpoint = Checkpoint.read(name, lambda file: _fetch(name, file))
+        weights = [_fetch(name, file) for file in checkpoint.weight_files]
         with console.progress("Converting the model") as progress:
-            convert(checkpoint, _fetch(name, "model.safetensors"), converted, progress)
+            convert(checkpoint, weights, converted, progress)
         console.tell(f"Converted once, and kept in {converted}.")
     return converted
 
@@ -64,10 +65,8 @@ def _fetch(repository: str, file: str) -> Path:
     with downloading(repository):
         if isinstance(cached := try_to_load_from_cache(repository, file), str):
             return Path(cached)
-        if not file.endswith(".json"):
-            console.tell(
-                f"Downloading {repository} ({size_on_hub(repository, file)}) from Hugging Face, once."
-            )
+        if file.endswith((".gguf", ".safetensors")):
+            console.tell(f"Downloading {repository}/{file} ({size_on_hub(repository, file)}), once.")
         return Path(hf_hub_download(repository, file))
 
 

@@ -119,5 +119,5 @@ class ModelClient:
 
         from dreamkin_bot.llm.local_server import PATIENCE_SECONDS, LocalServer
 
-        self._server = LocalServer(settings.name)
+        self._server = LocalServer(settings.name, self.profile.context)
         return Endpoint(self._server.url, settings.name, self._server.key, PATIENCE_SECONDS)
