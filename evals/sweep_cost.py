@@ -25,7 +25,7 @@ from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.store.columns import metadata
 from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.transactions import batches
-from dreamkin_memory.work import backlog, dream_queue, sweep
+from dreamkin_memory.work import backlog, due_circles, sweep
 from dreamkin_memory.work.spending import TokenTally, spent_since
 
 NOW, BURST, BUSY = datetime(2026, 3, 1, tzinfo=UTC), timedelta(seconds=1.5), 200
@@ -87,7 +87,7 @@ def main(url: str | None = None) -> None:
     settings = Settings.model_construct(database=DatabaseSettings(url=url))
     queries = {
         "a worker's sweep": (
-            lambda db: (sweep.places_to_answer(db, NOW, BURST, 256), dream_queue.queued_dreams(db, 20)),
+            lambda db: (sweep.places_to_answer(db, NOW, BURST, 256), due_circles.queued_dreams(db, 20)),
             21,
         ),
         "the gateway's sweep": (
@@ -96,7 +96,7 @@ def main(url: str | None = None) -> None:
         ),
         "reading a place's backlog": (lambda db: backlog.next_pending(db, 1), 21),
         "reading a place's outbox": (lambda db: delivery._next_parcel(db, 1, NOW, {}), 21),
-        "looking for dreams": (lambda db: dream_queue.find_due_circles(db, settings, NOW), 3),
+        "looking for dreams": (lambda db: due_circles.find_due_circles(db, settings, NOW), 3),
         "summing the day's calls": (lambda db: spent_since(db, NOW), 3),
         "the first tally of them": (lambda db: TokenTally(NOW).caught_up(db, NOW), 1),
         "each later tally": (lambda db: tally.caught_up(db, NOW).in_all(), 21),

@@ -25,7 +25,7 @@ from .base.errors import (
     StoreError as StoreError,
     reading_file as reading_file,
 )
-from .base.retries import (
+from .base.failures import (
     CONNECTION_BACKOFF as CONNECTION_BACKOFF,
     FAILURE_COUNTS as FAILURE_COUNTS,
     report_failure as report_failure,
@@ -315,7 +315,7 @@ from .memories.traces import (
     models_behind as models_behind,
     recalled_for as recalled_for,
 )
-from .privacy.admissions import (
+from .privacy.allow_list import (
     EVERYWHERE as EVERYWHERE,
     is_in_use as is_in_use,
     is_member_anywhere as is_member_anywhere,
@@ -323,17 +323,6 @@ from .privacy.admissions import (
     rulings_on as rulings_on,
 )
 from .privacy.audit_log import read_audit as read_audit, record_audit as record_audit
-from .privacy.choices import (
-    ConsentChoice as ConsentChoice,
-    consent_choice as consent_choice,
-    consent_of as consent_of,
-    mature_allowed as mature_allowed,
-    note_restriction as note_restriction,
-    people_wanting_checkins as people_wanting_checkins,
-    preferences_of as preferences_of,
-    set_consent as set_consent,
-    set_preferences as set_preferences,
-)
 from .privacy.erasure import (
     Erasure as Erasure,
     erase as erase,
@@ -394,6 +383,17 @@ from .privacy.sharing import (
     shareable as shareable,
     shared_by as shared_by,
 )
+from .privacy.stored_preferences import (
+    ConsentChoice as ConsentChoice,
+    consent_choice as consent_choice,
+    consent_of as consent_of,
+    mature_allowed as mature_allowed,
+    note_restriction as note_restriction,
+    people_wanting_checkins as people_wanting_checkins,
+    preferences_of as preferences_of,
+    set_consent as set_consent,
+    set_preferences as set_preferences,
+)
 from .recall.callbacks import (
     choose_callback as choose_callback,
     note_callbacks as note_callbacks,
@@ -406,7 +406,9 @@ from .recall.intent import (
     is_small_talk as is_small_talk,
     topics as topics,
 )
-from .recall.library import (
+from .recall.query import QueryContext as QueryContext
+from .recall.search import RELEVANCE_FLOOR as RELEVANCE_FLOOR, Recollection as Recollection
+from .recall.shelves import (
     Book as Book,
     add_book as add_book,
     library_of as library_of,
@@ -417,8 +419,6 @@ from .recall.library import (
     shelf_of as shelf_of,
     stored_seeds as stored_seeds,
 )
-from .recall.query import QueryContext as QueryContext
-from .recall.search import RELEVANCE_FLOOR as RELEVANCE_FLOOR, Recollection as Recollection
 from .recall.unprompted import Talk as Talk
 from .service import MemoryService as MemoryService
 from .store.migrations import is_blank as is_blank, migrate as migrate
@@ -443,7 +443,7 @@ from .work.backlog import (
     to_vouch_for as to_vouch_for,
     vouch_for as vouch_for,
 )
-from .work.dream_queue import (
+from .work.due_circles import (
     dequeue_dream as dequeue_dream,
     is_dream_queued as is_dream_queued,
     postpone_dream as postpone_dream,

@@ -8,7 +8,7 @@ from functools import partial
 
 from dreamkin_bot.platforms.adapter import Capabilities, DeliveryError, Platform
 from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingButtons, OutgoingNotice, OutgoingText
-from dreamkin_bot.platforms.signatures import STANDING, ShownButton
+from dreamkin_bot.platforms.signatures import FOR_ANYONE, ShownButton
 from dreamkin_memory import (
     FAILURE_COUNTS,
     Clock,
@@ -105,6 +105,6 @@ def _outgoing(
     if message.speaker:
         return OutgoingText(message.address, text, message.speaker, nonce, avatar)
     if message.offers and last and OutgoingButtons in can.sends:
-        buttons = tuple(ShownButton(label, STANDING + command) for label, command in message.offers)
+        buttons = tuple(ShownButton(label, FOR_ANYONE + command) for label, command in message.offers)
         return OutgoingButtons(message.address, text, buttons, nonce)
     return OutgoingNotice(message.address, text, nonce)

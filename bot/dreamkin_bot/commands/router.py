@@ -13,7 +13,7 @@ from dreamkin_bot.commands.command import Answer, Button, Call, Command, Command
 from dreamkin_bot.commands.registry import COMMANDS, SIGNATURES
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.events import Invocation, Origin
-from dreamkin_bot.platforms.signatures import STANDING, Ask, Response, Scope, ShownButton
+from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, Scope, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command, usage
 from dreamkin_bot.safety.access import Access, access_of, turned_away
 from dreamkin_memory import (
@@ -57,8 +57,8 @@ class CommandRouter:
                 str(refusal), public=isinstance(refusal, _PublicRefusalError) or command.signature.public
             )
         now = self._context.clock()
-        keys = tuple(self._buttons.issue(button, invocation, now) for button in answer.buttons)
-        return Response(answer.text, keys, command.signature.public, files=tuple(answer.files))
+        buttons = tuple(self._buttons.issue(button, invocation, now) for button in answer.buttons)
+        return Response(answer.text, buttons, command.signature.public, files=tuple(answer.files))
 
     async def execute(self, invocation: Invocation) -> Answer:
         """Check a known command's rights and carry it out, or raise `RefusalError`."""
@@ -68,8 +68,8 @@ class CommandRouter:
         return outcome if isinstance(outcome, Answer) else Answer(outcome)
 
     async def click_button(self, origin: Origin, token: str, text: str | None = None) -> Response:
-        if token.startswith(STANDING):
-            typed = read_command(origin, f"/{token.removeprefix(STANDING)}", SIGNATURES)
+        if token.startswith(FOR_ANYONE):
+            typed = read_command(origin, f"/{token.removeprefix(FOR_ANYONE)}", SIGNATURES)
             return await self.run_command(typed) if typed else Response(_(EXPIRED))
         issued = self._buttons.find(token, origin, self._context.clock())
         if issued is None:

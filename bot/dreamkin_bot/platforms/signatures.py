@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-STANDING = "!"  # opens the token of a key that anyone may press: the rest is a command, as if typed
+FOR_ANYONE = "!"  # opens the token of a button that anyone may press: the rest is a command, as if typed
 
 
 class Scope(Enum):
@@ -68,5 +68,5 @@ class Response:
     text: str
     buttons: tuple[ShownButton, ...] = ()
     public: bool = False
-    ask: Ask | None = None  # press the same key again, with this text
+    ask: Ask | None = None  # press the same button again, with this text
     files: tuple[File, ...] = ()

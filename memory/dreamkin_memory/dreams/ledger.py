@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 
 from dreamkin_memory.base.errors import StaleSourceError
-from dreamkin_memory.base.retries import DREAM_BACKOFF
+from dreamkin_memory.base.failures import DREAM_BACKOFF
 from dreamkin_memory.base.types import CircleId
 from dreamkin_memory.dreams.batching import Passage
 from dreamkin_memory.gate import LASTING, inner_gate

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from dreamkin_memory.base.errors import VectorSearchError
-from dreamkin_memory.base.retries import Backoff
+from dreamkin_memory.base.failures import Backoff
 from dreamkin_memory.base.sections import QdrantSettings
 from dreamkin_memory.base.types import ItemId, MindId, Vectors
 from dreamkin_memory.index import collection_registry

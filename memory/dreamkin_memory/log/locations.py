@@ -63,7 +63,7 @@ def locate(db: Connection, where: Where, *, create: bool = False) -> Location:
 
 
 def local_place(db: Connection, location: Location) -> Place:
-    """Where the terminal talks: in the spot's circle, but never in a platform's own conversation."""
+    """Where the terminal talks: in the location's circle, but never in a platform's own conversation."""
     if location.group and location.group.local:
         return location.group
     address = _beside(location)

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, or_, select, update
 
 from dreamkin_memory.log.minds import note_changes
-from dreamkin_memory.privacy.choices import WITHHELD
 from dreamkin_memory.privacy.erasure import erase, messages_where
+from dreamkin_memory.privacy.stored_preferences import WITHHELD
 from dreamkin_memory.store.tables.conversations import messages, scenes, summaries, witnesses
 from dreamkin_memory.store.tables.knowledge import vectors
 from dreamkin_memory.store.tables.operations import outbox, reminders, unanswered

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, delete, exists, func, or_, select, update
 
 from dreamkin_memory.base.errors import StaleSourceError
-from dreamkin_memory.base.retries import REPLY_BACKOFF
+from dreamkin_memory.base.failures import REPLY_BACKOFF
 from dreamkin_memory.base.types import CharacterId, ItemId, PlaceId
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.places import Place, cast_of, characters_in, get_place

@@ -1,4 +1,4 @@
-"""Keeps this process's row among the holders alive, and clears away those of the dead with their leases."""
+"""Keeps this process marked as alive, and clears away dead processes with their leases."""
 
 import secrets
 import threading
@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import ColumnElement, Connection, Float, literal_column, select, update
 
 from dreamkin_memory.base.errors import StoreError
-from dreamkin_memory.base.retries import report_failure
+from dreamkin_memory.base.failures import report_failure
 from dreamkin_memory.store.rows import drop_rows, find_rows
 from dreamkin_memory.store.tables.operations import holders, leases
 from dreamkin_memory.store.transactions import Store
@@ -117,7 +117,7 @@ class Heartbeat:
         return [each for each in own if each not in self._in_use()]
 
     def _find_dead(self, db: Connection) -> list[str]:
-        """List the holders that have died.
+        """List the processes that have died.
 
         If this process missed beats, so may the others have: as when the database was away.
         """

@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, select, text
 
 from dreamkin_memory.base.errors import DreamkinError, StoreError
-from dreamkin_memory.base.retries import retry_until_stored
+from dreamkin_memory.base.failures import retry_until_stored
 from dreamkin_memory.store.rows import drop_rows, find_row
 from dreamkin_memory.store.tables.operations import leases
 from dreamkin_memory.store.transactions import Fenced, Store

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, or_, select, update
 
-from dreamkin_memory.base.retries import (
+from dreamkin_memory.base.failures import (
     CONNECTION_BACKOFF,
 )
 from dreamkin_memory.base.types import ItemId, PlaceId

@@ -29,7 +29,7 @@ def failing(monkeypatch, module, name, times):
         return step(*arguments, **more)
 
     monkeypatch.setattr(module, name, fail)
-    monkeypatch.setattr("dreamkin_memory.base.retries._RETRY_SECONDS", 0.01)
+    monkeypatch.setattr("dreamkin_memory.base.failures._RETRY_SECONDS", 0.01)
 
 
 async def test_without_redis_the_roles_find_their_work_and_typing_lasts_until_the_reply(process, model, held):

@@ -14,7 +14,7 @@ from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.logs import service_handler
 from dreamkin_bot.runtime.monitoring import monitored
 from dreamkin_memory.base.errors import StoreError
-from dreamkin_memory.base.retries import report_failure
+from dreamkin_memory.base.failures import report_failure
 from evals.fault_rig import Bot
 from evals.servers import free_port, wait_for
 from tests.support.bot_api import TOKEN, BotApi

@@ -1,4 +1,4 @@
-"""`/admin audit` reads the audit log, and the other admin commands write to it through `note`."""
+"""`/admin audit` reads the audit log, and the other admin commands write to it through `audit_admin`."""
 
 from dreamkin_bot.commands.admin.scope import PLACE, inspected_place, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command

@@ -10,7 +10,7 @@ from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.discord.convert import LIMIT, find_channel, origin_of
 from dreamkin_bot.platforms.events import Origin
-from dreamkin_bot.platforms.signatures import STANDING, Ask, Response, ShownButton
+from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, ShownButton
 
 _MODAL_SECONDS = 15 * 60
 
@@ -71,15 +71,17 @@ async def _click(interaction: discord.Interaction, core: Core, token: str, text:
         interaction,
         response,
         private=not in_a_dm and (theirs or not response.public),
-        in_place=theirs and not token.startswith(STANDING),
+        in_place=theirs and not token.startswith(FOR_ANYONE),
     )
 
 
-def view_of(keys: Sequence[ShownButton]) -> discord.ui.View:
+def view_of(buttons: Sequence[ShownButton]) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
-    for key in keys:
+    for button in buttons:
         view.add_item(
-            discord.ui.Button(label=key.label[:80], custom_id=f"{'ask' if key.asks else 'run'}:{key.token}")
+            discord.ui.Button(
+                label=button.label[:80], custom_id=f"{'ask' if button.asks else 'run'}:{button.token}"
+            )
         )
     view.stop()  # so that the library does not keep it: the core knows what each token means
     return view

@@ -15,7 +15,7 @@ from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.events import Invocation, Origin
-from dreamkin_bot.platforms.signatures import STANDING, Response, Scope, ShownButton
+from dreamkin_bot.platforms.signatures import FOR_ANYONE, Response, Scope, ShownButton
 from dreamkin_bot.platforms.telegram.convert import (
     NAME,
     AnyChat,
@@ -31,7 +31,7 @@ from dreamkin_memory import Address
 
 OPEN_A_DM = N_("That answer is private. Open a chat with me and press Start, then ask here again.")
 _ADDRESSEE = re.compile(r"/\w+@(\w+)")
-_KEY = re.compile(r"(.+) (@?-?[0-9]{1,19}(?:/[0-9]{1,10})?)")  # a token and its place, within 64 bytes
+_BUTTON = re.compile(r"(.+) (@?-?[0-9]{1,19}(?:/[0-9]{1,10})?)")  # a token and its place, within 64 bytes
 _ALIASES = {"start": "help"}  # every chat opens with /start
 _QUESTIONS_KEPT = 1000
 _NO_PREVIEW = telegram.LinkPreviewOptions(is_disabled=True)
@@ -40,7 +40,7 @@ _NO_PREVIEW = telegram.LinkPreviewOptions(is_disabled=True)
 class Commands:
     def __init__(self, bot: telegram.Bot, core: Core, pacer: SendPacer) -> None:
         self._bot, self._core, self._pacer = bot, core, pacer
-        self._questions: dict[tuple[int, int], str] = {}  # the key behind each message that asks for a text
+        self._questions: dict[tuple[int, int], str] = {}  # the button behind each request for a text
 
     async def offer(self, operators: Collection[str]) -> None:
         private, group = {Scope.ANYWHERE, Scope.DM}, {Scope.ANYWHERE, Scope.GROUP}
@@ -87,22 +87,22 @@ class Commands:
     ) -> None:
         """Run a button, and show its answer.
 
-        A key that was sent by DM still acts in the group that its command was given in.
+        A button that was sent by DM still acts in the group that its command was given in.
         """
-        key = _KEY.fullmatch(data)
-        if key is None:
+        button = _BUTTON.fullmatch(data)
+        if button is None:
             return
-        chat_id, topic = chat_and_topic(Address(NAME, key[2]))
+        chat_id, topic = chat_and_topic(Address(NAME, button[2]))
         chat = (
             under.chat
             if chat_id == under.chat_id
             else await retry_when_limited(partial(self._bot.get_chat, chat_id))
         )
         origin = await self._origin(user, chat, topic)
-        response = await self._core.click_button(origin, key[1], text)
+        response = await self._core.click_button(origin, button[1], text)
         if response.ask:
             await self._ask(user, data, "\n\n".join(filter(None, [response.ask.label, response.ask.draft])))
-        elif text is None and not key[1].startswith(STANDING) and _can_replace(under, response):
+        elif text is None and not button[1].startswith(FOR_ANYONE) and _can_replace(under, response):
             keyboard = keyboard_of(origin.place, response.buttons)
             edit = partial(under.edit_text, reply_markup=keyboard, link_preview_options=_NO_PREVIEW)
             with suppress(BadRequest):  # an edit that changes nothing is an error
@@ -195,9 +195,9 @@ def _can_replace(shown: telegram.Message, response: Response) -> bool:
 
 
 def keyboard_of(place: Address, offered: Sequence[ShownButton]) -> InlineKeyboardMarkup | None:
-    keys = [
-        InlineKeyboardButton(key.label, callback_data=f"{key.token} {place.outside_id}") for key in offered
+    buttons = [
+        InlineKeyboardButton(button.label, callback_data=f"{button.token} {place.outside_id}")
+        for button in offered
     ]
-    return (
-        InlineKeyboardMarkup([keys[start : start + 3] for start in range(0, len(keys), 3)]) if keys else None
-    )
+    rows = [buttons[start : start + 3] for start in range(0, len(buttons), 3)]
+    return InlineKeyboardMarkup(rows) if rows else None
