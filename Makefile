@@ -1,6 +1,8 @@
 # Every target sets up what it needs: uv (into .uv/ if it is not installed), then .venv/ from the lock file.
 PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.uv/bin/uv)
+# The Pythons for which the lock has wheels. uv takes one that is installed, or else fetches one.
+export UV_PYTHON ?= cpython>=3.11,<3.15
 RUN := $(UV) run --locked
 
 .PHONY: chat test test-all faults smoke lint format generate

@@ -1,4 +1,5 @@
-# Dreamkin spread over several processes and servers. docs/running.md says what goes in .env, then:
+# Dreamkin spread over several processes and servers; most people want docker-compose.single.yml.
+# docs/running.md says what goes in .env, then:
 #   docker compose up -d
 # PostgreSQL, Redis and Qdrant do not encrypt what they store: keep Docker's volumes on an encrypted disk.
 
@@ -6,6 +7,7 @@ x-dreamkin: &dreamkin
   build: .
   env_file: .env
   environment:
+    TZ: ${TZ:-UTC}
     DREAMKIN_DATABASE__URL: postgresql://dreamkin:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/dreamkin
     DREAMKIN_WORK__REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     DREAMKIN_QDRANT__URL: http://qdrant:6333
@@ -13,14 +15,8 @@ x-dreamkin: &dreamkin
     DREAMKIN_MONITORING__HOST: 0.0.0.0 # for a Prometheus on this network; the port is not published
     DREAMKIN_MONITORING__PORT: "9464"
     DREAMKIN_MONITORING__LOG_FORMAT: json
-  volumes:
-    - config:/dreamkin # holds the key, so it is a volume apart from the data
-    - data:/dreamkin/data
-    - models:/home/dreamkin/.cache
-  depends_on:
-    postgres: { condition: service_healthy }
-    redis: { condition: service_healthy }
-    qdrant: { condition: service_started } # recall goes on without it
+  extra_hosts:
+    - host.docker.internal:host-gateway # the way to a model on this machine
   healthcheck:
     test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 9464); c.request('GET', '/health'); exit(c.getresponse().status != 200)"]
     interval: 15s
@@ -30,6 +26,16 @@ x-dreamkin: &dreamkin
   stop_grace_period: 30s
   restart: unless-stopped
 
+# Docker fails when several containers fill one new volume at once. So the scheduler fills them, and these wait.
+x-follower: &follower
+  <<: *dreamkin
+  volumes:
+    - { type: volume, source: config, target: /dreamkin, volume: { nocopy: true } }
+    - { type: volume, source: data, target: /dreamkin/data, volume: { nocopy: true } }
+    - { type: volume, source: models, target: /home/dreamkin/.cache, volume: { nocopy: true } }
+  depends_on:
+    scheduler: { condition: service_healthy }
+
 x-often: &often
   interval: 5s
   timeout: 5s
@@ -37,15 +43,23 @@ x-often: &often
 
 services:
   gateway:
-    <<: *dreamkin
+    <<: *follower
     command: [run, --role, gateway]
 
   scheduler:
     <<: *dreamkin
     command: [run, --role, scheduler]
+    volumes:
+      - config:/dreamkin # holds the key, so it is a volume apart from the data
+      - data:/dreamkin/data
+      - models:/home/dreamkin/.cache
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+      qdrant: { condition: service_started } # recall goes on without it
 
   worker:
-    <<: *dreamkin
+    <<: *follower
     command: [run, --role, worker]
     deploy:
       replicas: ${WORKERS:-2}

@@ -43,10 +43,13 @@ from .base.sections import (
 )
 from .base.templates import PromptTemplates as PromptTemplates
 from .base.text import (
+    JSON_ESCAPE as JSON_ESCAPE,
     clip as clip,
     quote as quote,
     spell_date as spell_date,
     tokens as tokens,
+    whole_characters as whole_characters,
+    whole_escapes as whole_escapes,
     whole_sentences as whole_sentences,
 )
 from .base.toml_file import TomlFile as TomlFile, first_fault as first_fault

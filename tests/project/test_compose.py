@@ -17,9 +17,9 @@ SERVERS = ("postgres", "redis", "qdrant")
 ROLES = ("gateway", "scheduler", "worker")
 
 
-def read_with(folder, secrets):
+def read_with(folder, secrets, file="docker-compose.yml"):
     program = shutil.which("docker-compose") or missing("docker-compose is not installed")
-    shutil.copy(Path(__file__).parents[2] / "docker-compose.yml", folder)
+    shutil.copy(Path(__file__).parents[2] / file, folder / "docker-compose.yml")
     (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in secrets.items()))
     bare = {"PATH": os.environ["PATH"], "HOME": str(folder)}
     return subprocess.run([program, "config"], cwd=folder, env=bare, capture_output=True, text=True)
@@ -76,3 +76,25 @@ def test_each_role_is_given_settings_that_dreamkin_understands(services, role, h
 
 def test_every_service_comes_back_after_a_reboot(services):
     assert {service["restart"] for service in services.values()} == {"unless-stopped"}
+
+
+def test_one_container_fills_the_new_volumes_and_the_others_wait_for_it(services):
+    for role in ("gateway", "worker"):
+        assert all(volume["volume"]["nocopy"] for volume in services[role]["volumes"])
+        assert services[role]["depends_on"]["scheduler"]["condition"] == "service_healthy"
+    assert "nocopy" not in str(services["scheduler"]["volumes"])
+
+
+@pytest.mark.parametrize("file", ["docker-compose.yml", "docker-compose.single.yml"])
+def test_a_container_has_the_operators_time_zone_and_a_way_to_the_host(tmp_path, file):
+    read = read_with(tmp_path, {**SECRETS, "TZ": "Asia/Bangkok"}, file)
+
+    ours = [each for each in yaml.safe_load(read.stdout)["services"].values() if "build" in each]
+    assert {each["environment"]["TZ"] for each in ours} == {"Asia/Bangkok"}
+    assert all("host-gateway" in str(each["extra_hosts"]) for each in ours)
+
+
+def test_the_single_container_needs_no_server_and_no_password(tmp_path):
+    read = read_with(tmp_path, {}, "docker-compose.single.yml")
+
+    assert list(yaml.safe_load(read.stdout)["services"]) == ["dreamkin"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from dreamkin_memory import Address, Room
+from dreamkin_memory import Address, Room, whole_characters
 
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")  # those that a vision model is shown
 
@@ -68,6 +68,9 @@ class Incoming:
     summons: bool = False  # it mentions the bot, or replies to it
     aside: bool = False  # it mentions someone else, or replies to them
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", whole_characters(self.text))
+
 
 @dataclass(frozen=True)
 class Invocation:
@@ -75,3 +78,7 @@ class Invocation:
     command: str
     arguments: Mapping[str, str] = field(default_factory=dict)
     replied_to: str | None = None
+
+    def __post_init__(self) -> None:
+        whole = {name: whole_characters(value) for name, value in self.arguments.items()}
+        object.__setattr__(self, "arguments", whole)

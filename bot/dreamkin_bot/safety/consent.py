@@ -118,7 +118,7 @@ def _recipients(settings: Settings) -> str:
         settings.embedder,
     )
     hosts = {str(section.base_url.host) for section in sections if section.base_url}
-    if outside := sorted(hosts - {"localhost", "127.0.0.1", "[::1]"}):
+    if outside := sorted(hosts - {"localhost", "127.0.0.1", "[::1]", "host.docker.internal"}):
         return _("What you write is sent to {names} to be answered.", names=all_of(outside))
     return _("What you write is sent to a model at the operator's own machine.")
 

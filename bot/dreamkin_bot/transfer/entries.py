@@ -28,6 +28,7 @@ class Entry:
     nickname: str = ""
     readings: tuple[datetime, ...] = ()  # all that its date could mean, where a format does not say which
     guessed: bool = False  # nothing settles which it does
+    written: str = ""  # its text before a reader cleaned it, so that its id stays what it always was
     expired: bool = False  # its text is gone, but what was made from it is not
 
     @property

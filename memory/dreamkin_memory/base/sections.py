@@ -1,10 +1,11 @@
 """The base class of every section of the settings, and the sections that this package obeys."""
 
 import re
+from urllib.parse import urlsplit
 from typing import Annotated, Literal
 from urllib.parse import quote, unquote
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, SecretStr
+from pydantic import AfterValidator, BeforeValidator, BaseModel, ConfigDict, Field, HttpUrl, SecretStr
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -68,11 +69,21 @@ class DatabaseSettings(Section):
     """A process that falls silent for this long in the middle of a write to PostgreSQL loses that write."""
 
 
+def _with_qdrants_port(url: object) -> object:
+    if not isinstance(url, str):
+        return url
+    parts = urlsplit(url.strip())
+    bare = parts.scheme == "http" and parts.hostname and parts.port is None
+    return parts._replace(netloc=f"{parts.netloc}:6333").geturl() if bare else url
+
+
 class QdrantSettings(Section):
     """Where vectors are searched. The database holds them all, so this index can be lost or moved freely."""
 
-    url: HttpUrl | None = Field(None, examples=["http://localhost:6333"])
-    """A Qdrant server, which needs an encrypted volume. Without one, Qdrant runs in memory."""
+    url: Annotated[HttpUrl, BeforeValidator(_with_qdrants_port)] | None = Field(
+        None, examples=["http://localhost:6333"]
+    )
+    """A Qdrant server, which needs an encrypted volume. With no port, http means 6333 and https 443."""
 
     api_key: Token | None = Field(None, examples=["..."])
     """The server's API key."""

@@ -5,6 +5,9 @@ import re
 from bisect import bisect_right
 from datetime import date
 
+JSON_ESCAPE = re.compile(
+    r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2}))", re.IGNORECASE
+)
 _SENTENCE_END = re.compile(r"[.!?…][\"”)]?(?=\s|$)|[。！？]")
 
 
@@ -42,3 +45,13 @@ def whole_sentences(text: str) -> str:
     """A text that was cut off, without its unfinished last sentence, unless that is most of it."""
     ends = [found.end() for found in _SENTENCE_END.finditer(text)]
     return text[: ends[-1]] if ends and ends[-1] > len(text) // 3 else f"{text}…"
+
+
+def whole_characters(text: str) -> str:
+    """Replace each half of a surrogate pair, which is what is left of an emoji that was cut in two."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def whole_escapes(source: str) -> str:
+    """The same for the source of a JSON document, where such a half is written as an escape."""
+    return JSON_ESCAPE.sub(lambda escape: "\\ufffd" if escape["half"] else escape[0], source)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from dreamkin_memory.base.errors import InvalidAnswerError
+from dreamkin_memory.base.text import whole_escapes
 from dreamkin_memory.base.types import ChatModel, Completion, Request, Turn
 from dreamkin_memory.prompts import prompt
 
@@ -34,7 +35,7 @@ async def ask_for(answer_type: type[Answer], model: ChatModel, request: Request)
 def _parse(answer_type: type[Answer], completion: Completion) -> Answer:
     # Models without a JSON mode wrap the object in a code fence or a sentence.
     text = completion.text
-    return answer_type.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    return answer_type.model_validate_json(whole_escapes(text[text.find("{") : text.rfind("}") + 1]))
 
 
 def _fault(completion: Completion, error: ValidationError) -> str:

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.text import whole_characters
 from dreamkin_memory.base.types import ItemId, MindId, SceneId
 from dreamkin_memory.log.derivation import ItemKind, new_item
 from dreamkin_memory.log.minds import Mind, note_changes
@@ -126,7 +127,7 @@ def _append(db: Connection, place: Place, scene: SceneId, run: Sequence[NewMessa
             "person_id": utterance.speaker.person,
             "character_id": utterance.speaker.character,
             "speaker": utterance.speaker.name,
-            "text": utterance.text,
+            "text": whole_characters(utterance.text),
             "said_at": utterance.said_at,
             "utc_offset": utterance.utc_offset,
             "outside_id": utterance.outside_id,

@@ -107,6 +107,9 @@ FILES = {
     "american": whatsapp("5/31/24, 6:{}\u202fPM - "),
     "iphone": whatsapp("\u200e[31.05.24, 18:{}:00] "),
     "spanish": whatsapp("31/5/24 6:{} p.\xa0m. - "),
+    "thai": whatsapp("31/5/67 18:{} น. - "),
+    "thai in full": whatsapp("[31/5/2567 18:{}:00] "),
+    "buddhist tavern": tavern("31/5/2567 18:30"),
     "chinese": whatsapp("2024/5/31 下午6:{} - "),
 }
 

@@ -1,5 +1,6 @@
 """ChatGPT's exports, in which each conversation is a tree of the answers tried."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -12,7 +13,10 @@ from dreamkin_bot.transfer.formats.timestamps import read_time
 from dreamkin_memory import name_key
 
 _SIDES = {"user": ("User", Side.USER), "assistant": ("ChatGPT", Side.ASSISTANT)}
-_CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
+# What the app shows as a chip, a link or a panel: its kind, then its fields. One may have been cut off.
+_WIDGET = re.compile("\ue200([^\ue200\ue201]*)\ue201|\ue200([^\ue200\ue201\n]*)")
+_LEFTOVER = re.compile("[\ue200-\ue206]|【\\d{1,4}(?::\\d{1,4})?†[^【】\n]{0,200}】")
+_LINKS = ("url", "link", "link_title", "video")
 
 
 class _Author(Record):
@@ -52,7 +56,22 @@ class _Message(Record):
     @property
     def words(self) -> str:
         parts = (part if isinstance(part, str) else part.text for part in self.content.parts if part)
-        return _CITATION.sub("", "\n".join(filter(None, parts)))
+        return _LEFTOVER.sub("", _WIDGET.sub(_as_read, "\n".join(filter(None, parts))))
+
+
+def _as_read(widget: re.Match[str]) -> str:
+    """The words that a widget puts in its sentence: an entity's name, a link's title, or none."""
+    kind, shown, *_ = [*(widget[1] or widget[2] or "").split("\ue202"), ""]
+    if not (kind in _LINKS or kind.endswith(("entity", "product"))):
+        return ""
+    if kind in _LINKS or not shown.startswith(("[", "{")):
+        return shown
+    try:
+        fields = json.loads(shown[:2000])
+    except (ValueError, RecursionError):
+        return ""
+    names = fields[1:2] or fields if isinstance(fields, list) else [fields.get("name")]
+    return names[0] if names and isinstance(names[0], str) else ""
 
 
 class _Node(Record):

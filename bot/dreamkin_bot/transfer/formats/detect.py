@@ -57,7 +57,7 @@ def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]
             # Made from the words, so that a later, longer export of the same chat gives the same ids.
             if entry.said_at != moment:
                 moment, alike = entry.said_at, Counter()
-            digest = _digest(entry.text)
+            digest = _digest(entry.written or entry.text)
             alike[digest] += 1
             made_up = dated_id(entry.said_at, f"-{digest}-{alike[digest]}")
             entry = replace(entry, outside_id=GUESSED + made_up if entry.guessed else made_up)

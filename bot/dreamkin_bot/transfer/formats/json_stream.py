@@ -8,12 +8,14 @@ import ijson
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from dreamkin_bot.transfer.documents import Document, refusal
+from dreamkin_memory import JSON_ESCAPE, whole_escapes
 
 DEPTH_LIMIT = 64
 RECORD_LIMIT = 32_000_000  # characters in one message, or one ChatGPT conversation
 
 Position = tuple[str | int, ...]
 _Events = Iterator[tuple[str, Any]]
+_LONGEST_ESCAPE = 12
 _OPENS, _CLOSES = ("start_map", "start_array"), ("end_map", "end_array")
 
 
@@ -22,15 +24,22 @@ class _Metered:
 
     def __init__(self, file: IO[str]) -> None:
         self._file = file
+        self._held = ""  # the end of the last read, which may have been in the middle of an escape
         self.taken = 0
 
     def read(self, size: int) -> bytes:
+        if not size:
+            return b""
         # The parser scans an unfinished text again at every read, so long ones get longer reads.
-        text = self._file.read(size and max(size, self.taken // 8))
+        text = self._file.read(max(size, self.taken // 8, 4 * _LONGEST_ESCAPE))
         self.taken += len(text)
         if self.taken > RECORD_LIMIT:
             raise ValueError(f"one record is longer than {RECORD_LIMIT:,} characters. Take it out.")
-        return text.encode()
+        source = self._held + text
+        cut = len(source) - _LONGEST_ESCAPE if len(text) > 2 * _LONGEST_ESCAPE else len(source)
+        cut = max([cut, *(escape.end() for escape in JSON_ESCAPE.finditer(source) if escape.start() < cut)])
+        self._held = source[cut:]
+        return whole_escapes(source[:cut]).encode()
 
 
 def records(document: Document, *wanted: str) -> Iterator[tuple[Position, Any]]:
@@ -79,7 +88,7 @@ def first_keys(head: str) -> set[str]:
     """The keys that the start of a file shows of its first object, whether or not that is in a list."""
     keys, depth = set(), 0
     try:
-        for event, value in ijson.basic_parse(head.encode()):
+        for event, value in ijson.basic_parse(whole_escapes(head).encode()):
             depth += (event == "start_map") - (event == "end_map")
             if event == "map_key" and depth == 1:
                 keys.add(value.strip().lower())

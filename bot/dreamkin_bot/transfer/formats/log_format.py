@@ -11,7 +11,7 @@ from dreamkin_bot.transfer.documents import Document
 from dreamkin_bot.transfer.entries import Entry, Options
 from dreamkin_bot.transfer.formats.json_stream import understanding
 from dreamkin_bot.transfer.formats.timestamps import read_time
-from dreamkin_memory import TEXT_LIMIT, tidy_name
+from dreamkin_memory import TEXT_LIMIT, tidy_name, whole_escapes
 
 ID_LIMIT = 200
 
@@ -42,7 +42,7 @@ def read(document: Document, options: Options) -> Iterator[Entry]:
 
 def _entry(line: str, origin: str, options: Options) -> Entry:
     try:
-        record = from_json(line.strip())
+        record = from_json(whole_escapes(line.strip()))
     except ValueError as error:
         cause = str(error).replace("line 1 ", "")
         raise ValueError(

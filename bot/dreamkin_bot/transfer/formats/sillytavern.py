@@ -7,6 +7,7 @@ from dreamkin_bot.transfer.documents import Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Side, Skip
 from dreamkin_bot.transfer.formats.json_stream import Record, understanding
 from dreamkin_bot.transfer.formats.timestamps import read_time
+from dreamkin_memory import whole_escapes
 
 _HUMANISED = re.compile(r"(\d{4}-\d\d?-\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d+ms)?")
 
@@ -31,7 +32,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
         if not text.strip():
             continue
         with understanding(origin):
-            line = _Line.model_validate_json(text)
+            line = _Line.model_validate_json(whole_escapes(text))
             date = line.send_date or line.create_date or date
             if line.mes is None:
                 continue

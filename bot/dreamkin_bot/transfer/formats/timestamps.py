@@ -10,9 +10,15 @@ from dreamkin_bot.config.cli_choices import DateOrder
 
 _REMEDY = "Write it as 2024-05-31T18:30:00+02:00."
 _EPOCH = re.compile(r"\d{9,10}(\.\d+)?|(?P<milliseconds>\d{12,13})")
+_BUDDHIST_YEAR = re.compile(r"(?<!\d)(?<!:\d\d[.,])25[3-9]\d(?!\d)")
 _YEAR_FIRST = re.compile(r"\d{4}")
 # Two readings that differ in every default: what the text leaves out, or leaves open, makes them disagree.
 _ONE_DAY, _ANOTHER_DAY = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC)
+
+
+def common_era(year: int) -> int:
+    """Convert a year of the Buddhist calendar, which phones in Thailand use. Any other stays as it is."""
+    return year - 543 if 2500 <= year < 2600 else year
 
 
 def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> datetime:
@@ -23,6 +29,7 @@ def read_time(text: str, zone: tzinfo, order: DateOrder | None = None) -> dateti
     text = text.strip()
     if epoch := _EPOCH.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1000 if epoch["milliseconds"] else 1), UTC)
+    text = _BUDDHIST_YEAR.sub(lambda year: str(common_era(int(year[0]))), text)
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -53,4 +60,6 @@ def _read_loosely(text: str, order: DateOrder | None) -> datetime:
         swapped = (one.year, one.month, one.day) == (other.year, other.day, other.month)
         remedy = "Add --dates day-first or --dates month-first." if swapped else _REMEDY
         raise ValueError(f'the time "{text[:40]}" is ambiguous: it could be more than one day. {remedy}')
+    if str(one.year) not in text and one.year > datetime.now(UTC).year + 1:
+        raise ValueError(f'the time "{text[:40]}" would be in {one.year}. Is its year Buddhist? {_REMEDY}')
     return one

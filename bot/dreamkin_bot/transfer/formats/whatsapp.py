@@ -9,15 +9,18 @@ from itertools import takewhile
 from dreamkin_bot.config.cli_choices import DateOrder
 from dreamkin_bot.transfer.documents import LINE_LIMIT, Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Skip
+from dreamkin_bot.transfer.formats.timestamps import common_era
+from dreamkin_bot.transfer.formats.whatsapp_placeholders import words_typed
 
+_FIRST_BUDDHIST_YEAR = 52  # 2552 was 2009, when WhatsApp began
 _MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
-_MORNING = r"a\.?\s?m\.?|vorm\.|上午|凌晨|清晨|早上|午前|오전|ص"
-_EVENING = r"p\.?\s?m\.?|nachm\.|下午|中午|傍晚|晚上|午後|오후|م"
+_MORNING = r"a\.?\s?m\.?|vorm\.|上午|凌晨|清晨|早上|午前|오전|ص|ก่อนเที่ยง"
+_EVENING = r"p\.?\s?m\.?|nachm\.|下午|中午|傍晚|晚上|午後|오후|م|หลังเที่ยง"
 _HALF = f"{_MORNING}|{_EVENING}"
 _DATE = r"(?P<a>\d{1,4})[-./]\s?(?P<b>\d\d?)[-./]\s?(?P<c>\d{1,4})\.?"
 _TIME = (
     rf"(?P<before>{_HALF})?\s?(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
-    rf"\s?(?P<after>{_HALF})?"
+    rf"\s?(?:(?P<after>{_HALF})|น\.)?"
 )
 _BETWEEN = r"[,،]?\s{1,3}(?:(?:à|às|um|at|klo|kl\.)\s)?"
 _STAMPS = [
@@ -28,12 +31,7 @@ _STAMPS = [
 _NAME = r'[^:"“]{1,80}|[^:"“]{1,40}["“][^:]{1,20}["”][^:]{0,40}'
 _SAID = re.compile(rf"(?:~\s)?(?P<name>{_NAME}):(?!//)\s?(?P<text>.*)")
 _NOTICE = re.compile(r"\b(created (the )?group|changed the (subject|group)|changed this group)\b")
-_NO_TEXT = re.compile(
-    r"<[^<>]*(omit|omis|omess|ocult|ausgeschlossen|weggelaten|attached:)[^<>]*>|\S+ \(file attached\)|null"
-    r"|(image|video|audio|sticker|GIF|document) omitted"
-    r"|(This message was deleted|You deleted this message)\.?"
-)
-_EDITED = re.compile(r"\s?<This message was edited>$")
+_EDITED = re.compile(r"\s?<This message was edited>$")  # no part of what an id is made from
 
 
 @dataclass(frozen=True)
@@ -59,15 +57,17 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
         said = _SAID.fullmatch(start.stamp["rest"])
         if said is None or _NOTICE.search(said["name"]):
             yield Skip("the app's own notices")
-        elif _NO_TEXT.fullmatch(said["text"].strip()) and not "".join(more).strip():
+            continue
+        written = _EDITED.sub("", "\n".join([said["text"].rstrip(), *more]).strip())
+        text = words_typed(written)
+        if written and not text:
             yield Skip("media with no text, or deleted")
         elif start.by_app and not more:
             yield Skip("the app's own notices")
         else:
-            text = _EDITED.sub("", "\n".join([said["text"].rstrip(), *more]).strip())
             readings = {at for each in DateOrder if (at := _moment(start.stamp, each, options.zone))}
             entry = Entry(start.origin, "", said_at, said["name"], text, readings=tuple(sorted(readings)))
-            yield replace(entry, guessed=not sure)
+            yield replace(entry, guessed=not sure, written=written)
 
 
 def _stamp(line: str) -> re.Match[str] | None:
@@ -136,11 +136,12 @@ def _moment(stamp: re.Match[str], order: DateOrder, zone: tzinfo) -> datetime | 
     hour = int(stamp["hour"])
     if half := stamp["before"] or stamp["after"]:
         hour = hour % 12 + (12 if re.fullmatch(_EVENING, half, re.IGNORECASE) else 0)
-    year += 2000 if year < 100 else 0
+    if year < 100:
+        year += 2500 if year >= _FIRST_BUDDHIST_YEAR else 2000
     try:
         moment = datetime(
-            year, month, day, hour, int(stamp["minute"]), int(stamp["second"] or 0), tzinfo=zone
+            common_era(year), month, day, hour, int(stamp["minute"]), int(stamp["second"] or 0), tzinfo=zone
         )
     except ValueError:
         return None
-    return moment if 1900 <= year <= 2200 else None
+    return moment if 1900 <= moment.year <= 2200 else None
