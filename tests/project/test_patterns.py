@@ -15,7 +15,9 @@ def test_no_pattern_stalls_on_the_longest_message(dreamkin):
     }
 
     assert len(found) > 50
-    assert not stalled, "Each stalls on its start, then its unit repeated. Bound the repeat, or guard its start."
+    assert not stalled, (
+        "Each stalls on its start, then its unit repeated. Bound the repeat, or guard its start."
+    )
 
 
 def test_a_quadratic_pattern_is_caught(monkeypatch):

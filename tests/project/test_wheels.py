@@ -43,7 +43,9 @@ def installed(environment):
         key = wanted["name"], *wanted.get("extra", ())
         if key not in found and ("marker" not in wanted or Marker(wanted["marker"]).evaluate(environment)):
             named = [each for each in LOCK["package"] if each["name"] == wanted["name"]]
-            found[key] = package = next(p for p in named if p["version"] == wanted.get("version", p["version"]))
+            found[key] = package = next(
+                p for p in named if p["version"] == wanted.get("version", p["version"])
+            )
             waiting += package.get("dependencies", [])
             waiting += [each for extra in key[1:] for each in package["optional-dependencies"][extra]]
     return [package for package in found.values() if package["name"] != "dreamkin"]

@@ -21,7 +21,7 @@ CALLS = {"compile", "search", "sub", "subn", "split", "findall", "finditer", *AN
 FILLERS = [" ", "\n", "1", "a", "A", ".", "中", "a ", "1 ", "1,", "a\n"]
 # Of CPU, for the longest message. A linear pattern takes a few hundredths, and a quadratic one ten or more.
 PATIENCE_SECONDS = 2
-SHORT, SUSPECT_SECONDS = 2000, 0.001  # only what is slow on a short text is tried on a long one
+SHORT, SUSPECT_SECONDS = 1000, 0.0004  # only what is slow on a short text, and growing, gets a long one
 
 
 class Unknown(dict):
@@ -35,12 +35,15 @@ def all_patterns():
     Those that modules hold, at any depth and in any cache, and those that are written inside a call.
     """
     found, seen = {}, set()
-    for path in sorted(path for part in ("bot", "memory", "personality") for path in (ROOT / part).rglob("*.py")):
+    for path in sorted(
+        path for part in ("bot", "memory", "personality") for path in (ROOT / part).rglob("*.py")
+    ):
         parts = path.relative_to(ROOT).with_suffix("").parts[1:]
         if "migrations" in parts or parts[-1] == "__main__":
             continue
         module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
-        nodes = list(ast.walk(ast.parse(path.read_text())))
+        source = path.read_text()
+        nodes = list(ast.walk(ast.parse(source))) if re.search(r"\b(re|regex)\.", source) else []
         uses = _uses(nodes)
         for name, value in list(vars(module).items()):
             if not name.startswith("__"):
@@ -83,7 +86,9 @@ def _is_ours(value):
 def _written_in(nodes, module):
     for call in nodes:
         match call:
-            case ast.Call(ast.Attribute(ast.Name("re" | "regex" as engine), name), [source, *rest]) if name in CALLS:
+            case ast.Call(ast.Attribute(ast.Name("re" | "regex" as engine), name), [source, *rest]) if (
+                name in CALLS
+            ):
                 flags = [each.value for each in call.keywords if each.arg == "flags"]
                 flags += [each for each in rest if ast.unparse(each).startswith(f"{engine}.")]
                 with suppress(AttributeError, TypeError, NameError, ValueError):  # it is made from arguments
@@ -100,7 +105,7 @@ def hard_texts(pattern, most):
     texts = [
         text
         for piece in pieces
-        for text in [("", piece), ("", piece + " "), ("", piece + "a"), ("", piece + chance.choice(pieces))]
+        for text in [("", piece), ("", piece + " "), ("", f" {piece}a"), ("", piece + chance.choice(pieces))]
         + [(piece, filler) for filler in " \n1a"]
     ]
     return [("", filler) for filler in FILLERS] + chance.sample(texts, min(most, len(texts)))
@@ -125,13 +130,19 @@ def slow_on(pattern, *, anchored=False, most=60):
     if not isinstance(pattern.pattern, str):
         return None
     run = pattern.fullmatch if anchored else pattern.findall
+
+    def seconds(start, unit, length):
+        text = ("" if anchored else "x ") + start + unit * (length // len(unit)) + "\0\n\0"
+        began = time.thread_time()
+        run(text)
+        return time.thread_time() - began
+
     for start, unit in hard_texts(pattern, most):
         try:
             with cpu_limit(PATIENCE_SECONDS):
-                began = time.thread_time()
-                run(f"x {start}"[2 * anchored :] + unit * (SHORT // len(unit)) + "\0\n\0")
-                if time.thread_time() - began > SUSPECT_SECONDS:
-                    run(f"x {start}"[2 * anchored :] + unit * (TEXT_LIMIT // len(unit)) + "\0\n\0")
+                short = seconds(start, unit, SHORT)
+                if short > SUSPECT_SECONDS and seconds(start, unit, 3 * SHORT) > 5 * short:
+                    seconds(start, unit, TEXT_LIMIT)
         except TimeoutError:
             return start, unit
     return None

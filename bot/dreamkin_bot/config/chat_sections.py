@@ -13,7 +13,7 @@ from dreamkin_memory import Section
 def _accounts(given: object) -> object:
     """A list, or as one types it into the environment: with commas, spaces, brackets or quotes."""
     typed = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
-    names = re.findall(r"""[^\s,;\[\]"']+""", re.sub(r"\s*:\s*", ":", typed.lower()))
+    names = re.findall(r"""[^\s,;\[\]"']+""", ":".join(map(str.strip, typed.lower().split(":"))))
     for name in names:
         if not re.fullmatch(r"(discord|telegram):[0-9]+", name):
             raise ValueError(f"{name} is not an account. Write discord:ID or telegram:ID, with the number.")

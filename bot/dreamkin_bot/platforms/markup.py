@@ -32,11 +32,12 @@ class Span:
 def _wrapped(mark: str) -> str:
     """Build the pattern for text between two marks.
 
-    Marks hug their text, stand outside words, and never reach past a paragraph or 5,000 characters.
+    Marks hug their text, stand outside words, and never reach past their like, a paragraph or 5,000
+    characters.
     """
     one, whole = re.escape(mark[0]), re.escape(mark)
     edge = r"A-Za-z0-9_\\"
-    body = r"(?=\S)(?:(?!\n\n|```).){1,5000}?(?<=[^\s\\])"
+    body = rf"(?=\S)(?:(?!\n\n|```|\s{whole}[^\s{one}]).){{1,5000}}?(?<=[^\s\\])"
     if len(mark) == 1:
         return rf"(?<![{edge}{one}])({whole})(?!{one}){body}(?<!{one})({whole})(?![{edge}{one}])"
     return rf"(?<![{edge}{one}])({whole}){body}({whole})(?![{edge}{one}])"

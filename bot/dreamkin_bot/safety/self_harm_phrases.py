@@ -37,7 +37,7 @@ def screen(text: str) -> RiskSign:
 
 def made_plain(text: str) -> str:
     bare = re.sub("[\u0300-\u036f\u200b'’`*_~|]", "", unicodedata.normalize("NFKD", text).casefold())
-    spaced = re.sub(r"[\s-]+", " ", re.sub(r"\s*\n", ". ", unicodedata.normalize("NFC", bare).strip()))
+    spaced = re.sub(r"[\s-]+", " ", re.sub(r"(?<!\s)\s*\n", ". ", unicodedata.normalize("NFC", bare).strip()))
     variants, usual = _spellings()
     return " ".join(variants.sub(lambda found: usual[(found.lastindex or 0) - 1], spaced).split())
 

@@ -1,11 +1,10 @@
 """The base class of every section of the settings, and the sections that this package obeys."""
 
 import re
-from urllib.parse import urlsplit
 from typing import Annotated, Literal
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, BaseModel, ConfigDict, Field, HttpUrl, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl, SecretStr
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 

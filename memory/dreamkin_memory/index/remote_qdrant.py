@@ -34,7 +34,11 @@ class Remote:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Api key is used with an insecure")  # as on a private network
             self._client = QdrantClient(
-                str(settings.url), port=settings.url and settings.url.port, api_key=key, timeout=_TIMEOUT_SECONDS, check_compatibility=False
+                str(settings.url),
+                port=settings.url.port if settings.url else None,
+                api_key=key,
+                timeout=_TIMEOUT_SECONDS,
+                check_compatibility=False,
             )
 
     def minds(self) -> set[MindId]:

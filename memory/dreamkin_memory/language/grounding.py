@@ -25,7 +25,7 @@ _GERMAN = regex.compile(
 )
 _GERMAN_NAME = regex.compile(r"(?<=\b(?:namens|heißt|in|aus|nach) )\p{Lu}\w*")
 _NEGATION = regex.compile(r"(?i)\b(?:not?|never|nicht|kein\w*|pas|não|non|не)\b|n['’]t\b|[不没]")
-_SENTENCE = regex.compile(r"[^\n]+?(?:[.!?]+(?=\s|$)|[。！？]|$)", regex.MULTILINE)
+_SENTENCE = regex.compile(r"[^\n]+?(?:[.!?](?=\s|$)|[。！？]|$)", regex.MULTILINE)
 _SUPPOSING = regex.compile(
     r"(?i)^\W*(?:if i (?:were|was|had|won|could|lived)|imagine|suppose|pretend|hypothetically)\b"
     r"|\b(?:what if|let['’]?s (?:say|pretend|imagine)|i wish i)\b|^\*[^*]+\*\W*$"

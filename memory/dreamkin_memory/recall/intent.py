@@ -42,7 +42,7 @@ _POINTS_BACK = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PERSON = frozenset(words("i my me"))
-_NOISE = re.compile(r"a?(?:h+[aei]+){2,}h?|l+o+l+|o+h+|x+d*|z+|[a-z]*([a-z])\1\1[a-z]*|\W+")
+_NOISE = re.compile(r"a?(?:h+[aei]+){2,}h?|l+o+l+|o+h+|x+d*|z+|(?=[a-z]*?([a-z])\1\1)[a-z]+|\W+")
 
 # Greetings, farewells, thanks, assent, filler and the passing state of the day.
 _PLEASANTRIES = frozenset(

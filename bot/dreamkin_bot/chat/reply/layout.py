@@ -10,7 +10,7 @@ from dreamkin_bot.chat.reply.window import LINE_TOKENS
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import Message, Turn, asks_to_remember, clip, quote
 
-_OUR_MARKUP = re.compile(r"<(?=\s*/?\s*notes\b)", re.IGNORECASE)
+_OUR_MARKUP = re.compile(r"<(?=\s*+/?\s*+notes\b)", re.IGNORECASE)
 _QUOTE_TOKENS = 40
 _LONG_PAUSE = timedelta(hours=6)
 

@@ -146,7 +146,7 @@ def _names(call: Call, typed: str) -> list[str]:
     Apart by commas or "and", or by spaces where that cuts no character's name in two.
     """
     find = call.roster.find
-    parts = [typed] if find(typed) else re.split(r"\s*(?:,|\band\b)\s*", typed)
+    parts = [typed] if find(typed) else [part.strip() for part in re.split(r",|\band\b", typed)]
     return [name for part in parts for name in ([part] if find(part) else part.split())]
 
 

@@ -61,7 +61,8 @@ class _Message(Record):
 
 def _as_read(widget: re.Match[str]) -> str:
     """The words that a widget puts in its sentence: an entity's name, a link's title, or none."""
-    kind, shown, *_ = [*(widget[1] or widget[2] or "").split("\ue202"), ""]
+    kind, _, rest = str(widget[1] or widget[2] or "").partition("\ue202")
+    shown = rest.partition("\ue202")[0]
     if not (kind in _LINKS or kind.endswith(("entity", "product"))):
         return ""
     if kind in _LINKS or not shown.startswith(("[", "{")):

@@ -24,7 +24,7 @@ _TIME = (
 )
 _BETWEEN = r"[,،]?\s{1,3}(?:(?:à|às|um|at|klo|kl\.)\s)?"
 _STAMPS = [
-    re.compile(rf"\s*\[?{first}{_BETWEEN}{second}(?:\]|\s?[-–]\s|:\s)\s*(?P<rest>.*)", re.IGNORECASE)
+    re.compile(rf"^\s*\[?{first}{_BETWEEN}{second}(?:\]|\s?[-–]\s|:\s)\s*(?P<rest>.*)", re.IGNORECASE)
     for first, second in ((_DATE, _TIME), (_TIME, _DATE))
 ]
 # A colon inside quotation marks that are still open belongs to a notice, such as of a group's new name.

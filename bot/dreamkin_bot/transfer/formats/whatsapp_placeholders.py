@@ -4,7 +4,8 @@ import re
 
 _MEDIA = (
     r"\b(?:multi)?m[eéèií]d(?:ia|ien|ier|ya|ij|ii)|omit|omis|omess|ocult|ausgeschlossen|weggelaten|utelat"
-    r"|мед[иі]а|мультимед|медий|πολυμέσ|媒体|媒體|メディア|미디어|وسائط|رسانه|میڈیا|מדיה|मीडिया|মিডিয়া|สื่อ|phương tiện"
+    r"|мед[иі]а|мультимед|медий|πολυμέσ|媒体|媒體|メディア|미디어"
+    r"|وسائط|رسانه|میڈیا|מדיה|मीडिया|মিডিয়া|สื่อ|phương tiện"
     r"|: \d{8}-"  # an iPhone's own name for an attached file
 )
 _ATTACHED = (

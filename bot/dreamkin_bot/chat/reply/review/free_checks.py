@@ -65,7 +65,9 @@ def free_checks(draft: str, grounds: DraftContext, *, cut_off: bool = False) -> 
 def _speaks_for(prose: str, others: Collection[str]) -> bool:
     names = "|".join(map(re.escape, [*others, "User", "Human"]))
     return bool(
-        re.search(rf"^[\s*_\[<]*(?:{names})[*_\]>]*\s*[:：]\s*\S", prose, re.IGNORECASE | re.MULTILINE)
+        re.search(
+            rf"^(?:[^\S\n]|[*_\[<])*+(?:{names})[*_\]>]*\s*[:：]\s*\S", prose, re.IGNORECASE | re.MULTILINE
+        )
     )
 
 
