@@ -6,7 +6,7 @@ from datetime import tzinfo
 from dreamkin_bot.commands.listing import one_line, show_message
 from dreamkin_bot.locales.catalogue import N_, _, long_date, ngettext
 from dreamkin_memory import Message
-from dreamkin_personality.character.dials import Dial, in_words
+from dreamkin_personality.character.dials import Dial, Dials, tilts
 from dreamkin_personality.character.macros import expand
 from dreamkin_personality.growth.bonds import Bond
 from dreamkin_personality.growth.gates import Gates, Leaning
@@ -41,6 +41,22 @@ _VOCABULARY = (
     N_("curiosity"),
     N_("patience"),
 )
+_POLES = {
+    Dial.WARMTH: (N_("reserved"), N_("warm")),
+    Dial.PLAYFULNESS: (N_("serious"), N_("playful")),
+    Dial.FORMALITY: (N_("casual"), N_("formal")),
+    Dial.TALKATIVENESS: (N_("sparing with words"), N_("talkative")),
+    Dial.CANDOUR: (N_("tactful"), N_("frank")),
+    Dial.CURIOSITY: (N_("slow to pry"), N_("curious")),
+    Dial.PATIENCE: (N_("brisk"), N_("patient")),
+}
+_DEGREES = {
+    1: N_("a little {trait}"),
+    2: N_("fairly {trait}"),
+    3: "{trait}",
+    4: N_("very {trait}"),
+    5: N_("extremely {trait}"),
+}
 
 
 def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *, frozen: bool) -> str:
@@ -52,7 +68,7 @@ def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *,
     ]
     if persona.narrative:
         lines.append(_("In their own words: “{text}”", text=persona.narrative.body.text))
-    if manner := in_words(now.dials):
+    if manner := _manner(now.dials):
         lines.append(_("Manner: {manner}.", manner=manner))
     if moved := [dial for dial in Dial if now.dials[dial] != authored.dials[dial]]:
         moves = ", ".join(f"{_(dial)} {authored.dials[dial]} → {now.dials[dial]}" for dial in moved)
@@ -142,6 +158,10 @@ def explain(
     if len(evidence) > _LINES_SHOWN:
         lines.append("    " + _("and {number} earlier", number=len(evidence) - _LINES_SHOWN))
     return "\n".join(lines)
+
+
+def _manner(dials: Dials) -> str:
+    return ", ".join(_(_DEGREES[degree], trait=_(_POLES[dial][high])) for dial, high, degree in tilts(dials))
 
 
 def _headline(persona: Persona, step: Step[Change], zone: tzinfo) -> str:

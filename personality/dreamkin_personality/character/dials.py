@@ -1,9 +1,11 @@
 """Dials: a character's manner as numbers, and the words in which those reach a model."""
 
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from dreamkin_personality.prompts import prompt
 
 Level = Annotated[int, Field(ge=0, le=100)]
 
@@ -42,25 +44,23 @@ class Dials(Sheet):
         return int(getattr(self, dial))
 
 
-_POLES = {
-    Dial.WARMTH: ("reserved", "warm"),
-    Dial.PLAYFULNESS: ("serious", "playful"),
-    Dial.FORMALITY: ("casual", "formal"),
-    Dial.TALKATIVENESS: ("sparing with words", "talkative"),
-    Dial.CANDOUR: ("tactful", "frank"),
-    Dial.CURIOSITY: ("slow to pry", "curious"),
-    Dial.PATIENCE: ("brisk", "patient"),
-}
-_DEGREES = ("", "a little ", "fairly ", "", "very ", "extremely ")
+class Tilt(NamedTuple):
+    """Which way a dial stands from the middle, and how far: from 1, a little, to 5, all the way."""
+
+    dial: Dial
+    high: bool
+    degree: int
+
+
+def tilts(dials: Dials) -> list[Tilt]:
+    """List the dials that are far enough from the middle to be worth a word."""
+    every = (Tilt(dial, dials[dial] > 50, (abs(dials[dial] - 50) + 4) // 10) for dial in Dial)
+    return [tilt for tilt in every if tilt.degree]
 
 
 def in_words(dials: Dials) -> str:
-    """Put the dials into words. A dial near the middle says nothing."""
-    return ", ".join(
-        _DEGREES[degree] + poles[dials[dial] > 50]
-        for dial, poles in _POLES.items()
-        if (degree := (abs(dials[dial] - 50) + 4) // 10)
-    )
+    """Put the dials into words for a model."""
+    return ", ".join(prompt("portrayal.tilt", **tilt._asdict()) for tilt in tilts(dials))
 
 
 def _listed(value: object) -> object:

@@ -4,30 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dreamkin_personality.growth.steps import Meeting, Step
-
-_WORDS = {
-    "familiarity": (
-        (75, "You know them very well."),
-        (40, "You know them well."),
-        (10, "You know them a little."),
-    ),
-    "trust": (
-        (80, "You trust them completely."),
-        (60, "You trust them."),
-        (41, ""),
-        (0, "You are careful with them."),
-    ),
-    "affection": (
-        (80, "They are dear to you."),
-        (60, "You are fond of them."),
-        (41, ""),
-        (0, "You have cooled towards them."),
-    ),
-    "tension": (
-        (30, "There is real strain between you."),
-        (6, "Something is a little unsettled between you."),
-    ),
-}
+from dreamkin_personality.prompts import prompt
 
 
 @dataclass(frozen=True)
@@ -40,11 +17,7 @@ class Bond:
     tension: int = 0
 
     def in_words(self) -> str:
-        said = (
-            next((words for least, words in scale if getattr(self, name) >= least), "")
-            for name, scale in _WORDS.items()
-        )
-        return " ".join(filter(None, said))
+        return " ".join(prompt("bond.words", bond=self).splitlines())
 
 
 def bond_from(meetings: Iterable[Step[Meeting]], step: int) -> Bond:

@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 from dreamkin_memory.memories.growth_records import next_tick
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.dials import Dial, Dials
-from dreamkin_personality.growth.bonds import bond_from
+from dreamkin_personality.growth.bonds import Bond, bond_from
 from dreamkin_personality.growth.gates import Gates, keeps_wording
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Standing, become
@@ -218,3 +218,10 @@ def test_a_character_holds_three_aims_at_most():
 )
 def test_an_order_is_told_from_ordinary_talk(line, order):
     assert is_order(line) is order
+
+
+def test_a_bond_is_worded_only_where_it_has_moved():
+    assert Bond().in_words() == ""
+    assert Bond(familiarity=40, trust=40, affection=59, tension=6).in_words() == (
+        "You know them well. You are careful with them. Something is a little unsettled between you."
+    )
