@@ -70,7 +70,8 @@ class Store:
         self._turn = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "store")
         self._commits = Commits(self._thread, self.writing, self._is_its_fault)
-        self.recheck: Callable[[Connection], None] = lambda db: None  # of what is kept outside this database
+        # For what is kept outside this database. Until a `MemoryService` sets them, nothing can be erased.
+        self.recheck: Callable[[Connection], None] = _refuse_to_erase
         self.reindex: Callable[[Collection[MindId]], None] = lambda minds: None
 
     @property
@@ -165,6 +166,8 @@ class Store:
             requests = db.info  # taken now, since a connection that has been cut no longer gives it
             try:
                 result, erased = work(db), requests.get(_ERASED)
+                if requests.get(_REINDEX):
+                    raise RuntimeError("A queued write cannot wait for the index. Erase with `Store.write`.")
                 self._recheck_if_asked(db)  # here, so that a failure undoes no other write
             finally:
                 _clear(requests)
@@ -221,6 +224,10 @@ class Store:
             if explanation := self._backend.explain(error):
                 raise StoreError(explanation) from error
             raise
+
+
+def _refuse_to_erase(db: Connection) -> None:
+    raise RuntimeError("This store has no `MemoryService`, so the diary and the index would not follow it.")
 
 
 def _clear(requests: MutableMapping[str, object]) -> None:

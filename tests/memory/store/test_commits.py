@@ -11,7 +11,13 @@ from dreamkin_memory.base.errors import StaleSourceError, StoreError
 from dreamkin_memory.store import group_commit
 from dreamkin_memory.store.rows import add_row, add_rows, find_rows
 from dreamkin_memory.store.tables.audience import accounts, people
-from dreamkin_memory.store.transactions import Fenced, recheck_before_commit, scrub_after_commit
+from dreamkin_memory.store.transactions import (
+    Fenced,
+    Store,
+    recheck_before_commit,
+    reindex_after_commit,
+    scrub_after_commit,
+)
 
 pytestmark = pytest.mark.both_databases
 
@@ -87,6 +93,16 @@ def test_a_write_that_fails_is_undone_whole_and_takes_no_other_with_it(store):
     assert names(store) == ["Ana", "Sam"]
     assert [type(each.exception()) for each in failing.values()] == list(failing)
     assert isinstance(unleased.exception(), StaleSourceError)
+
+
+def test_an_erasure_that_the_diary_or_the_index_would_miss_is_undone(store):
+    unserved = Store(store.backend)
+    with pytest.raises(RuntimeError, match="no `MemoryService`"), unserved.writing() as db:
+        meeting("Ben", scrub_after_commit)(db)
+    with pytest.raises(RuntimeError, match="cannot wait for the index"):
+        store.queue(meeting("Cal", lambda db: reindex_after_commit(db, [1]))).result()
+
+    assert names(store) == []
 
 
 def test_nobody_is_told_that_a_write_is_kept_when_its_commit_fails(store):
