@@ -137,6 +137,7 @@ from .log.circles import (
 from .log.derivation import Item as Item, ItemKind as ItemKind, Role as Role, Source as Source
 from .log.locations import (
     Location as Location,
+    UnknownLocationError as UnknownLocationError,
     Where as Where,
     local_place as local_place,
     locate as locate,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from dreamkin_bot.cli.arguments import app
+from dreamkin_bot.config.caller import on_command_line
 from dreamkin_memory import DreamkinError
 
 
@@ -16,11 +17,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _speak_utf8()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return app(arguments or ["--help"], prog_name="dreamkin", standalone_mode=False) or 0
+        with on_command_line():
+            return app(arguments or ["--help"], prog_name="dreamkin", standalone_mode=False) or 0
     except typer.Abort:
         return 130
     except typer.TyperException as error:
-        return _fail(f"{error.format_message().rstrip('.')}. See dreamkin --help.", 2)
+        context = getattr(error, "ctx", None)  # a usage error knows its subcommand
+        command = context.command_path if context else "dreamkin"
+        return _fail(f"{error.format_message().rstrip('.')}. See {command} --help.", 2)
     except DreamkinError as error:
         return _fail(str(error), 1)
     except BrokenPipeError:  # the reader, such as `head`, has had enough

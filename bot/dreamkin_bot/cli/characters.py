@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dreamkin_bot import console
 from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.where import read_where
 from dreamkin_bot.console import count
 from dreamkin_memory import DreamkinError, clip, name_key, tidy_name, tokens
 from dreamkin_personality.authoring.card_format import as_png
@@ -127,11 +128,11 @@ def _as_known(roster: Roster, name: str, user: str | None, group: str | None) ->
 
 def _grown(character: Character, user: str | None, group: str | None) -> Character:
     from dreamkin_bot.cli.session import opened
-    from dreamkin_memory import Where, find_character, find_mind, locate
+    from dreamkin_memory import find_character, find_mind, locate
     from dreamkin_personality.growth.step_history import read_persona
 
     with opened() as installation, installation.store.reading() as db:
-        location, known = locate(db, Where(user, group)), find_character(db, character.name)
+        location, known = locate(db, read_where(user, group)), find_character(db, character.name)
         mind = find_mind(db, known, location.circle.id) if known else None
         if mind is None:
             raise DreamkinError(

@@ -8,12 +8,13 @@ from pathlib import Path
 from dreamkin_bot import console
 from dreamkin_bot.cli.session import confirm, opened, run_app
 from dreamkin_bot.config.cli_choices import DateOrder
+from dreamkin_bot.config.where import read_where
 from dreamkin_bot.console import count
 from dreamkin_bot.runtime.library.app import App
 from dreamkin_bot.transfer.exporting import markdown, pack
 from dreamkin_bot.transfer.formats.log_format import json_line, write_line
 from dreamkin_bot.transfer.scan import read_aliases
-from dreamkin_memory import DreamkinError, Export, Where, locate, messages_by
+from dreamkin_memory import DreamkinError, Export, locate, messages_by
 
 
 def import_file(
@@ -25,9 +26,10 @@ def import_file(
     dates: DateOrder | None,
     chat: str | None,
 ) -> None:
-    where, speakers = Where(user, group), read_aliases(aliases)
+    read_where(user, group)
+    speakers = read_aliases(aliases)
     imported = run_app(
-        lambda app: app.chat(where.user, characters, where.group).import_history(
+        lambda app: app.chat(user, characters, group).import_history(
             file, speakers=speakers, dates=dates, chat=chat, track=console.progress
         )
     )
@@ -40,10 +42,10 @@ def import_file(
 
 
 def print_log(user: str | None, group: str | None) -> None:
-    where = Where(user, group)
+    read_where(user, group)
 
     async def show(app: App) -> None:
-        async with aclosing(app.chat(where.user, group=where.group).history()) as lines:
+        async with aclosing(app.chat(user, group=group).history()) as lines:
             async for line in lines:
                 console.show(write_line(line.id, line.time, line.speaker, line.text, line.present))
 
@@ -51,10 +53,10 @@ def print_log(user: str | None, group: str | None) -> None:
 
 
 def export(user: str | None, group: str | None, target: Path | None, *, readable: bool) -> None:
-    where = Where(user, group)
+    read_where(user, group)
     if target and target.exists():
         raise DreamkinError(f"{target} is there already. Choose another name, or move it away.")
-    gathered = run_app(lambda app: app.chat(where.user, group=where.group).export())
+    gathered = run_app(lambda app: app.chat(user, group=group).export())
     exported = Export.model_validate(gathered)
     if names := [file.name for file in exported.character_files if target or not readable]:
         console.tell(f"This holds the whole file of {', '.join(names)}, with any secrets in its lore.")
@@ -67,7 +69,7 @@ def export(user: str | None, group: str | None, target: Path | None, *, readable
 
 
 def forget(user: str | None, group: str | None, *, confirmed: bool) -> None:
-    where = Where(user, group)
+    where = read_where(user, group)
     with opened() as installation:
         chat = App(installation).chat(user, group=group)
         with installation.store.reading() as db:

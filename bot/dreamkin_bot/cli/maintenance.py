@@ -8,11 +8,12 @@ import typer
 from dreamkin_bot import console
 from dreamkin_bot.cli.session import lines_of_stdin, opened, run_app
 from dreamkin_bot.commands.usage import usage_report
+from dreamkin_bot.config.where import read_where
 from dreamkin_bot.console import count
 from dreamkin_bot.runtime.library.app import App
 from dreamkin_bot.runtime.library.results import Dreamt
 from dreamkin_bot.transfer.formats.log_format import json_line
-from dreamkin_memory import DreamkinError, Estimate, Where, locate, read_minds
+from dreamkin_memory import DreamkinError, Estimate, locate, read_minds
 
 
 def dream(*, confirmed: bool) -> None:
@@ -50,10 +51,10 @@ def _agreed(estimate: Estimate) -> bool:
 
 
 def recall_lines(user: str | None, group: str | None, name: str, limit: int, *, as_json: bool) -> None:
-    where = Where(user, group)
+    read_where(user, group)
 
     async def search(app: App) -> None:
-        chat = app.chat(where.user, name, where.group)
+        chat = app.chat(user, name, group)
         await chat.recall("", track=console.progress)  # which indexes, so that no search is timed doing so
         if sys.stdin.isatty():
             console.tell("Type one search on each line; Ctrl-D leaves.")
@@ -92,7 +93,7 @@ def usage(user: str | None, group: str | None) -> None:
         if user is None and group is None:
             console.show(usage_report(db, meter, "The whole bot", meter.settings.daily_tokens))
             return
-        location = locate(db, Where(user, group))
+        location = locate(db, read_where(user, group))
         if location.person:
             console.show(
                 usage_report(

@@ -12,6 +12,7 @@ from rich.text import Text
 from dreamkin_bot import console
 from dreamkin_bot.cli.session import lines_of_stdin, run_opened
 from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.config.where import read_where
 from dreamkin_bot.platforms.outgoing import OutgoingNotice, OutgoingText
 from dreamkin_bot.platforms.typed_commands import is_command
 from dreamkin_bot.runtime.installation import Installation
@@ -36,7 +37,7 @@ _HISTORY = 200
 
 
 def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None:
-    where = Where(login_name() if user is None else user, group)
+    where = read_where(login_name() if user is None else user, group)
 
     async def talk(installation: Installation) -> bool:
         terminal = _Terminal(installation, where, characters)

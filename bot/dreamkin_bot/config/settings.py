@@ -187,6 +187,9 @@ class TelegramSettings(Section):
     """The Bot API server, for those who run their own."""
 
 
+PLATFORMS = ("discord", "telegram")  # each has a section below, and its name opens its accounts' ids
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="DREAMKIN_",

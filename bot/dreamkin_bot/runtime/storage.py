@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
 from dreamkin_memory import Sqlite, Store, StoreError, WrongKeyError, is_blank, migrate, reading_file
@@ -78,9 +79,8 @@ def _writing_home() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StoreError(
-            f"Cannot write to {error.filename}: {error.strerror}. Set DREAMKIN_HOME to a folder that you own."
-        ) from None
+        remedy = f"{for_caller('Set DREAMKIN_HOME to', 'Give dreamkin.open')} a folder that you own."
+        raise StoreError(f"Cannot write to {error.filename}: {error.strerror}. {remedy}") from None
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from dreamkin_memory import DreamkinError, reading_file
 
 SIZE_LIMIT = 4 * 10**9  # bytes, unpacked
 LINE_LIMIT = 2_000_000  # characters: room for the longest message with every character escaped
+NOT_HISTORY = "this is no chat. If it is a character card, add it with: dreamkin character add FILE."
 # What each app calls the chat among the media of its export. The first kind that is there is taken.
 _CHAT_NAMES = (
     r"conversations([-_]\d+)?\.json",
@@ -73,6 +74,8 @@ def documents_in(path: Path) -> Iterator[list[Document]]:
                 found = _chats([Document(file, file.stat().st_size) for file in files])
             elif not path.is_file() and path.exists():
                 raise refusal(path, "this is a pipe or a device, and is read only once. Save it to a file.")
+            elif path.is_file() and path.suffix.lower() in (".png", ".charx"):
+                raise refusal(path, NOT_HISTORY)
             elif zipfile.is_zipfile(path) or path.suffix.lower() == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(path))
                 members = sorted(archive.infolist(), key=lambda member: member.filename)

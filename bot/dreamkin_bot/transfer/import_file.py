@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dreamkin_bot.config.caller import for_caller
+from dreamkin_bot.config.cli_choices import either_date_order
 from dreamkin_bot.console import count
 from dreamkin_bot.transfer.documents import Document, documents_in
 from dreamkin_bot.transfer.entries import GUESSED, Entry, Options, Skip
@@ -164,23 +166,22 @@ def _note_exceptions(report: Report, imported: Imported) -> None:
         imported.warnings.append(
             f"{guess.origin}: day and month cannot be told apart, so {spell_date(guess.said_at)} is a guess, "
             f"and such messages have {GUESSED} before their ids. "
-            "To settle it, import the file again with --dates day-first or --dates month-first."
+            f"To settle it, import the file again with {either_date_order()}."
         )
     if report.strangers:
         names = ", ".join(sorted(report.strangers))
-        notes.append(f"Kept under their own names, since no --user, --character or --as names them: {names}.")
+        options = for_caller("--user, --character or --as", "user=, character= or speakers=")
+        notes.append(f"Kept under their own names, since no {options} names them: {names}.")
     if report.not_named:
-        notes.append(
-            f"Not made witnesses, since no --character names them: {', '.join(sorted(report.not_named))}."
-        )
+        names, option = ", ".join(sorted(report.not_named)), for_caller("--character", "character=")
+        notes.append(f"Not made witnesses, since no {option} names them: {names}.")
 
 
 def _require_cast(exported: Export, aliases: Mapping[str, str], names: Sequence[str]) -> None:
     named = set(map(name_key, names))
     if missing := [name for name in exported.characters if name_key(alias_of(name, aliases)) not in named]:
-        raise DreamkinError(
-            f"The export holds a relationship with {missing[0]}. Add --character '{missing[0]}'."
-        )
+        remedy = for_caller(f"--character '{missing[0]}'", f"{missing[0]!r} to character=")
+        raise DreamkinError(f"The export holds a relationship with {missing[0]}. Add {remedy}.")
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from dreamkin_bot.config.where import read_where
 from dreamkin_bot.transfer.entries import GUESSED, Entry, dated_id
 from dreamkin_memory import (
     Connection,
@@ -15,7 +16,6 @@ from dreamkin_memory import (
     Person,
     Place,
     Speaker,
-    Where,
     add_history,
     ensure_character,
     ensure_mind,
@@ -102,7 +102,7 @@ def _newcomer(db: Connection, history: Place, name: str, report: Report) -> Spea
     if history.circle.person:
         report.strangers.add(name)
         return Speaker(name)
-    member = locate(db, Where(user=name), create=True).person
+    member = locate(db, read_where(user=name), create=True).person
     assert member is not None
     return Speaker(member.name, member.id)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.transfer.entries import Entry, Side
 from dreamkin_memory import DreamkinError, name_key, tidy_name
 
@@ -56,7 +57,8 @@ def match_speakers(
     heard = {key for speaker in speakers for key in speaker.keys}
     if unheard := [theirs for theirs in aliases if name_key(theirs) not in heard]:
         names = ", ".join(list(dict.fromkeys(speaker.name for speaker in speakers))[:20])
-        raise DreamkinError(f"Nobody in the file is called {unheard[0]}. Give --as one of: {names}.")
+        option = for_caller("--as", "speakers=")
+        raise DreamkinError(f"Nobody in the file is called {unheard[0]}. Give {option} one of: {names}.")
     asked = {name_key(theirs): ours for theirs, ours in aliases.items()}
     same = {name_key(name): name for name in (*characters, *filter(None, [person]))}
     matched = {}

@@ -1,4 +1,4 @@
-"""Finds the person or group that the operator names with `--user` and `--group`."""
+"""Finds the person or group that the operator names."""
 
 import getpass
 from dataclasses import dataclass
@@ -8,27 +8,24 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, select
 
 from dreamkin_memory.base.errors import DreamkinError
 from dreamkin_memory.log.circles import Circle, CircleKind, dm_circle, dm_circles, new_circle
-from dreamkin_memory.log.people import Address, Person, ensure_person, find_person, name_key, tidy_name
+from dreamkin_memory.log.people import Address, Person, ensure_person, find_person, name_key
 from dreamkin_memory.log.places import LOCAL, Place, find_place, history_address, new_place
 from dreamkin_memory.store.tables.audience import accounts, places
 from dreamkin_memory.store.tables.conversations import messages
 
-_PLATFORMS = ("discord", "telegram")
 _GROUP = "group "
+
+
+class UnknownLocationError(DreamkinError):
+    """No such person or group has talked here."""
 
 
 @dataclass(frozen=True)
 class Where:
-    """Each is a name, or a platform's own id such as `discord:123`. A user alone means their DMs."""
+    """Each is a name, or an address on a platform. A user alone means their DMs."""
 
-    user: str | None = None
-    group: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.user is None and self.group is None:
-            raise DreamkinError("Say whose conversation this is: add --user NAME or --group NAME.")
-        if any(name is not None and not tidy_name(name) for name in (self.user, self.group)):
-            raise DreamkinError("A name cannot be empty. Give one after --user or --group.")
+    user: str | Address | None = None
+    group: str | Address | None = None
 
 
 @dataclass(frozen=True)
@@ -84,32 +81,27 @@ def _beside(location: Location) -> Address:
     return Address(LOCAL, f"place-{location.group.id}" if location.group else f"circle-{location.circle.id}")
 
 
-def _person(db: Connection, name: str, *, create: bool) -> tuple[Person, Address]:
-    account = _on_platform(name) or Address(LOCAL, name_key(name))
+def _person(db: Connection, name: str | Address, *, create: bool) -> tuple[Person, Address]:
+    account = name if isinstance(name, Address) else Address(LOCAL, name_key(name))
     if person := find_person(db, account):
         return person, account
-    if create and account.platform == LOCAL:
+    if create and isinstance(name, str):
         return ensure_person(db, account, name), account
-    raise DreamkinError(f"Nobody called {name} has talked here. {_remedy(db, accounts, account, '')}")
+    raise UnknownLocationError(f"Nobody called {name} has talked here. {_remedy(db, accounts, account, '')}")
 
 
-def _group(db: Connection, name: str, *, create: bool) -> Place:
-    address = _on_platform(name) or Address(LOCAL, _GROUP + name_key(name))
+def _group(db: Connection, name: str | Address, *, create: bool) -> Place:
+    address = name if isinstance(name, Address) else Address(LOCAL, _GROUP + name_key(name))
     group = find_place(db, address)
     if group and group.circle.person is None:
         return group
-    if create and address.platform == LOCAL:
+    if create and isinstance(name, str):
         return new_place(db, address, name, new_circle(db, CircleKind.GROUP), local=True)
-    raise DreamkinError(f"There is no group called {name}. {_remedy(db, places, address, _GROUP)}")
-
-
-def _on_platform(name: str) -> Address | None:
-    platform, colon, outside_id = name.strip().partition(":")
-    return Address(platform.lower(), outside_id.strip()) if colon and platform.lower() in _PLATFORMS else None
+    raise UnknownLocationError(f"There is no group called {name}. {_remedy(db, places, address, _GROUP)}")
 
 
 def _remedy(db: Connection, table: Table, wanted: Address, prefix: str) -> str:
     named = select(table.c.outside_id).filter_by(platform=LOCAL).where(table.c.outside_id.startswith(prefix))
     known = [name.removeprefix(prefix) for name in db.scalars(named)]
     nearest = get_close_matches(wanted.outside_id.removeprefix(prefix), known, n=1)
-    return f"Did you mean {nearest[0]}?" if nearest else "Check the name, or give an id such as discord:123."
+    return f"Did you mean {nearest[0]}?" if nearest else "Check the name, or give an id as PLATFORM:NUMBER."

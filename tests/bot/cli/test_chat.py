@@ -100,7 +100,9 @@ def test_a_message_past_the_limit_is_refused_and_the_next_is_heard(dreamkin):
     [
         ("chat --character Wern", "no character called Wern. Choose from Otto, Wren"),
         ("chat --user discord:123", "Nobody called discord:123"),
-        ("chat --nonsense", "No such option"),
+        ("chat --nonsense", "No such option: --nonsense. See dreamkin chat --help."),
+        ("character add", "See dreamkin character add --help."),
+        ("nonsense", "See dreamkin --help."),
         ("log", "add --user NAME or --group NAME"),
         ("log --group cafe", "no group called cafe"),
         ("recall --user Sam", "--character"),

@@ -193,3 +193,19 @@ def test_a_clash_late_in_a_long_file_adds_nothing(dreamkin, monkeypatch):
 
     assert "line 4: an earlier message has the same id and time" in dreamkin(IMPORT, fails=True).error
     assert "Nobody called Sam" in dreamkin("log --user Sam", fails=True).error
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("ivy.PNG", b"\x89PNG\r\n\x1a\n"),
+        ("ivy.json", b'{"spec": "chara_card_v2", "data": {"name": "Ivy"}}'),
+        ("old.json", b'{"name": "Ivy", "first_mes": "Hello."}'),
+    ],
+)
+def test_a_card_given_as_history_is_pointed_to_its_own_command(dreamkin, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+
+    assert (
+        "dreamkin character add" in dreamkin(f"import {name} --user Sam --character Wren", fails=True).error
+    )

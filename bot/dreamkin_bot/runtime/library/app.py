@@ -7,11 +7,12 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from dreamkin_bot.config.home import Home
+from dreamkin_bot.config.where import read_where
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.conversation import Chat, untracked
 from dreamkin_bot.runtime.library.results import Dreamt
 from dreamkin_bot.transfer.import_file import Tracker
-from dreamkin_memory import Where, login_name
+from dreamkin_memory import login_name
 
 
 @asynccontextmanager
@@ -38,7 +39,7 @@ class App:
         `user` and `group` are names, or a platform's ids such as "discord:123". Without a `user`, your login
         name talks. Without a `character`, the default one answers.
         """
-        where = Where(login_name() if user is None and group is None else user, group)
+        where = read_where(login_name() if user is None and group is None else user, group)
         return Chat(self._installation, where, [character] if isinstance(character, str) else character)
 
     async def dream(self, *, long_imports: bool = False, track: Tracker = untracked) -> Dreamt:

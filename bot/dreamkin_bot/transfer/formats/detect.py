@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from dreamkin_bot.transfer.documents import Document, refusal
+from dreamkin_bot.transfer.documents import NOT_HISTORY, Document, refusal
 from dreamkin_bot.transfer.entries import GUESSED, Entry, Options, Skip, dated_id
 from dreamkin_bot.transfer.formats import (
     chatgpt,
@@ -83,6 +83,8 @@ def _recognise(document: Document) -> Reader:
     with document.text() as file:
         head = file.read(_HEAD).lstrip()
     keys = first_keys(head)
+    if keys & {"spec", "first_mes"}:
+        raise refusal(document, NOT_HISTORY)
     for telltale, reader in _TELLTALE_KEYS:
         if keys & telltale:
             return reader

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.transfer.documents import Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Skip
 from dreamkin_bot.transfer.formats.json_stream import Position, Record, first_keys, records, understanding
@@ -75,4 +76,5 @@ def _choose_chat(document: Document, wanted: str | None) -> Position:
         f"{chats[at].get('name') or 'unnamed'} ({chats[at].get('id', 'no id')})" for at in matches or chats
     ]
     listed = ", ".join(names[:20]) + (" and more" if len(names) > 20 else "")
-    raise refusal(document, f"choose one of its chats with --chat, by name or id: {listed}.")
+    option = for_caller("--chat", "chat=")
+    raise refusal(document, f"choose one of its chats with {option}, by name or id: {listed}.")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, tzinfo
 
 from dateutil import parser
 
-from dreamkin_bot.config.cli_choices import DateOrder
+from dreamkin_bot.config.cli_choices import DateOrder, either_date_order
 
 _REMEDY = "Write it as 2024-05-31T18:30:00+02:00."
 _EPOCH = re.compile(r"\d{9,10}(\.\d+)?|(?P<milliseconds>\d{12,13})")
@@ -58,7 +58,7 @@ def _read_loosely(text: str, order: DateOrder | None) -> datetime:
         raise ValueError(f'the time "{text[:40]}" cannot be read. {_REMEDY}') from None
     if one != other:
         swapped = (one.year, one.month, one.day) == (other.year, other.day, other.month)
-        remedy = "Add --dates day-first or --dates month-first." if swapped else _REMEDY
+        remedy = f"Add {either_date_order()}." if swapped else _REMEDY
         raise ValueError(f'the time "{text[:40]}" is ambiguous: it could be more than one day. {remedy}')
     if str(one.year) not in text and one.year > datetime.now(UTC).year + 1:
         raise ValueError(f'the time "{text[:40]}" would be in {one.year}. Is its year Buddhist? {_REMEDY}')

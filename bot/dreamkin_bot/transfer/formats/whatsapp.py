@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from itertools import takewhile
 
+from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.cli_choices import DateOrder
 from dreamkin_bot.transfer.documents import LINE_LIMIT, Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Skip
@@ -53,7 +54,8 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
     for start, more in _messages(document):
         said_at = _moment(start.stamp, order, options.zone)
         if said_at is None:
-            raise refusal(start.origin, f"{_date(start)} is no date if read {order}. Check it, and --dates.")
+            remedy = f"Check it, and {for_caller('--dates', 'dates=')}."
+            raise refusal(start.origin, f"{_date(start)} is no date if read {order}. {remedy}")
         said = _SAID.fullmatch(start.stamp["rest"])
         if said is None or _NOTICE.search(said["name"]):
             yield Skip("the app's own notices")

@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from dreamkin_bot.config.where import read_where
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.runtime.installation import Installation
@@ -85,7 +86,7 @@ class Studio:
 
     @property
     def author(self) -> Where:
-        return Where(self.installation.settings.studio.author or login_name())
+        return read_where(self.installation.settings.studio.author or login_name())
 
     def find_author(self, db: Connection) -> PersonId | None:
         """Find the author as a person. None until they have talked here."""
