@@ -522,3 +522,29 @@ from .work.sweep import (
 )
 
 __all__ = ["DreamkinError"]
+from .log.places import family_of as family_of, places_in_servers as places_in_servers
+from .log.rooms import (
+    MINORS as MINORS,
+    PUBLIC as PUBLIC,
+    Sharing as Sharing,
+    lenders_to as lenders_to,
+    room_of as room_of,
+    update_loans as update_loans,
+)
+from .privacy.audiences.carrying import held_for as held_for
+from .privacy.audiences.following import follow_room as follow_room
+from .privacy.audiences.joining import (
+    Carry as Carry,
+    carried_memories as carried_memories,
+    carry_over as carry_over,
+    plan_carry as plan_carry,
+    rejoin as rejoin,
+    set_apart as set_apart,
+)
+from .privacy.audiences.withholding import (
+    GRACE as GRACE,
+    awaiting_erasure as awaiting_erasure,
+    keep_place as keep_place,
+    said_within as said_within,
+    withhold_place as withhold_place,
+)

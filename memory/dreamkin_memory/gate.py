@@ -42,7 +42,7 @@ from dreamkin_memory.log.records import (
     message_from,
 )
 from dreamkin_memory.store.rows import AnyRow
-from dreamkin_memory.store.tables.audience import characters, circles, memberships, minds
+from dreamkin_memory.store.tables.audience import characters, circles, loans, memberships, minds
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, summaries, witnesses
 from dreamkin_memory.store.tables.knowledge import memories
 from dreamkin_memory.store.transactions import batches
@@ -181,9 +181,9 @@ def _borrowed() -> CompoundSelect[*tuple[Any, ...]]:
     always = select(circles.c.id).where(
         or_(circles.c.id == server, circles.c.person_id == person, circles.c.kind == CircleKind.SHELF)
     )
-    return union_all(their_groups, others.add_columns(null()).where(minds.c.circle_id.in_(always))).order_by(
-        "id"
-    )
+    lent = select(loans.c.lender_id).where(loans.c.circle_id == bindparam("circle"))
+    for_good = others.add_columns(null()).where(minds.c.circle_id.in_(union_all(always, lent)))
+    return union_all(their_groups, for_good).order_by("id")
 
 
 # The rules as SQL. They depend only on which of the minds within reach are so from a certain time.

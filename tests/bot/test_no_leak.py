@@ -22,9 +22,10 @@ from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.rooms import Room
 from tests.support.fake_platform import FakePlatform
 
-SERVERS = {"open": "open", "staff": "open", "club": "club"}  # of each room
+SERVERS = {"open": "open", "staff": "open", "club": "club", "desk": "open"}  # of each room
+STAFF = ("staff", "desk")  # which have the same readers, until one widens
 PEOPLE = ["Sam", "Ana", "Alt"]  # Alt is Sam's other account
-DECK = [*["talk", "recast", "leave", "widen"] * 2, "share", "whisper", "dream", "take_back", "link"]
+DECK = [*["talk", "recast", "leave", "widen"] * 2, "share", "whisper", "dream", "take_back", "link", "carry"]
 
 
 def words_in(text):
@@ -35,12 +36,13 @@ def address(name):
     return Address("telegram", name)
 
 
-@dataclass
+@dataclass(eq=False)
 class Saying:
     word: str
     circle: tuple  # a room and how often it had widened, or None and whose DM
     witnesses: tuple
     at: datetime
+    room: str | None
     repeats: list = field(default_factory=list)  # the sayings that a reply can have had it from
     withdrawn: bool = False
 
@@ -76,9 +78,9 @@ class Chatter:
         self.now += timedelta(minutes=2)
         if room is None:
             return Origin(address(person), person, private_address(address(person)))
-        for each in (room, SERVERS[room]):
+        for each in (*STAFF, "open") if room in STAFF else (room,):
             self.joined.setdefault((person, each), self.now)
-        readers = frozenset(map(str, range(self.widened[room])))
+        readers = frozenset(map(str, range(self.widened[room] + (room in STAFF))))
         venue = Venue(room, Room(address(room), address(SERVERS[room]), readers))
         return Origin(address(person), person, address(room), venue=venue, admin=True)
 
@@ -93,7 +95,7 @@ class Chatter:
     # The account of who may know what.
 
     def circle(self, person, room):
-        return (room, self.widened[room]) if room else (None, person)
+        return ("staff" if room in STAFF else room, self.widened[room]) if room else (None, person)
 
     def cast(self, person, room):
         return self.casts.get(room or person, ("Wren",))
@@ -103,7 +105,13 @@ class Chatter:
 
         def reaches(saying):
             if room:
-                return saying.circle in (self.circle(person, room), ("open", 0) if room == "staff" else None)
+                wider = (
+                    room in STAFF and saying.circle[0] == "staff" and saying.circle[1] > self.widened[room]
+                )
+                return wider or saying.circle in (
+                    self.circle(person, room),
+                    ("open", 0) if room in STAFF else None,
+                )
             said_in, whose = saying.circle
             since = [self.joined[each, said_in] for each in selves if (each, said_in) in self.joined]
             return any(at <= saying.at for at in since) if said_in else whose in selves
@@ -127,7 +135,9 @@ class Chatter:
                 self.recalled |= words_in(asked.text) - here
                 for word in words_in(asked.text) if blurted else ():
                     sources = [each for each in audible if each.word == word]
-                    self.sayings.append(Saying(word, self.circle(person, room), present, self.now, sources))
+                    self.sayings.append(
+                        Saying(word, self.circle(person, room), present, self.now, room, sources)
+                    )
             else:
                 known = {}
                 for each in self.sayings:
@@ -141,7 +151,7 @@ class Chatter:
         self.model.reply = lambda asked: " ".join(["Well.", *(words_in(asked.text) if blurting else ())])
         word = next(self.words)
         self.sayings.append(
-            Saying(word, self.circle(person, room), witnesses, self.now + timedelta(minutes=2))
+            Saying(word, self.circle(person, room), witnesses, self.now + timedelta(minutes=2), room)
         )
         return f"My dog is called {word}. Do you remember what every dog is called?"
 
@@ -151,7 +161,12 @@ class Chatter:
         for room in SERVERS:
             self.command("Sam", room, "admin place", action="on")
             self.command("Ana", room, "admin cast", characters="Wren Otto")
-        for person, room in [("Sam", None), ("Ana", None), ("Alt", None), *zip(PEOPLE, SERVERS, strict=True)]:
+        for person, room in [
+            ("Sam", None),
+            ("Ana", None),
+            ("Alt", None),
+            *zip([*PEOPLE, "Sam"], SERVERS, strict=True),
+        ]:
             self.talk(person, room)
 
     def step(self, action):
@@ -198,12 +213,22 @@ class Chatter:
 
     def leave(self, person, room):
         for each in SERVERS:
-            if room in (each, SERVERS[each]):
+            if room in (each, SERVERS[each]) or {room, each} == set(STAFF):
                 self.joined.pop((person, each), None)
         self.talk(person, None)
 
     def widen(self, person, room):
         self.widened[room] += room != "open"
+        self.talk(person, room)
+
+    def carry(self, person, room):
+        self.widen(person, room)
+        for key in self.command(person, room, "admin circles", action="carry").buttons:
+            self.click_button(person, room, key)
+        audible = self.audible(("Wren", "Otto"), person, room)
+        for each in self.sayings:
+            if each.room and each not in audible and self.circle(None, each.room) == self.circle(None, room):
+                each.circle = self.circle(person, room)
         self.talk(person, room)
 
     def dream(self, person, room):
@@ -220,7 +245,8 @@ class Chatter:
             character, text = offered[0]
             self.click_button(person, room, offer.buttons[0])
             sayings = [
-                Saying(word, self.circle(person, room), (character,), self.now) for word in words_in(text)
+                Saying(word, self.circle(person, room), (character,), self.now, room)
+                for word in words_in(text)
             ]
             self.sayings += sayings
             self.talk(person, room, to=character)

@@ -12,6 +12,7 @@ from tests.support.stage import ADMINS, MEMBERS, PEOPLE, Stage
 class DiscordStage(Stage):
     env = None
     shards = 1
+    gated = True  # whether a new server shows its channels only to those with its Member role
 
     def account(self, name):
         return f"discord:{self.users[name].id}"
@@ -40,11 +41,24 @@ class DiscordStage(Stage):
     async def new_group(self, name):
         self.guild = self.env.create_guild(name, shard_id=self.shards - 1)
         self.admins = self.guild.create_role("admins", permissions=discord.Permissions(manage_guild=True))
+        view = discord.Permissions(view_channel=True)
+        if self.gated:
+            self.member_role = self.guild.create_role("Member", permissions=view)
+            rest = self.env.backend.get_role(self.guild.id, self.guild.id).permissions & ~view.value
+            self.env.backend.edit_role(self.guild.id, self.guild.id, {"permissions": rest})
         for each in MEMBERS:
             roles = [self.admins] if each in ADMINS else []
+            roles += [self.member_role] if self.gated else []
             self.members[self.guild.id, each] = self.guild.add_member(self.users[each], roles=roles)
         channel = self.guild.create_text_channel(name)
         await self.settle()
+        return channel
+
+    async def channel(self, name, **details):
+        """Another channel of the latest server, switched on."""
+        channel = self.guild.create_text_channel(name, **details)
+        await self.settle()
+        await self.command("Olive", "admin place", channel, action="on")
         return channel
 
     async def leave(self, name, where):

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 
+from dreamkin_bot.locales.catalogue import _, long_date
 from dreamkin_bot.platforms.adapter import Belonging, Platform
 from dreamkin_bot.platforms.events import Venue
 from dreamkin_memory import (
+    GRACE,
     Address,
-    Circle,
     CircleId,
     Connection,
     PersonId,
@@ -18,20 +19,23 @@ from dreamkin_memory import (
     accounts_of,
     change_place,
     circle_for,
-    close_scenes_in,
     confirm_membership,
-    drop_pending,
+    family_of,
     find_place,
+    follow_room,
+    get_place,
+    held_for,
     last_heard_at,
     leave_circle,
     live_places,
     new_place,
     place_settings,
     places_in_circles,
-    rooms_of_circles,
+    post_notice,
     rooms_of_person,
     tidy_name,
-    withhold_unsent,
+    update_loans,
+    withhold_place,
 )
 
 _PATIENCE_SECONDS = 2
@@ -41,28 +45,54 @@ _OVERLAP = timedelta(minutes=1)  # for clocks that differ; a message that is rea
 
 
 def sync_place(db: Connection, address: Address, venue: Venue) -> Place:
-    """The place as it now is. With a new audience it starts afresh, and owes nothing from before."""
-    circle = circle_for(db, venue.room)
+    """Find or make a place, with the name and the audience that it has now."""
     place = find_place(db, address)
-    if place is None:
-        parent = sync_place(db, *venue.parent).id if venue.parent else None
-        place = new_place(db, address, venue.name, circle)
-        return change_place(db, place.id, server=venue.room.server.outside_id, parent_id=parent)
-    if place.circle != circle:
-        before = rooms_of_circles(db, [place.circle.id])[place.circle.id]
-        widened = before.address == venue.room.address  # for all its topics, not only for this one
-        for each in places_in_circles(db, [place.circle.id]) if widened else [place]:
-            _move(db, each, circle)
-    elif place.name == tidy_name(venue.name):
+    if place and venue.hidden:
         return place
-    return change_place(db, place.id, name=tidy_name(venue.name))
+    parent = sync_place(db, *venue.parent) if venue.parent else None
+    follows = parent if venue.parent and venue.parent[1].room == venue.room else None
+    if place is None:
+        place = new_place(db, address, venue.name, follows.circle if follows else circle_for(db, venue.room))
+        server = venue.room.server
+        place = change_place(db, place.id, server=server.outside_id, parent_id=parent and parent.id)
+        if not follows:
+            update_loans(db, server)
+        return place
+    place = get_place(db, place.id) if parent else place  # it may just have moved with its channel
+    widened = follow_room(db, place, venue.room, follows)
+    if place.name != tidy_name(venue.name):
+        change_place(db, place.id, name=tidy_name(venue.name))
+    place = get_place(db, place.id)
+    if widened:
+        _tell_of_held_memory(db, place)
+    return place
 
 
-def _move(db: Connection, place: Place, circle: Circle) -> None:
-    close_scenes_in(db, place.id)
-    drop_pending(db, place.id)
-    withhold_unsent(db, place.id)
-    change_place(db, place.id, circle_id=circle.id)
+def _tell_of_held_memory(db: Connection, place: Place) -> None:
+    spoken_in = (each.place for each in held_for(db, family_of(db, place)))
+    if heard := next((each for each in spoken_in if place_settings(db, each).enabled), None):
+        notice = _(
+            "Who can read {place} has changed, so the characters will not recall here what was said before. "
+            "Nothing is lost: an admin can carry it over with /admin circles carry.",
+            place=place.name,
+        )
+        post_notice(db, heard.id, notice, {_("Preview carrying it over"): "admin circles carry"})
+
+
+def note_deletion(db: Connection, address: Address, now: datetime, zone: tzinfo) -> None:
+    """Withhold what was said in a deleted place, and say so where the same people can read it."""
+    place = find_place(db, address)
+    if place is None or place.deleted or not withhold_place(db, place, now):
+        return
+    beside = [each for each in places_in_circles(db, [place.circle.id]) if place_settings(db, each).enabled]
+    if told := max(beside, key=lambda each: (each.id == place.parent, each.parent is None), default=None):
+        notice = _(
+            "{place} was deleted, so the characters no longer recall what was said there. It will be "
+            "erased on {date}, unless an admin keeps it with /admin circles.",
+            place=place.name,
+            date=long_date((now + GRACE).astimezone(zone)),
+        )
+        post_notice(db, told.id, notice)
 
 
 def sync_places(db: Connection, venues: Mapping[Address, Venue]) -> None:

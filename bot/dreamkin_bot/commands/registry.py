@@ -3,6 +3,7 @@
 from dreamkin_bot.chat.origins import first_greeting
 from dreamkin_bot.commands.admin.allow_block import ACCESS_COMMANDS
 from dreamkin_bot.commands.admin.audit import AUDIT
+from dreamkin_bot.commands.admin.circles import CIRCLES
 from dreamkin_bot.commands.admin.health import HEALTH
 from dreamkin_bot.commands.admin.inspect_growth import GROWTH_COMMANDS
 from dreamkin_bot.commands.admin.inspect_memory import ADMIN_MEMORY
@@ -72,6 +73,7 @@ COMMANDS = {
         ADMIN_MEMORY,
         *GROWTH_COMMANDS,
         *PLACE_COMMANDS,
+        CIRCLES,
         *ACCESS_COMMANDS,
         HEALTH,
         AUDIT,

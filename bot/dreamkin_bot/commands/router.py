@@ -118,9 +118,11 @@ class CommandRouter:
     def _admit(self, db: Connection, command: Command, invocation: Invocation) -> Call:
         context, origin, scope = self._context, invocation.origin, command.signature.scope
         access = access_of(db, context.settings.access, origin)
+        if origin.venue and origin.venue.hidden and invocation.command != "privacy":
+            raise _PublicRefusalError(_("I cannot see this channel. An admin can give me View Channel here."))
         if not (access.welcome or self._is_let_in_for(db, command, invocation, access)):
             raise _PublicRefusalError(turned_away(origin, access))
-        if scope is Scope.ADMIN and not access.admin:
+        if scope is Scope.ADMIN and not (access.admin or (command.inalienable and origin.admin)):
             raise _PublicRefusalError(_(NOT_AN_ADMIN))
         person, place, cast = resolve_origin(
             db, context.roster, context.settings.character, origin, context.clock()

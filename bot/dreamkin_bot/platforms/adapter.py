@@ -80,6 +80,12 @@ class Core(Protocol):
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
         """Look again at places whose permissions may have changed."""
 
+    async def withhold(self, place: Address) -> None:
+        """Withhold what was said in a channel or thread that was deleted."""
+
+    async def places(self, platform: str) -> list[tuple[Address, Address]]:
+        """The known places of a platform's servers, each with its server. The newest are first."""
+
     async def part(self, account: Address, server: Address) -> None:
         """End an account's membership of a server or group."""
 

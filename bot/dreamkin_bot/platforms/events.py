@@ -23,6 +23,7 @@ class Venue:
     room: Room
     parent: tuple[Address, "Venue"] | None = None  # of a thread or topic
     adult: bool = False  # the platform keeps minors out of it
+    hidden: bool = False  # the bot cannot see it, so its name and its room say nothing
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Collection, Mapping, Sequence
 from datetime import datetime
 
-from dreamkin_bot.chat.groups import catch_up_points, sync_places
+from dreamkin_bot.chat.groups import catch_up_points, note_deletion, sync_places
 from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.server_sections import WorkSettings
@@ -23,6 +23,7 @@ from dreamkin_memory import (
     latest_logged,
     leave_server,
     next_pending,
+    places_in_servers,
     relocate_group,
     report_failure,
     retry_until_stored,
@@ -91,6 +92,15 @@ class Dispatcher:
 
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
         await retry_until_stored(lambda: self._pipeline.store.write(sync_places, changed))
+        await self.gateway.sweep()
+
+    async def withhold(self, place: Address) -> None:
+        store, zone = self._pipeline.store, self._pipeline.intake.zone
+        await retry_until_stored(lambda: store.write(note_deletion, place, self._pipeline.clock(), zone))
+        await self.gateway.sweep()
+
+    async def places(self, platform: str) -> list[tuple[Address, Address]]:
+        return await self._pipeline.store.read(places_in_servers, platform)
 
     async def part(self, account: Address, server: Address) -> None:
         await retry_until_stored(lambda: self._pipeline.store.write(leave_server, account, server))

@@ -65,7 +65,7 @@ def access_of(db: Connection, settings: AccessSettings, origin: Origin) -> Acces
 
 
 def _is_enabled(db: Connection, origin: Origin) -> bool:
-    if origin.venue is None:
+    if origin.venue is None or origin.venue.hidden:
         return False
     parent = origin.venue.parent
     place = find_place(db, origin.place) or (find_place(db, parent[0]) if parent else None)

@@ -15,6 +15,7 @@ from dreamkin_memory.log.people import Address, tidy_name
 from dreamkin_memory.store.rows import AnyRow, add_row, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import casts, circles, minds, places
 from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.transactions import batches
 
 LOCAL = "terminal"  # the platform of the accounts and places of this machine's own users
 IMPORTED = "import"  # the platform of the places that hold imported history
@@ -49,6 +50,8 @@ class Place:
     fresh_after: int = 0  # messages up to this one are out of view
     care: Care | None = None  # if an admin has said, here or in the parent
     local: bool = False  # only this machine's own users talk in it, and the process that hears them answers
+    deleted: bool = False  # on its platform
+    erase_at: datetime | None = None  # when what was said there goes, unless an admin keeps it
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
@@ -76,6 +79,8 @@ def _place_from(row: AnyRow) -> Place:
         row.fresh_after,
         row.care or row.parent_care,
         row.local,
+        row.deleted,
+        row.erase_at,
     )
 
 
@@ -104,6 +109,22 @@ def history_address(place: Place) -> Address:
     Imported history has a place of its own, so that it never lands in the middle of a conversation.
     """
     return Address(IMPORTED, f"circle-{place.circle.id}" if place.circle.person else f"place-{place.id}")
+
+
+def with_threads(db: Connection, place: Place) -> list[Place]:
+    """List a place and its threads, with their imported history and the terminal's talk beside them."""
+    found = [place, *read_places(db, places.c.parent_id == place.id)]
+    annexes = [
+        annex
+        for batch in batches(f"place-{each.id}" for each in found)
+        for annex in read_places(db, places.c.platform.in_([IMPORTED, LOCAL]), places.c.outside_id.in_(batch))
+    ]
+    return [*found, *annexes]
+
+
+def family_of(db: Connection, place: Place) -> list[Place]:
+    """List a place and all that follow it from circle to circle."""
+    return [each for each in with_threads(db, place) if each.circle == place.circle]
 
 
 def characters_in(db: Connection, place: Place) -> list[CharacterId]:
@@ -160,7 +181,16 @@ def places_in_circles(db: Connection, wanted: Iterable[CircleId], *, imported: b
 def live_places(db: Connection, platform: str | None = None, server: str | None = None) -> list[Place]:
     """List the places in which people talk: all of them, or those of one platform or server."""
     given = {places.c.platform: platform, places.c.server: server}
-    return read_places(db, _LIVE, *(column == value for column, value in given.items() if value))
+    return read_places(
+        db, _LIVE, ~places.c.deleted, *(column == value for column, value in given.items() if value)
+    )
+
+
+def places_in_servers(db: Connection, platform: str) -> list[tuple[Address, Address]]:
+    """List a platform's channels and threads, the newest first, each with its server."""
+    known = select(*places.c["outside_id", "server"]).filter_by(platform=platform, deleted=False)
+    rows = db.execute(known.where(places.c.server.is_not(None)).order_by(places.c.id.desc()))
+    return [(Address(platform, place), Address(platform, server)) for place, server in rows]
 
 
 def start_afresh(db: Connection, place: PlaceId) -> None:

@@ -13,7 +13,7 @@ from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.derivation import Item, ItemKind, Source, derive, new_item
 from dreamkin_memory.log.minds import MINDS, Mind, get_mind, mind_from
 from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
-from dreamkin_memory.store.tables.audience import circles, minds
+from dreamkin_memory.store.tables.audience import circles, loans, minds
 from dreamkin_memory.store.tables.conversations import derivations, messages, scenes
 from dreamkin_memory.store.tables.knowledge import dreams, grown_scenes, growth_states, growth_steps, sheets
 from dreamkin_memory.store.transactions import batches
@@ -25,7 +25,11 @@ _EXTENT = select(func.count(), func.max(growth_steps.c.id)).where(
 _OWN = circles.alias()
 _KIN = select(circles.c.id).where(
     _OWN.c.id == bindparam("circle"),
-    or_(circles.c.person_id == _OWN.c.person_id, circles.c.id == _OWN.c.parent_id),
+    or_(
+        circles.c.person_id == _OWN.c.person_id,
+        circles.c.id == _OWN.c.parent_id,
+        circles.c.id.in_(select(loans.c.lender_id).filter_by(circle_id=bindparam("circle"))),
+    ),
     circles.c.id != _OWN.c.id,
 )
 _ELDERS = MINDS.where(minds.c.character_id == bindparam("character"), minds.c.circle_id.in_(_KIN)).order_by(

@@ -17,7 +17,8 @@ from dreamkin_memory.store.tables.operations import unanswered
 from dreamkin_memory.store.transactions import batches
 
 _SINCE_NEW = summaries.c.through_id > bindparam("after")
-_HERE = (messages.c.place_id == bindparam("place")) & (messages.c.circle_id == bindparam("circle"))
+_IN_PLACE = messages.c.place_id == bindparam("place")
+_HERE = _IN_PLACE & (messages.c.circle_id == bindparam("circle"))
 _AFTER = messages.c.id > bindparam("after")
 _UNOWED = ~exists().where(
     unanswered.c.message_id == messages.c.id, unanswered.c.character_id == bindparam("character")
@@ -103,13 +104,12 @@ def read_window(db: Connection, gate: Gate, place: Place, limit: int, *, owed: b
     summary = gate.summary(db, place.id, _SINCE_NEW, after=place.fresh_after)
     newest = gate.messages(
         db,
-        _HERE,
+        _IN_PLACE,
         _AFTER,
         *(() if owed else (_UNOWED,)),
         order=NEWEST_FIRST,
         limit=limit,
         place=place.id,
-        circle=place.circle.id,
         character=gate.mind.character,
         after=summary.through if summary else place.fresh_after,
     )

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, or_, select, update
 
 from dreamkin_memory.log.minds import note_changes
+from dreamkin_memory.privacy.audiences.withholding import erase_deleted_places
 from dreamkin_memory.privacy.erasure import erase, messages_where
 from dreamkin_memory.privacy.stored_preferences import WITHHELD
 from dreamkin_memory.store.tables.conversations import messages, scenes, summaries, witnesses
@@ -22,6 +23,7 @@ def expire(db: Connection, keep_days: int | None, now: datetime) -> None:
         delete(outbox).where(outbox.c.state != OutboxState.WAITING, outbox.c.kind == NoticeKind.REFERRAL)
     )
     _erase_unconsented(db, now)
+    erase_deleted_places(db, now)
     if keep_days:
         _drop_old_text(db, now - timedelta(days=keep_days))
 

@@ -3,9 +3,8 @@
 import hashlib
 import secrets
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Column, Connection, UniqueConstraint, delete, exists, insert, or_, select, update
+from sqlalchemy import Connection, delete, insert, or_, select
 
 from dreamkin_memory.base.types import PersonId
 from dreamkin_memory.log.circles import dm_circle, dm_circles
@@ -13,7 +12,7 @@ from dreamkin_memory.log.minds import ensure_mind
 from dreamkin_memory.log.people import get_person, set_zone
 from dreamkin_memory.log.places import change_place, characters_in, read_places
 from dreamkin_memory.log.scenes import close_scenes
-from dreamkin_memory.store.columns import metadata
+from dreamkin_memory.store.repointing import references_to, repoint
 from dreamkin_memory.store.tables.audience import link_codes, people, places
 from dreamkin_memory.store.tables.conversations import scenes
 
@@ -45,10 +44,8 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     db.execute(delete(link_codes).where(link_codes.c.person_id.in_([kept, joined])))
     if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
         set_zone(db, kept, zone)
-    for table in metadata.sorted_tables:
-        for column in table.c:
-            if column.references(people.c.id):
-                _repoint(db, column, kept, joined)
+    for column in references_to(people):
+        repoint(db, column, joined, kept)
     db.execute(delete(people).filter_by(id=joined))
     home = dm_circle(db, kept).id
     others = dm_circles(db, kept)[1:]
@@ -56,24 +53,6 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     for place in read_places(db, places.c.circle_id.in_(others)):
         for character in characters_in(db, change_place(db, place.id, circle_id=home)):
             ensure_mind(db, character, home)
-
-
-def _repoint(db: Connection, column: Column[Any], kept: PersonId, joined: PersonId) -> None:
-    """Move one person's rows to another.
-
-    Where only one row may exist for a person, and both have one, the kept person's stays.
-    """
-    table, twin = column.table, column.table.alias()
-    for key in (
-        table.primary_key,
-        *(each for each in table.constraints if isinstance(each, UniqueConstraint)),
-    ):
-        if key.columns.contains_column(column):
-            same = [twin.c[other.name] == other for other in key.columns if other is not column]
-            db.execute(
-                delete(table).where(column == joined, exists().where(twin.c[column.name] == kept, *same))
-            )
-    db.execute(update(table).where(column == joined).values({column: kept}))
 
 
 def _digest(code: str) -> str:

@@ -30,6 +30,7 @@ USES = [
     ("admin persona", GROUP, {"action": "freeze", "character": "Otto"}, "Otto"),
     ("admin dream", GROUP, {}, "dream"),
     ("admin place", GROUP, {"action": "join-in", "value": "10%"}, "join in on 10%"),
+    ("admin circles", GROUP, {}, "share one memory"),
     ("admin cast", GROUP, {"action": "remove", "characters": "Otto"}, "Present here: Wren."),
     ("admin quiet", GROUP, {"duration": "2h"}, "listen but not speak"),
     ("admin block", GROUP, {"who": "Olive"}, "operator"),

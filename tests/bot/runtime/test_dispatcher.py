@@ -136,6 +136,7 @@ async def test_a_reply_that_is_unsent_when_its_audience_widens_is_never_sent(wir
 
     def origin(place, *readers):
         venue = Venue("cafe", Room(group, group, frozenset(readers)))
+        venue = venue if place == group else Venue("cafe", venue.room, (group, venue))
         return Origin(Address("wire", "Sam"), "Sam", place, venue=venue, admin=True)
 
     for place in (group, topic):
@@ -146,4 +147,6 @@ async def test_a_reply_that_is_unsent_when_its_audience_widens_is_never_sent(wir
     await wire.dispatcher.survey({group: origin(group, "public").venue})
     await wire.later()
 
-    assert (len(model.asked), wire.sent) == (1, [])
+    assert len(model.asked) == 1
+    assert "Who can read cafe has changed" in wire.sent[0][1]
+    assert ("topic", "Mm-hm.") not in wire.sent

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from typing import get_args
 
 from dreamkin_bot.commands.admin.audit import audit_admin
-from dreamkin_bot.commands.command import Call, Command, RefusalError
+from dreamkin_bot.commands.admin.circles import ask_about_memory
+from dreamkin_bot.commands.command import Answer, Call, Command, RefusalError
 from dreamkin_bot.commands.conversation import characters_on_offer, choose_character
 from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, percent
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
@@ -32,12 +33,13 @@ _AUDIENCES = {
     CircleKind.DM: N_("What is said here stays in this person's DMs."),
     CircleKind.GROUP: N_("What is said here may be recalled wherever all of this group or server can read."),
     CircleKind.RESTRICTED: N_(
-        "This place is restricted, so what is said here stays with those who can read it."
+        "This place is restricted, so what is said here stays with those who can read it. "
+        "/admin circles shows which places share its memory."
     ),
 }
 
 
-def _place(call: Call) -> str:
+def _place(call: Call) -> str | Answer:
     action, value = call.arguments.get("action", "").lower(), call.arguments.get("value", "").lower()
     with call.store.writing() as db:
         place = call.place
@@ -57,7 +59,8 @@ def _place(call: Call) -> str:
                 )
             )
         audit_admin(db, call, place, f"set {action} {value}".strip() if action else "viewed the settings")
-        return _describe(db, call, get_place(db, place.id))
+        state = _describe(db, call, get_place(db, place.id))
+        return ask_about_memory(db, place, state) if action == "off" else state
 
 
 def _switch(db: Connection, call: Call, place: Place, *, on: bool) -> None:

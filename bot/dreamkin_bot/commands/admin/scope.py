@@ -34,7 +34,7 @@ async def inspected_place(call: Call) -> Place:
         return call.place
     known = await call.store.read(_candidates, call, wanted)
     exact = [place for place in known if _key(wanted) in (_key(place.name), *_ids(place))]
-    found = await _readable(call, exact) or await call.store.read(_dms_of, call, wanted)
+    found = await readable_places(call, exact) or await call.store.read(_dms_of, call, wanted)
     if not found:
         raise RefusalError(_("There is no place called {wanted} that you may inspect.", wanted=wanted))
     if len({place.circle for place in found}) > 1:
@@ -67,7 +67,7 @@ async def suggest_scope(call: Call, option: str) -> list[str]:
     store = call.store
     if option == PLACE.name:
         known = await store.read(_candidates, call, call.arguments.get("place", ""))
-        return [place.name for place in await _readable(call, known[:_LOOKED_UP])]
+        return [place.name for place in await readable_places(call, known[:_LOOKED_UP])]
     circle = (await inspected_place(call)).circle.id
     return [mind.name for mind in await store.read(minds_in_circle, circle)]
 
@@ -84,7 +84,7 @@ def _candidates(db: Connection, call: Call, typed: str) -> list[Place]:
     return [place for place in within if key in _key(place.name) or key in _ids(place)]
 
 
-async def _readable(call: Call, known: list[Place]) -> list[Place]:
+async def readable_places(call: Call, known: list[Place]) -> list[Place]:
     if call.operator:
         return known
     store = call.store

@@ -7,10 +7,10 @@ from datetime import datetime
 
 import discord
 
-from dreamkin_bot.platforms.discord.convert import Channel
+from dreamkin_bot.platforms.discord.convert import NETWORK_ERRORS, Channel
 
 _DEPTH = 200  # the most messages that are looked at in one place
-_UNKNOWN_MESSAGE = 10008
+_UNKNOWN_CHANNEL, _UNKNOWN_MESSAGE = 10003, 10008
 
 
 @dataclass(frozen=True)
@@ -55,4 +55,15 @@ async def _was_deleted(channel: discord.abc.Messageable, message: int) -> bool:
         await channel.fetch_message(message)
     except discord.NotFound as error:
         return error.code == _UNKNOWN_MESSAGE
+    return False
+
+
+async def was_channel_deleted(client: discord.Client, channel: int) -> bool:
+    """Ask Discord about a channel that it did not list. An archived thread is not listed either."""
+    try:
+        await client.fetch_channel(channel)
+    except discord.NotFound as error:
+        return error.code == _UNKNOWN_CHANNEL
+    except (discord.DiscordException, *NETWORK_ERRORS):
+        return False
     return False

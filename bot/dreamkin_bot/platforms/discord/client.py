@@ -14,18 +14,16 @@ from discord import app_commands
 
 from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Belonging, Capabilities, Core, DeliveryError, pulse
-from dreamkin_bot.platforms.discord.catch_up import look_back
+from dreamkin_bot.platforms.discord.audience import belonging_of, origin_of, venue_of
+from dreamkin_bot.platforms.discord.catch_up import look_back, was_channel_deleted
 from dreamkin_bot.platforms.discord.convert import (
     LIMIT,
     NAME,
     NETWORK_ERRORS,
     Channel,
     address_of,
-    belonging_of,
     find_channel,
     incoming_of,
-    origin_of,
-    venue_of,
 )
 from dreamkin_bot.platforms.discord.interactions import take_click, view_of
 from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
@@ -44,6 +42,9 @@ from dreamkin_bot.platforms.outgoing import (
 from dreamkin_memory import NAME_LIMIT, Address, Room
 
 _SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, should there be no webhook
+_CHECKED_FIRST = (
+    50  # places that may have been deleted, before anything is answered; most are archived threads
+)
 
 logger = logging.getLogger(__name__)
 
@@ -92,8 +93,12 @@ class Discord(discord.AutoShardedClient):
     async def _catch_up(self) -> None:
         """Read what happened while the bot was away. A new session is not sent what it missed."""
         bookmarks, self._bookmarks = self._bookmarks, self._bookmarks if self._away else {}
-        for guild in self.guilds:
-            await self._survey(guild.channels)
+        known = await self._core.places(NAME)
+        cached = {place: self.get_channel(int(place.outside_id)) for place, _ in known}
+        await self._tell_of([each for each in cached.values() if isinstance(each, Channel)])
+        served = {address_of(guild) for guild in self.guilds if not guild.unavailable}
+        absent = [place for place, server in known if server in served and cached[place] is None]
+        await self._withhold_deleted(absent[:_CHECKED_FIRST])
         self._usable.set()
         for place, since in bookmarks.items():
             try:
@@ -107,6 +112,12 @@ class Discord(discord.AutoShardedClient):
                         await self._hear(message)
             except (discord.HTTPException, *NETWORK_ERRORS) as error:
                 logger.warning("Cannot catch up on %s (%s).", place, error)
+        await self._withhold_deleted(absent[_CHECKED_FIRST:])
+
+    async def _withhold_deleted(self, absent: Iterable[Address]) -> None:
+        for place in absent:
+            if await was_channel_deleted(self, int(place.outside_id)):
+                await self._core.withhold(place)
 
     async def on_message(self, message: discord.Message) -> None:
         async with self._in_order(message.channel.id):
@@ -127,6 +138,20 @@ class Discord(discord.AutoShardedClient):
 
     async def on_guild_role_update(self, _: object, role: discord.Role) -> None:
         await self._survey(role.guild.channels)
+
+    async def on_guild_role_create(self, role: discord.Role) -> None:
+        await self._survey(role.guild.channels)
+
+    async def on_guild_role_delete(self, role: discord.Role) -> None:
+        await self._survey(role.guild.channels)
+
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        async with self._in_order(channel.id):
+            await self._core.withhold(address_of(channel))
+
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        async with self._in_order(event.thread_id):
+            await self._core.withhold(Address(NAME, str(event.thread_id)))
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if interaction.type is discord.InteractionType.component:
@@ -187,14 +212,14 @@ class Discord(discord.AutoShardedClient):
     async def _hear(self, message: discord.Message) -> None:
         if self.user is None or message.is_system() or self._is_own(message):
             return
-        origin = origin_of(message.author, await self._home_of(message))
+        origin = await origin_of(self, message.author, await self._home_of(message), heard=True)
         if refusal := await self._core.hear(incoming_of(message, origin, self.user)):
             with suppress(discord.HTTPException):
                 await message.channel.send(refusal.text)
 
     async def _revise(self, message: discord.Message) -> None:
         if self.user and not self._is_own(message):
-            origin = origin_of(message.author, await self._home_of(message))
+            origin = await origin_of(self, message.author, await self._home_of(message))
             await self._core.revise(incoming_of(message, origin, self.user))
 
     async def _retract(self, guild: int | None, channel: int, deleted: Iterable[int]) -> None:
@@ -206,8 +231,13 @@ class Discord(discord.AutoShardedClient):
             await self._core.retract(place, [str(message) for message in deleted])
 
     async def _survey(self, channels: Iterable[discord.abc.GuildChannel]) -> None:
-        changed = [each for channel in channels for each in (channel, *getattr(channel, "threads", ()))]
-        await self._core.survey({address_of(channel): venue_of(channel) for channel in changed})
+        known = {place for place, _ in await self._core.places(NAME)}
+        changed = (each for channel in channels for each in (channel, *getattr(channel, "threads", ())))
+        await self._tell_of([each for each in changed if address_of(each) in known])
+
+    async def _tell_of(self, channels: Sequence[Channel]) -> None:
+        if channels:
+            await self._core.survey({address_of(each): await venue_of(self, each) for each in channels})
 
     def _is_own(self, message: discord.Message) -> bool:
         hook = message.webhook_id

@@ -5,17 +5,14 @@ from functools import partial
 import aiohttp
 import discord
 
-from dreamkin_bot.platforms.adapter import Belonging
 from dreamkin_bot.platforms.events import (
     IMAGE_TYPES,
     Attachment,
     Incoming,
     Medium,
     Origin,
-    Venue,
-    private_address,
 )
-from dreamkin_memory import Address, Room
+from dreamkin_memory import Address
 
 NAME = "discord"
 LIMIT = 2000
@@ -34,62 +31,6 @@ async def find_channel(client: discord.Client, channel: int) -> Channel | discor
     Archived threads and most DMs are not in the library's cache.
     """
     return client.get_channel(channel) or await client.fetch_channel(channel)
-
-
-def origin_of(user: discord.User | discord.Member, channel: object) -> Origin:
-    account = address_of(user)
-    if not isinstance(channel, Channel):
-        return Origin(account, user.display_name, private_address(account), bot=user.bot)
-    member = user if isinstance(user, discord.Member) else None
-    return Origin(
-        account,
-        user.display_name,
-        address_of(channel),
-        venue=venue_of(channel),
-        admin=bool(member and member.guild_permissions.manage_guild),
-        roles=frozenset(map(address_of, member.roles if member else [channel.guild.default_role])),
-        bot=user.bot,
-    )
-
-
-def venue_of(channel: Channel) -> Venue:
-    if not isinstance(channel, discord.Thread):
-        return Venue(channel.name, _room_of(channel), adult=getattr(channel, "nsfw", False))
-    alone = Room(address_of(channel), address_of(channel.guild))
-    if channel.parent is None:
-        return Venue(channel.name, alone)
-    parent = venue_of(channel.parent)
-    return Venue(
-        channel.name,
-        alone if channel.is_private() else parent.room,
-        (address_of(channel.parent), parent),
-        parent.adult,
-    )
-
-
-def _room_of(channel: discord.abc.GuildChannel) -> Room:
-    """Work out a channel's audience.
-
-    A channel is open only if everyone can view it and nobody is kept out.
-    """
-    guild, everyone = channel.guild, channel.guild.default_role
-    own = {guild.me.id, guild.self_role.id if guild.self_role else None}
-    views = {
-        target.id: each.view_channel for target, each in channel.overwrites.items() if target.id not in own
-    }
-    for_all = views.pop(everyone.id, None)
-    barred: set[int | str] = {target for target, may in views.items() if may is False}
-    barred |= {"minors"} if getattr(channel, "nsfw", False) else set()
-    readers = {target for target, may in views.items() if may}
-    if for_all or (for_all is None and everyone.permissions.view_channel):
-        if not barred:
-            return Room(address_of(guild), address_of(guild))
-        readers.add(everyone.id)
-    elif for_all is None:
-        readers |= {role.id for role in guild.roles if role.permissions.view_channel} - own
-    return Room(
-        address_of(channel), address_of(guild), frozenset(map(str, readers)), frozenset(map(str, barred))
-    )
 
 
 def incoming_of(message: discord.Message, origin: Origin, me: discord.abc.Snowflake) -> Incoming:
@@ -126,25 +67,4 @@ async def _download(file: discord.Attachment) -> bytes | None:
     try:
         return await file.read()
     except (discord.HTTPException, *NETWORK_ERRORS):
-        return None
-
-
-async def belonging_of(client: discord.Client, account: Address, room: Room) -> Belonging | None:
-    guild = client.get_guild(int(room.server.outside_id))
-    if guild is None or guild.unavailable:
-        return None
-    try:
-        member = await guild.fetch_member(int(account.outside_id))
-        if room.address == room.server:
-            return Belonging(member=True, joined=member.joined_at)
-        channel = await find_channel(client, int(room.address.outside_id))
-        if not isinstance(channel, Channel):
-            return None
-        allowed = channel.permissions_for(member)
-        if isinstance(channel, discord.Thread) and channel.is_private() and not allowed.manage_threads:
-            await channel.fetch_member(member.id)
-        return Belonging(allowed.view_channel, member.joined_at)
-    except discord.NotFound:
-        return Belonging(member=False)
-    except (discord.DiscordException, *NETWORK_ERRORS):
         return None

@@ -8,7 +8,8 @@ import discord
 
 from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Core
-from dreamkin_bot.platforms.discord.convert import LIMIT, find_channel, origin_of
+from dreamkin_bot.platforms.discord.audience import origin_of
+from dreamkin_bot.platforms.discord.convert import LIMIT, find_channel
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, ShownButton
 
@@ -17,8 +18,10 @@ _MODAL_SECONDS = 15 * 60
 
 async def origin_in(interaction: discord.Interaction) -> Origin:
     if interaction.guild_id is None or interaction.channel_id is None:
-        return origin_of(interaction.user, None)
-    return origin_of(interaction.user, await find_channel(interaction.client, interaction.channel_id))
+        return await origin_of(interaction.client, interaction.user, None)
+    return await origin_of(
+        interaction.client, interaction.user, await find_channel(interaction.client, interaction.channel_id)
+    )
 
 
 async def show(

@@ -16,7 +16,7 @@ from dreamkin_bot.platforms.events import (
     Venue,
     private_address,
 )
-from dreamkin_memory import Address, Room
+from dreamkin_memory import PUBLIC, Address, Room
 
 NAME = "telegram"
 
@@ -46,7 +46,7 @@ def origin_of(user: telegram.User, chat: AnyChat, topic: int | None, *, admin: b
     if chat.type == ChatType.PRIVATE:
         return Origin(account, user.first_name, private_address(account), bot=user.is_bot)
     group = address_of(chat.id)
-    room = Room(group, group, readers=frozenset({"public"} if chat.username else ()))
+    room = Room(group, group, readers=frozenset({PUBLIC} if chat.username else ()))
     venue = Venue(chat.title or "a group", room)
     if topic:
         venue = Venue(f"{venue.name}, topic {topic}", room, (group, venue))

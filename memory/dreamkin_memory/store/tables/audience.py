@@ -62,17 +62,23 @@ memberships = Table(
     Column("confirmed", Boolean, nullable=False, server_default=true()),  # false while the platform can't say
 )
 
-# What a platform's group circle stands for. A room's latest circle is its current one.
+# The viewing rules that a platform's circle stands for.
 rooms = Table(
     "rooms",
     metadata,
     link("circle_id", "circles", key=True),
     Column("platform", Text, nullable=False),
     Column("outside_id", Text, nullable=False),
-    Column("server", Text, nullable=False),
+    Column("server", Text, nullable=False, index=True),
     Column("readers", JSON, nullable=False),
     Column("barred", JSON, nullable=False),
+    Column("sharing", Text, nullable=False, server_default="shared"),
     Index(None, "platform", "outside_id"),
+)
+
+# The circles that one may draw on because, by their rules, all of its audience is in theirs.
+loans = Table(
+    "loans", metadata, link("circle_id", "circles", key=True), link("lender_id", "circles", key=True)
 )
 
 nicknames = Table(
@@ -130,6 +136,12 @@ places = Table(
     Column("care", Text),
     Column("fresh_after", Integer, nullable=False, server_default="0"),  # the last message before `/new`
     Column("local", Boolean, nullable=False, server_default=false()),  # see `Place.local`
+    Column(
+        "shut_out", JSON
+    ),  # the members who have been put out of it, and whether each is known to have been in
+    Column("deleted", Boolean, nullable=False, server_default=false()),  # on its platform
+    Column("withheld_with", Integer),  # the place whose deletion took it: itself, or its channel
+    Column("erase_at", Moment, index=True),
     UniqueConstraint("platform", "outside_id"),
     **NEVER_REUSE_IDS,
 )

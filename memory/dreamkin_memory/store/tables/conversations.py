@@ -75,6 +75,15 @@ witnesses = Table(
     link("mind_id", "minds", key=True),
 )
 
+# The witnesses that were taken from a message when a place was deleted, until that is kept or erased.
+withheld = Table(
+    "withheld",
+    metadata,
+    belongs_to("message_id", "messages", key=True),
+    link("mind_id", "minds", key=True),
+    link("place_id", "places", key=True),
+)
+
 # The messages that end in lines which stand for their attachments.
 attachments = Table(
     "attachments",
