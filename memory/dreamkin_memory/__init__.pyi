@@ -1,9 +1,19 @@
 # All that the other packages may use. `__init__.py` loads each name when it is first asked for.
 
+from .archive.backup_folder import (
+    BackupFolder as BackupFolder,
+    CopyKind as CopyKind,
+    draft_folder as draft_folder,
+    sweep_drafts as sweep_drafts,
+)
 from .archive.backups import (
     back_up as back_up,
     move_database as move_database,
+    replace_database as replace_database,
     restore_backup as restore_backup,
+    stage_backup as stage_backup,
+    verify_backup as verify_backup,
+    verify_database as verify_database,
 )
 from .archive.export_format import (
     CharacterFile as CharacterFile,
@@ -425,9 +435,19 @@ from .recall.shelves import (
 )
 from .recall.unprompted import Talk as Talk
 from .service import MemoryService as MemoryService
-from .store.migrations import is_blank as is_blank, migrate as migrate
+from .store.migrations import (
+    NewerReleaseError as NewerReleaseError,
+    is_blank as is_blank,
+    migrate as migrate,
+    outdated_revision as outdated_revision,
+)
 from .store.postgres import Postgres as Postgres
-from .store.sqlite import Sqlite as Sqlite, WrongKeyError as WrongKeyError
+from .store.sqlite import (
+    DamagedError as DamagedError,
+    Sqlite as Sqlite,
+    WrongKeyError as WrongKeyError,
+    require_content as require_content,
+)
 from .store.transactions import Claim as Claim, Connection as Connection, Store as Store, batches as batches
 from .work.backlog import (
     PendingReply as PendingReply,

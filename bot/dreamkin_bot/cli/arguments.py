@@ -216,7 +216,7 @@ def export(
 def backup(
     file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A new file, or a folder.")] = None,
 ) -> None:
-    """Copy the database, encrypted, even while the bot runs. Restoring it takes the key."""
+    """Copy the database, encrypted, and verify it, even while the bot runs. Restoring takes the key."""
     from dreamkin_bot.cli.database import backup
 
     backup(file)
@@ -230,7 +230,7 @@ def restore(
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Replace what is stored without asking.")] = False,
 ) -> None:
-    """Replace the database with a backup, even while the bot runs."""
+    """Replace the database with a backup, even while the bot runs. A damaged one is kept aside."""
     from dreamkin_bot.cli.database import restore
 
     restore(file, key_file, confirmed=yes)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 from rich.text import Text
 
@@ -10,6 +11,7 @@ from dreamkin_bot.cli.session import log_to_stderr
 from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.findings import Finding, Grade
 from dreamkin_bot.config.home import Home
+from dreamkin_bot.runtime.backups import check_backups
 from dreamkin_bot.runtime.checks import (
     check_discord,
     check_embedder,
@@ -30,6 +32,7 @@ def doctor() -> None:
     home = Home.find()
     settings = load_settings(home)
     faults = report(asyncio.run(check_storage(home)))
+    faults += report(check_backups(home, settings, datetime.now(UTC)))
     faults += report(asyncio.run(check_model(settings.model)))
     for section in ("dream_model", "review_model", "fallback_model", "vision_model"):
         if other := getattr(settings, section).beside(settings.model):

@@ -1,5 +1,6 @@
-"""The settings of processes, monitoring, the studio and the diary."""
+"""The settings of processes, backups, monitoring, the studio and the diary."""
 
+from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -49,6 +50,23 @@ def _names_a_server(url: str) -> bool:
     except ValueError:  # its text may hold part of the password
         return False
     return (reachable and (parts.path.strip("/") or "0").isdecimal()) or parts.scheme == "unix"
+
+
+class BackupSettings(Section):
+    """The backups that Dreamkin makes by itself. They hold what has been erased since, so they expire."""
+
+    daily: bool = False
+    """Have a running bot make one every 24 hours."""
+
+    before_upgrade: bool = True
+    """Make one before a new release migrates the database, and do not migrate if that fails."""
+
+    keep_days: int = Field(7, ge=1, le=3650)
+    """How long each is kept, as is a damaged database that a restore has set aside. /privacy says so."""
+
+    folder: Path = Field(Path("backups"), examples=["/mnt/backups/dreamkin"])
+    """Where they are kept: within the data folder, or better a full path on another disk. Give each
+    installation its own."""
 
 
 class MonitoringSettings(Section):

@@ -8,6 +8,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dreamkin_bot.config.chat_sections import AccessSettings, GroupSettings, PrivacySettings, SafetySettings
 from dreamkin_bot.config.server_sections import (
+    BackupSettings,
     DiarySettings,
     MonitoringSettings,
     StudioSettings,
@@ -231,6 +232,7 @@ class Settings(BaseSettings):
     transcription_model: TranscriptionModelSettings = TranscriptionModelSettings()
     embedder: EmbedderSettings = EmbedderSettings()
     database: DatabaseSettings = DatabaseSettings()
+    backups: BackupSettings = BackupSettings()
     qdrant: QdrantSettings = QdrantSettings()
     work: WorkSettings = WorkSettings()
     monitoring: MonitoringSettings = MonitoringSettings()

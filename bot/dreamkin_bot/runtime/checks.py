@@ -26,7 +26,15 @@ from dreamkin_bot.config.settings import (
 from dreamkin_bot.llm.embedders import embedder_for
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory import DreamkinError, ModelError, Postgres, QdrantSettings, Request, Turn
+from dreamkin_memory import (
+    DreamkinError,
+    ModelError,
+    Postgres,
+    QdrantSettings,
+    Request,
+    Turn,
+    verify_database,
+)
 
 _LOW_SPACE = 200_000_000
 
@@ -42,10 +50,11 @@ async def check_storage(home: Home) -> list[Finding]:
         return [fault(error)]
     findings = []
     try:
+        verify_database(installation.store)
         if isinstance(backend := installation.store.backend, Postgres):
             findings += check_postgres(backend, home)
         else:
-            findings.append(fine(f"The encrypted database {home.database} opens."))
+            findings.append(fine(f"The encrypted database {home.database} opens, and is whole."))
         await installation.store.write(installation.roster.require, installation.settings.character)
     except DreamkinError as error:
         findings.append(fault(error))

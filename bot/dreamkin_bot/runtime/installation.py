@@ -25,6 +25,7 @@ from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.rate_limit import RateLimiter
+from dreamkin_bot.runtime.backups import Backups
 from dreamkin_bot.runtime.dream_runner import DreamRunner
 from dreamkin_bot.runtime.scheduler import Scheduler
 from dreamkin_bot.runtime.storage import open_store
@@ -116,7 +117,8 @@ class Installation:
     @property
     def scheduler(self) -> Scheduler:
         checkins = CheckIns(self.settings, self.store, self.pipeline.drafter, self.now, self.zone)
-        return Scheduler(self.settings, self.memory, self.dreams, checkins, self.now, self.zone)
+        backups = Backups(self.home, self.settings, self.store)
+        return Scheduler(self.settings, self.memory, self.dreams, checkins, self.now, self.zone, backups)
 
     def command_router(self, platforms: Mapping[str, Platform]) -> CommandRouter:
         return CommandRouter(

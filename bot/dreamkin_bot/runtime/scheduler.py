@@ -12,12 +12,14 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from dreamkin_bot.chat.checkins import CheckIns
 from dreamkin_bot.chat.reminders import fire_reminders
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.runtime.backups import Backups
 from dreamkin_bot.runtime.dream_runner import DreamRunner
 from dreamkin_bot.runtime.jobs.hints import Hints, JobKind
 from dreamkin_memory import (
     CircleId,
     Clock,
     Connection,
+    DreamkinError,
     MemoryService,
     circles_due,
     close_ended_scenes,
@@ -75,6 +77,7 @@ class Scheduler:
     checkins: CheckIns
     clock: Clock
     zone: tzinfo
+    backups: Backups
 
     def jobs(self, hints: Hints) -> list[ScheduledJob]:
         """List what a running bot does on a timer."""
@@ -84,6 +87,7 @@ class Scheduler:
             ScheduledJob("Reminding", self.remind, timedelta(seconds=15)),
             ScheduledJob("Tidying Qdrant", self.tidy, timedelta(minutes=1)),
             ScheduledJob("Checking in", self.check_in, timedelta(minutes=15)),
+            ScheduledJob("Backing up", self.back_up, timedelta(minutes=10)),
         ]
 
     def local_dreaming(self) -> ScheduledJob:
@@ -95,6 +99,10 @@ class Scheduler:
         await self.expire()
         await self.remind()
         await self.tidy()
+        try:
+            await self.back_up()
+        except DreamkinError as error:
+            report_failure("chore", "Backing up failed, and will be tried again.", error)
 
     async def schedule_dreams(self, hints: Hints) -> None:
         """Close the scenes that have ended, and queue the circles that are due a dream."""
@@ -119,6 +127,9 @@ class Scheduler:
     async def check_in(self) -> None:
         """Send check-ins only where a gateway is running, or one written by day might be sent by night."""
         await self.checkins.send_due(await self.memory.store.read(served_platforms))
+
+    async def back_up(self) -> None:
+        await asyncio.to_thread(self.backups.keep_up, self.clock())
 
     @property
     def _dream_interval(self) -> timedelta:

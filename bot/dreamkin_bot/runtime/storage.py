@@ -1,16 +1,35 @@
-"""Opens an installation's database: finds its key, and brings its schema up to date."""
+"""Opens an installation's database: finds its key, and backs it up before it is migrated."""
 
 import os
 import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
+
+from filelock import FileLock
 
 from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory import Sqlite, Store, StoreError, WrongKeyError, is_blank, migrate, reading_file
+from dreamkin_memory import (
+    BackupFolder,
+    CopyKind,
+    DamagedError,
+    DreamkinError,
+    Sqlite,
+    Store,
+    StoreError,
+    WrongKeyError,
+    back_up,
+    is_blank,
+    migrate,
+    outdated_revision,
+    reading_file,
+    require_content,
+    sweep_drafts,
+)
 
 
 def moving_note(home: Home) -> Path:
@@ -20,11 +39,16 @@ def moving_note(home: Home) -> Path:
     return home.data / "moved"
 
 
+def backup_folder(home: Home, settings: Settings) -> BackupFolder:
+    return BackupFolder(home.data / settings.backups.folder.expanduser(), settings.backups.keep_days)
+
+
 def open_store(home: Home, settings: Settings) -> Store:
     """Open the database, and migrate it.
 
-    A database that the key does not open, or that a newer release wrote, is refused untouched.
+    One that is empty, that the key does not open, or that a newer release wrote, is refused untouched.
     """
+    sweep_drafts(home.data)
     if not settings.database.url:
         return Store(open_file(home, settings))
     from dreamkin_memory import Postgres  # its driver is slow to import
@@ -39,23 +63,57 @@ def open_store(home: Home, settings: Settings) -> Store:
                 f"Your data is in {home.database}, and the database at {server.name} is empty. "
                 "Run dreamkin move, or take that file away to start afresh."
             )
-        migrate(store)
+        _migrate(store, home, settings)
     return store
 
 
 def open_file(home: Home, settings: Settings) -> Sqlite:
     _refuse_if_moved(home)
-    file = Sqlite(home.database, find_key(home, settings))
+    key = find_key(home, settings)
     try:
+        with _turn_to_prepare(home):
+            if home.database.exists():
+                require_content(home.database)
+            file = Sqlite(home.database, key)
+            file.note_salt()  # which also makes a new file, before another process can find it empty
         with _closed_on_failure(store := Store(file)):
-            migrate(store)
+            _migrate(store, home, settings)
             _refuse_if_moved(home)  # this may have been waiting for a move to end
     except WrongKeyError:
         origin = "DREAMKIN_KEY" if settings.key else home.key_file
-        raise StoreError(
+        raise WrongKeyError(
             f"The key in {origin} does not open {home.database}. Use the key that it was made with."
         ) from None
     return file
+
+
+def _migrate(store: Store, home: Home, settings: Settings) -> None:
+    with _turn_to_prepare(home):
+        with store.reading() as db:
+            outdated = outdated_revision(db)
+        if outdated and settings.backups.before_upgrade:
+            _back_up_outdated(store, home, settings)
+        migrate(store)
+
+
+def _back_up_outdated(store: Store, home: Home, settings: Settings) -> None:
+    try:
+        target = backup_folder(home, settings).new_path(CopyKind.UPGRADE, datetime.now(UTC))
+        back_up(store, target, find_key(home, settings), outdated=True)
+    except DamagedError:
+        raise
+    except (DreamkinError, OSError) as error:
+        raise StoreError(
+            f"The database was not upgraded, since its backup failed: {str(error).rstrip('.')}. "
+            "Mend that, or set backups.before_upgrade to false."
+        ) from None
+
+
+@contextmanager
+def _turn_to_prepare(home: Home) -> Iterator[None]:
+    """Of several processes that start together, one makes or upgrades the database while the rest wait."""
+    with _writing_home(), FileLock(home.data / "starting.lock"):
+        yield
 
 
 def find_key(home: Home, settings: Settings) -> str:
@@ -99,7 +157,7 @@ def _key_from_file(home: Home) -> str:
                 f"{home.database} is encrypted and its key is missing. "
                 f"Restore {home.key_file}, or set DREAMKIN_KEY."
             )
-        _make_key(home.key_file)
+        write_key(home.key_file, secrets.token_hex(32))
     with reading_file(home.key_file):
         key = home.key_file.read_text(encoding="utf-8-sig").strip()
     if not key:  # SQLCipher would take this to mean no encryption
@@ -107,11 +165,11 @@ def _key_from_file(home: Home) -> str:
     return key
 
 
-def _make_key(path: Path) -> None:
+def write_key(path: Path, key: str) -> None:
     """The file appears whole, readable by its owner alone, and once only, even if two processes race."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-        draft.write(secrets.token_hex(32) + "\n")
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent) as draft:
+        draft.write(key + "\n")
         draft.flush()
         os.fsync(draft.fileno())
         with suppress(FileExistsError):

@@ -99,12 +99,32 @@ def privacy_policy(settings: Settings) -> str:
                 recipients=_recipients(settings),
             ),
             _("Your words go in a public diary only if you allow that with /diary."),
+            *_backups(settings),
             _("Erasing cannot reach the operator's backups, the model's provider, or the chat platform."),
             _("To report a problem, contact {contact}.", contact=contact)
             if contact
             else _("To report a problem, contact whoever runs this bot."),
         ]
     )
+
+
+def _backups(settings: Settings) -> list[str]:
+    """Say how long the backups that the bot makes by itself hold what was erased."""
+    days = settings.backups.keep_days
+    if settings.backups.daily:
+        return [
+            ngettext(
+                "The bot keeps daily backups, which hold what you erase for up to {n} day.",
+                "The bot keeps daily backups, which hold what you erase for up to {n} days.",
+                days,
+            )
+        ]
+    upgrade = ngettext(
+        "A backup made when the bot is upgraded holds what you erase for up to {n} day.",
+        "A backup made when the bot is upgraded holds what you erase for up to {n} days.",
+        days,
+    )
+    return [upgrade] if settings.backups.before_upgrade else []
 
 
 def _recipients(settings: Settings) -> str:

@@ -1,21 +1,23 @@
 """Copies the whole database: out to a backup, back in from one, and from SQLite to PostgreSQL."""
 
-import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, MetaData, Table, delete, insert, select, update
 
-from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.archive.backup_folder import draft_folder
+from dreamkin_memory.base.errors import DreamkinError, StoreError
 from dreamkin_memory.base.types import Progress
 from dreamkin_memory.log.derivation import ItemKind
 from dreamkin_memory.log.minds import note_changes
 from dreamkin_memory.privacy.publishing.flags import publish_no_more
-from dreamkin_memory.store.copying import copy_tables, is_empty
-from dreamkin_memory.store.migrations import migrate, upgrade
+from dreamkin_memory.store.copying import copy_tables, fingerprint, is_empty
+from dreamkin_memory.store.migrations import migrate, outdated_revision, upgrade
 from dreamkin_memory.store.postgres import Postgres
-from dreamkin_memory.store.sqlite import Sqlite
+from dreamkin_memory.store.sqlite import DamagedError, Sqlite, files_of, require_unused
+from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.conversations import items
 from dreamkin_memory.store.tables.knowledge import changes
@@ -26,58 +28,137 @@ from dreamkin_memory.work.outbox import OutboxState
 _MARGIN = 1000  # for what a running bot writes between our reading its counters and replacing its database
 
 
-def back_up(store: Store, target: Path, key: str) -> None:
-    """The file appears whole or not at all. It is an encrypted SQLite database, whatever it was made from."""
+def verify_database(store: Store) -> None:
+    """Read all that is stored, and raise a `StoreError` that names any damage."""
+    if isinstance(store.backend, Sqlite):
+        store.backend.verify()
+        return
+    with store.reading() as db:
+        for table in metadata.sorted_tables:
+            fingerprint(db, table)
+
+
+def verify_backup(backup: Path, key: str, scratch: Path) -> None:
+    """Check a backup as a restore would."""
+    with draft_folder(scratch) as folder:
+        stage_backup(backup, None, folder / "checking", key)
+
+
+def back_up(store: Store, target: Path, key: str, *, outdated: bool = False) -> None:
+    """Write a backup, which appears whole and verified or not at all.
+
+    It is an encrypted SQLite database, whatever it was made from. An `outdated` database is due a migration.
+    """
     if target.exists():
         raise DreamkinError(f"{target} is there already. Choose another name, or move it away.")
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder) / "backup"
+    if not target.parent.is_dir():
+        raise DreamkinError(f"There is no folder {target.parent}. Make it, or choose another.")
+    with draft_folder(target.parent) as folder:
+        draft = folder / "writing"
         draft.touch(mode=0o600)
         if isinstance(store.backend, Sqlite):
+            store.backend.verify()
             store.backend.copy_to(draft)
         else:
-            assert isinstance(store.backend, Postgres)
-            with closing(Store(Sqlite(draft, key))) as file, store.reading() as live, file.writing() as copy:
-                store.backend.wait_until_filled(live)
-                upgrade(copy)
-                copy_tables(live, copy)
-                file.backend.skip_ids(copy, store.backend.last_ids(live))
-        draft.replace(target)
+            _copy_from_server(store, Sqlite(draft, key), outdated=outdated)
+        written = draft.rename(folder / "written")  # parted from its log, as it will be when kept
+        try:
+            Sqlite(written, key).verify()
+        except DamagedError:
+            raise StoreError(
+                f"The backup did not read back whole, so it was not kept. Check the disk of {target}."
+            ) from None
+        written.replace(target)
 
 
-def restore_backup(
-    store: Store, backup: Path, its_key: str | None, key: str, scratch: Path, now: datetime
-) -> None:
-    """Replace the database with a backup.
+def _copy_from_server(store: Store, file: Sqlite, *, outdated: bool) -> None:
+    server = store.backend
+    assert isinstance(server, Postgres)
+    with closing(Store(file)) as copying, store.reading() as live, copying.writing() as copy:
+        if outdated:
+            upgrade(copy, outdated_revision(live) or "heads")
+            tables = _tables_in(copy)
+        else:
+            server.wait_until_filled(live)
+            upgrade(copy)
+            tables = metadata.sorted_tables
+        copy_tables(live, copy, tables=tables)
+        file.skip_ids(copy, server.last_ids(live, tables))
 
-    A copy is checked and brought up to date first, and then takes the database's place in one step.
-    """
-    live = store.backend
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        draft = Path(folder) / "restoring"
-        copy = Sqlite(draft, key)
-        copy.fill_from(backup, its_key, check=True)
-        with closing(Store(copy)) as staged:
-            migrate(staged)
-            staged.recheck = store.recheck  # so the diary loses what it must before the database changes
-            with store.reading() as present, staged.writing() as past:
-                copy.skip_ids(past, {table: last + _MARGIN for table, last in live.last_ids(present).items()})
-                _outrun_indexes(present, past, now)
-                publish_no_more(present, past)
-                past.execute(delete(unanswered))  # these have long been answered and sent
-                past.execute(
-                    update(outbox).filter_by(state=OutboxState.WAITING).values(state=OutboxState.FAILED)
-                )
-            if isinstance(live, Postgres):
-                with staged.reading() as past, store.writing() as present:
-                    live.empty(present)
-                    copy_tables(past, present)
-                    live.skip_ids(present, copy.last_ids(past))
-                    live.analyse(present)
-        if isinstance(live, Sqlite):
-            live.fill_from(draft)
+
+def _tables_in(db: Connection) -> list[Table]:
+    """Describe an earlier release's tables, in types that both databases know."""
+    found = MetaData()
+    found.reflect(db, only=lambda name, _: name != "alembic_version")
+    for table in found.sorted_tables:
+        for column in table.c:
+            column.type = column.type.as_generic()
+    return found.sorted_tables
+
+
+def stage_backup(backup: Path, its_key: str | None, draft: Path, key: str) -> None:
+    """Copy a backup to a draft under this installation's key, check it, and bring it up to date."""
+    draft.touch(mode=0o600)
+    copy = Sqlite(draft, key)
+    try:
+        copy.fill_from(backup, its_key)
+        copy.verify()
+    except DamagedError as error:
+        raise StoreError(f"{backup} is damaged: {error.sign}. Use another backup.") from None
+    with closing(Store(copy)) as staged:
+        migrate(staged)
+
+
+def restore_backup(store: Store, draft: Path, key: str, now: datetime) -> None:
+    """Put a staged backup in the place of a sound database, in one step, even while that is in use."""
+    live, copy = store.backend, Sqlite(draft, key)
+    with closing(Store(copy)) as staged:
+        staged.recheck = store.recheck  # so the diary loses what it must before the database changes
+        with store.reading() as present, staged.writing() as past:
+            copy.skip_ids(past, {table: last + _MARGIN for table, last in live.last_ids(present).items()})
+            _outrun_indexes(present, past, now)
+            _resume(present, past)
+        if isinstance(live, Postgres):
+            with staged.reading() as past, store.writing() as present:
+                live.empty(present)
+                copy_tables(past, present)
+                live.skip_ids(present, copy.last_ids(past))
+                live.analyse(present)
+    if isinstance(live, Sqlite):
+        live.fill_from(draft)
     with store.writing() as db:
         scrub_after_commit(db)
+
+
+def replace_database(
+    database: Path,
+    draft: Path,
+    key: str,
+    recheck: Callable[[Connection], None],
+    keep_aside: Callable[[list[Path]], Path],
+) -> Path:
+    """Put a staged backup in the place of a SQLite file that cannot be used. Return where that file is kept.
+
+    The file is never missing meanwhile, or the next start would begin a new database.
+    """
+    require_unused(database)
+    with closing(Store(Sqlite(draft, key))) as staged:
+        staged.recheck = recheck
+        with staged.writing() as past:
+            _resume(None, past)
+    files = files_of(database)
+    kept = keep_aside(files)
+    for file in files[1:]:
+        file.unlink()
+    draft.replace(database)
+    return kept
+
+
+def _resume(present: Connection | None, past: Connection) -> None:
+    """Keep a backup from doing again what has been done, or undone, since."""
+    publish_no_more(present, past)
+    past.execute(delete(unanswered))  # these have long been answered and sent
+    past.execute(update(outbox).filter_by(state=OutboxState.WAITING).values(state=OutboxState.FAILED))
 
 
 def _outrun_indexes(present: Connection, past: Connection, now: datetime) -> None:

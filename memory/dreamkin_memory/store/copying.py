@@ -21,12 +21,15 @@ class Fingerprint:
     digest: str
 
 
-def copy_tables(source: Connection, target: Connection, progress: Progress | None = None) -> int:
+def copy_tables(
+    source: Connection, target: Connection, progress: Progress | None = None, tables: Sequence[Table] = ()
+) -> int:
     """Fill empty tables, read them back, and raise unless they equal the source's. Return how many rows.
 
     Progress counts each row twice: when it is written, and when it is read back.
     """
-    total = sum(source.execute(select(func.count()).select_from(table)).scalar_one() for table in _tables())
+    tables = tables or _tables()
+    total = sum(source.execute(select(func.count()).select_from(table)).scalar_one() for table in tables)
     done = 0
 
     def advance(rows: int) -> None:
@@ -35,7 +38,7 @@ def copy_tables(source: Connection, target: Connection, progress: Progress | Non
         if progress:
             progress(done // 2, total)
 
-    for table in _tables():
+    for table in tables:
         for rows in _copy(source, target, table):
             advance(rows)
         original, copy = fingerprint(source, table), fingerprint(target, table)

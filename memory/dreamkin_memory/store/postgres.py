@@ -4,12 +4,12 @@ Writers take turns at one lock, as they do in SQLite. So what a writer reads sta
 ids are committed in the order in which they were given. A reader waits for no one, and sees one moment.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import psycopg
 from psycopg import IsolationLevel, errors
-from sqlalchemy import Connection, create_engine, event, make_url, text
+from sqlalchemy import Connection, Table, create_engine, event, make_url, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from dreamkin_memory.base.errors import StoreError
@@ -81,8 +81,9 @@ class Postgres:
         _begin(db, writing=True)
         db.exec_driver_sql(self._limits)
 
-    def last_ids(self, db: Connection) -> dict[str, int]:
-        counted = [table.name for table in metadata.sorted_tables if table.autoincrement_column is not None]
+    def last_ids(self, db: Connection, tables: Sequence[Table] = ()) -> dict[str, int]:
+        tables = tables or metadata.sorted_tables
+        counted = [table.name for table in tables if table.autoincrement_column is not None]
         return {table: last for table in counted if (last := db.scalar(_LAST_ID, {"table": table}))}
 
     def skip_ids(self, db: Connection, last: Mapping[str, int]) -> None:
@@ -129,6 +130,8 @@ class Postgres:
             remedy = "Another process has been writing for a long time. Try again."
         elif isinstance(cause, errors.InsufficientPrivilege | errors.InvalidSchemaName):
             remedy = "Make the user in database.url the owner of the database."
+        elif isinstance(cause, errors.DataCorrupted | errors.IndexCorrupted | errors.UndefinedTable):
+            remedy = "It is damaged. Point database.url at an empty database, and run dreamkin restore."
         elif isinstance(cause, errors.DuplicateTable):
             remedy = "Another program uses this database. Give Dreamkin one of its own."
         elif isinstance(cause, _UNAVAILABLE) or error.connection_invalidated or _unconnected(error):

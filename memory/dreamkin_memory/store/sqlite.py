@@ -2,13 +2,14 @@
 
 import logging
 import re
+import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy import Connection, ExceptionContext, QueuePool, create_engine, event
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlcipher3 import dbapi2
@@ -21,12 +22,26 @@ NEVER_REUSE_IDS: dict[str, Any] = {"sqlite_autoincrement": True}
 _BUSY_SECONDS = 60
 _STATEMENTS = 500  # kept prepared; each length of an `IN (…)` makes another
 _CACHE_KILOBYTES = 16_000  # of decrypted pages, for each connection
+_PAGE_BYTES = 4096
+_SALT_BYTES = 16  # a file begins with them, and every page's checksum depends on them
+_SALT_NOTE = "-salt"
+_UNREADABLE = "part of it is missing or cannot be read"
 
 logger = logging.getLogger(__name__)
 
 
 class WrongKeyError(StoreError):
-    """The key does not open the file. A file that is no database looks the same."""
+    """The file shows no sign of damage, and the key opens none of it."""
+
+
+class DamagedError(StoreError):
+    """The file is not as it was written."""
+
+    def __init__(self, path: Path, sign: str) -> None:
+        super().__init__(
+            f"{path} is damaged: {sign}. Run dreamkin restore with a backup, which keeps this file aside."
+        )
+        self.path, self.sign = path, sign
 
 
 class _Compiler(SQLiteCompiler):
@@ -57,6 +72,7 @@ class Sqlite:
             hide_parameters=True,  # they hold what people said, and errors end up in logs
         )
         self.engine.dialect.statement_compiler = _Compiler
+        event.listen(self.engine, "handle_error", self._name_damage)
 
     def begin_reading(self, db: Connection) -> None:
         db.connection.cursor().execute("BEGIN")  # which cannot fail, so it is spared SQLAlchemy's attention
@@ -100,9 +116,25 @@ class Sqlite:
         finally:
             connection.close()
 
-    def beside(self, path: Path) -> "Sqlite":
-        """Another database with the same key."""
-        return Sqlite(path, self._key)
+    def verify(self) -> None:
+        """Read every page, table and index, and raise `DamagedError` unless all are sound."""
+        with _naming_damage(self._path), closing(self._connect()) as connection:
+            _check_pages(connection, self._path)
+            (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise DamagedError(self._path, "its tables and indexes disagree")
+
+    def note_salt(self) -> None:
+        """Keep a copy of the file's first bytes, which are no secret.
+
+        Without it, damage to them cannot always be told from a wrong key.
+        """
+        with _naming_damage(self._path), closing(self.engine.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute("PRAGMA cipher_salt")
+            salt = cursor.fetchall()[0][0]
+        if salt != _noted_salt(self._path):
+            _beside(self._path, _SALT_NOTE).write_text(salt, encoding="ascii")
 
     @contextmanager
     def alone(self) -> Iterator["Sqlite"]:
@@ -115,24 +147,34 @@ class Sqlite:
             only.engine.dispose()
 
     def copy_to(self, path: Path) -> None:
-        self.beside(path).fill_from(self._path)
+        """Write a copy as of one moment. Damage may be copied as zeros, so verify both."""
+        with _naming_damage(self._path), closing(self._connect()) as source:
+            Sqlite(path, self._key)._copy(source)
 
-    def fill_from(self, path: Path, key: str | None = None, *, check: bool = False) -> None:
-        """Become a copy of another database as it stood at one moment. Only one at rest can be checked."""
+    def fill_from(self, path: Path, key: str | None = None) -> None:
+        """Become a copy of a database at rest, which is checked and not written to."""
+        require_content(path)
+        journalled = _beside(path, "-wal").exists()  # if not, it may be on a read-only disk
+        address = path.absolute().as_uri() + ("" if journalled else "?immutable=1")
+        with _naming_damage(path), closing(dbapi2.connect(address, uri=True)) as source:
+            _unlock(source, path, key or self._key)
+            if not source.execute("SELECT 1 FROM sqlite_master WHERE name = 'messages'").fetchone():
+                raise StoreError(f"{path} holds no Dreamkin data.")
+            _check_pages(source, path)
+            self._copy(source)
+
+    def _copy(self, source: "dbapi2.Connection") -> None:
         try:
-            with closing(dbapi2.connect(path, timeout=_BUSY_SECONDS)) as source:
-                _unlock(source, path, key or self._key)
-                if not source.execute("SELECT 1 FROM sqlite_master WHERE name = 'messages'").fetchone():
-                    raise WrongKeyError(f"{path} holds no Dreamkin data.")
-                # A page that fails its checksum would otherwise be copied as zeros.
-                if check and source.execute("PRAGMA cipher_integrity_check").fetchone():
-                    raise dbapi2.DatabaseError("it is damaged")
-                with closing(self._connect()) as target:
-                    source.backup(target)
-        except dbapi2.DatabaseError as error:
+            with closing(self._connect()) as target:
+                source.backup(target)
+        except dbapi2.OperationalError as error:
             raise StoreError(
-                f"Cannot copy {path} ({error}). Check that it is whole, and that the disk has room."
+                f"Cannot write the copy ({error}). Check that the disk has room, then try again."
             ) from None
+
+    def _name_damage(self, context: ExceptionContext) -> None:
+        if _shows_damage(context.original_exception):
+            raise DamagedError(self._path, _UNREADABLE)
 
     def _connect(self) -> "dbapi2.Connection":
         # The driver's own transactions start too late and lose concurrent updates, so we start them.
@@ -159,6 +201,76 @@ class Sqlite:
         return connection
 
 
+def require_content(path: Path) -> None:
+    """Refuse a file of no bytes, which SQLite would take for a new database."""
+    if not path.stat().st_size:
+        raise DamagedError(path, "it is empty")
+
+
+def require_unused(path: Path) -> None:
+    """Refuse while another process has a file open, whether or not the file can be read.
+
+    This process must not have it open. Windows refuses by itself to replace such a file.
+    """
+    if sys.platform != "win32":
+        import fcntl
+
+        with path.open("r+b") as file:
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError:
+                raise _in_use(path) from None
+
+
+def _in_use(path: Path) -> StoreError:
+    return StoreError(f"{path} is in use. Stop the bot and every other Dreamkin command first.")
+
+
+def files_of(path: Path) -> list[Path]:
+    """List a database's file, and those that are kept beside it."""
+    return [file for end in ("", "-wal", "-shm", _SALT_NOTE) if (file := _beside(path, end)).exists()]
+
+
+def _beside(path: Path, ending: str) -> Path:
+    return path.with_name(path.name + ending)
+
+
+def _noted_salt(path: Path) -> str:
+    note = _beside(path, _SALT_NOTE)
+    return note.read_text(encoding="ascii", errors="replace") if note.exists() else ""
+
+
+def _shows_damage(error: BaseException) -> bool:
+    """SQLCipher reports some pages that fail their checksum as a lack of memory."""
+    return type(error) is dbapi2.DatabaseError or isinstance(error, MemoryError)
+
+
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (dbapi2.DatabaseError, MemoryError) as error:
+        if _shows_damage(error):
+            raise DamagedError(path, _UNREADABLE) from None
+        raise StoreError(f"{path} cannot be used ({error}). Check its disk and permissions.") from None
+
+
+def _bad_pages(connection: "dbapi2.Connection") -> set[str]:
+    return {complaint for (complaint,) in connection.execute("PRAGMA cipher_integrity_check")}
+
+
+def _check_pages(connection: "dbapi2.Connection", path: Path) -> None:
+    """Check every page of the file against its checksum.
+
+    One that a running bot was just writing, or has a newer copy of in its log, passes at the second look.
+    """
+    if bad := _bad_pages(connection):
+        with suppress(dbapi2.DatabaseError):
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        if bad := bad & _bad_pages(connection):
+            raise DamagedError(path, f"{len(bad):,} of its pages cannot be read")
+
+
 def _use_write_ahead_log(connection: "dbapi2.Connection") -> None:
     """Switch a new file to WAL. SQLite does not wait for this lock as it does for others, so we do."""
     deadline = time.monotonic() + _BUSY_SECONDS
@@ -183,7 +295,7 @@ def _shut_others_out(connection: "dbapi2.Connection", path: Path) -> None:
         )
     except dbapi2.OperationalError:
         connection.close()
-        raise StoreError(f"{path} is in use. Stop the bot and every other Dreamkin command first.") from None
+        raise _in_use(path) from None
 
 
 def _unlock(connection: "dbapi2.Connection", path: Path, key: str) -> int:
@@ -195,9 +307,24 @@ def _unlock(connection: "dbapi2.Connection", path: Path, key: str) -> int:
     except dbapi2.OperationalError:
         connection.close()
         raise
-    except dbapi2.DatabaseError:
-        connection.close()
-        raise WrongKeyError(f"The key does not open {path}.") from None
+    except (dbapi2.DatabaseError, MemoryError):
+        with closing(connection):
+            raise _why_locked(connection, path) from None
+
+
+def _why_locked(connection: "dbapi2.Connection", path: Path) -> StoreError:
+    """Tell damage from a wrong key, under which a file is whole pages of noise that all fail their check."""
+    pages, rest = divmod(path.stat().st_size, _PAGE_BYTES)
+    if rest:
+        return DamagedError(path, "it is cut short, or is no database")
+    if len(_bad_pages(connection)) < pages:
+        return DamagedError(path, _UNREADABLE)
+    (salt,) = connection.execute("PRAGMA cipher_salt").fetchone()
+    if len(set(bytes.fromhex(salt))) < _SALT_BYTES // 2:  # too regular to be random
+        return DamagedError(path, "its beginning has been overwritten")
+    if _noted_salt(path) not in ("", salt):
+        return DamagedError(path, "its beginning has been overwritten, or it is another installation's")
+    return WrongKeyError(f"The key does not open {path}.")
 
 
 def _key_literal(key: str) -> str:

@@ -112,14 +112,14 @@ def withdraw_publishing(db: Connection, person: PersonId, circles: Iterable[Circ
     recheck_before_commit(db)
 
 
-def publish_no_more(present: Connection, past: Connection) -> None:
+def publish_no_more(present: Connection | None, past: Connection) -> None:
     """Keep a restored backup from publishing what has been taken down since.
 
-    Of the flags and consents in a backup, keep those that also stand now.
+    Of the flags and consents in a backup, keep those that also stand now: none, if that is not known.
     """
     for table in (publications, published_facets, diary_consents):
         keys = select(*table.primary_key)
-        standing = set(present.execute(keys))
+        standing = set(present.execute(keys) if present else ())
         for row in set(past.execute(keys)) - standing:
             past.execute(delete(table).filter_by(**row._mapping))
     recheck_before_commit(past)

@@ -13,6 +13,10 @@ from dreamkin_memory.base.errors import StoreError
 from dreamkin_memory.store.transactions import Store
 
 
+class NewerReleaseError(StoreError):
+    """The database has a schema that this release does not know."""
+
+
 def migrate(store: Store) -> None:
     with store.reading() as db:
         if _is_current(db):
@@ -21,11 +25,16 @@ def migrate(store: Store) -> None:
         upgrade(db)
 
 
-def upgrade(db: Connection) -> None:
+def upgrade(db: Connection, to: str = "heads") -> None:
     if not _is_current(db):  # of several processes that start together, the first does the work
         config = _config()
         config.attributes["connection"] = db
-        command.upgrade(config, "heads")
+        command.upgrade(config, to)
+
+
+def outdated_revision(db: Connection) -> str | None:
+    """The revision that a database is at, if it has data and is due a migration."""
+    return None if _is_current(db) else MigrationContext.configure(db).get_current_revision()
 
 
 def is_blank(store: Store) -> bool:
@@ -36,7 +45,7 @@ def is_blank(store: Store) -> bool:
 def _is_current(db: Connection) -> bool:
     applied = set(MigrationContext.configure(db).get_current_heads())
     if applied - {script.revision for script in _scripts().walk_revisions()}:
-        raise StoreError(
+        raise NewerReleaseError(
             "The database was written by a newer release of Dreamkin. Upgrade Dreamkin to open it."
         )
     return applied == set(_scripts().get_heads())
