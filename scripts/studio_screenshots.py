@@ -99,6 +99,7 @@ async def every_page(folder: Path) -> None:
             "memory": memory,
             "erase": f"{memory}/erase",
             "conversation": f"{studio}/minds/{made.club.mind.id}/messages/{made.club.told.id}",
+            "choose": f"{studio}/minds/{made.club.mind.id}/conversations/{made.club.told.scene}/publish",
             "reply": f"{mind}/replies/{made.replies[-1].id}",
             "name": f"{mind}/graph?name=Ana&to=Biscuit",
             "book": book,
@@ -120,7 +121,11 @@ async def _work_on(page: Page, studio: str, made: SimpleNamespace) -> None:
         f"{studio}/minds/{made.club.mind.id}/conversations/{made.club.told.scene}",
         *[f"{studio}/workshop/facets?name=Wren"] * 3,
     ):
-        await page.goto(address)
+        if "/conversations/" in address:
+            await page.goto(f"{address}/publish")
+            await _click(page, "Preview as a visitor")
+        else:
+            await page.goto(address)
         await _click(page, "Publish")
     await page.goto(f"{studio}/workshop/lore?name=Wren")
     await page.get_by_label("What is known").fill("The kettle was left on the 6.42 and never claimed.")

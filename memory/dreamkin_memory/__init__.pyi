@@ -353,6 +353,12 @@ from .privacy.linking import (
     link_code_holder as link_code_holder,
     merge_people as merge_people,
 )
+from .privacy.publishing.choosing import (
+    OfferedLine as OfferedLine,
+    choose_lines as choose_lines,
+    offer_lines as offer_lines,
+    published_memories_from as published_memories_from,
+)
 from .privacy.publishing.contributors import Contributor as Contributor, contributors_to as contributors_to
 from .privacy.publishing.diary_file import (
     DIARY_FOLDER as DIARY_FOLDER,
@@ -365,6 +371,10 @@ from .privacy.publishing.diary_file import (
 from .privacy.publishing.flags import (
     all_published as all_published,
     allow_publishing as allow_publishing,
+    dismiss_taken_down as dismiss_taken_down,
+    facets_taken_down as facets_taken_down,
+    leave_out as leave_out,
+    left_out_among as left_out_among,
     not_consenting as not_consenting,
     publish as publish,
     publish_facet as publish_facet,
@@ -373,6 +383,7 @@ from .privacy.publishing.flags import (
     published_scenes as published_scenes,
     published_with as published_with,
     publishing_allowed_in as publishing_allowed_in,
+    take_facet_down as take_facet_down,
     unpublish as unpublish,
     unpublish_facet as unpublish_facet,
     withdraw_publishing as withdraw_publishing,

@@ -104,6 +104,7 @@ class MemoryService:
 
     def _reindex(self, minds: Collection[MindId]) -> None:
         """Drop erased vectors wherever they are held. The erasure stands even if the embedder is down."""
+        self.publisher.follow_changes(self.store)
         if "index" not in vars(self) and not self._qdrant.url:
             return
         for mind in minds:

@@ -52,7 +52,7 @@ def result_page(items: Sequence[T], number: int, size: int) -> ResultPage[T]:
 
 def link(path: str, **query: object) -> str:
     given = {key: value for key, value in query.items() if value}
-    return f"{path}?{urlencode(given)}" if given else path
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 
 class Pages:

@@ -10,6 +10,7 @@ from dreamkin_memory import (
     name_key,
     publish_facet,
     published_facet_digests,
+    take_facet_down,
     unpublish_facet,
 )
 from dreamkin_personality.character.definition import Character
@@ -26,9 +27,16 @@ class Part:
     def digest(self) -> str:
         return hashlib.sha256(f"{self.kind} {self.text}".encode()).hexdigest()
 
+    def public_text(self, character: Character) -> str:
+        return expand(self.text, character.name, "the visitor")
+
+
+def essence_of(character: Character) -> Part | None:
+    return Part(DIARY_INTRODUCTION, character.essence) if character.essence else None
+
 
 def parts_of(character: Character) -> list[Part]:
-    introduction = [Part(DIARY_INTRODUCTION, character.essence)] if character.essence else []
+    introduction = [essence] if (essence := essence_of(character)) else []
     return [*introduction, *(Part(facet.kind, facet.text) for facet in character.facets)]
 
 
@@ -41,9 +49,7 @@ def published_parts(db: Connection, character: Character) -> set[Part]:
 
 def set_published(db: Connection, character: Character, part: Part, *, published: bool) -> None:
     if published:
-        publish_facet(
-            db, character.name, part.digest, part.kind, expand(part.text, character.name, "the visitor")
-        )
+        publish_facet(db, character.name, part.digest, part.kind, part.public_text(character))
     else:
         unpublish_facet(db, character.name, part.digest)
 
@@ -56,4 +62,4 @@ def unpublish_changed_facets(store: Store, roster: Roster) -> None:
     if gone := [(name, digest) for name, digest in held if digest not in written[name]]:
         with store.writing() as db:
             for name, digest in gone:
-                unpublish_facet(db, name, digest)
+                take_facet_down(db, name, digest)

@@ -72,6 +72,8 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     await expect(page.get_by_text(f"Use a spade.{MARK}").first).to_be_visible()
     await click(page, "Why?", "link")
     await click(page, "See it in its conversation", "link")
+    await click(page, "Choose lines to publish…", "link")
+    await click(page, "Preview as a visitor")
     await click(page, "Publish")
 
     visitor = await open_page(browser, str(diary.base_url), faults)

@@ -1,8 +1,8 @@
-"""Serves the diary's pages on their own port, from the settings and the public database alone."""
+"""Serves the diary's pages on their own port, with no access to the private database."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,8 +22,10 @@ from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.locales.helplines import crisis_contacts
 from dreamkin_bot.runtime.http_server import serving, until_stopped
 from dreamkin_bot.safety.self_harm_phrases import screen
+from dreamkin_bot.web.diary.address import announcing
 from dreamkin_bot.web.diary.allowance import BUDGET_FILE, TokenBudget
 from dreamkin_bot.web.diary.book import DiaryBook, group_into_books
+from dreamkin_bot.web.diary.outdated import outdated_facets
 from dreamkin_bot.web.diary.visitor_chat import (
     ANSWER_LIMIT,
     EXCHANGES,
@@ -34,7 +36,7 @@ from dreamkin_bot.web.diary.visitor_chat import (
 )
 from dreamkin_bot.web.rendering import Id, PageNumber, Pages, Typed, as_typed, result_page
 from dreamkin_bot.web.request_guard import RequestGuard
-from dreamkin_memory import DIARY_FOLDER, StoreError, read_diary
+from dreamkin_memory import DIARY_FOLDER, DiaryRow, StoreError, read_diary
 
 _MOST_BYTES = 200_000
 _ENTRIES = 20
@@ -42,7 +44,13 @@ _ENTRIES = 20
 logger = logging.getLogger(__name__)
 
 
-def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], contacts: str) -> ASGIApp:
+def diary_app(
+    folder: Path,
+    visits: VisitorChat,
+    host_names: Sequence[str],
+    contacts: str,
+    hidden: Collection[DiaryRow] = (),
+) -> ASGIApp:
     """Build the diary's pages.
 
     The public database is read for each request, so what is taken down is gone at once.
@@ -51,8 +59,11 @@ def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], cont
     pages.templates.globals |= {"talking": visits.budget.daily_tokens > 0, "limit": MESSAGE_LIMIT}
     app = pages.new_app()
 
+    def books() -> dict[int, DiaryBook]:
+        return group_into_books(row for row in read_diary(folder) if row not in hidden)
+
     def book_of(character: int) -> DiaryBook:
-        if book := group_into_books(read_diary(folder)).get(character):
+        if book := books().get(character):
             return book
         raise HTTPException(404)
 
@@ -63,9 +74,7 @@ def diary_app(folder: Path, visits: VisitorChat, host_names: Sequence[str], cont
 
     @app.get("/")
     def shelf() -> HTMLResponse:
-        return pages.show(
-            "shelf", books=sorted(group_into_books(read_diary(folder)).values(), key=lambda b: b.name)
-        )
+        return pages.show("shelf", books=sorted(books().values(), key=lambda b: b.name))
 
     @app.get("/characters/{character}")
     def entries(character: Id, page: PageNumber = 1) -> HTMLResponse:
@@ -115,13 +124,20 @@ async def diary_open(home: Home, settings: Settings, folder: Path | None = None)
         settings.timezone or tzlocal.get_localzone(),
     )
     contacts = crisis_contacts(settings.safety.helpline, settings.safety.region)
-    app = diary_app(folder or home.data / DIARY_FOLDER, visits, diary.host_names, contacts)
+    folder = folder or home.data / DIARY_FOLDER
+    if hidden := outdated_facets(folder, home.characters):
+        console.tell(
+            f"Hid {console.count(len(hidden), 'published facet')} whose words changed in a character's file. "
+            "Publish the new words in the studio."
+        )
+    app = diary_app(folder, visits, diary.host_names, contacts, hidden)
     try:
         if diary.daily_tokens:  # no visitor should have to wait for the built-in model to load
             await asyncio.to_thread(model.start)
         async with serving(app, diary.host, diary.port, "diary", diary.proxies) as address:
-            console.show(f"The public diary is at {address}")
-            yield address
+            with announcing(home, f"https://{diary.host_names[0]}" if diary.host_names else address):
+                console.show(f"The public diary is at {address}")
+                yield address
     finally:
         await model.close()
 

@@ -19,6 +19,7 @@ from dreamkin_bot.web.studio.context import Studio
 from dreamkin_bot.web.studio.entrance import ENTRANCE, Login
 from dreamkin_bot.web.studio.mind import (
     activity_pages,
+    choose_lines_pages,
     conversation_pages,
     erase_pages,
     graph_page,
@@ -40,6 +41,7 @@ PAGES = (
     conversation_pages,
     erase_pages,
     publish_pages,
+    choose_lines_pages,
     graph_page,
     growth_page,
     activity_pages,

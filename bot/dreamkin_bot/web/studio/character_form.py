@@ -27,7 +27,11 @@ def _passages(key: str, label: str) -> Field:
 
 GROUPS = {
     "Identity": (
-        Field("essence", "Essence", "A sentence or two, addressed as “you”."),
+        Field(
+            "essence",
+            "Essence",
+            "A sentence or two, addressed as “you”. If it is published, the diary follows your edit.",
+        ),
         Field("want", "What they want"),
         Field("backstory", "Backstory"),
         Field("description", "Description", "In any person, as cards have it."),

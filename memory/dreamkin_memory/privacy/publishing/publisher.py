@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, exists, or_, select
+from sqlalchemy import Connection, delete, exists, or_, select, update
 
 from dreamkin_memory.base.errors import StoreError
 from dreamkin_memory.gate import LASTING, inner_gate
-from dreamkin_memory.log.minds import read_minds
+from dreamkin_memory.log.minds import Mind, read_minds
+from dreamkin_memory.log.records import Memory, Message
+from dreamkin_memory.privacy.publishing.contributors import Contributors
 from dreamkin_memory.privacy.publishing.diary_file import (
     DIARY_LINE,
     DIARY_MEMORY,
@@ -24,6 +26,7 @@ from dreamkin_memory.privacy.publishing.diary_file import (
     read_diary,
     write_diary,
 )
+from dreamkin_memory.privacy.publishing.flags import add_voices, not_consenting, unpublish
 from dreamkin_memory.store.tables.audience import characters, minds
 from dreamkin_memory.store.tables.conversations import items, messages
 from dreamkin_memory.store.tables.knowledge import memories
@@ -36,6 +39,8 @@ from dreamkin_memory.store.tables.operations import (
 from dreamkin_memory.store.transactions import Store
 
 logger = logging.getLogger(__name__)
+
+_UNCHECKED = publications.c.checked_revision.is_distinct_from(publications.c.revision)
 
 
 @dataclass(frozen=True)
@@ -59,11 +64,28 @@ class Publisher:
     def issue(self, store: Store) -> None:
         """Bring the public database up to date. Nothing is written while it is."""
         with store.reading() as db:
-            if self._held() == list(self._rows(db)):
+            if not _any_unchecked(db) and self._held() == list(self._rows(db)):
                 return
         with store.writing() as db:
             _let_lapse(db)
+            _check_again(db)
             self._replace(self._held(), list(self._rows(db)))
+
+    def follow_changes(self, store: Store) -> None:
+        """Put back, in their new words, the published items that have just been blanked or reworded."""
+        try:
+            if store.briefly(_any_unchecked):
+                self.issue(store)
+        except StoreError as error:
+            logger.warning("The diary stays short until the next start. %s", error)
+
+    def line_row(self, mind: Mind, line: Message) -> DiaryRow:
+        """A line as a visitor is given it."""
+        day = line.said_at.astimezone(self.zone).date().isoformat()
+        own = line.speaker.character == mind.character
+        return DiaryRow(
+            mind.character, mind.name, DIARY_LINE, line.text, line.scene, day, line.speaker.name, own
+        )
 
     def _held(self) -> list[DiaryRow] | None:
         """Read what the public database holds now.
@@ -90,7 +112,9 @@ class Publisher:
             logger.warning("%s", fault)  # it shows too little, which is no reason to stop an erasure
 
     def _rows(self, db: Connection) -> Iterator[DiaryRow]:
-        facets = select(published_facets, characters.c.name).join(characters)
+        facets = (
+            select(published_facets, characters.c.name).join(characters).where(~published_facets.c.taken_down)
+        )
         for facet in db.execute(facets.order_by(*published_facets.primary_key)).all():
             yield DiaryRow(facet.character_id, facet.name, facet.kind, facet.text)
         for mind in read_minds(db, minds.c.id.in_(select(publications.c.mind_id))):
@@ -100,11 +124,29 @@ class Publisher:
                 yield DiaryRow(mind.character, mind.name, DIARY_MEMORY, memory.text, memory.id, day)
             in_order = (messages.c.said_at, messages.c.id)
             for line in gate.messages(db, messages.c.id.in_(chosen), LASTING, order=in_order):
-                day = line.said_at.astimezone(self.zone).date().isoformat()
-                own = line.speaker.character == mind.character
-                yield DiaryRow(
-                    mind.character, mind.name, DIARY_LINE, line.text, line.scene, day, line.speaker.name, own
-                )
+                yield self.line_row(mind, line)
+
+
+def _any_unchecked(db: Connection) -> bool:
+    return db.scalar(select(publications.c.item_id).where(_UNCHECKED).limit(1)) is not None
+
+
+def _check_again(db: Connection) -> None:
+    """Check the consent to items that have new words, or that an earlier release published."""
+    for mind in read_minds(db, minds.c.id.in_(select(publications.c.mind_id).where(_UNCHECKED))):
+        gate, finder = inner_gate(mind), Contributors(db, mind.circle)
+        due = select(publications.c.item_id).filter_by(mind_id=mind.id).where(_UNCHECKED)
+        found: list[Message | Memory] = [
+            *gate.memories(db, memories.c.id.in_(due)),
+            *gate.messages(db, messages.c.id.in_(due)),
+        ]
+        for item in found:
+            contributors = finder.to(item)
+            if not_consenting(db, contributors, None):
+                unpublish(db, mind, [item.id])
+            else:
+                add_voices(db, item.id, contributors)
+    db.execute(update(publications).where(_UNCHECKED).values(checked_revision=publications.c.revision))
 
 
 def _let_lapse(db: Connection) -> None:

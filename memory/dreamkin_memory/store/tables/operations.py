@@ -9,6 +9,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    false,
 )
 
 from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata, serial
@@ -164,7 +165,11 @@ publications = Table(
     belongs_to("item_id", "items", key=True),  # a memory, or one line of a conversation
     link("mind_id", "minds", key=True),
     Column("revision", Integer, nullable=False),  # that was read before it was published
+    Column("checked_revision", Integer),  # for which `published_voices` was worked out
 )
+
+# Lines that the author chose to keep out of every character's diary.
+left_out_lines = Table("left_out_lines", metadata, belongs_to("message_id", "messages", key=True))
 
 # Whose words a published item holds, and where they were said.
 published_voices = Table(
@@ -183,6 +188,7 @@ published_facets = Table(
     Column("digest", Text, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("text", Text, nullable=False),
+    Column("taken_down", Boolean, nullable=False, server_default=false()),  # its file no longer says this
 )
 
 diary_consents = Table(

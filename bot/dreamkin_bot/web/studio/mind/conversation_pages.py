@@ -10,6 +10,7 @@ from dreamkin_bot.web.rendering import Id, PageNumber, link, result_page
 from dreamkin_bot.web.studio.context import Here, MindView, matcher
 from dreamkin_memory import (
     Message,
+    left_out_among,
     messages_backwards,
     models_behind,
     opening_lines,
@@ -21,7 +22,7 @@ from dreamkin_memory import (
 
 router = APIRouter(prefix="/minds/{mind}")
 _SCENES = 25
-_LINES = 100
+LINES_A_PAGE = 100
 
 
 @router.get("/conversations")
@@ -50,13 +51,14 @@ def browse(
 def read(studio: Here, mind: Id, scene: Id, page: PageNumber = 1) -> HTMLResponse:
     with studio.looking(mind, f"scene {scene}") as view:
         lines = lines_of(view, scene)
-        shown, published = result_page(lines, page, _LINES), published_of(view.db, view.mind)
+        shown, published = result_page(lines, page, LINES_A_PAGE), published_of(view.db, view.mind)
         return studio.show(
             "conversation",
             view=view,
             lines=lines,
             result_page=shown,
             published={line.id for line in lines} & published,
+            left_out=left_out_among(view.db, (line.id for line in shown.items)),
             traced=models_behind(view.db, view.mind, [line.id for line in shown.items]),
         )
 
@@ -66,7 +68,7 @@ def find(studio: Here, mind: Id, message: Id) -> RedirectResponse:
     """Redirect to the page of its conversation that a message is on."""
     with studio.looking(mind, f"message {message}") as view:
         line = view.message(message)
-        page = lines_of(view, line.scene).index(line) // _LINES + 1
+        page = lines_of(view, line.scene).index(line) // LINES_A_PAGE + 1
     return RedirectResponse(f"{link(f'{view.path}/conversations/{line.scene}', page=page)}#line-{message}")
 
 

@@ -1,14 +1,17 @@
 """Publishes memories and conversations, and shows all that is published."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Form
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from dreamkin_bot.console import count
+from dreamkin_bot.web.diary.address import served_at
 from dreamkin_bot.web.diary.book import group_into_books
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
+from dreamkin_bot.web.studio.character_files import reread
 from dreamkin_bot.web.studio.context import Here
 from dreamkin_bot.web.studio.mind.conversation_pages import lines_of
 from dreamkin_memory import (
@@ -17,8 +20,13 @@ from dreamkin_memory import (
     DreamkinError,
     all_published,
     circle_names,
+    dismiss_taken_down,
+    facets_taken_down,
     get_person,
+    leave_out,
+    left_out_among,
     publish,
+    published_memories_from,
     published_of,
     read_diary,
     unpublish,
@@ -36,20 +44,33 @@ def overview(studio: Here, page: PageNumber = 1) -> HTMLResponse:
 
     It is read from the public database, so it is what a visitor can see, and needs no audit.
     """
+    with suppress(DreamkinError):  # a fault in a character's file is for the workshop to show
+        reread(studio)
     studio.issue()
     books = list(group_into_books(read_diary(studio.installation.memory.publisher.folder)).values())
     with studio.installation.store.reading() as db:
-        published = all_published(db)
+        published, taken_down = all_published(db), facets_taken_down(db)
     paths = {
         (character, scene is not None, scene or item): f"/minds/{mind}/"
         + (f"conversations/{scene}" if scene else f"memories/{item}")
         for character, mind, item, scene in published
     }
     entries = sorted((e for book in books for e in book.entries), key=lambda each: each.day, reverse=True)
-    settings = studio.installation.settings.diary
     return studio.show(
-        "published", books=books, result_page=result_page(entries, page, _PAGE), paths=paths, diary=settings
+        "published",
+        books=books,
+        result_page=result_page(entries, page, _PAGE),
+        paths=paths,
+        taken_down=taken_down,
+        address=served_at(studio.installation.home),
     )
+
+
+@router.post("/published/dismiss")
+def dismiss(studio: Here) -> RedirectResponse:
+    with studio.installation.store.writing() as db:
+        dismiss_taken_down(db)
+    return studio.done("/published")
 
 
 @router.post("/minds/{mind}/memories/{memory}/publish")
@@ -68,16 +89,15 @@ def set_memory(studio: Here, mind: Id, memory: Id, on: Switch) -> RedirectRespon
 def set_conversation(
     studio: Here, mind: Id, scene: Id, on: Switch, through: Annotated[int, Form()] = 0
 ) -> RedirectResponse:
-    """Publish a conversation, or take it down.
-
-    `through` is the last line that the author had before them. What is said later stays private.
-    """
+    """Take a conversation down, or publish it as far as the line `through`, but for what was left out."""
     with studio.changing(mind, f"{'published' if on else 'unpublished'} scene {scene}") as view:
         db, lines, outcome = view.db, lines_of(view, scene), "Taken out of the diary."
         if on:
             lines = [line for line in lines if line.id <= through]
             needed = still_needed(db, publish(db, view.mind, lines, studio.find_author(db), studio.now))
             public = len(published_of(db, view.mind).intersection(line.id for line in lines))
+            if kept_out := left_out_among(db, (line.id for line in lines)):
+                needed = f"You left out {count(len(kept_out), 'line')}. {needed}".strip()
             if not public:
                 raise DreamkinError(f"Nothing was published. {needed or 'These lines are not to be kept.'}")
             outcome = f"Published {public:,} of {count(len(lines), 'line')}. {needed}".strip()
@@ -90,8 +110,13 @@ def set_conversation(
 @router.post("/minds/{mind}/messages/{message}/unpublish")
 def withhold_line(studio: Here, mind: Id, message: Id) -> RedirectResponse:
     with studio.changing(mind, f"unpublished message {message}") as view:
-        unpublish(view.db, view.mind, [view.message(message).id])
-    return studio.done(f"{view.path}/messages/{message}", "That line is out of the diary.")
+        line = view.message(message).id
+        leave_out(view.db, [line])
+        resting = len(published_memories_from(view.db, [line]))
+    outcome = "That line is out of every character’s diary, and stays out until you choose it again."
+    if resting:
+        outcome += f" The diary still has {count(resting, 'memory', 'memories')} made from it."
+    return studio.done(f"{view.path}/messages/{message}", outcome)
 
 
 def still_needed(db: Connection, refusing: Collection[Contributor]) -> str:

@@ -23,11 +23,13 @@ from dreamkin_bot.web.studio.character_files import (
 )
 from dreamkin_bot.web.studio.character_form import GROUPS, from_form, to_form
 from dreamkin_bot.web.studio.context import Here, Studio
+from dreamkin_bot.web.studio.workshop.public_parts import save_rewording
 from dreamkin_memory import DreamkinError, character_names
 from dreamkin_personality.authoring.card_files import FILE_MEGABYTES
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, read_sheet_file, with_knowers
 from dreamkin_personality.character.definition import Character, Colour, Emotion
 from dreamkin_personality.character.dials import Dial
+from dreamkin_personality.character.published import essence_of
 from dreamkin_personality.character.world import World
 
 router = APIRouter(prefix="/workshop")
@@ -68,16 +70,17 @@ async def edit(studio: Here, request: Request, name: Name) -> Response:
 
 
 def _edit(studio: Studio, name: str, form: dict[str, str]) -> Response:
-    version = form.get("version", "")
+    version, diary = form.get("version", ""), ""
     try:
         with editing(studio, name, version) as character:
             edited = filled_in(Character, from_form(character, form))
             if edited != character:
-                save(studio, ImportedSheet(edited), "edited")
+                old, new = essence_of(character), essence_of(edited)
+                diary = save_rewording(studio, character, edited, old, new, "edited")
     except DreamkinError as error:
         character = studio.installation.roster.get(name)
         return _form(studio, character, to_form(character) | {"curated": ""} | form, version, str(error))
-    return studio.done(link("/workshop/character", name=character.name), "Saved.")
+    return studio.done(link("/workshop/character", name=character.name), f"Saved.{diary}")
 
 
 def _form(

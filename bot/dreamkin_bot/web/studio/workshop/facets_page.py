@@ -13,14 +13,13 @@ from dreamkin_bot.web.studio.character_files import (
     editing,
     filled_in,
     put,
-    save,
     version_of,
 )
-from dreamkin_bot.web.studio.context import ACCOUNT, Here, Studio
-from dreamkin_memory import DreamkinError, record_audit
-from dreamkin_personality.authoring.sheet_files import ImportedSheet
+from dreamkin_bot.web.studio.context import Here
+from dreamkin_bot.web.studio.workshop.public_parts import save_rewording, set_flag
+from dreamkin_memory import DreamkinError, facets_taken_down, name_key
 from dreamkin_personality.character.definition import Character, Facet
-from dreamkin_personality.character.published import Part, parts_of, published_parts, set_published
+from dreamkin_personality.character.published import Part, parts_of, published_parts
 
 router = APIRouter(prefix="/workshop/facets")
 
@@ -30,8 +29,16 @@ def show(studio: Here, name: Name) -> HTMLResponse:
     character = character_called(studio, name)
     with studio.installation.store.reading() as db:
         published = published_parts(db, character)
+        taken_down = [each for each in facets_taken_down(db) if name_key(each[0]) == name_key(character.name)]
     parts, version = parts_of(character), version_of(character)
-    return studio.show("facets", character=character, version=version, parts=parts, published=published)
+    return studio.show(
+        "facets",
+        character=character,
+        version=version,
+        parts=parts,
+        published=published,
+        taken_down=taken_down,
+    )
 
 
 @router.post("")
@@ -49,13 +56,12 @@ def edit(
     with editing(studio, name, version) as character:
         facet = None if remove else filled_in(Facet, {"kind": kind, "strength": strength, "text": text})
         edited = filled_in(Character, dict(character) | {"facets": put(character.facets, position, facet)})
-        with studio.installation.store.reading() as db:
-            before = published_parts(db, character)
-        save(studio, ImportedSheet(edited), "edited the facets of")
-        old = None if position is None else character.facets[position]
-        if facet and old and Part(old.kind, old.text) in before:
-            _set_flag(studio, edited, Part(facet.kind, facet.text), on=True)
-    return studio.done(link("/workshop/facets", name=character.name), "Removed." if remove else "Saved.")
+        was = None if position is None else character.facets[position]
+        old, new = (Part(each.kind, each.text) if each else None for each in (was, facet))
+        diary = save_rewording(studio, character, edited, old, new, "edited the facets of")
+    return studio.done(
+        link("/workshop/facets", name=character.name), ("Removed." if remove else "Saved.") + diary
+    )
 
 
 @router.post("/publish")
@@ -64,19 +70,6 @@ def publish(studio: Here, name: Name, part: Typed, on: Annotated[bool, Form()]) 
     chosen = next((each for each in parts_of(character) if each.digest == part), None)
     if chosen is None:
         raise DreamkinError("That has been reworded or removed since. Open the page again.")
-    _set_flag(studio, character, chosen, on=on)
+    set_flag(studio, character, chosen, on=on)
     outcome = "Published." if on else "Taken out of the diary."
     return studio.done(f"{link('/workshop/facets', name=character.name)}#{chosen.digest}", outcome)
-
-
-def _set_flag(studio: Studio, character: Character, part: Part, *, on: bool) -> None:
-    with studio.installation.store.writing() as db:
-        set_published(db, character, part, published=on)
-        record_audit(
-            db,
-            studio.now,
-            ACCOUNT,
-            None,
-            f"{'published' if on else 'unpublished'} a facet of {character.name}",
-        )
-    studio.issue()
