@@ -6,7 +6,16 @@ async with dreamkin.open() as app:
 
 from dreamkin_bot.runtime.library.app import App, open_app as open
 from dreamkin_bot.runtime.library.conversation import Chat
-from dreamkin_bot.runtime.library.results import CommandAnswer, Dreamt, Erased, Line, Message, Recalled, Reply
+from dreamkin_bot.runtime.library.results import (
+    CommandAnswer,
+    Dreamt,
+    Erased,
+    Line,
+    Message,
+    Recalled,
+    Reply,
+    TakenBack,
+)
 from dreamkin_bot.transfer.import_file import Imported
 from dreamkin_memory import DreamkinError
 
@@ -22,5 +31,6 @@ __all__ = [
     "Message",
     "Recalled",
     "Reply",
+    "TakenBack",
     "open",
 ]

@@ -144,7 +144,13 @@ from .log.circles import (
     join_circle as join_circle,
     leave_circle as leave_circle,
 )
-from .log.derivation import Item as Item, ItemKind as ItemKind, Role as Role, Source as Source
+from .log.derivation import (
+    Item as Item,
+    ItemKind as ItemKind,
+    Role as Role,
+    Source as Source,
+    require_unchanged as require_unchanged,
+)
 from .log.locations import (
     Location as Location,
     UnknownLocationError as UnknownLocationError,
@@ -461,6 +467,7 @@ from .store.sqlite import (
 )
 from .store.transactions import Claim as Claim, Connection as Connection, Store as Store, batches as batches
 from .work.backlog import (
+    LONGEST_BURST as LONGEST_BURST,
     PendingReply as PendingReply,
     abandon_describing as abandon_describing,
     await_answer as await_answer,
@@ -471,6 +478,7 @@ from .work.backlog import (
     drop_pending_of_absent as drop_pending_of_absent,
     end_describing as end_describing,
     is_awaited as is_awaited,
+    latest_in_log as latest_in_log,
     mark_answered as mark_answered,
     next_pending as next_pending,
     postpone_replies as postpone_replies,
@@ -545,8 +553,19 @@ from .work.spending import (
     spent_since as spent_since,
 )
 from .work.status import read_backlog as read_backlog, read_health as read_health
+from .work.streams import (
+    PartialMessage as PartialMessage,
+    StreamTarget as StreamTarget,
+    abandoned_partials as abandoned_partials,
+    drop_partial as drop_partial,
+    note_partial as note_partial,
+    open_stream as open_stream,
+    partials_of as partials_of,
+    postpone_deletion as postpone_deletion,
+    require_owed as require_owed,
+    stream_target as stream_target,
+)
 from .work.sweep import (
-    LONGEST_BURST as LONGEST_BURST,
     places_awaiting as places_awaiting,
     places_to_answer as places_to_answer,
     places_to_send as places_to_send,

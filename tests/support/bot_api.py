@@ -33,6 +33,7 @@ class BotApi(Loopback):
         self.unacknowledged = []
         self.sent = []  # as they stand now, edits included
         self.shown = []  # each sending and each edit, in order
+        self.drafts = []  # each (chat, draft, text), in order
         self.actions = []
         self.deleted = []
         self.reactions = []
@@ -162,6 +163,14 @@ class BotApi(Loopback):
         self.deleted.append(int(message_id))
         return True
 
+    def _sendmessagedraft(self, chat_id, draft_id, text="", message_thread_id=None, entities="[]"):
+        if self._chat(chat_id)["type"] != "private" or not int(draft_id):
+            return refusal(400, "Bad Request: TEXTDRAFT_PEER_INVALID")
+        if fault := text and self._fault_in(text, json.loads(entities), {}):
+            return fault
+        self.drafts.append((int(chat_id), int(draft_id), text))
+        return True
+
     def _sendmessage(
         self,
         chat_id,
@@ -198,6 +207,8 @@ class BotApi(Loopback):
     ):
         (message,) = [each for each in self.sent if each["message_id"] == int(message_id)]
         markup = json.loads(reply_markup)
+        if message["message_id"] in self.deleted:
+            return refusal(400, "Bad Request: message to edit not found")
         if (text, markup) == (message["text"], message.get("reply_markup", {})):
             return refusal(400, "Bad Request: message is not modified")
         if fault := self._fault_in(text, json.loads(entities), markup):

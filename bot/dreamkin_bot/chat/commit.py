@@ -22,7 +22,7 @@ from dreamkin_memory import (
     post_reply,
 )
 
-_REDRAFTS = 2  # for messages that arrive meanwhile; someone who never stops typing is answered all the same
+REDRAFTS = 2  # for messages that arrive meanwhile; someone who never stops typing is answered all the same
 
 
 def commit_reply(
@@ -32,20 +32,22 @@ def commit_reply(
     current: PendingReply | None,
     draft: Draft,
     now: datetime,
+    stream: int | None = None,
 ) -> bool:
     """Store a reply and queue it for sending. Return whether more is owed in its place.
 
     `pending` is what was owed when the draft was begun, and `current` what is owed in this transaction. If
-    they differ, the draft is out of date, and this raises `StaleSourceError`.
+    they differ, the draft is out of date, and this raises `StaleSourceError`. But if it has been shown in a
+    `stream`, it stands, and messages that came meanwhile wait for the next.
     """
     if current is None or (current.place, current.speaker) != (pending.place, pending.speaker):
         raise StaleSourceError
-    if pending.drafts < _REDRAFTS and current.waiting != pending.waiting:
+    if stream is None and pending.drafts < REDRAFTS and current.waiting != pending.waiting:
         raise StaleSourceError
     place = pending.place
     mark_answered(db, pending)
     reply = log_reply(db, place, pending.speaker, current.cast, draft, now)
-    post_reply(db, place.id, reply, pending.heard_at)
+    post_reply(db, place.id, reply, pending.heard_at, stream)
     others = [mind for mind in current.cast if mind != pending.speaker]
     named = who_answers_back(db, groups, place, others, draft.text)
     await_answer(db, place.id, reply, named, vouched_at=current.vouched_at)

@@ -3,22 +3,28 @@
 import asyncio
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 
+from dreamkin_bot.chat.partial_messages import PartialMessages
 from dreamkin_bot.platforms.adapter import Capabilities, DeliveryError, Platform
 from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingButtons, OutgoingNotice, OutgoingText
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, ShownButton
 from dreamkin_memory import (
     FAILURE_COUNTS,
     Clock,
+    Connection,
     Lease,
     OutboxMessage,
+    PartialMessage,
     PlaceId,
     Store,
+    drop_partial,
     next_to_send,
     note_send_failure,
     note_sent,
+    partials_of,
     report_failure,
     retry_until_stored,
 )
@@ -35,6 +41,10 @@ class Sender:
     roster: Roster
     clock: Clock
 
+    @property
+    def partials(self) -> PartialMessages:
+        return PartialMessages(self.store, self.clock)
+
     async def deliver(
         self,
         platforms: Mapping[str, Platform],
@@ -42,11 +52,12 @@ class Sender:
         leases: Mapping[str, Lease] | None = None,
         on_sent: Callable[[OutboxMessage], None] | None = None,
     ) -> None:
-        """Send all that waits for a place.
+        """Delete what an abandoned reply has left in a place, and send all that waits for it.
 
         A part is sent twice only if the platform took it and this process never recorded that.
         """
         store, clock = self.store, self.clock
+        await self.partials.delete_abandoned(platforms, place)
         while message := await store.read_briefly(next_to_send, place, clock(), leases or {}):
             if message.address.platform not in platforms:
                 return
@@ -70,27 +81,58 @@ class Sender:
                 if message.last:
                     return
 
+    async def avatar(self, speaker: str | None) -> str | bytes | None:
+        roster = self.roster
+        if speaker is None:
+            return None
+        return await asyncio.to_thread(lambda: roster.get(speaker).avatar_url or roster.avatar(speaker))
+
     async def _send(self, platform: Platform, message: OutboxMessage) -> None:
         store, clock = self.store, self.clock
         parts = (
             platform.split(message.text, message.speaker if message.signed else None) if message.text else []
         )
-        avatar = None if message.in_a_dm else await asyncio.to_thread(self._avatar, message.speaker)
+        avatar = None if message.in_a_dm else await self.avatar(message.speaker)
+        begun = await store.read_briefly(partials_of, message.place, message.stream) if message.stream else {}
+        await self.partials.delete(platform, (each for part, each in begun.items() if part >= len(parts)))
         if message.parts_sent >= len(parts):
             await store.write(note_sent, message, message.parts_sent, None, clock())
         for number in range(message.parts_sent, len(parts)):
             last, nonce = number + 1 == len(parts), f"{message.id}-{number}"
-            sent = await platform.send(
-                _outgoing(platform.capabilities, message, parts[number], nonce, avatar, last=last)
-            )
+            outgoing = _outgoing(platform.capabilities, message, parts[number], nonce, avatar, last=last)
+            sent, finished = await self._send_part(platform, outgoing, begun.get(number))
             # To give up here would send it again, and with a full disk for ever.
             await retry_until_stored(
-                partial(store.write, note_sent, message, number + 1, sent, clock() if last else None)
+                partial(
+                    store.write, _note_part, message, number + 1, sent, clock() if last else None, finished
+                )
             )
 
-    def _avatar(self, speaker: str | None) -> str | bytes | None:
-        roster = self.roster
-        return (roster.get(speaker).avatar_url or roster.avatar(speaker)) if speaker else None
+    async def _send_part(
+        self, platform: Platform, outgoing: Outgoing, begun: PartialMessage | None
+    ) -> tuple[str | None, PartialMessage | None]:
+        """Send one part. Return its id, and the partial message that it has taken the place of."""
+        if begun and isinstance(outgoing, OutgoingText):
+            try:
+                return await platform.send(replace(outgoing, replaces=begun.outside_id)), begun
+            except DeliveryError as error:
+                if not error.final:
+                    raise
+            await self.partials.delete(platform, [begun])  # it cannot be edited, or someone has deleted it
+        return await platform.send(outgoing), None
+
+
+def _note_part(
+    db: Connection,
+    message: OutboxMessage,
+    parts: int,
+    outside_id: str | None,
+    ended: datetime | None,
+    finished: PartialMessage | None,
+) -> None:
+    note_sent(db, message, parts, outside_id, ended)
+    if finished:
+        drop_partial(db, finished)
 
 
 def _outgoing(

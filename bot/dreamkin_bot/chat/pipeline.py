@@ -3,17 +3,20 @@
 1. `intake` logs it, with who witnessed it.
 2. `speakers` chooses which characters owe it an answer.
 3. `reply.draft` has the model write one.
-4. `reply.review` judges the draft, and `reply.retry_draft` asks for another if it fails.
+4. `reply.review` judges the draft, and `reply.retry_draft` asks for another if it fails. Meanwhile
+   `streaming` shows the sentences that have passed the free checks.
 5. `commit` stores the reply with its trace and its outbox row, under the place's lease.
 6. `delivery` sends it.
 
-All that passes from one step to the next is in SQL, so steps may run in different processes.
+All that passes from one step to the next is in SQL, so steps may run in different processes. Unfinished text
+alone is never stored, and nothing is lost if it does not arrive.
 """
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import Enum, auto
 
 from dreamkin_bot.chat.commit import commit_reply, log_reply
@@ -21,6 +24,7 @@ from dreamkin_bot.chat.delivery import Sender
 from dreamkin_bot.chat.groups import confirm_memberships
 from dreamkin_bot.chat.intake import Heard, Intake
 from dreamkin_bot.chat.reply.draft import Draft, Drafter
+from dreamkin_bot.chat.streaming import Attempt, BurstGoesOnError, Reader
 from dreamkin_bot.chat.summary import Summariser
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.platforms.adapter import Platform
@@ -42,6 +46,7 @@ from dreamkin_memory import (
     Store,
     count_draft,
     next_pending,
+    open_stream,
     postpone_unanswerable,
     to_vouch_for,
     vouch_for,
@@ -50,6 +55,7 @@ from dreamkin_memory import (
 _MOST_DRAFTS = 10
 
 OnPosted = Callable[[Place], Awaitable[None]]  # called whenever a place's outbox has gained something
+ReaderIn = Callable[[Place], Reader | None]  # who reads a reply there as it is written
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +67,17 @@ class AnswerStatus(Enum):
     AGAIN = auto()
     TAKEN = auto()  # another process is answering there
     UNREADY = auto()  # the gateway has yet to look at something, or to vouch for memberships
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """What came of asking for a place's lease and its next reply."""
+
+    status: AnswerStatus
+    pending: PendingReply | None = None
+    doubted: Place | None = None  # if a message there is in doubt
+    reader: Reader | None = None
+    stream: int | None = None
 
 
 @dataclass(frozen=True)
@@ -93,24 +110,35 @@ class Pipeline:
                 await confirm_memberships(self.store, platforms, place.circle.person)
                 await self.store.write(vouch_for, waiting, asked_at)
 
-    async def answer(self, place: PlaceId, on_posted: OnPosted, *, back_off: bool = True) -> AnswerStatus:
+    async def answer(
+        self, place: PlaceId, on_posted: OnPosted, reader_in: ReaderIn, *, at_once: bool = False
+    ) -> AnswerStatus:
         """Steps 3 to 5: draft, review and commit one reply, under the place's lease.
 
-        If this raises, such as when the model is down, the messages go on waiting. With `back_off`, a place
-        whose last reply failed is left alone until its time to retry.
+        If this raises, such as when the model is down, the messages go on waiting. Unless it is to be
+        `at_once`, a place whose last reply failed is left alone until its time to retry, and the model is not
+        asked until a burst of messages has ended.
         """
         async with self.leases.lease(PLACE_LEASE, place) as lease:
             if lease is None:
                 return AnswerStatus.TAKEN
-            pending, status, doubted = await self.store.write(self._claim, lease, place, back_off)
-            if doubted:
-                await self.intake.guard.judge_doubts(doubted)
-                await on_posted(doubted)
-            if pending is None:
-                return status
+            claim = await self.store.write(self._claim, lease, place, reader_in, at_once)
+            if claim.doubted:
+                await self.intake.guard.judge_doubts(claim.doubted)
+                await on_posted(claim.doubted)
+            if (pending := claim.pending) is None:
+                return claim.status
+            burst = timedelta(seconds=0 if at_once else self.settings.reply.burst_seconds)
+            wait = pending.burst_left(self.clock(), burst).total_seconds()
             try:
-                draft = await self.drafter.draft(pending.speaker, pending.place, pending.waiting)
-                status = await self.store.write(self._commit, lease, pending, draft)
+                with Attempt(self.store, pending, wait, claim.stream, claim.reader) as attempt:
+                    draft = await self.drafter.draft(
+                        pending.speaker, pending.place, pending.waiting, attempt.attend
+                    )
+                    status = await self.store.write(self._commit, lease, pending, draft, attempt.shown_as)
+            except BurstGoesOnError:
+                await self.store.write(lease.release)
+                return AnswerStatus.AGAIN
             except StaleSourceError:  # the conversation changed meanwhile, so the draft must not be seen
                 await self.store.write(_discard_draft, lease, pending)
                 return AnswerStatus.AGAIN
@@ -120,7 +148,7 @@ class Pipeline:
             await self.summariser.catch_up(pending.cast, pending.place)
         return status
 
-    async def finish(self, place: Place, platform: Platform) -> None:
+    async def finish(self, place: Place, platform: Platform, reader: Reader | None = None) -> None:
         """Steps 3 to 6 for all that is owed in a place, for a caller who waits and is told of any failure."""
         platforms = {place.address.platform: platform}
 
@@ -132,7 +160,7 @@ class Pipeline:
             await self.drafter.start()
             async with platform.typing(place.address, pending.speaker.name):
                 await self.prepare(pending.place, platforms, vouch=pending.borrows)
-                status = await self.answer(place.id, send, back_off=False)
+                status = await self.answer(place.id, send, lambda _: reader, at_once=True)
             if status is AnswerStatus.DONE:
                 return
             if status is not AnswerStatus.AGAIN:
@@ -145,33 +173,34 @@ class Pipeline:
         return draft.text
 
     def _claim(
-        self, db: Connection, lease: Lease, place: PlaceId, back_off: bool
-    ) -> tuple[PendingReply | None, AnswerStatus, Place | None]:
-        """Take the lease and the next reply owed, or say why not.
-
-        The place is given if a message is in doubt.
-        """
+        self, db: Connection, lease: Lease, place: PlaceId, reader_in: ReaderIn, at_once: bool
+    ) -> _Claim:
+        """Take the lease and the next reply owed, or say why not."""
         now = self.clock()
         if not lease.take(db):
-            return None, AnswerStatus.TAKEN, None
+            return _Claim(AnswerStatus.TAKEN)
         pending = self._next_pending(db, place)
-        if pending is None or (back_off and pending.is_resting(now)):
+        if pending is None or (not at_once and pending.is_resting(now)):
             if pending is None:
                 postpone_unanswerable(db, place, now)
             lease.release(db)
-            return None, AnswerStatus.DONE, None
+            return _Claim(AnswerStatus.DONE)
         doubted = pending.place if pending.doubted else None
         if not pending.is_ready(now):
             lease.release(db)
-            return None, AnswerStatus.UNREADY, doubted
+            return _Claim(AnswerStatus.UNREADY, doubted=doubted)
         if pending.drafts >= _MOST_DRAFTS:
             raise DreamkinError("Every draft was out of date before it was finished. It will be tried again.")
-        return pending, AnswerStatus.AGAIN, doubted
+        reader = reader_in(pending.place) if self.settings.reply.stream else None
+        stream = open_stream(db, pending) if reader else None
+        return _Claim(AnswerStatus.AGAIN, pending, doubted, reader, stream)
 
-    def _commit(self, db: Connection, lease: Lease, pending: PendingReply, draft: Draft) -> AnswerStatus:
+    def _commit(
+        self, db: Connection, lease: Lease, pending: PendingReply, draft: Draft, stream: int | None
+    ) -> AnswerStatus:
         lease.release(db)
         current = self._next_pending(db, pending.place.id)
-        more = commit_reply(db, self.settings.groups, pending, current, draft, self.clock())
+        more = commit_reply(db, self.settings.groups, pending, current, draft, self.clock(), stream)
         return AnswerStatus.AGAIN if more else AnswerStatus.DONE
 
     def _next_pending(self, db: Connection, place: PlaceId) -> PendingReply | None:

@@ -10,6 +10,7 @@ from rich.status import Status
 from rich.text import Text
 
 from dreamkin_bot import console
+from dreamkin_bot.cli.reply_printer import ReplyPrinter
 from dreamkin_bot.cli.session import lines_of_stdin, run_opened
 from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.config.where import read_where
@@ -17,6 +18,7 @@ from dreamkin_bot.platforms.outgoing import OutgoingNotice, OutgoingText
 from dreamkin_bot.platforms.typed_commands import is_command
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.conversation import Chat
+from dreamkin_bot.runtime.library.reading import Shown
 from dreamkin_bot.runtime.library.results import CommandAnswer
 from dreamkin_bot.runtime.scheduler import scheduling
 from dreamkin_memory import (
@@ -61,7 +63,11 @@ class _Terminal:
     """Passes lines to a `Chat`, and prints what comes back. Whoever types is told why things fail."""
 
     def __init__(self, installation: Installation, where: Where, characters: Sequence[str]) -> None:
-        self.chat = Chat(installation, where, characters, listener=self._show, on_typing=self._thinking)
+        live = console.out.is_terminal  # half a reply could not be taken back from a pipe or a file
+        self.chat = Chat(
+            installation, where, characters, listener=self._show, on_typing=self._thinking, live=live
+        )
+        self._printer = ReplyPrinter()
         self.unanswered = self.refused = False
         self._roster = installation.roster
         self._spinner: Status | None = None
@@ -80,9 +86,8 @@ class _Terminal:
                 if reply_owed:
                     await self._answer()
 
-    def show_line(self, speaker: str, text: str) -> None:
-        style = f"bold {self._roster.get(speaker).colour}"
-        console.out.print(Text.assemble((f"{speaker}:", style), " ", console.harmless(text)))
+    def show_line(self, speaker: str, text: str, *, whole: bool = True) -> None:
+        self._printer.show(speaker, self._roster.get(speaker).colour, text, whole=whole)
 
     async def _take(self, text: str) -> bool:
         """Pass on a command, a click or a message, and return whether a reply is owed."""
@@ -120,13 +125,13 @@ class _Terminal:
                 console.complain(f"{error} Your message is kept, and will be answered with your next one.")
             self.unanswered = True
 
-    def _show(self, shown: OutgoingText | OutgoingNotice) -> None:
+    def _show(self, shown: Shown) -> None:
         if self._spinner:  # or its last frame would stay in front of the reply
             self._spinner.stop()
-        if isinstance(shown, OutgoingText):
-            self.show_line(shown.speaker, shown.text)
-        else:
+        if isinstance(shown, OutgoingNotice):
             console.tell(shown.text)
+        else:
+            self.show_line(shown.speaker, shown.text, whole=isinstance(shown, OutgoingText))
 
     def _thinking(self, speaker: str) -> AbstractContextManager[object]:
         if not (console.err.is_terminal and console.out.is_terminal):

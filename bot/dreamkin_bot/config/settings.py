@@ -170,6 +170,9 @@ class ReplySettings(Section):
     burst_seconds: float = Field(1.5, ge=0, le=60)
     """On Discord and Telegram, how long to wait for a further message before answering."""
 
+    stream: bool = True
+    """Whether a reply is shown as it is written, sentence by sentence. If not, it is sent whole."""
+
 
 class DiscordSettings(Section):
     """`dreamkin run` starts each platform that has a token."""

@@ -32,6 +32,7 @@ class Capabilities:
 
     sends: tuple[type[Outgoing], ...] = get_args(Outgoing)
     files: bool = True  # the answer to a command can carry them
+    streams: bool = False  # it takes an `OutgoingText` that is `partial`, or that `replaces` another
 
 
 @dataclass(frozen=True)

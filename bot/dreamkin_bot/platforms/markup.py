@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import permutations
 
 
 class Style(Enum):
@@ -72,3 +73,13 @@ def spans(text: str, offset: int = 0, depth: int = 0) -> Iterator[Span]:
         yield span
         if style not in (Style.BLOCK, Style.CODE) and depth < _DEEPEST:
             yield from spans(text[found.end(closing - 1) : found.start(closing)], span.inner.start, depth + 1)
+
+
+def closed(unfinished: str) -> str:
+    """Close the formatting that is open at the end of a text, so that no mark or spoiler is left bare."""
+    paragraph = unfinished.rpartition("\n\n")[2]
+    marks = [mark for mark in ("||", "**", "*", "_", "~~") if mark in paragraph]
+    if unfinished.count("```") % 2:
+        return f"{unfinished}\n```"
+    endings = ["", *marks, *map("".join, permutations(marks, 2))]
+    return unfinished + max(endings, key=lambda ending: len(list(spans(paragraph + ending))))

@@ -15,6 +15,8 @@ class OutgoingText:
     speaker: str
     nonce: str = ""  # the same on every attempt to send it
     avatar: str | bytes | None = None  # the address of a picture, or a PNG
+    partial: bool = False  # more is to come; if it is too soon, it is refused with `retry_after`, not delayed
+    replaces: str | None = None  # the outside id of a partial one
 
 
 @dataclass(frozen=True)
@@ -58,4 +60,20 @@ class OutgoingEdit:
     text: str
 
 
-Outgoing = OutgoingText | OutgoingNotice | OutgoingButtons | OutgoingReaction | OutgoingAudio | OutgoingEdit
+@dataclass(frozen=True)
+class OutgoingDeletion:
+    """Takes back a message that the bot has sent."""
+
+    place: Address
+    message: str  # an outside id
+
+
+Outgoing = (
+    OutgoingText
+    | OutgoingNotice
+    | OutgoingButtons
+    | OutgoingReaction
+    | OutgoingAudio
+    | OutgoingEdit
+    | OutgoingDeletion
+)

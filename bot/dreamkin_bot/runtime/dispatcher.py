@@ -16,6 +16,7 @@ from dreamkin_bot.platforms.signatures import Response
 from dreamkin_bot.runtime.gateway import Gateway
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.jobs.hints import Hints, LocalHints
+from dreamkin_bot.runtime.jobs.partial_feed import PartialFeed
 from dreamkin_bot.runtime.worker import Worker
 from dreamkin_memory import (
     Address,
@@ -49,8 +50,11 @@ class Dispatcher:
         self.roles, self._pipeline = frozenset(roles), installation.pipeline
         self.hints = _hints_for(installation.settings.work)
         self.gateway = Gateway(self._pipeline, self.platforms, self.hints)
+        self.partials = _feed_for(installation.settings.work, self.platforms, self.gateway, roles)
         self._parts: list[Worker | Gateway] = (
-            [Worker(self._pipeline, installation.dreams, self.hints)] if ProcessRole.WORKER in roles else []
+            [Worker(self._pipeline, installation.dreams, self.hints, self.partials.reader_in)]
+            if ProcessRole.WORKER in roles
+            else []
         )
         self._parts += [self.gateway] if ProcessRole.GATEWAY in roles else []
         self._router = installation.command_router(self.platforms)
@@ -145,6 +149,20 @@ class Dispatcher:
             report_failure("command", f"A command in {origin.place} failed.", error)
             return Response(_(CANNOT_OBEY), public=True)
         return response
+
+
+def _feed_for(
+    settings: WorkSettings,
+    platforms: Mapping[str, Platform],
+    gateway: Gateway,
+    roles: Collection[ProcessRole],
+) -> PartialFeed:
+    if settings.redis_url is None:
+        return PartialFeed(platforms, gateway.live.take)
+    from dreamkin_bot.runtime.jobs.redis_feed import RedisFeed
+
+    url = settings.redis_url.get_secret_value()
+    return RedisFeed(platforms, gateway.live.take, url, listens=ProcessRole.GATEWAY in roles)
 
 
 def _hints_for(settings: WorkSettings) -> Hints:

@@ -1,6 +1,7 @@
-"""The gateway's part in a reply: waiting out the burst and getting it ready, then typing, then sending it."""
+"""The gateway's part in a reply: typing, getting it ready, showing it as it is written, and sending it."""
 
 import asyncio
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.runtime import metrics
 from dreamkin_bot.runtime.jobs.hints import Hints, JobKind, delivery_to
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
+from dreamkin_bot.runtime.live_replies import LiveReplies
 from dreamkin_memory import (
     LONGEST_BURST,
     Address,
@@ -20,6 +22,7 @@ from dreamkin_memory import (
     Place,
     PlaceId,
     StoreError,
+    abandoned_partials,
     get_place,
     places_awaiting,
     places_to_send,
@@ -27,12 +30,12 @@ from dreamkin_memory import (
 
 _AT_ONCE = 10_000  # places; these jobs only wait, and each platform paces its own requests
 _LAST_SECONDS = 1
+_RECALL_SECONDS = 2  # at the end of a burst, which a worker waits out itself, so as to recall meanwhile
 
 
 @dataclass(frozen=True)
 class _Activity:
     place: Place
-    speaker: str | None
     vouch: bool
 
 
@@ -46,6 +49,7 @@ class Gateway:
         self._preparing = KeyedQueue("preparation", self._prepare, _AT_ONCE)
         self._vouching = KeyedQueue("preparation", self._vouch, _AT_ONCE)
         self._delivering = KeyedQueue("delivery", self._deliver, _AT_ONCE)
+        self.live = LiveReplies(pipeline.sender, platforms, self._leases, self._delivering.add)
         self._served: set[str] = set()
         self.queues = (self._preparing, self._vouching, self._delivering)
 
@@ -69,7 +73,9 @@ class Gateway:
 
     def expect_reply(self, place: Place, speaker: str | None, *, vouch: bool) -> None:
         self._take_deliveries(place.address.platform)
-        self._activity[place.id] = _Activity(place, speaker, vouch)
+        self._activity[place.id] = _Activity(place, vouch)
+        if speaker and not self.live.is_visible(place.id):
+            self._typing.show(place.id, place.address, speaker)
         self._preparing.add(place.id)
 
     async def sweep(self) -> None:
@@ -77,26 +83,29 @@ class Gateway:
         if not platforms:
             return
         burst = timedelta(seconds=self._pipeline.settings.reply.burst_seconds)
-        shown, self._just_sent = self._typing.shown, set()
-        awaited, to_send = await self._pipeline.store.read_briefly(
-            lambda db: (places_awaiting(db, now, burst), places_to_send(db, now))
+        shown, self._just_sent = self._typing.shown | self.live.places, set()
+        awaited, to_send, abandoned = await self._pipeline.store.read_briefly(
+            lambda db: (places_awaiting(db, now, burst), places_to_send(db, now), abandoned_partials(db, now))
         )
+        to_send |= {each.place: each.address.platform for each in abandoned}
         for place, platform in to_send.items():
             if platform in platforms and place not in self._delivering and place not in self._just_sent:
                 self._delivering.add(place)
         for each in awaited:
             if each.address.platform in platforms and each.place not in self._preparing:
                 self._take_deliveries(each.address.platform)
-                if each.place not in self._just_sent:
+                if each.place not in self._just_sent and not self.live.is_visible(each.place):
                     self._typing.show(each.place, each.address, each.speaker)
                 if each.unvouched and each.place not in self._vouching:
                     self._vouching.add(each.place)
         for place in shown.difference(to_send, (each.place for each in awaited)):
             self._typing.hide(place)
+            self.live.forget(place)
 
     async def finish(self) -> None:
         """Send what waits, briefly. Then start no more, so that no send is cut off and made twice."""
         await self._preparing.stop()
+        self.live.close()
         with suppress(TimeoutError, StoreError):
             async with asyncio.timeout(_LAST_SECONDS):
                 for place in await self._pipeline.store.read(places_to_send, self._pipeline.clock()):
@@ -120,8 +129,6 @@ class Gateway:
 
     async def _prepare(self, subject: int) -> None:
         if activity := await self._wait_out_burst(subject):  # none if an earlier wait took its message in
-            if activity.speaker:
-                self._typing.show(activity.place.id, activity.place.address, activity.speaker)
             await self._pipeline.prepare(activity.place, self._platforms, vouch=activity.vouch)
             self._hints.send(JobKind.ANSWER, subject)
 
@@ -133,19 +140,25 @@ class Gateway:
     async def _wait_out_burst(self, place: int) -> _Activity | None:
         activity = self._activity.pop(place, None)
         for _ in range(LONGEST_BURST if activity else 0):
-            await asyncio.sleep(self._pipeline.settings.reply.burst_seconds)
+            await asyncio.sleep(self._pipeline.settings.reply.burst_seconds - _RECALL_SECONDS)
             if place not in self._activity:
                 break
             activity = self._activity.pop(place)
         return activity
 
-    async def _deliver(self, place: int) -> None:
-        await self._pipeline.sender.deliver(self._platforms, PlaceId(place), self._leases, self._note_sent)
+    async def _deliver(self, subject: int) -> None:
+        place = PlaceId(subject)
+        await self._pipeline.sender.deliver(self._platforms, place, self._leases, self._note_sent)
+        await self.live.update(place)
+        if self.live.is_visible(place):  # an edit does not end the sign, which would outlast the reply
+            self._typing.hide(place)
 
     def _note_sent(self, message: OutboxMessage) -> None:
         if message.last and not message.followed:
             self._just_sent.add(message.place)
             self._typing.hide(message.place)
+        elif message.last:
+            self._typing.renew(message.place)
         if message.reply:
             metrics.REPLIES.inc()
         if message.heard_at:
@@ -156,6 +169,7 @@ class TypingSigns:
     def __init__(self, platforms: Mapping[str, Platform]) -> None:
         self._platforms = platforms
         self._tasks: dict[PlaceId, asyncio.Task[None]] = {}
+        self._signs: dict[PlaceId, tuple[Address, str]] = {}
 
     @property
     def shown(self) -> set[PlaceId]:
@@ -164,11 +178,19 @@ class TypingSigns:
     def show(self, place: PlaceId, address: Address, speaker: str) -> None:
         async def keep_up(platform: Platform) -> None:
             async with platform.typing(address, speaker):
-                await asyncio.Event().wait()
+                await asyncio.sleep(math.inf)
 
         if place not in self._tasks and address.platform in self._platforms:
             self._tasks[place] = asyncio.create_task(keep_up(self._platforms[address.platform]))
+            self._signs[place] = address, speaker
+
+    def renew(self, place: PlaceId) -> None:
+        """Show a sign again after a message, which ends it."""
+        if sign := self._signs.get(place):
+            self.hide(place)
+            self.show(place, *sign)
 
     def hide(self, place: PlaceId) -> None:
+        self._signs.pop(place, None)
         if task := self._tasks.pop(place, None):
             task.cancel()

@@ -55,7 +55,11 @@ async def serve(
 ) -> None:
     """Run until cancelled, or until `stopping` is set and the replies in hand have had time to go out."""
     sys.setswitchinterval(_SWITCH_SECONDS)
-    parts: list[Running] = [_sweep(installation, dispatcher), dispatcher.hints.run()]
+    parts: list[Running] = [
+        _sweep(installation, dispatcher),
+        dispatcher.hints.run(),
+        dispatcher.partials.run(),
+    ]
     if ProcessRole.GATEWAY in dispatcher.roles:
         parts.append(_be_gateway(installation, dispatcher, platforms))
     if ProcessRole.SCHEDULER in dispatcher.roles:

@@ -4,7 +4,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from dreamkin_bot.chat.pipeline import AnswerStatus, Pipeline
+from dreamkin_bot.chat.pipeline import AnswerStatus, Pipeline, ReaderIn
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.runtime import metrics
 from dreamkin_bot.runtime.dream_runner import DreamRunner
@@ -50,8 +50,9 @@ class Worker:
     Causes go to the operator's log, never to the chat.
     """
 
-    def __init__(self, pipeline: Pipeline, dreams: DreamRunner, hints: Hints) -> None:
+    def __init__(self, pipeline: Pipeline, dreams: DreamRunner, hints: Hints, reader_in: ReaderIn) -> None:
         self._pipeline, self._dreams, self._hints = pipeline, dreams, hints
+        self._reader_in = reader_in
         settings = self._pipeline.settings.work
         self._replying = KeyedQueue("reply", self._answer, settings.replies_at_once)
         self._dreaming = KeyedQueue("dream", self._dream, settings.dreams_at_once, after=self._replying)
@@ -97,7 +98,7 @@ class Worker:
         """One reply a turn, so that a busy place cannot starve the rest."""
         place = PlaceId(subject)
         try:
-            if await self._pipeline.answer(place, self._send) is AnswerStatus.AGAIN:
+            if await self._pipeline.answer(place, self._send, self._reader_in) is AnswerStatus.AGAIN:
                 self._replying.add(place)
         except (StoreError, LeaseLostError):
             raise

@@ -13,7 +13,7 @@ from dreamkin_memory.log.places import find_place
 from dreamkin_memory.store.rows import AnyRow, add_rows, change_rows, find_rows, get_row
 from dreamkin_memory.store.tables.audience import admissions, loans, memberships, places, rooms
 from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_memory.store.tables.operations import deliveries
+from dreamkin_memory.store.tables.operations import deliveries, partial_messages
 
 PUBLIC = "public"  # among the readers of a group that anyone may open
 MINORS = "minors"  # among those barred from an age-restricted channel
@@ -193,7 +193,7 @@ def relocate_group(db: Connection, old: Address, new: Address) -> None:
     db.execute(update(admissions).filter_by(server=str(old)).values(server=str(new)))
     # Message ids start again in the new group, and must not be taken for repeats of the old ones.
     moved = select(places.c.id).filter_by(platform=new.platform, outside_id=new.outside_id).scalar_subquery()
-    for table in (messages, deliveries):
+    for table in (messages, deliveries, partial_messages):
         earlier = (table.c.place_id == moved, table.c.outside_id.is_not(None))
         db.execute(update(table).where(*earlier).values(outside_id=f"{old.outside_id}/" + table.c.outside_id))
 

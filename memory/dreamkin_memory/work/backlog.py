@@ -21,12 +21,15 @@ from dreamkin_memory.store.transactions import batches
 VOUCHED_FOR = timedelta(seconds=30)  # for how long a platform's word on a membership counts
 _LONGEST_LOOK = timedelta(minutes=3)
 _ABSENCE = timedelta(minutes=1)
+LONGEST_BURST = 5  # waits; someone who never stops typing is answered all the same
 
 # As a join, this would have SQLite read the place's whole log.
 _PLACE_OF_DOUBT = select(messages.c.place_id).filter_by(id=doubts.c.message_id).scalar_subquery()
+_LATEST = select(func.max(messages.c.id)).where(messages.c.place_id == bindparam("place"))
 _OWED = (
     select(
         unanswered,
+        _LATEST.scalar_subquery().label("latest"),
         places.c.failures,
         select(func.max(looks.c.until)).filter_by(place_id=places.c.id).scalar_subquery().label("look_until"),
         in_any_room(circles.c.person_id).label("borrows"),
@@ -48,6 +51,8 @@ class PendingReply:
     cast: list[Mind] = field(compare=False)
     owed: int = field(compare=False)  # answers, by anyone who is present
     heard_at: datetime | None = field(compare=False)
+    last_heard_at: datetime | None = field(compare=False)
+    latest: ItemId = field(compare=False)  # the last message that had been logged there
     drafts: int = field(compare=False)
     failures: int = field(compare=False)
     retry_at: datetime | None = field(compare=False)
@@ -59,6 +64,13 @@ class PendingReply:
     def is_resting(self, now: datetime) -> bool:
         """Whether it is too soon to try again. After a failure. A new message ends the wait."""
         return self.retry_at is not None and self.retry_at > now
+
+    def burst_left(self, now: datetime, burst: timedelta) -> timedelta:
+        """How much longer to wait for a further message."""
+        if self.heard_at is None or self.last_heard_at is None:
+            return timedelta()
+        quiet_at = min(self.last_heard_at + burst, self.heard_at + LONGEST_BURST * burst)
+        return min(max(quiet_at - now, timedelta()), burst)  # another machine's clock may be ahead
 
     def is_ready(self, now: datetime) -> bool:
         vouched = self.vouched_at is not None and abs(now - self.vouched_at) <= VOUCHED_FOR
@@ -108,6 +120,8 @@ def next_pending(db: Connection, place: PlaceId, most: int | None = None) -> Pen
         list(cast.values()),
         owed=len(rows),
         heard_at=first.heard_at,
+        last_heard_at=max(filter(None, (row.heard_at for row in rows)), default=None),
+        latest=first.latest,
         drafts=first.drafts,
         failures=first.failures,
         retry_at=_earliest([row.retry_at for row in rows]),
@@ -116,6 +130,10 @@ def next_pending(db: Connection, place: PlaceId, most: int | None = None) -> Pen
         borrows=bool(first.borrows),
         vouched_at=_earliest([row.vouched_at for row in theirs]),
     )
+
+
+def latest_in_log(db: Connection, place: PlaceId) -> ItemId:
+    return ItemId(db.execute(_LATEST, {"place": place}).scalar_one())
 
 
 def _earliest(times: Sequence[datetime | None]) -> datetime | None:

@@ -52,8 +52,10 @@ class NoticeKind(StrEnum):
     CANNOT_HEAR = "cannot hear"
 
 
-def post_reply(db: Connection, place: PlaceId, reply: ItemId, heard_at: datetime | None = None) -> None:
-    _post(db, place, message_id=reply, heard_at=heard_at)
+def post_reply(
+    db: Connection, place: PlaceId, reply: ItemId, heard_at: datetime | None = None, stream: int | None = None
+) -> None:
+    _post(db, place, message_id=reply, heard_at=heard_at, stream=stream)
 
 
 def post_notice(
@@ -158,6 +160,7 @@ class OutboxMessage:
     reply: ItemId | None = None
     signed: bool = False  # other characters speak through the same bot there
     offers: tuple[tuple[str, str], ...] = ()  # the label and the command of each button
+    stream: int | None = None  # in which its start has been shown
 
 
 def next_to_send(
@@ -189,6 +192,7 @@ def next_to_send(
         reply=row.message_id,
         signed=row.speakers > 1 and row.person_id is None,
         offers=tuple((label, command) for label, command in row.offers or ()),
+        stream=row.stream,
     )
 
 

@@ -11,11 +11,9 @@ from dreamkin_memory.log.rooms import in_any_room
 from dreamkin_memory.store.columns import Moment
 from dreamkin_memory.store.tables.audience import characters, circles, places
 from dreamkin_memory.store.tables.operations import looks, outbox, unanswered
-from dreamkin_memory.work.backlog import VOUCHED_FOR
+from dreamkin_memory.work.backlog import LONGEST_BURST, VOUCHED_FOR
 from dreamkin_memory.work.leases import PLACE_LEASE, is_leased
 from dreamkin_memory.work.outbox import OutboxState
-
-LONGEST_BURST = 5  # waits; someone who never stops typing is answered all the same
 
 _NOW, _VOUCHED, _QUIET, _LONG = (
     bindparam(name, type_=Moment) for name in ("now", "vouched", "quiet", "long")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -32,6 +33,7 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_memory import (
+    Care,
     Clock,
     Connection,
     Consent,
@@ -103,18 +105,23 @@ class Drafter:
         """Load the chat model off the event loop, if that has not been done."""
         await asyncio.to_thread(self.models.chat.start)
 
-    async def draft(self, mind: Mind, place: Place, waiting: Sequence[ItemId]) -> Draft:
+    async def draft(
+        self,
+        mind: Mind,
+        place: Place,
+        waiting: Sequence[ItemId],
+        attend: Callable[[Writer, Care], AbstractAsyncContextManager[None]] = lambda *_: nullcontext(),
+    ) -> Draft:
+        """`attend` is entered once recall is done, and lasts while the model writes."""
         character = self._roster.get(mind.name)
         care = place.care or character.care or self._settings.reply.care
         prepare = partial(self.writer_for, mind, place, waiting, with_tools=care != "quick")
         writer = await asyncio.wrap_future(self._threads.submit(copy_context().run, prepare))
-        accepted, situation = (
-            await write_until_accepted(writer, care, character, self.models),
-            writer.situation,
-        )
-        briefings = [*writer.briefings, *writer.findings]
+        async with attend(writer, care):
+            accepted = await write_until_accepted(writer, care, character, self.models)
+        situation, briefings = writer.situation, [*writer.briefings, *writer.findings]
         trace = Trace(
-            _sources(situation, briefings),
+            sources_of(writer),
             accepted.model,
             writer.prompt_tokens,
             _remarks(briefings, accepted),
@@ -197,7 +204,8 @@ def _remarks(briefings: Sequence[Briefing], accepted: Accepted) -> tuple[Remark,
     return (*remarks, *(Remark(text, RemarkKind.REVIEW) for text in accepted.remarks))
 
 
-def _sources(situation: Situation, briefings: Sequence[Briefing]) -> list[Source]:
+def sources_of(writer: Writer) -> list[Source]:
+    situation, briefings = writer.situation, [*writer.briefings, *writer.findings]
     return [
         *(Source(line, Role.ANSWERED) for line in situation.latest),
         *(Source(line, Role.RECENT) for line in situation.recent),

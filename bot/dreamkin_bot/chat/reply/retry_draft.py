@@ -30,18 +30,18 @@ class Accepted:
 async def write_until_accepted(writer: Writer, care: Care, character: Character, models: Models) -> Accepted:
     """Write and review drafts until one passes, or else give a set line.
 
-    A draft that fails goes no further than the prompt for its own revision.
+    A draft that fails is not stored. What has been shown of it is replaced, or carried on from if it is kept.
     """
-    situation = writer.situation
+    situation, sentences = writer.situation, writer.sentences
     rounds = 1 if care == "quick" else 1 + writer.settings.revisions
     look_first = care == "letter" and bool(writer.tools)
     advice = [prompt("reply.look_first")] if look_first else []
     remarks: list[str] = []
     for left in reversed(range(rounds)):
         completion = await writer.write(advice, look_first=look_first)
-        # With no round left to shorten it in, what was cut off is ended at its last whole sentence.
-        salvaged = completion.cut_off and (not left or situation.tiny)
-        text = whole_sentences(completion.text) if salvaged else completion.text
+        # If it has been read, or no round is left, what was cut off is ended at its last whole sentence.
+        salvaged = completion.cut_off and (not left or situation.tiny or bool(sentences.shown))
+        text = sentences.carried_on(whole_sentences(completion.text) if salvaged else completion.text)
         faults = free_checks(text, context_of(writer), cut_off=completion.cut_off and not salvaged)
         if care == "letter" and not faults:
             faults = await _ask_critic(models, writer, text, remarks)
@@ -57,9 +57,12 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         if situation.tiny and invented:  # a tiny model only invents something else
             break
         reasons = "\n".join(fault.reason for fault in faults)
-        advice = [prompt("reply.rejected", tiny=situation.tiny, draft=text, reasons=reasons)]
+        rejected = prompt("reply.rejected", tiny=situation.tiny, draft=text, reasons=reasons)
+        advice = [reasons if sentences.kept else rejected]
     line = (character.when_unsure or _(WHEN_UNSURE)) if invented else (character.when_stuck or _(WHEN_STUCK))
-    return Accepted(line, completion.model, [*remarks, _("No draft passed, so this is a set line.")])
+    return Accepted(
+        sentences.carried_on(line), completion.model, [*remarks, _("No draft passed, so this is a set line.")]
+    )
 
 
 def context_of(writer: Writer) -> DraftContext:

@@ -5,9 +5,11 @@ import logging
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
 from dreamkin_bot.chat.reply.layout import lay_out
+from dreamkin_bot.chat.reply.sentence_gate import SentenceGate, without_label
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext, use
 from dreamkin_bot.chat.reply.window import last_that_fit, size_of
@@ -17,6 +19,7 @@ from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     TEXT_LIMIT,
     Completion,
+    ModelError,
     PromptTooLongError,
     Request,
     Turn,
@@ -43,6 +46,7 @@ class Writer:
     findings: list[Briefing] = field(default_factory=list)  # one for each use of a tool
     steps: int = 0
     prompt_tokens: int = 0
+    sentences: SentenceGate = field(default_factory=SentenceGate)  # is given the words as they come
 
     async def write(self, advice: Sequence[str] = (), *, look_first: bool = False) -> Completion:
         """Get one draft, running any tools that the model calls.
@@ -101,24 +105,48 @@ class Writer:
 
         With an `exchange`, even an empty one, the tools are on offer.
         """
-        model = self.model
+        model, live = self.model, self.sentences.live
         while True:
-            overflows, request = model.overflows, self.request(findings, advice)
+            kept = "" if exchange else self.sentences.kept  # an exchange holds its own words already
+            notes = [*advice, prompt("streaming.carry_on", shown=kept)] if kept else advice
+            overflows, request = model.overflows, self.request(findings, notes)
             if exchange is not None:
                 offers = tuple(tool.offer() for tool in self.tools.values())
                 request = replace(
                     request, turns=(*request.turns, *exchange), tools=offers, must_call=must_call
                 )
             try:
-                completion = await model.complete(request)
+                completion = await (self._stream(request) if live else model.complete(request))
             except PromptTooLongError as error:
                 if overflows >= _MOST_HALVINGS:
                     raise
                 model.overflows = max(model.overflows, overflows + 1)
                 logger.warning("Prompts are halved from now on. %s", error)
             else:
+                if completion is None:
+                    live = False  # a whole answer is retried, and goes to the fallback model if need be
+                    continue
                 self.prompt_tokens = completion.tokens_read or _size(request.turns)
                 return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind.name))
+
+    async def _stream(self, request: Request) -> Completion | None:
+        """Make one call, and pass its words on as they come. None if it breaks off after some have."""
+        completion, begun = None, False
+        try:
+            async with aclosing(self.model.stream(request)) as pieces:
+                async for piece in pieces:
+                    if isinstance(piece, Completion):
+                        completion = piece
+                    else:
+                        begun = True
+                        self.sentences.take(piece)
+        except ModelError as error:
+            if not begun:
+                raise
+            logger.warning("A reply broke off, and is asked for again. %s", error)
+        finally:
+            self.sentences.end_draft()
+        return completion
 
 
 def _warmest(situation: Situation) -> float:
@@ -170,5 +198,4 @@ def _unlabelled(text: str, name: str) -> str:
 
     Models copy the form in which they see others' lines, with their own name in front, or in quotes.
     """
-    bare = re.sub(rf"\A{re.escape(name)}(?: says| replies| answers)?:\s*", "", text)
-    return re.sub(r'\A"([^"]+)"\Z', r"\1", bare)[: TEXT_LIMIT - 1]
+    return re.sub(r'\A"([^"]+)"\Z', r"\1", without_label(text, name))[: TEXT_LIMIT - 1]

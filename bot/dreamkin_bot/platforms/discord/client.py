@@ -25,15 +25,17 @@ from dreamkin_bot.platforms.discord.convert import (
     find_channel,
     incoming_of,
 )
+from dreamkin_bot.platforms.discord.editing import Editor, with_name
 from dreamkin_bot.platforms.discord.interactions import take_click, view_of
 from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
 from dreamkin_bot.platforms.discord.slash import offer
-from dreamkin_bot.platforms.discord.webhooks import Webhooks, delete_message, edit_message
+from dreamkin_bot.platforms.discord.webhooks import Webhooks
 from dreamkin_bot.platforms.events import private_address
 from dreamkin_bot.platforms.outgoing import (
     Outgoing,
     OutgoingAudio,
     OutgoingButtons,
+    OutgoingDeletion,
     OutgoingEdit,
     OutgoingNotice,
     OutgoingReaction,
@@ -51,13 +53,14 @@ logger = logging.getLogger(__name__)
 
 class Discord(discord.AutoShardedClient):
     name = NAME
-    capabilities = Capabilities()
+    capabilities = Capabilities(streams=True)
 
     def __init__(self, token: str, core: Core) -> None:
         super().__init__(intents=INTENTS, allowed_mentions=discord.AllowedMentions.none(), max_messages=None)
         self._token = token
         self._core = core
         self._webhooks = Webhooks()
+        self._editor = Editor(self)
         self._bookmarks: dict[Address, datetime] = {}
         self._away: set[int] = set()  # the shards that are disconnected
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
@@ -173,7 +176,7 @@ class Discord(discord.AutoShardedClient):
     async def withdraw(self, place: Address, outside_ids: Sequence[str]) -> None:
         for outside_id in outside_ids:
             with suppress(DeliveryError, discord.HTTPException, *NETWORK_ERRORS):
-                await delete_message(await _fetch(await self._channel(place), outside_id))
+                await self._editor.delete(await self._channel(place), int(outside_id))
 
     def typing(self, place: Address, speaker: str) -> AbstractAsyncContextManager[None]:
         async def sign() -> None:
@@ -189,12 +192,8 @@ class Discord(discord.AutoShardedClient):
     async def _send(self, channel: Channel | discord.abc.PrivateChannel, outgoing: Outgoing) -> str | None:
         target = self.get_partial_messageable(channel.id)
         match outgoing:
-            case OutgoingText(_, text, speaker, nonce):
-                if isinstance(channel, Channel):
-                    if hooked := await self._webhooks.send_as_character(channel, outgoing):
-                        return str(hooked)
-                    text = f"**{discord.utils.escape_markdown(speaker)}**\n{text}"
-                sent = await target.send(text, nonce=nonce or secrets.token_hex(8))
+            case OutgoingText():
+                return str(await self._send_text(channel, outgoing))
             case OutgoingNotice(_, text, nonce):
                 sent = await target.send(text, nonce=nonce or secrets.token_hex(8))
             case OutgoingButtons(_, text, buttons, nonce):
@@ -205,9 +204,31 @@ class Discord(discord.AutoShardedClient):
                 await target.get_partial_message(int(message)).add_reaction(emoji)
                 return None
             case OutgoingEdit(_, message, text):
-                await edit_message(await _fetch(channel, message), text)
+                await self._editor.edit(channel, int(message), text)
+                return None
+            case OutgoingDeletion(_, message):
+                await self._editor.delete(channel, int(message))
                 return None
         return str(sent.id)
+
+    async def _send_text(self, channel: Channel | discord.abc.PrivateChannel, outgoing: OutgoingText) -> int:
+        if outgoing.partial:
+            self._editor.claim_turn(channel)
+        if outgoing.replaces:
+            await self._editor.edit(channel, int(outgoing.replaces), outgoing.text, outgoing.speaker)
+            return int(outgoing.replaces)
+        if isinstance(channel, Channel) and (
+            hooked := await self._webhooks.send_as_character(channel, outgoing)
+        ):
+            self._editor.note_sender(*hooked)
+            return hooked[0]
+        text, nonce = (
+            with_name(channel, outgoing.text, outgoing.speaker),
+            outgoing.nonce or secrets.token_hex(8),
+        )
+        sent = await self.get_partial_messageable(channel.id).send(text, nonce=nonce)
+        self._editor.note_sender(sent.id, None)
+        return sent.id
 
     async def _hear(self, message: discord.Message) -> None:
         if self.user is None or message.is_system() or self._is_own(message):
@@ -262,9 +283,3 @@ class Discord(discord.AutoShardedClient):
         if place.outside_id.startswith("@"):
             return await self.create_dm(discord.Object(int(place.outside_id[1:])))
         return await find_channel(self, int(place.outside_id))
-
-
-async def _fetch(channel: object, message: str) -> discord.Message:
-    if not isinstance(channel, discord.abc.Messageable):
-        raise DeliveryError("that channel holds no messages", final=True)
-    return await channel.fetch_message(int(message))

@@ -22,8 +22,10 @@ class Webhooks:
     def owns(self, webhook: int) -> bool:
         return any(hook.id == webhook for hook in self._hooks.values())
 
-    async def send_as_character(self, channel: Channel, outgoing: OutgoingText) -> int | None:
-        """Return the message's id, or None if the bot must speak for the character instead."""
+    async def send_as_character(
+        self, channel: Channel, outgoing: OutgoingText
+    ) -> tuple[int, discord.Webhook] | None:
+        """Return the message's id and its webhook, or None if the bot must speak for the character."""
         thread = channel if isinstance(channel, discord.Thread) else None
         home, name = thread.parent if thread else channel, outgoing.speaker
         if not isinstance(home, _Home):
@@ -55,37 +57,14 @@ class Webhooks:
             if error.code == _UNKNOWN_WEBHOOK:  # someone deleted it; the next reply makes another
                 self._hooks.pop(key, None)
             return None
-        return sent.id
+        return sent.id, hook
 
 
-async def delete_message(message: discord.Message) -> None:
-    """Delete one of the bot's messages.
-
-    A webhook may delete its own, where the bot would need a permission.
-    """
-    if hook := await _webhook_of(message):
-        await hook.delete_message(message.id, thread=_thread_of(message))
-    else:
-        await message.delete()
-
-
-async def edit_message(message: discord.Message, text: str) -> None:
-    nobody = discord.AllowedMentions.none()
-    if hook := await _webhook_of(message):
-        await hook.edit_message(message.id, content=text, thread=_thread_of(message), allowed_mentions=nobody)
-    else:
-        await message.edit(content=text, allowed_mentions=nobody)
-
-
-async def _webhook_of(message: discord.Message) -> discord.Webhook | None:
+async def webhook_of(message: discord.Message) -> discord.Webhook | None:
     home = message.channel.parent if isinstance(message.channel, discord.Thread) else message.channel
     if message.webhook_id is None or not isinstance(home, _Home):
         return None
     return next((hook for hook in await home.webhooks() if hook.id == message.webhook_id), None)
-
-
-def _thread_of(message: discord.Message) -> discord.abc.Snowflake:
-    return message.channel if isinstance(message.channel, discord.Thread) else discord.utils.MISSING
 
 
 async def _find_or_make(home: _Home, name: str, picture: bytes | None) -> discord.Webhook:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Collection, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
+from datetime import timedelta
 from functools import partial
 
 import telegram
@@ -23,13 +24,14 @@ from dreamkin_bot.platforms.outgoing import (
     Outgoing,
     OutgoingAudio,
     OutgoingButtons,
+    OutgoingDeletion,
     OutgoingEdit,
     OutgoingNotice,
     OutgoingReaction,
     OutgoingText,
 )
 from dreamkin_bot.platforms.signatures import Response
-from dreamkin_bot.platforms.telegram import formatting
+from dreamkin_bot.platforms.telegram import formatting, streaming
 from dreamkin_bot.platforms.telegram.convert import (
     NAME,
     address_of,
@@ -51,7 +53,7 @@ logger = logging.getLogger(__name__)
 
 class Telegram:
     name = NAME
-    capabilities = Capabilities()
+    capabilities = Capabilities(streams=True)
 
     def __init__(self, token: str, base_url: str, core: Core, operators: Collection[str] = ()) -> None:
         root = base_url.rstrip("/")
@@ -94,7 +96,11 @@ class Telegram:
 
     async def send(self, outgoing: Outgoing) -> str | None:
         chat, _ = chat_and_topic(outgoing.place)
-        await self._pacer.take_turn(chat)
+        if isinstance(outgoing, OutgoingText) and outgoing.partial:
+            if wait := self._pacer.claim_for_partial(chat):
+                raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
+        else:
+            await self._pacer.take_turn(chat)
         try:
             return await self._send(outgoing)
         except ChatMigrated as error:
@@ -131,7 +137,12 @@ class Telegram:
     async def _send(self, outgoing: Outgoing) -> str | None:
         chat, topic = chat_and_topic(outgoing.place)
         match outgoing:
-            case OutgoingText() | OutgoingNotice() | OutgoingButtons():
+            case OutgoingText():
+                return await streaming.send_text(self._bot, outgoing)
+            case OutgoingDeletion():
+                await streaming.delete(self._bot, outgoing)
+                return None
+            case OutgoingNotice() | OutgoingButtons():
                 text, entities = formatting.format_text(outgoing.text)
                 keyboard = keyboard_of(
                     outgoing.place, outgoing.buttons if isinstance(outgoing, OutgoingButtons) else ()

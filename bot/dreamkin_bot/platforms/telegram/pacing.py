@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 IN_ALL = Limit(30, 1)
 IN_A_CHAT = Limit(3, 3)  # one a second, allowing a short burst
 IN_A_GROUP = Limit(20, 60)
+BETWEEN_DRAFTS = Limit(1, 1)
+BETWEEN_EDITS = Limit(1, 3)  # in a group
 _RETRIES = 3
 
 
@@ -35,10 +37,17 @@ class SendPacer:
 
     def claim(self, chat: int) -> float:
         """Note a message as sent and return 0, or else return how many seconds it must wait."""
-        limits = {"all": IN_ALL, f"chat:{chat}": IN_A_CHAT} | (
-            {f"group:{chat}": IN_A_GROUP} if chat < 0 else {}
-        )
+        return self._limiter.claim(_limits(chat), self._clock())
+
+    def claim_for_partial(self, chat: int) -> float:
+        """The same for an unfinished reply, which leaves a third of every limit to whole messages."""
+        limits = {key: Limit(most * 2 // 3, seconds) for key, (most, seconds) in _limits(chat).items()}
+        limits[f"partial:{chat}"] = BETWEEN_EDITS if chat < 0 else BETWEEN_DRAFTS
         return self._limiter.claim(limits, self._clock())
+
+
+def _limits(chat: int) -> dict[str, Limit]:
+    return {"all": IN_ALL, f"chat:{chat}": IN_A_CHAT} | ({f"group:{chat}": IN_A_GROUP} if chat < 0 else {})
 
 
 async def retry_when_limited(call: Callable[[], Awaitable[Result]]) -> Result:

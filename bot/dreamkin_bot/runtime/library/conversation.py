@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dreamkin_bot.chat.origins import first_greeting, resolve_origin
+from dreamkin_bot.chat.streaming import Reader
 from dreamkin_bot.commands.listing import describe_erasure, show_item
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
@@ -23,6 +24,7 @@ from dreamkin_bot.platforms.outgoing import OutgoingNotice, OutgoingText
 from dreamkin_bot.platforms.signatures import Response, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command
 from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.library.reading import InOrder, Pieces, Shown
 from dreamkin_bot.runtime.library.results import CommandAnswer, Erased, Line, Message, Recalled, Reply
 from dreamkin_bot.transfer.entries import Options
 from dreamkin_bot.transfer.exporting import build_export
@@ -61,7 +63,6 @@ from dreamkin_memory import (
 )
 
 T = TypeVar("T")
-Shown = OutgoingText | OutgoingNotice
 
 
 def untracked(task: str) -> AbstractContextManager[Progress]:
@@ -83,6 +84,7 @@ class Chat:
         place: Address | None = None,
         listener: Callable[[Shown], None] | None = None,
         on_typing: Callable[[str], AbstractContextManager[object]] = nullcontext,
+        live: bool = False,  # the listener takes unfinished replies too, and can change what it has shown
     ) -> None:
         if not all(map(tidy_name, characters)):
             raise DreamkinError("A name cannot be empty. Give one after --character.")
@@ -93,7 +95,7 @@ class Chat:
             place,
         )
         self._characters = tuple(characters) or (installation.settings.character,)
-        self._listener, self._on_typing = listener, on_typing
+        self._listener, self._on_typing, self._live = listener, on_typing, live
         self._router = installation.command_router({LOCAL: LocalPlatform()})
         self._origin: Origin | None = None
         self._buttons: Sequence[ShownButton] = ()
@@ -105,19 +107,23 @@ class Chat:
         return await self.answer()
 
     async def stream(self, text: str) -> AsyncIterator[str]:
-        """Send a message, and yield the answer in pieces as they come, with any notices in their turn."""
+        """Send a message, and yield the answer in pieces as they come, with any notices in their turn.
+
+        If a reply is stopped midway, as by an erasure, the next piece is a `TakenBack`.
+        """
         await self.post(text)
         shown = asyncio.Queue[Shown | None]()
-        answering = asyncio.create_task(self._finish(shown.put_nowait))
+        answering = asyncio.create_task(self._finish(shown.put_nowait, live=True, rewrites=False))
         answering.add_done_callback(lambda _: shown.put_nowait(None))
         try:
-            gap = ""
+            pieces = Pieces()
             while each := await shown.get():
-                yield gap + each.text
-                gap = "\n\n"
+                for piece in pieces.of(each):
+                    yield piece
             answering.result()
         finally:
             answering.cancel()
+            await asyncio.wait([answering])
 
     async def post(self, text: str) -> None:
         """Log a message without waiting for its answer, so that one reply can answer several."""
@@ -130,7 +136,7 @@ class Chat:
     async def answer(self) -> Reply:
         """Get the answer to whatever is still waiting for one, as after `post` or a failure."""
         shown: list[Shown] = []
-        await self._finish(shown.append)
+        await self._finish(shown.append, live=self._live, rewrites=True)
         lines = tuple(Line(each.speaker, each.text) for each in shown if isinstance(each, OutgoingText))
         return Reply(lines, tuple(each.text for each in shown if isinstance(each, OutgoingNotice)))
 
@@ -267,15 +273,21 @@ class Chat:
         self._origin, place, minds = await self._store.write(enter)
         return self._origin, place, minds
 
-    async def _finish(self, keep: Callable[[Shown], None]) -> None:
+    async def _finish(self, keep: Callable[[Shown], None], *, live: bool, rewrites: bool) -> None:
         def show(shown: Shown) -> None:
             keep(shown)
             if self._listener:
                 self._listener(shown)
 
+        in_order = InOrder(show)
+        platform = LocalPlatform(in_order.take, self._on_typing)
         async with self._answering:
             _, place, _ = await self._enter()
-            await self._installation.pipeline.finish(place, LocalPlatform(show, self._on_typing))
+            try:
+                reader = Reader(in_order.take, rewrites) if live else None
+                await self._installation.pipeline.finish(place, platform, reader)
+            finally:
+                in_order.flush()
 
     async def _respond(self, place: Place, run: Callable[[], Awaitable[Response]]) -> CommandAnswer:
         """Run a command, which may change the cast or ask for a reply."""

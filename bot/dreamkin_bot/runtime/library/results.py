@@ -27,6 +27,12 @@ class Reply:
         return "\n\n".join(line.text for line in self.lines)
 
 
+class TakenBack(str):
+    """A notice from `Chat.stream` that the reply so far is void, and should no longer be shown."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Message:
     """One line of the log."""

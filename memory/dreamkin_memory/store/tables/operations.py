@@ -26,6 +26,7 @@ unanswered = Table(
     Column("vouched_at", Moment),  # when the platforms were last asked which groups its DM may draw on
     Column("retry_at", Moment),
     Column("drafts", Integer, nullable=False, server_default="0"),  # thrown away so far
+    Column("stream", Integer),  # the latest attempt at a reply to it, if that may be shown as it is written
 )
 
 # Messages whose images or voice notes the gateway is putting into words. Replies there wait for that.
@@ -55,6 +56,7 @@ outbox = Table(
     Column("ended_at", Moment, index=True),  # when it was sent or given up on
     Column("once", Boolean),  # a notice that is not to be repeated, so its row is never pruned
     Column("kind", Text),  # of a notice that is looked for again
+    Column("stream", Integer),  # whose partial messages a reply is to finish
     Index(None, "state", "place_id"),
     **NEVER_REUSE_IDS,
 )
@@ -65,6 +67,17 @@ deliveries = Table(
     link("place_id", "places", key=True),
     Column("outside_id", Text, primary_key=True),  # the platform's id for one part of a reply
     belongs_to("message_id", "messages", index=True),
+)
+
+# Messages on a platform that hold a reply which is not finished. Its text is never stored.
+partial_messages = Table(
+    "partial_messages",
+    metadata,
+    link("place_id", "places", key=True),
+    Column("stream", Integer, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("outside_id", Text, nullable=False),
+    Column("retry_at", Moment),  # of a deletion that failed
 )
 
 # Circles that the scheduler has found to have something to dream of.

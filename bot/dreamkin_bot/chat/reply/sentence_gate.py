@@ -1,0 +1,75 @@
+"""Decides how much of a draft may be shown while the model is still writing it."""
+
+import asyncio
+import re
+from collections.abc import Callable
+
+_SENTENCE_END = re.compile(r"""(?:[!?…؟।]|(?<!\d)\.|\.(?=\s))["”’»)*_~|]*(?=\s|\Z)|[。！？][」』”]?|\n""")
+_MAY_END_ONE = re.compile(r"[.!?…؟।。！？\n]")
+_ALL_IN_QUOTES = re.compile(r'"[^"]*"?\s*')
+
+
+class SentenceGate:
+    """Lets whole sentences through once they pass a check. After one fails, the rest of that draft is held.
+
+    Where shown text cannot be rewritten, it is `kept`, and every later draft carries on from it.
+    """
+
+    def __init__(
+        self, speaker: str = "", passes: Callable[[str], bool] | None = None, *, rewrites: bool = True
+    ) -> None:
+        """Without `passes`, nobody is reading along, and nothing is let through."""
+        self._speaker, self._passes, self._rewrites = speaker, passes, rewrites
+        self._pieces: list[str] = []
+        self._held = False
+        self.shown = self.kept = ""
+        self.ready = asyncio.Event()  # a sentence may have ended
+
+    @property
+    def live(self) -> bool:
+        return self._passes is not None
+
+    def take(self, piece: str) -> None:
+        self._pieces.append(piece)
+        if not self._held and _MAY_END_ONE.search("".join(self._pieces[-2:])):
+            self.ready.set()
+
+    def end_draft(self) -> None:
+        """Hold what is left of a draft for review. Further pieces belong to another."""
+        self._pieces, self._held = [], False
+        self.kept = "" if self._rewrites else self.shown
+        self.ready.clear()
+
+    def release(self) -> bool:
+        """Bring `shown` up to the last whole sentence that passes, and return whether it changed."""
+        self.ready.clear()
+        draft = "".join(self._pieces).lstrip()
+        if self._passes is None or self._held or self._is_undecided(draft):
+            return False
+        draft, before = without_label(draft, self._speaker), self.shown
+        for end in _SENTENCE_END.finditer(draft):
+            text = self.carried_on(draft[: end.end()].rstrip())
+            if self.shown.startswith(text) or not re.search(r"\w", text):
+                continue
+            if not self._passes(text):
+                self._held = True
+                break
+            self.shown = text
+        return self.shown != before
+
+    def carried_on(self, text: str) -> str:
+        """Put what is kept in front of a draft, unless the model has begun with that itself."""
+        if text.startswith(self.kept):
+            return text
+        return self.kept if self.kept.startswith(text) else f"{self.kept} {text}"
+
+    def _is_undecided(self, draft: str) -> bool:
+        """Whether its opening may yet prove to be a label, or quotation marks that will be taken off."""
+        if f"{self._speaker}:".startswith(draft):
+            return True
+        return not self._rewrites and bool(_ALL_IN_QUOTES.fullmatch(without_label(draft, self._speaker)))
+
+
+def without_label(draft: str, speaker: str) -> str:
+    """Models copy the form in which they see others' lines, with their own name in front."""
+    return re.sub(rf"\A{re.escape(speaker)}(?: says| replies| answers)?:\s*", "", draft)

@@ -1,0 +1,82 @@
+"""Edits and deletes the bot's messages, its webhooks' included, and paces the edits of a streamed reply."""
+
+import time
+from datetime import timedelta
+
+import discord
+from cachetools import LRUCache
+
+from dreamkin_bot.platforms.adapter import DeliveryError
+from dreamkin_bot.platforms.discord.convert import Channel
+from dreamkin_bot.platforms.discord.webhooks import webhook_of
+from dreamkin_bot.platforms.rate_limit import Limit, RateLimiter
+
+# Each leaves room for whole replies, under Discord's 50 requests a second, 5 messages or edits in 5 seconds
+# in a channel, and 30 a minute through a channel's webhooks.
+IN_ALL = Limit(25, 1)
+IN_A_CHANNEL = Limit(1, 1.25)
+THROUGH_WEBHOOKS = Limit(24, 60)
+_REMEMBERED = 2000  # messages
+
+AnyChannel = Channel | discord.abc.PrivateChannel
+
+
+class Editor:
+    """Remembers who sent the latest messages, so that an edit is one request and not three."""
+
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self._senders: LRUCache[int, discord.Webhook | None] = LRUCache(_REMEMBERED)
+        self._limiter = RateLimiter()
+
+    def note_sender(self, message: int, hook: discord.Webhook | None) -> None:
+        self._senders[message] = hook
+
+    def claim_turn(self, channel: AnyChannel) -> None:
+        """Count an update of an unfinished reply, or raise `DeliveryError` with how long it must wait."""
+        limits = {"all": IN_ALL, f"channel:{channel.id}": IN_A_CHANNEL}
+        if isinstance(channel, Channel):
+            home = channel.parent_id if isinstance(channel, discord.Thread) else channel.id
+            limits[f"webhooks:{home}"] = THROUGH_WEBHOOKS
+        if wait := self._limiter.claim(limits, time.monotonic()):
+            raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
+
+    async def edit(self, channel: AnyChannel, message: int, text: str, speaker: str | None = None) -> None:
+        nobody = discord.AllowedMentions.none()
+        if hook := await self._sender(channel, message):
+            del self._senders[message]  # so that a webhook which has been deleted is not tried again
+            await hook.edit_message(message, content=text, thread=_thread(channel), allowed_mentions=nobody)
+            self._senders[message] = hook
+        else:
+            content = with_name(channel, text, speaker) if speaker else text
+            await self._own(channel, message).edit(content=content, allowed_mentions=nobody)
+
+    async def delete(self, channel: AnyChannel, message: int) -> None:
+        """A webhook may delete its own, where the bot would need a permission."""
+        hook = await self._sender(channel, message)
+        self._senders.pop(message, None)
+        if hook:
+            await hook.delete_message(message, thread=_thread(channel))
+        else:
+            await self._own(channel, message).delete()
+
+    async def _sender(self, channel: AnyChannel, message: int) -> discord.Webhook | None:
+        if not isinstance(channel, Channel):
+            return None
+        if message not in self._senders:
+            if not isinstance(channel, discord.abc.Messageable):
+                raise DeliveryError("that channel holds no messages", final=True)
+            self._senders[message] = await webhook_of(await channel.fetch_message(message))
+        return self._senders[message]
+
+    def _own(self, channel: AnyChannel, message: int) -> discord.PartialMessage:
+        return self._client.get_partial_messageable(channel.id).get_partial_message(message)
+
+
+def with_name(channel: AnyChannel, text: str, speaker: str) -> str:
+    """A character's words as the bot itself sends them. In a server, they go under its name."""
+    return f"**{discord.utils.escape_markdown(speaker)}**\n{text}" if isinstance(channel, Channel) else text
+
+
+def _thread(channel: AnyChannel) -> discord.abc.Snowflake:
+    return channel if isinstance(channel, discord.Thread) else discord.utils.MISSING

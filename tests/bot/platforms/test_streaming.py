@@ -1,0 +1,122 @@
+"""Replies grow on Discord and Telegram as they are written, and no half of one is left behind."""
+
+import pytest
+
+from dreamkin_bot.chat import streaming
+from dreamkin_bot.platforms.adapter import DeliveryError
+from dreamkin_bot.platforms.discord import editing
+from dreamkin_bot.platforms.rate_limit import Limit
+from dreamkin_bot.platforms.telegram import pacing
+from dreamkin_bot.runtime.worker import CANNOT_ANSWER
+from tests.support.bot_api import refusal
+from tests.support.model_server import BREAK
+from tests.support.slow_model import PAUSE, Script
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def _unpaced(monkeypatch):
+    monkeypatch.setattr(streaming, "_SETTLE_SECONDS", 0)
+    monkeypatch.setattr(streaming, "_CHECK_SECONDS", 0.02)
+    for module, limit in ((pacing, "BETWEEN_DRAFTS"), (pacing, "BETWEEN_EDITS"), (editing, "IN_A_CHANNEL")):
+        monkeypatch.setattr(module, limit, Limit(1000, 1))  # the simulator's clock stands still meanwhile
+
+
+@pytest.mark.usefixtures("_unpaced")
+async def test_in_a_group_one_message_grows_and_is_corrected_in_place_or_deleted_if_it_breaks(stage, model):
+    model.reply = script = Script(
+        ["Oh, soup. Wi", PAUSE, "th leeks. And", PAUSE, " how can I assist you? More."],
+        "Leek soup, then.",
+        ["Bread too. And", PAUSE, BREAK],
+        ["Bread", BREAK],
+    )
+    async with stage.running():
+        cafe = await stage.group("Wren")
+        before = stage.received(cafe)
+        await stage.send("Sam", "wren what should i cook", cafe)
+        for text in ("Oh, soup.", "Oh, soup. With leeks.", "Leek soup, then."):
+            await until(lambda text=text: stage.received(cafe) == [*before, text])
+            if text.startswith("Oh"):
+                script.go_on()
+        await stage.settle()
+
+        await stage.send("Sam", "wren and with it", cafe)
+        await until(lambda: stage.received(cafe)[-1] == "Bread too.")
+        script.go_on()
+        await until(lambda: stage.received(cafe) == [*before, "Leek soup, then.", CANNOT_ANSWER])
+        assert stage.log()[1:] == ["Wren: Leek soup, then.", "Sam: wren and with it"]
+
+
+@pytest.mark.usefixtures("_unpaced")
+async def test_a_telegram_dm_gets_a_draft_which_an_edit_empties_or_else_edits_if_drafts_are_refused(
+    telegram, model
+):
+    model.reply = script = Script(["Oslo is cold. And", PAUSE], ["Bergen is wet. And", PAUSE, " green."])
+    api = telegram.api
+    async with telegram.running():
+        said = await telegram.send("Sam", "i live in oslo")
+        await until(lambda: api.drafts)
+        telegram.post_edit(said, "i live in bergen")
+        await until(lambda: len(api.drafts) > 1 and api.drafts[-1][2])
+        assert [text for *_, text in api.drafts] == ["Oslo is cold.", "", "Bergen is wet."]
+        assert api.sent == []
+        script.go_on()
+        script.go_on()
+        await until(lambda: telegram.received("Sam") == ["Bergen is wet. And green."])
+
+        api.faults["sendMessageDraft"] = refusal(404, "Not Found")
+        await telegram.send("Ana", "i live in bergen")
+        await until(lambda: telegram.received("Ana") == ["Bergen is wet."])
+        api.deleted.append(api.sent[-1]["message_id"])  # by Ana, so that it cannot be finished
+        script.go_on()
+        await until(lambda: telegram.received("Ana") == ["Bergen is wet. And green."])
+
+
+@pytest.mark.usefixtures("_unpaced")
+async def test_a_discord_edit_is_one_request_pings_nobody_and_keeps_the_speakers_name(discord, model):
+    model.reply = script = Script(["Hello @everyone. And", PAUSE, " welcome."])
+    async with discord.running():
+        cafe = await discord.group("Wren")
+
+        async def no_webhook(*_):
+            return None
+
+        for name in ("", "**Wren**\n"):
+            await discord.send("Sam", "hi wren", cafe)
+            await until(lambda name=name: discord.received(cafe)[-1:] == [f"{name}Hello @everyone."])
+            before = len(discord.env.http_requests)
+            script.go_on()
+            await discord.settle()
+
+            assert discord.received(cafe)[-1] == f"{name}Hello @everyone. And welcome."
+            edits = [each for each in discord.env.http_requests[before:] if "typing" not in each.path]
+            assert {(each.method, str(each.json["allowed_mentions"]["parse"])) for each in edits} == {
+                ("PATCH", "[]")
+            }
+            discord.platform._webhooks.send_as_character = no_webhook
+
+
+@pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 13)])
+def test_on_telegram_a_reply_that_grows_for_a_minute_never_delays_a_whole_message(chat, most):
+    def after(tenths):
+        now = 0
+        pacer, shown = pacing.SendPacer(lambda: now), 0
+        for tenth in range(tenths):
+            now = tenth / 10
+            shown += not pacer.claim_for_partial(chat)
+        return shown, pacer.claim(chat)
+
+    assert after(600) == (most, 0)
+    assert {after(tenths)[1] for tenths in range(1, 50)} == {0}
+
+
+def test_on_discord_an_update_that_is_too_soon_is_told_how_long_to_wait():
+    class Dm:
+        id = 1
+
+    editor = editing.Editor(None)
+    editor.claim_turn(Dm)
+    with pytest.raises(DeliveryError) as refused:
+        editor.claim_turn(Dm)
+
+    assert 0 < refused.value.retry_after.total_seconds() <= 1.25
