@@ -342,7 +342,11 @@ from .privacy.allow_list import (
     rule_on as rule_on,
     rulings_on as rulings_on,
 )
-from .privacy.audit_log import read_audit as read_audit, record_audit as record_audit
+from .privacy.audit_log import (
+    AuditEntry as AuditEntry,
+    read_audit as read_audit,
+    record_audit as record_audit,
+)
 from .privacy.erasure import (
     Erasure as Erasure,
     erase as erase,

@@ -1,5 +1,6 @@
 """The audit log, in which every inspection and change by an admin or in the studio is noted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,12 +10,20 @@ from dreamkin_memory.base.types import CircleId
 from dreamkin_memory.store.tables.audience import audit
 
 
-def record_audit(db: Connection, at: datetime, account: str, circle: CircleId | None, action: str) -> None:
+def record_audit(
+    db: Connection,
+    at: datetime,
+    account: str,
+    circle: CircleId | None,
+    action: str,
+    details: Mapping[str, str] | None = None,
+) -> None:
     """Add an entry to the audit log.
 
-    `action` holds ids and settings, never what was said or searched for: erasure does not reach it.
+    `action` is a kind of action if it has `details`, and otherwise a sentence. Both hold ids and settings,
+    never what was said or searched for: erasure does not reach them.
     """
-    db.execute(insert(audit).values(at=at, account=account, circle_id=circle, action=action))
+    db.execute(insert(audit).values(at=at, account=account, circle_id=circle, action=action, details=details))
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,7 @@ class AuditEntry:
     account: str
     circle_id: CircleId | None
     action: str
+    details: Mapping[str, str] | None
 
 
 def read_audit(
@@ -31,7 +41,7 @@ def read_audit(
 ) -> list[AuditEntry]:
     """Read the latest entries: of the whole installation or of one circle, perhaps from before an entry."""
     query = (
-        select(*audit.c["id", "at", "account", "circle_id", "action"])
+        select(*audit.c["id", "at", "account", "circle_id", "action", "details"])
         .order_by(audit.c.id.desc())
         .limit(limit)
     )

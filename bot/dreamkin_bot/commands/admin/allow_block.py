@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from dreamkin_bot.commands.admin.audit import audit_admin
+from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
@@ -31,7 +31,7 @@ def _rule(call: Call, *, allowed: bool) -> str:
             raise RefusalError(_("An operator cannot be blocked."))
         for scope in [*([EVERYWHERE] if everywhere else []), *([str(server)] if server else [])]:
             rule_on(db, scope, subject, allowed=allowed)
-        audit_admin(db, call, call.place, f"{'allowed' if allowed else 'blocked'} {subject}")
+        audit_admin(db, call, call.place, Action.ALLOWED if allowed else Action.BLOCKED, subject=subject)
     if allowed:
         return (
             _("{name} is allowed everywhere.", name=name)

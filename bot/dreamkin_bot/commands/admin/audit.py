@@ -1,17 +1,84 @@
 """`/admin audit` reads the audit log, and the other admin commands write to it through `audit_admin`."""
 
+from enum import StrEnum, auto
+
 from dreamkin_bot.commands.admin.scope import PLACE, inspected_place, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
-from dreamkin_bot.locales.catalogue import N_, _, long_date
+from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date
 from dreamkin_bot.platforms.signatures import Scope, Signature
-from dreamkin_memory import Connection, Place, read_audit, record_audit
+from dreamkin_memory import AuditEntry, Connection, Place, read_audit, record_audit
 
 _PAGE = 15
 
 
-def audit_admin(db: Connection, call: Call, place: Place, action: str) -> None:
-    at, account = call.clock(), str(call.origin.account)
-    record_audit(db, at, account, place.circle.id, f"{action} in {place.address}")
+class Action(StrEnum):
+    """What an admin did. The value is stored, so it never changes."""
+
+    ALLOWED = auto()
+    BLOCKED = auto()
+    READ_AUDIT = auto()
+    CHECKED_HEALTH = auto()
+    VIEWED_SETTINGS = auto()
+    CHANGED_SETTING = auto()
+    VIEWED_CAST = auto()
+    SET_CAST = auto()
+    SET_QUIET = auto()
+    LISTED_MEMORIES = auto()
+    SEARCHED_MEMORIES = auto()
+    VIEWED_MEMORY = auto()
+    REPLACED_MEMORY = auto()
+    PINNED_MEMORY = auto()
+    UNPINNED_MEMORY = auto()
+    ERASED_MEMORY = auto()
+    USED_PERSONA = auto()
+    ASKED_DREAM = auto()
+    PREVIEWED_HELD = auto()
+    CARRIED_HELD = auto()
+    SET_APART = auto()
+    JOINED_CIRCLE = auto()
+    KEPT_PLACE = auto()
+    ERASED_PLACE = auto()
+
+
+_WORDING: dict[str, str] = {
+    Action.ALLOWED: N_("allowed {subject}"),
+    Action.BLOCKED: N_("blocked {subject}"),
+    Action.READ_AUDIT: N_("read the audit log"),
+    Action.CHECKED_HEALTH: N_("checked the health"),
+    Action.VIEWED_SETTINGS: N_("viewed the settings"),
+    Action.CHANGED_SETTING: N_("set {setting}"),
+    Action.VIEWED_CAST: N_("viewed the cast"),
+    Action.SET_CAST: N_("set the cast to {names}"),
+    Action.SET_QUIET: N_("set quiet for {span}"),
+    Action.LISTED_MEMORIES: N_("listed the memories of {names}"),
+    Action.SEARCHED_MEMORIES: N_("searched the memories of {names}"),
+    Action.VIEWED_MEMORY: N_("viewed {name}'s memory {memory}"),
+    Action.REPLACED_MEMORY: N_("wrote {new} in place of {name}'s memory {memory}"),
+    Action.PINNED_MEMORY: N_("pinned {name}'s memory {memory}"),
+    Action.UNPINNED_MEMORY: N_("unpinned {name}'s memory {memory}"),
+    Action.ERASED_MEMORY: N_("erased {name}'s memory {memory}"),
+    Action.USED_PERSONA: N_("used {command} on {name}'s persona"),
+    Action.ASKED_DREAM: N_("asked for a dream"),
+    Action.PREVIEWED_HELD: N_("previewed held memory"),
+    Action.CARRIED_HELD: N_("carried held memory over"),
+    Action.SET_APART: N_("set the place apart"),
+    Action.JOINED_CIRCLE: N_("joined the place to its circle"),
+    Action.KEPT_PLACE: N_("kept the memory of a deleted place"),
+    Action.ERASED_PLACE: N_("erased the place's memory"),
+}
+
+
+def audit_admin(db: Connection, call: Call, place: Place, action: Action, /, **values: object) -> None:
+    details = {name: str(value) for name, value in {**values, "place": place.address}.items()}
+    record_audit(db, call.clock(), str(call.origin.account), place.circle.id, action, details)
+
+
+def describe_action(entry: AuditEntry) -> str:
+    """Word an entry in the reader's language. One that was stored as a sentence is shown as it is."""
+    if entry.details is None:
+        return entry.action
+    action = _(_WORDING[entry.action], **entry.details)
+    return _("{action} in {place}", action=action, place=entry.details["place"])
 
 
 async def _audit(call: Call) -> Answer:
@@ -21,9 +88,10 @@ async def _audit(call: Call) -> Answer:
 def _page(db: Connection, call: Call, place: Place) -> Answer:
     circle = None if call.operator and "place" not in call.arguments else place.circle.id
     rows = read_audit(db, _PAGE + 1, circle=circle, before=int(call.arguments.get("before", 0)))
-    audit_admin(db, call, place, "read the audit log")
+    audit_admin(db, call, place, Action.READ_AUDIT)
     lines = [
-        f"{long_date(at := row.at.astimezone(call.zone))}, {at:%H:%M}: {row.account} {row.action}"
+        f"{long_date(at := row.at.astimezone(call.zone))}, {clock_time(at)}: "
+        f"{row.account} {describe_action(row)}"
         for row in rows[:_PAGE]
     ]
     older = (

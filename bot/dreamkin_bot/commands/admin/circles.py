@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from dreamkin_bot.commands.admin.audit import audit_admin
+from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import readable_places
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import describe_erasure, show_some
@@ -111,13 +111,13 @@ def _carry(db: Connection, call: Call, room: Room) -> str | Answer:
     shown = repr((place.circle.id, sorted(plan.by_circle.items()), [each.id for each in plan.twins]))
     if call.arguments.get("confirmed") == shown:
         carry_over(db, place, plan)
-        audit_admin(db, call, get_place(db, place.id), "carried held memory over")
+        audit_admin(db, call, get_place(db, place.id), Action.CARRIED_HELD)
         post_notice(db, place.id, _("An admin has carried earlier memory over. /privacy shows your choices."))
         return _(
             "Carried over. Where someone had chosen differently in two places, the stricter choice holds."
         )
     count, readable = carried_memories(db, place, plan, None if call.operator else call.person.id)
-    audit_admin(db, call, place, "previewed held memory")
+    audit_admin(db, call, place, Action.PREVIEWED_HELD)
     lines = _describe(plan)
     if count:
         lines.append(ngettext("{n} memory was made from them.", "{n} memories were made from them.", count))
@@ -141,7 +141,7 @@ def _apart(db: Connection, call: Call, room: Room) -> str:
         raise RefusalError(_("A group shares its memory with no other. A topic in it can be set apart."))
     if now.sharing not in (Sharing.OWN, Sharing.APART) or now.address != place.address:
         set_apart(db, place, room)
-        audit_admin(db, call, get_place(db, place.id), "set the place apart")
+        audit_admin(db, call, get_place(db, place.id), Action.SET_APART)
     return _(
         "{place} is set apart: what is said here is recalled in no other channel or topic. A memory that was "
         "made partly from other places stays with them. /admin circles join shares it again.",
@@ -167,7 +167,7 @@ def _join(db: Connection, call: Call, room: Room) -> str | Answer:
         )
     rejoin(db, place, room)
     place = get_place(db, place.id)
-    audit_admin(db, call, place, "joined the place to its circle")
+    audit_admin(db, call, place, Action.JOINED_CIRCLE)
     return _("These now share one memory: {places}.", places=_names(_channels_with(db, place)))
 
 
@@ -176,7 +176,7 @@ def _keep(db: Connection, call: Call, deleted: Sequence[Place]) -> str:
     if place is None:
         raise RefusalError(_("That memory has been kept or erased already."))
     keep_place(db, place)
-    audit_admin(db, call, place, "kept the memory of a deleted place")
+    audit_admin(db, call, place, Action.KEPT_PLACE)
     return _("The characters remember what was said in {place} again.", place=place.name)
 
 
@@ -202,7 +202,7 @@ def _erase(db: Connection, call: Call, room: Room) -> str | Answer:
         return _("Its memory is kept. /admin circles erase can erase it later.")
     said = said_within(db, place)
     if "confirmed" in call.arguments:
-        audit_admin(db, call, place, "erased the place's memory")
+        audit_admin(db, call, place, Action.ERASED_PLACE)
         return _("Forgotten: {erased}.", erased=describe_erasure(erase(db, said, call.clock())))
     if not said:
         return _("There is nothing here to forget.")

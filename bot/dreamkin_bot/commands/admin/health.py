@@ -3,7 +3,7 @@
 from datetime import tzinfo
 
 from dreamkin_bot.chat.reply.review.critic import critic_health
-from dreamkin_bot.commands.admin.audit import audit_admin
+from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.locales.catalogue import N_, _, clock_time, grouped, long_date, ngettext
@@ -15,7 +15,7 @@ from dreamkin_memory import CircleId, Connection, failed_scenes, read_health
 def _health(call: Call) -> str:
     """Tell the operator of the whole installation, and an admin of this place's circle."""
     with call.store.writing() as db:
-        audit_admin(db, call, call.place, "checked the health")
+        audit_admin(db, call, call.place, Action.CHECKED_HEALTH)
         if call.operator:
             return "\n".join(
                 [_("In the whole installation:"), *installation_health(db, call.settings, call.zone)]

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from dreamkin_bot.commands.admin.audit import audit_admin
+from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import CHARACTER, PLACE, inspected_place, minds_in, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.personality import ACTIONS, persona_answer
@@ -27,7 +27,7 @@ async def _persona(call: Call) -> str | Answer:
         persona_answer, call, mind, action, change, may_steer=True, command="admin persona"
     )
     number = f" {change}" if change.isdecimal() else ""
-    await store.write(audit_admin, call, place, f"used {action}{number} on {mind.name}'s persona")
+    await store.write(audit_admin, call, place, Action.USED_PERSONA, command=action + number, name=mind.name)
     return answer
 
 
@@ -37,7 +37,7 @@ async def _dream(call: Call) -> str:
     Only the operator is told causes, which may name the model's address, and how the minds grew.
     """
     place = await inspected_place(call)
-    await call.store.write(audit_admin, call, place, "asked for a dream")
+    await call.store.write(audit_admin, call, place, Action.ASKED_DREAM)
     try:
         result = await call.dreams.dream(asked=True, circle=place.circle.id)
         growth = await call.dreams.grow(asked=call.operator, circle=place.circle.id)

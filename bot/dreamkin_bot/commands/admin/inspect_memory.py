@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from dreamkin_bot.commands.admin.audit import audit_admin
+from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import CHARACTER, PLACE, inspected_place, minds_in, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line, show_history, show_message
@@ -46,8 +46,8 @@ class _Subject:
     def button(self, label: str, action: str, ask: Ask | None = None, **more: str) -> Button:
         return _button(self.call, label, ask, action=action, about=str(self.memory.id), **more)
 
-    def note(self, db: Connection, verb: str) -> None:
-        audit_admin(db, self.call, self.place, f"{verb} {self.mind.name}'s memory {self.memory.id}")
+    def note(self, db: Connection, action: Action, **values: object) -> None:
+        audit_admin(db, self.call, self.place, action, name=self.mind.name, memory=self.memory.id, **values)
 
 
 async def _memory(call: Call) -> str | Answer:
@@ -69,7 +69,8 @@ def _search(call: Call, place: Place) -> Answer:
     about, page = call.arguments.get("about"), int(call.arguments.get("page", 0))
     with call.store.writing() as db:
         there = minds_in(db, call, place)
-        audit_admin(db, call, place, f"{'searched' if about else 'listed'} the memories of {_names(there)}")
+        looked = Action.SEARCHED_MEMORIES if about else Action.LISTED_MEMORIES
+        audit_admin(db, call, place, looked, names=_names(there))
         conflicts = sum(len(open_conflicts(db, inner_gate(mind))) for mind in there)
     ranked = [
         (rank, mind, item)
@@ -128,7 +129,7 @@ def _show(db: Connection, subject: _Subject) -> Answer:
     call, memory = subject.call, subject.memory
     told = belief_history(db, inner_gate(subject.mind), memory.id)
     assert told is not None  # it was read in this same transaction
-    subject.note(db, "viewed")
+    subject.note(db, Action.VIEWED_MEMORY)
     heading = _("{character}'s memory #{number}:", character=subject.mind.name, number=memory.id) + "\n"
     text = heading + show_history(told, call.zone, call.clock())
     buttons = [
@@ -154,7 +155,7 @@ def _edit(db: Connection, subject: _Subject) -> str | Answer:
             )
         )
     if not subject.text:
-        subject.note(db, "viewed")
+        subject.note(db, Action.VIEWED_MEMORY)
         return Answer(f"#{memory.id}: {memory.text}", [subject.button(_("Edit"), "edit", _rewording(memory))])
     if len(subject.text) > MEMORY_LIMIT:
         raise RefusalError(
@@ -164,7 +165,7 @@ def _edit(db: Connection, subject: _Subject) -> str | Answer:
             )
         )
     new = correct_memory(db, memory, subject.text, subject.call.clock())
-    subject.note(db, f"wrote {new} in place of")
+    subject.note(db, Action.REPLACED_MEMORY, new=new)
     return _(
         "{character} now remembers #{new}: {text}\nIts old wording is kept.",
         character=subject.mind.name,
@@ -175,13 +176,13 @@ def _edit(db: Connection, subject: _Subject) -> str | Answer:
 
 def _pin(db: Connection, subject: _Subject) -> str:
     pin_memory(db, subject.memory.id)
-    subject.note(db, "pinned")
+    subject.note(db, Action.PINNED_MEMORY)
     return _("#{number} is pinned, and will never fade.", number=subject.memory.id)
 
 
 def _unpin(db: Connection, subject: _Subject) -> str:
     pin_memory(db, subject.memory.id, pinned=False)
-    subject.note(db, "unpinned")
+    subject.note(db, Action.UNPINNED_MEMORY)
     return _("#{number} is no longer pinned.", number=subject.memory.id)
 
 
@@ -189,7 +190,7 @@ def _erase(call: Call, place: Place) -> str:
     with call.store.writing() as db:
         subject = _subject(db, call, place)
         erase(db, with_tellings(db, subject.memory), call.clock())
-        subject.note(db, "erased")
+        subject.note(db, Action.ERASED_MEMORY)
     return _("#{number} is erased.", number=subject.memory.id)
 
 
@@ -200,7 +201,7 @@ def _preview(db: Connection, subject: _Subject) -> Answer:
     """
     memory, gate = subject.memory, inner_gate(subject.mind)
     roots = with_tellings(db, memory)
-    subject.note(db, "viewed")
+    subject.note(db, Action.VIEWED_MEMORY)
     going = gate.lasting(db, preview_erasure(db, roots).kinds.keys() - {memory.id}).values()
     lines = sum(isinstance(item, Message) for item in going)
     return Answer(

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import get_args
 
-from dreamkin_bot.commands.admin.audit import audit_admin
+from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.circles import ask_about_memory
 from dreamkin_bot.commands.command import Answer, Call, Command, RefusalError
 from dreamkin_bot.commands.conversation import characters_on_offer, choose_character
@@ -58,7 +58,8 @@ def _place(call: Call) -> str | Answer:
                     choices=", ".join(_CARES),
                 )
             )
-        audit_admin(db, call, place, f"set {action} {value}".strip() if action else "viewed the settings")
+        done = Action.CHANGED_SETTING if action else Action.VIEWED_SETTINGS
+        audit_admin(db, call, place, done, setting=f"{action} {value}".strip())
         state = _describe(db, call, get_place(db, place.id))
         return ask_about_memory(db, place, state) if action == "off" else state
 
@@ -119,7 +120,7 @@ def _recast(call: Call) -> str:
             set_cast(db, call.place, outcomes[action])
             drop_pending_of_absent(db, call.place)
         cast = _cast(db, call.place)
-        audit_admin(db, call, call.place, f"set the cast to {cast}" if typed else "viewed the cast")
+        audit_admin(db, call, call.place, Action.SET_CAST if typed else Action.VIEWED_CAST, names=cast)
         hellos = _greet_on_entering(db, call)
     return "\n\n".join(
         [_("Present here: {cast}. Each knows only what is said while it is.", cast=cast), *hellos]
@@ -169,7 +170,7 @@ def _quiet(call: Call) -> str:
         change_place(db, call.place.id, quiet_until=until if span else None)
         if span:
             drop_pending(db, call.place.id)
-        audit_admin(db, call, call.place, f"set quiet for {span}")
+        audit_admin(db, call, call.place, Action.SET_QUIET, span=span)
     if not span:
         return _("The characters may speak here again.")
     return _("The characters will listen but not speak here until {when}.", when=_spell(call, until))

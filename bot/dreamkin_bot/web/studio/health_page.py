@@ -6,6 +6,7 @@ from datetime import timedelta
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from dreamkin_bot.commands.admin.audit import describe_action
 from dreamkin_bot.commands.admin.health import installation_health
 from dreamkin_bot.commands.usage import usage_total
 from dreamkin_bot.web.diary.allowance import BUDGET_FILE, TokenBudget
@@ -44,4 +45,4 @@ def audit_log(studio: Here, page: PageNumber = 1) -> HTMLResponse:
     with studio.installation.store.reading() as db:
         shown = result_page(read_audit(db, page * _PAGE + 1), page, _PAGE)
         names = circle_names(db, (row.circle_id for row in shown.items if row.circle_id))
-    return studio.show("audit", result_page=shown, names=names)
+    return studio.show("audit", result_page=shown, names=names, describe=describe_action)

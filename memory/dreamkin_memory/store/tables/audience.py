@@ -113,6 +113,7 @@ audit = Table(
     Column("account", Text, nullable=False),
     link("circle_id", "circles", optional=True, index=True),
     Column("action", Text, nullable=False),  # written by code: ids and names, never what was said
+    Column("details", JSON),  # the values of an action that is a kind, and not a sentence
     **NEVER_REUSE_IDS,
 )
 

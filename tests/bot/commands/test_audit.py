@@ -1,0 +1,31 @@
+from datetime import UTC, datetime
+
+from dreamkin_bot.commands.admin.audit import Action, describe_action
+from dreamkin_bot.locales import catalogue
+from dreamkin_memory import AuditEntry
+
+GERMAN = """
+msgid "blocked {subject}"
+msgstr "sperrte {subject}"
+"""
+
+
+def worded(action, details):
+    return describe_action(AuditEntry(1, datetime.now(UTC), "discord:1", None, action, details))
+
+
+def test_an_entry_is_worded_when_it_is_read_and_an_old_one_stays_as_it_was(tmp_path, monkeypatch):
+    (tmp_path / "de.po").write_text(GERMAN, encoding="utf-8")
+    monkeypatch.setattr(catalogue, "FOLDER", tmp_path)
+
+    with catalogue.using_locale("de_DE"):
+        assert worded("blocked", {"subject": "{eve}", "place": "cafe"}) == "sperrte {eve} in cafe"
+        assert worded("blocked {eve} in cafe", None) == "blocked {eve} in cafe"
+
+
+def test_every_kind_of_action_has_words_of_its_own():
+    details = dict.fromkeys(
+        ("place", "subject", "setting", "names", "span", "name", "memory", "new", "command"), "x"
+    )
+
+    assert len({worded(action.value, details) for action in Action}) == len(Action)
