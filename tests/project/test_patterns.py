@@ -1,10 +1,12 @@
 import re
 
+from dreamkin_personality.character import lore_keys
 from tests.support import patterns
 from tests.support.patterns import all_patterns, slow_on
 
 
 def test_no_pattern_stalls_on_the_longest_message(dreamkin):
+    lore_keys._pattern.cache_clear()  # authors' own patterns, which run under a time limit
     dreamkin("chat --user Sam", "remind me tomorrow at 9 to ring the vet")  # some are compiled on first use
     found = all_patterns()
 

@@ -1,10 +1,6 @@
-"""Publishes parts of a character as its author wrote it: its facets, and its essence as an introduction."""
-
-import hashlib
-from dataclasses import dataclass
+"""Publishes parts of a character as its author wrote it, and takes down those that have changed."""
 
 from dreamkin_memory import (
-    DIARY_INTRODUCTION,
     Connection,
     Store,
     name_key,
@@ -14,30 +10,8 @@ from dreamkin_memory import (
     unpublish_facet,
 )
 from dreamkin_personality.character.definition import Character
-from dreamkin_personality.character.macros import expand
+from dreamkin_personality.character.parts import Part, parts_of
 from dreamkin_personality.character.roster import Roster
-
-
-@dataclass(frozen=True)
-class Part:
-    kind: str
-    text: str
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(f"{self.kind} {self.text}".encode()).hexdigest()
-
-    def public_text(self, character: Character) -> str:
-        return expand(self.text, character.name, "the visitor")
-
-
-def essence_of(character: Character) -> Part | None:
-    return Part(DIARY_INTRODUCTION, character.essence) if character.essence else None
-
-
-def parts_of(character: Character) -> list[Part]:
-    introduction = [essence] if (essence := essence_of(character)) else []
-    return [*introduction, *(Part(facet.kind, facet.text) for facet in character.facets)]
 
 
 def published_parts(db: Connection, character: Character) -> set[Part]:

@@ -64,6 +64,7 @@ async def test_a_reply_pings_nobody_whether_it_goes_by_webhook_or_not(discord, m
 async def test_open_channels_share_a_circle_and_a_restricted_one_keeps_its_own_even_once_opened(
     discord, model
 ):
+    discord.gated = False
     async with discord.running():
         cafe = await discord.group()
         staff, garden = await staff_room(discord), discord.guild.create_text_channel("garden")

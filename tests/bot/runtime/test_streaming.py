@@ -98,7 +98,10 @@ async def test_a_wider_audience_sees_none_of_it_even_if_the_first_deletion_fails
     await wire.dispatcher.settle()
     await wire.later()
 
-    assert (screen.messages, screen.ever, screen.faults) == ({}, ["You have lupus."], [])
+    notice = " ".join(screen.messages.values())
+    assert notice.startswith("Who can read cafe has changed")
+    assert "lupus" not in notice
+    assert (screen.ever, screen.faults) == (["You have lupus.", *screen.messages.values()], [])
 
 
 @pytest.mark.both_databases

@@ -43,7 +43,7 @@ async def test_the_diary_works_with_the_private_database_and_its_key_out_of_reac
     assert "hoover" in prompt
     assert not any(secret in prompt for secret in ("York", "lost property", "curious friend", "flatter"))
     files = [file for file in elsewhere.rglob("*") if file.is_file()]
-    assert {file.name for file in files} == {"diary.db", "diary-spending.db"}
+    assert {file.stem for file in files} == {"diary", "diary-spending", "diary-address"}
     assert not any(b"walrus" in file.read_bytes() for file in files)
 
 

@@ -83,9 +83,10 @@ async def test_every_look_at_a_dm_is_audited_without_what_was_searched_for(studi
         "reply": life.replies[1].id,
     }
     looks = [path for method, path in ROUTES if method == "GET" and "{mind}" in path]
+    seen = await studio.field(f"/minds/{life.mind.id}/conversations/{line.scene}/publish", "seen")
     for path in [*(filled(each, mind=life.mind.id, **ids) for each in looks), "/workshop/talk"]:
         before = len(entries())
-        await studio.read(path, q="hoover", name="Wren")
+        await studio.read(path, q="hoover", name="Wren", seen=seen)
         assert {(row.account, row.circle_id) for row in entries()[before:]} == {("studio", life.mind.circle)}
 
     before = entries()

@@ -7,7 +7,7 @@ import logging
 from pathlib import Path
 
 from dreamkin_memory import DIARY_LINE, DIARY_MEMORY, DiaryRow, DreamkinError, read_diary
-from dreamkin_personality.character.published import parts_of
+from dreamkin_personality.character.parts import parts_of
 from dreamkin_personality.character.roster import Roster
 
 logger = logging.getLogger(__name__)

@@ -29,7 +29,7 @@ from dreamkin_personality.authoring.card_files import FILE_MEGABYTES
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, read_sheet_file, with_knowers
 from dreamkin_personality.character.definition import Character, Colour, Emotion
 from dreamkin_personality.character.dials import Dial
-from dreamkin_personality.character.published import essence_of
+from dreamkin_personality.character.parts import essence_of
 from dreamkin_personality.character.world import World
 
 router = APIRouter(prefix="/workshop")

@@ -19,7 +19,8 @@ from dreamkin_bot.web.studio.context import Here
 from dreamkin_bot.web.studio.workshop.public_parts import save_rewording, set_flag
 from dreamkin_memory import DreamkinError, facets_taken_down, name_key
 from dreamkin_personality.character.definition import Character, Facet
-from dreamkin_personality.character.published import Part, parts_of, published_parts
+from dreamkin_personality.character.parts import Part, parts_of
+from dreamkin_personality.character.published import published_parts
 
 router = APIRouter(prefix="/workshop/facets")
 

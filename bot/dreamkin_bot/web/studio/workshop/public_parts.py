@@ -5,7 +5,8 @@ from dreamkin_bot.web.studio.context import ACCOUNT, Studio
 from dreamkin_memory import record_audit
 from dreamkin_personality.authoring.sheet_files import ImportedSheet
 from dreamkin_personality.character.definition import Character
-from dreamkin_personality.character.published import Part, published_parts, set_published
+from dreamkin_personality.character.parts import Part
+from dreamkin_personality.character.published import published_parts, set_published
 
 
 def set_flag(studio: Studio, character: Character, part: Part, *, on: bool) -> None:
