@@ -222,6 +222,7 @@ from .log.places import (
 from .log.records import (
     STANDING_AFTER as STANDING_AFTER,
     Consent as Consent,
+    Correction as Correction,
     Form as Form,
     Memory as Memory,
     MemoryKind as MemoryKind,
@@ -248,8 +249,8 @@ from .log.scenes import (
 from .memories.beliefs import (
     BeliefHistory as BeliefHistory,
     belief_history as belief_history,
-    correct_memory as correct_memory,
     open_conflicts as open_conflicts,
+    overrule as overrule,
     supersede as supersede,
 )
 from .memories.browsing import (
@@ -286,11 +287,14 @@ from .memories.growth_records import (
     store_step as store_step,
     stored_steps as stored_steps,
 )
+from .memories.lesson_bearing import Bearing as Bearing, judge_lesson as judge_lesson
 from .memories.lessons import (
     LESSON_LIMIT as LESSON_LIMIT,
     MOST_RULES as MOST_RULES,
+    Taught as Taught,
     lesson_applies as lesson_applies,
     teach as teach,
+    unteach as unteach,
 )
 from .memories.pinning import (
     log_command_text as log_command_text,
@@ -347,13 +351,15 @@ from .privacy.audit_log import (
     read_audit as read_audit,
     record_audit as record_audit,
 )
+from .privacy.corrections import correct_memory as correct_memory
+from .privacy.echoes import BLANK as BLANK
 from .privacy.erasure import (
     Erasure as Erasure,
+    discard_reply as discard_reply,
     erase as erase,
     keep_only_witnesses as keep_only_witnesses,
     preview_erasure as preview_erasure,
     revise_message as revise_message,
-    revived_by as revived_by,
     take_back as take_back,
 )
 from .privacy.expiry import expire as expire
@@ -455,7 +461,7 @@ from .recall.shelves import (
     stored_seeds as stored_seeds,
 )
 from .recall.unprompted import Talk as Talk
-from .service import MemoryService as MemoryService
+from .service import Forgettable as Forgettable, MemoryService as MemoryService
 from .store.migrations import (
     NewerReleaseError as NewerReleaseError,
     is_blank as is_blank,

@@ -1,33 +1,43 @@
 """One installation's memory: its store, its search index and its public diary, kept in step."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from dreamkin_memory.base.errors import ModelError
+from dreamkin_memory.base.errors import ModelError, StoreError
 from dreamkin_memory.base.sections import QdrantSettings
-from dreamkin_memory.base.types import Embedder, MindId, Progress
+from dreamkin_memory.base.types import ChatModel, Embedder, ItemId, MindId, Progress
 from dreamkin_memory.gate import Gate, inner_gate
 from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.privacy.publishing.publisher import Publisher
-from dreamkin_memory.privacy.rights import Rights, minds_here, on_topic
+from dreamkin_memory.privacy.rights import Rights, minds_here
+from dreamkin_memory.privacy.topics import Topic, choose_for_topic, judge_topic, survey_topic
 from dreamkin_memory.recall.memory_scores import Wanted
 from dreamkin_memory.recall.query import QueryContext
-from dreamkin_memory.recall.search import Recollection, recall, similar_memories
+from dreamkin_memory.recall.search import RELEVANCE_FLOOR, Recollection, recall, similar_memories
 from dreamkin_memory.recall.unprompted import Talk, recall_unprompted
 from dreamkin_memory.store.transactions import Store
 
 logger = logging.getLogger(__name__)
 
 _SAME_TOPIC = 0.5  # as a cosine
+_NEAREST = 20
+
+
+@dataclass(frozen=True)
+class Forgettable:
+    chosen: Sequence[Message | Memory]
+    close: Sequence[Message]  # lines next to those, which may be on the topic too and which no model has read
 
 
 class MemoryService:
     """Owns the copies that are kept outside the database, and makes every erasure reach them.
 
-    The diary loses its rows before an erasure commits, and the index catches up just after. Methods block.
+    The diary loses its rows before an erasure commits, and the index catches up just after. Plain methods block.
     """
 
     def __init__(
@@ -39,7 +49,7 @@ class MemoryService:
     ) -> None:
         self.store, self.publisher = store, publisher
         self._make_embedder, self._qdrant = make_embedder, qdrant
-        store.recheck, store.reindex = publisher.retract, self._reindex
+        store.recheck, store.reindex = publisher.retract, self._follow
 
     @cached_property
     def index(self) -> Index:
@@ -71,18 +81,26 @@ class MemoryService:
         """Find the memories that say much the same as a text, each with its cosine."""
         return similar_memories(self.index, gate, text, limit=limit)
 
-    def find_topic(self, rights: Rights, topic: str) -> list[Message | Memory]:
-        """Find what is about a topic, by meaning or by its words, in the minds where a person is."""
+    async def find_topic(self, model: ChatModel, rights: Rights, topic: str) -> Forgettable:
+        """Find what to erase so that a topic is forgotten, in the minds where a person is."""
+        found = await judge_topic(model, rights, topic, await asyncio.to_thread(self._survey, rights, topic))
+        return Forgettable(await self.store.read(choose_for_topic, rights, topic, found), found.close)
+
+    def _survey(self, rights: Rights, topic: str) -> Topic:
         with self.store.reading() as db:
             gates = [inner_gate(mind) for mind in minds_here(db, rights)]
-        near = [
-            memory
-            for gate in gates
-            for memory, cosine in self.similar_memories(gate, topic, limit=20)
-            if cosine >= _SAME_TOPIC
-        ]
+        alike, recalled = list[Memory](), list[ItemId]()
+        try:
+            for gate in gates:
+                near = self.similar_memories(gate, topic, limit=_NEAREST)
+                alike += [memory for memory, cosine in near if cosine >= _SAME_TOPIC]
+                recalled += [
+                    each.item.id for each in self.recall(gate, topic, limit=_NEAREST, floor=RELEVANCE_FLOOR)
+                ]
+        except ModelError as error:
+            logger.warning("A topic was not looked for by its meaning. %s", error)
         with self.store.reading() as db:
-            return list(dict.fromkeys([*near, *on_topic(db, rights, topic)]))
+            return survey_topic(db, rights, topic, alike=alike, recalled=recalled)
 
     def load(self, mind: MindId, progress: Progress | None = None) -> None:
         """Index a mind now, and not at its first search."""
@@ -101,6 +119,14 @@ class MemoryService:
         if "index" in vars(self):
             self.index.close()
         self.store.close()
+
+    def _follow(self, minds: Collection[MindId]) -> None:
+        """Catch up after an erasure or a change of words. A diary row that was taken down returns as it now is."""
+        self._reindex(minds)
+        try:
+            self.issue_diary()
+        except StoreError as error:
+            logger.warning("%s", error)
 
     def _reindex(self, minds: Collection[MindId]) -> None:
         """Drop erased vectors wherever they are held. The erasure stands even if the embedder is down."""

@@ -8,6 +8,7 @@ from typing import Protocol
 from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.meter import Meter
+from dreamkin_bot.llm.models import Models
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.signatures import Ask, File, Signature
@@ -66,6 +67,7 @@ class CommandContext:
     memory: MemoryService
     roster: Roster
     meter: Meter
+    models: Models
     pipeline: Pipeline
     dreams: Dreams
     clock: Clock

@@ -16,6 +16,7 @@ from dreamkin_bot.locales.catalogue import (
 )
 from dreamkin_memory import (
     BeliefHistory,
+    Correction,
     Erasure,
     Form,
     ItemKind,
@@ -101,6 +102,7 @@ def show_history(history: BeliefHistory, zone: tzinfo, now: datetime) -> str:
         _("Drawn from"): history.premises,
         _("It rests on"): history.sources,
         _("Before that"): history.earlier,
+        _("It corrects"): history.mistakes,
         _("Replaced by"): history.later,
         _("Contradicted by"): history.rivals,
     }
@@ -143,7 +145,9 @@ def _kind(memory: Memory) -> str:
 def _standing(memory: Memory) -> list[str]:
     marks = {
         _("pinned"): memory.pinned,
-        _("no longer believed"): memory.superseded_by,
+        _("never true")
+        if memory.corrected is Correction.WRONG
+        else _("no longer believed"): memory.superseded_by,
         _("archived"): memory.archived,
     }
     return [mark for mark, applies in marks.items() if applies]

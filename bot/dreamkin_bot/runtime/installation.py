@@ -127,6 +127,7 @@ class Installation:
                 self.memory,
                 self.roster,
                 self.models.meter,
+                self.models,
                 self.pipeline,
                 self.dreams,
                 self.now,

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from dreamkin_memory import (
     CharacterFile,
     Connection,
+    Correction,
     DreamkinError,
     Export,
     ExportedMind,
@@ -28,6 +29,7 @@ from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.roster import Roster
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#]|^[-+=]|(?<=\d)[.)](?=\s)", re.MULTILINE)
+_ENDED: dict[Correction | None, str] = {Correction.WRONG: " (never true)"}
 _HEADINGS = {
     MemoryKind.FACT: "Facts",
     MemoryKind.EPISODE: "Episodes",
@@ -69,7 +71,7 @@ def _mind(inner: ExportedMind) -> Iterator[str]:
             yield f"### {heading}"
             yield "\n".join(
                 f"- {spell_date(memory.said_at)}: {_plain(memory.text)}"
-                + (" (no longer so)" if memory.superseded_by else "")
+                + (_ENDED.get(memory.corrected, " (no longer so)") if memory.superseded_by else "")
                 for memory in chosen
             )
     if told := [

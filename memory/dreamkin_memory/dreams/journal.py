@@ -46,7 +46,9 @@ def recent_dreams(db: Connection, gate: Gate, zone: tzinfo, days: int) -> list[D
         made = gate.memories(db, memories.c.mind_id == gate.mind.id, memories.c.dreamt_at >= since)
         kept = [each for each in made if each.dreamt_at and each.dreamt_at.astimezone(zone).date() == day]
         ids = [each.id for each in kept]
-        replaced = [each for each in past_of(db, gate, ids) if each.superseded_by in ids]
+        replaced = [
+            each for each in past_of(db, gate, ids) if each.superseded_by in ids and not each.corrected
+        ]
         accounts.append(
             DreamDay(
                 day, len({row.scene_id for row in rows}), sum(row.dropped for row in rows), kept, replaced
@@ -106,7 +108,9 @@ def dream_at(db: Connection, gate: Gate, times: list[datetime], number: int) -> 
         rows[0].model,
         scenes,
         kept=[each for each in made if each.form is not Form.MERGED],
-        replaced=gate.memories(db, memories.c.superseded_by.in_([each.id for each in made])),
+        replaced=gate.memories(
+            db, memories.c.superseded_by.in_([each.id for each in made]), memories.c.corrected.is_(None)
+        ),
         merged=[*again, *(each for each in made if each.form is Form.MERGED)],
         dropped=sum(row.dropped for row in rows),
     )

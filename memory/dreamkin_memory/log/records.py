@@ -112,6 +112,14 @@ class Outcome(StrEnum):
     DROPPED = "dropped"
 
 
+class Correction(StrEnum):
+    """What a person says of a memory when they correct it."""
+
+    REWORDED = "reworded"  # it is right, but for its words
+    WRONG = "wrong"  # it was never true
+    CHANGED = "changed"  # it was true, and is no longer
+
+
 @dataclass(frozen=True)
 class Memory:
     id: ItemId
@@ -139,6 +147,7 @@ class Memory:
     archived: bool = False  # faded out of recall, though it can still be looked up
     superseded_by: ItemId | None = None
     superseded_at: datetime | None = None
+    corrected: Correction | None = None  # why it was superseded, if by a person and not by a dream
 
     @property
     def active(self) -> bool:
@@ -185,4 +194,5 @@ def memory_from(row: AnyRow) -> Memory:
         archived=row.archived,
         superseded_by=row.superseded_by,
         superseded_at=row.superseded_at,
+        corrected=row.corrected and Correction(row.corrected),
     )

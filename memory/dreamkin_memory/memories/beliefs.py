@@ -1,4 +1,4 @@
-"""How beliefs are revised: repeated, superseded, contested and corrected, but never rewritten."""
+"""How beliefs are revised: repeated, superseded, contested and settled."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
-from dreamkin_memory.base.errors import DreamkinError
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import Gate
-from dreamkin_memory.log.derivation import Role, Source, derive, require_unchanged
+from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import get_mind
-from dreamkin_memory.log.records import Memory, Message, Provenance
+from dreamkin_memory.log.records import Correction, Memory, Message, Provenance
 from dreamkin_memory.memories.entities import things_in
 from dreamkin_memory.memories.storing import CURRENT, NewMemory, remember, update_memory
 from dreamkin_memory.store.tables.conversations import derivations, messages
@@ -30,11 +29,13 @@ class BeliefHistory:
     sources: list[Message]
     premises: list[Memory]  # the memories that it was drawn from
     earlier: list[Memory]  # what was believed before it, latest first
+    mistakes: list[Memory]  # what it corrected, which was never true
     later: list[Memory]  # what has replaced it, in order
     rivals: list[Memory]  # those that it is in open conflict with
 
 
 _REPLACED_BY = memories.c.superseded_by.in_(bindparam("beliefs"))
+_ONCE_TRUE = memories.c.corrected.is_distinct_from(Correction.WRONG)
 _CONFLICTS = (
     select(conflicts)
     .join(memories, memories.c.id == conflicts.c.later_id)
@@ -88,6 +89,14 @@ def supersede(db: Connection, old: ItemId, new: ItemId) -> None:
     recheck_before_commit(db)
 
 
+def overrule(db: Connection, old: ItemId, new: ItemId, how: Correction) -> None:
+    """Replace one belief with another because a person says so. One that was never true is no part of the past."""
+    supersede(db, old, new)
+    update_memory(db, old, corrected=how)
+    if how is Correction.WRONG:
+        close_gap(db, old)
+
+
 def contest(db: Connection, one: ItemId, other: ItemId) -> None:
     """Note a conflict. It stays open for as long as neither side is superseded."""
     pair = {"earlier_id": min(one, other), "later_id": max(one, other)}
@@ -109,13 +118,10 @@ def open_conflicts(db: Connection, gate: Gate) -> list[tuple[Memory, Memory]]:
     return [(sides[a], sides[b]) for a, b in pairs if a in sides and b in sides and sides[a].active]
 
 
-def correct_memory(
-    db: Connection, memory: Memory, text: str, now: datetime, said: Message | None = None
+def replace_belief(
+    db: Connection, memory: Memory, text: str, how: Correction, now: datetime, said: Message | None
 ) -> ItemId:
-    """Replace a belief. `said` is the person's logged words; an operator's edit rests on the old belief."""
-    require_unchanged(db, [memory])
-    if db.scalar(select(memories.c.superseded_by).filter_by(id=memory.id)):
-        raise DreamkinError("That memory has been replaced already. Correct the one that replaced it.")
+    """Put a person's words in place of a belief, and of those that contradicted it."""
     new_memory = NewMemory(
         memory.kind,
         text.strip(),
@@ -133,8 +139,9 @@ def correct_memory(
     )
     corrected = remember(db, get_mind(db, memory.mind), new_memory)
     update_memory(db, corrected, said_at=now, first_said_at=now)
-    settle(db, corrected, of=memory.id)
-    supersede(db, memory.id, corrected)
+    for rival in _rivals(db, memory.id):
+        overrule(db, rival, corrected, Correction.CHANGED)
+    overrule(db, memory.id, corrected, how)
     return corrected
 
 
@@ -152,15 +159,16 @@ def belief_history(db: Connection, gate: Gate, memory: ItemId) -> BeliefHistory 
         sources=gate.sources(db, [memory])[memory],
         premises=gate.memories(db, memories.c.id.in_(cited)),
         earlier=past_of(db, gate, [memory]),
+        mistakes=gate.memories(db, memories.c.superseded_by == memory, ~_ONCE_TRUE),
         later=later,
         rivals=gate.memories(db, memories.c.id.in_(_rivals(db, memory))) if found.active else [],
     )
 
 
 def past_of(db: Connection, gate: Gate, beliefs: Collection[ItemId]) -> list[Memory]:
-    """All that these beliefs have replaced, directly or not, latest first."""
+    """All that was true before these beliefs and that they have replaced, directly or not, latest first."""
     past: list[Memory] = []
-    while step := gate.memories(db, _REPLACED_BY, beliefs=list(beliefs)):
+    while step := gate.memories(db, _REPLACED_BY, _ONCE_TRUE, beliefs=list(beliefs)):
         past += step
         beliefs = [each.id for each in step]
     return sorted(past, key=lambda each: each.said_at, reverse=True)
@@ -171,6 +179,8 @@ def close_gap(db: Connection, erased: ItemId) -> None:
     heir = db.execute(select(*memories.c["superseded_by", "superseded_at"]).filter_by(id=erased)).one()
     for old in db.scalars(select(memories.c.id).filter_by(superseded_by=erased)).all():
         update_memory(db, old, superseded_by=heir.superseded_by, superseded_at=heir.superseded_at)
+        if heir.superseded_by is None:
+            update_memory(db, old, corrected=None)
 
 
 def _rivals(db: Connection, memory: ItemId) -> list[ItemId]:

@@ -1,18 +1,19 @@
 """Lessons: kept in a person's words, recalled when they apply, and a rule once given three times."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
-import regex
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.language.words import content_words, distinctive_words, words
+from dreamkin_memory.language.words import distinctive_words, words
 from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import Mind, get_mind
-from dreamkin_memory.log.records import Memory, MemoryKind, Message, Provenance
-from dreamkin_memory.memories.beliefs import repeat, supersede
-from dreamkin_memory.memories.storing import CURRENT, NewMemory, remember
+from dreamkin_memory.log.records import Correction, Memory, MemoryKind, Message, Provenance
+from dreamkin_memory.memories.beliefs import EVIDENCE, overrule, recount, repeat
+from dreamkin_memory.memories.lesson_bearing import Bearing
+from dreamkin_memory.memories.storing import CURRENT, NewMemory, remember, update_memory
 from dreamkin_memory.store.tables.conversations import derivations, messages
 from dreamkin_memory.store.tables.knowledge import memories
 from dreamkin_memory.store.transactions import batches
@@ -20,36 +21,55 @@ from dreamkin_memory.store.transactions import batches
 LESSON_LIMIT = 300  # characters
 MOST_RULES = 12
 
-_FORBIDS = regex.compile(
-    r"(?i)\b(?:not?|never|stop|quit|less|fewer|avoid|without|too|dont|nicht|kein\w*)\b|n['’]t\b|[不别]"
-)
 _FRAMING = frozenset(
     words("stop quit less fewer avoid without never dont use mention talk call keep try give")
 )
-_SAME = 0.8  # cosines, for the same lesson and for one that applies
-_APT = 0.4
+_APT = 0.4  # the cosine of a lesson that applies
+
+
+@dataclass(frozen=True)
+class Taught:
+    lesson: Memory
+    repeated: bool
+    replaced: list[Memory]
 
 
 def teach(
-    db: Connection, mind: Mind, said: Message, occasion: Sequence[Message], likeness: Mapping[ItemId, float]
-) -> Memory:
-    """Store a lesson, or count it as given again.
+    db: Connection, mind: Mind, said: Message, occasion: Sequence[Message], bearings: Mapping[ItemId, Bearing]
+) -> Taught:
+    """Store a lesson or count it as given again, and let it replace those that it opposes.
 
-    `occasion` is what the reply answered. `likeness` is the cosine with each earlier lesson.
+    `occasion` is what the reply answered. `bearings` says how it stands to the earlier lessons.
     """
     gate = inner_gate(mind)
     earlier = gate.memories(db, CURRENT, memories.c.kind == MemoryKind.LESSON)
-    same = next((old for old in earlier if _same(said.text, old.text, likeness.get(old.id, 0))), None)
+    same = next((old for old in earlier if bearings.get(old.id) is Bearing.REPEATS), None)
     if same:
         lesson = same.id
         repeat(db, lesson, said)
         derive(db, lesson, [Source(line, Role.CONTEXT) for line in occasion])
     else:
         lesson = remember(db, mind, _lesson(said, occasion))
-        for old in earlier:
-            if _matter(old.text) and _matter(old.text) == _matter(said.text):  # its opposite
-                supersede(db, old.id, lesson)
-    return gate.memories(db, memories.c.id == lesson)[0]
+    opposed = [old for old in earlier if bearings.get(old.id) is Bearing.OPPOSES]
+    for old in opposed:
+        overrule(db, old.id, lesson, Correction.CHANGED)
+    return Taught(gate.memories(db, memories.c.id == lesson)[0], same is not None, opposed)
+
+
+def unteach(db: Connection, mind: Mind, said: Message) -> list[ItemId]:
+    """Undo one telling of a lesson, so that it can be taught otherwise. Return the lessons left to be erased."""
+    told = (
+        select(derivations.c.derived_id).filter_by(source_id=said.id).where(derivations.c.role.in_(EVIDENCE))
+    )
+    lessons = inner_gate(mind).memories(db, memories.c.kind == MemoryKind.LESSON, memories.c.id.in_(told))
+    for lesson in lessons:
+        if lesson.times > 1:
+            ousted = select(memories.c.id).filter_by(superseded_by=lesson.id, superseded_at=said.said_at)
+            for old in db.scalars(ousted).all():
+                update_memory(db, old, superseded_by=None, superseded_at=None, corrected=None)
+            db.execute(delete(derivations).filter_by(derived_id=lesson.id, source_id=said.id))
+            recount(db, lesson.id)
+    return [lesson.id for lesson in lessons if lesson.times == 1]
 
 
 def retellings(
@@ -107,13 +127,3 @@ def _lesson(said: Message, occasion: Sequence[Message]) -> NewMemory:
         context=occasion,
         told_by=said.speaker.name,
     )
-
-
-def _same(one: str, other: str, cosine: float) -> bool:
-    first, second = _matter(one), _matter(other)
-    alike = cosine >= _SAME or words(one) == words(other) or len(first & second) > len(first | second) / 2
-    return alike and bool(_FORBIDS.search(one)) == bool(_FORBIDS.search(other))
-
-
-def _matter(lesson: str) -> set[str]:
-    return set(content_words(lesson)) - _FRAMING

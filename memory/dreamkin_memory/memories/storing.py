@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, and_, bindparam, delete, insert, select, update
 
+from dreamkin_memory.base.errors import DreamkinError
 from dreamkin_memory.base.types import ItemId, MindId
 from dreamkin_memory.language.dates import When
 from dreamkin_memory.log.derivation import ItemKind, Role, Source, derive, new_item
@@ -93,7 +94,7 @@ def remember(db: Connection, mind: Mind, new_memory: NewMemory) -> ItemId:
 
 
 def update_memory(db: Connection, memory: ItemId, **values: object) -> None:
-    """Change how a memory stands. Its words never change: a new memory supersedes it."""
+    """Change how a memory stands, but not its words."""
     changed = update(memories).filter_by(id=memory).values(**values).returning(memories.c.mind_id)
     if mind := db.scalar(changed):
         note_changes(db, mind, [memory])
@@ -101,6 +102,8 @@ def update_memory(db: Connection, memory: ItemId, **values: object) -> None:
 
 def pin_memory(db: Connection, memory: ItemId, *, pinned: bool = True) -> None:
     """Pin or unpin a memory. A pinned memory never fades."""
+    if pinned and db.scalar(select(memories.c.superseded_by).filter_by(id=memory)):
+        raise DreamkinError("That memory has been replaced. Pin the one that replaced it.")
     update_memory(db, memory, pinned=pinned, archived=False)
 
 

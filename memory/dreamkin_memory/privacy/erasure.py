@@ -1,41 +1,48 @@
-"""The one way to erase: follow the derivations from some items, and remove all that was built on them."""
+"""The one way to erase: remove some items and what rests on them, and blank their words where they are repeated."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, delete, select, union_all, update
 
 from dreamkin_memory.base.types import CharacterId, ItemId, MindId
-from dreamkin_memory.gate import Gate
-from dreamkin_memory.language.words import distinctive_words
+from dreamkin_memory.language.rarity import Language, Vocabulary, only_in, split
 from dreamkin_memory.log.appending import require_fit
 from dreamkin_memory.log.derivation import ItemKind, Role
 from dreamkin_memory.log.minds import note_changes
 from dreamkin_memory.log.places import Place
-from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.log.scenes import revise_scenes
 from dreamkin_memory.memories.beliefs import EVIDENCE, close_gap, recount
 from dreamkin_memory.memories.lessons import relearn, retellings
 from dreamkin_memory.memories.storing import bar_sources, update_memory
-from dreamkin_memory.privacy.erasure_reach import reach, words_of
+from dreamkin_memory.privacy.erasure_reach import Echoes, kinds_of, lines_behind, resting_on
+from dreamkin_memory.privacy.mending import Mend, apply_mend, plan_mends
+from dreamkin_memory.privacy.rewriting import rewrite_details, set_text
 from dreamkin_memory.store.columns import belongings
+from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, traces, witnesses
-from dreamkin_memory.store.tables.knowledge import bars, memories, vectors
+from dreamkin_memory.store.tables.knowledge import bars, memories
 from dreamkin_memory.store.tables.operations import deliveries
 from dreamkin_memory.store.transactions import batches, reindex_after_commit, scrub_after_commit
 
 
 @dataclass(frozen=True)
 class Erasure:
-    """All that goes when some items are erased."""
+    """All that goes or changes when some items are erased."""
 
-    kinds: Mapping[ItemId, ItemKind]
+    kinds: Mapping[ItemId, ItemKind]  # all that goes
+    blanked: Mapping[ItemId, str] = field(default_factory=dict)  # what only loses words, with its new text
+    remade: Set[ItemId] = frozenset()  # of what goes, that which the next dream makes again
+    mended: Mapping[ItemId, Mend] = field(default_factory=dict)  # and that which is replaced at once
+    pinned: Set[ItemId] = frozenset()  # and the memories that a person had pinned
+    revived: Set[ItemId] = frozenset()  # past beliefs that are believed again
 
     def count(self, kind: ItemKind) -> int:
-        return sum(each is kind for each in self.kinds.values())
+        return sum(each is kind and item not in self.mended for item, each in self.kinds.items())
 
 
 def messages_where(db: Connection, *conditions: ColumnElement[bool]) -> list[ItemId]:
@@ -43,58 +50,151 @@ def messages_where(db: Connection, *conditions: ColumnElement[bool]) -> list[Ite
     return list(db.scalars(select(messages.c.id).join(items).where(items.c.erased_at.is_(None), *conditions)))
 
 
-def preview_erasure(db: Connection, roots: Iterable[ItemId]) -> Erasure:
-    """What `erase` would take: all that cites or answers these items, and the later replies that echo them.
+def preview_erasure(
+    db: Connection, roots: Iterable[ItemId], *, spared: Collection[ItemId] = (), secret: bool = True
+) -> Erasure:
+    """Work out what `erase` would do, and change nothing."""
+    chosen = set(roots).difference(spared)
+    gone = resting_on(db, chosen, spared, answers=True)
+    return _plan(
+        db, gone, Echoes(db, dict.fromkeys(chosen & gone.keys()), gone, spared), chosen, secret=secret
+    )
 
-    A reply that only paraphrases an item survives. So does a memory that other messages bear out in full.
+
+def erase(
+    db: Connection,
+    roots: Iterable[ItemId],
+    now: datetime,
+    *,
+    spared: Collection[ItemId] = (),
+    secret: bool = True,
+) -> Erasure:
+    """Erase some items, their direct replies and all that rests on them, but for what is `spared`.
+
+    If their words are `secret`, and not merely unwanted, later replies that repeat them are blanked there. The
+    index and the diary follow by themselves.
+
+    A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again. A memory
+    that is erased without its sources bars them, so that no later dream makes it again.
     """
-    return Erasure(_living(db, reach(db, words_of(db, set(roots)))))
-
-
-def erase(db: Connection, roots: Iterable[ItemId], now: datetime) -> Erasure:
-    """Erase some items and all that was built on them. The index and the diary follow by themselves.
-
-    A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again.
-
-    A memory that is erased without its sources bars them, so that no later dream makes it again.
-    """
-    chosen = set(roots)
-    doomed = preview_erasure(db, chosen).kinds
+    chosen = set(roots).difference(spared)
+    erasure = preview_erasure(db, chosen, spared=spared, secret=secret)
+    doomed = erasure.kinds
     lost = [item for item, kind in doomed.items() if kind is ItemKind.MEMORY]
     for memory in chosen.intersection(lost):
         _bar_sources(db, memory, doomed)
     retold = retellings(db, [memory for memory in lost if memory not in chosen], doomed)
-    _remove(db, doomed, now)
+    with _anchoring(db, spared, doomed):
+        _carry_out(db, erasure, now)
     for mind, lines in retold:
         relearn(db, mind, lines)
-    return Erasure(doomed)
+    return erasure
 
 
 def revise_message(
-    db: Connection, message: ItemId, text: str, now: datetime, *, redated: bool = False
+    db: Connection, message: ItemId, text: str, now: datetime, *, redated: bool = False, secret: bool = True
 ) -> Erasure:
     """Give a message new words, and erase what was made from the old. Its scene is then dreamt again.
 
-    A reply goes only if it repeats a word that the edit took out, so mending a typo costs no answer.
+    No reply goes. If the words that the edit took out are `secret`, they are blanked in those that repeat them.
     A message that is `redated` loses what was made from it even though its words are the same.
     """
     require_fit(text)
     before = db.execute(select(*messages.c["text", "scene_id"]).filter_by(id=message)).one()
     if before.text is None or (before.text == text and not redated):
         return Erasure({})
-    removed = distinctive_words(before.text) - distinctive_words(text)
-    doomed = _living(db, reach(db, {message: removed}, edited=True) - {message})
-    _remove(db, doomed, now)
-    _withdraw(db, [message], doomed)
-    db.execute(delete(vectors).filter_by(item_id=message))
-    db.execute(update(messages).filter_by(id=message).values(text=text))
-    db.execute(update(items).filter_by(id=message).values(revision=items.c.revision + 1))
+    gone = resting_on(db, [message], (), answers=False)
+    del gone[message]
+    removed = only_in(before.text, text)
+    echoes = Echoes(db, {message: removed}, gone, (), standing={message: text})
+    erasure = _plan(db, gone, echoes, (), secret=secret and bool(removed))
+    _carry_out(db, erasure, now)
+    _withdraw(db, [message], erasure.kinds)
+    set_text(db, message, text, published=False)
     revise_scenes(db, [before.scene_id])
-    present = db.scalars(select(witnesses.c.mind_id).filter_by(message_id=message)).all()
-    for mind in present:
-        note_changes(db, mind, [message])
-    reindex_after_commit(db, present)
-    return Erasure(doomed)
+    return erasure
+
+
+def _plan(
+    db: Connection,
+    gone: Mapping[ItemId, ItemKind],
+    echoes: Echoes,
+    chosen: Collection[ItemId],
+    *,
+    secret: bool,
+) -> Erasure:
+    if secret and echoes.erased:
+        echoes.find()
+    going = {**gone, **echoes.remade}
+    mended = plan_mends(db, going, echoes.blanked, chosen)
+    lost = {
+        row.id: row
+        for batch in batches(item for item, kind in going.items() if kind is ItemKind.MEMORY)
+        for row in db.execute(
+            select(*memories.c["id", "pinned", "superseded_by"]).where(memories.c.id.in_(batch))
+        )
+    }
+    pinned = {
+        item for item, row in lost.items() if row.pinned and not row.superseded_by and item not in mended
+    }
+    ends = [item for item, row in lost.items() if not row.superseded_by and item not in mended]
+    return Erasure(
+        going, echoes.blanked, echoes.remade.keys() - mended.keys(), mended, pinned, _revived(db, ends, going)
+    )
+
+
+def _revived(db: Connection, beliefs: Collection[ItemId], going: Collection[ItemId]) -> set[ItemId]:
+    """Find the past beliefs that would be believed again, were these that replaced them erased."""
+    found: set[ItemId] = set()
+    while beliefs:
+        replaced = {
+            old
+            for batch in batches(beliefs)
+            for old in db.scalars(select(memories.c.id).where(memories.c.superseded_by.in_(batch)))
+        }
+        beliefs = [old for old in replaced if old in going]
+        found |= replaced.difference(beliefs)
+    return found
+
+
+def _carry_out(db: Connection, erasure: Erasure, now: datetime) -> None:
+    for item, text in erasure.blanked.items():
+        _blank(db, item, text)
+    for item, mend in erasure.mended.items():
+        apply_mend(db, item, mend)
+    _remove(db, erasure.kinds, now)
+
+
+def _blank(db: Connection, item: ItemId, text: str) -> None:
+    revise_scenes(db, db.scalars(select(messages.c.scene_id).filter_by(id=item)).all())
+    if before := db.scalar(select(memories.c.text).filter_by(id=item)):
+        taken = Vocabulary((word.key for word in split(only_in(before, text))), Language.of([before]))
+        rewrite_details(
+            db,
+            item,
+            lambda detail: None if any(taken.forms_of(word.key) for word in split(detail)) else detail,
+        )
+    set_text(db, item, text)
+
+
+@contextmanager
+def _anchoring(db: Connection, spared: Collection[ItemId], doomed: Collection[ItemId]) -> Iterator[None]:
+    """Leave the erased messages that spared items rest on as if they had expired: with no text, but in place.
+
+    So the gate still knows who may hear those items, and erasing all that a person said still reaches them.
+    """
+    links = [link for item in kinds_of(db, spared) for link in lines_behind(db, item, doomed)]
+    anchors = {link["source_id"] for link in links}
+    heard = [
+        row._asdict() for each in anchors for row in db.execute(select(witnesses).filter_by(message_id=each))
+    ]
+    speakers = {each: db.scalar(select(messages.c.speaker).filter_by(id=each)) for each in anchors}
+    yield
+    add_rows(db, derivations, *links)
+    add_rows(db, witnesses, *heard)
+    for each, speaker in speakers.items():
+        db.execute(update(messages).filter_by(id=each).values(speaker=speaker))
+        db.execute(update(items).filter_by(id=each).values(erased_at=None))
 
 
 def _bar_sources(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> None:
@@ -161,28 +261,16 @@ def _withdraw(db: Connection, lines: list[ItemId], doomed: Collection[ItemId]) -
         recount(db, memory)
 
 
-def _living(db: Connection, reached: Collection[ItemId]) -> dict[ItemId, ItemKind]:
-    living = select(items.c.id, items.c.kind).where(items.c.erased_at.is_(None))
-    return {
-        row.id: ItemKind(row.kind)
-        for batch in batches(reached)
-        for row in db.execute(living.where(items.c.id.in_(batch)))
-    }
-
-
 def _note_gaps_in_traces(db: Connection, batch: list[ItemId], doomed: Collection[ItemId]) -> None:
     holders = db.scalars(select(derivations.c.derived_id).where(derivations.c.source_id.in_(batch)))
     for reply, gaps in Counter(reply for reply in holders if reply not in doomed).items():
         db.execute(update(traces).filter_by(id=reply).values(forgotten=traces.c.forgotten + gaps))
 
 
-def revived_by(
-    db: Connection, gate: Gate, beliefs: Iterable[Message | Memory], erasure: Erasure
-) -> list[Memory]:
-    """Find the past beliefs that would be believed again, were these that replaced them erased."""
-    current = [each.id for each in beliefs if isinstance(each, Memory) and each.active]
-    replaced = gate.memories(db, memories.c.superseded_by.in_(current))
-    return [old for old in replaced if old.id not in erasure.kinds and not old.at_hand]
+def discard_reply(db: Connection, reply: ItemId, now: datetime) -> Erasure:
+    """Erase an unwanted reply and what was made from it. No other message goes or changes."""
+    answers = db.scalars(select(derivations.c.derived_id).filter_by(source_id=reply, role=Role.ANSWERED))
+    return erase(db, [reply], now, spared=set(answers), secret=False)
 
 
 def keep_only_witnesses(db: Connection, message: ItemId, characters: Collection[CharacterId]) -> None:
@@ -191,10 +279,12 @@ def keep_only_witnesses(db: Connection, message: ItemId, characters: Collection[
     db.execute(delete(witnesses).filter_by(message_id=message).where(witnesses.c.mind_id.not_in(staying)))
 
 
-def take_back(db: Connection, place: Place, message: ItemId, now: datetime) -> tuple[Erasure, list[str]]:
+def take_back(
+    db: Connection, place: Place, message: ItemId, now: datetime, *, secret: bool = True
+) -> tuple[Erasure, list[str]]:
     """Erase a message. With what went, return the outside ids of those replies that the chat still shows."""
     sent = db.execute(
         select(deliveries).filter_by(place_id=place.id).where(deliveries.c.message_id >= message)
     ).all()
-    erased = erase(db, [message], now)
+    erased = erase(db, [message], now, secret=secret)
     return erased, [row.outside_id for row in sent if row.message_id in erased.kinds]

@@ -1,14 +1,12 @@
 """What a person means by forgetting something, and how much of it is theirs to erase."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
 
 from dreamkin_memory.base.types import CircleId, ItemId, PersonId
-from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.language.words import content_words, words
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.locations import Location, said_in
@@ -81,16 +79,6 @@ def roots_of(db: Connection, rights: Rights, item: Message | Memory) -> list[Ite
 def with_tellings(db: Connection, item: Message | Memory) -> list[ItemId]:
     """What someone who may erase anything erases, so that an item is forgotten."""
     return [item.id, *(row.id for row in (_tellings(db, item) if isinstance(item, Memory) else ()))]
-
-
-def on_topic(db: Connection, rights: Rights, topic: str) -> list[Message | Memory]:
-    """The messages and memories here that hold every telling word of a topic."""
-    wanted = set(content_words(topic)) or set(words(topic))
-    found: dict[ItemId, Message | Memory] = {}
-    for gate in map(inner_gate, minds_here(db, rights) if wanted else []):
-        held: Iterable[Message | Memory] = (*gate.memories(db), *gate.messages(db))
-        found |= {each.id: each for each in held if wanted <= set(words(each.text))}
-    return list(found.values())
 
 
 def all_erasable(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemId]:

@@ -3,17 +3,21 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import CHARACTER, PLACE, inspected_place, minds_in, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line, show_history, show_message
+from dreamkin_bot.commands.memory.correcting import LABELS, OUTCOMES, ask_for_correction
+from dreamkin_bot.commands.memory.erasure_preview import HEADINGS, entries_of
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.locales.catalogue import N_, _, grouped, long_date, ngettext
 from dreamkin_bot.platforms.signatures import Ask, Option, Scope, Signature
 from dreamkin_memory import (
     RELEVANCE_FLOOR,
     Connection,
+    Correction,
     Memory,
     Message,
     Mind,
@@ -31,6 +35,7 @@ from dreamkin_memory import (
 
 _PAGE = 8
 _FOUND = 40
+_CORRECTIONS = {"edit": Correction.REWORDED, "changed": Correction.CHANGED, "wrong": Correction.WRONG}
 
 
 @dataclass(frozen=True)
@@ -133,11 +138,11 @@ def _show(db: Connection, subject: _Subject) -> Answer:
     heading = _("{character}'s memory #{number}:", character=subject.mind.name, number=memory.id) + "\n"
     text = heading + show_history(told, call.zone, call.clock())
     buttons = [
-        subject.button(_("Edit"), "edit", _rewording(memory)),
+        *(_correction_button(subject, action) for action in _CORRECTIONS),
         subject.button(_("Unpin"), "unpin") if memory.pinned else subject.button(_("Pin"), "pin"),
         subject.button(_("Erase"), "erase"),
     ]
-    related = (*told.later, *told.rivals, *told.earlier, *told.premises)[:_PAGE]
+    related = (*told.later, *told.rivals, *told.earlier, *told.mistakes, *told.premises)[:_PAGE]
     others = [
         _button(call, f"#{each.id}: {one_line(each.text, 8)}", action="show", about=str(each.id))
         for each in related
@@ -145,8 +150,9 @@ def _show(db: Connection, subject: _Subject) -> Answer:
     return Answer(text, buttons + others)
 
 
-def _edit(db: Connection, subject: _Subject) -> str | Answer:
-    memory = subject.memory
+def _correct(db: Connection, subject: _Subject) -> str | Answer:
+    call, memory = subject.call, subject.memory
+    action = call.arguments["action"].lower()
     if memory.superseded_by:
         raise RefusalError(
             _(
@@ -156,7 +162,7 @@ def _edit(db: Connection, subject: _Subject) -> str | Answer:
         )
     if not subject.text:
         subject.note(db, Action.VIEWED_MEMORY)
-        return Answer(f"#{memory.id}: {memory.text}", [subject.button(_("Edit"), "edit", _rewording(memory))])
+        return Answer(f"#{memory.id}: {memory.text}", [_correction_button(subject, action)])
     if len(subject.text) > MEMORY_LIMIT:
         raise RefusalError(
             _(
@@ -164,17 +170,21 @@ def _edit(db: Connection, subject: _Subject) -> str | Answer:
                 memory_limit=grouped(MEMORY_LIMIT),
             )
         )
-    new = correct_memory(db, memory, subject.text, subject.call.clock())
-    subject.note(db, Action.REPLACED_MEMORY, new=new)
+    how = _CORRECTIONS[action]
+    new = correct_memory(db, memory, subject.text, how, call.clock(), published=call.operator)
+    subject.note(db, Action.REWORDED_MEMORY if new == memory.id else Action.REPLACED_MEMORY, new=new)
     return _(
-        "{character} now remembers #{new}: {text}\nIts old wording is kept.",
+        "{character} now remembers #{new}: {text}\n{outcome}",
         character=subject.mind.name,
         new=new,
         text=subject.text,
+        outcome=_(OUTCOMES[how]),
     )
 
 
 def _pin(db: Connection, subject: _Subject) -> str:
+    if subject.memory.superseded_by:
+        raise RefusalError(_("That memory has been replaced."))
     pin_memory(db, subject.memory.id)
     subject.note(db, Action.PINNED_MEMORY)
     return _("#{number} is pinned, and will never fade.", number=subject.memory.id)
@@ -197,27 +207,26 @@ def _erase(call: Call, place: Place) -> str:
 def _preview(db: Connection, subject: _Subject) -> Answer:
     """Say what erasing a memory would take.
 
-    Only this mind's losses are counted: the rest would tell of what was said in DMs.
+    Only this mind's losses are listed: the rest would tell of what was said in DMs.
     """
     memory, gate = subject.memory, inner_gate(subject.mind)
     roots = with_tellings(db, memory)
     subject.note(db, Action.VIEWED_MEMORY)
-    going = gate.lasting(db, preview_erasure(db, roots).kinds.keys() - {memory.id}).values()
-    lines = sum(isinstance(item, Message) for item in going)
+    entries = entries_of(db, [gate], roots, preview_erasure(db, roots))
+    listed = [
+        "\n".join([f"{_(HEADINGS[fate])}:", *(f"• {one_line(each.text, 60)}" for each in run)])
+        for fate, run in groupby(entries[:_FOUND], lambda each: each.fate)
+    ]
+    more = [_("and {number} more", number=grouped(len(entries) - _FOUND))] if len(entries) > _FOUND else []
     return Answer(
-        _(
-            "Erase “{text}”? With it go {messages} that said or repeated it, and "
-            "{other_memories}. A paraphrase may survive.",
-            text=one_line(memory.text, 100),
-            messages=ngettext("{n} message", "{n} messages", lines),
-            other_memories=ngettext("{n} other memory", "{n} other memories", len(going) - lines),
-        ),
+        "\n\n".join([*listed, *more, _("It cannot be undone. A paraphrase may survive.")]),
         [subject.button(_("Erase it"), "erase", confirmed="yes"), subject.button(_("Keep it"), "show")],
     )
 
 
-def _rewording(memory: Memory) -> Ask:
-    return Ask("text", _("What should be remembered"), memory.text)
+def _correction_button(subject: _Subject, action: str) -> Button:
+    how = _CORRECTIONS[action]
+    return subject.button(_(LABELS[how]), action, ask_for_correction(subject.memory, how))
 
 
 def _button(call: Call, label: str, ask: Ask | None = None, /, **arguments: str) -> Button:
@@ -242,7 +251,7 @@ def _names(there: Sequence[Mind]) -> str:
 
 _ACTIONS: dict[str, Callable[[Connection, _Subject], str | Answer]] = {
     "show": _show,
-    "edit": _edit,
+    **dict.fromkeys(_CORRECTIONS, _correct),
     "pin": _pin,
     "unpin": _unpin,
     "erase": _preview,

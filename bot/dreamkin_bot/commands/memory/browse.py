@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line, show_history, show_item
+from dreamkin_bot.commands.memory.correcting import LABELS, OUTCOMES, STALE, UNCHANGED, ask_for_correction
 from dreamkin_bot.commands.memory.finding import GONE, NOT_YOURS, find_memory, require_text, rights_in
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.locales.catalogue import N_, _
-from dreamkin_bot.platforms.signatures import Ask, Option, Signature
+from dreamkin_bot.platforms.signatures import Option, Signature
 from dreamkin_memory import (
     RELEVANCE_FLOOR,
     Connection,
+    Correction,
     Gate,
+    ItemId,
     Memory,
     MemoryKind,
     Message,
@@ -120,12 +123,12 @@ def _one(call: Call) -> Answer:
         own = memory.mind == gate.mind.id  # what is said or done in a DM must not reach a group's mind
         if action and not (changeable and own):
             raise RefusalError(_("That memory has been replaced.") if memory.superseded_by else _(NOT_YOURS))
-        shown = memory.id
-        if action == "correct":
-            now, text = call.clock(), require_text(call.arguments.get("text", ""), MEMORY_LIMIT)
-            shown = correct_memory(
-                db, memory, text, now, log_command_text(db, call.place, call.person, [gate.mind], text, now)
-            )
+        if action and call.arguments.get("revision", str(memory.revision)) != str(memory.revision):
+            raise RefusalError(_(STALE))
+        shown, outcome = memory.id, ""
+        if action in list(Correction):
+            shown = _correct(db, call, gate.mind, memory, how := Correction(action))
+            outcome = f"{_(OUTCOMES[how])}\n\n"
         elif action:
             pin_memory(db, memory.id, pinned=action == "pin")
         story = belief_history(db, gate, shown)
@@ -133,21 +136,32 @@ def _one(call: Call) -> Answer:
             raise RefusalError(_(GONE))
         buttons = _changes(story.memory) if changeable and own else []
         if roots_of(db, rights_in(db, call), story.memory):
-            buttons.append(Button(_("Forget"), "forget", {"items": str(shown)}))
-    return Answer(show_history(story, call.zone, call.clock()), buttons)
+            buttons.append(Button(_("Erase…"), "forget", {"items": str(shown)}))
+    return Answer(outcome + show_history(story, call.zone, call.clock()), buttons)
+
+
+def _correct(db: Connection, call: Call, mind: Mind, memory: Memory, how: Correction) -> ItemId:
+    now, text = call.clock(), require_text(call.arguments.get("text", ""), MEMORY_LIMIT)
+    if text == memory.text:
+        raise RefusalError(_(UNCHANGED))
+    said = (
+        None
+        if how is Correction.REWORDED
+        else log_command_text(db, call.place, call.person, [mind], text, now)
+    )
+    return correct_memory(db, memory, text, how, now, said=said, published=call.operator)
 
 
 def _changes(memory: Memory) -> list[Button]:
     if memory.kind is MemoryKind.LESSON:
         return []
-    this, pinning = {"memory": str(memory.id)}, "unpin" if memory.pinned else "pin"
+    this = {"memory": str(memory.id), "revision": str(memory.revision)}
+    pinning = {**this, "action": "unpin" if memory.pinned else "pin"}
     return [
-        Button(_("Unpin") if memory.pinned else _("Pin"), "memory", {**this, "action": pinning}),
-        Button(
-            _("Correct"),
-            "memory",
-            {**this, "action": "correct"},
-            Ask("text", _("What is right?"), memory.text),
+        Button(_("Unpin") if memory.pinned else _("Pin"), "memory", pinning),
+        *(
+            Button(_(label), "memory", {**this, "action": how}, ask_for_correction(memory, how))
+            for how, label in LABELS.items()
         ),
     ]
 

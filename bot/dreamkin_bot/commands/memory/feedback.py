@@ -1,35 +1,29 @@
 """`/feedback` and `/rules`: keep, reject or rewrite a reply, and teach a lesson by it."""
 
 from dataclasses import dataclass
-from typing import Self
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line, show_item
-from dreamkin_bot.commands.memory.finding import find_reply, require_text, rights_in
-from dreamkin_bot.locales.catalogue import N_, _, ngettext
+from dreamkin_bot.commands.memory.erasure_preview import describe_outcome, pinned_losses
+from dreamkin_bot.commands.memory.finding import GONE, find_reply, require_text, rights_in
+from dreamkin_bot.commands.memory.teaching import Teacher
+from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Ask, Option, Signature
 from dreamkin_memory import (
-    LESSON_LIMIT,
-    MOST_RULES,
-    STANDING_AFTER,
-    Clock,
+    Bearing,
     Connection,
     Consent,
-    MemoryService,
+    ItemId,
     Message,
     Mind,
-    Person,
-    Place,
     answered_by,
-    erase,
+    discard_reply,
     inner_gate,
     lessons_of,
-    log_command_text,
     may_erase,
     messages_among,
     pin_exchange,
     revise_message,
-    teach,
 )
 
 _VERDICTS = ("keep", "reject", "rewrite", "lesson")
@@ -39,38 +33,64 @@ _LISTED = 20
 REWRITE_LIMIT = 4000  # characters
 
 
-def _feedback(call: Call) -> str | Answer:
+async def _feedback(call: Call) -> str | Answer:
+    if "taught" in call.arguments:
+        return await call.store.write(_overrule, call)
     verdict, text = call.arguments.get("verdict", "").strip(), call.arguments.get("text", "").strip()
     if (verdict or text) and verdict.casefold() not in _VERDICTS:
         verdict, text = "lesson", f"{verdict} {text}".strip()
-    with call.store.reading() as db:
-        mind, reply = find_reply(db, call)
-        if not may_erase(db, rights_in(db, call), reply):
-            raise RefusalError(_("That reply was to someone else, so only they or an admin can judge it."))
-        feedback = ReplyFeedback.of(db, call.memory, call.clock, call.person, call.place, mind, reply)
+    feedback = await call.store.read(_judged, call)
     if text and not call.admin:
         raise RefusalError(_(_ADMINS_ONLY))
     match verdict.casefold():
         case "keep":
-            return feedback.keep(text)
+            return await feedback.keep(text)
         case "reject":
-            return feedback.reject(text)
+            return await feedback.reject(text)
         case "rewrite" if text:
+            rewritten = await feedback.rewrite(text)
             return Answer(
-                _("{rewrite} What is the lesson?", rewrite=feedback.rewrite(text)), [_lesson_button(reply)]
+                _("{rewrite} What is the lesson?", rewrite=rewritten.text), [_lesson_button(feedback.reply)]
             )
         case "lesson":
-            return feedback.teach(text)
-    return _offer(call, mind, reply)
+            return await feedback.teacher.teach(text)
+    return _offer(call, feedback.teacher.mind, feedback.reply)
+
+
+def _judged(db: Connection, call: Call) -> "ReplyFeedback":
+    mind, reply = find_reply(db, call)
+    if not may_erase(db, rights_in(db, call), reply):
+        raise RefusalError(_("That reply was to someone else, so only they or an admin can judge it."))
+    return ReplyFeedback(_teacher(call, mind, occasion_of(db, mind, reply)), reply)
+
+
+def _overrule(db: Connection, call: Call) -> Answer:
+    given = call.arguments
+    mind = next((each for each in call.cast if str(each.id) == given["mind"]), None)
+    if mind is None or not call.admin:
+        raise RefusalError(_(_ADMINS_ONLY) if mind else _(GONE))
+    bearings = {ItemId(int(given[each])): each for each in Bearing if each in given}
+    return _teacher(call, mind, []).overrule(db, ItemId(int(given["taught"])), bearings)
+
+
+def _teacher(call: Call, mind: Mind, occasion: list[Message]) -> Teacher:
+    return Teacher(call.memory, call.models.review, call.clock, call.person, call.place, mind, occasion)
+
+
+def occasion_of(db: Connection, mind: Mind, reply: Message) -> list[Message]:
+    return messages_among(db, inner_gate(mind), answered_by(db, reply.id), lasting=True)
 
 
 def _offer(call: Call, mind: Mind, reply: Message) -> Answer:
-    buttons = [_button(_("Keep"), "keep", reply), _button(_("Reject"), "reject", reply)]
+    buttons = [_button(_("Keep"), "keep", reply), _button(_("Reject and erase it"), "reject", reply)]
     if call.admin:
         rewrite = Ask(
             "text", _("What should {character} have said?", character=mind.name), reply.text[:REWRITE_LIMIT]
         )
-        buttons += [_button(_("Rewrite"), "rewrite", reply, rewrite), _lesson_button(reply)]
+        buttons += [
+            _button(_("Erase its words and rewrite"), "rewrite", reply, rewrite),
+            _lesson_button(reply),
+        ]
     return Answer(
         _("{character} said: “{text}”", character=mind.name, text=one_line(reply.text, 100)), buttons
     )
@@ -93,7 +113,7 @@ def _rules(call: Call) -> str | Answer:
             lines += [_("{character} has been taught:", character=mind.name)] if taught else []
             lines += [show_item(each, call.zone) for each in taught]
             buttons += [
-                Button(_("Remove: {text}", text=one_line(each.text, 12)), "forget", {"items": str(each.id)})
+                Button(_("Erase: {text}", text=one_line(each.text, 12)), "forget", {"items": str(each.id)})
                 for each in taught
             ]
     if not lines:
@@ -118,82 +138,40 @@ RULES = Command(Signature("rules", N_("See or remove lessons and standing rules"
 
 @dataclass(frozen=True)
 class ReplyFeedback:
-    """A person before a reply that they may judge. Each verdict blocks, and says what it did."""
+    """A person before a reply that they may judge. Each verdict says what it did, and may carry a lesson."""
 
-    memory: MemoryService
-    clock: Clock
-    person: Person
-    place: Place
-    mind: Mind
+    teacher: Teacher
     reply: Message
-    asked: list[Message]
 
-    @classmethod
-    def of(
-        cls,
-        db: Connection,
-        memory: MemoryService,
-        clock: Clock,
-        person: Person,
-        place: Place,
-        mind: Mind,
-        reply: Message,
-    ) -> Self:
-        asked = messages_among(db, inner_gate(mind), answered_by(db, reply.id), lasting=True)
-        return cls(memory, clock, person, place, mind, reply, asked)
-
-    def keep(self, lesson: str = "") -> str:
+    async def keep(self, lesson: str = "") -> Answer:
         if self.reply.consent is not Consent.GIVEN:
             raise RefusalError(_("That reply was to someone who has not agreed to be remembered."))
-        taught = self.teach(lesson) if lesson else ""
-        with self.memory.store.writing() as db:
-            pin_exchange(db, self.mind, self.asked, self.reply)
-        return _(
-            "{character} will remember that answer as a good one. {taught}",
-            character=self.mind.name,
-            taught=taught,
-        ).strip()
-
-    def reject(self, lesson: str = "") -> str:
-        taught = self.teach(lesson) if lesson else ""
-        with self.memory.store.writing() as db:
-            erase(db, [self.reply.id], self.clock())
-        return _("That reply is forgotten. {taught}", taught=taught).strip()
-
-    def rewrite(self, text: str, lesson: str = "") -> str:
-        text = require_text(text, REWRITE_LIMIT)
-        taught = self.teach(lesson) if lesson else ""
-        with self.memory.store.writing() as db:
-            revise_message(db, self.reply.id, text, self.clock())
-        return _(
-            "{character} now remembers having said that. {taught}", character=self.mind.name, taught=taught
-        ).strip()
-
-    def teach(self, text: str) -> str:
-        mind, text = self.mind, require_text(text, LESSON_LIMIT)
-        near = self.memory.similar_memories(inner_gate(mind), text, limit=20)
-        with self.memory.store.writing() as db:
-            said = log_command_text(db, self.place, self.person, [mind], text, self.clock())
-            lesson = teach(db, mind, said, self.asked, {memory.id: cosine for memory, cosine in near})
-            taught = lessons_of(db, inner_gate(mind))
-            if sum(each.standing for each in taught) > MOST_RULES:
-                raise RefusalError(
-                    _(
-                        "{character} has {most_rules} standing rules already. Remove one with /rules.",
-                        character=mind.name,
-                        most_rules=MOST_RULES,
-                    )
-                )
-        if lesson.standing:
-            return _(
-                "“{text}” is a standing rule for {character} from now on. /rules can remove it.",
-                text=lesson.text,
-                character=mind.name,
-            )
-        left = ngettext("{n} more time", "{n} more times", STANDING_AFTER - lesson.times)
-        return _(
-            "{character} will recall “{text}” when it applies. Given {left}, it becomes a standing rule.",
-            character=mind.name,
-            text=lesson.text,
-            left=left,
+        taught, teacher = await self._teach(lesson), self.teacher
+        await teacher.memory.store.write(pin_exchange, teacher.mind, teacher.occasion, self.reply)
+        return _after(
+            _("{character} will remember that answer as a good one.", character=teacher.mind.name), taught
         )
+
+    async def reject(self, lesson: str = "") -> Answer:
+        taught = await self._teach(lesson)
+        erased = await self.teacher.memory.store.write(discard_reply, self.reply.id, self.teacher.clock())
+        also = [describe_outcome(erased)] if len(erased.kinds) > 1 else []
+        return _after(" ".join([_("That reply is forgotten."), *also]), taught)
+
+    async def rewrite(self, text: str, lesson: str = "") -> Answer:
+        text = require_text(text, REWRITE_LIMIT)
+        taught, teacher = await self._teach(lesson), self.teacher
+        erased = await teacher.memory.store.write(
+            revise_message, self.reply.id, text, teacher.clock(), secret=False
+        )
+        said = [_("{character} now remembers having said that.", character=teacher.mind.name)]
+        if erased.pinned:
+            said += [_("What was made from the old words is erased."), *pinned_losses(erased)]
+        return _after(" ".join(said), taught)
+
+    async def _teach(self, lesson: str) -> Answer:
+        return await self.teacher.teach(lesson) if lesson else Answer("")
+
+
+def _after(text: str, taught: Answer) -> Answer:
+    return Answer(f"{text} {taught.text}".strip(), taught.buttons)

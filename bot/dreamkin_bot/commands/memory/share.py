@@ -140,7 +140,7 @@ def _release(call: Call, wanted: ItemId, holder: str) -> Answer:
             character=mind.name,
             text=one_line(item.text, 60),
         ),
-        [Button(_("Take it back"), "share", {"withdraw": str(wanted)})],
+        [Button(_("Erase it from this group"), "share", {"withdraw": str(wanted)})],
     )
 
 
@@ -151,7 +151,7 @@ def _withdraw(call: Call, original: ItemId) -> str:
             raise RefusalError(_("That is not shared here any more."))
         erase(db, [line.id], call.clock())
     return _(
-        "Taken back. The characters here have forgotten it, and the replies that repeated it. "
+        "Taken back. The characters here have forgotten it, and its words are blanked in their replies. "
         "A paraphrase may survive, and what people have read stays in the chat."
     )
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from dreamkin_bot.commands.command import Call, Command, RefusalError
-from dreamkin_bot.commands.listing import describe_erasure, one_line
+from dreamkin_bot.commands.listing import one_line
+from dreamkin_bot.commands.memory.erasure_preview import describe_outcome, pinned_losses
 from dreamkin_bot.commands.memory.finding import find_reply, last_line, rights_in
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Signature
-from dreamkin_memory import Connection, answered_by, may_erase, take_back
+from dreamkin_memory import Connection, Erasure, answered_by, may_erase, take_back
 
 
 async def _undo(call: Call) -> str:
@@ -17,29 +18,27 @@ async def _undo(call: Call) -> str:
         return _("You have said nothing here that could be taken back.")
     erased, shown = await store.write(take_back, call.place, line.id, call.clock())
     await _withdraw(call, shown)
-    return _(
-        "Took back “{text}”. Forgotten: {erased}.",
-        text=one_line(line.text, 20),
-        erased=describe_erasure(erased),
-    )
+    return _("Took back “{text}”. {outcome}", text=one_line(line.text, 20), outcome=describe_outcome(erased))
 
 
 async def _retry(call: Call) -> str:
-    name, shown = await call.store.write(_discard_reply, call)
+    name, erased, shown = await call.store.write(_discard_reply, call)
     await _withdraw(call, shown)
-    return _("That reply is forgotten, and {name} will answer again.", name=name)
+    return " ".join(
+        [_("That reply is forgotten, and {name} will answer again.", name=name), *pinned_losses(erased)]
+    )
 
 
-def _discard_reply(db: Connection, call: Call) -> tuple[str, list[str]]:
+def _discard_reply(db: Connection, call: Call) -> tuple[str, Erasure, list[str]]:
     mind, reply = find_reply(db, call)
     asked = answered_by(db, reply.id)
     if not may_erase(db, rights_in(db, call), reply):
         raise RefusalError(_("That reply was to someone else, so only they or an admin can ask for another."))
     if not asked:
         raise RefusalError(_("That answered no message, so it cannot be tried again. /forget can erase it."))
-    _erased, shown = take_back(db, call.place, reply.id, call.clock())
+    erased, shown = take_back(db, call.place, reply.id, call.clock(), secret=False)
     call.ask_again(db, mind, asked)
-    return mind.name, shown
+    return mind.name, erased, shown
 
 
 async def _withdraw(call: Call, shown: Sequence[str]) -> None:

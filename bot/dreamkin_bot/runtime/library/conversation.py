@@ -3,7 +3,16 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC
@@ -14,6 +23,7 @@ from typing import Any, TypeVar
 from dreamkin_bot.chat.origins import first_greeting, resolve_origin
 from dreamkin_bot.chat.streaming import Reader
 from dreamkin_bot.commands.listing import describe_erasure, show_item
+from dreamkin_bot.commands.memory.erasure_preview import Fate, entries_of
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.commands.registry import SIGNATURES
@@ -25,7 +35,15 @@ from dreamkin_bot.platforms.signatures import Response, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.reading import InOrder, Pieces, Shown
-from dreamkin_bot.runtime.library.results import CommandAnswer, Erased, Line, Message, Recalled, Reply
+from dreamkin_bot.runtime.library.results import (
+    Affected,
+    CommandAnswer,
+    Erased,
+    Line,
+    Message,
+    Recalled,
+    Reply,
+)
 from dreamkin_bot.transfer.entries import Options
 from dreamkin_bot.transfer.exporting import build_export
 from dreamkin_bot.transfer.import_file import FileImport, Imported, Tracker
@@ -33,7 +51,9 @@ from dreamkin_memory import (
     LOCAL,
     Address,
     Connection,
+    Correction,
     DreamkinError,
+    Erasure,
     ItemId,
     ItemKind,
     Memory,
@@ -54,7 +74,9 @@ from dreamkin_memory import (
     locate,
     login_name,
     messages_at,
+    minds_here,
     next_pending,
+    open_gate,
     preview_erasure,
     read_log,
     rights_of,
@@ -182,18 +204,51 @@ class Chat:
         """Search what the first character may know here, best first. It makes no model call."""
         return await _in_thread(partial(self._recall, query, limit), track)
 
-    async def forget(self, topic: str, *, preview: bool = False) -> Erased:
-        """Erase all that is about a topic, as `/forget` does. With `preview`, only count what would go."""
+    async def correct(self, memory: Recalled, text: str, how: str) -> None:
+        """Correct a memory that `recall` found. `how` is "reworded", "wrong" (never true) or "changed"."""
+        if how not in list(Correction) or memory.kind == "message":
+            raise DreamkinError(f"Give a memory, not a message, and one of {', '.join(Correction)}.")
+        origin, _, _ = await self._enter()
+        await self._router.execute(
+            Invocation(origin, "memory", {"memory": str(memory.id), "action": how, "text": text})
+        )
+
+    async def forget(
+        self, topic: str | Erased, *, preview: bool = False, spare: Iterable[Affected] = ()
+    ) -> Erased:
+        """Erase all that is about a topic, as `/forget` does. With `preview`, only list what would go.
+
+        Given a preview in place of a topic, erase what that listed, but for the items to `spare`.
+        """
         origin, place, _ = await self._enter()
         person = await self._store.read(find_person, origin.account)
         assert person is not None
         rights = await self._store.read(rights_of, person.id, place, admin=True)
-        found = await asyncio.to_thread(
-            self._installation.memory.find_topic, rights, require_text(topic, MEMORY_LIMIT)
-        )
-        return await self._erase(
-            lambda db: [root for item in found for root in roots_of(db, rights, item)], preview=preview
-        )
+        if isinstance(topic, Erased):
+            roots = [ItemId(each.id) for each in topic.items if each.fate == Fate.CHOSEN]
+        else:
+            model = self._installation.models.review
+            found = await self._installation.memory.find_topic(
+                model, rights, require_text(topic, MEMORY_LIMIT)
+            )
+            roots = await self._store.read(
+                lambda db: [root for item in found.chosen for root in roots_of(db, rights, item)]
+            )
+        spared = {ItemId(each.id) for each in spare}
+        if not preview:
+            return _erased(await self._store.write(erase, roots, self._installation.now(), spared=spared))
+
+        def read(db: Connection) -> Erased:
+            erasure = preview_erasure(db, roots, spared=spared)
+            entries = entries_of(
+                db, [open_gate(db, mind) for mind in minds_here(db, rights)], set(roots), erasure
+            )
+            return replace(
+                _erased(erasure),
+                items=tuple(Affected(each.id, each.fate.value, each.text) for each in entries),
+            )
+
+        return await self._store.read(read)
 
     async def forget_everything(self, *, preview: bool = False) -> Erased:
         """Erase the DMs or the group; or, given both a user and a group, that person's own lines in it."""
@@ -320,6 +375,7 @@ class Chat:
                 each.item.said_at,
                 tuple(map(_message, each.sources)),
                 show_item(each.item, installation.zone, each.sources),
+                each.item.id,
             )
             for each in installation.memory.recall(gate, query, limit=limit, context=context)
         ]
@@ -329,9 +385,12 @@ class Chat:
             erasure = await self._store.read(lambda db: preview_erasure(db, find(db)))
         else:
             erasure = await self._store.write(lambda db: erase(db, find(db), self._installation.now()))
-        return Erased(
-            erasure.count(ItemKind.MESSAGE), erasure.count(ItemKind.MEMORY), describe_erasure(erasure)
-        )
+        return _erased(erasure)
+
+
+def _erased(erasure: Erasure) -> Erased:
+    messages, memories = erasure.count(ItemKind.MESSAGE), erasure.count(ItemKind.MEMORY)
+    return Erased(messages, memories, describe_erasure(erasure), len(erasure.blanked), len(erasure.pinned))
 
 
 def _message(logged: LoggedMessage, present: Sequence[str] = ()) -> Message:

@@ -1,6 +1,6 @@
 """What the library returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from dreamkin_memory import Estimate
@@ -53,6 +53,16 @@ class Recalled:
     time: datetime
     sources: tuple[Message, ...]  # a message is its own source
     description: str  # all of the above, as `/memory` shows it
+    id: int = field(default=0, compare=False)  # for `Chat.correct`
+
+
+@dataclass(frozen=True)
+class Affected:
+    """One thing that an erasure takes or changes."""
+
+    id: int
+    fate: str  # "chosen", "erased" with it, "blanked", "mended", "remade" by a dream, or "revived"
+    text: str  # as it will read, if it stays
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,9 @@ class Erased:
     messages: int
     memories: int
     description: str  # such as "2 messages and 1 memory"
+    blanked: int = 0  # replies and memories that stay, without the words that they repeated
+    pinned: int = 0  # of the memories
+    items: tuple[Affected, ...] = field(default=(), compare=False)  # only in the preview of a topic
 
 
 @dataclass(frozen=True)

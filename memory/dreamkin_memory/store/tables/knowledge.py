@@ -45,6 +45,7 @@ memories = Table(
     Column("archived", Boolean, nullable=False),
     link("superseded_by", "items", optional=True, index=True),
     Column("superseded_at", Moment),
+    Column("corrected", Text),
 )
 
 conflicts = Table(

@@ -12,6 +12,7 @@ from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     RELEVANCE_FLOOR,
+    Correction,
     Memory,
     Message,
     QueryContext,
@@ -174,6 +175,8 @@ def _results(situation: Situation, found: Sequence[Recollection]) -> Briefing:
     notes: list[str] = []
     sources: list[Source] = []
     for each in found:
+        if isinstance(each.item, Memory) and each.item.corrected is Correction.WRONG:
+            continue
         if tokens("".join(notes)) > _RESULT_TOKENS:
             notes.append(prompt("tool_results.more", number=len(found) - len(notes)))
             break

@@ -11,6 +11,7 @@ from dreamkin_bot.web.rendering import Id, PageNumber, result_page
 from dreamkin_bot.web.studio.context import Here, matcher
 from dreamkin_memory import (
     RELEVANCE_FLOOR,
+    Correction,
     DreamkinError,
     Memory,
     MemoryKind,
@@ -19,10 +20,10 @@ from dreamkin_memory import (
     Provenance,
     filter_memories,
     open_conflicts,
+    overrule,
     published_of,
     replaced_by,
     strength,
-    supersede,
 )
 
 router = APIRouter(prefix="/minds/{mind}")
@@ -106,11 +107,16 @@ def contradictions(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse
 
 @router.post("/contradictions/settle")
 def settle(
-    studio: Here, mind: Id, winner: Annotated[int, Form()], loser: Annotated[int, Form()]
+    studio: Here,
+    mind: Id,
+    winner: Annotated[int, Form()],
+    loser: Annotated[int, Form()],
+    how: Annotated[Literal["wrong", "changed"], Form()] = "wrong",
 ) -> RedirectResponse:
     with studio.changing(mind, f"chose memory {winner} over {loser}") as view:
         pairs = open_conflicts(view.db, view.gate)
         if not any({one.id, other.id} == {winner, loser} for one, other in pairs):
             raise DreamkinError("That contradiction has been settled already. Look at the list again.")
-        supersede(view.db, view.memory(loser).id, view.memory(winner).id)
-    return studio.done(f"{view.path}/contradictions", "Settled. The other is kept as a past belief.")
+        overrule(view.db, view.memory(loser).id, view.memory(winner).id, Correction(how))
+    other = "marked as never true" if how == Correction.WRONG else "kept as a past belief"
+    return studio.done(f"{view.path}/contradictions", f"Settled. The other is {other}.")

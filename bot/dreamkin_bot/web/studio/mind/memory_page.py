@@ -6,12 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from dreamkin_bot.commands.memory.correcting import LABELS, OUTCOMES, QUESTIONS, STALE, UNCHANGED
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.web.rendering import Id, Typed
 from dreamkin_bot.web.studio.context import Here, MindView
 from dreamkin_bot.web.studio.mind.publish_pages import still_needed
 from dreamkin_memory import (
+    Correction,
     DreamkinError,
     ItemId,
     Memory,
@@ -31,7 +33,6 @@ from dreamkin_memory import (
     open_gate,
     pin_memory,
     places_in_circles,
-    publish,
     published_of,
     share_item,
     shareable,
@@ -39,6 +40,8 @@ from dreamkin_memory import (
 )
 
 router = APIRouter(prefix="/minds/{mind}/memories/{memory}")
+
+Shown = Annotated[int | None, Form()]  # the revision that a page showed
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ def show(studio: Here, mind: Id, memory: Id) -> HTMLResponse:
             view=view,
             story=story,
             limit=MEMORY_LIMIT,
+            corrections=LABELS,
+            questions=QUESTIONS,
             published=published_of(db, view.mind),
             needed=still_needed(
                 db, not_consenting(db, contributors_to(db, story.memory, view.mind.circle), author)
@@ -74,23 +79,31 @@ def show(studio: Here, mind: Id, memory: Id) -> HTMLResponse:
 
 
 @router.post("/edit")
-def edit(studio: Here, mind: Id, memory: Id, text: Typed = "") -> RedirectResponse:
-    """Reword a memory. If it is published, the new wording takes its place in the diary."""
-    with studio.changing(mind, f"reworded memory {memory}") as view:
-        db, old = view.db, view.memory(memory)
+def edit(
+    studio: Here,
+    mind: Id,
+    memory: Id,
+    text: Typed = "",
+    how: Annotated[Correction, Form()] = Correction.REWORDED,
+    revision: Shown = None,
+) -> RedirectResponse:
+    """Correct a memory. If it is published and only reworded, the diary shows the new words."""
+    with studio.changing(
+        mind, f"{'reworded' if how is Correction.REWORDED else 'corrected'} memory {memory}"
+    ) as view:
+        old = _as_shown(view, memory, revision)
         if require_text(text, MEMORY_LIMIT) == old.text:
-            raise DreamkinError("That is how it is worded already, so nothing has changed.")
-        new = correct_memory(db, old, text, studio.now)
-        if old.id in published_of(db, view.mind):
-            publish(db, view.mind, [view.memory(new)], studio.find_author(db), studio.now)
-    studio.issue()
-    return studio.done(f"{view.path}/memories/{new}", "Reworded. The old wording is kept as a past belief.")
+            raise DreamkinError(UNCHANGED)
+        new = correct_memory(view.db, old, text, how, studio.now, published=True)
+    return studio.done(f"{view.path}/memories/{new}", OUTCOMES[how])
 
 
 @router.post("/pin")
-def set_pin(studio: Here, mind: Id, memory: Id, on: Annotated[bool, Form()]) -> RedirectResponse:
+def set_pin(
+    studio: Here, mind: Id, memory: Id, on: Annotated[bool, Form()], revision: Shown = None
+) -> RedirectResponse:
     with studio.changing(mind, f"{'pinned' if on else 'unpinned'} memory {memory}") as view:
-        pin_memory(view.db, view.memory(memory).id, pinned=on)
+        pin_memory(view.db, _as_shown(view, memory, revision).id, pinned=on)
     return studio.done(f"{view.path}/memories/{memory}", "Pinned: it will never fade." if on else "Unpinned.")
 
 
@@ -120,6 +133,14 @@ def set_shared(
             erase(db, [there.shared.id], studio.now)
     outcome = f"{view.mind.name} may now mention it in" if on else "Taken back from"
     return studio.done(f"{view.path}/memories/{memory}", f"{outcome} {there.name}.")
+
+
+def _as_shown(view: MindView, wanted: int, revision: int | None) -> Memory:
+    """Read a memory, and refuse if the page that acts on it showed other words."""
+    memory = view.memory(wanted)
+    if revision not in (None, memory.revision):
+        raise DreamkinError(STALE)
+    return memory
 
 
 def _groups(view: MindView, memory: Memory) -> list[_Group]:

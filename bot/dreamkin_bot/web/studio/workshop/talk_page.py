@@ -7,14 +7,16 @@ from fastapi import APIRouter, Form, HTTPException
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from dreamkin_bot.chat.origins import first_greeting, resolve_origin
-from dreamkin_bot.commands.memory.feedback import REWRITE_LIMIT, ReplyFeedback
+from dreamkin_bot.commands.memory.feedback import REWRITE_LIMIT, ReplyFeedback, occasion_of
 from dreamkin_bot.commands.memory.finding import require_text
+from dreamkin_bot.commands.memory.teaching import Teacher
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.runtime.library.conversation import Chat
 from dreamkin_bot.web.rendering import Id, Typed, link
 from dreamkin_bot.web.studio.character_files import Name, character_called
 from dreamkin_bot.web.studio.context import Here, Studio, in_workshop
 from dreamkin_memory import (
+    BLANK,
     LESSON_LIMIT,
     Connection,
     DreamkinError,
@@ -45,6 +47,7 @@ def show(studio: Here, name: Name) -> HTMLResponse:
             character=character,
             view=view,
             lines=lines,
+            blank=BLANK,
             hello=first_greeting(db, studio.installation.roster, mind, person),
             taken=pinned_by_choice(db, [line.id for line in lines]),
             lessons=barred_to(db, mind.id),
@@ -75,7 +78,7 @@ async def say(
 
 
 @router.post("/replies/{reply}/feedback")
-def judge(
+async def judge(
     studio: Here,
     name: Name,
     reply: Id,
@@ -83,21 +86,28 @@ def judge(
     text: Typed = "",
     lesson: Typed = "",
 ) -> RedirectResponse:
-    character = character_called(studio, name)
-    with studio.installation.store.writing() as db:
-        _, person, place, mind = _enter(db, studio, character.name)
+    character = await asyncio.to_thread(character_called, studio, name)
+    feedback = await asyncio.to_thread(_judged, studio, character.name, reply, verdict)
+    if verdict == "rewrite":
+        outcome = await feedback.rewrite(text, lesson)
+    else:
+        outcome = await (feedback.keep(lesson) if verdict == "keep" else feedback.reject(lesson))
+    return studio.done(_back(character.name), outcome.text)
+
+
+def _judged(studio: Studio, character: str, reply: int, verdict: str) -> ReplyFeedback:
+    installation = studio.installation
+    with installation.store.writing() as db:
+        _, person, place, mind = _enter(db, studio, character)
     with studio.changing(mind.id, f"chose to {verdict} reply {reply}") as view:
         line = view.message(reply)
         if (line.place, line.speaker.character) != (place.id, mind.character):
             raise HTTPException(404)
-        feedback = ReplyFeedback.of(
-            view.db, studio.installation.memory, studio.installation.now, person, place, mind, line
-        )
-    if verdict == "rewrite":
-        outcome = feedback.rewrite(text, lesson)
-    else:
-        outcome = feedback.keep(lesson) if verdict == "keep" else feedback.reject(lesson)
-    return studio.done(_back(character.name), outcome)
+        occasion = occasion_of(view.db, mind, line)
+    model = installation.models.review
+    return ReplyFeedback(
+        Teacher(installation.memory, model, installation.now, person, place, mind, occasion), line
+    )
 
 
 def _enter(db: Connection, studio: Studio, character: str) -> tuple[Origin, Person, Place, Mind]:

@@ -1,0 +1,122 @@
+"""Teaches a character a lesson, and says how it stands to the earlier ones."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dreamkin_bot.commands.command import Answer, Button, RefusalError
+from dreamkin_bot.commands.listing import one_line
+from dreamkin_bot.commands.memory.finding import GONE, require_text
+from dreamkin_bot.locales.catalogue import _, all_of, ngettext
+from dreamkin_memory import (
+    LESSON_LIMIT,
+    MOST_RULES,
+    STANDING_AFTER,
+    Bearing,
+    ChatModel,
+    Clock,
+    Connection,
+    ItemId,
+    MemoryService,
+    Message,
+    Mind,
+    Person,
+    Place,
+    Taught,
+    erase,
+    inner_gate,
+    judge_lesson,
+    lessons_of,
+    log_command_text,
+    teach,
+    unteach,
+)
+
+_NEAREST = 100
+_OFFERED = 2  # earlier lessons, as what a new one may have been meant to replace
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """A person who may teach a character. `occasion` is what the reply in question answered."""
+
+    memory: MemoryService
+    model: ChatModel
+    clock: Clock
+    person: Person
+    place: Place
+    mind: Mind
+    occasion: Sequence[Message]
+
+    async def teach(self, text: str) -> Answer:
+        """Store a lesson. The answer's buttons overrule how it was judged."""
+        text, gate, store = require_text(text, LESSON_LIMIT), inner_gate(self.mind), self.memory.store
+        bearings: dict[ItemId, Bearing] = {}
+        if earlier := await store.read(lessons_of, gate):
+            near = await asyncio.to_thread(self.memory.similar_memories, gate, text, limit=_NEAREST)
+            cosines = {memory.id: cosine for memory, cosine in near}
+            bearings = await judge_lesson(self.model, self.mind.circle, text, earlier, cosines)
+
+        def commit(db: Connection) -> Answer:
+            said = log_command_text(db, self.place, self.person, [self.mind], text, self.clock())
+            return self._store(db, said, bearings)
+
+        return await store.write(commit)
+
+    def overrule(self, db: Connection, said: ItemId, bearings: Mapping[ItemId, Bearing]) -> Answer:
+        """Teach a lesson over again, as the person says that it stands to the others."""
+        line = inner_gate(self.mind).message(db, said)
+        if line is None:
+            raise RefusalError(_(GONE))
+        erase(db, unteach(db, self.mind, line), self.clock(), secret=False)
+        return Answer(self._store(db, line, bearings).text)
+
+    def _store(self, db: Connection, said: Message, bearings: Mapping[ItemId, Bearing]) -> Answer:
+        taught = teach(db, self.mind, said, self.occasion, bearings)
+        held = {each.id: each for each in lessons_of(db, inner_gate(self.mind))}
+        if sum(each.standing for each in held.values()) > MOST_RULES:
+            raise RefusalError(
+                _(
+                    "{character} has {most_rules} standing rules already. Erase one with /rules.",
+                    character=self.mind.name,
+                    most_rules=MOST_RULES,
+                )
+            )
+
+        def button(label: str, **bearing: str) -> Button:
+            return Button(label, "feedback", {"taught": str(said.id), "mind": str(self.mind.id), **bearing})
+
+        if taught.repeated or taught.replaced:
+            buttons = [button(_("No, keep both"))]
+            others = [taught.lesson] if taught.repeated else []
+            buttons += [button(_("No, it says the same"), repeats=str(old.id)) for old in taught.replaced[:1]]
+        else:
+            buttons, others = [], [held[old] for old in bearings if old in held][:_OFFERED]
+        buttons += [
+            button(_("Replace “{text}”", text=one_line(old.text, 10)), opposes=str(old.id)) for old in others
+        ]
+        return Answer(" ".join([*_bearing(taught, others=len(held) - 1), self._standing(taught)]), buttons)
+
+    def _standing(self, taught: Taught) -> str:
+        lesson, name = taught.lesson, self.mind.name
+        if lesson.standing:
+            return _(
+                "“{text}” is a standing rule for {character} from now on. /rules can erase it.",
+                text=lesson.text,
+                character=name,
+            )
+        return _(
+            "{character} will recall “{text}” when it applies. Given {left}, it becomes a standing rule.",
+            character=name,
+            text=lesson.text,
+            left=ngettext("{n} more time", "{n} more times", STANDING_AFTER - lesson.times),
+        )
+
+
+def _bearing(taught: Taught, *, others: int) -> list[str]:
+    said = [_("That repeats an earlier lesson.")] if taught.repeated else []
+    if taught.replaced:
+        said.append(_("That replaces {lessons}.", lessons=all_of(f"“{old.text}”" for old in taught.replaced)))
+    if others and not said:
+        said.append(ngettext("That adds to {n} earlier lesson.", "That adds to {n} earlier lessons.", others))
+    return said

@@ -1,0 +1,194 @@
+"""Mends a portrait or a summary that has lost some of its many sources, at once and with no model.
+
+A sentence stays only if the sources that are left bear it out, so a paraphrase of what is erased goes too.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from dreamkin_memory.base.types import ItemId, MindId
+from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.language.grounding import sentences
+from dreamkin_memory.language.rarity import EVERYDAY, FILLER, Language, Vocabulary, split
+from dreamkin_memory.log.derivation import ItemKind, Role, new_item
+from dreamkin_memory.log.minds import get_mind
+from dreamkin_memory.log.records import Form, MemoryKind, Provenance
+from dreamkin_memory.memories.beliefs import supersede
+from dreamkin_memory.memories.queries import memories_among
+from dreamkin_memory.memories.storing import ACTIVE, NewMemory, remember
+from dreamkin_memory.store.rows import add_rows
+from dreamkin_memory.store.tables.conversations import derivations, messages, summaries
+from dreamkin_memory.store.tables.knowledge import memories, reflections
+from dreamkin_memory.store.transactions import batches
+
+_LINES_READ = 600  # of those that a summary covers; it has let go of what is older
+
+
+@dataclass(frozen=True)
+class Mend:
+    """What takes the place of a portrait or a summary."""
+
+    kind: ItemKind
+    mind: MindId
+    text: str
+    sources: Sequence[ItemId]
+
+
+def plan_mends(
+    db: Connection,
+    going: Mapping[ItemId, ItemKind],
+    blanked: Mapping[ItemId, str],
+    chosen: Collection[ItemId],
+) -> dict[ItemId, Mend]:
+    """Work out what is left of the portraits and latest summaries among some items that are going."""
+    found: dict[ItemId, Mend] = {}
+    for batch in batches(
+        item for item, kind in going.items() if kind is ItemKind.MEMORY and item not in chosen
+    ):
+        drawn = select(*memories.c["id", "text", "mind_id"]).where(ACTIVE, memories.c.form == Form.PORTRAIT)
+        for portrait in db.execute(drawn.where(memories.c.id.in_(batch))).all():
+            premises = premises_of(db, portrait.id)
+            left = {item: blanked.get(item, text) for item, text in premises.items() if item not in going}
+            lost = [text for item, text in premises.items() if left.get(item) != text]
+            found[portrait.id] = Mend(
+                ItemKind.MEMORY,
+                portrait.mind_id,
+                mended_portrait(portrait.text, list(left.values()), lost),
+                list(left),
+            )
+    found |= dict(_plan_summaries(db, going, blanked))
+    return {item: mend for item, mend in found.items() if mend.text and mend.sources}
+
+
+def premises_of(db: Connection, portrait: ItemId) -> dict[ItemId, str]:
+    """The beliefs that a portrait was drawn from and that still hold, those that never fade first."""
+    cited = select(derivations.c.source_id).filter_by(derived_id=portrait, role=Role.CITED)
+    held = select(*memories.c["id", "text"]).where(
+        memories.c.id.in_(cited), memories.c.superseded_by.is_(None)
+    )
+    return dict(
+        db.execute(
+            held.order_by(memories.c.exact.desc(), memories.c.significance.desc(), memories.c.id)
+        ).all()
+    )
+
+
+def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str]) -> str:
+    """Keep what some premises bear out, and add in its own words each premise that this no longer tells."""
+    language = Language.of([text, *premises])
+    kept = " ".join(borne_out(text, premises, lost, language))
+    told = Vocabulary(_keys([kept]), language)
+
+    def is_told(premise: str) -> bool:
+        return all(told.forms_of(key) for key in _keys([premise]) if language.zipf(key) < EVERYDAY)
+
+    return " ".join([kept, *(each for each in premises if not (kept and is_told(each)))]).strip()
+
+
+def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: Language) -> list[str]:
+    """The sentences of a text whose uncommon words, and most of whose others, are in some sources.
+
+    None of them has a word that only the `lost` sources had.
+    """
+    known, erased = Vocabulary(_keys(sources), language), Vocabulary(_keys(lost), language)
+
+    def holds(sentence: str) -> bool:
+        keys = [key for key in _keys([sentence]) if language.zipf(key) < FILLER]
+        loose = [key for key in keys if not known.forms_of(key)]
+        return 2 * len(loose) < len(keys) and not any(
+            language.zipf(key) < EVERYDAY or erased.forms_of(key) for key in loose
+        )
+
+    return [each for each in sentences(text) if holds(each)]
+
+
+def apply_mend(db: Connection, old: ItemId, mend: Mend) -> None:
+    """Store what takes an item's place. Call it before that is removed."""
+    if mend.kind is ItemKind.MEMORY:
+        _redraw(db, old, mend)
+    else:
+        _resume(db, old, mend)
+
+
+def _redraw(db: Connection, old: ItemId, mend: Mend) -> None:
+    mind = get_mind(db, mend.mind)
+    gate = inner_gate(mind)
+    was = gate.memory(db, old)
+    if was and (premises := memories_among(db, gate, mend.sources)):
+        drawn = NewMemory(
+            MemoryKind.INSIGHT,
+            mend.text,
+            premises,
+            Provenance.INFERRED,
+            was.confidence,
+            was.significance,
+            form=Form.PORTRAIT,
+            dreamt_at=was.dreamt_at,
+            pinned=was.pinned,
+        )
+        supersede(db, old, remember(db, mind, drawn))
+        db.execute(delete(reflections).filter_by(mind_id=mind.id, stage="refine"))  # so a dream may redraw it
+
+
+def _resume(db: Connection, old: ItemId, mend: Mend) -> None:
+    """Store a mended summary as ending at its first line, so that the model folds the later ones in again."""
+    was, summary = db.execute(select(summaries).filter_by(id=old)).one(), new_item(db, ItemKind.SUMMARY)
+    links = [
+        {"derived_id": summary, "source_id": source, "role": Role.CITED, "position": position}
+        for position, source in enumerate(mend.sources, start=1)
+    ]
+    add_rows(db, derivations, *links)
+    row = {"mind_id": was.mind_id, "place_id": was.place_id, "through_id": mend.sources[0], "text": mend.text}
+    db.execute(insert(summaries).values(id=summary, **row))
+
+
+def _plan_summaries(
+    db: Connection, going: Mapping[ItemId, ItemKind], blanked: Mapping[ItemId, str]
+) -> Iterator[tuple[ItemId, Mend]]:
+    if ItemKind.SUMMARY not in going.values():
+        return
+    latest = select(func.max(summaries.c.id)).group_by(*summaries.c["mind_id", "place_id"])
+    for summary in [each for each in db.scalars(latest).all() if each in going]:
+        cited, earlier = _covered(db, summary, going)
+        lines = [
+            row
+            for batch in batches(sorted(cited))
+            for row in db.execute(
+                select(*messages.c["id", "speaker", "text"])
+                .where(messages.c.id.in_(batch), messages.c.text.is_not(None))
+                .order_by(messages.c.id)
+            )
+        ]
+        left = [row for row in lines if row.id not in going][-_LINES_READ:]
+        if left:
+            sources = [*earlier.values(), *(f"{row.speaker} {blanked.get(row.id, row.text)}" for row in left)]
+            lost = [row.text for row in lines if row.id in going or row.id in blanked]
+            text, mind = db.execute(select(*summaries.c["text", "mind_id"]).filter_by(id=summary)).one()
+            kept = " ".join(borne_out(text, sources, lost, Language.of([text])))
+            staying = [row.id for row in lines if row.id not in going]
+            yield (
+                summary,
+                Mend(ItemKind.SUMMARY, mind, kept, [*dict.fromkeys([left[0].id, *staying, *earlier])]),
+            )
+
+
+def _covered(
+    db: Connection, summary: ItemId, going: Collection[ItemId]
+) -> tuple[set[ItemId], dict[ItemId, str]]:
+    """The lines behind a chain of summaries that are going, and the text of the last summary before them."""
+    lines: set[ItemId] = set()
+    earlier: dict[ItemId, str] = {}
+    chain = [summary]
+    while chain:
+        cited = select(derivations.c.source_id).filter_by(derived_id=chain.pop())
+        older = dict(db.execute(select(*summaries.c["id", "text"]).where(summaries.c.id.in_(cited))).all())
+        lines |= set(db.scalars(cited)) - older.keys()
+        chain += [each for each in older if each in going]
+        earlier |= {each: text for each, text in older.items() if each not in going}
+    return lines, earlier
+
+
+def _keys(texts: Iterable[str]) -> set[str]:
+    return {word.key for text in texts for word in split(text)}
