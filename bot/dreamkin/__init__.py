@@ -7,6 +7,7 @@ async with dreamkin.open() as app:
 from dreamkin_bot.runtime.library.app import App, open_app as open
 from dreamkin_bot.runtime.library.conversation import Chat
 from dreamkin_bot.runtime.library.results import (
+    Affected,
     CommandAnswer,
     Dreamt,
     Erased,
@@ -20,6 +21,7 @@ from dreamkin_bot.transfer.import_file import Imported
 from dreamkin_memory import DreamkinError
 
 __all__ = [
+    "Affected",
     "App",
     "Chat",
     "CommandAnswer",

@@ -31,7 +31,7 @@ _NEAREST = 20
 @dataclass(frozen=True)
 class Forgettable:
     chosen: Sequence[Message | Memory]
-    close: Sequence[Message]  # lines next to those, which may be on the topic too and which no model has read
+    close: Sequence[Message]  # next to those, and read by no model
 
 
 class MemoryService:
@@ -121,7 +121,7 @@ class MemoryService:
         self.store.close()
 
     def _follow(self, minds: Collection[MindId]) -> None:
-        """Catch up after an erasure or a change of words. A diary row that was taken down returns as it now is."""
+        """Catch up after an erasure or a change of words. A changed diary row returns as it now reads."""
         self._reindex(minds)
         try:
             self.issue_diary()

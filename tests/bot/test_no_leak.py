@@ -261,7 +261,9 @@ class Chatter:
                 person,
                 room,
                 next(
-                    key for key in self.command(person, room, "share").buttons if key.label == "Take back A"
+                    key
+                    for key in self.command(person, room, "share").buttons
+                    if key.label == "Erase A from this group"
                 ),
             )
             for each in sayings:

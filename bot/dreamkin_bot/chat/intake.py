@@ -18,6 +18,7 @@ from dreamkin_bot.chat.reminders import set_requested_reminder, update_reminders
 from dreamkin_bot.chat.speakers import who_answers
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
+from dreamkin_bot.locales.catalogue import ngettext
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_bot.safety.access import access_of, turned_away
 from dreamkin_bot.safety.guard import Guard
@@ -25,6 +26,7 @@ from dreamkin_memory import (
     Address,
     Clock,
     Connection,
+    Erasure,
     ItemId,
     Mind,
     NewMessage,
@@ -49,6 +51,7 @@ from dreamkin_memory import (
     needs_vouching,
     note_attachments,
     plain_name,
+    post_notice,
     post_notice_once,
     report_failure,
     retry_until_stored,
@@ -104,7 +107,7 @@ class Intake:
             if found := [
                 message for each in outside_ids if place and (message := find_message(db, place, each))
             ]:
-                erase(db, found, self.clock())
+                _tell_of_pins(db, place, erase(db, found, self.clock()))
 
         await self.store.write(commit)
 
@@ -197,9 +200,20 @@ class Intake:
         unranked = replace(incoming.origin, roles=frozenset())  # an edit does not always come with them
         welcome = access_of(db, self.settings.access, unranked).welcome
         if not welcome or message.circle not in circles_here(db, message.place.circle):
-            erase(db, [message.id], self.clock())
+            _tell_of_pins(db, message.place, erase(db, [message.id], self.clock()))
             return
-        revise_message(db, message.id, text, self.clock())
+        _tell_of_pins(db, message.place, revise_message(db, message.id, text, self.clock()))
         update_reminders(db, message.id, message.text, self.zone)
         keep_only_witnesses(db, message.id, characters_in(db, message.place))
         self.guard.screen_again(db, incoming)
+
+
+def _tell_of_pins(db: Connection, place: Place | None, erasure: Erasure) -> None:
+    """Deleting or editing a message has no preview, so say if it took a memory that someone had pinned."""
+    if place and erasure.pinned:
+        notice = ngettext(
+            "{n} pinned memory rested on a message that was deleted or edited, and is erased with it.",
+            "{n} pinned memories rested on a message that was deleted or edited, and are erased with it.",
+            len(erasure.pinned),
+        )
+        post_notice(db, place.id, notice)

@@ -67,7 +67,7 @@ def _privacy(call: Call) -> str | Answer:
         f"{privacy_policy(call.settings)}\n\n{state}",
         [
             Button(label, "privacy", {"choice": other}),
-            Button(_("Withdraw"), "privacy", {"choice": "withdraw"}),
+            Button(_("Withdraw and erase"), "privacy", {"choice": "withdraw"}),
         ],
     )
 

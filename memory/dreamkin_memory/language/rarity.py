@@ -9,7 +9,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
 import msgpack
@@ -45,7 +44,7 @@ class Word(NamedTuple):
 
 
 def split(text: str) -> list[Word]:
-    found = []
+    found: list[Word] = []
     for run in _RUN.finditer(text):
         start, end = run.span()
         if run[1]:
@@ -102,9 +101,10 @@ class Language:
 
     def related(self, one: str, other: str) -> bool:
         """Whether two words are forms of one: they have one stem, or differ only in how they end."""
-        if one == other or not (one.isalpha() or other.isalpha() or not one.isascii()):
+        if one == other or any(map(str.isdigit, one + other)):
             return one == other
-        shared, shorter = len(commonprefix([one, other])), min(len(one), len(other))
+        shorter = min(len(one), len(other))
+        shared = next((at for at in range(shorter) if one[at] != other[at]), shorter)
         loose = self._stemmer is None and abs(len(one) - len(other)) <= 3
         return (
             self.stem(one) == self.stem(other)

@@ -90,7 +90,7 @@ def supersede(db: Connection, old: ItemId, new: ItemId) -> None:
 
 
 def overrule(db: Connection, old: ItemId, new: ItemId, how: Correction) -> None:
-    """Replace one belief with another because a person says so. One that was never true is no part of the past."""
+    """Replace a belief because a person says so. One that was never true is no part of the past."""
     supersede(db, old, new)
     update_memory(db, old, corrected=how)
     if how is Correction.WRONG:

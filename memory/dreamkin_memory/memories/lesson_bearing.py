@@ -46,7 +46,7 @@ async def judge_lesson(
     earlier = sorted(earlier, key=lambda old: -cosines.get(old.id, 0))
     bearings = {old.id: guess_bearing(text, old.text, cosines.get(old.id, 0)) for old in earlier}
     asked = [old for old in earlier if _keys(old.text) != _keys(text)][:_MOST_COMPARED]
-    if model.tiny or not asked:
+    if model.profile.tiny or not asked:
         return bearings
     turns = (
         Turn("system", prompt("lesson.system")),
@@ -64,7 +64,7 @@ async def judge_lesson(
 
 
 def guess_bearing(new: str, old: str, cosine: float) -> Bearing:
-    """Compare two lessons with no model. One word put for another, as "long" for "short", is a change of mind."""
+    """Compare two lessons with no model. One word for another, as "long" for "short", is a change of mind."""
     one, other = _keys(new), _keys(old)
     if one == other:
         return Bearing.REPEATS

@@ -57,7 +57,7 @@ def teach(
 
 
 def unteach(db: Connection, mind: Mind, said: Message) -> list[ItemId]:
-    """Undo one telling of a lesson, so that it can be taught otherwise. Return the lessons left to be erased."""
+    """Undo one telling of a lesson, to teach it otherwise. Return the lessons that are left to be erased."""
     told = (
         select(derivations.c.derived_id).filter_by(source_id=said.id).where(derivations.c.role.in_(EVIDENCE))
     )

@@ -36,8 +36,8 @@ def correct_memory(
 ) -> ItemId:
     """Correct a memory, and return the one that now holds the text.
 
-    `said` is the person's logged words; an operator's correction rests on the old belief. A rewording stays in
-    the diary only if it is to be `published`, since nobody else has read the new words.
+    `said` is the person's logged words; an operator's correction rests on the old belief. A rewording stays
+    in the diary only if it is to be `published`, since nobody else has read the new words.
     """
     require_unchanged(db, [memory])
     if db.scalar(select(memories.c.superseded_by).filter_by(id=memory.id)):
@@ -63,7 +63,7 @@ def correct_memory(
 
 
 def _reword(db: Connection, memory: Memory, text: str, *, published: bool) -> None:
-    """Change a memory's words and nothing else: there, in its shared copies, and in what was drawn from it."""
+    """Change a memory's words and nothing else: there, in shared copies and in what was drawn from it."""
     swap = _swapping(memory.text, text)
     lines = db.scalars(
         select(shares.c.message_id)
@@ -99,7 +99,7 @@ def _mend(db: Connection, portrait: Memory, was: Memory) -> None:
 
 
 def _swapping(before: str, after: str) -> Callable[[str], str]:
-    """Make the same changes in other texts that a rewording made, where it put a few words for a few uncommon ones."""
+    """Repeat a rewording in other texts, where it put a few words in place of a few uncommon ones."""
     swaps = dict(_swaps(before, after))
 
     def swap(text: str) -> str:

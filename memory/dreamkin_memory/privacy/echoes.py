@@ -1,8 +1,8 @@
 """Finds where a text repeats erased words, and blanks them.
 
-A word gives an erased text away if it is rare, a name or a number; if it is the point of something short, as in
-"im pregnant"; or if it comes with its neighbour, as in "lost my job". It is left alone where something that
-stays could have supplied it.
+A word gives an erased text away if it is rare, a name or a number; if it is the point of something short, as
+in "im pregnant"; or if it comes with its neighbour, as in "lost my job". It is left alone where something
+that stays could have supplied it.
 """
 
 from collections import defaultdict
@@ -103,13 +103,17 @@ class Secret:
             said = {word.key for word in split(sentence) if self._is_content(word.key)}
             if len(said) < _TERSE:
                 self._marked |= {(key,) for key in said if zipf(key) < EVERYDAY}
+        self._learn_phrases(position, content, brief=len(keys) <= _BRIEF)
+
+    def _learn_phrases(self, position: int, content: Sequence[tuple[int, Word]], *, brief: bool) -> None:
+        zipf = self.language.zipf
         for number, (at, word) in enumerate(content):
             for later, other in content[number + 1 : number + _CLOSE + 1]:
                 pair = tuple(sorted((word.key, other.key)))
                 if later - at <= _CLOSE and word.key != other.key:
-                    if len(keys) <= _BRIEF or sum(map(zipf, pair)) <= _PHRASE:
+                    if brief or sum(map(zipf, pair)) <= _PHRASE:
                         self._since.setdefault(pair, position)
-                    if len(keys) <= _BRIEF:
+                    if brief:
                         self._points.add(pair)
 
     def _is_content(self, key: str) -> bool:
@@ -174,7 +178,7 @@ def _is_name(text: str, word: Word, language: Language) -> bool:
 
 def _without(text: str, words: Collection[Word]) -> str:
     """Put one blank for each run of these words."""
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for word in words:
         between = text[done : word.start]
         if not parts or _LETTER.search(between) or len(between) > 2:

@@ -1,4 +1,4 @@
-"""The one way to erase: remove some items and what rests on them, and blank their words where they are repeated."""
+"""The one way to erase: remove some items and what rests on them, and blank their words elsewhere."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
@@ -71,11 +71,11 @@ def erase(
 ) -> Erasure:
     """Erase some items, their direct replies and all that rests on them, but for what is `spared`.
 
-    If their words are `secret`, and not merely unwanted, later replies that repeat them are blanked there. The
-    index and the diary follow by themselves.
+    If their words are `secret`, and not merely unwanted, they are blanked in the later replies that repeat
+    them. The index and the diary follow by themselves.
 
-    A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again. A memory
-    that is erased without its sources bars them, so that no later dream makes it again.
+    A message leaves a tombstone, with its id and time but no text or name, so it cannot be added again. A
+    memory that is erased without its sources bars them, so that no later dream makes it again.
     """
     chosen = set(roots).difference(spared)
     erasure = preview_erasure(db, chosen, spared=spared, secret=secret)
@@ -96,7 +96,7 @@ def revise_message(
 ) -> Erasure:
     """Give a message new words, and erase what was made from the old. Its scene is then dreamt again.
 
-    No reply goes. If the words that the edit took out are `secret`, they are blanked in those that repeat them.
+    No reply goes. Words that the edit took out are blanked in those that repeat them, if they are `secret`.
     A message that is `redated` loses what was made from it even though its words are the same.
     """
     require_fit(text)
@@ -178,7 +178,9 @@ def _blank(db: Connection, item: ItemId, text: str) -> None:
 
 
 @contextmanager
-def _anchoring(db: Connection, spared: Collection[ItemId], doomed: Collection[ItemId]) -> Iterator[None]:
+def _anchoring(
+    db: Connection, spared: Collection[ItemId], doomed: Mapping[ItemId, ItemKind]
+) -> Iterator[None]:
     """Leave the erased messages that spared items rest on as if they had expired: with no text, but in place.
 
     So the gate still knows who may hear those items, and erasing all that a person said still reaches them.

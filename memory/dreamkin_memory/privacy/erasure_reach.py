@@ -99,7 +99,7 @@ class Echoes:
         frontier, replies = {*self.gone, *self.erased}, set(self._untraced())
         judged: set[ItemId] = set()
         while frontier:
-            needed = defaultdict(list)
+            needed: dict[ItemId, list[ItemId]] = defaultdict(list)
             for link in _links(self.db, frontier, list(Role)):
                 needed[link.derived_id] += [link.source_id] * Role(link.role).essential
             settled = (self.gone, self.erased, self.spared, self.blanked, self.remade, judged)
@@ -133,7 +133,7 @@ class Echoes:
 
     @cached_property
     def _words(self) -> dict[ItemId, str]:
-        """The text of each chosen item. What is left of an expired message is the memories that it bears out."""
+        """The text of each chosen item. What is left of an expired message is in the memories of it."""
         found: dict[ItemId, str] = {}
         for batch in batches(self.erased):
             for table in (messages, memories):
@@ -248,14 +248,14 @@ class Echoes:
         return list(self.db.scalars(before.order_by(messages.c.id.desc()).limit(_IN_VIEW)))
 
     def _clues_among(self, sources: Iterable[ItemId]) -> set[Clue]:
-        """The clues in those sources that stay. What a character or a dream wrote later may be an echo too."""
+        """The clues in those sources that stay. What a character or a dream wrote since may be an echo."""
         found: set[Clue] = set()
         for batch in batches(sources):
             said = self.db.execute(
                 select(*messages.c["id", "text", "character_id"]).where(messages.c.id.in_(batch))
             )
             held = self.db.execute(select(*memories.c["id", "text"]).where(memories.c.id.in_(batch)))
-            for item, text, echoing in self._staying([*said, *((*row, True) for row in held)]):
+            for item, text, echoing in self._staying([*said, *((row.id, row.text, True) for row in held)]):
                 found |= self.secret.clues(text, made_at=item if echoing else None)
         return found
 

@@ -183,7 +183,9 @@ def _covered(
     chain = [summary]
     while chain:
         cited = select(derivations.c.source_id).filter_by(derived_id=chain.pop())
-        older = dict(db.execute(select(*summaries.c["id", "text"]).where(summaries.c.id.in_(cited))).all())
+        older: dict[ItemId, str] = dict(
+            db.execute(select(*summaries.c["id", "text"]).where(summaries.c.id.in_(cited))).all()
+        )
         lines |= set(db.scalars(cited)) - older.keys()
         chain += [each for each in older if each in going]
         earlier |= {each: text for each, text in older.items() if each not in going}

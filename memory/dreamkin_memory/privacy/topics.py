@@ -50,7 +50,7 @@ class Topic:
 def survey_topic(
     db: Connection, rights: Rights, topic: str, *, alike: Sequence[Memory], recalled: Iterable[ItemId]
 ) -> Topic:
-    """Find a topic with no model. `alike` are memories that say much the same, and `recalled` may bear on it."""
+    """Find a topic with no model. `alike` are memories that say much the same; `recalled` may bear on it."""
     gates = [inner_gate(mind) for mind in minds_here(db, rights)]
     held = {each.id: each for gate in gates for each in gate.memories(db)}
     lines = sorted(
@@ -58,7 +58,8 @@ def survey_topic(
         key=lambda line: (line.scene, line.said_at, line.id),
     )
     names = _Naming(topic, Language.of(line.text[:1000] for line in lines[-200:]))
-    named: list[Item] = [each for each in (*held.values(), *lines) if names(each.text)]
+    everything: list[Item] = [*held.values(), *lines]
+    named = [each for each in everything if names(each.text)]
     told = [each.id for each in (*named, *alike) if isinstance(each, Memory) and _is_belief(each)]
     behind = [line.id for gate in gates for said in gate.sources(db, told).values() for line in said]
     found = [*(each.id for each in named), *behind]
@@ -66,14 +67,14 @@ def survey_topic(
     to_read: list[Item] = [held[item] for item in dict.fromkeys(likely) if item in held]
     to_read += _around(lines, likely, _BEFORE, _AFTER)
     if sum(tokens(line.text) for line in lines[:_PAGE_TOKENS]) <= _PAGE_TOKENS:
-        to_read = [*held.values(), *lines]
+        to_read = everything
     close = [line for line in _around(lines, found, _CLOSE, _CLOSE) if line.speaker.character is None]
     return Topic(named, alike, to_read, [line for line in close if line.id not in found])
 
 
 async def judge_topic(model: ChatModel, rights: Rights, topic: str, found: Topic) -> Topic:
     """Have a model read around what was found. What it cannot read is left as it was found."""
-    pages = [] if model.tiny else list(_pages(found.to_read))[:_MOST_PAGES]
+    pages = [] if model.profile.tiny else list(_pages(found.to_read))[:_MOST_PAGES]
     known, turn = [each.text for each in found.named[:_KNOWN]], asyncio.Semaphore(_PAGES_AT_ONCE)
 
     async def read(page: Sequence[Item]) -> list[Item] | None:

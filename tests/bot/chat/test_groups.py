@@ -47,7 +47,7 @@ async def test_a_secret_stays_with_wren_until_sam_shares_it_and_otto_only_ever_h
         ]
 
         await stage.dream()
-        assert "Taken back" in await stage.click_button("Sam", "Take it back")
+        assert "Taken back" in await stage.click_button("Sam", "Erase it from this group")
         await stage.say("Ana", "Wren and Otto, what is Sam's puppy called?", cafe)
         assert "Biscuit" not in prompt_of(model, "Wren") + prompt_of(model, "Otto")
         assert "Biscuit" not in await stage.command("Ana", "memory", cafe)

@@ -72,7 +72,7 @@ async def test_a_person_can_take_everything_and_withdraw(stage):
         assert "dog named Biscuit" in zipfile.ZipFile(io.BytesIO(packed)).read("dreamkin.md").decode()
 
         assert "operator's backups" in await stage.command("Sam", "privacy")
-        await stage.click_button("Sam", "Withdraw")
+        await stage.click_button("Sam", "Withdraw and erase")
         await stage.click_button("Sam", "Erase it all")
 
         assert "Biscuit" not in stored(stage)

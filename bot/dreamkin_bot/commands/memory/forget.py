@@ -71,11 +71,11 @@ def _preview(db: Connection, call: Call) -> str | Answer:
     theirs = {item.id: roots for item in found if (roots := roots_of(db, asker, item))}
     if not theirs:
         raise RefusalError(_(NOT_YOURS))
-    spared, roots = _spared(given), {root for each in theirs.values() for root in each}
+    spared, roots = _spared(given), [root for each in theirs.values() for root in each]
     erasure = preview_erasure(db, roots, spared=spared)
     if not erasure.kinds:
         return _("With that spared, nothing is left to forget.")
-    entries = entries_of(db, [open_gate(db, mind) for mind in minds_here(db, asker)], roots, erasure)
+    entries = entries_of(db, [open_gate(db, mind) for mind in minds_here(db, asker)], set(roots), erasure)
     start = min(int(given.get("start", 0)), max(len(entries) - 1, 0))
     lines = _listed(call, entries, start)
     if len(theirs) < len(found):

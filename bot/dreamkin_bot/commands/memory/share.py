@@ -72,7 +72,9 @@ def _share(call: Call) -> str | Answer:
                 text=one_line(line.text.removeprefix(MARK), 60),
             )
         )
-        buttons.append(Button(_("Take back {letter}", letter=letter), "share", {"withdraw": str(original)}))
+        buttons.append(
+            Button(_("Erase {letter} from this group", letter=letter), "share", {"withdraw": str(original)})
+        )
     return Answer("\n".join(lines), buttons)
 
 

@@ -118,5 +118,5 @@ def settle(
         if not any({one.id, other.id} == {winner, loser} for one, other in pairs):
             raise DreamkinError("That contradiction has been settled already. Look at the list again.")
         overrule(view.db, view.memory(loser).id, view.memory(winner).id, Correction(how))
-    other = "marked as never true" if how == Correction.WRONG else "kept as a past belief"
+    other = "marked as never true" if how == "wrong" else "kept as a past belief"
     return studio.done(f"{view.path}/contradictions", f"Settled. The other is {other}.")
