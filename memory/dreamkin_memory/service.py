@@ -37,7 +37,8 @@ class Forgettable:
 class MemoryService:
     """Owns the copies that are kept outside the database, and makes every erasure reach them.
 
-    The diary loses its rows before an erasure commits, and the index catches up just after. Plain methods block.
+    The diary loses its rows before an erasure commits, and the index catches up just after. Most methods
+    block.
     """
 
     def __init__(

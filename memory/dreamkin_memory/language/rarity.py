@@ -6,7 +6,7 @@ words, and a word that no list holds counts as 0.
 
 import gzip
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -28,7 +28,7 @@ _IGNORED = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|
 _LONGEST_JOINED = 6
 _UNLISTED_RUN = 4
 _LISTED = 3.0  # the lists end here
-_CLEAR_LEAD = 6.0  # of one language over another, summed over the words of a text
+_CLEAR_LEAD = 2.5  # of one language over another, summed over the words of a text
 _NUMBERS = {1: 5.5, 2: 4.9}  # by their digits; a longer one is rare
 _STEMMERS = {
     "ar": "arabic", "da": "danish", "de": "german", "el": "greek", "en": "english", "es": "spanish",
@@ -72,29 +72,29 @@ class Language:
     """How common words are in one language, and which of them are forms of each other."""
 
     def __init__(self, code: str | None) -> None:
-        self._code = code
+        self.code = code
         self._stemmer = SnowballStemmer(_STEMMERS[code]) if code in _STEMMERS else None
 
     @classmethod
     def of(cls, texts: Iterable[str], usual: "Language | None" = None) -> "Language":
         """The language of some texts. It is the `usual` one unless another clearly fits them better."""
         fit: dict[str | None, float] = defaultdict(float)
-        for key, times in Counter(word.key for text in texts for word in split(text)).items():
+        for key in sorted({word.key for text in texts for word in split(text)}):
             for code, zipf in _commonest().get(key, ()):
-                fit[code] += times * (zipf - _LISTED)
+                fit[code] += zipf - EVERYDAY
         best = max(fit, key=lambda code: fit[code], default=None)
-        return usual if usual and fit[best] - fit[usual._code] < _CLEAR_LEAD else cls(best)
+        return usual if usual and fit[best] - fit[usual.code] < _CLEAR_LEAD else cls(best)
 
     @property
     def capitalises_nouns(self) -> bool:
-        return self._code == "de"
+        return self.code == "de"
 
     def zipf(self, key: str) -> float:
         if key.isdecimal():
             return _NUMBERS.get(len(key), 0.0)
         if not key.isascii() and (run := _RUN.match(key)) and run[1]:
             return _joined().get(key, 0.0)
-        return _frequencies(self._code).get(key, 0.0) if self._code else 0.0
+        return _frequencies(self.code).get(key, 0.0) if self.code else 0.0
 
     def stem(self, key: str) -> str:
         return str(self._stemmer.stem_word(key)) if self._stemmer else key

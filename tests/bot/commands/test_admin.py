@@ -75,7 +75,7 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
         assert "Pickle" not in listing
         number = re.search(r"(#\d+): Sam has a dog", listing)[1]
         assert "“My dog is called Biscuit”" in await stage.click_button("Ida", number)
-        edited = await stage.click_button("Ida", "Edit", "Sam has a dog named Bisquit.")
+        edited = await stage.click_button("Ida", "This has changed", "Sam has a dog named Bisquit.")
         number = re.search(r"#\d+", edited)[0]
         assert "pinned" in await stage.command("Ida", "admin memory", cafe, action="pin", about=number)
         shown = await stage.command("Ida", "admin memory", cafe, action="show", about=number)

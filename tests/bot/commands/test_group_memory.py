@@ -20,5 +20,5 @@ async def test_in_a_group_people_change_only_their_own_words_and_only_admins_tea
 
         assert "someone else's words" in await stage.command("Sam", "forget", cafe, about="whisper")
         await stage.command("Sam", "forget", cafe, about="Biscuit")
-        assert "Forgotten" in await stage.click_button("Sam", "Forget it")
+        assert "Erased" in await stage.click_button("Sam", "Erase all of this")
         assert "Biscuit" not in str(stage.log())

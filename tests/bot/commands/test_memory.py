@@ -52,7 +52,7 @@ def test_a_memory_can_be_explained_pinned_corrected_and_forgotten(dreamkin, stor
     assert f"“{DOG}”" in out
     assert "Before that:\n• Sam has a dog named Biscuit." in out
     assert "pinned" in dreamkin(DM, "/memory").out.splitlines()[1]
-    assert "To be believed again" in dreamkin(DM, "/memory", "/1", "/3", "/1").out
+    assert "To be believed again" in dreamkin(DM, "/memory", "/1", "/5", "/1").out
     assert "Bisquick" not in stored()
 
 

@@ -48,7 +48,9 @@ async def test_a_memory_is_reworded_pinned_and_erased_after_a_preview(studio, li
     refused = await studio.submit(f"{path}/edit", 400, text="x" * 1001)
     assert "longer than 1,000" in refused
     assert "x" * 1001 in refused
-    assert "It replaced Sam's sister" in await studio.submit(f"{path}/edit", text="Ana is a nurse.")
+    assert "It replaced Sam's sister" in await studio.submit(
+        f"{path}/edit", text="Ana is a nurse.", how="changed"
+    )
     assert "replaced already" in await studio.submit(f"{path}/edit", 400, text="Ana is a vet.")
 
     path = f"{life.path}/memories/{life.memories[-1].id}"
@@ -69,7 +71,7 @@ async def test_a_contradiction_waits_until_it_is_settled(studio, life):
     settle = f"{life.path}/contradictions/settle"
     assert "Nothing clashes" in await studio.submit(settle, winner=friday, loser=saturday)
     assert "settled already" in await studio.submit(settle, 400, winner=saturday, loser=friday)
-    assert "no longer believed" in await studio.read(f"{life.path}/memories/{saturday}")
+    assert "never true" in await studio.read(f"{life.path}/memories/{saturday}")
 
 
 async def test_the_author_shares_from_their_own_dms_and_nobody_elses(studio, life, installation):

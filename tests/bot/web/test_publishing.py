@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory import correct_memory
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.records import Consent
-from dreamkin_memory.memories.beliefs import correct_memory
 from dreamkin_memory.privacy.erasure import erase, revise_message
 from dreamkin_memory.privacy.expiry import expire
 from dreamkin_memory.privacy.publishing import flags
@@ -100,7 +100,9 @@ async def test_every_way_of_taking_words_back_takes_them_out_of_the_public_file(
         "hoover": lambda: studio.submit(f"{life.path}/memories/{kept[1].id}/publish", on=False),
         "midwife": lambda: studio.submit(f"{life.path}/memories/{kept[2].id}/edit", text="Ana is a nurse."),
         "Sunday": lambda: studio.submit(f"{life.path}/messages/{life.said[3].id}/erase"),
-        "bindweed": lambda: store.write(correct_memory, kept[4], "Sam gave up the plot.", now),
+        "bindweed": lambda: store.write(
+            correct_memory, kept[4], "Sam gave up the plot.", Correction.CHANGED, now
+        ),
         "choir": lambda: store.write(revise_message, life.said[7].id, "Buy my things", now),
         "launderette": lambda: store.write(expire, 170, now),
         "lighthouses": lambda: in_the_club(

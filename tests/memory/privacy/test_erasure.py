@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from dreamkin_memory.base.errors import StaleSourceError
+from dreamkin_memory.memories.lesson_bearing import Bearing
 from dreamkin_memory.memories.lessons import teach
 from dreamkin_memory.memories.storing import barred_to
 from dreamkin_memory.memories.summaries import extend_summary
@@ -26,7 +27,7 @@ def test_erasing_a_message_takes_its_reply_its_memories_and_theirs(world):
     assert world.known_to("Wren", dm) == {"I like tea"}
 
 
-def test_a_later_reply_goes_only_if_it_repeats_the_erased_words(world):
+def test_a_later_reply_loses_only_the_erased_words_that_it_repeats(world):
     dm = world.dm("Sam")
     secret = world.say("Sam", dm, "I have lupus and I drink tea")
     question = world.say("Sam", dm, "Which tea should I buy?")
@@ -36,8 +37,13 @@ def test_a_later_reply_goes_only_if_it_repeats_the_erased_words(world):
 
     world.erase(secret)
 
-    assert world.known_to("Wren", dm) == {"Which tea should I buy?", "Green tea, Sam."}
-    assert explain_last_reply(world.db, world.gate("Wren", dm), dm.id).withheld == 2
+    assert world.known_to("Wren", dm) == {
+        "Which tea should I buy?",
+        "With […], go gently.",
+        "As I said: […].",
+        "Green tea, Sam.",
+    }
+    assert explain_last_reply(world.db, world.gate("Wren", dm), dm.id).withheld == 1
 
 
 def test_erasing_in_a_group_reaches_a_dm_reply_that_borrowed_the_memory(world):
@@ -49,7 +55,7 @@ def test_erasing_in_a_group_reaches_a_dm_reply_that_borrowed_the_memory(world):
 
     world.erase(news)
 
-    assert world.known_to("Wren", dm) == {"Any news?"}
+    assert world.known_to("Wren", dm) == {"Any news?", "She is off to […]!"}
 
 
 def test_the_last_summary_from_before_an_erased_line_takes_over(world):
@@ -104,9 +110,8 @@ def test_a_lesson_that_loses_its_first_telling_is_kept_in_the_words_of_the_next(
         world.say(name, group, text)
         for name, text in [("Ida", "No silly puns or riddles"), ("Olive", "No puns or riddles")]
     ]
-    for said in given:
-        lesson = teach(world.db, mind, said, [], {})
-    assert lesson.times == 2
+    first = teach(world.db, mind, given[0], [], {}).lesson
+    assert teach(world.db, mind, given[1], [], {first.id: Bearing.REPEATS}).lesson.times == 2
 
     world.erase(given[0])
 
