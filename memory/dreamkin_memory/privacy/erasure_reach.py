@@ -279,7 +279,10 @@ def _links(db: Connection, sources: Iterable[ItemId], roles: Collection[Role]) -
 
 
 def _unsupported(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> bool:
+    """Whether all of a memory's evidence goes, or the first telling of a lesson, whose words it keeps."""
     evidence = (
         select(derivations.c.source_id).filter_by(derived_id=memory).where(derivations.c.role.in_(EVIDENCE))
     )
-    return all(source in doomed for source in db.scalars(evidence).all())
+    sources = sorted(db.scalars(evidence))
+    is_lesson = db.scalar(select(memories.c.kind).filter_by(id=memory)) == MemoryKind.LESSON
+    return all(source in doomed for source in (sources[:1] if is_lesson else sources))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_memory import correct_memory
+from dreamkin_memory import Correction, correct_memory
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.records import Consent
 from dreamkin_memory.privacy.erasure import erase, revise_message

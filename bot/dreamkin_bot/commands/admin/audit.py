@@ -26,6 +26,7 @@ class Action(StrEnum):
     LISTED_MEMORIES = auto()
     SEARCHED_MEMORIES = auto()
     VIEWED_MEMORY = auto()
+    REWORDED_MEMORY = auto()
     REPLACED_MEMORY = auto()
     PINNED_MEMORY = auto()
     UNPINNED_MEMORY = auto()
@@ -53,6 +54,7 @@ _WORDING: dict[str, str] = {
     Action.LISTED_MEMORIES: N_("listed the memories of {names}"),
     Action.SEARCHED_MEMORIES: N_("searched the memories of {names}"),
     Action.VIEWED_MEMORY: N_("viewed {name}'s memory {memory}"),
+    Action.REWORDED_MEMORY: N_("reworded {name}'s memory {memory}"),
     Action.REPLACED_MEMORY: N_("wrote {new} in place of {name}'s memory {memory}"),
     Action.PINNED_MEMORY: N_("pinned {name}'s memory {memory}"),
     Action.UNPINNED_MEMORY: N_("unpinned {name}'s memory {memory}"),

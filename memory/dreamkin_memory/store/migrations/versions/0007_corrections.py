@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0003_corrections"
-down_revision = "0002_marks"
+revision = "0007_corrections"
+down_revision = "0006_audit_details"
 
 
 def upgrade() -> None:
