@@ -59,9 +59,8 @@ def exports(text: str) -> None:
 def markdown(text: str) -> None:
     parts = split(text, 60)
     assert all(length(part) <= 60 for part in parts)
-    assert (
-        re.findall("[Ж-Я]", "".join(parts)) == re.findall("[Ж-Я]", text) or "](" in text
-    )  # a link is repeated
+    sent = iter("".join(parts))  # marks may be repeated, but no letter may be lost
+    assert all(letter in sent for letter in re.findall("[Ж-Я]", text))
     for part in parts:
         shown, entities = format_text(part)
         assert all(0 <= each.offset < each.offset + each.length <= length(shown) for each in entities)

@@ -1,79 +1,109 @@
-"""How many writes a second pass the one lock that PostgreSQL's writers share.
+"""How fast messages are logged in 32 circles, side by side and under one lock, with PostgreSQL 2 ms away.
 
-Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python -m evals.write_lock
+Run it as: POSTGRES_FSYNC=on .ci/with-servers uv run python -m evals.write_lock [MILLISECONDS]
 """
 
+import asyncio
+import multiprocessing
 import os
-import tempfile
+import selectors
+import sys
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime
-from pathlib import Path
+
+from sqlalchemy import URL, make_url
 
 from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.log.appending import NewMessage, log_message
 from dreamkin_memory.log.circles import dm_circle
 from dreamkin_memory.log.minds import ensure_character, ensure_mind
 from dreamkin_memory.log.people import Address, ensure_person
-from dreamkin_memory.log.places import new_place
+from dreamkin_memory.log.places import Place, new_place
 from dreamkin_memory.log.records import Speaker
 from dreamkin_memory.store.migrations import migrate
 from dreamkin_memory.store.postgres import Postgres
-from dreamkin_memory.store.rows import change_rows
-from dreamkin_memory.store.sqlite import Sqlite
-from dreamkin_memory.store.tables.audience import people
-from dreamkin_memory.store.transactions import Store
+from dreamkin_memory.store.scopes import Scope
+from dreamkin_memory.store.transactions import Connection, Store
+from evals.servers import free_port
 
-SECONDS = 4
-THREADS = 4
+CIRCLES, SECONDS, ROUNDS = 32, 3, 3
 
 
-def connect(file: Path | None) -> Store:
-    if file:
-        return Store(Sqlite(file, "00" * 32))
-    return Store(Postgres(DatabaseSettings.model_validate({"url": os.environ["TEST_POSTGRES_URL"]})))
+def relay(port: int, server: URL, seconds: float, listening: "multiprocessing.synchronize.Event") -> None:
+    """Pass bytes between clients and the server, and hold back each answer."""
+
+    class End(asyncio.Protocol):
+        def __init__(self, other: "End | None" = None) -> None:
+            self.other = other
+
+        def connection_made(self, transport: asyncio.Transport) -> None:
+            self.transport, self.is_server = transport, self.other is not None
+            if self.other:
+                self.other.other = self
+                self.other.transport.resume_reading()
+            else:
+                transport.pause_reading()
+                self.connecting = loop.create_task(
+                    loop.create_connection(lambda: End(self), server.host, server.port)
+                )
+
+        def data_received(self, data: bytes) -> None:
+            if self.is_server:
+                loop.call_later(seconds, self.other.transport.write, data)
+            else:
+                self.other.transport.write(data)
+
+        def connection_lost(self, error: Exception | None) -> None:
+            if self.other:
+                self.other.transport.close()
+
+    loop = asyncio.SelectorEventLoop(selectors.SelectSelector())  # epoll rounds a wait up to a millisecond
+    loop.run_until_complete(loop.create_server(End, "127.0.0.1", port))
+    listening.set()
+    loop.run_forever()
 
 
-def write_until(store: Store, kind: str, start: float) -> int:
-    address = Address("eval", os.urandom(8).hex())
-    with store.writing() as db:
+def furnish(db: Connection) -> list[tuple[Place, NewMessage]]:
+    talkers = []
+    for _ in range(CIRCLES):
+        address = Address("eval", os.urandom(8).hex())
         person = ensure_person(db, address, "Sam")
         place = new_place(db, address, "Sam", dm_circle(db, person.id))
         mind = ensure_mind(db, ensure_character(db, "Wren"), place.circle.id)
-    time.sleep(max(start - time.time(), 0))
-    writes = 0
-    while time.time() < start + SECONDS:
-        with store.writing_aside() if kind == "one row, aside" else store.writing() as db:
-            if kind == "logging a message":
-                log_message(
-                    db, place, NewMessage(Speaker("Sam", person.id), "Hello", datetime.now(UTC), (mind,))
-                )
-            else:
-                change_rows(db, people, {"id": person.id}, name=str(writes))
-        writes += 1
-    return writes
+        talkers.append((place, NewMessage(Speaker("Sam", person.id), "Hello", datetime.now(UTC), (mind,))))
+    return talkers
 
 
-def one_process(file: Path | None, kind: str, start: float) -> int:
-    with closing(connect(file)) as store, ThreadPoolExecutor(THREADS) as threads:
-        return sum(threads.map(lambda _: write_until(store, kind, start), range(THREADS)))
+async def rate(store: Store, talkers: Sequence[tuple[Place, NewMessage]], *, named: bool) -> float:
+    began = time.monotonic()
+
+    async def talk(place: Place, message: NewMessage) -> int:
+        writes = 0
+        while time.monotonic() < began + SECONDS:
+            await (store.within(Scope.place(place.id)) if named else store).write(log_message, place, message)
+            writes += 1
+        return writes
+
+    return sum(await asyncio.gather(*(talk(*each) for each in talkers))) / (time.monotonic() - began)
 
 
-def rate(file: Path | None, kind: str, processes: int) -> float:
-    with ProcessPoolExecutor(processes) as pool:
-        start = time.time() + 2
-        running = [pool.submit(one_process, file, kind, start) for _ in range(processes)]
-        return sum(each.result() for each in running) / SECONDS
+async def compare(url: URL) -> None:
+    settings = DatabaseSettings.model_validate({"url": url.render_as_string(hide_password=False)})
+    with closing(Store(Postgres(settings))) as store:
+        migrate(store)
+        talkers = await store.write(furnish)
+        await rate(store, talkers, named=True)  # it opens the connections
+        print("| Messages logged a second | One lock | Side by side | Ratio |\n|---|---|---|---|")
+        for number in range(1, ROUNDS + 1):
+            alone, beside = [await rate(store, talkers, named=named) for named in (False, True)]
+            print(f"| Round {number} | {alone:.0f} | {beside:.0f} | {beside / alone:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        sqlite = Path(folder) / "dreamkin.db"
-        for each in (sqlite, None):
-            with closing(connect(each)) as opened:
-                migrate(opened)
-        print("| Writes a second | SQLite | PostgreSQL | PostgreSQL, 3 processes |\n|---|---|---|---|")
-        for kind in ("one row", "one row, aside", "logging a message"):
-            rates = rate(sqlite, kind, 1), rate(None, kind, 1), rate(None, kind, 3)
-            print(f"| {kind} | {' | '.join(f'{each:,.0f}' for each in rates)} |", flush=True)
+    direct, port, listening = make_url(os.environ["TEST_POSTGRES_URL"]), free_port(), multiprocessing.Event()
+    delay = float(sys.argv[1] if sys.argv[1:] else 2) / 1000
+    multiprocessing.Process(target=relay, args=(port, direct, delay, listening), daemon=True).start()
+    listening.wait(60)
+    asyncio.run(compare(direct.set(port=port)))

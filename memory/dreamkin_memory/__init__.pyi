@@ -469,6 +469,7 @@ from .store.migrations import (
     outdated_revision as outdated_revision,
 )
 from .store.postgres import Postgres as Postgres
+from .store.scopes import Scope as Scope
 from .store.sqlite import (
     DamagedError as DamagedError,
     Sqlite as Sqlite,

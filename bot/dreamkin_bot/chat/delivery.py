@@ -19,6 +19,7 @@ from dreamkin_memory import (
     OutboxMessage,
     PartialMessage,
     PlaceId,
+    Scope,
     Store,
     drop_partial,
     next_to_send,
@@ -56,7 +57,7 @@ class Sender:
 
         A part is sent twice only if the platform took it and this process never recorded that.
         """
-        store, clock = self.store, self.clock
+        store, clock = self.store.within(Scope.place(place)), self.clock
         await self.partials.delete_abandoned(platforms, place)
         while message := await store.read_briefly(next_to_send, place, clock(), leases or {}):
             if message.address.platform not in platforms:
@@ -88,7 +89,7 @@ class Sender:
         return await asyncio.to_thread(lambda: roster.get(speaker).avatar_url or roster.avatar(speaker))
 
     async def _send(self, platform: Platform, message: OutboxMessage) -> None:
-        store, clock = self.store, self.clock
+        store, clock = self.store.within(Scope.place(message.place)), self.clock
         parts = (
             platform.split(message.text, message.speaker if message.signed else None) if message.text else []
         )

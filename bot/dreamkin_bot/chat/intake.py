@@ -21,7 +21,7 @@ from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import ngettext
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_bot.safety.access import access_of, turned_away
-from dreamkin_bot.safety.guard import Guard
+from dreamkin_bot.safety.guard import Guard, Screening
 from dreamkin_memory import (
     Address,
     Clock,
@@ -33,6 +33,7 @@ from dreamkin_memory import (
     OwnMessage,
     Place,
     PlaceId,
+    Scope,
     Speaker,
     Store,
     anything_posted,
@@ -88,7 +89,10 @@ class Intake:
     async def hear(self, incoming: Incoming) -> Heard:
         """Log a message. Once this returns, it cannot be lost."""
         reading = first_reading(self.settings, incoming)
-        heard = await self.store.write_first(self._commit_message, incoming, reading)
+        signs, here = Screening.of(incoming.text), incoming.origin.place
+        async with self.guard.counting(incoming.origin):
+            store = self.store.within(Scope.address(here.platform, here.outside_id))
+            heard = await store.write_first(self._commit_message, incoming, reading, signs)
         if heard.place and heard.message and reading.needs_describing:
             task = asyncio.create_task(self._describe_attachments(incoming, heard.message))
             self.describing[task] = heard.place.id
@@ -97,7 +101,8 @@ class Intake:
 
     async def revise(self, incoming: Incoming) -> None:
         """Carry an edit through to all that was made from the message, a reply being drafted included."""
-        await self.store.write(self._commit_edit, incoming)
+        async with self.guard.counting(incoming.origin):
+            await self.store.write(self._commit_edit, incoming)
 
     async def retract(self, where: Address, outside_ids: Sequence[str]) -> None:
         """Erase messages that were deleted on their platform."""
@@ -111,7 +116,9 @@ class Intake:
 
         await self.store.write(commit)
 
-    def _commit_message(self, db: Connection, incoming: Incoming, reading: FirstReading) -> Heard:
+    def _commit_message(
+        self, db: Connection, incoming: Incoming, reading: FirstReading, signs: Screening
+    ) -> Heard:
         origin, settings, now = incoming.origin, self.settings, self.clock()
         if not reading.text or (origin.bot and not settings.groups.hear_bots):
             return Heard()
@@ -143,8 +150,8 @@ class Intake:
 
         speakers = who_answers(db, settings.groups, place, cast, message, incoming, now)
         if not speakers and (incoming.summons or origin.venue is None):  # the place is keeping quiet
-            self.guard.screen_again(db, incoming)
-        if not (speakers and self.guard.receive(db, incoming, place, speaker, message)):
+            self.guard.screen_again(db, incoming, signs)
+        if not (speakers and self.guard.receive(db, incoming, place, speaker, message, signs)):
             return Heard(place, message, noticed=anything_posted(db))
 
         set_requested_reminder(db, speakers[0], message, reading.text, self.zone)

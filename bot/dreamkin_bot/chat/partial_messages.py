@@ -1,7 +1,7 @@
 """Keeps a platform's messages in step with an unfinished reply, and deletes those that are abandoned."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
@@ -13,8 +13,10 @@ from dreamkin_bot.platforms.outgoing import OutgoingDeletion, OutgoingText
 from dreamkin_memory import (
     FAILURE_COUNTS,
     Clock,
+    Connection,
     PartialMessage,
     PlaceId,
+    Scope,
     Store,
     StreamTarget,
     abandoned_partials,
@@ -61,7 +63,7 @@ class PartialMessages:
             on_screen[part] = text
             if sent and not (earlier and earlier.outside_id == sent):
                 message = PartialMessage(reply.place, target.address, reply.stream, part, sent)
-                await retry_until_stored(partial(self.store.write, note_partial, message))
+                await retry_until_stored(partial(self._write, note_partial, message))
 
     async def delete_abandoned(self, platforms: Mapping[str, Platform], place: PlaceId) -> None:
         if any(platform.capabilities.streams for platform in platforms.values()):
@@ -81,4 +83,9 @@ class PartialMessages:
                     until = self.clock() + (error.retry_after or _RETRY_AFTER)
                     await self.store.write(postpone_deletion, message, until)
                     continue
-            await retry_until_stored(partial(self.store.write, drop_partial, message))
+            await retry_until_stored(partial(self._write, drop_partial, message))
+
+    async def _write(
+        self, work: Callable[[Connection, PartialMessage], None], message: PartialMessage
+    ) -> None:
+        await self.store.within(Scope.place(message.place)).write(work, message)

@@ -42,6 +42,7 @@ from dreamkin_memory import (
     PendingReply,
     Place,
     PlaceId,
+    Scope,
     StaleSourceError,
     Store,
     count_draft,
@@ -107,8 +108,9 @@ class Pipeline:
         if vouch and place.circle.person:
             asked_at = self.clock()
             if waiting := await self.store.read(to_vouch_for, place):  # what comes later needs its own
-                await confirm_memberships(self.store, platforms, place.circle.person)
-                await self.store.write(vouch_for, waiting, asked_at)
+                store = self.store.within(Scope.place(place.id))
+                await confirm_memberships(store, platforms, place.circle.person)
+                await store.write(vouch_for, waiting, asked_at)
 
     async def answer(
         self, place: PlaceId, on_posted: OnPosted, reader_in: ReaderIn, *, at_once: bool = False
@@ -119,10 +121,11 @@ class Pipeline:
         `at_once`, a place whose last reply failed is left alone until its time to retry, and the model is not
         asked until a burst of messages has ended.
         """
+        store = self.store.within(Scope.place(place))
         async with self.leases.lease(PLACE_LEASE, place) as lease:
             if lease is None:
                 return AnswerStatus.TAKEN
-            claim = await self.store.write(self._claim, lease, place, reader_in, at_once)
+            claim = await store.write(self._claim, lease, place, reader_in, at_once)
             if claim.doubted:
                 await self.intake.guard.judge_doubts(claim.doubted)
                 await on_posted(claim.doubted)
@@ -131,16 +134,16 @@ class Pipeline:
             burst = timedelta(seconds=0 if at_once else self.settings.reply.burst_seconds)
             wait = pending.burst_left(self.clock(), burst).total_seconds()
             try:
-                with Attempt(self.store, pending, wait, claim.stream, claim.reader) as attempt:
+                with Attempt(store, pending, wait, claim.stream, claim.reader) as attempt:
                     draft = await self.drafter.draft(
                         pending.speaker, pending.place, pending.waiting, attempt.attend
                     )
-                    status = await self.store.write(self._commit, lease, pending, draft, attempt.shown_as)
+                    status = await store.write(self._commit, lease, pending, draft, attempt.shown_as)
             except BurstGoesOnError:
-                await self.store.write(lease.release)
+                await store.write(lease.release)
                 return AnswerStatus.AGAIN
             except StaleSourceError:  # the conversation changed meanwhile, so the draft must not be seen
-                await self.store.write(_discard_draft, lease, pending)
+                await store.write(_discard_draft, lease, pending)
                 return AnswerStatus.AGAIN
         await on_posted(pending.place)
         alone = len(pending.cast) == 1 and pending.place.circle.person  # so the draft saw all that was said

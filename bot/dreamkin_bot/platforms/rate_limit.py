@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -11,18 +12,9 @@ from cachetools import TLRUCache
 from pydantic import SecretStr
 
 _KEYS = 50_000  # that a process remembers, the longest unused going first
-_TIMEOUT_SECONDS = 0.25  # a limit is asked inside a transaction, which others are waiting for
+_TIMEOUT_SECONDS = 0.25  # a message is waiting to be logged
 _REST_SECONDS = 5
-
-_ADMIT = """
-local occasion, at, most, span = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
-redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', at - span)
-if redis.call('ZSCORE', KEYS[1], occasion) then return 1 end
-if redis.call('ZCOUNT', KEYS[1], '-inf', at + span) >= most then return 0 end
-redis.call('ZADD', KEYS[1], at, occasion)
-redis.call('EXPIRE', KEYS[1], math.ceil(span))
-return 1
-"""
+_PREFIX = "dreamkin:limit:"
 
 logger = logging.getLogger(__name__)
 
@@ -37,12 +29,20 @@ class _Window(NamedTuple):
     times: dict[object, float]  # by occasion
 
 
+class _Event(NamedTuple):
+    key: str
+    occasion: str
+    at: float
+    seconds: float
+
+
 class RateLimiter:
     """Counts events by key. A key is held in memory only until its window has passed."""
 
     def __init__(self, redis_url: SecretStr | None = None) -> None:
         self._windows: TLRUCache[str, _Window] = TLRUCache(_KEYS, lambda _, window, now: now + window.seconds)
         self._lock = threading.Lock()
+        self._untold: deque[_Event] = deque(maxlen=_KEYS)
         self._shared = _Shared(redis_url.get_secret_value()) if redis_url else None
 
     def claim(self, limits: Mapping[str, Limit], at: float, occasion: object = None) -> float:
@@ -64,11 +64,25 @@ class RateLimiter:
             return max(waits, default=0)
 
     def admit(self, key: str, occasion: str, at: datetime, most: int, span: timedelta) -> bool:
-        """Claim under one key, in all the processes that share a Redis. This blocks."""
+        """Claim under one key. Other processes learn of it at their first `exchange` after this one's."""
         limit = Limit(most, span.total_seconds())
-        own = not self.claim({key: limit}, at.timestamp(), occasion)  # so that it has the count if Redis goes
-        shared = self._shared.admit(key, occasion, at.timestamp(), *limit) if self._shared and own else None
-        return own if shared is None else shared
+        admitted = not self.claim({key: limit}, at.timestamp(), occasion)
+        if admitted and self._shared:
+            self._untold.append(_Event(key, occasion, at.timestamp(), limit.seconds))
+        return admitted
+
+    @property
+    def is_shared(self) -> bool:
+        return self._shared is not None
+
+    def exchange(self, spans: Mapping[str, timedelta]) -> None:
+        """Tell Redis what was admitted here, and learn what was elsewhere under some keys. This blocks."""
+        with self._lock:
+            untold = [self._untold.popleft() for _ in range(len(self._untold))]
+        if self._shared and (untold or spans):
+            for key, times in self._shared.exchange(untold, list(spans)).items():
+                with self._lock:
+                    self._windows[key] = _Window(spans[key].total_seconds(), times | self._recent(key, 0))
 
     def _recent(self, key: str, since: float) -> dict[object, float]:
         window = self._windows.get(key)
@@ -87,17 +101,24 @@ class _Shared:
         from redis.retry import Retry
 
         timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
-        self._script = Redis.from_url(url, retry=Retry(NoBackoff(), 0), **timeouts).register_script(_ADMIT)
+        self._redis = Redis.from_url(url, retry=Retry(NoBackoff(), 0), decode_responses=True, **timeouts)
         self._fault = RedisError
         self._rest_until = 0.0
 
-    def admit(self, key: str, occasion: str, at: float, most: int, span: float) -> bool | None:
-        """Count an event in Redis, and return whether it is within the limit. None if Redis cannot say."""
+    def exchange(self, untold: Sequence[_Event], keys: Sequence[str]) -> dict[str, dict[object, float]]:
+        """Record events, and return the times of those under some keys. Nothing, if Redis cannot say."""
         if time.monotonic() < self._rest_until:
-            return None
+            return {}
+        commands = self._redis.pipeline()
+        for key in keys:
+            commands.zrange(_PREFIX + key, 0, -1, withscores=True)
+        for key, occasion, at, seconds in untold:
+            commands.zremrangebyscore(_PREFIX + key, "-inf", at - seconds)
+            commands.zadd(_PREFIX + key, {occasion: at}, nx=True)
+            commands.expire(_PREFIX + key, round(seconds))
         try:
-            return bool(self._script([f"dreamkin:limit:{key}"], [occasion, at, most, span]))
+            return {key: dict(times) for key, times in zip(keys, commands.execute(), strict=False) if times}
         except self._fault:
             logger.warning("Redis cannot be used, so for now rate limits count only what this process sees.")
             self._rest_until = time.monotonic() + _REST_SECONDS
-            return None
+            return {}

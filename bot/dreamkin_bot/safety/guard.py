@@ -1,14 +1,16 @@
 """What the core asks of the safeguards, as each message comes in and before it is answered."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import N_, _
-from dreamkin_bot.platforms.events import Incoming
+from dreamkin_bot.platforms.events import Incoming, Origin
 from dreamkin_bot.platforms.rate_limit import RateLimiter
 from dreamkin_bot.safety.consent import ask_or_remind
 from dreamkin_bot.safety.crisis import at_risk, post_referral
@@ -24,10 +26,13 @@ from dreamkin_memory import (
     PersonId,
     Place,
     PlaceId,
+    Scope,
     Speaker,
     clear_doubt,
     doubted_messages,
     find_own_message,
+    find_person,
+    find_place,
     is_awaited,
     note_doubt,
     note_restriction,
@@ -44,7 +49,18 @@ class _Line(NamedTuple):
     id: ItemId
     place: PlaceId
     person: PersonId
-    text: str
+
+
+class Screening(NamedTuple):
+    """What the phrases make of a text. It is worked out before a transaction, which others wait for."""
+
+    sign: RiskSign
+    worth_weighing: bool
+    asks_if_human: bool
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(sign := screen(text), worth_weighing(text, sign), asks_if_human(text))
 
 
 @dataclass(frozen=True)
@@ -57,8 +73,38 @@ class Guard:
     limiter: RateLimiter
     clock: Clock
 
+    @asynccontextmanager
+    async def counting(self, origin: Origin) -> AsyncIterator[None]:
+        """Share someone's counts with other processes around a write, so that it never waits for Redis."""
+        place = person = None
+        if self.limiter.is_shared:
+            place, person = await self.memory.store.read_briefly(
+                lambda db: (find_place(db, origin.place), find_person(db, origin.account))
+            )
+        async with self._counting(place.id if place else None, person.id if person else None):
+            yield
+
+    @asynccontextmanager
+    async def _counting(self, place: PlaceId | None, person: PersonId | None) -> AsyncIterator[None]:
+        if self.limiter.is_shared:
+            spans = {
+                f"messages:{person}": _MINUTE,
+                f"flood:{place}:{person}": _MINUTE,
+                f"referral:{place}:{person}": _REFERRAL_REST,
+            }
+            await asyncio.to_thread(self.limiter.exchange, spans)
+        yield
+        if self.limiter.is_shared:
+            await asyncio.to_thread(self.limiter.exchange, {})
+
     def receive(
-        self, db: Connection, incoming: Incoming, place: Place, speaker: Speaker, message: ItemId
+        self,
+        db: Connection,
+        incoming: Incoming,
+        place: Place,
+        speaker: Speaker,
+        message: ItemId,
+        signs: Screening,
     ) -> bool:
         """Post the notices that a message to a character calls for. Return whether it may be answered."""
         if speaker.person is None:
@@ -66,47 +112,47 @@ class Guard:
         if venue := incoming.origin.venue:
             note_restriction(db, place.id, restricted=venue.adult)
         if not place.local:
-            ask_or_remind(
-                db, self.settings, place, speaker, self.clock(), asked_if_human=asks_if_human(incoming.text)
-            )
+            ask_or_remind(db, self.settings, place, speaker, self.clock(), asked_if_human=signs.asks_if_human)
         occasion = f"{place.id}:{incoming.outside_id or message}"
         flood = not place.local and self.over_the_limit(speaker.person, occasion, incoming.said_at)
         if flood and self._rested("flood", place.id, speaker.person, occasion, _MINUTE):
             post_notice(db, place.id, _(SLOW_DOWN))
-        self._screen(db, _Line(message, place.id, speaker.person, incoming.text), occasion, awaited=not flood)
+        self._screen(db, _Line(message, place.id, speaker.person), signs, occasion, awaited=not flood)
         return not flood
 
-    def screen_again(self, db: Connection, incoming: Incoming) -> None:
+    def screen_again(self, db: Connection, incoming: Incoming, signs: Screening | None = None) -> None:
         """Screen a logged message by its words as they now stand, after an edit or a transcription."""
         message = find_own_message(db, incoming.origin.place, incoming.outside_id)
         if message is None or message.person is None:
             return
         awaited = is_awaited(db, message.id)
         if awaited or was_answered(db, message.id) or incoming.summons or incoming.origin.venue is None:
-            line = _Line(message.id, message.place.id, message.person, message.text)
-            self._screen(db, line, f"again:{message.id}:{message.revision}", awaited=awaited)
+            line = _Line(message.id, message.place.id, message.person)
+            signs = signs or Screening.of(message.text)
+            self._screen(db, line, signs, f"again:{message.id}:{message.revision}", awaited=awaited)
 
     def over_the_limit(self, person: PersonId, occasion: str, said_at: datetime) -> bool:
         """Count a person's message, wherever it was said. `occasion` is the same if it is heard twice."""
         most = self.settings.safety.messages_a_minute
         return not self.limiter.admit(f"messages:{person}", occasion, said_at, most, _MINUTE)
 
-    def _screen(self, db: Connection, line: _Line, occasion: str, *, awaited: bool) -> None:
+    def _screen(self, db: Connection, line: _Line, signs: Screening, occasion: str, *, awaited: bool) -> None:
         """Screen a line for self-harm.
 
         A doubt is weighed on the way to a reply, so where none is awaited the phrases decide alone.
         """
-        sign = screen(line.text)
+        sign = signs.sign
         if sign is RiskSign.CLEAR or (sign.enough and not awaited):
             self._refer(db, line.place, line.person, occasion)
-        elif awaited and worth_weighing(line.text, sign):
+        elif awaited and signs.worth_weighing:
             note_doubt(db, line.id)
 
     async def judge_doubts(self, place: Place) -> None:
         """Judge the messages that the phrases left in doubt."""
         for lines in await self.memory.store.read_briefly(doubted_messages, place, _CONTEXT):
             serious = await self.at_risk(lines)
-            await self.memory.store.write(self._settle, lines[-1], serious)
+            async with self._counting(place.id, lines[-1].speaker.person):
+                await self.memory.store.within(Scope.place(place.id)).write(self._settle, lines[-1], serious)
 
     async def at_risk(self, lines: Sequence[Message]) -> bool:
         return await at_risk(self.models.review, self.memory, lines)

@@ -61,8 +61,8 @@ class DatabaseSettings(Section):
     )
     """A PostgreSQL database, which needs an encrypted volume. `dreamkin move` takes what you have there."""
 
-    connections: int = Field(8, ge=1, le=100)
-    """How many connections to PostgreSQL each process keeps open. It opens more for a moment if it must."""
+    connections: int = Field(16, ge=1, le=100)
+    """How many connections to PostgreSQL each process keeps open, and how many circles it writes at once."""
 
     stall_seconds: float = Field(30, ge=0.1, le=3600)
     """A process that falls silent for this long in the middle of a write to PostgreSQL loses that write."""

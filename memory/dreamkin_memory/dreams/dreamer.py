@@ -27,6 +27,7 @@ from dreamkin_memory.log.people import get_person, zone_of
 from dreamkin_memory.log.records import Memory, MemoryKind
 from dreamkin_memory.log.scenes import SCENE_PAUSE, close_scenes
 from dreamkin_memory.memories.storing import NewMemory
+from dreamkin_memory.store.scopes import Scope
 from dreamkin_memory.store.tables.conversations import scenes
 from dreamkin_memory.store.transactions import Claim, Store, batches
 
@@ -186,7 +187,7 @@ class Dreamer:
                 ledger.mark_dreamt(db, mind, each, now, model=model, kept=kept[each.scene], dropped=lost)
             return kept.total()
 
-        result.kept += await self.store.write(commit)
+        result.kept += await self.store.within(Scope.mind(mind.id)).write(commit)
         result.dropped += dropped.total()
         result.dreamt |= {passage.scene for passage in batch.passages if passage.last}
 

@@ -20,6 +20,7 @@ from dreamkin_memory.index.vectors import load_vectors, save_vectors
 from dreamkin_memory.log.minds import get_mind
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.store.rows import AnyRow
+from dreamkin_memory.store.scopes import Scope
 from dreamkin_memory.store.tables.knowledge import changes
 from dreamkin_memory.store.transactions import Store, batches
 
@@ -147,7 +148,7 @@ class Index:
             found, stored = self.store.briefly(self._read, mind, batch)
             present |= found
             vectors |= stored
-        vectors |= self._embed([item for item in present.values() if item.id not in vectors], progress)
+        vectors |= self._embed(mind, [item for item in present.values() if item.id not in vectors], progress)
         points = loaded.contents.update(changed, present, vectors)
         loaded.version = max(row.version for row in rows)
         self._collections.update(mind, points)
@@ -164,13 +165,15 @@ class Index:
         present = open_gate(db, get_mind(db, mind)).lasting(db, wanted)
         return present, load_vectors(db, self.embedder.name, list(present))
 
-    def _embed(self, new: Sequence[Message | Memory], progress: Progress | None) -> dict[ItemId, Vectors]:
+    def _embed(
+        self, mind: MindId, new: Sequence[Message | Memory], progress: Progress | None
+    ) -> dict[ItemId, Vectors]:
         made: dict[ItemId, Vectors] = {}
         for batch in batches(new, 128):
             rows = self.embedder.embed([_searchable(item) for item in batch])
             made |= {item.id: row for item, row in zip(batch, rows, strict=True)}
             save = partial(save_vectors, embedder=self.embedder.name, read=batch, made=made)
-            self.store.queue(save).result()
+            self.store.within(Scope.mind(mind)).queue(save).result()
             if progress:
                 progress(len(made), len(new))
         return made

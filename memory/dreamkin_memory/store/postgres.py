@@ -1,20 +1,23 @@
 """Everything that is particular to PostgreSQL.
 
-Writers take turns at one lock, as they do in SQLite. So what a writer reads stays true until it commits, and
-ids are committed in the order in which they were given. A reader waits for no one, and sees one moment.
+A writer that names no circle holds one lock alone, as in SQLite, so what it reads stays true until it
+commits. Those that name one share that lock, and each holds its circle's. Within a circle, ids are committed
+in the order in which they were given. A reader waits for no one, and sees one moment.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 from psycopg import IsolationLevel, errors
-from sqlalchemy import Connection, Table, create_engine, event, make_url, text
+from sqlalchemy import Connection, Table, create_engine, event, func, literal_column, make_url, select, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from dreamkin_memory.base.errors import StoreError
 from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.store.postgres_dialect import DRIVER
+from dreamkin_memory.store.scopes import OWNERS, NeedsSoleTurnError, Scope, overreach
 from dreamkin_memory.store.tables import metadata
 
 _LOCK = 0x4452_4D4B  # "DRMK"; each database on a server has advisory locks of its own
@@ -36,6 +39,8 @@ _EVICT = text("""
     WHERE locktype = 'advisory' AND objid = :lock AND granted AND datname = current_database()
       AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => :seconds)
 """)
+_TAKE_OWNER = func.pg_advisory_xact_lock(literal_column(str(_LOCK)), literal_column("owner::int"))
+_LOCK_OWNER = {kind: select(_TAKE_OWNER).select_from(owner.subquery()) for kind, owner in OWNERS.items()}
 _LAST_ID = text("SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, 'id'))")
 _SKIP_IDS = text("SELECT setval(pg_get_serial_sequence(:table, 'id'), :last)")
 
@@ -49,6 +54,7 @@ class Postgres:
         host = url.host or url.query.get("host", "localhost")
         self.name = f"{host}{f':{url.port}' if url.port else ''}/{url.database}"  # never the password
         self._stall_seconds = settings.stall_seconds
+        self.writers = settings.connections
         stall = round(settings.stall_seconds * 1000)
         self._limits = (
             f"SELECT set_config('idle_in_transaction_session_timeout', '{stall}', true),"
@@ -63,14 +69,34 @@ class Postgres:
             hide_parameters=True,  # they hold what people said, and errors end up in logs
         )
         event.listen(self.engine, "connect", self._require_unicode)
+        event.listen(self.engine, "before_cursor_execute", _keep_in_scope)
 
     def begin_reading(self, db: Connection) -> None:
         _begin(db, writing=False)
 
     def begin_writing(self, db: Connection) -> None:
         _begin(db, writing=True)
-        try:
+        with self._evicting(db):
             db.exec_driver_sql(f"{self._limits}, pg_advisory_xact_lock({_LOCK})")
+
+    def begin_writing_within(self, db: Connection, scope: Scope) -> None:
+        _begin(db, writing=True)
+        with self._evicting(db):
+            db.exec_driver_sql(f"{self._limits}, pg_advisory_xact_lock_shared({_LOCK})")
+            # A statement of its own, so that it sees where the writer that it waited for has put the place.
+            found = db.execute(_LOCK_OWNER[scope.kind], vars(scope)).first()
+        if found is None:
+            raise NeedsSoleTurnError("its place is new")
+        db.execution_options(scoped=True)
+
+    def collided(self, error: DBAPIError) -> bool:
+        return isinstance(error.orig, errors.DeadlockDetected | errors.UniqueViolation)
+
+    @contextmanager
+    def _evicting(self, db: Connection) -> Iterator[None]:
+        """If a lock is not had in time, cut off any writer that has frozen, for the sake of the next try."""
+        try:
+            yield
         except OperationalError as error:
             if isinstance(error.orig, errors.LockNotAvailable):
                 db.rollback()
@@ -157,6 +183,11 @@ class Postgres:
                 for name in ("fsync", "synchronous_commit")
                 if db.exec_driver_sql(f"SHOW {name}").scalar_one() == "off"
             ]
+
+
+def _keep_in_scope(db: Connection, cursor: object, statement: str, *_: object) -> None:
+    if db.get_execution_options().get("scoped") and (change := overreach(statement)):
+        raise NeedsSoleTurnError(change)
 
 
 def _every_table(db: Connection) -> str:

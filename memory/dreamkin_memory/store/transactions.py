@@ -1,13 +1,16 @@
 """Opens transactions on the database, and runs them off the event loop."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
+from copy import copy
+from functools import partial
 from itertools import islice
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Concatenate, ParamSpec, Protocol, Self, TypeVar, runtime_checkable
 
 from sqlalchemy import Connection as Connection, Engine  # the other packages take the type from here
 from sqlalchemy.exc import DBAPIError
@@ -15,6 +18,7 @@ from sqlalchemy.exc import DBAPIError
 from dreamkin_memory.base.errors import StoreError
 from dreamkin_memory.base.types import CircleId, MindId
 from dreamkin_memory.store.group_commit import Commits
+from dreamkin_memory.store.scopes import NeedsSoleTurnError, Scope, ScopedWrites
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -24,6 +28,8 @@ _RECHECK = "recheck"
 _REINDEX = "reindex"
 _TURN_SECONDS = 60
 _HELD_UP_SECONDS = 1.0
+
+logger = logging.getLogger(__name__)
 
 
 class Backend(Protocol):
@@ -58,6 +64,21 @@ class Backend(Protocol):
         """Remove the copies of erased rows that the database keeps for its own purposes."""
 
 
+@runtime_checkable
+class ScopingBackend(Protocol):
+    """A database on which writes to different circles can run side by side."""
+
+    @property
+    def writers(self) -> int:
+        """How many may, in one process."""
+
+    def begin_writing_within(self, db: Connection, scope: Scope) -> None:
+        """Start a transaction that raises `NeedsSoleTurnError` when it reaches beyond its scope."""
+
+    def collided(self, error: DBAPIError) -> bool:
+        """Whether a write may have failed only because another ran beside it."""
+
+
 class Store:
     """Opens transactions.
 
@@ -72,11 +93,24 @@ class Store:
         self._commits = Commits(self._thread, self.writing, self._is_its_fault)
         # For what is kept outside this database. Until a `MemoryService` sets them, nothing can be erased.
         self.recheck: Callable[[Connection], None] = _refuse_to_erase
+        self._scope: Scope | None = None
+        self._scoped = ScopedWrites(backend.writers) if isinstance(backend, ScopingBackend) else None
         self.reindex: Callable[[Collection[MindId]], None] = lambda minds: None
 
     @property
     def backend(self) -> Backend:
         return self._backend
+
+    def within(self, scope: Scope) -> Self:
+        """A view whose `write` and `queue` run beside other circles' writes, where the database allows.
+
+        Such a write may be undone and run a second time, so it must change nothing outside the database.
+        """
+        if self._scoped is None:
+            return self
+        view = copy(self)
+        view._scope = scope
+        return view
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -161,7 +195,33 @@ class Store:
 
     def queue(self, work: Callable[[Connection], T], *, first: bool = False) -> Future[T]:
         """Write from any thread, in one commit with whatever else is waiting. To erase, use `write`."""
+        if self._scoped and self._scope:
+            return self._scoped.submit(self._scope, partial(self._write_within, self._scope, work))
+        return self._queue_alone(work, first=first)
 
+    def _write_within(self, scope: Scope, work: Callable[[Connection], T]) -> T:
+        assert isinstance(self._backend, ScopingBackend)
+        with self._connect() as db:
+            requests = db.info
+            _clear(requests)
+            try:
+                self._backend.begin_writing_within(db, scope)
+                result = work(db)
+                if requests.get(_RECHECK):
+                    raise NeedsSoleTurnError("it bears on the diary")
+                _commit(db)
+                return result
+            except NeedsSoleTurnError as error:
+                logger.debug("A write runs again, alone: %s", error)
+            except DBAPIError as error:
+                if not self._backend.collided(error):
+                    raise
+                logger.debug("A write runs again, alone: it met another")
+            finally:
+                _clear(requests)
+        return self._queue_alone(work, first=True).result()
+
+    def _queue_alone(self, work: Callable[[Connection], T], *, first: bool) -> Future[T]:
         def write(db: Connection) -> Callable[[], T]:
             requests = db.info  # taken now, since a connection that has been cut no longer gives it
             try:
@@ -182,6 +242,8 @@ class Store:
         return self._commits.submit(write, first=first)
 
     def close(self) -> None:
+        if self._scoped:
+            self._scoped.close()
         self._thread.shutdown()
         self._backend.engine.dispose()
 
@@ -287,6 +349,9 @@ class Fenced(Store):
     def __init__(self, store: Store, check: Callable[[Connection], None]) -> None:
         vars(self).update(vars(store))
         self._unfenced, self._check = store, check
+
+    def within(self, scope: Scope) -> Self:
+        return type(self)(self._unfenced.within(scope), self._check)
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, select, tex
 from dreamkin_memory.base.errors import DreamkinError, StoreError
 from dreamkin_memory.base.failures import retry_until_stored
 from dreamkin_memory.store.rows import drop_rows, find_row
+from dreamkin_memory.store.scopes import Scope
 from dreamkin_memory.store.tables.operations import leases
 from dreamkin_memory.store.transactions import Fenced, Store
 from dreamkin_memory.work.heartbeat import Heartbeat
@@ -123,9 +124,10 @@ class Leases:
     async def holding(self, kind: str, subject: int) -> AsyncIterator[Store | None]:
         """A store whose every commit checks the lease, or none if another has it."""
         async with self.lease(kind, subject) as lease:
-            if lease is not None and await self._store.write(lease.take):
-                yield Fenced(self._store, lease.check)
-                await self._store.write(lease.release)
+            near = self._store.within(Scope("circle" if kind == DREAM_LEASE else "place", subject))
+            if lease is not None and await near.write(lease.take):
+                yield Fenced(near if kind == SUMMARY_LEASE else self._store, lease.check)
+                await near.write(lease.release)
             else:
                 yield None
 

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -63,6 +64,7 @@ def test_with_redis_gone_a_limit_is_the_processes_own_and_keeps_its_count(redis)
     limits = RateLimiter(SecretStr(redis.url))
     assert limits.admit("sam", "1", NOON, 2, MINUTE)
     redis.kill()
+    limits.exchange({"sam": MINUTE})
 
     assert [limits.admit("sam", each, NOON, 2, MINUTE) for each in "231"] == [True, False, True]
     assert limits.admit("sam", "4", NOON + MINUTE, 2, MINUTE)
@@ -78,3 +80,17 @@ def test_a_mistyped_address_is_one_line_without_its_password(dreamkin, configure
 
     assert "redis://:password@host:6379/0" in error
     assert "hunter" not in error
+
+
+async def test_redis_is_never_asked_inside_a_transaction(process, redis, monkeypatch):
+    wire, threads = process(), []
+    shared = wire.installation.limiter._shared
+    exchange = shared.exchange
+    monkeypatch.setattr(
+        shared, "exchange", lambda *a: threads.append(threading.current_thread().name) or exchange(*a)
+    )
+
+    await wire.say("Sam", "hello")
+
+    assert threads
+    assert not any(name.startswith("store") for name in threads)

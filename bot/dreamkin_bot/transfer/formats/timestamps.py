@@ -54,7 +54,7 @@ def _read_loosely(text: str, order: DateOrder | None) -> datetime:
                 for default, guess in ((_ONE_DAY, DateOrder.MONTH_FIRST), (_ANOTHER_DAY, DateOrder.DAY_FIRST))
             )
         one.utcoffset()  # raises if the offset is a day or more
-    except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
+    except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
         raise ValueError(f'the time "{text[:40]}" cannot be read. {_REMEDY}') from None
     if one != other:
         swapped = (one.year, one.month, one.day) == (other.year, other.day, other.month)

@@ -1,0 +1,179 @@
+"""Writes to different circles, on real PostgreSQL, from what stand for several processes."""
+
+import asyncio
+import logging
+import random
+import re
+import threading
+import time
+
+import pytest
+from sqlalchemy import func, select
+
+from dreamkin_memory import Scope, erase
+from dreamkin_memory.log import derivation
+from dreamkin_memory.log.circles import CircleKind
+from dreamkin_memory.store.columns import belongings
+from dreamkin_memory.store.scopes import overreach
+from dreamkin_memory.store.tables.conversations import derivations, items, messages
+from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory.store.tables.operations import unanswered
+from tests.support.world import World
+
+pytestmark = pytest.mark.postgres
+
+PEOPLE = ("Ana", "Bo", "Cy")
+
+
+@pytest.fixture
+def places(store):
+    with store.writing() as db:
+        world = World(db)
+        hall = world.group()
+        return {
+            "sam": world.dm("Sam"),
+            "ana": world.dm("Ana"),
+            "hall": hall,
+            "vault": world.group(CircleKind.RESTRICTED, hall),
+        }
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "beside"),
+    [
+        ("sam", "ana", True),
+        ("sam", "sam", False),
+        ("hall", "vault", False),
+        ("sam", None, False),
+        (None, "sam", False),
+    ],
+)
+def test_only_writes_that_name_unrelated_circles_overlap(store, other_store, places, one, other, beside):
+    def view(of, name):
+        return of.within(Scope.place(places[name].id)) if name else of
+
+    begun, done = threading.Event(), threading.Event()
+    first = view(store, one).queue(lambda db: begun.set() or done.wait(30 if beside else 0.1))
+    begun.wait(30)
+    view(other_store, other).queue(lambda db: done.set()).result()
+
+    assert first.result() is beside
+
+
+async def test_a_write_that_reaches_beyond_its_circle_is_undone_and_run_alone(store, places):
+    def say_and_erase(db):
+        world = World(db)
+        runs.append(db.get_execution_options().get("scoped", False))
+        world.erase(world.say("Sam", places["sam"], "hello"))
+
+    runs = []
+    await store.write(lambda db: World(db).mind("Wren", places["sam"]))
+    await store.within(Scope.place(places["sam"].id)).write(say_and_erase)
+
+    assert runs == [True, False]
+    assert await store.read(lambda db: db.scalar(select(func.count()).select_from(messages))) == 1
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize(
+    ("statement", "allowed"),
+    [
+        ("SELECT 1 FROM items FOR UPDATE OF items", True),
+        ("INSERT INTO leases VALUES (1) ON CONFLICT DO UPDATE SET holder = 1", True),
+        ("INSERT INTO a_new_table VALUES (1)", False),
+        ("UPDATE items SET revision = 2", False),
+        ("WITH gone AS (DELETE FROM witnesses RETURNING *) SELECT 1", False),
+        ("TRUNCATE outbox", False),
+    ],
+)
+def test_any_change_that_is_not_listed_needs_the_sole_turn(statement, allowed):
+    assert (overreach(statement) is None) is allowed
+
+
+async def test_talk_in_known_places_never_needs_the_sole_turn(process, caplog):
+    wire = process()
+    await wire.switch_on("club")
+    caplog.set_level(logging.DEBUG, "dreamkin_memory.store.transactions")
+    for _ in range(2):
+        caplog.clear()
+        await wire.say("Sam", "Wren, my dog is called Biscuit", group="club", summons=True)
+        await wire.say("Sam", "what is my dog called?")
+        await wire.dispatcher.settle()
+    await wire.installation.dreams.dream(asked=True)
+
+    assert len(wire.sent) == 4
+    assert not [line for line in caplog.messages if "alone" in line], "See the tables in store/scopes.py."
+
+
+@pytest.mark.parametrize("seed", [1])
+async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the_erased(  # noqa: C901
+    process, model, monkeypatch, seed
+):
+    talking, dreaming, erasing = process(), process("worker"), process("worker")
+    chance, check, erased = random.Random(seed), derivation.unchanged, {}
+    model.reply = lambda asked: "Mm-hm."
+
+    def check_then_dawdle(db, read):
+        """Hold open the moment between a check and its commit, and have an erasure aim at it."""
+        same = check(db, read)
+        if same and threading.current_thread().name.startswith("store"):
+            in_use.extend(same)
+            time.sleep(0.02)
+        return same
+
+    async def talk(name):
+        for turn in range(5):
+            group = "club" if turn == 0 or chance.random() < 0.4 else None
+            mark = f"{'Open' if group else 'Secret'}{name}{turn}x"
+            await talking.say(name, f"Wren, my dog is called {mark}", group=group, summons=True)
+            await asyncio.sleep(chance.random() / 4)
+
+    async def dream():
+        while True:
+            await dreaming.installation.dreams.dream(asked=True)
+            await asyncio.sleep(0.05)
+
+    def erase_one(db, among):
+        theirs = select(messages).where(messages.c.person_id.is_not(None), messages.c.text.is_not(None))
+        if line := db.execute(theirs.where(messages.c.id.in_(among))).first():
+            erase(db, [line.id], erasing.installation.now())
+            erased[line.id] = line.text.split()[-1]
+
+    async def forget():
+        while len(erased) < 8:
+            in_use.clear()
+            await asyncio.sleep(0.005)
+            if in_use:
+                await erasing.installation.store.write(erase_one, list(in_use))
+                await asyncio.sleep(0.1)
+
+    in_use = []
+    monkeypatch.setattr(derivation, "unchanged", check_then_dawdle)
+    await talking.switch_on("club")
+    async with asyncio.TaskGroup() as group:
+        racing = [group.create_task(dream()), group.create_task(forget())]
+        await asyncio.gather(*map(talk, PEOPLE))
+        await talking.dispatcher.settle()
+        for task in racing:
+            task.cancel()
+    await talking.later()
+
+    with talking.installation.store.reading() as db:
+        gone = select(items.c.id).where(items.c.erased_at.is_not(None))
+        left = {
+            str(column): db.scalars(select(column).where(column.in_(gone))).all() for column in belongings()
+        }
+        remembered = " ".join(db.scalars(select(memories.c.text)))
+        made, source = messages.alias(), messages.alias()
+        crossings = db.execute(
+            select(source.c.text, made.c.circle_id)
+            .join_from(derivations, made, made.c.id == derivations.c.derived_id)
+            .join(source, source.c.id == derivations.c.source_id)
+            .where(made.c.circle_id != source.c.circle_id)
+        ).all()
+
+        assert erased
+        assert not any(left.values()), left
+        assert not [mark for mark in erased.values() if mark in remembered]
+        assert not [text for text, _ in crossings if re.search("Secret", text)]
+        assert not db.execute(select(unanswered)).all()
