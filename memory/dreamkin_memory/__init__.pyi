@@ -346,6 +346,13 @@ from .privacy.allow_list import (
     rule_on as rule_on,
     rulings_on as rulings_on,
 )
+from .privacy.api_keys import (
+    ApiKey as ApiKey,
+    find_api_key as find_api_key,
+    issue_api_key as issue_api_key,
+    list_api_keys as list_api_keys,
+    revoke_api_key as revoke_api_key,
+)
 from .privacy.audit_log import (
     AuditEntry as AuditEntry,
     read_audit as read_audit,

@@ -26,6 +26,7 @@ from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.runtime.monitoring import monitored
+from dreamkin_bot.web.api.application import api_app
 from dreamkin_bot.web.diary.site import diary_app
 from dreamkin_bot.web.studio.application import studio_app
 from dreamkin_bot.web.studio.entrance import Login
@@ -92,8 +93,8 @@ def chat_commands():
             yield from (f"chat /{command.name} {option.name}:{choice}" for choice in ("", *option.choices))
 
 
-def routes(part, guarded):
-    for path, methods in guarded.app.openapi()["paths"].items():
+def routes(part, app):
+    for path, methods in app.openapi()["paths"].items():
         yield from (f"{part} {method.upper()} {path}" for method in methods)
 
 
@@ -146,8 +147,9 @@ def surface(installation):
         *command_line(),
         *chat_commands(),
         *(f"setting {table}{table and '.'}{name}" for table, _, fields in sections() for name in fields),
-        *routes("studio", studio_app(installation, Login())),
-        *routes("diary", diary_app(Path(), visits, (), "")),
+        *routes("studio", studio_app(installation, Login()).app),
+        *routes("api", api_app(installation)),
+        *routes("diary", diary_app(Path(), visits, (), "").app),
     }
 
 

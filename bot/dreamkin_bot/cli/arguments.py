@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dreamkin_bot.cli.subcommands import character_app, shelf_app
+from dreamkin_bot.cli.subcommands import character_app, key_app, shelf_app
 from dreamkin_bot.config.cli_choices import DateOrder, ProcessRole
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ User = Annotated[
 Group = Annotated[str | None, typer.Option(metavar="NAME", help="A group: a name, or telegram:ID.")]
 app.add_typer(character_app, name="character")
 app.add_typer(shelf_app, name="shelf")
+app.add_typer(key_app, name="key")
 
 
 @app.command()
@@ -132,11 +133,22 @@ def run(
     studio: Annotated[
         bool, typer.Option("--studio", help="Serve the studio too, and the diary if it is on.")
     ] = False,
+    api: Annotated[bool, typer.Option("--api", help="Serve the API too.")] = False,
 ) -> None:
     """Start the configured platforms, the schedule and the workers."""
     from dreamkin_bot.cli.run import run
 
-    run(role or list(ProcessRole), studio=studio)
+    run(role or list(ProcessRole), studio=studio, api=api)
+
+
+@app.command()
+def api() -> None:
+    """Serve the OpenAI chat API, so that other apps can talk with the characters. Each needs a key."""
+    from dreamkin_bot.cli.session import run_opened
+    from dreamkin_bot.config.logs import service_handler
+    from dreamkin_bot.web.api.application import serve_api
+
+    run_opened(serve_api, lambda settings: service_handler(settings, ()))
 
 
 @app.command()

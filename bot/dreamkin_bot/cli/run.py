@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
 from dreamkin_bot.cli.session import run_opened
 from dreamkin_bot.config.cli_choices import ProcessRole
@@ -18,18 +18,25 @@ from dreamkin_memory import DreamkinError
 logger = logging.getLogger(__name__)
 
 
-def run(roles: Collection[ProcessRole] = tuple(ProcessRole), *, studio: bool = False) -> None:
-    run_opened(
-        lambda installation: (_run_with_studio if studio else _run)(installation, roles),
-        lambda settings: service_handler(settings, roles),
-    )
+def run(
+    roles: Collection[ProcessRole] = tuple(ProcessRole), *, studio: bool = False, api: bool = False
+) -> None:
+    async def with_servers(installation: Installation) -> None:
+        """The web libraries are slow to import, so only those asked for are."""
+        settings = installation.settings
+        async with AsyncExitStack() as servers:
+            if studio:
+                from dreamkin_bot.web.studio.application import studio_open
 
+                await servers.enter_async_context(studio_open(installation))
+            if api:
+                from dreamkin_bot.web.api.application import api_open
 
-async def _run_with_studio(installation: Installation, roles: Collection[ProcessRole]) -> None:
-    from dreamkin_bot.web.studio.application import studio_open  # the web libraries are slow to import
+                await servers.enter_async_context(api_open(installation))
+            only_api = api and not (settings.discord.token or settings.telegram.token)
+            await _run(installation, (set(roles) - {ProcessRole.GATEWAY} or roles) if only_api else roles)
 
-    async with studio_open(installation):
-        await _run(installation, roles)
+    run_opened(with_servers, lambda settings: service_handler(settings, roles))
 
 
 async def _run(installation: Installation, roles: Collection[ProcessRole]) -> None:

@@ -1,4 +1,4 @@
-"""Declares `dreamkin character` and `dreamkin shelf`."""
+"""Declares `dreamkin character`, `dreamkin shelf` and `dreamkin key`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -18,6 +18,8 @@ shelf_app = typer.Typer(help="Give characters books to draw on.", rich_markup_mo
 Characters = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Whose shelf. Repeat it for several.")
 ]
+
+key_app = typer.Typer(help="Make, list and revoke keys for the API.", rich_markup_mode=None)
 
 
 @character_app.command()
@@ -119,3 +121,29 @@ def shelf_remove(
     from dreamkin_bot.cli.books import remove
 
     remove(title, character or [])
+
+
+@key_app.command("add")
+def key_add(
+    user: Annotated[str, typer.Option(metavar="NAME", help="Whose it is: a name, or discord:ID.")],
+) -> None:
+    """Print a new key, which talks as one person. This records their consent to be remembered."""
+    from dreamkin_bot.cli.keys import add
+
+    add(user)
+
+
+@key_app.command("list")
+def key_list() -> None:
+    """List the keys, by their numbers and last characters."""
+    from dreamkin_bot.cli.keys import show_keys
+
+    show_keys()
+
+
+@key_app.command("revoke")
+def key_revoke(key: Annotated[str, typer.Argument(metavar="KEY", help="Its number, or the key.")]) -> None:
+    """Stop a key from working, at once."""
+    from dreamkin_bot.cli.keys import revoke
+
+    revoke(key)

@@ -98,6 +98,17 @@ class StudioSettings(Section):
     """Who you are: a name, or your account. The default is your login name, as in `dreamkin chat`."""
 
 
+class ApiSettings(Section):
+    """The OpenAI-compatible API, served by `dreamkin api` or `dreamkin run --api`."""
+
+    host: str = Field("127.0.0.1", min_length=1)
+    """The address to listen on. Keys are not encrypted on the way, so beyond this machine use an HTTPS
+    proxy."""
+
+    port: int = Field(8422, ge=0, le=65_535)
+    """With 0, any free port is taken."""
+
+
 class DiarySettings(Section):
     """The public pages, which show only what has been published in the studio."""
 

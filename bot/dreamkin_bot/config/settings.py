@@ -8,6 +8,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dreamkin_bot.config.chat_sections import AccessSettings, GroupSettings, PrivacySettings, SafetySettings
 from dreamkin_bot.config.server_sections import (
+    ApiSettings,
     BackupSettings,
     DiarySettings,
     MonitoringSettings,
@@ -241,6 +242,7 @@ class Settings(BaseSettings):
     monitoring: MonitoringSettings = MonitoringSettings()
     studio: StudioSettings = StudioSettings()
     diary: DiarySettings = DiarySettings()
+    api: ApiSettings = ApiSettings()
 
     @field_validator("dream_model", "review_model", "fallback_model", "vision_model", "transcription_model")
     @classmethod

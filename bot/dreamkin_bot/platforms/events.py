@@ -39,6 +39,7 @@ class Origin:
     roles: frozenset[Address] = frozenset()
     bot: bool = False
     local: bool = False  # the adapter vouches that they hold this machine, so they have the operator's rights
+    invited: bool = False  # the operator has given them a key, so they are let in unless they are blocked
 
 
 class Medium(StrEnum):

@@ -55,6 +55,7 @@ def access_of(db: Connection, settings: AccessSettings, origin: Origin) -> Acces
         return Access(blocked=True)
     trusted = settings.everyone or bool(everywhere or names & {*settings.allowed, *settings.operators})
     if origin.venue is None:
+        trusted = trusted or origin.invited
         return Access(welcome=trusted or is_member_anywhere(db, person.id if person else None, names))
     server = origin.venue.room.server
     # A ruling on a person outranks those on their roles, of which one that allows is enough.

@@ -111,10 +111,10 @@ class Guard:
             return True
         if venue := incoming.origin.venue:
             note_restriction(db, place.id, restricted=venue.adult)
-        if not place.local:
+        if not incoming.origin.local:
             ask_or_remind(db, self.settings, place, speaker, self.clock(), asked_if_human=signs.asks_if_human)
         occasion = f"{place.id}:{incoming.outside_id or message}"
-        flood = not place.local and self.over_the_limit(speaker.person, occasion, incoming.said_at)
+        flood = not incoming.origin.local and self.over_the_limit(speaker.person, occasion, incoming.said_at)
         if flood and self._rested("flood", place.id, speaker.person, occasion, _MINUTE):
             post_notice(db, place.id, _(SLOW_DOWN))
         self._screen(db, _Line(message, place.id, speaker.person), signs, occasion, awaited=not flood)

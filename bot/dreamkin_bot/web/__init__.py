@@ -1,1 +1,1 @@
-"""The web pages: the private studio and the public diary."""
+"""What is served over HTTP: the private studio, the public diary and the API."""

@@ -49,7 +49,7 @@ class Place:
     parent: PlaceId | None = None  # the channel, forum or group of a thread or topic
     fresh_after: int = 0  # messages up to this one are out of view
     care: Care | None = None  # if an admin has said, here or in the parent
-    local: bool = False  # only this machine's own users talk in it, and the process that hears them answers
+    local: bool = False  # it is on no platform, and the process that hears a message there answers it
     deleted: bool = False  # on its platform
     erase_at: datetime | None = None  # when what was said there goes, unless an admin keeps it
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
 
+from dreamkin_bot.chat.reply.briefings.client_prompt import client_prompt
 from dreamkin_bot.chat.reply.briefings.conduct import conduct
 from dreamkin_bot.chat.reply.briefings.follow_up import follow_up
 from dreamkin_bot.chat.reply.briefings.identity import in_present_voice, persona
@@ -141,6 +142,7 @@ class Drafter:
             lore_and_habits(
                 memory, situation, read.character, self._roster.lore_of(mind.name), settings.reply.lore_tokens
             ),
+            client_prompt(situation),
             *at_hand,
             recollection(
                 memory,

@@ -13,7 +13,7 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, aclosing, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC
 from functools import partial
@@ -134,18 +134,11 @@ class Chat:
         If a reply is stopped midway, as by an erasure, the next piece is a `TakenBack`.
         """
         await self.post(text)
-        shown = asyncio.Queue[Shown | None]()
-        answering = asyncio.create_task(self._finish(shown.put_nowait, live=True, rewrites=False))
-        answering.add_done_callback(lambda _: shown.put_nowait(None))
-        try:
-            pieces = Pieces()
-            while each := await shown.get():
+        pieces = Pieces()
+        async with aclosing(self._watch(live=True, rewrites=False)) as shown:
+            async for each in shown:
                 for piece in pieces.of(each):
                     yield piece
-            answering.result()
-        finally:
-            answering.cancel()
-            await asyncio.wait([answering])
 
     async def post(self, text: str) -> None:
         """Log a message without waiting for its answer, so that one reply can answer several."""
@@ -327,6 +320,19 @@ class Chat:
 
         self._origin, place, minds = await self._store.write(enter)
         return self._origin, place, minds
+
+    async def _watch(self, *, live: bool, rewrites: bool) -> AsyncGenerator[Shown, None]:
+        """Answer what is owed, and yield all that is shown as it comes. Closing this stops the answer."""
+        shown = asyncio.Queue[Shown | None]()
+        answering = asyncio.create_task(self._finish(shown.put_nowait, live=live, rewrites=rewrites))
+        answering.add_done_callback(lambda _: shown.put_nowait(None))
+        try:
+            while each := await shown.get():
+                yield each
+            answering.result()
+        finally:
+            answering.cancel()
+            await asyncio.wait([answering])
 
     async def _finish(self, keep: Callable[[Shown], None], *, live: bool, rewrites: bool) -> None:
         def show(shown: Shown) -> None:

@@ -97,6 +97,18 @@ link_codes = Table(
     Column("expires_at", Moment, nullable=False),
 )
 
+api_keys = Table(
+    "api_keys",
+    metadata,
+    serial(),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("ending", Text, nullable=False),  # its last characters, by which its holder can tell it
+    link("person_id", "people"),
+    Column("story", Text),
+    Column("made_at", Moment, nullable=False),
+    **NEVER_REUSE_IDS,
+)
+
 admissions = Table(
     "admissions",
     metadata,
