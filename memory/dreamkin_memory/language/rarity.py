@@ -5,6 +5,7 @@ words, and a word that no list holds counts as 0.
 """
 
 import gzip
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -24,6 +25,8 @@ _RUN = regex.compile(
     rf"(?V1)([{_JOINED}]+)|([{_UNLISTED}]+)|\p{{N}}+(?:[.,]\p{{N}}{{3}}\b)+"
     rf"|[[\p{{L}}\p{{N}}\p{{M}}]--[{_JOINED}{_UNLISTED}]]+"
 )
+_ASCII_RUN = re.compile(r"[0-9]+(?:[.,][0-9]{3}\b)+|[A-Za-z0-9]+")
+_OTHER_LETTER = re.compile(r"[^\x00-\x7f\u2010-\u2027\U0001F300-\U0001FAFF]")
 _IGNORED = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|[.,]")
 _LONGEST_JOINED = 6
 _UNLISTED_RUN = 4

@@ -1,4 +1,4 @@
-"""Splits text into the words that keyword search, grounding and erasure compare."""
+"""Splits text into the words that keyword search and grounding compare."""
 
 import re
 import unicodedata

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.language.words import distinctive_words, words
+from dreamkin_memory.language.rarity import EVERYDAY, Language, Vocabulary, split
 from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.records import Correction, Memory, MemoryKind, Message, Provenance
@@ -21,9 +21,6 @@ from dreamkin_memory.store.transactions import batches
 LESSON_LIMIT = 300  # characters
 MOST_RULES = 12
 
-_FRAMING = frozenset(
-    words("stop quit less fewer avoid without never dont use mention talk call keep try give")
-)
 _APT = 0.4  # the cosine of a lesson that applies
 
 
@@ -108,12 +105,18 @@ def lesson_applies(
 
     In the scene in which it was given, and whenever the talk is like it or its occasion, its `lines`.
     """
-    topic = distinctive_words(" ".join(line.text for line in latest)) - _FRAMING
     return (
         any(line.scene == latest[-1].scene for line in lines)
         or cosine >= _APT
-        or bool(topic & distinctive_words(lesson.text))
+        or _touches(" ".join(line.text for line in latest), lesson.text)
     )
+
+
+def _touches(talk: str, lesson: str) -> bool:
+    """Whether the talk has one of a lesson's uncommon words, in any form."""
+    language = Language.of([lesson, talk])
+    telling = Vocabulary((word.key for word in split(lesson) if language.zipf(word.key) < EVERYDAY), language)
+    return any(telling.forms_of(word.key) for word in split(talk))
 
 
 def _lesson(said: Message, occasion: Sequence[Message]) -> NewMemory:

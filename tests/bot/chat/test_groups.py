@@ -169,6 +169,7 @@ async def test_an_edit_is_not_logged_where_a_new_message_would_not_be(stage, com
         stage.post_edit(stage.last, "My dog is called Pepper")
 
         await until(lambda: not any("Biscuit" in line for line in stage.log()))
+        await stage.settle()
         assert stage.log() == []
 
 

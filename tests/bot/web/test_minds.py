@@ -134,3 +134,24 @@ async def test_any_reply_is_explained(studio, life):
     assert "In view Sam" in why
     assert "Lookups Used look_up. Review A draft was rejected" in why
     await studio.read(f"{life.path}/replies/{life.said[7].id}", 404)
+
+
+async def test_a_preview_names_the_belief_that_returns_and_the_trait_that_goes(studio, life):
+    preview = await studio.read(f"{life.path}/messages/{life.said[-1].id}/erase")
+
+    assert "To be believed again Sam lives in Leeds" in preview
+    assert "A trait that Wren grew: You have learned to wait" in preview
+
+
+async def test_history_stays_true_and_a_stale_page_changes_nothing(studio, life):
+    friday, saturday = life.memories[8], life.memories[9]
+    dreams = await studio.read(f"{life.path}/dreams")
+    await studio.submit(
+        f"{life.path}/contradictions/settle", winner=saturday.id, loser=friday.id, how="changed"
+    )
+    assert (await studio.read(f"{life.path}/dreams")).count("on a Friday") == dreams.count("on a Friday")
+
+    assert "replaced" in await studio.submit(f"{life.path}/memories/{friday.id}/pin", 400, on=True)
+    path = f"{life.path}/memories/{saturday.id}"
+    await studio.submit(f"{path}/edit", text="The concert is on Saturday night.", revision=saturday.revision)
+    assert "changed since" in await studio.submit(f"{path}/pin", 400, on=True, revision=saturday.revision)

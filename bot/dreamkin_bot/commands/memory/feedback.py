@@ -37,12 +37,15 @@ async def _feedback(call: Call) -> str | Answer:
     if "taught" in call.arguments:
         return await call.store.write(_overrule, call)
     verdict, text = call.arguments.get("verdict", "").strip(), call.arguments.get("text", "").strip()
-    if (verdict or text) and verdict.casefold() not in _VERDICTS:
+    runs_on = text[:1].islower() and "reply" not in call.arguments  # as in "Keep your answers short"
+    if (verdict == "Keep" and runs_on) or ((verdict or text) and verdict.casefold() not in _VERDICTS):
         verdict, text = "lesson", f"{verdict} {text}".strip()
     feedback = await call.store.read(_judged, call)
     if text and not call.admin:
         raise RefusalError(_(_ADMINS_ONLY))
     match verdict.casefold():
+        case "keep" if runs_on:
+            return _which_lesson(feedback.reply, verdict, text)
         case "keep":
             return await feedback.keep(text)
         case "reject":
@@ -93,6 +96,18 @@ def _offer(call: Call, mind: Mind, reply: Message) -> Answer:
         ]
     return Answer(
         _("{character} said: “{text}”", character=mind.name, text=one_line(reply.text, 100)), buttons
+    )
+
+
+def _which_lesson(reply: Message, verdict: str, text: str) -> Answer:
+    whole, this = f"{verdict} {text}", {"reply": str(reply.id)}
+    readings = {
+        _("Teach “{text}”", text=one_line(whole, 10)): {"verdict": "lesson", "text": whole},
+        _("Keep the reply, teach “{text}”", text=one_line(text, 10)): {"verdict": "keep", "text": text},
+    }
+    return Answer(
+        _("Is “{word}” part of the lesson?", word=verdict),
+        [Button(label, "feedback", this | reading) for label, reading in readings.items()],
     )
 
 

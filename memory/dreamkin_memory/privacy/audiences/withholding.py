@@ -50,7 +50,8 @@ def withhold_place(db: Connection, place: Place, now: datetime) -> bool:
         change_rows(db, places, {"id": each}, deleted=True, enabled=False, withheld_with=place.id)
     if said:
         change_rows(db, places, {"id": place.id}, erase_at=now + GRACE)
-    for batch in batches(preview_erasure(db, said).kinds):
+    erasure = preview_erasure(db, said)
+    for batch in batches({*erasure.kinds, *erasure.blanked}):
         _withhold(db, place.id, batch)
     recheck_before_commit(db)
     return bool(said)

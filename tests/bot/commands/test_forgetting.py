@@ -1,0 +1,98 @@
+"""`/forget` with a topic, and lessons that meet earlier ones. `/1` presses the last answer's first button."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.stored import everything_stored
+from tests.support.world import World
+
+DM = "chat --user Sam"
+TALK = (
+    "broke up with tom",
+    "he cheated w someone from his gym",
+    "im allergic to penicillin btw",
+    "tomorrow is bin day",
+)
+
+
+@pytest.fixture
+def stored(store):
+    def read():
+        with store.reading() as db:
+            return everything_stored(db)
+
+    return read
+
+
+def choosing(*phrases):
+    """A model that takes the lines with some phrases to be on the topic."""
+
+    def answer(asked):
+        lines = re.findall(r"^(\d+)\. (.*)$", asked.last, re.MULTILINE)
+        return json.dumps({"items": [int(n) for n, text in lines if any(each in text for each in phrases)]})
+
+    return answer
+
+
+def test_a_topic_goes_whole_with_the_lines_that_only_say_he(dreamkin, model, stored):
+    model.OnTopic = choosing("with tom", "he cheated")
+
+    preview = dreamkin(DM, *TALK, "/forget tom", "/1").out.partition("To be erased")[2]
+
+    assert [line in preview for line in TALK] == [True, True, False, False]
+    assert [line in stored() for line in TALK] == [False, False, True, True]
+
+
+def test_with_no_model_the_lines_around_are_offered_and_any_can_be_spared(dreamkin, model, stored):
+    model.OnTopic = lambda asked: (400, {"error": {"message": "no"}})
+
+    out = dreamkin(DM, *TALK, "/forget tom", "/4", "/3 3, 6", "/1").out
+
+    assert "Add 2 lines said around it" in out
+    assert "2 items are spared" in out
+    assert [line in stored() for line in TALK] == [False, False, True, True]
+
+
+def test_the_later_of_two_opposed_lessons_replaces_the_earlier(dreamkin, model):
+    def compare(asked):
+        return json.dumps({"lessons": [{"number": 1, "bearing": bearings.pop(0)}]})
+
+    model.LessonComparison, bearings = compare, ["opposes", "repeats", "adds"]
+    lessons = ("Keep your answers short", "write me loads", "más largo por favor", "use metric")
+
+    out = dreamkin(DM, "hi", *(f"/feedback {each}" for each in lessons)).out
+
+    assert "That replaces “Keep your answers short”" in out
+    assert "That repeats an earlier lesson" in out
+    assert "That adds to 1 earlier lesson" in out
+    assert [each in dreamkin(DM, "/rules").out for each in lessons] == [False, True, False, True]
+
+
+def test_a_lesson_that_may_begin_with_a_verdict_is_asked_about(dreamkin):
+    assert "will recall “keep it short”" in dreamkin(DM, "hi", "/feedback keep it short", "/1").out
+    assert "as a good one" in dreamkin(DM, "/feedback keep more jokes like that", "/2").out
+
+
+def test_a_person_overrules_how_a_lesson_was_judged(dreamkin, model):
+    model.LessonComparison = lambda asked: json.dumps({"lessons": [{"number": 1, "bearing": "opposes"}]})
+
+    dreamkin(DM, "hi", "/feedback no puns", "/feedback no riddles", "/1")
+
+    rules = dreamkin(DM, "/rules").out
+    assert "no puns" in rules
+    assert "no riddles" in rules
+
+
+def test_what_was_never_true_is_no_part_of_the_past(dreamkin, model, store):
+    with store.writing() as db:
+        world = World(db)
+        dm = world.dm("Sam")
+        world.remember("Wren", dm, "Sam is allergic to peanuts.", world.say("Sam", dm, "shes allergic"))
+
+    out = dreamkin(DM, "/memory", "/1", "/3 Sam's sister is allergic to peanuts.", "can i eat peanuts").out
+
+    assert "marked as never true" in out
+    assert "Sam's sister is allergic" in model.prompts()[-1]
+    assert "Sam is allergic" not in model.prompts()[-1]

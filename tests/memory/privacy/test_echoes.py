@@ -1,0 +1,124 @@
+"""What an erasure does to the messages and memories that only come after it."""
+
+from dataclasses import replace
+
+import pytest
+
+from dreamkin_memory.log.records import Form, MemoryKind, Provenance
+from dreamkin_memory.memories.storing import NewMemory, pin_memory, remember
+from dreamkin_memory.memories.summaries import extend_summary
+from dreamkin_memory.privacy.audiences.withholding import GRACE, erase_deleted_places, withhold_place
+from dreamkin_memory.privacy.erasure import discard_reply, erase, preview_erasure
+from tests.support.stored import everything_stored
+
+
+def later_reply(world, place, text, *in_view):
+    return world.reply(place, text, to=world.say("Sam", place, "ok"), recent=in_view)
+
+
+def test_a_later_reply_keeps_all_but_what_only_the_erased_words_could_have_supplied(world):
+    beans, judias = "Mr Okafor gave me runner beans", "el vecino de al lado me dio judias de su huerto"
+    cases = [
+        (beans, "I hope somebody gave you a lift home.", "I hope somebody gave you a lift home."),
+        (beans, "Say hello to Okafor.", "Say hello to […]."),
+        (judias, "Espero que salgas pronto de la oficina.", "Espero que salgas pronto de la oficina."),
+        (judias, "¿Y qué tal estaban las judías?", "¿Y qué tal estaban las […]?"),
+        ("im pregnant", "How is the pregnancy going?", "How is the […] going?"),
+        ("i lost my job", "Since you lost your job you sound flat.", "Since you […] you sound flat."),
+        ("the code is 4471", "Is it still 4471?", "Is it still […]?"),
+        ("ich bin schwanger", "Wie läuft die Schwangerschaft?", "Wie läuft die […]?"),
+        ("я беременна", "Как проходит твоя беременность?", "Как проходит твоя […]?"),
+        ("我怀孕了", "怀孕以后要多休息。", "[…]以后要多休息。"),
+    ]
+    left = []
+    for said, reply, _ in cases:
+        place = world.group()
+        secret = world.say("Sam", place, said)
+        echo = later_reply(world, place, reply, secret)
+        world.erase(secret)
+        left.append(world.gate("Wren", place).message(world.db, echo.id).text)
+
+    assert left == [expected for *_, expected in cases]
+
+
+def test_a_word_that_the_person_also_said_in_a_line_that_stays_is_not_blanked(world):
+    dm = world.dm("Sam")
+    erased, kept = world.say("Sam", dm, "biscuit bit the postman"), world.say("Sam", dm, "biscuit is asleep")
+    later_reply(world, dm, "Let Biscuit lie, and warn the postman.", erased, kept)
+
+    world.erase(erased)
+
+    assert "Let Biscuit lie, and warn the […]." in world.known_to("Wren", dm)
+
+
+def test_a_pinned_memory_goes_only_if_it_rests_on_what_is_erased(world):
+    dm = world.dm("Sam")
+    secret = world.say("Sam", dm, "i have lupus")
+    echo = later_reply(world, dm, "With lupus, rest on Sundays.", secret)
+    resting = world.remember("Wren", dm, "Sam has lupus.", secret)
+    advice = world.remember("Wren", dm, "Wren said: With lupus, rest on Sundays.", echo)
+    for memory in (resting, advice):
+        pin_memory(world.db, memory.id)
+
+    assert world.erase(secret).pinned == {resting.id}
+
+    assert "Wren said: With […], rest on Sundays." in world.known_to("Wren", dm)
+    assert "lupus" not in everything_stored(world.db)
+
+
+def test_a_rejected_reply_takes_nothing_that_shares_its_words(world):
+    dm = world.dm("Sam")
+    rejected = later_reply(world, dm, "Go to the coast and rent a bicycle")
+    good = later_reply(world, dm, "Oil the bicycle chain first.", rejected)
+    pin_memory(world.db, world.remember("Wren", dm, "A bicycle chain needs oil.", good).id)
+
+    discard_reply(world.db, rejected.id, world.tick())
+
+    assert world.known_to("Wren", dm) == {"ok", good.text, "A bicycle chain needs oil."}
+
+
+@pytest.mark.both_databases
+def test_a_portrait_and_a_summary_are_mended_at_once(world):
+    dm = world.dm("Sam")
+    mind, gate = world.mind("Wren", dm), world.gate("Wren", dm)
+    said = [world.say("Sam", dm, text) for text in ("im allergic to penicillin", "tom cheated on me")]
+    facts = [
+        world.remember("Wren", dm, text, line)
+        for text, line in zip(("Sam is allergic to penicillin.", "Tom cheated on Sam."), said, strict=True)
+    ]
+    text = "Sam is allergic to penicillin. Sam was betrayed by a boyfriend."
+    drawn = NewMemory(MemoryKind.INSIGHT, text, facts, Provenance.INFERRED, 0.8, 0.5)
+    remember(world.db, mind, replace(drawn, form=Form.PORTRAIT, dreamt_at=world.now))
+    extend_summary(world.db, mind, None, said, text)
+
+    world.erase(said[1])
+
+    (portrait,) = [each for each in gate.memories(world.db) if each.form is Form.PORTRAIT]
+    assert portrait.text == gate.summary(world.db, dm.id).text == "Sam is allergic to penicillin."
+    assert "betrayed" not in everything_stored(world.db)
+
+
+@pytest.mark.both_databases
+def test_what_is_spared_stays_until_all_that_its_person_said_is_erased(world):
+    dm = world.dm("Sam")
+    line = world.say("Sam", dm, "tom left and im allergic to penicillin")
+    allergy = world.remember("Wren", dm, "Sam is allergic to penicillin.", line)
+
+    erase(world.db, [line.id], world.tick(), spared=[allergy.id])
+
+    assert world.known_to("Wren", dm) == {allergy.text}
+    assert "tom left" not in everything_stored(world.db)
+    assert allergy.id in preview_erasure(world.db, [line.id]).kinds
+
+
+def test_a_reply_that_repeats_a_deleted_place_is_withheld_and_comes_back_blanked(world):
+    group, dm = world.group(), world.dm("Sam")
+    world.join("Sam", group)
+    news = world.say("Ana", group, "im moving to ouagadougou")
+    world.reply(dm, "Ana is off to Ouagadougou!", to=world.say("Sam", dm, "news?"), recalled=[news])
+
+    withhold_place(world.db, group, world.tick())
+    assert world.known_to("Wren", dm) == {"news?"}
+
+    erase_deleted_places(world.db, world.now + GRACE)
+    assert world.known_to("Wren", dm) == {"news?", "Ana is off to […]!"}
