@@ -16,6 +16,7 @@ from pydantic_core import to_jsonable_python
 
 from dreamkin_bot.cli import app
 from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.config.model_sections import CharacterModelSettings, NamedModelSettings
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.locales.catalogue import FOLDER
 from dreamkin_bot.platforms.signatures import Scope
@@ -24,6 +25,7 @@ from dreamkin_bot.platforms.typed_commands import usage
 ROOT = Path(__file__).parent.parent
 
 _NOTICE = "<!-- `make generate` writes this page from the code. -->"
+_EACH_MODEL = ("name", "model", "provider", "base_url", "api_key")
 _SCOPES = {
     Scope.ANYWHERE: "Anywhere",
     Scope.DM: "In a DM",
@@ -65,9 +67,27 @@ def sections() -> Iterator[tuple[str, str | None, dict[str, FieldInfo]]]:
     tables = {
         name: field for name, field in Settings.model_fields.items() if isinstance(field.default, BaseModel)
     }
-    yield "", None, {name: field for name, field in Settings.model_fields.items() if name not in tables}
+    named = {"models": NamedModelSettings, "characters": CharacterModelSettings}
+    yield (
+        "",
+        None,
+        {name: field for name, field in Settings.model_fields.items() if name not in tables | named},
+    )
     for name, field in tables.items():
         yield name, type(field.default).__doc__, type(field.default).model_fields
+    for name, section in named.items():
+        yield f"{name}.NAME", section.__doc__, section.model_fields
+
+
+def explained() -> Iterator[tuple[str, str | None, dict[str, FieldInfo]]]:
+    """The same, but what the sections of models share is told only under `[model]`."""
+    for table, purpose, fields in sections():
+        repeats = table != "model" and "extra_body" in fields
+        yield (
+            table,
+            purpose,
+            {name: field for name, field in fields.items() if name in _EACH_MODEL or not repeats},
+        )
 
 
 def _command_line() -> Iterator[str]:
@@ -91,11 +111,11 @@ def _chat_commands() -> Iterator[str]:
 
 def _settings() -> Iterator[str]:
     yield from ("", "In the environment, `name` under `[model]` is `DREAMKIN_MODEL__NAME`.")
-    for table, purpose, fields in sections():
+    for table, purpose, fields in explained():
         rows = (
             (
                 f"`{name}`",
-                "" if field.default in (None, ()) else f"`{_literal(field.default)}`",
+                "" if field.default in (None, (), {}) else f"`{_literal(field.default)}`",
                 field.description,
             )
             for name, field in fields.items()
@@ -106,9 +126,9 @@ def _settings() -> Iterator[str]:
 
 
 def _example() -> Iterator[str]:
-    for table, purpose, fields in sections():
+    for table, purpose, fields in explained():
         if table:
-            yield from ("", "", *_comment(purpose), f"[{table}]")
+            yield from ("", "", *_comment(purpose), f"#[{table}]" if table.endswith("NAME") else f"[{table}]")
         for name, field in fields.items():
             value, remark = (field.examples[0], "  # example") if field.examples else (field.default, "")
             yield from ("", *_comment(field.description), f"#{name} = {_literal(value)}{remark}")
@@ -120,6 +140,8 @@ def _table(heads: tuple[str, ...], rows: Iterable[tuple[str | None, ...]]) -> It
 
 
 def _literal(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_literal(each)}" for key, each in value.items()) + " }"
     return json.dumps(to_jsonable_python(value), ensure_ascii=False)
 
 

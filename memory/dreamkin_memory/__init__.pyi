@@ -590,7 +590,11 @@ from .work.sweep import (
 )
 
 __all__ = ["DreamkinError"]
+from .base.errors import ContentRefusedError as ContentRefusedError
+from .base.types import Verbatim as Verbatim
+from .dreams.rehearsal import rehearse_dream as rehearse_dream
 from .log.places import family_of as family_of, places_in_servers as places_in_servers
+from .log.refused import set_aside as set_aside
 from .log.rooms import (
     MINORS as MINORS,
     PUBLIC as PUBLIC,
@@ -615,4 +619,12 @@ from .privacy.audiences.withholding import (
     keep_place as keep_place,
     said_within as said_within,
     withhold_place as withhold_place,
+)
+from .work.model_records import (
+    choose_model_of_character as choose_model_of_character,
+    choose_model_of_place as choose_model_of_place,
+    model_of_character as model_of_character,
+    model_of_place as model_of_place,
+    note_quirk as note_quirk,
+    quirks_since as quirks_since,
 )

@@ -13,6 +13,7 @@ from dreamkin_memory.base.types import ChatModel, Embedder, ItemId, MindId, Prog
 from dreamkin_memory.gate import Gate, inner_gate
 from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.log.records import Memory, Message
+from dreamkin_memory.log.refused import refused_among
 from dreamkin_memory.privacy.publishing.publisher import Publisher
 from dreamkin_memory.privacy.rights import Rights, minds_here
 from dreamkin_memory.privacy.topics import Topic, choose_for_topic, judge_topic, survey_topic
@@ -76,7 +77,9 @@ class MemoryService:
 
     def recall_unprompted(self, gate: Gate, talk: Talk, limit: int) -> list[Recollection]:
         """Find what a conversation brings to mind, leaving out what is in view already."""
-        return recall_unprompted(self.index, gate, talk, limit)
+        found = recall_unprompted(self.index, gate, talk, limit)
+        refused = self.store.briefly(refused_among, [each.item.id for each in found]) if found else ()
+        return [each for each in found if each.item.id not in refused]
 
     def similar_memories(self, gate: Gate, text: str, *, limit: int) -> list[tuple[Memory, float]]:
         """Find the memories that say much the same as a text, each with its cosine."""

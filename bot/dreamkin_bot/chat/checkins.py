@@ -107,9 +107,8 @@ class CheckIns:
             last=quote(last.text[:200]),
         )
         turns = (Turn("system", "\n\n".join(identity.standing)), Turn("user", ask))
-        written = await self.drafter.models.chat.complete(
-            Request("reply", turns, 150, 0.7, circle=last.circle)
-        )
+        model = await self.store.read(self.drafter.models.chosen, mind, situation.place)
+        written = await model.complete(Request("reply", turns, 150, 0.7, circle=last.circle))
         text = whole_sentences(written.text) if written.cut_off else written.text
         sources = [Source(goal, Role.ANSWERED), Source(last, Role.RECENT), *identity.sources]
         trace = Trace(

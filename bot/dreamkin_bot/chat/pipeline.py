@@ -14,7 +14,7 @@ alone is never stored, and nothing is lost if it does not arrive.
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
@@ -23,10 +23,12 @@ from dreamkin_bot.chat.commit import commit_reply, log_reply
 from dreamkin_bot.chat.delivery import Sender
 from dreamkin_bot.chat.groups import confirm_memberships
 from dreamkin_bot.chat.intake import Heard, Intake
+from dreamkin_bot.chat.reply.content_filter import LinesRefusedError
 from dreamkin_bot.chat.reply.draft import Draft, Drafter
 from dreamkin_bot.chat.streaming import Attempt, BurstGoesOnError, Reader
 from dreamkin_bot.chat.summary import Summariser
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.locales.catalogue import ngettext
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_memory import (
@@ -38,6 +40,7 @@ from dreamkin_memory import (
     ItemId,
     Lease,
     Leases,
+    Message,
     Mind,
     PendingReply,
     Place,
@@ -48,7 +51,9 @@ from dreamkin_memory import (
     count_draft,
     next_pending,
     open_stream,
+    post_notice,
     postpone_unanswerable,
+    set_aside,
     to_vouch_for,
     vouch_for,
 )
@@ -145,6 +150,11 @@ class Pipeline:
             except StaleSourceError:  # the conversation changed meanwhile, so the draft must not be seen
                 await store.write(_discard_draft, lease, pending)
                 return AnswerStatus.AGAIN
+            except LinesRefusedError as refusal:
+                logger.warning("A message in %s is set aside. %s", pending.place.address, refusal)
+                await self.store.write(_set_aside, lease, pending, refusal.lines)
+                await on_posted(pending.place)
+                return AnswerStatus.AGAIN
         await on_posted(pending.place)
         alone = len(pending.cast) == 1 and pending.place.circle.person  # so the draft saw all that was said
         if status is AnswerStatus.DONE and (draft.overfills or not alone):
@@ -214,3 +224,17 @@ class Pipeline:
 def _discard_draft(db: Connection, lease: Lease, pending: PendingReply) -> None:
     lease.release(db)
     count_draft(db, pending)
+
+
+def _set_aside(db: Connection, lease: Lease, pending: PendingReply, lines: Sequence[Message]) -> None:
+    """The notice quotes nothing, since erasure would not reach it."""
+    lease.release(db)
+    set_aside(db, lines)
+    notice = ngettext(
+        "The model's provider refused {n} message, so it is set aside: it gets no answer, and the character "
+        "will not see it. You can carry on, or say it in other words.",
+        "The model's provider refused {n} messages, so they are set aside: they get no answer, and the "
+        "character will not see them. You can carry on, or say it in other words.",
+        len(lines),
+    )
+    post_notice(db, pending.place.id, notice)

@@ -18,6 +18,7 @@ from dreamkin_memory import (
     Connection,
     Consent,
     ExtractedFacts,
+    InvalidAnswerError,
     Leases,
     Message,
     Mind,
@@ -56,6 +57,7 @@ class SummaryJob:
     lines: list[Message]
     budget: Budget
     zone: tzinfo
+    model: ChatModel
 
 
 @dataclass(frozen=True)
@@ -83,20 +85,23 @@ class Summariser:
 
         The lines are read again just before the call, so that none erased meanwhile reaches the model.
         """
-        model = self.models.chat
         for due in await store.read_briefly(self._due, [mind], place):
-            text = await (_list_facts if model.profile.tiny else _summarise)(model, due)
+            text = await (_list_facts if due.model.profile.tiny else _summarise)(due.model, due)
             with suppress(StaleSourceError):  # a line was erased meanwhile; the next reply folds the rest
                 await store.write(extend_summary, mind, due.earlier, due.lines, text)
 
     def _due(self, db: Connection, cast: Sequence[Mind], place: Place) -> list[SummaryJob]:
-        budget, due = budget_for(self.settings, tiny=self.models.chat.profile.tiny), []
+        due = []
         for mind in cast:
+            model = self.models.chosen(db, mind, place)
+            budget = budget_for(self.settings, tiny=model.profile.tiny)
             window = read_window(db, inner_gate(mind), place, budget.lines_read)
             lasting = [line for line in scrolled_out(window.lines, budget) if line.consent is Consent.GIVEN]
             if lines := last_that_fit(lasting, len(lasting), 2 * budget.recent):
                 due.append(
-                    SummaryJob(mind, window.summary, lines, budget, zone_of(db, mind.circle, self.zone))
+                    SummaryJob(
+                        mind, window.summary, lines, budget, zone_of(db, mind.circle, self.zone), model
+                    )
                 )
         return due
 
@@ -114,7 +119,11 @@ async def _summarise(model: ChatModel, due: SummaryJob) -> str:
     completion = await model.complete(
         Request("summary", turns, max_tokens=room, temperature=0.2, circle=mind.circle)
     )
-    return whole_sentences(completion.text) if completion.cut_off else completion.text
+    if not completion.cut_off:
+        return completion.text
+    if (whole := whole_sentences(completion.text)).endswith("…"):  # it would stand for all that came before
+        raise InvalidAnswerError(f"The model {completion.model} broke off in the first words of a summary.")
+    return whole
 
 
 async def _list_facts(model: ChatModel, due: SummaryJob) -> str:

@@ -15,13 +15,13 @@ from dreamkin_bot.runtime.backups import check_backups
 from dreamkin_bot.runtime.checks import (
     check_discord,
     check_embedder,
-    check_model,
     check_operators,
     check_qdrant,
     check_redis,
     check_storage,
     check_telegram,
 )
+from dreamkin_bot.runtime.model_setup import check_model
 from dreamkin_memory import DreamkinError
 
 _COLOURS = {Grade.FINE: "green", Grade.WARNING: "yellow", Grade.FAULT: "bold red"}
@@ -33,10 +33,8 @@ def doctor() -> None:
     settings = load_settings(home)
     faults = report(asyncio.run(check_storage(home)))
     faults += report(check_backups(home, settings, datetime.now(UTC)))
-    faults += report(asyncio.run(check_model(settings.model)))
-    for section in ("dream_model", "review_model", "fallback_model", "vision_model"):
-        if other := getattr(settings, section).beside(settings.model):
-            faults += report(asyncio.run(check_model(other, section)))
+    for section, model in settings.chat_models().items():
+        faults += report(asyncio.run(check_model(model, section)))
     faults += report(asyncio.run(check_embedder(settings.embedder)))
     faults += report(asyncio.run(check_redis(settings.work)))
     faults += report(asyncio.run(check_qdrant(settings.qdrant)))

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import sys
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, TypeVar
 
 import typer
@@ -16,13 +16,23 @@ from dreamkin_bot.cli.session import log_to_stderr
 from dreamkin_bot.config.files import load_settings, variable_for, write_settings
 from dreamkin_bot.config.findings import Finding, fault
 from dreamkin_bot.config.home import Home
-from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, ModelSettings, Settings
-from dreamkin_bot.runtime.checks import check_discord, check_embedder, check_model, check_telegram
-from dreamkin_memory import DreamkinError, Section, first_fault
+from dreamkin_bot.config.model_sections import BUILT_IN_MODEL, ModelSettings
+from dreamkin_bot.config.providers import PROVIDERS, provider_key
+from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Settings
+from dreamkin_bot.runtime.checks import check_discord, check_embedder, check_telegram
+from dreamkin_bot.runtime.model_setup import (
+    Choice,
+    check_model,
+    find_local_servers,
+    model_names,
+    provider_choices,
+)
+from dreamkin_memory import DreamkinError, ModelError, Section, first_fault
 
 S = TypeVar("S", bound=Section)
 Answers = dict[str, Any]  # None removes a setting
 
+_LISTED = 30  # models at a time
 _TOKEN_SOURCES = {"discord": "the Bot page of the Discord Developer Portal", "telegram": "@BotFather"}
 
 
@@ -78,16 +88,83 @@ def _with(current: S, answers: Mapping[str, object]) -> S:
 
 
 def _ask_model(current: ModelSettings) -> Answers:
-    console.tell("The chat model can be any OpenAI-compatible endpoint, such as http://localhost:11434/v1.")
-    url = _ask("Its address, or built-in", str(current.base_url or "built-in"))
-    if url.lower() == "built-in":
-        return dict.fromkeys(("base_url", "api_key", *(("name",) if current.base_url else ())))
-    same = url == str(current.base_url)
-    answers = {"base_url": url, "name": _ask("The model's name", current.name if same else "") or None}
-    key = _ask(
-        "Its API key (empty keeps the one set)" if same else "Its API key (empty for none)", secret=True
-    )
-    return answers if same and not key else answers | {"api_key": key or None}
+    choices = provider_choices()
+    console.tell("Where does the chat model come from?")
+    _list([f"{each.key:<11} {each.title}" for each in choices])
+    console.tell("Or type an OpenAI-compatible address, or “find” to look for a server on this machine.")
+    before = _source_of(current, choices)
+    while True:
+        typed = _ask("Your choice", before)
+        if typed.lower() == "find" and not (typed := _find_server()):
+            continue
+        typed = _numbered(typed, [each.key for each in choices])
+        choice = next((each for each in choices if provider_key(each.key) == provider_key(typed)), None)
+        if choice or typed == before or "://" in typed:
+            break
+        report([fault("Give a number or a name from the list, or an address that starts with http.")])
+    same = (choice.key if choice else typed) == before
+    source = choice.settings if choice else {"base_url" if "://" in typed else "name": typed}
+    answers: Answers = {} if same else dict.fromkeys(("provider", "base_url", "api_key", "headers")) | source
+    if "name" in source:
+        return answers | {"name": None if source["name"] == BUILT_IN_MODEL else source["name"]}
+    key_first = bool(choice and choice.needs_key)  # it lists no models without one
+    answers |= _ask_key(same=same) if key_first else {}
+    answers["name"] = _ask_name(_offered(current, answers), current.name if same else "") or None
+    return answers if key_first else answers | _ask_key(same=same)
+
+
+def _source_of(current: ModelSettings, choices: Sequence[Choice]) -> str:
+    if current.base_url is None:
+        return next((each.key for each in choices if each.settings.get("name") == current.name), current.name)
+    usual = current.provider and PROVIDERS[current.provider].url == str(current.base_url)
+    return str(current.provider if usual else current.base_url)
+
+
+def _find_server() -> str:
+    found = asyncio.run(find_local_servers())
+    for key, names in found.items():
+        console.tell(f"Found {PROVIDERS[key].title}, with {console.count(len(names), 'model')}.")
+    if not found:
+        console.tell("No server with a model answers at its usual port. Start one, or type its address.")
+    return _ask("Which of them", next(iter(found))) if len(found) > 1 else next(iter(found), "")
+
+
+def _offered(current: ModelSettings, answers: Answers) -> list[str]:
+    try:
+        return asyncio.run(model_names(_with(current, answers | {"name": "-"})))
+    except ModelError as error:
+        console.tell(f"Its models cannot be listed. {error}")
+    except ValidationError:
+        pass  # it is named once all is answered
+    return []
+
+
+def _ask_name(offered: Sequence[str], default: str) -> str:
+    """A part of several names lists those. Anything else is taken as it is, since lists are not complete."""
+    shown = offered
+    while True:
+        _list(shown[:_LISTED])
+        if more := len(shown[_LISTED:]):
+            console.tell(f"…and {more} more. Type a part of a name to narrow the list.")
+        typed = _numbered(_ask("The model's name", default or (shown[0] if len(shown) == 1 else "")), shown)
+        shown = [name for name in offered if typed.lower() in name.lower()]
+        if not typed or not shown or typed in (*offered, default):
+            return typed
+        default = ""
+
+
+def _ask_key(*, same: bool) -> Answers:
+    key = _ask(f"Its API key (empty {'keeps the one set' if same else 'for none'})", secret=True)
+    return {"api_key": key} if key else {}
+
+
+def _list(lines: Sequence[str]) -> None:
+    for number, line in enumerate(lines, start=1):
+        console.tell(f"{number:>3}. {console.harmless(line)}")
+
+
+def _numbered(typed: str, listed: Sequence[str]) -> str:
+    return {str(number): each for number, each in enumerate(listed, start=1)}.get(typed.rstrip("."), typed)
 
 
 def _ask_language(current: Settings) -> Answers:

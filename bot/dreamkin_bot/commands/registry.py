@@ -7,6 +7,7 @@ from dreamkin_bot.commands.admin.circles import CIRCLES
 from dreamkin_bot.commands.admin.health import HEALTH
 from dreamkin_bot.commands.admin.inspect_growth import GROWTH_COMMANDS
 from dreamkin_bot.commands.admin.inspect_memory import ADMIN_MEMORY
+from dreamkin_bot.commands.admin.model_choice import MODEL
 from dreamkin_bot.commands.admin.place_setup import PLACE_COMMANDS
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.commands.conversation import CHARACTER, NEW, WHISPER
@@ -75,6 +76,7 @@ COMMANDS = {
         *PLACE_COMMANDS,
         CIRCLES,
         *ACCESS_COMMANDS,
+        MODEL,
         HEALTH,
         AUDIT,
     )

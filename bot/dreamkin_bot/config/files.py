@@ -3,6 +3,7 @@ file.
 """
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -20,16 +21,23 @@ from dreamkin_memory import DreamkinError, TomlFile, first_fault, reading_file
 
 _PREFIX = "DREAMKIN_"
 
+# Settings under which the operator makes up the names. They are checked when they are read.
+_OPEN_ENDED = re.compile(rf"{_PREFIX}(MODELS|CHARACTERS|[A-Z_]*MODEL__(HEADERS|EXTRA_BODY))__")
+_AS_WRITTEN = ("extra_body",)  # it goes to a provider, which minds the case of its keys
+
 _HEADER = "# Dreamkin's settings. config.example.toml, in its repository, explains them all.\n"
 
 
 def load_settings(home: Home) -> Settings:
     path = home.config_file
-    file = TomlFile.read(path) if path.exists() else TomlFile(path, "", {})
+    file = TomlFile.read(path, as_written=_AS_WRITTEN) if path.exists() else TomlFile(path, "", {})
     env_files = [each for each in (home.config / ".env", Path(".env")) if each.is_file()]
     variables = dict(_variables(env_files))
     keys = list(setting_keys(Settings))
-    _refuse_unknown(variables, {variable_for(key) for key in keys})
+    _refuse_unknown(
+        {name: at for name, at in variables.items() if not _OPEN_ENDED.match(name)},
+        set(map(variable_for, keys)),
+    )
     try:
         return _gather(_without_blanks(file.values), env_files)
     except SettingsError as error:
@@ -105,7 +113,7 @@ def _refuse_unknown(variables: dict[str, str], known: set[str]) -> None:
 def _without_blanks(table: dict[str, object]) -> dict[str, Any]:
     """Drop the empty values. `token = ""` means that there is none, as an empty variable does."""
     return {
-        key: _without_blanks(value) if isinstance(value, dict) else value
+        key: _without_blanks(value) if isinstance(value, dict) and key not in _AS_WRITTEN else value
         for key, value in table.items()
         if value != ""
     }

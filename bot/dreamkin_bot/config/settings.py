@@ -1,12 +1,25 @@
 """Every setting. The lower layers declare theirs beside the code that obeys them, to be gathered here."""
 
-from typing import Self
+import re
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator, model_validator
+from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from dreamkin_bot.config.chat_sections import AccessSettings, GroupSettings, PrivacySettings, SafetySettings
+from dreamkin_bot.config.model_sections import (
+    DEFAULT_MODEL,
+    IN_PROCESS,
+    CharacterModelSettings,
+    DreamModelSettings,
+    FallbackModelSettings,
+    ModelSettings,
+    NamedModelSettings,
+    OtherModelSettings,
+    ReviewModelSettings,
+    TranscriptionModelSettings,
+    VisionModelSettings,
+)
 from dreamkin_bot.config.server_sections import (
     ApiSettings,
     BackupSettings,
@@ -23,95 +36,12 @@ from dreamkin_memory import (
     RecallSettings,
     Section,
     Token,
+    name_key,
 )
 from dreamkin_personality.growth.parameters import GrowthSettings
 
-BUILT_IN_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-
-class ModelSettings(Section):
-    """The chat model. With no `base_url`, a small one is downloaded and runs on this machine."""
-
-    base_url: HttpUrl | None = Field(None, examples=["http://localhost:11434/v1"])
-    """Any OpenAI-compatible endpoint, usually ending in /v1."""
-
-    name: str = BUILT_IN_MODEL
-    """The model's name at that endpoint. With no endpoint: a SmolLM2 model on Hugging Face, a GGUF file there
-    (owner/repository/file.gguf), or the path of a GGUF file."""
-
-    api_key: Token | None = Field(None, examples=["..."])
-    """The endpoint's key, if it needs one."""
-
-    tiny: bool | None = Field(None, examples=[False])
-    """Whether it gets short, plain prompts and no tools. By default, if it has under 3B parameters."""
-
-    timeout_seconds: float = Field(120, gt=0)
-    """How long to wait for an endpoint's answer."""
-
-    retry_seconds: float = Field(30, ge=0)
-    """For how long a timeout, a rate limit or a server's error may be tried again, twice at most."""
-
-    input_price: float | None = Field(None, ge=0, examples=[0.4])
-    """What a million tokens cost to read, in any one currency. With prices, usage is shown in money."""
-
-    output_price: float | None = Field(None, ge=0, examples=[1.6])
-    """What a million tokens cost to write."""
-
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        if self.base_url and "name" not in self.model_fields_set:
-            raise ValueError("base_url is set but name is not. Set model.name to the model that it serves.")
-        if self.api_key and not self.base_url:
-            raise ValueError("api_key is set but base_url is not. Set model.base_url to the endpoint.")
-        return self
-
-
-class OtherModelSettings(Section):
-    name: str | None = Field(None, examples=["..."])
-    """The model's name. Without one, this section is not used."""
-
-    base_url: HttpUrl | None = Field(None, examples=["http://localhost:11434/v1"])
-    """Its OpenAI-compatible endpoint, if that is not the chat model's."""
-
-    api_key: Token | None = Field(None, examples=["..."])
-    """That endpoint's key, if it needs one."""
-
-    input_price: float | None = Field(None, ge=0, examples=[0.4])
-    """What a million tokens cost to read."""
-
-    output_price: float | None = Field(None, ge=0, examples=[1.6])
-    """What a million tokens cost to write."""
-
-    def beside(self, chat: ModelSettings) -> ModelSettings | None:
-        """This model's settings in full. The chat model's key goes only to the chat model's endpoint."""
-        if self.name is None:
-            return None
-        inherited = (
-            {} if self.base_url else {"base_url": chat.base_url, "api_key": self.api_key or chat.api_key}
-        )
-        return chat.model_copy(update=dict(self) | inherited | {"tiny": None})
-
-
-class DreamModelSettings(OtherModelSettings):
-    """Another model for dreams, which nobody waits for, in place of the chat model."""
-
-
-class ReviewModelSettings(OtherModelSettings):
-    """Another model for the critic and for judging signs of self-harm, in place of the chat model."""
-
-
-class FallbackModelSettings(OtherModelSettings):
-    """The model to use when another has failed."""
-
-
-class VisionModelSettings(OtherModelSettings):
-    """The model that describes images for the log. It may be the chat model, if that can see."""
-
-
-class TranscriptionModelSettings(OtherModelSettings):
-    """The model that writes down voice notes, such as whisper-1."""
 
 
 class SpendingSettings(Section):
@@ -234,6 +164,8 @@ class Settings(BaseSettings):
     fallback_model: FallbackModelSettings = FallbackModelSettings()
     vision_model: VisionModelSettings = VisionModelSettings()
     transcription_model: TranscriptionModelSettings = TranscriptionModelSettings()
+    models: dict[str, NamedModelSettings] = {}
+    characters: dict[str, CharacterModelSettings] = {}
     embedder: EmbedderSettings = EmbedderSettings()
     database: DatabaseSettings = DatabaseSettings()
     backups: BackupSettings = BackupSettings()
@@ -247,6 +179,46 @@ class Settings(BaseSettings):
     @field_validator("dream_model", "review_model", "fallback_model", "vision_model", "transcription_model")
     @classmethod
     def _has_an_endpoint(cls, other: OtherModelSettings, known: ValidationInfo) -> OtherModelSettings:
-        if other.name and not other.base_url and "model" in known.data and not known.data["model"].base_url:
+        if other.name and not _can_be_reached(other, known):
             raise ValueError("name is set, but the built-in model serves no other. Set base_url beside it.")
         return other
+
+    @field_validator("models")
+    @classmethod
+    def _can_be_chosen(
+        cls, models: dict[str, NamedModelSettings], known: ValidationInfo
+    ) -> dict[str, NamedModelSettings]:
+        for label, model in models.items():
+            if label in (DEFAULT_MODEL, "reset") or not re.fullmatch(r"[\w.-]{1,32}", label):
+                raise ValueError(f"“{label}” cannot name a model. Use one short word, not default or reset.")
+            if not model.name or not _can_be_reached(model, known):
+                lacking = "provider or base_url" if model.name else "name"
+                raise ValueError(f"“{label}” has no {lacking}. Set that under [models.{label}].")
+        return models
+
+    @field_validator("characters")
+    @classmethod
+    def _use_named_models(
+        cls, characters: dict[str, CharacterModelSettings], known: ValidationInfo
+    ) -> dict[str, CharacterModelSettings]:
+        for name, own in characters.items():
+            if "models" in known.data and own.model not in (None, DEFAULT_MODEL, *known.data["models"]):
+                raise ValueError(f"{name} has the model “{own.model}”, but there is no [models.{own.model}].")
+        return {name_key(name): own for name, own in characters.items()}
+
+    def chat_models(self) -> dict[str, ModelSettings]:
+        """Every chat model that is set up, in full, by its section."""
+        others: dict[str, OtherModelSettings] = {
+            "dream_model": self.dream_model,
+            "review_model": self.review_model,
+            "fallback_model": self.fallback_model,
+            "vision_model": self.vision_model,
+            **{f"models.{label}": model for label, model in self.models.items()},
+        }
+        whole = {section: other.beside(self.model) for section, other in others.items()}
+        return {"model": self.model} | {section: model for section, model in whole.items() if model}
+
+
+def _can_be_reached(other: OtherModelSettings, known: ValidationInfo) -> bool:
+    chat = known.data.get("model")
+    return bool(other.base_url or other.provider == IN_PROCESS or chat is None or chat.base_url)

@@ -12,7 +12,6 @@ from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.llm.hub import downloading, size_on_hub
 from dreamkin_memory import ModelError
 
-PATIENCE_SECONDS = 900  # a slow machine reads some 30 tokens a second, and requests queue
 _SWITCH = "to switch, set DREAMKIN_MODEL__BASE_URL, DREAMKIN_MODEL__NAME and DREAMKIN_MODEL__API_KEY"
 
 

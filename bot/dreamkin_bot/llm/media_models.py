@@ -5,7 +5,7 @@ import mimetypes
 
 import openai
 
-from dreamkin_bot.config.settings import ModelSettings, Settings
+from dreamkin_bot.config.model_sections import ModelSettings
 from dreamkin_bot.llm.api_errors import NO_KEY, explain
 from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.model_client import ModelClient
@@ -23,11 +23,8 @@ class MediaModels:
     Each method returns None if no model is set up for it, and raises `ModelError` if its model fails.
     """
 
-    def __init__(self, settings: Settings, meter: Meter) -> None:
-        vision = settings.vision_model.beside(settings.model)
-        self._vision = ModelClient(vision, meter, section="vision_model") if vision else None
-        self._transcriber = settings.transcription_model.beside(settings.model)
-        self._meter = meter
+    def __init__(self, vision: ModelClient | None, transcriber: ModelSettings | None, meter: Meter) -> None:
+        self._vision, self._transcriber, self._meter = vision, transcriber, meter
 
     async def describe(self, data: bytes, mime: str) -> str | None:
         if self._vision is None:
@@ -43,12 +40,10 @@ class MediaModels:
             return None
         ending = _AUDIO_ENDINGS.get(_bare(mime)) or mimetypes.guess_extension(_bare(mime)) or ".ogg"
         request = Request("transcribe", (), max_tokens=300, temperature=0)
-        heard = self._meter.run(request, transcriber, _listen(transcriber, f"voice{ending}", data))
+        heard = self._meter.run(
+            request, transcriber, _listen(transcriber, f"voice{ending}", data), request.max_tokens
+        )
         return (await drain(heard)).text
-
-    async def close(self) -> None:
-        if self._vision:
-            await self._vision.close()
 
 
 async def _listen(transcriber: ModelSettings, file_name: str, data: bytes) -> Stream:

@@ -5,7 +5,8 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
 
-from dreamkin_bot.config.settings import ModelSettings, SpendingSettings
+from dreamkin_bot.config.model_sections import ModelSettings
+from dreamkin_bot.config.settings import SpendingSettings
 from dreamkin_bot.llm.streams import Stream
 from dreamkin_memory import (
     CallOutcome,
@@ -34,15 +35,16 @@ class Meter:
     _tally: TokenTally | None = field(default=None, init=False)
     _tallying: threading.Lock = field(default_factory=threading.Lock, init=False)
 
-    async def run(self, request: Request, model: ModelSettings, call: Stream) -> Stream:
+    async def run(self, request: Request, model: ModelSettings, call: Stream, most: int) -> Stream:
         """Pass on a call's answer if it is within the caps, and record its cost, even if it is stopped early.
 
         The cost is reserved beforehand, so that calls at the same moment cannot pass a cap together.
+        `most` is how many tokens it may write, reasoning included.
         """
         write = self.store.write if any(vars(self.settings).values()) else self.store.write_aside
         shared = self.settings.daily_tokens or self.settings.daily_tokens_per_server
         tally = await self.store.read(self._keep_tally) if shared else None
-        row = await write(self._reserve, request, model.name, tally)
+        row = await write(self._reserve, request, most, model.name, tally)
         completion, shown, failed = None, "", False
         try:
             async with aclosing(call):
@@ -83,11 +85,13 @@ class Meter:
             self._tally = (self._tally or TokenTally(midnight)).caught_up(db, midnight)
             return self._tally
 
-    def _reserve(self, db: Connection, request: Request, model: str, tally: TokenTally | None) -> int:
+    def _reserve(
+        self, db: Connection, request: Request, most: int, model: str, tally: TokenTally | None
+    ) -> int:
         circle = get_circle(db, request.circle) if request.circle else None
         person = request.person or (circle.person if circle else None)
         server = circle.server if circle and not circle.person else None
-        read, used = _estimate(request), {}
+        read, used = request.size, {}
         if tally:
             tally = tally.caught_up(db, self.midnight())
             used["daily_tokens"] = tally.in_all()
@@ -97,7 +101,7 @@ class Meter:
             theirs = spent_since(db, self.midnight(), person=person)
             used["daily_tokens_per_person"] = sum(each.tokens for each in theirs)
         for name, so_far in used.items():
-            if (cap := getattr(self.settings, name)) and so_far + read + request.max_tokens > cap:
+            if (cap := getattr(self.settings, name)) and so_far + read + most > cap:
                 raise CapReachedError(
                     f"Today's tokens are used up. Wait until midnight, or raise spending.{name}."
                 )
@@ -108,7 +112,7 @@ class Meter:
             model,
             CallOutcome.UNDER_WAY,
             read=read,
-            written=request.max_tokens,
+            written=most,
             person=person,
             server=server,
         )
@@ -116,12 +120,16 @@ class Meter:
 
 def _cost(request: Request, completion: Completion, model: ModelSettings) -> tuple[int, int, float | None]:
     """The tokens read, the tokens written, and their price."""
-    read = completion.tokens_read or _estimate(request)
+    read = completion.tokens_read or request.size
     written = completion.tokens_written or tokens(completion.text)
     if model.input_price is None and model.output_price is None:
         return read, written, None
-    return read, written, (read * (model.input_price or 0) + written * (model.output_price or 0)) / 1e6
-
-
-def _estimate(request: Request) -> int:
-    return sum(tokens(turn.text) for turn in request.turns) + sum(tool.size for tool in request.tools)
+    cached, stored = completion.tokens_from_cache, completion.tokens_into_cache
+    full = model.input_price or 0
+    price = (
+        max(read - cached - stored, 0) * full
+        + cached * (full if model.cached_price is None else model.cached_price)
+        + stored * (full if model.cache_write_price is None else model.cache_write_price)
+        + written * (model.output_price or 0)
+    )
+    return read, written, price / 1e6

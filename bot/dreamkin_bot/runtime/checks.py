@@ -1,4 +1,4 @@
-"""Tests the storage, servers, models and platforms of an installation, for `setup` and `doctor`."""
+"""Tests the storage, servers, embedder and platforms of an installation, for `setup` and `doctor`."""
 
 import asyncio
 import os
@@ -16,31 +16,25 @@ from dreamkin_bot.config.findings import Finding, fault, fine, warning
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.server_sections import WorkSettings
 from dreamkin_bot.config.settings import (
-    BUILT_IN_MODEL,
     DiscordSettings,
     EmbedderSettings,
-    ModelSettings,
     Settings,
     TelegramSettings,
 )
 from dreamkin_bot.llm.embedders import embedder_for
-from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.llm.models import learnt_of_models
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory import (
     DreamkinError,
     ModelError,
     Postgres,
     QdrantSettings,
-    Request,
-    Turn,
     verify_database,
 )
 
 _LOW_SPACE = 200_000_000
 
 _ENCRYPT = "It does not encrypt, so keep it on an encrypted volume."
-
-_PROBE = Request("check", (Turn("user", "Say hello, in one word."),), max_tokens=16, temperature=0.8)
 
 
 async def check_storage(home: Home) -> list[Finding]:
@@ -56,6 +50,8 @@ async def check_storage(home: Home) -> list[Finding]:
         else:
             findings.append(fine(f"The encrypted database {home.database} opens, and is whole."))
         await installation.store.write(installation.roster.require, installation.settings.character)
+        learnt = await installation.store.read(learnt_of_models, installation.settings, installation.now())
+        findings += [warning(f"In the last hour: {each}") for each in learnt]
     except DreamkinError as error:
         findings.append(fault(error))
     finally:
@@ -109,23 +105,6 @@ async def check_qdrant(settings: QdrantSettings) -> list[Finding]:
         key = "qdrant.api_key" if status in (401, 403) else "qdrant.url"
         return [fault(f"Qdrant at {settings.url} answered {status}. Check {key}.")]
     return [fine(f"Qdrant at {settings.url} answers. {_ENCRYPT}")]
-
-
-async def check_model(settings: ModelSettings, section: str = "model") -> list[Finding]:
-    if settings.base_url is None and settings.name == BUILT_IN_MODEL:  # a check must not download gigabytes
-        return [
-            warning(
-                "The built-in model is small, and only for trying out. Set model.base_url for a better one."
-            )
-        ]
-    chat = ModelClient(settings, section=section)
-    try:
-        await chat.complete(_PROBE)
-    except ModelError as error:
-        return [fault(error)]
-    finally:
-        await chat.close()
-    return [fine(f"The {section.replace('_', ' ')} {settings.name} answers.")]
 
 
 async def check_embedder(settings: EmbedderSettings) -> list[Finding]:

@@ -63,6 +63,8 @@ class DreamRunner:
         progress: Progress | None = None,
     ) -> DreamResult:
         """Dream all that is due. If `asked`, so are open scenes and imports: long ones if `confirmed`."""
+        if not self.models.dream.profile.in_process:  # which is loaded only if something is due
+            await self.models.dream.ready()
         return await self.dreamer.dream(asked=asked, confirmed=confirmed, circle=circle, progress=progress)
 
     async def grow(self, *, asked: bool = False, circle: CircleId | None = None) -> list[str]:

@@ -33,6 +33,10 @@ class PromptTooLongError(InvalidAnswerError):
     """The prompt does not fit the model's context."""
 
 
+class ContentRefusedError(InvalidAnswerError):
+    """The provider's content filter stopped the prompt or the answer."""
+
+
 class VectorSearchError(DreamkinError):
     """The Qdrant server cannot be used."""
 

@@ -20,13 +20,14 @@ class TomlFile:
     values: dict[str, Any]  # keys in lower case
 
     @classmethod
-    def read(cls, path: Path, megabytes: int = 1) -> Self:
+    def read(cls, path: Path, megabytes: int = 1, *, as_written: Collection[str] = ()) -> Self:
+        """Keys keep their case only within the tables that are named in `as_written`."""
         with reading_file(path):
             if path.stat().st_size > megabytes * 1_000_000:
                 raise DreamkinError(f"{path} is larger than {megabytes} MB. Check that it is the right file.")
             text = path.read_text(encoding="utf-8-sig")
         try:
-            return cls(path, text, _lower_keys(tomllib.loads(text)))
+            return cls(path, text, _lower_keys(tomllib.loads(text), as_written))
         except tomllib.TOMLDecodeError as error:
             unseen = " It has no-break spaces, as from a web page: retype them." if "\xa0" in text else ""
             raise DreamkinError(
@@ -72,7 +73,10 @@ def nearest_name(name: str, known: Collection[str]) -> str:
     return f"Did you mean {nearest[0]}?" if nearest else ""
 
 
-def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+def _lower_keys(table: dict[str, Any], as_written: Collection[str]) -> dict[str, Any]:
     return {
-        key.lower(): _lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()
+        key.lower(): _lower_keys(value, as_written)
+        if isinstance(value, dict) and key.lower() not in as_written
+        else value
+        for key, value in table.items()
     }

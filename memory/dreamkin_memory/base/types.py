@@ -46,12 +46,24 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class Verbatim:
+    """What came with an answer and must go back unchanged with its calls, such as a signature.
+
+    It is never shown or stored.
+    """
+
+    model: str
+    message: Mapping[str, object]
+    calls: Mapping[str, Mapping[str, object]]  # by each call's id
+
+
+@dataclass(frozen=True)
 class Turn:
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     image: str | None = None  # as a data URL
     calls: tuple[ToolCall, ...] = ()
-    reasoning: str | None = None  # what led to the calls
+    verbatim: Verbatim | None = None
     answers: str | None = None  # the id of the call whose result this is
 
 
@@ -68,6 +80,11 @@ class Request:
     circle: CircleId | None = None
     person: PersonId | None = None
 
+    @cached_property
+    def size(self) -> int:
+        """An estimate of the prompt's tokens."""
+        return sum(tokens(turn.text) for turn in self.turns) + sum(tool.size for tool in self.tools)
+
 
 @dataclass(frozen=True)
 class Completion:
@@ -75,9 +92,11 @@ class Completion:
     model: str
     cut_off: bool = False
     calls: tuple[ToolCall, ...] = ()
-    reasoning: str | None = None  # never shown or stored
+    verbatim: Verbatim | None = None
     tokens_read: int | None = None
     tokens_written: int | None = None
+    tokens_from_cache: int = 0  # these two are among those read
+    tokens_into_cache: int = 0
 
 
 @dataclass(frozen=True)

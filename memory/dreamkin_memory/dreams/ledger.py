@@ -27,6 +27,7 @@ from dreamkin_memory.dreams.batching import Passage
 from dreamkin_memory.gate import LASTING, inner_gate
 from dreamkin_memory.log.derivation import require_unchanged
 from dreamkin_memory.log.minds import Mind, get_mind
+from dreamkin_memory.log.refused import refused_among
 from dreamkin_memory.memories.storing import barred_to
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds
@@ -86,7 +87,10 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
         mind, order = dreamers[row.mind], (messages.c.said_at, messages.c.id)
         lines = inner_gate(mind).messages(db, messages.c.scene_id == row.id, LASTING, order=order)
         start = next((n for n, line in enumerate(lines, start=1) if line.id == row.through_id), 0)
-        left = tuple(line for line in lines[start:] if line.id not in barred[mind.id])
+        refused = refused_among(db, (line.id for line in lines))
+        left = tuple(
+            line for line in lines[start:] if line.id not in barred[mind.id] and line.id not in refused
+        )
         passage = Passage(row.id, row.revision, left, row.through_id, failures=row.failures or 0)
         due.append(Due(mind, passage, bool(row.history)))
     return due

@@ -20,6 +20,8 @@ from dreamkin_memory.store.transactions import batches
 _TIMEOUT_SECONDS = 5
 _PAGE = 5000
 
+_NUMBERS_A_REQUEST = 500_000  # each is up to 24 bytes of JSON, and Qdrant takes 32 MiB
+
 
 class NoCollectionError(Exception):
     """The server has no such collection. It was never made, or has been dropped."""
@@ -67,7 +69,7 @@ class Remote:
         """
         name, blank = self._name(mind), next(iter(points.values())) * 0
         with self._reaching():
-            for batch in batches(changed):
+            for batch in batches(changed, min(max(_NUMBERS_A_REQUEST // len(blank), 1), 500)):
                 vectors = [points.get(item, blank) for item in batch]
                 written = models.Batch(
                     ids=list(batch),

@@ -169,7 +169,7 @@ class Index:
         self, mind: MindId, new: Sequence[Message | Memory], progress: Progress | None
     ) -> dict[ItemId, Vectors]:
         made: dict[ItemId, Vectors] = {}
-        for batch in batches(new, 128):
+        for batch in batches(new, 100):
             rows = self.embedder.embed([_searchable(item) for item in batch])
             made |= {item.id: row for item, row in zip(batch, rows, strict=True)}
             save = partial(save_vectors, embedder=self.embedder.name, read=batch, made=made)

@@ -10,6 +10,7 @@ from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, PersonId, 
 from dreamkin_memory.gate import LASTING, NEWEST_FIRST, WANTED_MEMORIES, WANTED_MESSAGES, Gate
 from dreamkin_memory.log.places import Place, find_place, history_address
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome, Summary
+from dreamkin_memory.log.refused import NOT_REFUSED
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT
 from dreamkin_memory.store.tables.conversations import derivations, messages, summaries
 from dreamkin_memory.store.tables.knowledge import memories
@@ -106,6 +107,7 @@ def read_window(db: Connection, gate: Gate, place: Place, limit: int, *, owed: b
         db,
         _IN_PLACE,
         _AFTER,
+        NOT_REFUSED,
         *(() if owed else (_UNOWED,)),
         order=NEWEST_FIRST,
         limit=limit,
@@ -122,7 +124,7 @@ def end_of_history(db: Connection, gate: Gate, place: Place, limit: int) -> list
     if history is None or place.fresh_after:
         return []
     return gate.messages(
-        db, _HERE, order=_LATEST_FIRST, limit=limit, place=history.id, circle=place.circle.id
+        db, _HERE, NOT_REFUSED, order=_LATEST_FIRST, limit=limit, place=history.id, circle=place.circle.id
     )[::-1]
 
 

@@ -130,8 +130,6 @@ def test_setup_tests_each_answer_and_writes_a_config_that_works(
 ):
     answers = [
         "localhost",
-        "m",
-        "",
         f"{model.url}/v1",
         "test-model",
         "sk-1",

@@ -24,10 +24,12 @@ def load(home):
 
 def test_the_example_config_explains_every_setting():
     explained = re.findall(
-        r"^# .+\n(?:#(\w+) = |\[([\w.]+)\])", EXAMPLE.read_text(encoding="utf-8"), re.MULTILINE
+        r"^# .+\n(?:#(\w+) = |#?\[(\w+))", EXAMPLE.read_text(encoding="utf-8"), re.MULTILINE
     )
 
-    assert len(explained) == len(list(setting_keys(Settings)))
+    assert {setting or section for setting, section in explained} >= {
+        key.split(".")[-1] for key in setting_keys(Settings)
+    }
 
 
 def test_the_example_config_uncommented_gives_the_defaults(load):

@@ -3,6 +3,7 @@ import socket
 import pytest
 from pydantic import BaseModel
 
+from dreamkin_bot.config.model_sections import ModelSettings
 from dreamkin_bot.llm.endpoint import Endpoint
 from dreamkin_memory.base.errors import ModelError
 from dreamkin_memory.base.types import Request, Turn
@@ -19,7 +20,7 @@ def request(text="hello", answer_type=None):
 
 @pytest.fixture
 async def endpoint(model):
-    client = Endpoint(f"{model.url}/v1", "test-model", "sk-secret", timeout=30)
+    client = Endpoint(ModelSettings(base_url=f"{model.url}/v1", name="test-model", api_key="sk-secret"))
     yield client
     await client.close()
 
@@ -31,7 +32,7 @@ async def endpoint(model):
         ((404, {"error": {"message": "no such\nmodel"}}), r"404 \(no such model\)\. Check model\.name"),
         ((502, b"<html>\nBad gateway</html>"), r"502 \(Bad Gateway\)"),
         ((200, b"<html>Welcome</html>"), "gave an answer that cannot be read"),
-        ((200, {"error": {"message": "oops"}}), "gave an answer that cannot be read"),
+        ((200, {"error": {"message": "oops"}}), r"with an error \(oops\)"),
         ((200, {"choices": [{}]}), "gave an answer that cannot be read"),
         (completion(None), "empty answer"),
     ],
@@ -47,7 +48,9 @@ async def test_every_way_of_failing_is_an_error_with_a_remedy(endpoint, model, a
 async def test_an_endpoint_that_is_not_there_is_named():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        endpoint = Endpoint(f"http://127.0.0.1:{unused.getsockname()[1]}/v1", "m", None, timeout=5)
+        endpoint = Endpoint(
+            ModelSettings(base_url=f"http://127.0.0.1:{unused.getsockname()[1]}/v1", name="m")
+        )
 
         with pytest.raises(ModelError, match=r"127\.0\.0\.1.* cannot be reached\. Start it"):
             await endpoint.complete(request())
@@ -89,6 +92,6 @@ async def test_nobodys_text_can_start_a_turn_in_a_local_server(endpoint, model):
 async def test_a_key_meant_for_openai_is_not_sent_to_another_endpoint(model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
 
-    await Endpoint(f"{model.url}/v1", "m", None, timeout=30).complete(request())
+    await Endpoint(ModelSettings(base_url=f"{model.url}/v1", name="m")).complete(request())
 
     assert "sk-private" not in str(model.asked[0].headers)

@@ -16,6 +16,7 @@ from dreamkin_bot.chat.reply.briefings.identity import in_present_voice, persona
 from dreamkin_bot.chat.reply.briefings.known import knowledge
 from dreamkin_bot.chat.reply.briefings.lore_and_books import book_passages, lore_and_habits
 from dreamkin_bot.chat.reply.briefings.recalled import recollection
+from dreamkin_bot.chat.reply.content_filter import past_the_filter
 from dreamkin_bot.chat.reply.retry_draft import Accepted, write_until_accepted
 from dreamkin_bot.chat.reply.situation import Briefing, Situation, read_situation
 from dreamkin_bot.chat.reply.tools.actions import GiveCrisisContacts, SetReminder, TakeNote
@@ -31,6 +32,7 @@ from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
 from dreamkin_bot.chat.reply.window import Budget, budget_for, size_of
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_memory import (
@@ -74,6 +76,7 @@ class _AtHand:
     situation: Situation
     character: Character
     has_books: bool
+    model: ModelClient
     persona: Briefing
     conduct: Briefing
     knowledge: Callable[[], Briefing]
@@ -116,10 +119,13 @@ class Drafter:
         """`attend` is entered once recall is done, and lasts while the model writes."""
         character = self._roster.get(mind.name)
         care = place.care or character.care or self._settings.reply.care
+        await self.models.prepare(mind, place)
         prepare = partial(self.writer_for, mind, place, waiting, with_tools=care != "quick")
         writer = await asyncio.wrap_future(self._threads.submit(copy_context().run, prepare))
         async with attend(writer, care):
-            accepted = await write_until_accepted(writer, care, character, self.models)
+            accepted = await past_the_filter(
+                writer, partial(write_until_accepted, writer, care, character, self.models)
+            )
         situation, briefings = writer.situation, [*writer.briefings, *writer.findings]
         trace = Trace(
             sources_of(writer),
@@ -156,20 +162,21 @@ class Drafter:
         offered = with_tools and not situation.tiny  # their descriptions alone would double its prompt
         tools = tools_for(read.character, has_books=read.has_books) if offered else {}
         context = ToolContext(memory, situation, settings.safety, self._zone)
-        return Writer(self.models.chat, settings.reply, situation, briefings, tools, context)
+        return Writer(read.model, settings.reply, situation, briefings, tools, context)
 
     def read_situation(
         self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId]
     ) -> Situation:
+        profile = self.models.chosen(db, mind, place).profile
         return read_situation(
             db,
             mind,
             place,
             waiting,
-            self.budget,
+            budget_for(self._settings, tiny=profile.tiny),
             self._clock(),
             self._zone,
-            tiny=self.models.chat.profile.tiny,
+            tiny=profile.tiny,
         )
 
     def read_identity(self, db: Connection, situation: Situation) -> Briefing:
@@ -191,6 +198,7 @@ class Drafter:
             situation,
             grown.persona.character,
             has_books=library_of(db, mind.character) is not None,
+            model=self.models.chosen(db, mind, place),
             persona=persona(db, self._settings.growth, situation, grown),
             conduct=conduct(db, self._settings.safety, situation),
             knowledge=knowledge(db, self._memory, situation),

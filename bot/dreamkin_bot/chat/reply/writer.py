@@ -46,6 +46,7 @@ class Writer:
     findings: list[Briefing] = field(default_factory=list)  # one for each use of a tool
     steps: int = 0
     prompt_tokens: int = 0
+    halvings: int = 0  # of this reply's prompt, each time that it has been too long
     sentences: SentenceGate = field(default_factory=SentenceGate)  # is given the words as they come
 
     async def write(self, advice: Sequence[str] = (), *, look_first: bool = False) -> Completion:
@@ -62,7 +63,7 @@ class Writer:
                 return completion
             self.steps += 1
             calls = completion.calls[: CALLS - len(self.findings)]
-            exchange.append(Turn("assistant", completion.text, calls=calls, reasoning=completion.reasoning))
+            exchange.append(Turn("assistant", completion.text, calls=calls, verbatim=completion.verbatim))
             for call in calls:
                 found = await asyncio.to_thread(use, self.tools, call, self.tool_context)
                 self.findings.append(found)
@@ -73,7 +74,7 @@ class Writer:
     def request(self, findings: Sequence[Briefing], advice: Sequence[str] = ()) -> Request:
         looked_up = [note for found in findings for note in found.notes]
         last = Briefing(notes=[*([prompt("reply.looked_up"), *looked_up] if looked_up else []), *advice])
-        situation, briefings = _shrunk(self.situation, self.briefings, self.model.overflows)
+        situation, briefings = _shrunk(self.situation, self.briefings, self.halvings)
         turns = lay_out(situation, [*briefings, last])
         offered = sum(tool.offer().size for tool in self.tools.values())
         excess = offered + _size(turns) - self.settings.prompt_tokens
@@ -109,8 +110,8 @@ class Writer:
         while True:
             kept = "" if exchange else self.sentences.kept  # an exchange holds its own words already
             notes = [*advice, prompt("streaming.carry_on", shown=kept)] if kept else advice
-            overflows, request = model.overflows, self.request(findings, notes)
-            if exchange is not None:
+            request = self.request(findings, notes)
+            if exchange or (exchange is not None and self.halvings < _MOST_HALVINGS):  # offers give way last
                 offers = tuple(tool.offer() for tool in self.tools.values())
                 request = replace(
                     request, turns=(*request.turns, *exchange), tools=offers, must_call=must_call
@@ -118,10 +119,10 @@ class Writer:
             try:
                 completion = await (self._stream(request) if live else model.complete(request))
             except PromptTooLongError as error:
-                if overflows >= _MOST_HALVINGS:
+                if self.halvings >= _MOST_HALVINGS:
                     raise
-                model.overflows = max(model.overflows, overflows + 1)
-                logger.warning("Prompts are halved from now on. %s", error)
+                self.halvings += 1
+                logger.warning("One reply's prompt is halved. %s", error)
             else:
                 if completion is None:
                     live = False  # a whole answer is retried, and goes to the fallback model if need be

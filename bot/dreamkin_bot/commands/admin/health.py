@@ -1,11 +1,12 @@
 """`/admin health`: whether replies are going out and dreams are being dreamt."""
 
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 from dreamkin_bot.chat.reply.review.critic import critic_health
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.models import learnt_of_models
 from dreamkin_bot.locales.catalogue import N_, _, clock_time, grouped, long_date, ngettext
 from dreamkin_bot.platforms.signatures import Scope, Signature
 from dreamkin_bot.safety.crisis import referral_health
@@ -18,7 +19,10 @@ def _health(call: Call) -> str:
         audit_admin(db, call, call.place, Action.CHECKED_HEALTH)
         if call.operator:
             return "\n".join(
-                [_("In the whole installation:"), *installation_health(db, call.settings, call.zone)]
+                [
+                    _("In the whole installation:"),
+                    *installation_health(db, call.settings, call.zone, call.clock()),
+                ]
             )
         return "\n".join(
             [
@@ -28,13 +32,19 @@ def _health(call: Call) -> str:
         )
 
 
-def installation_health(db: Connection, settings: Settings, zone: tzinfo) -> list[str]:
+def installation_health(db: Connection, settings: Settings, zone: tzinfo, now: datetime) -> list[str]:
     models = _(
         "Chat model: {name}. Embedder: {other_name}.",
         name=settings.model.name,
         other_name=settings.embedder.name,
     )
-    return [*_work(db, None, zone), models, *critic_health(db), referral_health(db)]
+    return [
+        *_work(db, None, zone),
+        models,
+        *learnt_of_models(db, settings, now),
+        *critic_health(db),
+        referral_health(db),
+    ]
 
 
 def _work(db: Connection, circle: CircleId | None, zone: tzinfo) -> list[str]:

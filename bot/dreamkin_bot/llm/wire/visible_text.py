@@ -44,6 +44,7 @@ class VisibleText:
         self.reasoned = False
         self.began_in_thought = False
         self.holding = in_thought
+        self.written_calls: list[str] = []  # calls of tools that the model wrote into its text
         self._given = 0  # how much of `text` has been returned
         self._pending = ""
         self._opener = ""  # of the hidden passage that `_pending` is in
@@ -89,7 +90,10 @@ class VisibleText:
             closer = re.compile(re.escape(_HIDDEN[self._opener.lower()]), re.IGNORECASE)
             if (end := closer.search(self._pending, searched)) is None:
                 return False
-            self.reasoned |= bool(self._pending[: end.start()].strip())
+            if self._opener.lower() == "<tool_call>":
+                self.written_calls.append(self._pending[: end.start()])
+            else:
+                self.reasoned |= bool(self._pending[: end.start()].strip())
             self._opener, self._pending, self.holding = "", self._pending[end.end() :], False
         return True
 

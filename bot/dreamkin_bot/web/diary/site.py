@@ -18,6 +18,7 @@ from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.logs import service_handler
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.endpoint import Endpoint
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.locales.helplines import crisis_contacts
 from dreamkin_bot.runtime.http_server import serving, until_stopped
@@ -115,7 +116,7 @@ async def diary_open(home: Home, settings: Settings, folder: Path | None = None)
 
     Its model has no meter, which writes to the private database: the token budget counts instead.
     """
-    diary, model = settings.diary, ModelClient(settings.model)
+    diary, model = settings.diary, ModelClient(Endpoint(settings.model))
     visits = VisitorChat(
         model,
         diary.messages_a_minute,

@@ -21,7 +21,9 @@ _PAGE = 50
 @router.get("/health")
 async def health(studio: Here) -> HTMLResponse:
     installation, settings = studio.installation, studio.installation.settings
-    report = await installation.store.read(installation_health, settings, installation.zone)
+    report = await installation.store.read(
+        installation_health, settings, installation.zone, installation.now()
+    )
     budget = TokenBudget(installation.home.data / BUDGET_FILE, settings.diary.daily_tokens)
     return studio.show(
         "health",

@@ -2,6 +2,6 @@
 
 # Erasure walks every table, so all must be declared before any is used.
 from dreamkin_memory.store.columns import metadata
-from dreamkin_memory.store.tables import audience, conversations, knowledge, operations
+from dreamkin_memory.store.tables import audience, conversations, knowledge, models, operations
 
-__all__ = ["audience", "conversations", "knowledge", "metadata", "operations"]
+__all__ = ["audience", "conversations", "knowledge", "metadata", "models", "operations"]

@@ -40,6 +40,7 @@ characters = Table(
     serial(),
     Column("key", Text, nullable=False, unique=True),
     Column("name", Text, nullable=False),
+    Column("model", Text),  # one of the named models
     **NEVER_REUSE_IDS,
 )
 
@@ -147,6 +148,7 @@ places = Table(
     Column("quiet_until", Moment),
     Column("join_in", Float),
     Column("care", Text),
+    Column("model", Text),  # one of the named models
     Column("fresh_after", Integer, nullable=False, server_default="0"),  # the last message before `/new`
     Column("local", Boolean, nullable=False, server_default=false()),  # see `Place.local`
     Column(

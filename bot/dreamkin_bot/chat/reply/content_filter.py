@@ -1,0 +1,73 @@
+"""Finds what a provider's content filter has stopped at, so that the rest of a conversation can go on."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from dreamkin_bot.chat.reply.retry_draft import Accepted
+from dreamkin_bot.chat.reply.writer import Writer
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import ContentRefusedError, InvalidAnswerError, Message, Request, Role, Turn
+
+_MOST_PROBES = 24  # enough to find two lines among 64
+
+
+class LinesRefusedError(ContentRefusedError):
+    """A reply was refused for these messages."""
+
+    def __init__(self, cause: ContentRefusedError, lines: Sequence[Message]) -> None:
+        super().__init__(str(cause))
+        self.lines = lines
+
+
+async def past_the_filter(writer: Writer, write: Callable[[], Awaitable[Accepted]]) -> Accepted:
+    """Write a reply, or raise `LinesRefusedError` with the messages that stand in its way.
+
+    If no line is refused by itself, the cause may be something recalled, so that is left out once.
+    """
+    try:
+        return await write()
+    except ContentRefusedError as error:
+        if lines := await _refused_lines(writer):
+            raise LinesRefusedError(error, lines) from error
+    _drop_the_past(writer)
+    try:
+        return await write()
+    except ContentRefusedError as error:
+        raise LinesRefusedError(error, writer.situation.latest) from error
+
+
+async def _refused_lines(writer: Writer) -> list[Message]:
+    """Halve the conversation until single lines are left that the filter stops. There may be none."""
+    situation = writer.situation
+    suspects = deque(part for part in (situation.latest, situation.recent) if part)
+    found: list[Message] = []
+    for _ in range(_MOST_PROBES):
+        if not suspects:
+            break
+        if await _is_refused(writer, lines := suspects.popleft()):
+            if half := len(lines) // 2:
+                suspects.extendleft((lines[:half], lines[half:]))
+            else:
+                found += lines
+    return found
+
+
+def _drop_the_past(writer: Writer) -> None:
+    """Leave a writer nothing but the character and the conversation in view."""
+    kept = [
+        each for each in writer.briefings if all(source.role is not Role.RECALLED for source in each.sources)
+    ]
+    writer.situation, writer.briefings = replace(writer.situation, summary=None), kept
+    writer.tools, writer.findings = {}, []
+
+
+async def _is_refused(writer: Writer, lines: Sequence[Message]) -> bool:
+    situation = writer.situation
+    turns = (Turn("user", prompt("model.filter_probe", lines=[line.text for line in lines])),)
+    request = Request("check", turns, 16, 0, circle=situation.place.circle.id)
+    try:
+        await writer.model.complete(request)
+    except InvalidAnswerError as error:
+        return isinstance(error, ContentRefusedError)
+    return False
