@@ -16,6 +16,7 @@ from dreamkin_bot.runtime.library.results import (
     Recalled,
     Reply,
     TakenBack,
+    UnansweredError,
 )
 from dreamkin_bot.transfer.import_file import Imported
 from dreamkin_memory import DreamkinError
@@ -34,5 +35,6 @@ __all__ = [
     "Recalled",
     "Reply",
     "TakenBack",
+    "UnansweredError",
     "open",
 ]

@@ -16,9 +16,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Return the exit status. Every failure that someone can act on is one line on stderr."""
     _speak_utf8()
     arguments = sys.argv[1:] if arguments is None else arguments
+    if list(arguments) in ([], *([group.name] for group in app.registered_groups)):
+        arguments = [*arguments, "--help"]
     try:
         with on_command_line():
-            return app(arguments or ["--help"], prog_name="dreamkin", standalone_mode=False) or 0
+            return app(arguments, prog_name="dreamkin", standalone_mode=False) or 0
     except typer.Abort:
         return 130
     except typer.TyperException as error:

@@ -42,14 +42,14 @@ def import_file(
 
 
 def print_log(user: str | None, group: str | None) -> None:
-    read_where(user, group)
+    where = read_where(user, group)
 
     async def show(app: App) -> None:
         async with aclosing(app.chat(user, group=group).history()) as lines:
             async for line in lines:
                 console.show(write_line(line.id, line.time, line.speaker, line.text, line.present))
 
-    run_app(show)
+    run_app(show, where)
 
 
 def export(user: str | None, group: str | None, target: Path | None, *, readable: bool) -> None:

@@ -51,7 +51,7 @@ def _agreed(estimate: Estimate) -> bool:
 
 
 def recall_lines(user: str | None, group: str | None, name: str, limit: int, *, as_json: bool) -> None:
-    read_where(user, group)
+    where = read_where(user, group)
 
     async def search(app: App) -> None:
         chat = app.chat(user, name, group)
@@ -70,7 +70,7 @@ def recall_lines(user: str | None, group: str | None, name: str, limit: int, *, 
             else:
                 console.show("\n".join([each.description for each in found] or ["Nothing found."]) + "\n")
 
-    run_app(search)
+    run_app(search, where)
 
 
 def reindex() -> None:

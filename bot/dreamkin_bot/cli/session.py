@@ -14,7 +14,7 @@ from dreamkin_bot import console
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.app import App
-from dreamkin_memory import DreamkinError
+from dreamkin_memory import DreamkinError, Where, locate
 
 T = TypeVar("T")
 
@@ -66,9 +66,18 @@ def confirm(consequence: str) -> None:
     typer.confirm(f"{console.harmless(consequence)} Go ahead?", abort=True, err=True)
 
 
-def run_app(work: Callable[[App], Coroutine[None, None, T]]) -> T:
-    """Run a command through the library."""
-    return run_opened(lambda installation: work(App(installation)))
+def run_app(work: Callable[[App], Coroutine[None, None, T]], existing: Where | None = None) -> T:
+    """Run a command through the library.
+
+    The library takes an unknown name for a new conversation. One that should be `existing` is a typing slip.
+    """
+
+    async def run(installation: Installation) -> T:
+        if existing:
+            await installation.store.read(locate, existing)
+        return await work(App(installation))
+
+    return run_opened(run)
 
 
 async def lines_of_stdin() -> AsyncIterator[str]:

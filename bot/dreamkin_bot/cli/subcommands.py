@@ -7,7 +7,7 @@ import typer
 
 character_app = typer.Typer(help="Write, bring in, show and export characters.", rich_markup_mode=None)
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The character's name.")]
 GrownWith = Annotated[
     str | None, typer.Option(metavar="NAME", help="Include its growth in this person's DMs.")
 ]
@@ -115,7 +115,8 @@ def shelf_list(character: Characters = None) -> None:
 
 @shelf_app.command("remove")
 def shelf_remove(
-    title: Annotated[str, typer.Argument(metavar="TITLE")], character: Characters = None
+    title: Annotated[str, typer.Argument(metavar="TITLE", help="As shelf list shows it.")],
+    character: Characters = None,
 ) -> None:
     """Take a book away: by default, from every shelf."""
     from dreamkin_bot.cli.books import remove

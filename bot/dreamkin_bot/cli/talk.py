@@ -17,8 +17,8 @@ from dreamkin_bot.config.where import read_where
 from dreamkin_bot.platforms.outgoing import OutgoingNotice, OutgoingText
 from dreamkin_bot.platforms.typed_commands import is_command
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_bot.runtime.library.conversation import Chat
-from dreamkin_bot.runtime.library.reading import Shown
+from dreamkin_bot.runtime.library.app import App
+from dreamkin_bot.runtime.library.reading import FrontEnd, Shown
 from dreamkin_bot.runtime.library.results import CommandAnswer
 from dreamkin_bot.runtime.scheduler import scheduling
 from dreamkin_memory import (
@@ -39,10 +39,11 @@ _HISTORY = 200
 
 
 def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None:
-    where = read_where(login_name() if user is None else user, group)
+    user = login_name() if user is None else user
+    where = read_where(user, group)
 
     async def talk(installation: Installation) -> bool:
-        terminal = _Terminal(installation, where, characters)
+        terminal = _Terminal(installation, user, characters, group)
         cast = await terminal.chat.characters()
         if not sys.stdin.isatty():
             await terminal.listen(lines_of_stdin())
@@ -62,10 +63,12 @@ def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None
 class _Terminal:
     """Passes lines to a `Chat`, and prints what comes back. Whoever types is told why things fail."""
 
-    def __init__(self, installation: Installation, where: Where, characters: Sequence[str]) -> None:
+    def __init__(
+        self, installation: Installation, user: str, characters: Sequence[str], group: str | None
+    ) -> None:
         live = console.out.is_terminal  # half a reply could not be taken back from a pipe or a file
-        self.chat = Chat(
-            installation, where, characters, listener=self._show, on_typing=self._thinking, live=live
+        self.chat = App(installation, FrontEnd(self._show, live, self._thinking)).chat(
+            user, characters, group
         )
         self._printer = ReplyPrinter()
         self.unanswered = self.refused = False
@@ -92,6 +95,7 @@ class _Terminal:
     async def _take(self, text: str) -> bool:
         """Pass on a command, a click or a message, and return whether a reply is owed."""
         if is_command(text):
+            self._buttons = 0
             return self._show_answer(await self.chat.command(text))
         if clicked := _CLICK.fullmatch(text):
             return await self._click(int(clicked[1]), clicked[2])

@@ -1,7 +1,7 @@
 """Gathers what is held of one person or group, and nothing that is only someone else's."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 
@@ -20,7 +20,7 @@ from dreamkin_memory.archive.export_format import (
 from dreamkin_memory.gate import LASTING, Gate, open_gate, transcript
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import ItemKind
-from dreamkin_memory.log.locations import Location, said_in
+from dreamkin_memory.log.locations import Location, said_in, witnessed_by
 from dreamkin_memory.log.minds import Mind, read_minds
 from dreamkin_memory.log.places import get_place
 from dreamkin_memory.log.records import MESSAGE_COLUMNS, Consent, Memory, Message, message_from
@@ -180,6 +180,8 @@ def _kept(db: Connection, memory: Memory, sources: Sources) -> ExportedMemory:
     return ExportedMemory(memory=memory, sources=sources, things=list(things.values()), relations=links)
 
 
-def read_log(db: Connection, location: Location) -> Iterator[tuple[Message, list[str]]]:
+def read_log(
+    db: Connection, location: Location, names: Sequence[str] | None = None
+) -> Iterator[tuple[Message, list[str]]]:
     """Read a location's log with each message's witnesses, for the operator. It must never feed a prompt."""
-    return transcript(db, said_in(db, location))
+    return transcript(db, said_in(db, location), witnessed_by(names))

@@ -1,17 +1,18 @@
 """Finds the person or group that the operator names."""
 
 import getpass
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, select
+from sqlalchemy import ColumnElement, Connection, Table, and_, select, true
 
 from dreamkin_memory.base.errors import DreamkinError
 from dreamkin_memory.log.circles import Circle, CircleKind, dm_circle, dm_circles, new_circle
 from dreamkin_memory.log.people import Address, Person, ensure_person, find_person, name_key
 from dreamkin_memory.log.places import LOCAL, Place, find_place, history_address, new_place
-from dreamkin_memory.store.tables.audience import accounts, places
-from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.audience import accounts, characters, minds, places
+from dreamkin_memory.store.tables.conversations import messages, witnesses
 
 _GROUP = "group "
 
@@ -75,6 +76,15 @@ def said_in(db: Connection, location: Location) -> ColumnElement[bool]:
     annexes = [find_place(db, address) for address in (history_address(location.group), _beside(location))]
     here = messages.c.place_id.in_([place.id for place in (location.group, *annexes) if place])
     return and_(here, messages.c.person_id == location.person.id) if location.person else here
+
+
+def witnessed_by(names: Sequence[str] | None) -> ColumnElement[bool]:
+    """The messages at which any of these characters was present; or, with none given, all."""
+    if names is None:
+        return true()
+    heard = select(witnesses.c.message_id).select_from(witnesses.join(minds).join(characters))
+    named = characters.c.key.in_([name_key(name) for name in names])
+    return heard.where(named, witnesses.c.message_id == messages.c.id).exists()
 
 
 def _beside(location: Location) -> Address:

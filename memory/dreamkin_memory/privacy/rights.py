@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
 from dreamkin_memory.base.types import CircleId, ItemId, PersonId
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import Role
-from dreamkin_memory.log.locations import Location, said_in
+from dreamkin_memory.log.locations import Location, said_in, witnessed_by
 from dreamkin_memory.log.minds import Mind, get_mind, read_minds
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Memory, MemoryKind, Message
@@ -109,9 +109,9 @@ def _behind(item: ItemId, roles: Sequence[Role]) -> Select[*tuple[Any, ...]]:
     )
 
 
-def messages_at(db: Connection, location: Location) -> list[ItemId]:
+def messages_at(db: Connection, location: Location, names: Sequence[str] | None = None) -> list[ItemId]:
     """List what to erase so that a person's DMs, a group, or one member's part in it is forgotten."""
-    return messages_where(db, said_in(db, location))
+    return messages_where(db, said_in(db, location), witnessed_by(names))
 
 
 def messages_by(db: Connection, person: PersonId) -> list[ItemId]:

@@ -13,11 +13,10 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import AbstractContextManager, aclosing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, aclosing, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from dreamkin_bot.chat.origins import first_greeting, resolve_origin
@@ -27,14 +26,16 @@ from dreamkin_bot.commands.memory.erasure_preview import Fate, entries_of
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.cli_choices import DateOrder
 from dreamkin_bot.platforms.events import Incoming, Invocation, Origin
 from dreamkin_bot.platforms.local import LocalPlatform
-from dreamkin_bot.platforms.outgoing import OutgoingNotice, OutgoingText
+from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.signatures import Response, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command
-from dreamkin_bot.runtime.installation import Installation
-from dreamkin_bot.runtime.library.reading import InOrder, Pieces, Shown
+from dreamkin_bot.runtime.library.arguments import read_path, require_type
+from dreamkin_bot.runtime.library.parts import ChatParts
+from dreamkin_bot.runtime.library.reading import FrontEnd, InOrder, Pieces, Shown, reply_of
 from dreamkin_bot.runtime.library.results import (
     Affected,
     CommandAnswer,
@@ -43,19 +44,21 @@ from dreamkin_bot.runtime.library.results import (
     Message,
     Recalled,
     Reply,
+    UnansweredError,
 )
+from dreamkin_bot.runtime.library.turns import Turns, stop
 from dreamkin_bot.transfer.entries import Options
 from dreamkin_bot.transfer.exporting import build_export
 from dreamkin_bot.transfer.import_file import FileImport, Imported, Tracker
 from dreamkin_memory import (
     LOCAL,
-    Address,
     Connection,
     Correction,
     DreamkinError,
     Erasure,
     ItemId,
     ItemKind,
+    Location,
     Memory,
     Message as LoggedMessage,
     Mind,
@@ -63,9 +66,12 @@ from dreamkin_memory import (
     Place,
     Progress,
     QueryContext,
+    Store,
+    UnknownLocationError,
     Where,
     batches,
     cast_of,
+    drop_pending,
     erase,
     find_person,
     gate_in,
@@ -81,7 +87,6 @@ from dreamkin_memory import (
     read_log,
     rights_of,
     roots_of,
-    tidy_name,
 )
 
 T = TypeVar("T")
@@ -99,61 +104,52 @@ class Chat:
 
     def __init__(
         self,
-        installation: Installation,
+        parts: ChatParts,
+        turns: Turns,
+        front_end: FrontEnd,
         where: Where,
-        characters: Sequence[str],
-        *,
-        place: Address | None = None,
-        listener: Callable[[Shown], None] | None = None,
-        on_typing: Callable[[str], AbstractContextManager[object]] = nullcontext,
-        live: bool = False,  # the listener takes unfinished replies too, and can change what it has shown
+        characters: tuple[str, ...],
     ) -> None:
-        if not all(map(tidy_name, characters)):
-            raise DreamkinError("A name cannot be empty. Give one after --character.")
-        self._installation, self._store, self._where, self._address = (
-            installation,
-            installation.store,
-            where,
-            place,
-        )
-        self._characters = tuple(characters) or (installation.settings.character,)
-        self._listener, self._on_typing, self._live = listener, on_typing, live
-        self._router = installation.command_router({LOCAL: LocalPlatform()})
+        self._parts, self._turns, self._front_end = parts, turns, front_end
+        self._where, self._named = where, characters
+        self._router = parts.router
         self._origin: Origin | None = None
         self._buttons: Sequence[ShownButton] = ()
-        self._answering = asyncio.Lock()
+        self._unread: list[OutgoingNotice] = []  # of a stream that was left early
 
     async def say(self, text: str) -> Reply:
-        """Send a message, and wait for all that answers it. If the model fails, the message is kept."""
-        await self.post(text)
-        return await self.answer()
+        """Send a message, and wait for all that answers it.
+
+        If the model fails, the message is kept, and this raises `UnansweredError`.
+        """
+        _require_message(text)
+        async with self._in_place(alone=True) as (origin, place, _):
+            await self._hear(origin, text)
+            return await self._answer(place)
 
     async def stream(self, text: str) -> AsyncIterator[str]:
         """Send a message, and yield the answer in pieces as they come, with any notices in their turn.
 
-        If a reply is stopped midway, as by an erasure, the next piece is a `TakenBack`.
+        If a reply is stopped midway, as by an erasure, the next piece is a `TakenBack`. Leaving early stops
+        the reply for good.
         """
-        await self.post(text)
+        _require_message(text)
         pieces = Pieces()
-        async with aclosing(self._watch(live=True, rewrites=False)) as shown:
+        async with aclosing(self._watch(text, live=True, rewrites=False)) as shown:
             async for each in shown:
                 for piece in pieces.of(each):
                     yield piece
 
     async def post(self, text: str) -> None:
         """Log a message without waiting for its answer, so that one reply can answer several."""
-        if not text.strip():
-            raise DreamkinError("A message cannot be empty. Write something.")
-        origin, _, _ = await self._enter()
-        await self._installation.scheduler.catch_up()
-        await self._installation.pipeline.hear(Incoming(origin, text, self._installation.now()))
+        _require_message(text)
+        async with self._in_place() as (origin, _, _):
+            await self._hear(origin, text)
 
     async def answer(self) -> Reply:
         """Get the answer to whatever is still waiting for one, as after `post` or a failure."""
-        shown: list[Shown] = []
-        await self._finish(shown.append, live=self._live, rewrites=True)
-        lines = tuple(Line(each.speaker, each.text) for each in shown if isinstance(each, OutgoingText))
-        return Reply(lines, tuple(each.text for each in shown if isinstance(each, OutgoingNotice)))
+        async with self._in_place(alone=True) as (_, place, _):
+            return await self._answer(place)
 
     async def greetings(self) -> list[Line]:
         """Get the opening line of each character who has not talked with this person yet. None is logged."""
@@ -161,7 +157,7 @@ class Chat:
 
         def read(db: Connection, person: PersonId) -> list[Line]:
             hellos = {
-                mind.name: first_greeting(db, self._installation.roster, mind, get_person(db, person))
+                mind.name: first_greeting(db, self._parts.roster, mind, get_person(db, person))
                 for mind in cast
             }
             return [Line(name, hello) for name, hello in hellos.items() if hello]
@@ -174,37 +170,48 @@ class Chat:
 
     async def command(self, line: str) -> CommandAnswer:
         """Run a chat command as it is typed, such as "/memory dog"."""
-        origin, place, _ = await self._enter()
-        invocation = read_command(origin, line, SIGNATURES)
-        if invocation is None:
-            raise DreamkinError("A command starts with a slash, as /help does.")
-        return await self._respond(place, lambda: self._router.run_command(invocation))
+        self._buttons = ()
+        require_type(str, line=line)
+        async with self._in_place() as (origin, place, _):
+            invocation = read_command(origin, line, SIGNATURES)
+            if invocation is None:
+                raise DreamkinError("A command starts with a slash, as /help does.")
+            return await self._respond(place, lambda: self._router.run_command(invocation))
 
     async def click(self, button: int, text: str | None = None) -> CommandAnswer:
         """Press a button of the last command's answer. They are counted from 0."""
+        require_type(int, button=button)
+        require_type(str, text=text or "")
         if not 0 <= button < len(self._buttons):
             raise DreamkinError("The last answer has no such button.")
-        origin, place, _ = await self._enter()
         token = self._buttons[button].token
-        return await self._respond(place, lambda: self._router.click_button(origin, token, text))
+        async with self._in_place() as (origin, place, _):
+            return await self._respond(place, lambda: self._router.click_button(origin, token, text))
 
     async def remember(self, text: str) -> None:
         """Have the characters keep something word for word, at once and for good."""
-        origin, _, _ = await self._enter()
-        await self._router.execute(Invocation(origin, "remember", {"text": require_text(text, MEMORY_LIMIT)}))
+        require_type(str, text=text)
+        arguments = {"text": require_text(text, MEMORY_LIMIT)}
+        async with self._in_place() as (origin, _, _):
+            await self._router.execute(Invocation(origin, "remember", arguments))
 
     async def recall(self, query: str, *, limit: int = 10, track: Tracker = untracked) -> list[Recalled]:
         """Search what the first character may know here, best first. It makes no model call."""
+        require_type(str, query=query)
+        require_type(int, limit=limit)
+        if limit < 1:
+            raise DreamkinError("limit must be 1 or more.")
         return await _in_thread(partial(self._recall, query, limit), track)
 
     async def correct(self, memory: Recalled, text: str, how: str) -> None:
         """Correct a memory that `recall` found. `how` is "reworded", "wrong" (never true) or "changed"."""
+        require_type(Recalled, memory=memory)
         if how not in list(Correction) or memory.kind == "message":
             raise DreamkinError(f"Give a memory, not a message, and one of {', '.join(Correction)}.")
-        origin, _, _ = await self._enter()
-        await self._router.execute(
-            Invocation(origin, "memory", {"memory": str(memory.id), "action": how, "text": text})
-        )
+        require_type(str, text=text)
+        arguments = {"memory": str(memory.id), "action": how, "text": text}
+        async with self._in_place() as (origin, _, _):
+            await self._router.execute(Invocation(origin, "memory", arguments))
 
     async def forget(
         self, topic: str | Erased, *, preview: bool = False, spare: Iterable[Affected] = ()
@@ -220,16 +227,15 @@ class Chat:
         if isinstance(topic, Erased):
             roots = [ItemId(each.id) for each in topic.items if each.fate == Fate.CHOSEN]
         else:
-            model = self._installation.models.review
-            found = await self._installation.memory.find_topic(
-                model, rights, require_text(topic, MEMORY_LIMIT)
-            )
+            require_type(str, topic=topic)
+            model = self._parts.models.review
+            found = await self._parts.memory.find_topic(model, rights, require_text(topic, MEMORY_LIMIT))
             roots = await self._store.read(
                 lambda db: [root for item in found.chosen for root in roots_of(db, rights, item)]
             )
         spared = {ItemId(each.id) for each in spare}
         if not preview:
-            return _erased(await self._store.write(erase, roots, self._installation.now(), spared=spared))
+            return _erased(await self._store.write(erase, roots, self._parts.now(), spared=spared))
 
         def read(db: Connection) -> Erased:
             erasure = preview_erasure(db, roots, spared=spared)
@@ -244,13 +250,29 @@ class Chat:
         return await self._store.read(read)
 
     async def forget_everything(self, *, preview: bool = False) -> Erased:
-        """Erase the DMs or the group; or, given both a user and a group, that person's own lines in it."""
-        return await self._erase(lambda db: messages_at(db, locate(db, self._where)), preview=preview)
+        """Erase the DMs or the group; or, given both a user and a group, that person's own lines in it.
+
+        If characters were named, only what one of them witnessed goes.
+        """
+
+        def find(db: Connection) -> list[ItemId]:
+            location = _find(db, self._where)
+            return messages_at(db, location, self._witnesses(db)) if location else []
+
+        return await self._erase(find, preview=preview)
 
     async def history(self) -> AsyncGenerator[Message, None]:
-        """Yield the log in order of time. A group's is the same whoever speaks there."""
+        """Yield the log in order of time. A group's is the same whoever speaks there.
+
+        If characters were named, it holds only what one of them witnessed.
+        """
+
+        def read(db: Connection) -> Iterator[tuple[LoggedMessage, list[str]]]:
+            if location := _find(db, self._whole):
+                yield from read_log(db, location, self._witnesses(db))
+
         with self._store.reading() as db:
-            pages = batches(read_log(db, await asyncio.to_thread(locate, db, self._whole)))
+            pages = batches(read(db))
             while page := await asyncio.to_thread(next, pages, None):
                 for message, present in page:
                     yield _message(message, present)
@@ -269,30 +291,31 @@ class Chat:
         `speakers` maps names in the file to ours. `dates` is "day-first", "month-first" or "year-first".
         `chat` chooses one conversation of a whole account's export.
         """
+        self._turns.require_open()
+        path = read_path("file", file)
+        require_type(Mapping, speakers=speakers or {})
+        require_type(str, chat=chat or "")
         if dates is not None and dates not in list(DateOrder):
             raise DreamkinError(f"dates can be {', '.join(DateOrder)}. Choose one.")
-        installation = self._installation
-        options = Options(installation.zone, DateOrder(dates) if dates else None, chat)
+        parts = self._parts
+        options = Options(parts.zone, DateOrder(dates) if dates else None, chat)
 
         def run(track: Tracker) -> Imported:
-            importing = FileImport(installation.memory, installation.roster, installation.now, options, track)
-            return importing.run(Path(file), self._where, self._characters, speakers or {})
+            importing = FileImport(parts.memory, parts.roster, parts.now, options, track)
+            return importing.run(path, self._where, self._characters, speakers or {})
 
         imported = await _in_thread(run, track)
-        if days := installation.settings.privacy.keep_days:
-            imported.notes.append(
-                f"Messages over {days} days old will soon lose their text. Run dreamkin dream first."
-            )
+        if days := parts.settings.privacy.keep_days:
+            dream = for_caller("Run dreamkin dream", "Call app.dream()")
+            imported.notes.append(f"Messages over {days} days old will soon lose their text. {dream} first.")
         return imported
 
     async def export(self) -> dict[str, Any]:
         """Gather messages, memories, lessons and growth. Saved as JSON, it is a file that can be imported."""
-        installation = self._installation
+        parts = self._parts
 
         def read(db: Connection) -> dict[str, Any]:
-            export = build_export(
-                db, locate(db, self._where), installation.now(), installation.zone, installation.roster
-            )
+            export = build_export(db, locate(db, self._where), parts.now(), parts.zone, parts.roster)
             return export.model_dump(mode="json")
 
         return await self._store.read(read)
@@ -301,54 +324,110 @@ class Chat:
     def _whole(self) -> Where:
         return Where(group=self._where.group) if self._where.group else self._where
 
-    async def _enter(self) -> tuple[Origin, Place, list[Mind]]:
-        """Find or make the person and the place, with the cast as this object last left it."""
-        installation = self._installation
+    @property
+    def _store(self) -> Store:
+        self._turns.require_open()
+        return self._parts.memory.store
 
-        def enter(db: Connection) -> tuple[Origin, Place, list[Mind]]:
-            origin = self._origin
-            if origin is None:
-                cast = list(dict.fromkeys(installation.roster.require(db, name) for name in self._characters))
-                location = locate(db, Where(self._where.user or login_name(), self._where.group), create=True)
-                origin = LocalPlatform.origin(
-                    location, self._address or local_place(db, location).address, cast
-                )
-            _, place, minds = resolve_origin(
-                db, installation.roster, installation.settings.character, origin, installation.now()
+    @property
+    def _characters(self) -> tuple[str, ...]:
+        return (self._origin and self._origin.cast) or self._named or (self._parts.settings.character,)
+
+    def _witnesses(self, db: Connection) -> list[str] | None:
+        """Name the characters whose part of the log this is, or none if it is everyone's."""
+        return [self._parts.roster.require(db, n) for n in self._characters] if self._named else None
+
+    @asynccontextmanager
+    async def _in_place(self, *, alone: bool = False) -> AsyncIterator[tuple[Origin, Place, list[Mind]]]:
+        """Hold the place, with the cast as this object last left it."""
+        parts = self._parts
+        origin = self._origin = self._origin or await self._store.write(self._find_origin)
+        async with self._turns.take(origin, alone=alone):
+            origin, default = self._origin, parts.settings.character
+            _, place, minds = await self._store.write(
+                resolve_origin, parts.roster, default, origin, parts.now()
             )
-            return origin, place, minds
+            yield origin, place, minds
 
-        self._origin, place, minds = await self._store.write(enter)
-        return self._origin, place, minds
+    async def _enter(self) -> tuple[Origin, Place, list[Mind]]:
+        async with self._in_place() as entered:
+            return entered
 
-    async def _watch(self, *, live: bool, rewrites: bool) -> AsyncGenerator[Shown, None]:
-        """Answer what is owed, and yield all that is shown as it comes. Closing this stops the answer."""
-        shown = asyncio.Queue[Shown | None]()
-        answering = asyncio.create_task(self._finish(shown.put_nowait, live=live, rewrites=rewrites))
+    def _find_origin(self, db: Connection) -> Origin:
+        """Find or make the person and the place. A group keeps its own cast unless one was named."""
+        names = self._named if self._where.group else self._characters
+        cast = list(dict.fromkeys(self._parts.roster.require(db, name) for name in names))
+        location = locate(db, Where(self._where.user or login_name(), self._where.group), create=True)
+        place = self._front_end.place or local_place(db, location).address
+        return LocalPlatform.origin(location, place, cast)
+
+    async def _hear(self, origin: Origin, text: str) -> None:
+        if self._front_end.runs_chores:
+            await self._parts.run_chores()
+        await self._parts.pipeline.hear(Incoming(origin, text, self._parts.now()))
+
+    async def _answer(self, place: Place) -> Reply:
+        shown: list[Shown] = []
+        try:
+            await self._finish(place, shown.append, live=self._front_end.live, rewrites=True)
+        except DreamkinError as error:
+            unseen = reply_of([] if self._front_end.listener else shown)
+            raise UnansweredError(str(error), unseen) from error
+        return reply_of(shown)
+
+    async def _watch(self, text: str = "", *, live: bool, rewrites: bool) -> AsyncGenerator[Shown, None]:
+        """Log any text, answer what is owed, and yield all that is shown as it comes.
+
+        Closing this stops the answer. Once the answer to a `text` has begun, it is then no longer owed.
+        """
+        shown, begun = asyncio.Queue[Shown | None](), False
+
+        async def answer() -> None:
+            async with self._in_place(alone=True) as (origin, place, _):
+                if text:
+                    await self._hear(origin, text)
+                try:
+                    await self._finish(place, shown.put_nowait, live=live, rewrites=rewrites)
+                except asyncio.CancelledError:
+                    if text and begun:
+                        await self._abandon(place, shown.put_nowait)
+                    raise
+
+        answering = self._turns.start(answer())
         answering.add_done_callback(lambda _: shown.put_nowait(None))
         try:
             while each := await shown.get():
+                begun = True
                 yield each
+            self._turns.require_open()
             answering.result()
         finally:
-            answering.cancel()
-            await asyncio.wait([answering])
+            await stop(answering)
+            left = (shown.get_nowait() for _ in range(shown.qsize()))
+            self._unread += [each for each in left if isinstance(each, OutgoingNotice)]
 
-    async def _finish(self, keep: Callable[[Shown], None], *, live: bool, rewrites: bool) -> None:
+    async def _finish(
+        self, place: Place, keep: Callable[[Shown], None], *, live: bool, rewrites: bool
+    ) -> None:
         def show(shown: Shown) -> None:
             keep(shown)
-            if self._listener:
-                self._listener(shown)
+            if self._front_end.listener:
+                self._front_end.listener(shown)
 
+        while self._unread:
+            show(self._unread.pop(0))
         in_order = InOrder(show)
-        platform = LocalPlatform(in_order.take, self._on_typing)
-        async with self._answering:
-            _, place, _ = await self._enter()
-            try:
-                reader = Reader(in_order.take, rewrites) if live else None
-                await self._installation.pipeline.finish(place, platform, reader)
-            finally:
-                in_order.flush()
+        platform = LocalPlatform(in_order.take, self._front_end.on_typing)
+        try:
+            reader = Reader(in_order.take, rewrites) if live else None
+            await self._parts.pipeline.finish(place, platform, reader)
+        finally:
+            in_order.flush()
+
+    async def _abandon(self, place: Place, keep: Callable[[Shown], None]) -> None:
+        """Owe nothing more, and empty the outbox, or the next answer would begin with this one."""
+        await self._parts.memory.store.write(drop_pending, place.id)
+        await self._parts.pipeline.sender.deliver({LOCAL: LocalPlatform(keep)}, place.id)
 
     async def _respond(self, place: Place, run: Callable[[], Awaitable[Response]]) -> CommandAnswer:
         """Run a command, which may change the cast or ask for a reply."""
@@ -358,45 +437,65 @@ class Chat:
             return CommandAnswer(response.ask.label, draft=response.ask.draft)
         assert self._origin is not None
         self._buttons = response.buttons
-        self._characters = tuple(mind.name for mind in await self._store.read(cast_of, place))
-        self._origin = replace(self._origin, cast=self._characters)
+        if self._origin.cast:
+            cast = await self._store.read(cast_of, place)
+            self._origin = replace(self._origin, cast=tuple(mind.name for mind in cast))
         reply_owed = await self._store.read(next_pending, place.id) not in (None, owed)
         return CommandAnswer(
             response.text, tuple(each.label for each in response.buttons), reply_owed=reply_owed
         )
 
     def _recall(self, query: str, limit: int, track: Tracker) -> list[Recalled]:
-        installation, name = self._installation, self._characters[0]
+        parts = self._parts
         with self._store.reading() as db:
-            circle = locate(db, self._whole).circle
-            gate = gate_in(db, installation.roster.require(db, name), circle.id)
+            name = parts.roster.require(db, self._characters[0])
+            if (location := _find(db, self._whole)) is None:
+                return []
+            if location.group and not self._named:
+                name = next((mind.name for mind in cast_of(db, location.group)), name)
+            circle = location.circle
+            gate = gate_in(db, name, circle.id)
         for reach in gate.reach:
             with track("Indexing") as progress:
-                installation.memory.load(reach.mind, progress)
-        context = QueryContext(installation.now().astimezone(installation.zone), circle.person)
+                parts.memory.load(reach.mind, progress)
+        context = QueryContext(parts.now().astimezone(parts.zone), circle.person)
         return [
             Recalled(
                 each.item.text,
                 each.item.kind.value if isinstance(each.item, Memory) else "message",
                 each.item.said_at,
                 tuple(map(_message, each.sources)),
-                show_item(each.item, installation.zone, each.sources),
+                show_item(each.item, parts.zone, each.sources),
                 each.item.id,
             )
-            for each in installation.memory.recall(gate, query, limit=limit, context=context)
+            for each in parts.memory.recall(gate, query, limit=limit, context=context)
         ]
 
     async def _erase(self, find: Callable[[Connection], list[ItemId]], *, preview: bool) -> Erased:
         if preview:
             erasure = await self._store.read(lambda db: preview_erasure(db, find(db)))
         else:
-            erasure = await self._store.write(lambda db: erase(db, find(db), self._installation.now()))
+            erasure = await self._store.write(lambda db: erase(db, find(db), self._parts.now()))
         return _erased(erasure)
 
 
 def _erased(erasure: Erasure) -> Erased:
     messages, memories = erasure.count(ItemKind.MESSAGE), erasure.count(ItemKind.MEMORY)
     return Erased(messages, memories, describe_erasure(erasure), len(erasure.blanked), len(erasure.pinned))
+
+
+def _require_message(text: str) -> None:
+    require_type(str, text=text)
+    if not text.strip():
+        raise DreamkinError("A message cannot be empty. Write something.")
+
+
+def _find(db: Connection, where: Where) -> Location | None:
+    """Find a conversation, unless nothing has been said in it yet."""
+    try:
+        return locate(db, where)
+    except UnknownLocationError:
+        return None
 
 
 def _message(logged: LoggedMessage, present: Sequence[str] = ()) -> Message:

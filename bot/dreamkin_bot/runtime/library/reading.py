@@ -1,13 +1,32 @@
 """Passes on what a conversation shows, unfinished replies included, in an order that reads well."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 
 from dreamkin_bot.chat.streaming import PartialReply
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.platforms.outgoing import OutgoingNotice, OutgoingText
-from dreamkin_bot.runtime.library.results import TakenBack
+from dreamkin_bot.runtime.library.results import Line, Reply, TakenBack
+from dreamkin_memory import Address
 
 Shown = PartialReply | OutgoingText | OutgoingNotice
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """What the terminal and the studio ask of a conversation, beyond what any program does."""
+
+    listener: Callable[[Shown], None] | None = None
+    live: bool = False  # the listener takes unfinished replies too, and can change what it has shown
+    on_typing: Callable[[str], AbstractContextManager[object]] = nullcontext
+    place: Address | None = None  # where to talk, if not where the terminal does
+    runs_chores: bool = True  # each message first sets off any expiry, reminder or backup that is due
+
+
+def reply_of(shown: Sequence[Shown]) -> Reply:
+    lines = tuple(Line(each.speaker, each.text) for each in shown if isinstance(each, OutgoingText))
+    return Reply(lines, tuple(each.text for each in shown if isinstance(each, OutgoingNotice)))
 
 
 class InOrder:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from dreamkin_memory import Estimate
+from dreamkin_memory import DreamkinError, Estimate
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,15 @@ class Reply:
     def text(self) -> str:
         """What the characters said, with a blank line between each and the next."""
         return "\n\n".join(line.text for line in self.lines)
+
+
+class UnansweredError(DreamkinError):
+    """A message was kept, but its answer failed. The text ends with any notices, such as crisis contacts."""
+
+    def __init__(self, cause: str, reply: Reply) -> None:
+        super().__init__("\n\n".join([cause, *reply.notices]))
+        self.cause = cause
+        self.reply = reply  # what had come before the failure
 
 
 class TakenBack(str):

@@ -17,7 +17,9 @@ from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.typed_commands import is_command
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.conversation import Chat
-from dreamkin_bot.runtime.library.reading import Pieces
+from dreamkin_bot.runtime.library.parts import ChatParts
+from dreamkin_bot.runtime.library.reading import FrontEnd, Pieces
+from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.safety.guard import SLOW_DOWN
 from dreamkin_bot.web.api.errors import ApiError, for_holder
 from dreamkin_bot.web.api.history import History, Said, read_history
@@ -66,7 +68,7 @@ class KeyChat(Chat):
     """Has its person's rights, and never the operator's. It lasts between requests, for its buttons."""
 
     def __init__(self, installation: Installation, key: ApiKey, character: str) -> None:
-        super().__init__(installation, Where(key.account), [character])
+        super().__init__(ChatParts.of(installation), Turns(), FrontEnd(), Where(key.account), (character,))
         self.character, self.prompt_tokens = character, 0
         self._key = key
         self._turn = asyncio.Lock()
@@ -105,7 +107,7 @@ class KeyChat(Chat):
 
     def count_request(self) -> None:
         """Hold what costs a call, but logs no message, to the same limit as messages."""
-        guard, now = self._installation.pipeline.intake.guard, self._installation.now()
+        guard, now = self._parts.pipeline.intake.guard, self._parts.now()
         if guard.over_the_limit(self._key.person.id, secrets.token_hex(8), now):
             raise ApiError(429, _(SLOW_DOWN), "rate_limit_exceeded")
 
@@ -113,16 +115,14 @@ class KeyChat(Chat):
         if history.is_task or not history.said or history.after is not None:
             return history.is_task
         reply = next((line.text for line in log if line.speaker.character), "")
-        return await is_housekeeping(
-            self._installation.models.review, place.circle.id, history.said[-1].text, reply
-        )
+        return await is_housekeeping(self._parts.models.review, place.circle.id, history.said[-1].text, reply)
 
     async def _do_task(self, messages: Sequence[ChatMessage], place: Place) -> str:
-        installation = self._installation
+        parts = self._parts
         self.count_request()
-        await installation.pipeline.drafter.start()
-        model = installation.models.chat
-        mature = installation.settings.safety.mature and await self._store.read(mature_allowed, place)
+        await parts.pipeline.drafter.start()
+        model = parts.models.chat
+        mature = parts.settings.safety.mature and await self._store.read(mature_allowed, place)
         request = task_request(messages, place.circle.id, model.profile.context, mature=mature)
         self.prompt_tokens = sum(tokens(turn.text) for turn in request.turns)
         return (await model.complete(request)).text
@@ -152,7 +152,7 @@ class KeyChat(Chat):
         last = next((line for line in log if line.speaker.person), None)
         if last is None or not (last.outside_id or "").startswith(history.digest):
             return False
-        return history.length > 1 or self._installation.now() - last.said_at < _SAME_SITTING
+        return history.length > 1 or self._parts.now() - last.said_at < _SAME_SITTING
 
     async def _log(self, history: History, origin: Origin, place: Place, log: Sequence[Message]) -> None:
         """Log the person's last messages, but for those that a request which failed has brought already."""
@@ -166,11 +166,11 @@ class KeyChat(Chat):
                 "context_length_exceeded",
                 "messages",
             )
-        await self._installation.scheduler.catch_up()
+        await self._parts.run_chores()
         for each in new:
             outside_id = f"{history.digest}-{secrets.token_hex(4)}"
-            incoming = Incoming(origin, each.text, self._installation.now(), outside_id, _attachments(each))
-            heard = await self._installation.pipeline.hear(incoming)
+            incoming = Incoming(origin, each.text, self._parts.now(), outside_id, _attachments(each))
+            heard = await self._parts.pipeline.hear(incoming)
         if heard.speaker is None and not await self._store.read(has_notice, place.id, NoticeKind.REFERRAL):
             raise ApiError(429, _(SLOW_DOWN), "rate_limit_exceeded")
 

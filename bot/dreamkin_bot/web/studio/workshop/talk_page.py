@@ -11,7 +11,8 @@ from dreamkin_bot.commands.memory.feedback import REWRITE_LIMIT, ReplyFeedback, 
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.memory.teaching import Teacher
 from dreamkin_bot.platforms.events import Origin
-from dreamkin_bot.runtime.library.conversation import Chat
+from dreamkin_bot.runtime.library.app import App
+from dreamkin_bot.runtime.library.reading import FrontEnd
 from dreamkin_bot.web.rendering import Id, Typed, link
 from dreamkin_bot.web.studio.character_files import Name, character_called
 from dreamkin_bot.web.studio.context import Here, Studio, in_workshop
@@ -67,7 +68,8 @@ async def say(
     installation = studio.installation
     character = await asyncio.to_thread(character_called, studio, name)
     origin = await installation.store.write(in_workshop, studio.author, character.name)
-    chat = Chat(installation, studio.author, [character.name], place=origin.place)
+    app = App(installation, FrontEnd(place=origin.place, runs_chores=False))
+    chat = app.chat(str(studio.author.user), character.name)
     if not again:
         await chat.post(require_text(text, _MESSAGE_LIMIT))
     try:
