@@ -1,4 +1,3 @@
-import gc
 import io
 import json
 import os
@@ -14,7 +13,7 @@ from tests.support.guard import drop_proxies, keep_to_loopback
 from tests.support.model_server import ModelServer
 from tests.support.world import World
 
-pytest_plugins = ["tests.support.servers", "tests.support.databases"]
+pytest_plugins = ["tests.support.servers", "tests.support.databases", "tests.support.speed"]
 
 settings.register_profile(
     "seeded",
@@ -25,12 +24,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
-
-
-def pytest_collection_finish():
-    """Keep the garbage collector from walking every imported library again and again."""
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(autouse=True)

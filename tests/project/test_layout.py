@@ -20,7 +20,7 @@ def folders_in(package):
 
 @pytest.mark.parametrize("name", PACKAGES)
 def test_a_package_opens_on_at_most_fourteen_entries(name):
-    entries = [each.name for each in PACKAGES[name].iterdir() if not each.name.startswith(("_", "py.typed"))]
+    entries = [*folders_in(PACKAGES[name]), *PACKAGES[name].glob("[!_]*.py")]
 
     assert len(entries) <= 14
 

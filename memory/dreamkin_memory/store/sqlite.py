@@ -21,6 +21,7 @@ NEVER_REUSE_IDS: dict[str, Any] = {"sqlite_autoincrement": True}
 
 _BUSY_SECONDS = 60
 _STATEMENTS = 500  # kept prepared; each length of an `IN (…)` makes another
+_SYNCHRONOUS = "FULL"  # a commit survives a power cut
 _CACHE_KILOBYTES = 16_000  # of decrypted pages, for each connection
 _PAGE_BYTES = 4096
 _SALT_BYTES = 16  # a file begins with them, and every page's checksum depends on them
@@ -191,7 +192,7 @@ class Sqlite:
         for pragma in (
             "foreign_keys = ON",
             "secure_delete = ON",
-            "synchronous = FULL",
+            f"synchronous = {_SYNCHRONOUS}",
             "temp_store = MEMORY",
             f"cache_size = -{_CACHE_KILOBYTES}",
         ):
