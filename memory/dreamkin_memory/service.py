@@ -9,9 +9,10 @@ from functools import cached_property
 
 from dreamkin_memory.base.errors import ModelError, StoreError
 from dreamkin_memory.base.sections import QdrantSettings
-from dreamkin_memory.base.types import ChatModel, Embedder, ItemId, MindId, Progress
+from dreamkin_memory.base.types import ChatModel, Embedder, ItemId, MindId, Progress, Vectors
 from dreamkin_memory.gate import Gate, inner_gate
 from dreamkin_memory.index.search_index import Index
+from dreamkin_memory.index.vectors import minds_to_reembed
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.log.refused import refused_among
 from dreamkin_memory.privacy.publishing.publisher import Publisher
@@ -51,6 +52,7 @@ class MemoryService:
     ) -> None:
         self.store, self.publisher = store, publisher
         self._make_embedder, self._qdrant = make_embedder, qdrant
+        self._reembedding = False
         store.recheck, store.reindex = publisher.retract, self._follow
 
     @cached_property
@@ -61,6 +63,15 @@ class MemoryService:
     @property
     def embedder(self) -> Embedder:
         return self.index.embedder
+
+    @property
+    def trouble(self) -> str | None:
+        """Why recall is by keywords alone, if it is."""
+        return self.index.trouble if "index" in vars(self) else None
+
+    def vector_of(self, text: str) -> Vectors:
+        """Embed a text. While the embedder is down, the vector is empty and the operator is warned."""
+        return self.index.vector_of(text)
 
     def recall(
         self,
@@ -110,6 +121,16 @@ class MemoryService:
         """Index a mind now, and not at its first search."""
         self.index.load(mind, progress)
 
+    def reembed(self) -> None:
+        """Start to replace another embedder's vectors, in the background. Once is enough for a process."""
+        if not self._reembedding:
+            with self.store.reading() as db:
+                minds = minds_to_reembed(db, self._make_embedder().name)
+            self._reembedding = True
+            if minds:
+                logger.info("The embedder has changed. Minds to embed again: %d.", len(minds))
+                self.index.backfill.add(minds)
+
     def issue_diary(self) -> None:
         """Write what has been published to the public database."""
         self.publisher.issue(self.store)
@@ -133,12 +154,8 @@ class MemoryService:
             logger.warning("%s", error)
 
     def _reindex(self, minds: Collection[MindId]) -> None:
-        """Drop erased vectors wherever they are held. The erasure stands even if the embedder is down."""
+        """Drop erased vectors wherever they are held."""
         self.publisher.follow_changes(self.store)
         if "index" not in vars(self) and not self._qdrant.url:
             return
-        for mind in minds:
-            try:
-                self.index.after_erasure([mind])
-            except ModelError as error:
-                logger.warning("Erased vectors stay until their mind is next searched. %s", error)
+        self.index.after_erasure(minds)

@@ -99,7 +99,7 @@ class ModelServer(Loopback):
         super().__init__()
         self.asked = []
         self.embedded = []
-        self.down = False
+        self.down = self.embedder_down = False
         self.reply = lambda asked: "Mm-hm."
         self.summary = lambda asked: "They chatted."
         self.dream = dream_of_pets
@@ -116,6 +116,8 @@ class ModelServer(Loopback):
             return 404, {}
         request = json.loads(body)
         if path.endswith("/embeddings"):
+            if self.embedder_down:
+                return 503, {"error": {"message": "overloaded"}}
             self.embedded += request["input"]
             return 200, {"data": [{"embedding": bag_of_words(text)} for text in request["input"]]}
         if self.down:

@@ -139,9 +139,9 @@ class Installation:
     async def warm_up(self) -> None:
         """Download and load the models now, while the operator watches, not at the first message."""
         self.models.chat.start()
-        embedder = self.memory.embedder
-        if self.settings.embedder.base_url is None:  # an endpoint that is down must not stop the start
-            embedder.embed(["hello"])
+        index = self.memory.index
+        if self.settings.embedder.base_url is None:  # an endpoint that hangs must not hold up the start
+            index.vector_of("hello")
         gc.freeze()  # or each full collection would walk the libraries' objects, and stall the event loop
 
     async def close(self) -> None:

@@ -18,7 +18,7 @@ from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.http_server import serving_in_thread
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.metrics import registry_of
-from dreamkin_memory import Leases, Store, StoreError, roles_led_by
+from dreamkin_memory import StoreError, roles_led_by
 
 _PATIENCE_SECONDS = 3
 
@@ -38,7 +38,7 @@ def monitored(installation: Installation, dispatcher: Dispatcher, stopping: asyn
         return Response(generate_latest(registry), headers={"content-type": CONTENT_TYPE_LATEST})
 
     def health(request: Request) -> Response:
-        state = _health(installation.store, installation.leases, dispatcher, loop, stopping=stopping.is_set())
+        state = _health(installation, dispatcher, loop, stopping=stopping.is_set())
         status = HTTPStatus.OK if state["healthy"] else HTTPStatus.SERVICE_UNAVAILABLE
         return Response(json.dumps(state) + "\n", status, media_type="application/json")
 
@@ -53,9 +53,10 @@ def monitored(installation: Installation, dispatcher: Dispatcher, stopping: asyn
 
 
 def _health(
-    store: Store, leases: Leases, dispatcher: Dispatcher, loop: asyncio.AbstractEventLoop, *, stopping: bool
+    installation: Installation, dispatcher: Dispatcher, loop: asyncio.AbstractEventLoop, *, stopping: bool
 ) -> dict[str, object]:
-    """Work goes on without Redis, so its absence is only a warning."""
+    """Work goes on without Redis or the embedder, so their absence is only a warning."""
+    store, leases = installation.store, installation.leases
     faults, leading = ["The process is stopping."] if stopping else [], []
     turned = threading.Event()
     loop.call_soon_threadsafe(turned.set)
@@ -72,5 +73,5 @@ def _health(
         "roles": sorted(dispatcher.roles),
         "leading": leading,
         "faults": faults,
-        "warnings": list(filter(None, [dispatcher.hints.trouble])),
+        "warnings": list(filter(None, [dispatcher.hints.trouble, installation.memory.trouble])),
     }

@@ -86,6 +86,7 @@ class Scheduler:
             ScheduledJob("Expiry", self.expire, timedelta(minutes=10)),
             ScheduledJob("Reminding", self.remind, timedelta(seconds=15)),
             ScheduledJob("Tidying Qdrant", self.tidy, timedelta(minutes=1)),
+            ScheduledJob("Embedding again", self.reembed, timedelta(minutes=10)),
             ScheduledJob("Checking in", self.check_in, timedelta(minutes=15)),
             ScheduledJob("Backing up", self.back_up, timedelta(minutes=10)),
         ]
@@ -127,6 +128,9 @@ class Scheduler:
 
     async def tidy(self) -> None:
         await asyncio.to_thread(self.memory.tidy, self.clock())
+
+    async def reembed(self) -> None:
+        await asyncio.to_thread(self.memory.reembed)
 
     async def check_in(self) -> None:
         """Send check-ins only where a gateway is running, or one written by day might be sent by night."""

@@ -143,7 +143,7 @@ class FileImport:
     def _index(self, minds: Sequence[Mind], size: int, imported: Imported) -> None:
         if size > _INDEX_LIMIT:
             imported.notes.append(
-                "So long a history is indexed at its first search. Run dreamkin reindex to do it now."
+                "So long a history is indexed from its first search on. Run dreamkin reindex to do it now."
             )
             return
         try:

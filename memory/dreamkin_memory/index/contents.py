@@ -38,6 +38,7 @@ COLUMNS = np.dtype(
         ("fresh", np.int32),
         ("marks", np.int32),
         ("alive", np.bool_),
+        ("embedded", np.bool_),  # until it is, it has an empty vector and is found by its words alone
     ],
     align=True,
 )
@@ -69,6 +70,7 @@ class Contents:
         self.row_of: dict[ItemId, int] = {}
         self.speakers: dict[Speaker, int] = {NOBODY: 0}
         self.spoken: Counter[int] = Counter()  # items by speaker
+        self.embedded: Counter[int] = Counter()  # those of them that have a vector
         self.vector_sums: dict[int, Vectors] = {}  # by speaker
         self.scenes: dict[SceneId, _Run] = defaultdict(_new_run)
         self.total_length = 0
@@ -87,18 +89,35 @@ class Contents:
         ]
         return [*spoke, *self._introductions.values()]
 
+    @property
+    def unembedded(self) -> int:
+        return len(self.row_of) - self.embedded.total()
+
+    def next_to_embed(self, most: int, *, memories_only: bool = False) -> list[ItemId]:
+        """List items that lack a vector: memories first, then the latest messages."""
+        if not self.unembedded:
+            return []
+        lacking, is_memory = self.columns["alive"] & ~self.columns["embedded"], self.columns["scene"] == 0
+        kinds = (is_memory,) if memories_only else (~is_memory, is_memory)
+        rows = np.concatenate([np.flatnonzero(lacking & kind) for kind in kinds])
+        return [self._id(row) for row in rows[::-1][:most]]
+
     def update(
         self,
         changed: Sequence[ItemId],
         present: Mapping[ItemId, Message | Memory],
         vectors: Mapping[ItemId, Vectors],
     ) -> Points:
-        """Replace the changed items with those of them that are still present."""
+        """Replace the changed items with those that are still present, and give items their vectors."""
         touched = {self._remove(item) for item in changed if item in self.row_of}
-        if present:
-            self._make_room(len(present), len(next(iter(vectors.values()))))
-        touched |= {self._add(present[item], vectors[item]) for item in changed if item in present}
-        written = {item.id: vectors[item.id] for item in present.values() if isinstance(item, Memory)}
+        self._make_room(len(present))
+        touched |= {self._add(present[item]) for item in changed if item in present}
+        written = {}
+        for item, vector in vectors.items():
+            if item in self.row_of and not self.columns["embedded"].item(self.row_of[item]):
+                touched.add(scene := self._give_vector(item, vector))
+                if not scene:
+                    written[item] = vector
         dropped = set(changed)
         for scene in touched - {0}:
             before, now = set(self._passages.pop(scene, ())), self._cut(scene)
@@ -112,7 +131,7 @@ class Contents:
         self._points |= dict.fromkeys(written)
         return Points(written, dropped, blanked)
 
-    def _add(self, item: Message | Memory, vector: Vectors) -> SceneId:
+    def _add(self, item: Message | Memory) -> SceneId:
         said = words(item.text)
         row, time, its_terms = self.size, item.said_at.timestamp(), terms_among(said)
         self.size += 1
@@ -130,11 +149,19 @@ class Contents:
             time, clock = datetime.combine(item.when.day, datetime.min.time(), UTC).timestamp(), 0
         heard = time if isinstance(item, Message) else item.first_said_at.timestamp()
         text = (len(its_terms), self.keywords.add(row, its_terms), marks(item.text, said))
-        self.columns[row] = (item.id, time, heard, clock, place, scene, speaker, before, after, *text, True)
-        self.vectors[row] = vector
+        state = (True, False)
+        self.columns[row] = (item.id, time, heard, clock, place, scene, speaker, before, after, *text, *state)
         self.row_of[item.id] = row
-        self._count(speaker, vector, len(its_terms), 1)
+        self._count(speaker, len(its_terms), 1)
         return scene
+
+    def _give_vector(self, item: ItemId, vector: Vectors) -> SceneId:
+        if not self.vectors.shape[1]:
+            self.vectors = np.zeros((len(self.columns), len(vector)), np.float32)
+        row = self.row_of[item]
+        self.vectors[row], self.columns["embedded"][row] = vector, True
+        self._count_vector(self.columns["speaker"].item(row), vector, 1)
+        return SceneId(self.columns["scene"].item(row))
 
     def _remove(self, item: ItemId) -> SceneId:
         row = self.row_of.pop(item)
@@ -144,7 +171,9 @@ class Contents:
             for run in (self.scenes[scene], self._places[PlaceId(int(was["place"]))]):
                 del run[bisect_left(run, self._order(row), key=self._order)]
             self._link(int(was["before"]), int(was["after"]))
-        self._count(int(was["speaker"]), self.vectors[row], int(was["length"]), -1)
+        if was["embedded"]:
+            self._count_vector(int(was["speaker"]), self.vectors[row], -1)
+        self._count(int(was["speaker"]), int(was["length"]), -1)
         self.keywords.remove(row)
         self._introductions.pop(row, None)
         self.vectors[row] = 0
@@ -169,22 +198,27 @@ class Contents:
             if later != NOWHERE:
                 self.columns["before"][later] = earlier
 
-    def _count(self, speaker: int, vector: Vectors, length: int, sign: int) -> None:
+    def _count_vector(self, speaker: int, vector: Vectors, sign: int) -> None:
+        self.embedded[speaker] += sign
+        self.vector_sums[speaker] = self.vector_sums.get(speaker, 0) + sign * vector
+        if not self.embedded[speaker]:
+            del self.embedded[speaker], self.vector_sums[speaker]
+
+    def _count(self, speaker: int, length: int, sign: int) -> None:
         self.total_length += sign * length
         self.spoken[speaker] += sign
-        self.vector_sums[speaker] = self.vector_sums.get(speaker, 0) + sign * vector
         if not self.spoken[speaker]:
-            del self.spoken[speaker], self.vector_sums[speaker]
+            del self.spoken[speaker]
             if speaker:  # their name goes with the last of their words
                 self.speakers = {
                     Speaker(str(code)) if code == speaker else each: code
                     for each, code in self.speakers.items()
                 }
 
-    def _make_room(self, more: int, dimensions: int) -> None:
+    def _make_room(self, more: int) -> None:
         if self.size + more > len(self.columns):
             room = math.ceil((self.size + more) * 1.25)
-            columns, vectors = np.zeros(room, COLUMNS), np.zeros((room, dimensions), np.float32)
+            columns, vectors = np.zeros(room, COLUMNS), np.zeros((room, self.vectors.shape[1]), np.float32)
             if self.size > 1:
                 columns[: self.size], vectors[: self.size] = (
                     self.columns[: self.size],
@@ -196,9 +230,12 @@ class Contents:
         """Cut messages into passages.
 
         Passages follow from the log alone, so processes that share a Qdrant server agree on them.
+        One that lacks a vector is left out.
         """
         rows = self.scenes[scene]
-        return {tuple(rows[start : start + PASSAGE]) for start in range(0, len(rows), PASSAGE)}
+        passages = {tuple(rows[start : start + PASSAGE]) for start in range(0, len(rows), PASSAGE)}
+        embedded = self.columns["embedded"]
+        return {each for each in passages if all(map(embedded.item, each))}
 
     def _blend(self, rows: Iterable[int]) -> Vectors:
         total = self.vectors[list(rows)].sum(axis=0)

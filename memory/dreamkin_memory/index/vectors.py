@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
-from dreamkin_memory.base.types import ItemId, Vectors
+from dreamkin_memory.base.types import ItemId, MindId, Vectors
 from dreamkin_memory.log.derivation import Item, unchanged
 from dreamkin_memory.store.rows import add_rows
-from dreamkin_memory.store.tables.knowledge import vectors
+from dreamkin_memory.store.tables.knowledge import changes, vectors
 from dreamkin_memory.store.transactions import batches
 
 _FORMAT = "<f4"
@@ -24,6 +24,15 @@ def load_vectors(db: Connection, embedder: str, wanted: Sequence[ItemId]) -> dic
         for batch in batches(wanted)
         for row in db.execute(_STORED, {"embedder": embedder, "wanted": batch})
     }
+
+
+def minds_to_reembed(db: Connection, embedder: str) -> list[MindId]:
+    """List the minds that have another embedder's vectors, the one with the latest of them first."""
+    others = select(vectors.c.item_id).where(vectors.c.embedder != embedder)
+    if db.scalar(others.limit(1)) is None:
+        return []
+    query = select(changes.c.mind_id).where(changes.c.item_id.in_(others)).group_by(changes.c.mind_id)
+    return list(db.scalars(query.order_by(func.max(changes.c.item_id).desc())))
 
 
 def save_vectors(db: Connection, embedder: str, read: Sequence[Item], made: Mapping[ItemId, Vectors]) -> None:

@@ -28,6 +28,7 @@ class Pool:
     counts: Column  # of each term of the query
     scene_counts: Column
     hop: Column
+    embedded: Column  # whether it and the query both have a vector; if not, its cosines are 0
     cosine: Column  # with the query
     usual_cosine: Column  # of the query with the average item of the mind
     centred_cosine: Column  # once the item has lost what its speaker usually sounds like
@@ -68,12 +69,13 @@ def pool_of(view: View, query: Query, vector: Vectors, rows: Rows, hop: Column) 
         spoke = np.array([speaker in speakers for speaker in contents.speakers])[columns["speaker"]]
         return np.where(is_message, spoke, naming(speakers)) if contents.spoken[0] else spoke
 
-    usual, voices = _voices(contents)
-    vectors = contents.vectors[rows]
+    usual, voices = _voices(contents, len(vector))
+    embedded = columns["embedded"] & bool(len(vector))
+    vectors = contents.vectors[rows] if embedded.any() else np.zeros((len(rows), len(vector)), np.float32)
     cosine = vectors @ vector
     vectors -= voices[columns["speaker"]]
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-9)[:, None]
-    vectors[0] = 0
+    vectors[~embedded] = 0
     unusual = vector - usual
     people = [speaker for speaker in contents.speakers if speaker.person]
     sizes = np.array([len(contents.scenes.get(scene, ())) or 1 for scene in scenes.tolist()])
@@ -86,6 +88,7 @@ def pool_of(view: View, query: Query, vector: Vectors, rows: Rows, hop: Column) 
         counts=counts,
         scene_counts=np.where(is_message, scene_counts, counts),
         hop=hop[rows],
+        embedded=embedded,
         cosine=cosine,
         usual_cosine=np.full(len(rows), usual @ vector),
         centred_cosine=vectors @ (unusual / np.sqrt(unusual @ unusual + 1e-9)),
@@ -113,10 +116,11 @@ def join(parts: Sequence[Pool]) -> Pool:
     return Pool(**joined)
 
 
-def _voices(contents: Contents) -> tuple[Vectors, Vectors]:
+def _voices(contents: Contents, width: int) -> tuple[Vectors, Vectors]:
     """The usual vector of the whole mind, and that of each speaker."""
-    usual = np.sum(list(contents.vector_sums.values()), axis=0) / np.float32(len(contents.row_of) + _SETTLED)
-    voices = np.zeros((len(contents.speakers), len(usual)), np.float32)
-    for speaker, total in contents.vector_sums.items():
-        voices[speaker] = (total + _SETTLED * usual) / (contents.spoken[speaker] + _SETTLED)
+    sums = contents.vector_sums if width else {}
+    usual = sum(sums.values(), np.zeros(width, np.float32)) / np.float32(contents.embedded.total() + _SETTLED)
+    voices = np.zeros((len(contents.speakers), width), np.float32)
+    for speaker, total in sums.items():
+        voices[speaker] = (total + _SETTLED * usual) / (contents.embedded[speaker] + _SETTLED)
     return usual, voices

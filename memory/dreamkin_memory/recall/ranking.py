@@ -70,7 +70,7 @@ def survey(
     if context.asker is None and len(people) == 1:
         context = replace(context, asker=people.pop())
     query = read_query(text, names, gate.mind.character, context)
-    vector, chance = index.embedder.embed([query.gist])[0], index.chance  # slow, so no mind is held meanwhile
+    vector, chance = index.embed_query(query.gist)  # slow, so no mind is held meanwhile
     with index.holding(minds, again=True) as held:
         views = {
             reach.mind: view_of(held[reach.mind], reach, query, skip)

@@ -108,9 +108,10 @@ def _with_sources(db: Connection, gate: Gate, found: Sequence[Found]) -> list[Re
 def similar_memories(index: Index, gate: Gate, text: str, *, limit: int) -> list[tuple[Memory, float]]:
     """The mind's own memories, past ones included, nearest first and each with its cosine. This blocks."""
     vector = index.embedder.embed([text])[0]
+    index.load(gate.mind.id, memories_only=True)
     with index.holding([gate.mind.id]) as held:
         contents = held[gate.mind.id]
-        rows = np.flatnonzero(contents.columns["alive"] & (contents.columns["scene"] == 0))
+        rows = np.flatnonzero(contents.columns["embedded"] & (contents.columns["scene"] == 0))
         if not len(rows):
             return []
         ids, cosines = contents.columns["id"][rows], contents.vectors[rows] @ vector

@@ -31,6 +31,7 @@ def relevance(pool: Pool, signals: Signals, chance: float) -> Column:
     Ranking signals are mostly shares of the best candidate's, so they cannot say that even the best is poor.
     """
     meaning = np.minimum(signals["likeness"], (pool.cosine - chance) / (1 - chance)).clip(0)
+    meaning = np.where(pool.embedded, meaning, signals["share_of_words"] / 2)
     own = np.maximum(meaning + signals["share_of_words"] / 2, signals["in_period"] / 2)
     return np.asarray(np.maximum(own, own[pool.before] * answers(pool)) * pool.columns["alive"])
 
@@ -81,7 +82,7 @@ def _meaning(pool: Pool, chance: float) -> Signals:
     vectors = pool.centred.T
     return {
         "likeness": pool.centred_cosine,
-        "likeness_above_usual": (pool.cosine - pool.usual_cosine) / (1 - chance),
+        "likeness_above_usual": (pool.cosine - pool.usual_cosine) * pool.embedded / (1 - chance),
         "meaning": meaning,
         "meaning_of_scene": best_of_scene[scene_at],
         "meaning_nearby": np.where(pool.scene > 0, around, meaning),

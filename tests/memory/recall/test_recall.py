@@ -248,7 +248,7 @@ def test_a_new_message_embeds_only_itself_and_rewrites_only_its_passage(installa
 
     index.load(gate.mind.id)
 
-    assert (model.embedded, [len(points.written) for points in updates]) == (["Sam: one more"], [1])
+    assert (model.embedded, sum(len(points.written) for points in updates)) == (["Sam: one more"], 1)
 
 
 def test_lines_in_view_wait_to_be_indexed_until_one_of_them_scrolls_out(installation, model):

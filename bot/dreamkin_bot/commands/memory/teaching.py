@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from dreamkin_bot.commands.command import Answer, Button, RefusalError
@@ -20,6 +21,7 @@ from dreamkin_memory import (
     MemoryService,
     Message,
     Mind,
+    ModelError,
     Person,
     Place,
     Taught,
@@ -53,7 +55,9 @@ class Teacher:
         text, gate, store = require_text(text, LESSON_LIMIT), inner_gate(self.mind), self.memory.store
         bearings: dict[ItemId, Bearing] = {}
         if earlier := await store.read(lessons_of, gate):
-            near = await asyncio.to_thread(self.memory.similar_memories, gate, text, limit=_NEAREST)
+            near = []
+            with suppress(ModelError):  # then it is compared by its words, and by the model
+                near = await asyncio.to_thread(self.memory.similar_memories, gate, text, limit=_NEAREST)
             cosines = {memory.id: cosine for memory, cosine in near}
             bearings = await judge_lesson(self.model, self.mind.circle, text, earlier, cosines)
 

@@ -13,7 +13,14 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import AbstractContextManager, aclosing, asynccontextmanager, contextmanager, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    aclosing,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from dataclasses import replace
 from datetime import UTC
 from functools import partial
@@ -62,6 +69,7 @@ from dreamkin_memory import (
     Memory,
     Message as LoggedMessage,
     Mind,
+    ModelError,
     PersonId,
     Place,
     Progress,
@@ -456,7 +464,7 @@ class Chat:
             circle = location.circle
             gate = gate_in(db, name, circle.id)
         for reach in gate.reach:
-            with track("Indexing") as progress:
+            with track("Indexing") as progress, suppress(ModelError):  # the search warns of it
                 parts.memory.load(reach.mind, progress)
         context = QueryContext(parts.now().astimezone(parts.zone), circle.person)
         return [

@@ -84,7 +84,7 @@ def _apt(memory: MemoryService, situation: Situation, lessons: Sequence[Memory])
     if not lessons:
         return []
     embedder = memory.embedder
-    talk = embedder.embed([situation.said])[0]
+    talk = memory.vector_of(situation.said)
     with memory.store.reading() as db:
         behind = situation.gate.sources(db, [each.id for each in lessons])
         vectors = load_vectors(
@@ -93,7 +93,7 @@ def _apt(memory: MemoryService, situation: Situation, lessons: Sequence[Memory])
 
     def cosine(lesson: ItemId) -> float:
         ids = [lesson, *(line.id for line in behind[lesson])]
-        return max((float(vectors[each] @ talk) for each in ids if each in vectors), default=0)
+        return max((float(vectors[each] @ talk) for each in ids if each in vectors and len(talk)), default=0)
 
     return [
         each for each in lessons if lesson_applies(each, behind[each.id], situation.latest, cosine(each.id))

@@ -1,6 +1,7 @@
 """Adds to a prompt the lore, habits and passages of books that fit what is being said."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.locales.catalogue import _, ngettext
@@ -9,6 +10,7 @@ from dreamkin_memory import (
     RELEVANCE_FLOOR,
     Memory,
     MemoryService,
+    ModelError,
     clip,
     distinctive_words,
     inner_gate,
@@ -38,7 +40,9 @@ def lore_and_habits(
     habits = () if situation.tiny else character.habits
     said = situation.said
     texts = [*map(_gist, embedded), *map(_occasion, habits)]
-    near = likeness(memory.embedder, said, texts, keeper=memory) if texts else {}
+    near: dict[str, float] = {}
+    with suppress(ModelError):  # keys and shared words still count, and recall warns the operator
+        near = likeness(memory.embedder, said, texts, keeper=memory) if texts else {}
 
     def nearness(habit: str) -> float:
         shared = distinctive_words(_occasion(habit)) & distinctive_words(said) - _IN_ANY_HABIT
