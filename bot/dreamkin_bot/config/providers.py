@@ -93,7 +93,7 @@ PROVIDERS = {
     "gemini": Provider(
         "Gemini",
         "https://generativelanguage.googleapis.com/v1beta/openai",
-        Abilities(1_048_576, 65_536, omitted=_LOCAL_SAMPLERS),
+        Abilities(1_048_576, 65_536, omitted=_LOCAL_SAMPLERS | _PENALTIES),
         {r"gemma-3": {"context": 131_072, "tools": False, "json_mode": "none", "system_role": False}},
     ),
     "openrouter": Provider(

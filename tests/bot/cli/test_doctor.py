@@ -1,13 +1,18 @@
 import os
 import stat
+from dataclasses import replace
 
 import discord
 import pytest
 
 from dreamkin_bot.config.files import load_settings
+from dreamkin_bot.config.providers import PROVIDERS
 from dreamkin_bot.config.settings import MULTILINGUAL_EMBEDDER
 from dreamkin_bot.platforms.discord.login import PERMISSIONS
+from dreamkin_bot.runtime import model_setup
+from evals.servers import free_port
 from tests.support.loopback import Loopback
+from tests.support.providers import Anthropic, Ollama
 
 CONTENT_INTENT = discord.ApplicationFlags(gateway_message_content_limited=True)
 DISCORD_BOT = {"id": "77", "username": "dreamkin", "discriminator": "0", "avatar": None}
@@ -178,3 +183,45 @@ def test_setup_offers_a_multilingual_embedder(dreamkin, home, blank_slate, monke
 def test_setup_left_half_way_writes_nothing(dreamkin, home, blank_slate):
     assert "nothing was written" in dreamkin("setup", "", fails=True).err
     assert not home.config_file.exists()
+
+
+@pytest.fixture
+def at_loopback(monkeypatch):
+    """Move every provider's usual address to a stand-in, or to a port on which nothing listens."""
+
+    def move(**servers):
+        for key, each in PROVIDERS.items():
+            url = f"{servers[key].url}/v1" if key in servers else f"http://127.0.0.1:{free_port()}/v1"
+            monkeypatch.setitem(PROVIDERS, key, replace(each, url=url))
+
+    return move
+
+
+def test_setup_takes_a_provider_by_name_and_a_model_from_its_list(dreamkin, home, blank_slate, at_loopback):
+    with Anthropic() as server:
+        at_loopback(anthropic=server)
+        asked = dreamkin("setup", "Anthropic", "right-key", "sonnet", "1", "", "")
+
+    assert "replies, uses tools and dreams" in asked.out
+    assert (
+        'provider = "anthropic"\napi_key = "right-key"\nname = "claude-sonnet-5"'
+        in home.config_file.read_text()
+    )
+
+
+def test_setup_finds_a_local_server_when_asked(dreamkin, home, blank_slate, at_loopback):
+    with Ollama() as server:
+        server.knows_key = lambda headers: True
+        at_loopback(ollama=server)
+        asked = dreamkin("setup", "find", "", "", "", "")
+
+    assert "Found Ollama, with 1 model" in asked.err
+    assert (load_settings(home).model.provider, load_settings(home).model.name) == ("ollama", "qwen3:8b")
+
+
+@pytest.mark.parametrize(("needed", "offered"), [(0, True), (1e15, False)])
+def test_the_larger_built_in_model_is_offered_only_where_it_fits(monkeypatch, needed, offered):
+    for need in ("_LARGER_NEEDS_MEMORY", "_LARGER_NEEDS_DISK"):
+        monkeypatch.setattr(model_setup, need, needed)
+
+    assert ("smollm3" in [each.key for each in model_setup.provider_choices()]) is offered
