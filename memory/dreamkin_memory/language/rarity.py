@@ -18,6 +18,7 @@ from py_rust_stemmers import SnowballStemmer
 
 FILLER = 5.7  # a word this common says nothing of what a text is about
 EVERYDAY = 5.0  # a word this common turns up by chance
+_UNCOMMON = 4.7  # two rarer words that begin alike are seldom unrelated
 
 _JOINED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}"  # cut into words by the lists
 _UNLISTED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # no spaces and no list: overlapping runs of letters
@@ -28,6 +29,7 @@ _RUN = regex.compile(
 _ASCII_RUN = re.compile(r"[0-9]+(?:[.,][0-9]{3}\b)+|[A-Za-z0-9]+")
 _OTHER_LETTER = re.compile(r"[^\x00-\x7f\u2010-\u2027\U0001F300-\U0001FAFF]")
 _IGNORED = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|[.,]")
+_VOWEL = re.compile(r"[aeiou]$")  # left on a stem when its accent was not typed
 _LONGEST_JOINED = 6
 _UNLISTED_RUN = 4
 _LISTED = 3.0  # the lists end here
@@ -71,6 +73,12 @@ def only_in(text: str, other: str) -> str:
     return " ".join(text[word.start : word.end] for word in split(text) if word.key not in shared)
 
 
+def shared_start(one: str, other: str) -> int:
+    """How many letters two words begin with alike."""
+    shorter = min(len(one), len(other))
+    return next((at for at in range(shorter) if one[at] != other[at]), shorter)
+
+
 class Language:
     """How common words are in one language, and which of them are forms of each other."""
 
@@ -95,7 +103,7 @@ class Language:
     def zipf(self, key: str) -> float:
         if key.isdecimal():
             return _NUMBERS.get(len(key), 0.0)
-        if not key.isascii() and (run := _RUN.match(key)) and run[1]:
+        if _is_joined(key):
             return _joined().get(key, 0.0)
         return _frequencies(self.code).get(key, 0.0) if self.code else 0.0
 
@@ -106,15 +114,26 @@ class Language:
         """Whether two words are forms of one: they have one stem, or differ only in how they end."""
         if one == other or any(map(str.isdigit, one + other)):
             return one == other
-        shorter = min(len(one), len(other))
-        shared = next((at for at in range(shorter) if one[at] != other[at]), shorter)
+        shared, shorter = shared_start(one, other), min(len(one), len(other))
+        if _is_joined(one):
+            return shared == shorter > 1
+        stems = sorted((self.stem(one), self.stem(other)), key=len)
+        if stems[0] == stems[1] or (len(stems[0]) > 3 and _VOWEL.sub("", stems[1]) == stems[0]):
+            return True
         loose = self._stemmer is None and abs(len(one) - len(other)) <= 3
+        if not loose and max(self.zipf(one), self.zipf(other)) >= _UNCOMMON:
+            return False
         return (
-            self.stem(one) == self.stem(other)
-            or shared >= max(shorter - 1, 4 if loose else 5)
+            shared >= max(shorter - 1, 4 if loose else 5)
             or shared >= max(shorter - 2, 6)
             or (loose and shared == shorter == 3)
         )
+
+    def share_root(self, one: str, other: str) -> bool:
+        """Whether two uncommon words may be of one family, as "adoptado" and "adopción" are."""
+        stems = [self.stem(one), self.stem(other)]
+        alike = shared_start(*stems) >= max(min(map(len, stems)) - 1, 4)
+        return alike and max(self.zipf(one), self.zipf(other)) < _UNCOMMON
 
 
 class Vocabulary:
@@ -125,18 +144,22 @@ class Vocabulary:
         self._by_opening: dict[str, list[str]] = defaultdict(list)
         self._found: dict[str, tuple[str, ...]] = {}
         for key in self._keys:
-            self._by_opening[language.stem(key)[:3]].append(key)
+            self._by_opening[language.stem(key)[:2]].append(key)
 
     def forms_of(self, key: str) -> tuple[str, ...]:
         """Those of the words that a word is a form of or, if it is a rare compound, ends in."""
         if key not in self._found:
             language = self._language
-            near = self._by_opening.get(language.stem(key)[:3], ())
+            near = self._by_opening.get(language.stem(key)[:2], ())
             found = [each for each in near if language.related(key, each)]
             if key.isalpha() and language.zipf(key) < 4:
                 found += [key[at:] for at in range(3, min(len(key) - 4, 30)) if key[at:] in self._keys]
             self._found[key] = tuple(found)
         return self._found[key]
+
+
+def _is_joined(key: str) -> bool:
+    return not key.isascii() and bool((run := _RUN.match(key)) and run[1])
 
 
 @lru_cache(maxsize=65_536)
@@ -145,11 +168,17 @@ def _fold(word: str) -> str:
 
 
 def _cut(run: str, offset: int) -> Iterator[Word]:
-    """Cut a run of characters into the longest words that are listed."""
+    """Cut a run of characters into the likeliest words."""
+    best = {len(run): (0.0, len(run))}  # for each place: how unlikely the rest is, and its first word's end
+    for at in reversed(range(len(run))):
+        best[at] = min(
+            (best[end][0] + 9 - _joined().get(run[at:end], 0), end)
+            for end in range(at + 1, min(at + _LONGEST_JOINED, len(run)) + 1)
+            if end == at + 1 or run[at:end] in _joined()
+        )
     at = 0
     while at < len(run):
-        ends = range(min(at + _LONGEST_JOINED, len(run)), at + 1, -1)
-        end = next((end for end in ends if run[at:end] in _joined()), at + 1)
+        end = best[at][1]
         yield Word(run[at:end], offset + at, offset + end)
         at = end
 

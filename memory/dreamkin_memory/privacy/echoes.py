@@ -11,18 +11,23 @@ from dataclasses import dataclass
 
 import regex
 
-from dreamkin_memory.language.rarity import EVERYDAY, FILLER, Language, Vocabulary, Word, split
+from dreamkin_memory.language.rarity import EVERYDAY, FILLER, Language, Vocabulary, Word, shared_start, split
 
 BLANK = "[…]"
 
 Clue = tuple[str, ...]  # an erased word, or two that stood close together
 
 _RARE = 4.0
+_WORDY = 20  # words that are no filler, among which some rare ones turn up by chance
+_RARE_AMONG_MANY = 3.7
+_SPECIFIC = 4.3  # a rarer word means more than the others of its stem
 _PLAIN = 5.45  # a commoner word is no clue by itself, even as a name or as all that was said
 _BRIEF = 6  # words that are no filler, in a message of which each such word may be the point
 _TERSE = 3  # likewise, in a message whose point may be an everyday word, or in one sentence of many
+_SHORT = 5  # words of any kind, in a sentence that may be the point of a longer message
 _CLOSE = 3  # words apart, in a phrase
-_PHRASE = 9.4  # the most that its words' frequencies add up to, in a longer message
+_PHRASE = 8.4  # the most that its words' frequencies add up to, in a longer message
+_ROOT = 4  # letters
 _HABITUAL = 3  # lines that use a word, after which it is one of the conversation's own
 _SENTENCE = regex.compile(r"[^\n.!?。！？]+(?:[.](?=\S)[^\n.!?。！？]+)*")
 _OPENS = regex.compile(r"(?:^|[.!?…:\n\"“*])[^\p{L}\p{N}]*$", regex.REVERSE)
@@ -48,14 +53,25 @@ class Secret:
         self._since: dict[Clue, int] = {}
         self._points: set[Clue] = set()
         self._marked: set[Clue] = set()
+        self._stressed: set[Clue] = set()  # all that a short sentence said
         self._told_as_name: set[str] = set()
         for position, text in sorted(texts):
             self._learn(position, text)
         self._vocabulary = Vocabulary((clue[0] for clue in self._since if len(clue) == 1), language)
+        self._stressed |= self._points
+        self._by_root: dict[str, list[str]] = defaultdict(list)
+        for key, *pair in sorted(self._stressed):
+            if not pair and key.isalpha():
+                self._by_root[key[:_ROOT]].append(key)
 
     def clues(self, text: str, *, made_at: int | None = None) -> set[Clue]:
         """The clues in a text. With `made_at`, only those that are older there than in what is erased."""
-        found = {clue for clue, _ in self._places(split(text))}
+        words = split(text)
+        found = {
+            clue
+            for clue, at in self._places(words)
+            if len(clue) > 1 or clue not in self._stressed or self._is_same(clue[0], words[at[0]].key)
+        }
         return found if made_at is None else {clue for clue in found if made_at < self._since[clue]}
 
     def blank(self, text: str, position: int, supply: Supply) -> str:
@@ -89,32 +105,40 @@ class Secret:
 
     def _learn(self, position: int, text: str) -> None:
         zipf, words = self.language.zipf, split(text)
-        content = [(at, word) for at, word in enumerate(words) if self._is_content(word.key)]
-        keys = sorted({word.key for _, word in content}, key=lambda key: (zipf(key), key))
+        keys = self._content(words)
         for key in keys:
             self._since.setdefault((key,), position)
-        self._marked |= {(key,) for key in keys if zipf(key) < _RARE}
-        self._told_as_name |= {word.key for _, word in content if _is_name(text, word, self.language)}
+        rare = _RARE if len(keys) <= _WORDY else _RARE_AMONG_MANY
+        self._marked |= {(key,) for key in keys if zipf(key) < rare}
+        self._told_as_name |= {
+            word.key for word in words if self._is_content(word.key) and _is_name(text, word, self.language)
+        }
         if len(keys) <= _BRIEF:
-            self._points |= {(key,) for key in keys if zipf(key) < EVERYDAY}
+            self._points |= {(key,) for key in keys if zipf(key) < EVERYDAY} | set(self._pairs(words))
         if len(keys) <= _TERSE:
             self._points |= {(key,) for key in keys[:1]}
-        for sentence in _SENTENCE.findall(text):
-            said = {word.key for word in split(sentence) if self._is_content(word.key)}
-            if len(said) < _TERSE:
+        phrases = [
+            pair for pair in self._pairs(words) if len(keys) <= _BRIEF or sum(map(zipf, pair)) <= _PHRASE
+        ]
+        for sentence in map(split, _SENTENCE.findall(text)):
+            if len(said := self._content(sentence)) < _TERSE:
                 self._marked |= {(key,) for key in said if zipf(key) < EVERYDAY}
-        self._learn_phrases(position, content, brief=len(keys) <= _BRIEF)
+            if len(said) < _TERSE and len(sentence) <= _SHORT:
+                self._stressed |= {(key,) for key in said}
+                phrases += self._pairs(sentence)
+        for pair in phrases:
+            self._since.setdefault(pair, position)
 
-    def _learn_phrases(self, position: int, content: Sequence[tuple[int, Word]], *, brief: bool) -> None:
-        zipf = self.language.zipf
-        for number, (at, word) in enumerate(content):
-            for later, other in content[number + 1 : number + _CLOSE + 1]:
-                pair = tuple(sorted((word.key, other.key)))
-                if later - at <= _CLOSE and word.key != other.key:
-                    if brief or sum(map(zipf, pair)) <= _PHRASE:
-                        self._since.setdefault(pair, position)
-                    if brief:
-                        self._points.add(pair)
+    def _content(self, words: Iterable[Word]) -> list[str]:
+        """The words that are no filler, rarest first."""
+        keys = {word.key for word in words if self._is_content(word.key)}
+        return sorted(keys, key=lambda key: (self.language.zipf(key), key))
+
+    def _pairs(self, words: Sequence[Word]) -> Iterator[Clue]:
+        for at, word in enumerate(words):
+            for other in words[at + 1 : at + _CLOSE + 1] if self._is_content(word.key) else ():
+                if other.key != word.key and self._is_content(other.key):
+                    yield tuple(sorted((word.key, other.key)))
 
     def _is_content(self, key: str) -> bool:
         return (
@@ -127,7 +151,7 @@ class Secret:
         """Each clue among some words, with the numbers of those that make it."""
         before: list[tuple[str, int]] = []
         for at, word in enumerate(words):
-            if keys := () if word.key in self._exempt else self._vocabulary.forms_of(word.key):
+            if keys := () if word.key in self._exempt else self._forms_of(word.key):
                 before = [each for each in before if at - each[1] <= _CLOSE]
                 for key in keys:
                     yield (key,), (at,)
@@ -136,13 +160,24 @@ class Secret:
                             yield pair, (earlier, at)
                 before += [(key, at) for key in keys]
 
+    def _forms_of(self, key: str) -> Collection[str]:
+        """The erased words that a word may stand for. For the point of a sentence, one root is enough."""
+        forms, near = self._vocabulary.forms_of(key), self._by_root.get(key[:_ROOT], ())
+        return [*forms, *(each for each in near if each not in forms and self.language.share_root(each, key))]
+
+    def _is_same(self, erased: str, key: str) -> bool:
+        """Whether a word could have supplied the point of a sentence. "Alcohol" does not say "alcoholic"."""
+        if self.language.zipf(erased) >= _SPECIFIC:
+            return self.language.stem(erased) == self.language.stem(key)
+        return shared_start(erased, key) >= max(len(erased), len(key)) - 1
+
     def _tells(self, clue: Clue, text: str, word: Word, own: Language) -> bool:
         if len(clue) > 1:
             return True
         zipf = max(own.zipf(word.key), self.language.zipf(word.key))
         if zipf >= _PLAIN:
             return False
-        if clue in self._points or (clue in self._marked and zipf < EVERYDAY):
+        if clue in self._points or (clue in self._marked and (zipf < EVERYDAY or clue in self._stressed)):
             return True
         return word.key.startswith(clue[0][:-1]) and (
             _is_name(text, word, own) or (clue[0] in self._told_as_name and text[word.start].isupper())
