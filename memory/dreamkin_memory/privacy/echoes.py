@@ -123,7 +123,8 @@ class Secret:
         for sentence in map(split, _SENTENCE.findall(text)):
             if len(said := self._content(sentence)) < _TERSE:
                 self._marked |= {(key,) for key in said if zipf(key) < EVERYDAY}
-            if len(said) < _TERSE and len(sentence) <= _SHORT:
+            if len(said) <= _TERSE and len(sentence) <= _SHORT:
+                self._marked |= {(key,) for key in said[:1] if zipf(key) < EVERYDAY}
                 self._stressed |= {(key,) for key in said}
                 phrases += self._pairs(sentence)
         for pair in phrases:
@@ -185,7 +186,7 @@ class Secret:
 
     def _supplied(self, clue: Clue, supply: Supply) -> bool:
         """One stray use long ago excuses a detail, but not the point of what was erased."""
-        return supply.uses(clue) >= (_HABITUAL if clue in self._points else 1) or supply.at_hand(clue)
+        return supply.uses(clue) >= (_HABITUAL if clue in self._stressed else 1) or supply.at_hand(clue)
 
 
 class Usage:

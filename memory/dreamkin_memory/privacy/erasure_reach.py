@@ -105,10 +105,11 @@ class Echoes:
             settled = (self.gone, self.erased, self.spared, self.blanked, self.remade, judged)
             reached = [each for each in {*needed, *replies} if not any(each in known for known in settled)]
             before = {*self.blanked, *self.remade}
+            lines = self._lines(reached)
             for item, kind in sorted(kinds_of(self.db, reached).items()):
                 if kind is ItemKind.MESSAGE:
                     judged.add(item)
-                    self._judge_message(item)
+                    self._judge_message(item, lines[item])
                 elif kind is ItemKind.MEMORY:
                     self._judge_memory(item, built_on_it=bool(needed[item]))
                 elif kind is ItemKind.SUMMARY or self._step_goes(item, needed[item]):
@@ -198,8 +199,15 @@ class Echoes:
             )
         ).all()
 
-    def _judge_message(self, item: ItemId) -> None:
-        line = self.db.execute(select(*messages.c["text", "circle_id", "place_id"]).filter_by(id=item)).one()
+    def _lines(self, wanted: Iterable[ItemId]) -> dict[ItemId, AnyRow]:
+        lines = select(*messages.c["id", "text", "circle_id", "place_id"])
+        return {
+            row.id: row
+            for batch in batches(wanted)
+            for row in self.db.execute(lines.where(messages.c.id.in_(batch)))
+        }
+
+    def _judge_message(self, item: ItemId, line: AnyRow) -> None:
         if line.text:
             at_hand = cache(
                 lambda: self._clues_among(self._sources(item) or self._in_view(item, line.place_id))
