@@ -230,7 +230,7 @@ def test_a_deleted_place_is_withheld_with_its_echoes_then_erased_unless_it_is_ke
         keep_place(server.db, server["cafe"])
     expire(server.db, None, world.tick(days=2))
 
-    assert server.known_in("garden") == (everything if kept else {"in the garden", "hi"})
+    assert server.known_in("garden") == (everything if kept else {"in the garden", "hi", "How is the […]?"})
     assert any("lupus" in line.text for line, _ in transcript(server.db)) is kept
 
 
