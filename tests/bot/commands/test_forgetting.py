@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+import dreamkin as library
 from tests.support.stored import everything_stored
+from tests.support.waiting import until
 from tests.support.world import World
 
 DM = "chat --user Sam"
@@ -96,3 +98,32 @@ def test_what_was_never_true_is_no_part_of_the_past(dreamkin, model, store):
     assert "marked as never true" in out
     assert "Sam's sister is allergic" in model.prompts()[-1]
     assert "Sam is allergic" not in model.prompts()[-1]
+
+
+async def test_a_program_spares_part_of_a_preview_and_a_blanked_reply_is_embedded_again(model):
+    replies = iter(["That sounds hard.", "With lupus, go gently."])
+    model.reply = lambda asked: next(replies)
+    async with library.open() as app:
+        chat = app.chat(user="Sam")
+        await chat.say("i have lupus")
+        await chat.say("off to the gym")
+        await chat.recall("gently")
+
+        preview = await chat.forget("lupus", preview=True)
+        assert [each.fate for each in preview.items] == ["chosen", "erased", "blanked"]
+        await chat.forget(preview, spare=preview.items[1:2])
+
+        left = [each.text async for each in chat.history()]
+        assert left == ["That sounds hard.", "off to the gym", "With […], go gently."]
+        assert left[-1] in [each.text for each in await chat.recall("gently")]
+        assert any(left[-1] in text for text in model.embedded)
+
+
+async def test_a_person_is_told_when_an_edit_takes_a_pinned_memory(telegram):
+    async with telegram.running():
+        await telegram.say("Sam", "My dog is called Biscuit")
+        await telegram.command("Sam", "feedback", verdict="keep")
+
+        telegram.post_edit(telegram.last, "never mind")
+
+        await until(lambda: "1 pinned memory rested on" in str(telegram.received("Sam")))

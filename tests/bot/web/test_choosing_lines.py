@@ -174,3 +174,18 @@ async def test_an_essence_follows_the_studio_and_is_taken_down_by_its_file(
     assert "Pip : You keep bees." in await studio.read("/published")
     assert not public(installation)
     assert "bees" not in await studio.submit("/published/dismiss")
+
+
+async def test_a_published_reply_loses_the_erased_words_and_stays_published(studio, installation):
+    with installation.store.writing() as db:
+        world = World(db)
+        dm = world.dm("Sam")
+        mind, secret = world.mind("Wren", dm), world.say("Sam", dm, "i have lupus")
+        echo = world.reply(dm, "With lupus, go gently.", to=world.say("Sam", dm, "gym?"), recent=[secret])
+        publish(db, mind, [echo], world.person("Sam").id, world.now)
+    installation.memory.issue_diary()
+    assert public(installation) == [echo.text]
+
+    await studio.submit(f"/minds/{mind.id}/messages/{secret.id}/erase")
+
+    assert public(installation) == ["With […], go gently."]
