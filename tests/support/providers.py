@@ -110,7 +110,7 @@ def wants_call(request):
 
 
 def text_for(request):
-    return [DREAM] if "response_format" in request or "JSON schema" in json.dumps(request) else WORDS
+    return [DREAM] if "response_format" in request or "one JSON object" in json.dumps(request) else WORDS
 
 
 def callers(request):

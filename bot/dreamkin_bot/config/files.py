@@ -22,7 +22,7 @@ from dreamkin_memory import DreamkinError, TomlFile, first_fault, reading_file
 _PREFIX = "DREAMKIN_"
 
 # Settings under which the operator makes up the names. They are checked when they are read.
-_OPEN_ENDED = re.compile(rf"{_PREFIX}(MODELS|CHARACTERS|[A-Z_]*MODEL__(HEADERS|EXTRA_BODY))__")
+_OPEN_ENDED = re.compile(rf"{_PREFIX}(MODELS|CHARACTERS|[A-Z_]*MODEL__HEADERS)__")
 _AS_WRITTEN = ("extra_body",)  # it goes to a provider, which minds the case of its keys
 
 _HEADER = "# Dreamkin's settings. config.example.toml, in its repository, explains them all.\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from dreamkin_bot.runtime.library.app import App
-from dreamkin_memory import Request, Turn, spent_since
+from dreamkin_memory import DreamkinError, Request, Turn, spent_since
 from tests.support.model_server import completion
 from tests.support.providers import Gemini
 
@@ -102,3 +102,22 @@ async def test_cached_tokens_are_counted_at_their_price(priced, installation, mo
 
     (spent,) = await installation.store.read(spent_since, installation.models.meter.midnight())
     assert spent.money == pytest.approx((100 * 10 + 700 * 1 + 200 * 20) / 1e6)
+
+
+async def test_no_message_is_set_aside_when_it_is_the_character_that_is_refused(chat, model):
+    model.reply = lambda asked: FILTERED if "Wren" in asked.text else "OK"
+    with pytest.raises(DreamkinError, match="character's own description"):
+        await chat.say("hi")
+    model.reply = lambda asked: "Hello."
+
+    assert (await chat.answer()).text == "Hello."
+
+
+def test_a_summary_that_never_gets_past_its_first_words_is_not_kept(dreamkin, model, configure):
+    configure(reply__window=4)
+    model.summary = lambda asked: completion("Sam and Wren talked about the", "length")
+
+    dreamkin("chat --user Sam", "soup", "leeks", "bread", "rye")
+
+    assert model.prompts("summary")
+    assert "talked about the" not in model.prompts()[-1]

@@ -5,14 +5,16 @@ import threading
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from typing import Literal
 
 import pytest
 from hypothesis import given, strategies as st
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from dreamkin_bot.config.model_sections import ModelSettings
 from dreamkin_bot.llm.abilities.quirks import Kind, Quirks
 from dreamkin_bot.llm.endpoint import Endpoint
+from dreamkin_bot.llm.wire.json_shape import shape_of
 from dreamkin_bot.llm.wire.visible_text import VisibleText
 from dreamkin_memory import (
     ContentRefusedError,
@@ -42,7 +44,9 @@ def said(message, status=400):
 @pytest.fixture
 async def endpoint(model):
     quirks = Quirks("m", lambda: datetime(2026, 1, 1, tzinfo=UTC))
-    opened = Endpoint(ModelSettings(base_url=f"{model.url}/v1", name="m", min_p=0.1), quirks=quirks)
+    opened = Endpoint(
+        ModelSettings(base_url=f"{model.url}/v1", name="m", min_p=0.1, presence_penalty=0.1), quirks=quirks
+    )
     yield opened
     await opened.close()
 
@@ -84,6 +88,11 @@ def learnt(endpoint):
         (
             lambda body: "min_p" in body,
             (422, {"detail": [{"loc": ["body", "min_p"], "msg": "Extra inputs are not permitted"}]}),
+            Kind.OMITTED,
+        ),
+        (
+            lambda body: "presence_penalty" in body,
+            said("Penalty is not enabled for this model"),
             Kind.OMITTED,
         ),
         (
@@ -156,7 +165,7 @@ async def test_a_json_mode_that_is_refused_in_a_bare_string_gives_way_to_the_pro
 
     await endpoint.complete(replace(PLAIN, answer_type=Verdict))
 
-    assert '"fine"' in model.asked[-1].text
+    assert '{"fine": <true or false>}' in model.asked[-1].text
     assert endpoint.abilities.json_mode == "none"
 
 
@@ -261,3 +270,15 @@ def test_reasoning_whose_start_is_unmarked_is_held_back_once_a_model_is_known_fo
 
     assert (first.text, first.began_in_thought) == ("Rye?", True)
     assert [later.feed("Stay brief.\n"), later.feed("</think>\nRye?")] == ["", "Rye?"]
+
+
+def test_a_model_with_no_json_mode_is_shown_the_answers_shape():
+    class Report(BaseModel):
+        verdicts: list[Verdict]
+        mood: Literal["calm", "sad"]
+        score: int | None = Field(ge=1, description="how sure")
+
+    assert shape_of(Report.model_json_schema()) == (
+        '{"verdicts": [{"fine": <true or false>}, …], "mood": "calm" or "sad", '
+        '"score": <whole number, at least 1, how sure> or null}'
+    )

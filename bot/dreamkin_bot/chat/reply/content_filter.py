@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from dreamkin_bot.chat.reply.retry_draft import Accepted
+from dreamkin_bot.chat.reply.situation import Briefing
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import ContentRefusedError, InvalidAnswerError, Message, Request, Role, Turn
@@ -23,11 +24,14 @@ class LinesRefusedError(ContentRefusedError):
 async def past_the_filter(writer: Writer, write: Callable[[], Awaitable[Accepted]]) -> Accepted:
     """Write a reply, or raise `LinesRefusedError` with the messages that stand in its way.
 
-    If no line is refused by itself, the cause may be something recalled, so that is left out once.
+    If no line is refused by itself, the cause may be something recalled, so that is left out once. If the
+    character itself is refused, no message is to blame: the error stands, and they go on waiting.
     """
     try:
         return await write()
     except ContentRefusedError as error:
+        if await _is_refused(writer, [text for each in _of_the_present(writer) for text in each.standing]):
+            raise ContentRefusedError(f"{error} It refuses the character's own description.") from error
         if lines := await _refused_lines(writer):
             raise LinesRefusedError(error, lines) from error
     _drop_the_past(writer)
@@ -45,7 +49,8 @@ async def _refused_lines(writer: Writer) -> list[Message]:
     for _ in range(_MOST_PROBES):
         if not suspects:
             break
-        if await _is_refused(writer, lines := suspects.popleft()):
+        lines = suspects.popleft()
+        if await _is_refused(writer, [line.text for line in lines]):
             if half := len(lines) // 2:
                 suspects.extendleft((lines[:half], lines[half:]))
             else:
@@ -55,16 +60,17 @@ async def _refused_lines(writer: Writer) -> list[Message]:
 
 def _drop_the_past(writer: Writer) -> None:
     """Leave a writer nothing but the character and the conversation in view."""
-    kept = [
-        each for each in writer.briefings if all(source.role is not Role.RECALLED for source in each.sources)
-    ]
-    writer.situation, writer.briefings = replace(writer.situation, summary=None), kept
+    writer.situation, writer.briefings = replace(writer.situation, summary=None), _of_the_present(writer)
     writer.tools, writer.findings = {}, []
 
 
-async def _is_refused(writer: Writer, lines: Sequence[Message]) -> bool:
+def _of_the_present(writer: Writer) -> list[Briefing]:
+    return [each for each in writer.briefings if all(source.role is Role.PERSONA for source in each.sources)]
+
+
+async def _is_refused(writer: Writer, texts: Sequence[str]) -> bool:
     situation = writer.situation
-    turns = (Turn("user", prompt("model.filter_probe", lines=[line.text for line in lines])),)
+    turns = (Turn("user", prompt("model.filter_probe", lines=texts)),)
     request = Request("check", turns, 16, 0, circle=situation.place.circle.id)
     try:
         await writer.model.complete(request)

@@ -25,6 +25,12 @@ _UNSUPPORTED = (
     r"unknown|unrecogni[sz]ed|no endpoints|requires? --|must (be|alternate)|cannot|deprecated|only"
 )
 _BOTCHED = r"_failed\b|failed to (call|parse|generate|validate)|error parsing|validation failed|malformed"
+_SPELLINGS = {  # by which a refusal may name a field
+    "stream": r"stream(ing)?",
+    "reasoning_effort": r"(reasoning.)?effort|thinking",
+    "stop": r"stop(_sequences)?",
+    **{f"{kind}_penalty": rf"({kind}_?)?penalty" for kind in ("frequency", "presence", "repetition")},
+}
 _ROLES = r"\broles?\b|(system|developer) (message|prompt|instruction)"
 _CAP = r"max_(completion_|output_|new_)?tokens|output limit"
 
@@ -96,12 +102,7 @@ def _about_a_field(refusal: RefusedError, body: Body, abilities: Abilities) -> I
         "tool_call_id",
     }
     for name in (*sorted(body.keys() - _ESSENTIAL, key=len, reverse=True), *echoed, *abilities.cache_mark):
-        spellings = {
-            "stream": r"stream(ing)?",
-            "reasoning_effort": r"(reasoning.)?effort|thinking",
-            "stop": r"stop(_sequences)?",
-        }
-        if refusal.says(rf"\b({spellings.get(name, re.escape(name))})\b") and (
+        if refusal.says(rf"\b({_SPELLINGS.get(name, re.escape(name))})\b") and (
             name != "stream" or refusal.says(_UNSUPPORTED)
         ):
             yield Quirk(Kind.OMITTED, name)

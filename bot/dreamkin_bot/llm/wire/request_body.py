@@ -1,6 +1,5 @@
 """A request as an OpenAI-compatible endpoint spells it, given what the model is able to take."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from pydantic_core import from_json
 
 from dreamkin_bot.config.model_sections import ModelSettings
 from dreamkin_bot.config.providers import Abilities
+from dreamkin_bot.llm.wire.json_shape import shape_of
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import Request, ToolOffer, Turn
 
@@ -83,7 +83,7 @@ def _messages(request: Request, model: str, abilities: Abilities) -> list[Body]:
     if any(turn.calls for turn in turns) and (foreign or not abilities.tools):
         turns = _without_calls(turns)
     if request.answer_type and abilities.json_mode != "schema":
-        form = prompt("model.answer_form", schema=json.dumps(request.answer_type.model_json_schema()))
+        form = prompt("model.answer_form", shape=shape_of(request.answer_type.model_json_schema()))
         turns[0] = replace(turns[0], text=f"{turns[0].text}\n\n{form}")
     if not abilities.system_role:
         turns = _merged([replace(turn, role="user") if turn.role == "system" else turn for turn in turns])
