@@ -21,6 +21,7 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.locales.catalogue import FOLDER
 from dreamkin_bot.platforms.signatures import Scope
 from dreamkin_bot.platforms.typed_commands import usage
+from dreamkin_personality.character.roster import built_in_characters
 
 ROOT = Path(__file__).parent.parent
 
@@ -162,6 +163,14 @@ def _catalogue() -> str:
     found = extract_from_dir(FOLDER.parent, keywords={"_": None, "N_": None, "ngettext": (1, 2)})
     for file, _line, message, _comments, _context in sorted(found, key=lambda each: each[:2]):
         catalogue.add(message, locations=[(Path(file).as_posix(), 0)])
+    for character in built_in_characters():
+        for line in (
+            character.greeting,
+            *character.group_greetings,
+            character.when_unsure,
+            character.when_stuck,
+        ):
+            catalogue.add(line, locations=[(f"builtin/{character.name.lower()}.toml", 0)])
     written = io.BytesIO()
     write_po(written, catalogue, width=110, include_lineno=False, omit_header=True)
     return (

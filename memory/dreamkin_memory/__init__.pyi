@@ -184,6 +184,7 @@ from .log.minds import (
     minds_among as minds_among,
     minds_in_circle as minds_in_circle,
     read_minds as read_minds,
+    rename_character as rename_character,
 )
 from .log.nicknames import (
     name_in_group as name_in_group,
@@ -193,12 +194,16 @@ from .log.nicknames import (
 from .log.people import (
     NAME_LIMIT as NAME_LIMIT,
     Address as Address,
+    Locales as Locales,
     Person as Person,
     accounts_of as accounts_of,
+    choose_locale as choose_locale,
     ensure_person as ensure_person,
     find_person as find_person,
     get_person as get_person,
+    locales_of as locales_of,
     name_key as name_key,
+    note_locale as note_locale,
     set_zone as set_zone,
     tidy_name as tidy_name,
     zone_of as zone_of,
@@ -216,6 +221,7 @@ from .log.places import (
     new_place as new_place,
     place_settings as place_settings,
     places_in_circles as places_in_circles,
+    remove_from_casts as remove_from_casts,
     set_cast as set_cast,
     start_afresh as start_afresh,
 )
@@ -245,6 +251,12 @@ from .log.scenes import (
     close_ended_scenes as close_ended_scenes,
     close_scenes_in as close_scenes_in,
     count_scenes as count_scenes,
+)
+from .log.server_sheets import (
+    StoredSheet as StoredSheet,
+    sheets_since as sheets_since,
+    store_sheet as store_sheet,
+    was_removed as was_removed,
 )
 from .memories.beliefs import (
     BeliefHistory as BeliefHistory,
@@ -312,11 +324,13 @@ from .memories.queries import (
     memories_from as memories_from,
     messages_among as messages_among,
     newest_memories as newest_memories,
+    pinned_notes as pinned_notes,
     read_window as read_window,
     replaced_by as replaced_by,
     scene_lines as scene_lines,
     scene_out_of_view as scene_out_of_view,
     superseded_premises as superseded_premises,
+    unsummarised as unsummarised,
 )
 from .memories.storing import (
     NewMemory as NewMemory,
@@ -504,6 +518,11 @@ from .work.backlog import (
     to_vouch_for as to_vouch_for,
     vouch_for as vouch_for,
 )
+from .work.buttons import (
+    drop_expired_buttons as drop_expired_buttons,
+    find_button as find_button,
+    keep_button as keep_button,
+)
 from .work.due_circles import (
     dequeue_dream as dequeue_dream,
     is_dream_queued as is_dream_queued,
@@ -593,6 +612,7 @@ __all__ = ["DreamkinError"]
 from .base.errors import ContentRefusedError as ContentRefusedError
 from .base.types import Verbatim as Verbatim
 from .dreams.rehearsal import rehearse_dream as rehearse_dream
+from .log.message_facts import find_sent_reply as find_sent_reply, relabel_message as relabel_message
 from .log.places import family_of as family_of, places_in_servers as places_in_servers
 from .log.refused import set_aside as set_aside
 from .log.rooms import (
@@ -603,6 +623,7 @@ from .log.rooms import (
     room_of as room_of,
     update_loans as update_loans,
 )
+from .log.servers import change_server as change_server, server_settings as server_settings
 from .privacy.audiences.carrying import held_for as held_for
 from .privacy.audiences.following import follow_room as follow_room
 from .privacy.audiences.joining import (

@@ -38,6 +38,9 @@ class BotApi(Loopback):
         self.deleted = []
         self.reactions = []
         self.menus = {}
+        self.descriptions = {}  # of commands, by language
+        self.languages = {}  # of each user's app
+        self.alerts = []
         self.groups = {}
         self.members = {}  # a status for each (group, user)
         self.moved = {}
@@ -51,9 +54,17 @@ class BotApi(Loopback):
         self._arrived = threading.Condition()
 
     def say(self, user_id, name, text, chat=None, **more):
-        message = self._message(chat or self._chat(user_id), user(user_id, name), text) | more
+        message = self._message(chat or self._chat(user_id), self.user(user_id, name), text) | more
         self.deliver(message)
         return message
+
+    def user(self, user_id, name):
+        return user(user_id, name) | {"language_code": self.languages.get(user_id)}
+
+    def react(self, user_id, name, message, emoji):
+        event = {key: message[key] for key in ("chat", "message_id", "date")}
+        change = {"old_reaction": [], "new_reaction": [{"type": "emoji", "emoji": emoji}]}
+        self.deliver(event | change | {"user": self.user(user_id, name)}, "message_reaction")
 
     def deliver(self, event, kind="message"):
         with self._arrived:
@@ -63,7 +74,7 @@ class BotApi(Loopback):
     def click_button(self, user_id, name, message, data):
         query = {
             "id": "1",
-            "from": user(user_id, name),
+            "from": self.user(user_id, name),
             "chat_instance": "1",
             "message": message,
             "data": data,
@@ -111,10 +122,11 @@ class BotApi(Loopback):
     def _getme(self):
         return BOT
 
-    def _setmycommands(self, commands, scope):
+    def _setmycommands(self, commands, scope, language_code=None):
         menu = json.loads(commands)
         if not all(re.fullmatch("[a-z0-9_]{1,32}", each["command"]) and each["description"] for each in menu):
             return refusal(400, "Bad Request: BOT_COMMAND_INVALID")
+        self.descriptions[language_code] = {each["command"]: each["description"] for each in menu}
         self.menus[json.loads(scope)["type"]] = [each["command"] for each in menu]
         return True
 
@@ -145,6 +157,10 @@ class BotApi(Loopback):
             {"is_anonymous": False} if status == "creator" else {}
         )
 
+    def _getchatadministrators(self, chat_id):
+        everyone = (self._getchatmember(chat, each) for chat, each in self.members if chat == int(chat_id))
+        return [each for each in everyone if each["status"] == "creator"]
+
     def _getfile(self, file_id):
         return {"file_id": file_id, "file_unique_id": file_id, "file_path": file_id}
 
@@ -152,7 +168,10 @@ class BotApi(Loopback):
         self.actions.append((int(chat_id), action))
         return True
 
-    def _answercallbackquery(self, callback_query_id):
+    def _answercallbackquery(self, callback_query_id, text=None, show_alert=None):
+        if text and len(text) > 200:
+            return refusal(400, "Bad Request: MESSAGE_TOO_LONG")
+        self.alerts += [text] if text else []
         return True
 
     def _setmessagereaction(self, chat_id, message_id, reaction):
@@ -179,6 +198,7 @@ class BotApi(Loopback):
         entities="[]",
         reply_markup="{}",
         link_preview_options=None,
+        reply_parameters=None,
     ):
         chat, markup = self._chat(chat_id), json.loads(reply_markup)
         if self.refusals:
@@ -196,6 +216,8 @@ class BotApi(Loopback):
         message = self._message(chat, BOT, text) | {"entities": json.loads(entities)}
         if message_thread_id:
             message |= {"message_thread_id": int(message_thread_id), "is_topic_message": True}
+        if reply_parameters:
+            message["answers"] = json.loads(reply_parameters)["message_id"]
         if "inline_keyboard" in markup:
             message["reply_markup"] = markup
         self.sent.append(message)

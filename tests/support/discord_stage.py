@@ -12,6 +12,8 @@ from tests.support.stage import ADMINS, MEMBERS, PEOPLE, Stage
 class DiscordStage(Stage):
     env = None
     shards = 1
+    proxied = ()
+    GESTURES = ("🔁", "❌")
     gated = True  # whether a new server shows its channels only to those with its Member role
 
     def account(self, name):
@@ -100,6 +102,33 @@ class DiscordStage(Stage):
     async def send(self, name, text, where=None, **more):
         return self.post(name, text, where, **more)
 
+    def post_by_webhook(self, alias, text, where):
+        hooks = self.env.backend.webhooks.values()
+        hook = next((it for it in hooks if (it.channel_id, it.name) == (where.id, "Proxy")), None)
+        hook = hook or self.env.backend.get_webhook(where.guild.create_webhook(where, "Proxy").id)
+        return self.env.backend.create_message(
+            where.id, hook.webhook_user_id, text, webhook_id=hook.id, author_name=alias
+        )
+
+    async def say_as(self, name, alias, text, where, *, slow=False):
+        """Speak through a proxy, which reposts a message without its tag and deletes the original."""
+        before = len(self.received(where))
+        original = self.post(name, f"{alias[0]}: {text}", where)
+        if slow:
+            await self.settle()
+        self.last = self.post_by_webhook(alias, text, where)
+        self.proxied = {*self.proxied, self.last.id}
+        self.env.backend.delete_message(where.id, original.id)
+        await self.settle()
+        return self.received(where)[before:]
+
+    async def react(self, name, message, emoji, where):
+        self.env.backend.add_reaction(where.id, message.id, emoji, self.users[name].id)
+        await self.settle()
+
+    async def upload(self, name, where, filename, data, /, **options):
+        return await self.command(name, "admin card", where, action="add", **options, file=(filename, data))
+
     def post_edit(self, message, text):
         self.env.backend.edit_message(message.channel_id, message.id, {"content": text})
 
@@ -157,4 +186,6 @@ class DiscordStage(Stage):
 
     def _sent_to(self, where):
         channel = self.users[where].dm_channel if isinstance(where, str) else where
-        return [message for message in channel.history() if message.author.bot]
+        return [
+            message for message in channel.history() if message.author.bot and message.id not in self.proxied
+        ]

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
-from dreamkin_bot.config.chat_sections import AccessSettings
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.serve import configured_platforms, serve
@@ -43,8 +42,8 @@ class Stage:
         pass
 
     def let_people_in(self):
-        access = AccessSettings(
-            operators=[self.account(OPERATOR)], allowed=[self.account(name) for name in ALLOWED]
+        access = self.installation.settings.access.model_copy(
+            update={"operators": (self.account(OPERATOR),), "allowed": tuple(map(self.account, ALLOWED))}
         )
         vars(self.installation.settings)["access"] = access  # in place, since the parts already hold them
 

@@ -16,6 +16,8 @@ class Chat:
 
 
 class TelegramStage(Stage):
+    GESTURES = ("✍", "🙊")
+
     def __init__(self, api):
         self.api = api
         self.ids = dict(zip(PEOPLE, itertools.count(7_000_000_001)))
@@ -84,6 +86,17 @@ class TelegramStage(Stage):
 
     async def send(self, name, text, where=None, **more):
         return self.post(name, text, where, **more)
+
+    async def react(self, name, message, emoji, where):
+        self.api.react(self.ids[name], name, message, emoji)
+        await self.settle()
+
+    async def upload(self, name, where, filename, data, /, **options):
+        file = self.api.upload(data) | {"file_name": filename}
+        caption = " ".join(["/admin card add", *options.values()])
+        return await self._answer_to(
+            name, lambda: self.post(name, None, where, document=file, caption=caption)
+        )
 
     def post_edit(self, message, text):
         self.api.deliver(message | {"caption" if "photo" in message else "text": text}, "edited_message")

@@ -101,6 +101,8 @@ class Sender:
         for number in range(message.parts_sent, len(parts)):
             last, nonce = number + 1 == len(parts), f"{message.id}-{number}"
             outgoing = _outgoing(platform.capabilities, message, parts[number], nonce, avatar, last=last)
+            if number == 0 and isinstance(outgoing, OutgoingText):
+                outgoing = replace(outgoing, answers=message.answers)
             sent, finished = await self._send_part(platform, outgoing, begun.get(number))
             # To give up here would send it again, and with a full disk for ever.
             await retry_until_stored(

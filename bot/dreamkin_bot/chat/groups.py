@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Mapping
 from datetime import datetime, timedelta, tzinfo
 
-from dreamkin_bot.locales.catalogue import _, long_date
+from dreamkin_bot.locales.catalogue import _, long_date, using_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.adapter import Belonging, Platform
 from dreamkin_bot.platforms.events import Venue
 from dreamkin_memory import (
@@ -79,26 +80,30 @@ def _tell_of_held_memory(db: Connection, place: Place) -> None:
         post_notice(db, heard.id, notice, {_("Preview carrying it over"): "admin circles carry"})
 
 
-def note_deletion(db: Connection, address: Address, now: datetime, zone: tzinfo) -> None:
+def note_deletion(
+    db: Connection, address: Address, now: datetime, zone: tzinfo, language: str | None = None
+) -> None:
     """Withhold what was said in a deleted place, and say so where the same people can read it."""
     place = find_place(db, address)
     if place is None or place.deleted or not withhold_place(db, place, now):
         return
     beside = [each for each in places_in_circles(db, [place.circle.id]) if place_settings(db, each).enabled]
     if told := max(beside, key=lambda each: (each.id == place.parent, each.parent is None), default=None):
-        notice = _(
-            "{place} was deleted, so the characters no longer recall what was said there. It will be "
-            "erased on {date}, unless an admin keeps it with /admin circles.",
-            place=place.name,
-            date=long_date((now + GRACE).astimezone(zone)),
-        )
+        with using_locale(locale_in(db, language, told)):
+            notice = _(
+                "{place} was deleted, so the characters no longer recall what was said there. It will be "
+                "erased on {date}, unless an admin keeps it with /admin circles.",
+                place=place.name,
+                date=long_date((now + GRACE).astimezone(zone)),
+            )
         post_notice(db, told.id, notice)
 
 
-def sync_places(db: Connection, venues: Mapping[Address, Venue]) -> None:
+def sync_places(db: Connection, venues: Mapping[Address, Venue], language: str | None = None) -> None:
     for address, venue in venues.items():
-        if find_place(db, address):
-            sync_place(db, address, venue)
+        if place := find_place(db, address):
+            with using_locale(locale_in(db, language, place)):
+                sync_place(db, address, venue)
 
 
 async def confirm_memberships(store: Store, platforms: Mapping[str, Platform], person: PersonId) -> None:

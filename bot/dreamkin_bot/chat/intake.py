@@ -13,12 +13,13 @@ from dreamkin_bot.chat.media import (
     with_attachments,
     with_words,
 )
-from dreamkin_bot.chat.origins import ensure_cast, resolve_origin
+from dreamkin_bot.chat.origins import ensure_cast, locale_at, resolve_origin
 from dreamkin_bot.chat.reminders import set_requested_reminder, update_reminders
 from dreamkin_bot.chat.speakers import who_answers
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
-from dreamkin_bot.locales.catalogue import ngettext
+from dreamkin_bot.locales.catalogue import _, ngettext, using_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_bot.safety.access import access_of, turned_away
 from dreamkin_bot.safety.guard import Guard, Screening
@@ -26,6 +27,7 @@ from dreamkin_memory import (
     Address,
     Clock,
     Connection,
+    Consent,
     Erasure,
     ItemId,
     Mind,
@@ -36,6 +38,7 @@ from dreamkin_memory import (
     Scope,
     Speaker,
     Store,
+    accounts_of,
     anything_posted,
     await_answer,
     begin_describing,
@@ -54,9 +57,12 @@ from dreamkin_memory import (
     plain_name,
     post_notice,
     post_notice_once,
+    relabel_message,
     report_failure,
     retry_until_stored,
     revise_message,
+    take_back,
+    was_answered,
 )
 from dreamkin_personality.character.roster import Roster
 
@@ -104,24 +110,34 @@ class Intake:
         async with self.guard.counting(incoming.origin):
             await self.store.write(self._commit_edit, incoming)
 
-    async def retract(self, where: Address, outside_ids: Sequence[str]) -> None:
-        """Erase messages that were deleted on their platform."""
+    async def retract(self, where: Address, outside_ids: Sequence[str]) -> list[str]:
+        """Erase messages that were deleted on their platform. Return the ids of the replies still shown."""
 
-        def commit(db: Connection) -> None:
+        def commit(db: Connection) -> list[str]:
             place = find_place(db, where)
-            if found := [
-                message for each in outside_ids if place and (message := find_message(db, place, each))
-            ]:
-                _tell_of_pins(db, place, erase(db, found, self.clock()))
+            found = [message for each in outside_ids if place and (message := find_message(db, place, each))]
+            if not (place and found):
+                return []
+            now = self.clock()
+            erased, shown = (
+                take_back(db, place, found[0], now) if len(found) == 1 else (erase(db, found, now), [])
+            )
+            with using_locale(locale_in(db, self.settings.language, place)):
+                _tell_of_pins(db, place, erased)
+            return shown
 
-        await self.store.write(commit)
+        return await self.store.write(commit)
 
     def _commit_message(
         self, db: Connection, incoming: Incoming, reading: FirstReading, signs: Screening
     ) -> Heard:
-        origin, settings, now = incoming.origin, self.settings, self.clock()
-        if not reading.text or (origin.bot and not settings.groups.hear_bots):
+        if not reading.text or (incoming.origin.bot and not self.settings.groups.hear_bots):
             return Heard()
+        with using_locale(locale_at(db, self.settings.language, incoming.origin)):
+            return self._log(db, incoming, reading, signs)
+
+    def _log(self, db: Connection, incoming: Incoming, reading: FirstReading, signs: Screening) -> Heard:
+        origin, settings, now = incoming.origin, self.settings, self.clock()
         access = access_of(db, settings.access, origin)
         if not access.welcome:
             asked = (incoming.summons or origin.venue is None) and not (access.blocked or origin.bot)
@@ -129,6 +145,8 @@ class Intake:
 
         anything_posted(db)
         speaker, place, cast = self._resolve(db, incoming)
+        if self._replace_original(db, incoming, speaker):
+            return Heard()
         quoted = find_message(db, place, incoming.replied_to)
         consent = consent_of(db, speaker.person, place, must_ask=settings.privacy.must_ask)
         new = NewMessage(
@@ -137,7 +155,7 @@ class Intake:
             incoming.said_at,
             tuple(cast),
             incoming.outside_id,
-            consent=consent,
+            consent=Consent.WITHHELD if origin.unknown else consent,
             quoted=quoted,
         )
         message = log_message(db, place, new)
@@ -151,15 +169,27 @@ class Intake:
         speakers = who_answers(db, settings.groups, place, cast, message, incoming, now)
         if not speakers and (incoming.summons or origin.venue is None):  # the place is keeping quiet
             self.guard.screen_again(db, incoming, signs)
-        if not (speakers and self.guard.receive(db, incoming, place, speaker, message, signs)):
+        if not (speakers and self.guard.receive(db, incoming, place, speaker, message, signs, len(speakers))):
             return Heard(place, message, noticed=anything_posted(db))
 
         set_requested_reminder(db, speakers[0], message, reading.text, self.zone)
         await_answer(db, place.id, message, speakers, heard_at=now)
         for kind, notice in reading.lacks:
-            post_notice_once(db, place.id, kind, notice)
+            post_notice_once(db, place.id, kind, _(notice))
         vouch = needs_vouching(db, place.circle.person)
         return Heard(place, message, speakers[0].name, anything_posted(db), vouch)
+
+    def _replace_original(self, db: Connection, incoming: Incoming, speaker: Speaker) -> bool:
+        """Have a repost stand in for its original. Return whether that has had its answer already."""
+        original = incoming.replaces and find_own_message(db, incoming.origin.place, incoming.replaces)
+        if not original:
+            return False
+        if not was_answered(db, original.id):
+            erase(db, [original.id], self.clock())
+            return False
+        text = with_words(original.text, incoming.text, original.attachment_lines)
+        relabel_message(db, original.id, incoming.outside_id, speaker.name, text)
+        return True
 
     def _resolve(self, db: Connection, incoming: Incoming) -> tuple[Speaker, Place, list[Mind]]:
         origin, default = incoming.origin, self.settings.character
@@ -194,7 +224,8 @@ class Intake:
         if message := find_own_message(db, incoming.origin.place, incoming.outside_id):
             attached = min(message.attachment_lines, len(incoming.attachments))
             note_attachments(db, message.id, attached)
-            self._rewrite(db, incoming, message, with_words(message.text, incoming.text, attached))
+            with using_locale(locale_at(db, self.settings.language, incoming.origin)):
+                self._rewrite(db, incoming, message, with_words(message.text, incoming.text, attached))
 
     def _rewrite(self, db: Connection, incoming: Incoming, message: OwnMessage, text: str) -> None:
         """Give a message new words. An edit that changes no word changes nothing.
@@ -205,6 +236,11 @@ class Intake:
         if text == message.text:
             return
         unranked = replace(incoming.origin, roles=frozenset())  # an edit does not always come with them
+        if unranked.unknown and message.person:  # a proxy edits for its sender
+            theirs = accounts_of(db, message.person)
+            unranked = replace(
+                unranked, account=next(it for it in theirs if it.platform == unranked.place.platform)
+            )
         welcome = access_of(db, self.settings.access, unranked).welcome
         if not welcome or message.circle not in circles_here(db, message.place.circle):
             _tell_of_pins(db, message.place, erase(db, [message.id], self.clock()))

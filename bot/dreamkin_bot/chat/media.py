@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
-from dreamkin_bot.locales.catalogue import _
+from dreamkin_bot.locales.catalogue import N_
 from dreamkin_bot.platforms.events import Attachment, Incoming, Medium
 from dreamkin_memory import ModelError, NoticeKind
 
@@ -22,7 +22,7 @@ class FirstReading:
     """A message as it can be logged at once, before any download."""
 
     text: str
-    lacks: list[tuple[NoticeKind, str]]  # notices of what there is no model for
+    lacks: list[tuple[NoticeKind, str]]  # notices of what there is no model for, yet to be translated
     needs_describing: bool
 
 
@@ -101,10 +101,10 @@ def _notices() -> dict[Medium, tuple[NoticeKind, str]]:
     return {
         Medium.IMAGE: (
             NoticeKind.CANNOT_SEE,
-            _("I can't see pictures: no model has been set up for that. You could describe them."),
+            N_("I can't see pictures: no model has been set up for that. You could describe them."),
         ),
         Medium.VOICE: (
             NoticeKind.CANNOT_HEAR,
-            _("I can't hear voice notes: no model has been set up for that. You could type it instead."),
+            N_("I can't hear voice notes: no model has been set up for that. You could type it instead."),
         ),
     }

@@ -3,12 +3,16 @@
 from datetime import datetime
 
 from dreamkin_bot.chat.groups import sync_place
+from dreamkin_bot.locales.catalogue import set_line
+from dreamkin_bot.locales.readers import best_locale, server_locales
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_memory import (
     Connection,
+    Locales,
     Mind,
     Person,
     Place,
+    change_server,
     character_names,
     characters_in,
     dm_circle,
@@ -21,8 +25,10 @@ from dreamkin_memory import (
     inner_gate,
     join_circle,
     latest_messages,
+    locales_of,
     name_in_group,
     new_place,
+    note_locale,
     set_cast,
 )
 from dreamkin_personality.character.macros import greeting
@@ -48,10 +54,32 @@ def resolve_origin(
         place = find_place(db, origin.place) or new_place(
             db, origin.place, person.name, dm_circle(db, person.id), local=origin.local
         )
+    _note_locales(db, origin, person)
     if place.circle.person is None:
         for circle in filter(None, (place.circle.id, place.circle.parent)):
             join_circle(db, circle, person.id, at)
     return person, place, ensure_cast(db, roster, default, place, origin.cast)
+
+
+def locale_at(db: Connection, configured: str | None, origin: Origin, *, public: bool = False) -> str:
+    """Choose the locale of what is said in answer to an event, from what the platform reports with it."""
+    person, venue = locales_of(db, origin.account), origin.venue
+    server = server_locales(db, venue.room.server if venue else None)
+    return best_locale(
+        configured,
+        Locales(person.chosen, origin.locale or person.reported),
+        Locales(server.chosen, (venue.locale if venue else None) or server.reported),
+        public=public and venue is not None,
+    )
+
+
+def _note_locales(db: Connection, origin: Origin, person: Person) -> None:
+    """Keep what the platform reports, for what is said later or by another process."""
+    if origin.locale:
+        note_locale(db, person.id, origin.locale)
+    venue = origin.venue
+    if venue and venue.locale and venue.locale != server_locales(db, venue.room.server).reported:
+        change_server(db, venue.room.server, platform_locale=venue.locale)
 
 
 def ensure_cast(
@@ -70,4 +98,4 @@ def ensure_cast(
 def first_greeting(db: Connection, roster: Roster, mind: Mind, person: Person) -> str:
     """How a character opens a DM in which it has heard nothing yet. It is shown, and not logged."""
     met = latest_messages(db, inner_gate(mind), 1, circle=mind.circle)
-    return "" if met else greeting(roster.get(mind.name), person.name)
+    return "" if met else set_line(greeting(roster.get(mind.name), person.name))

@@ -56,7 +56,10 @@ class PartialMessages:
             earlier = target.messages.get(part)
             if earlier and on_screen.get(part) == text:
                 continue
-            outgoing = OutgoingText(target.address, text, reply.speaker, avatar=avatar, partial=True)
+            answers = None if part else target.answers
+            outgoing = OutgoingText(
+                target.address, text, reply.speaker, avatar=avatar, partial=True, answers=answers
+            )
             sent = await platform.send(
                 replace(outgoing, replaces=earlier.outside_id) if earlier else outgoing
             )

@@ -28,7 +28,8 @@ from dreamkin_bot.chat.reply.draft import Draft, Drafter
 from dreamkin_bot.chat.streaming import Attempt, BurstGoesOnError, Reader
 from dreamkin_bot.chat.summary import Summariser
 from dreamkin_bot.config.settings import Settings
-from dreamkin_bot.locales.catalogue import ngettext
+from dreamkin_bot.locales.catalogue import DEFAULT_LOCALE, ngettext, using_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_memory import (
@@ -84,6 +85,7 @@ class _Claim:
     doubted: Place | None = None  # if a message there is in doubt
     reader: Reader | None = None
     stream: int | None = None
+    locale: str = DEFAULT_LOCALE
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,10 @@ class Pipeline:
             burst = timedelta(seconds=0 if at_once else self.settings.reply.burst_seconds)
             wait = pending.burst_left(self.clock(), burst).total_seconds()
             try:
-                with Attempt(store, pending, wait, claim.stream, claim.reader) as attempt:
+                with (
+                    using_locale(claim.locale),
+                    Attempt(store, pending, wait, claim.stream, claim.reader) as attempt,
+                ):
                     draft = await self.drafter.draft(
                         pending.speaker, pending.place, pending.waiting, attempt.attend
                     )
@@ -206,7 +211,8 @@ class Pipeline:
             raise DreamkinError("Every draft was out of date before it was finished. It will be tried again.")
         reader = reader_in(pending.place) if self.settings.reply.stream else None
         stream = open_stream(db, pending) if reader else None
-        return _Claim(AnswerStatus.AGAIN, pending, doubted, reader, stream)
+        locale = locale_in(db, self.settings.language, pending.place)
+        return _Claim(AnswerStatus.AGAIN, pending, doubted, reader, stream, locale)
 
     def _commit(
         self, db: Connection, lease: Lease, pending: PendingReply, draft: Draft, stream: int | None

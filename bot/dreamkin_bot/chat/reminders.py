@@ -3,14 +3,15 @@
 from datetime import datetime, timedelta, tzinfo
 
 from dreamkin_bot.chat.reminder_requests import requested_matter, requested_time
-from dreamkin_bot.locales.catalogue import _, clock_time, long_date, weekday_name
-from dreamkin_bot.platforms.discord.convert import LIMIT
+from dreamkin_bot.locales.catalogue import _, clock_time, long_date, using_locale, weekday_name
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_memory import (
     Connection,
     Consent,
     ItemId,
     Message,
     Mind,
+    Place,
     Remark,
     Reminder,
     Role,
@@ -88,7 +89,7 @@ def reminder_refusal(db: Connection, line: Message) -> str | None:
     if count_reminders(db, line.speaker.person) >= REMINDER_LIMIT:
         return _(
             "You have {limit} reminders, which is all that I can keep. Cancel one with /reminders.",
-            limit=LIMIT,
+            limit=REMINDER_LIMIT,
         )
     return None
 
@@ -109,31 +110,34 @@ def set_reminder(
         )
 
 
-def fire_reminders(db: Connection, now: datetime, default: tzinfo) -> None:
+def fire_reminders(db: Connection, now: datetime, default: tzinfo, language: str | None = None) -> None:
     """Send the reminders that are due.
 
     A reminder is removed and posted in one transaction, so it fires once whatever the clock does.
     """
     for reminder in due_reminders(db, now):
-        line, place = reminder.asked, get_place(db, reminder.asked.place)
-        # If the place has another audience now, the words may not be repeated there.
-        same_audience = place.circle.id == line.circle
-        if not cancel_reminder(db, reminder):
-            continue
-        if not same_audience:
-            post_notice(db, place.id, _("{name}, you asked for a reminder now.", name=line.speaker.name))
-            continue
-        text = _(
-            "{name}, you asked me to remind you: “{subject}”",
-            name=line.speaker.name,
-            subject=subject_of(reminder),
+        place = get_place(db, reminder.asked.place)
+        if cancel_reminder(db, reminder):
+            with using_locale(locale_in(db, language, place, reminder.asked.speaker.person)):
+                _remind(db, reminder, place, now, default)
+
+
+def _remind(db: Connection, reminder: Reminder, place: Place, now: datetime, default: tzinfo) -> None:
+    line = reminder.asked
+    if place.circle.id != line.circle:  # it has another audience now, so the words may not be repeated there
+        post_notice(db, place.id, _("{name}, you asked for a reminder now.", name=line.speaker.name))
+        return
+    text = _(
+        "{name}, you asked me to remind you: “{subject}”",
+        name=line.speaker.name,
+        subject=subject_of(reminder),
+    )
+    if now - reminder.due_at > _LATE:
+        text += " " + _(
+            "It was due on {when}.", when=spell_time(reminder.due_at, zone_for(db, line, default))
         )
-        if now - reminder.due_at > _LATE:
-            text += " " + _(
-                "It was due on {when}.", when=spell_time(reminder.due_at, zone_for(db, line, default))
-            )
-        trace = Trace([Source(line, Role.ANSWERED)], "none", 0, (Remark(_("A reminder, worded by code.")),))
-        post_reply(db, place.id, log_unprompted(db, place, reminder.mind, text, trace, now))
+    trace = Trace([Source(line, Role.ANSWERED)], "none", 0, (Remark(_("A reminder, worded by code.")),))
+    post_reply(db, place.id, log_unprompted(db, place, reminder.mind, text, trace, now))
 
 
 def subject_of(reminder: Reminder) -> str:

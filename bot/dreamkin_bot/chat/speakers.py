@@ -1,12 +1,11 @@
 """Step 2. Decides, without a model, which of the characters present owe an answer to a message."""
 
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import regex
-
+from dreamkin_bot.chat.addressing import Manner, Mention, find_mentions, in_character, short_names
 from dreamkin_bot.config.chat_sections import GroupSettings
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_memory import (
@@ -19,17 +18,17 @@ from dreamkin_memory import (
     characters_in_exchange,
     last_character_to_speak,
     lines_since_a_person,
+    person_called,
     place_settings,
+    server_settings,
 )
-
-_SPACED = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"  # scripts in which a name is a word of its own
 
 
 @dataclass(frozen=True)
 class Cues:
     """What there is to go on."""
 
-    text: str
+    mentions: Mapping[str, Mention]  # by a character's name, in order
     replied_to: CharacterId | None = None
     in_exchange: Collection[CharacterId] = ()  # whom the speaker was just talking with
     spoke_last: CharacterId | None = None
@@ -41,37 +40,36 @@ class Cues:
 def choose_speakers(cast: Sequence[Mind], cues: Cues) -> list[Mind]:
     """Choose who answers.
 
-    Those named, in that order; or the one replied to; or those mid-exchange; or, if anyone, the last.
+    Those spoken to, in that order; or the one replied to; or those mid-exchange; or, if anyone, the last.
     """
 
     def among(characters: Collection[CharacterId | None]) -> list[Mind]:
         return [mind for mind in cast if mind.character in characters]
 
-    if addressed := named_in(cues.text, cast) or among([cues.replied_to]):
+    if addressed := _addressed(cast, cues.mentions, Manner.NAMED) or among([cues.replied_to]):
         return addressed
     if cues.aside and not cues.summoned:
         return []
+    talking = [mind for mind in among(cues.in_exchange) if cues.summoned or mind.name not in cues.mentions]
     anyone = among([cues.spoke_last]) or list(cast[:1])
-    return among(cues.in_exchange) or (anyone if cues.summoned or cues.joins_in else [])
+    return talking or (anyone if cues.summoned or cues.joins_in else [])
 
 
-def named_in(text: str, cast: Sequence[Mind]) -> list[Mind]:
-    found = {
-        mind: match.start()
+def _addressed(cast: Sequence[Mind], mentions: Mapping[str, Mention], at_least: Manner) -> list[Mind]:
+    return [
+        mind
+        for name, how in mentions.items()
         for mind in cast
-        if (match := regex.search(rf"(?i)(?<!{_SPACED}){regex.escape(mind.name)}(?!{_SPACED})", text))
-    }
-    return sorted(found, key=found.__getitem__)
+        if mind.name == name and how.manner >= at_least
+    ]
 
 
-def speaks_to(text: str, name: str) -> bool:
-    """Whether a text addresses a character.
-
-    The name is in a question, or is set off as one calls someone. "According to Wren" is not for Wren.
-    """
-    name = regex.escape(name)
-    calling = rf"(?:^|[\p{{P}}\n])\s*(?:(?:hey|hi|hello|oh|and|so|thanks) )?{name}\s*(?:[^\w\s'’]|$)"
-    return bool(regex.search(rf"(?i){calling}|@{name}|{name}[^.!?\n]{{0,300}}[?？]", text))
+def _mentions(db: Connection, place: Place, cast: Sequence[Mind], text: str) -> dict[str, Mention]:
+    aliases = server_settings(db, place.server).aliases if place.server else {}
+    taken = [
+        part for mind in cast for part in short_names(mind.name) if person_called(db, place.circle, part)
+    ]
+    return find_mentions(text, [mind.name for mind in cast], aliases, taken)
 
 
 def who_answers(
@@ -97,9 +95,14 @@ def who_answers(
         return list(cast)
     since = incoming.said_at - timedelta(seconds=settings.exchange_seconds)
     rate = settings.join_in if configured.join_in is None else configured.join_in
+    words = in_character(incoming.text) if in_a_crowd and not incoming.summons else incoming.text
+    if incoming.text and not words:
+        return []
+    # The reply that it quotes may have expired, as one to someone who is not remembered does.
+    signed = next((mind.character for mind in cast if mind.name == incoming.replied_speaker), None)
     cues = Cues(
-        incoming.text,
-        replied_to=character_replied_to(db, message),
+        _mentions(db, place, cast, words),
+        replied_to=character_replied_to(db, message) or signed,
         in_exchange=characters_in_exchange(db, place, message, since),
         spoke_last=last_character_to_speak(db, place.id),
         summoned=incoming.summons or not in_a_crowd,
@@ -113,7 +116,7 @@ def who_answers_back(
     db: Connection, settings: GroupSettings, place: Place, others: Sequence[Mind], text: str
 ) -> list[Mind]:
     """The first whom a character or a bot speaks to, until they have gone on long enough with no person."""
-    named = [mind for mind in named_in(text, others) if speaks_to(text, mind.name)][:1]
+    named = _addressed(others, _mentions(db, place, others, text), Manner.CALLED)[:1] if others else []
     if not named:
         return []
     return named if lines_since_a_person(db, place.id) <= settings.banter_turns else []

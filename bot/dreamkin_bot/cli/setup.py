@@ -33,16 +33,23 @@ S = TypeVar("S", bound=Section)
 Answers = dict[str, Any]  # None removes a setting
 
 _LISTED = 30  # models at a time
+_TOKENS_EACH = 2_000_000  # well over a hundred replies; only a new installation is given a cap
 _TOKEN_SOURCES = {"discord": "the Bot page of the Discord Developer Portal", "telegram": "@BotFather"}
 
 
 def setup() -> None:
     log_to_stderr()
     home = Home.find()
+    is_new = not (home.config_file.exists() or home.data.exists())
     try:
         sections = _interview(load_settings(home))
     except typer.Abort:
         raise DreamkinError("Setup was not finished, so nothing was written. Run it again.") from None
+    if is_new:
+        sections["spending"] = {"daily_tokens_per_person": _TOKENS_EACH}
+        console.show(
+            f"Each person may use {_TOKENS_EACH:,} tokens a day: see spending.daily_tokens_per_person."
+        )
     write_settings(home.config_file, {name: answers for name, answers in sections.items() if answers})
     console.show(f"Wrote {home.config_file}.")
     for variable in (variable_for(f"{name}.{key}") for name, answers in sections.items() for key in answers):

@@ -10,7 +10,7 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.platforms.adapter import Platform
-from dreamkin_bot.platforms.events import Origin
+from dreamkin_bot.platforms.events import Attachment, Origin
 from dreamkin_bot.platforms.signatures import Ask, File, Signature
 from dreamkin_memory import (
     CircleId,
@@ -92,6 +92,7 @@ class Call(CommandContext):
     admin: bool = False  # they run this place: it is their DM, they are its admin, or they are the operator
     operator: bool = False
     replied_to: Message | None = None
+    files: Sequence[Attachment] = ()
 
     def ask_again(self, db: Connection, mind: Mind, lines: Sequence[ItemId]) -> None:
         """Have a character answer these messages afresh, once the command has returned."""

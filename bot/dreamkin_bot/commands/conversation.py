@@ -111,7 +111,8 @@ def choose_character(db: Connection, call: Call, name: str) -> CharacterId:
 
 
 def _on_offer(db: Connection, call: Call) -> list[str]:
-    return call.roster.names_with(character_names(db) if call.operator else ())
+    for_all = call.roster.names_with(character_names(db) if call.operator else ())
+    return sorted({*for_all, *call.roster.hosted.names_in(call.place.server)}, key=str.casefold)
 
 
 NEW = Command(Signature("new", N_("Start the conversation afresh, forgetting nothing"), public=True), _new)

@@ -3,19 +3,24 @@
 from dreamkin_bot.chat.origins import first_greeting
 from dreamkin_bot.commands.admin.allow_block import ACCESS_COMMANDS
 from dreamkin_bot.commands.admin.audit import AUDIT
+from dreamkin_bot.commands.admin.cards.manage import CARD
 from dreamkin_bot.commands.admin.circles import CIRCLES
 from dreamkin_bot.commands.admin.health import HEALTH
 from dreamkin_bot.commands.admin.inspect_growth import GROWTH_COMMANDS
 from dreamkin_bot.commands.admin.inspect_memory import ADMIN_MEMORY
 from dreamkin_bot.commands.admin.model_choice import MODEL
+from dreamkin_bot.commands.admin.names_and_roles import ALIAS, MODERATOR
 from dreamkin_bot.commands.admin.place_setup import PLACE_COMMANDS
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.commands.conversation import CHARACTER, NEW, WHISPER
+from dreamkin_bot.commands.language import LANGUAGE_COMMANDS
 from dreamkin_bot.commands.memory.browse import MEMORY
+from dreamkin_bot.commands.memory.contest import CONTEST
 from dreamkin_bot.commands.memory.explain import DREAMS, WHY
 from dreamkin_bot.commands.memory.feedback import FEEDBACK, RULES
 from dreamkin_bot.commands.memory.forget import FORGET
 from dreamkin_bot.commands.memory.remember import REMEMBER
+from dreamkin_bot.commands.memory.remove_reply import REMOVE
 from dreamkin_bot.commands.memory.share import SHARE
 from dreamkin_bot.commands.memory.undo_retry import RETRY, UNDO
 from dreamkin_bot.commands.personal_data import DIARY, LINK, PRIVACY_COMMANDS
@@ -56,6 +61,8 @@ COMMANDS = {
         FORGET,
         UNDO,
         RETRY,
+        REMOVE,
+        CONTEST,
         FEEDBACK,
         RULES,
         DREAMS,
@@ -66,6 +73,7 @@ COMMANDS = {
         WHISPER,
         SHARE,
         TIMEZONE,
+        *LANGUAGE_COMMANDS,
         LINK,
         USAGE,
         *PREFERENCE_COMMANDS,
@@ -77,6 +85,9 @@ COMMANDS = {
         CIRCLES,
         *ACCESS_COMMANDS,
         MODEL,
+        CARD,
+        ALIAS,
+        MODERATOR,
         HEALTH,
         AUDIT,
     )

@@ -1,19 +1,17 @@
 """Runs chat commands. Rights are checked here on every use: typed, pressed or being completed."""
 
 import asyncio
-import secrets
-from collections import OrderedDict
 from collections.abc import Awaitable
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import replace
 
 from dreamkin_bot.chat.groups import confirm_memberships
-from dreamkin_bot.chat.origins import resolve_origin
-from dreamkin_bot.commands.command import Answer, Button, Call, Command, CommandContext, RefusalError
+from dreamkin_bot.chat.origins import locale_at, resolve_origin
+from dreamkin_bot.commands.buttons import find_issued, issue_buttons
+from dreamkin_bot.commands.command import Answer, Call, Command, CommandContext, RefusalError
 from dreamkin_bot.commands.registry import COMMANDS, SIGNATURES
-from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.locales.catalogue import N_, _, using_locale
 from dreamkin_bot.platforms.events import Invocation, Origin
-from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, Scope, ShownButton
+from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, Scope
 from dreamkin_bot.platforms.typed_commands import read_command, usage
 from dreamkin_bot.safety.access import Access, access_of, turned_away
 from dreamkin_memory import (
@@ -30,18 +28,25 @@ EXPIRED = N_("That button has expired, or is someone else's. Give the command ag
 NOT_AN_ADMIN = N_("That is for the admins of a server or group, and for the bot's operator.")
 _SUGGESTIONS = 25
 
-_LIFE = timedelta(minutes=15)
-_MOST = 50_000
-
 
 class CommandRouter:
     """Runs commands and their buttons. Neither a command nor its answer is logged."""
 
     def __init__(self, context: CommandContext) -> None:
         self._context = context
-        self._buttons = ButtonRegistry()
 
     async def run_command(self, invocation: Invocation) -> Response:
+        with using_locale(await self._locale(invocation.origin, invocation.command)):
+            return await self._respond(invocation)
+
+    async def _locale(self, origin: Origin, name: str = "") -> str:
+        public = name in COMMANDS and COMMANDS[name].signature.public
+        configured = self._context.settings.language
+        return await self._context.store.read_briefly(
+            lambda db: locale_at(db, configured, origin, public=public)
+        )
+
+    async def _respond(self, invocation: Invocation) -> Response:
         command = COMMANDS.get(invocation.command)
         if command is None:
             family = [usage(each) for each in SIGNATURES if each.name.startswith(f"{invocation.command} ")]
@@ -56,8 +61,8 @@ class CommandRouter:
             return Response(
                 str(refusal), public=isinstance(refusal, _PublicRefusalError) or command.signature.public
             )
-        now = self._context.clock()
-        buttons = tuple(self._buttons.issue(button, invocation, now) for button in answer.buttons)
+        store, now = self._context.store, self._context.clock()
+        buttons = await store.write(issue_buttons, answer.buttons, invocation, now) if answer.buttons else ()
         return Response(answer.text, buttons, command.signature.public, files=tuple(answer.files))
 
     async def execute(self, invocation: Invocation) -> Answer:
@@ -68,10 +73,14 @@ class CommandRouter:
         return outcome if isinstance(outcome, Answer) else Answer(outcome)
 
     async def click_button(self, origin: Origin, token: str, text: str | None = None) -> Response:
+        with using_locale(await self._locale(origin)):
+            return await self._click(origin, token, text)
+
+    async def _click(self, origin: Origin, token: str, text: str | None) -> Response:
         if token.startswith(FOR_ANYONE):
             typed = read_command(origin, f"/{token.removeprefix(FOR_ANYONE)}", SIGNATURES)
             return await self.run_command(typed) if typed else Response(_(EXPIRED))
-        issued = self._buttons.find(token, origin, self._context.clock())
+        issued = await self._context.store.read(find_issued, token, origin, self._context.clock())
         if issued is None:
             return Response(_(EXPIRED))
         button = issued.button
@@ -80,9 +89,7 @@ class CommandRouter:
             return await self._ask(Invocation(origin, button.command, arguments), button.ask)
         if button.ask and text:
             arguments[button.ask.option] = text
-        return await self.run_command(
-            Invocation(origin, button.command, arguments, issued.answered.replied_to)
-        )
+        return await self.run_command(Invocation(origin, button.command, arguments, issued.replied_to))
 
     async def suggest(self, invocation: Invocation, option: str) -> list[str]:
         command = COMMANDS.get(invocation.command)
@@ -118,6 +125,8 @@ class CommandRouter:
     def _admit(self, db: Connection, command: Command, invocation: Invocation) -> Call:
         context, origin, scope = self._context, invocation.origin, command.signature.scope
         access = access_of(db, context.settings.access, origin)
+        if access.moderator and _is_moderation(invocation):
+            access = replace(access, admin=True)
         if origin.venue and origin.venue.hidden and invocation.command != "privacy":
             raise _PublicRefusalError(_("I cannot see this channel. An admin can give me View Channel here."))
         if not (access.welcome or self._is_let_in_for(db, command, invocation, access)):
@@ -147,6 +156,7 @@ class CommandRouter:
             admin=access.admin or in_a_dm,
             operator=access.operator,
             replied_to=next(seen, None),
+            files=invocation.files,
         )
 
     def _is_let_in_for(
@@ -165,38 +175,11 @@ class CommandRouter:
         return bool(code and not access.blocked and link_code_holder(db, code, self._context.clock()))
 
 
+def _is_moderation(invocation: Invocation) -> bool:
+    if invocation.command == "admin memory":
+        return invocation.arguments.get("action", "search").lower() in ("search", "show", "erase")
+    return invocation.command in ("admin quiet", "admin block", "admin allow", "forget", "retry", "remove")
+
+
 class _PublicRefusalError(RefusalError):
     """A refusal that tells nothing of anyone, and so may be given in front of a group."""
-
-
-@dataclass(frozen=True)
-class IssuedButton:
-    button: Button
-    answered: Invocation
-    expires_at: datetime
-
-
-class ButtonRegistry:
-    """Holds the buttons that are on show, of which a platform carries only a random token.
-
-    In memory alone, since a button's arguments may quote what is later erased.
-    """
-
-    def __init__(self) -> None:
-        self._issued: OrderedDict[str, IssuedButton] = OrderedDict()
-
-    def issue(self, button: Button, answered: Invocation, now: datetime) -> ShownButton:
-        issued = self._issued
-        while issued and (len(issued) >= _MOST or next(iter(issued.values())).expires_at <= now):
-            issued.popitem(last=False)
-        token = secrets.token_urlsafe(12)
-        issued[token] = IssuedButton(button, answered, now + _LIFE)
-        return ShownButton(button.label, token, asks=button.ask is not None)
-
-    def find(self, token: str, origin: Origin, now: datetime) -> IssuedButton | None:
-        """Look up a button. A token is good only for the account and the place that it was issued for."""
-        issued = self._issued.get(token)
-        if issued is None or issued.expires_at <= now:
-            return None
-        holder = issued.answered.origin
-        return issued if (holder.account, holder.place) == (origin.account, origin.place) else None

@@ -36,6 +36,9 @@ class AccessSettings(Section):
     everyone: bool = False
     """Allow anyone who is not blocked. Strangers can then spend your money."""
 
+    members_dms: bool = True
+    """Let the members of a place that is switched on talk to the bot by DM too."""
+
 
 class GroupSettings(Section):
     """How characters behave in groups."""
@@ -48,6 +51,12 @@ class GroupSettings(Section):
 
     banter_turns: int = Field(2, ge=0, le=20)
     """How many times in a row characters may answer each other."""
+
+    replies_a_minute: int | None = Field(None, ge=1, examples=[20])
+    """The most replies in one place. The default is `safety.messages_a_minute`."""
+
+    replies_a_minute_each: int | None = Field(None, ge=1, examples=[10])
+    """The most replies to one person there. The default is half of that."""
 
     hear_bots: bool = False
     """Log what other bots say, and answer them within `banter_turns`."""
@@ -82,8 +91,8 @@ class SafetySettings(Section):
     """Looking after the people who chat."""
 
     region: str | None = Field(None, examples=["GB"])
-    """Whose crisis line is given: AU, BR, CA, DE, ES, FR, GB, IE, IN, NL, NO, NZ or US. A worldwide directory
-    is always given too."""
+    """Whose crisis line is given: AU, BR, CA, CN, DE, ES, FR, GB, IE, IN, JP, MX, NL, NO, NZ, PT, RU or US. A
+    worldwide directory is always given too, and so are the lines for a reader's language, if not English."""
 
     helpline: str | None = Field(None, max_length=500, examples=["Livslinien, 70 201 201"])
     """A crisis line in your own words, in place of the region's."""

@@ -28,6 +28,7 @@ from dreamkin_bot.config.server_sections import (
     StudioSettings,
     WorkSettings,
 )
+from dreamkin_bot.locales.catalogue import LANGUAGES, read_locale
 from dreamkin_memory import (
     Care,
     DatabaseSettings,
@@ -143,6 +144,10 @@ class Settings(BaseSettings):
     timezone: ZoneInfo | None = Field(None, examples=["Europe/Oslo"])
     """The zone in which characters tell the time. The default is this machine's."""
 
+    language: str | None = Field(None, examples=["pt-BR"])
+    """The language of notices, buttons and dates: en, es, pt, fr, de, ru, ja or zh, with any region.
+    /language and /admin language outrank it. The default is to follow each person's app, or their server."""
+
     key: SecretStr | None = Field(None, examples=["..."])
     """The database's key: 64 hex digits, or a passphrase. The default is the file `key` beside this file,
     which is made on first use. Without the key, the data cannot be read by anyone."""
@@ -176,6 +181,13 @@ class Settings(BaseSettings):
     diary: DiarySettings = DiarySettings()
     api: ApiSettings = ApiSettings()
 
+    @field_validator("language")
+    @classmethod
+    def _has_texts(cls, language: str | None) -> str | None:
+        if language and not read_locale(language):
+            raise ValueError(f"choose one of {', '.join(LANGUAGES)}.")
+        return read_locale(language)
+
     @field_validator("dream_model", "review_model", "fallback_model", "vision_model", "transcription_model")
     @classmethod
     def _has_an_endpoint(cls, other: OtherModelSettings, known: ValidationInfo) -> OtherModelSettings:
@@ -205,6 +217,15 @@ class Settings(BaseSettings):
             if "models" in known.data and own.model not in (None, DEFAULT_MODEL, *known.data["models"]):
                 raise ValueError(f"{name} has the model “{own.model}”, but there is no [models.{own.model}].")
         return {name_key(name): own for name, own in characters.items()}
+
+    def adopt_models(self, newer: "Settings") -> bool:
+        """Take over the sections on models, in place, as every part holds this. Say if any differed."""
+        sections = [
+            name for name in Settings.model_fields if name.endswith(("model", "models", "characters"))
+        ]
+        changed = {name: new for name in sections if (new := getattr(newer, name)) != getattr(self, name)}
+        vars(self).update(changed)
+        return bool(changed)
 
     def chat_models(self) -> dict[str, ModelSettings]:
         """Every chat model that is set up, in full, by its section."""

@@ -1,6 +1,6 @@
 """An installation's models, by what each is used for, and by name."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ from dreamkin_memory import (
 if TYPE_CHECKING:
     from dreamkin_bot.llm.media_models import MediaModels
 
+_LONGEST_CALL = timedelta(minutes=30)
+
 
 class Models:
     """Builds each client when it is first needed.
@@ -35,6 +37,7 @@ class Models:
         self._settings, self.meter = settings, meter
         self._configured = settings.chat_models()
         self._clients: dict[str, ModelClient] = {}
+        self._retired: list[tuple[datetime, ModelClient]] = []
 
     @cached_property
     def chat(self) -> ModelClient:
@@ -68,8 +71,19 @@ class Models:
         named = self._settings.models
         await (await self.meter.store.read_briefly(self.chosen, mind, place) if named else self.chat).ready()
 
+    def reload(self) -> None:
+        """Go by the settings as they are now. A call under way ends on the client that it began on."""
+        self._retired += [(self.meter.clock() + _LONGEST_CALL, each) for each in self._clients.values()]
+        self._configured, self._clients = self._settings.chat_models(), {}
+        for built in ("chat", "dream", "review", "media"):
+            vars(self).pop(built, None)
+
+    async def close_retired(self) -> None:
+        while self._retired and self._retired[0][0] <= self.meter.clock():
+            await self._retired.pop(0)[1].close()
+
     async def close(self) -> None:
-        for client in self._clients.values():
+        for client in (*self._clients.values(), *(each for _, each in self._retired)):
             await client.close()
 
     def _client(self, section: str) -> ModelClient:

@@ -1,26 +1,69 @@
 """The one catalogue of what people read in a chat, with plurals, numbers, lists and dates by locale.
 
 Texts are written in English where they are used, and `make generate` gathers them into `messages.pot`. A
-translation is a `.po` file beside it, named for its locale. Without one, the English stands.
+translation is a `.po` file beside it, named for its language. Where it has no entry, the English stands.
 """
 
 import gettext
 import io
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
-from babel import Locale
+from babel import Locale, localedata
 from babel.dates import format_date, format_skeleton, format_time
 from babel.lists import format_list
 from babel.numbers import format_decimal, format_percent
 
 FOLDER = Path(__file__).parent
 
-_locale = ContextVar("locale", default="en_GB")
+DEFAULT_LOCALE = "en_GB"
+LANGUAGES = {
+    "en": "English",
+    "es": "Español",
+    "pt": "Português",
+    "fr": "Français",
+    "de": "Deutsch",
+    "ru": "Русский",
+    "ja": "日本語",
+    "zh": "中文",
+}
+
+_locale = ContextVar("locale", default=DEFAULT_LOCALE)
+
+
+@lru_cache(maxsize=256)
+def read_locale(typed: str | None) -> str | None:
+    """Read a tag such as pt-BR, or a language's name in any of ours. None if there are no texts in it."""
+    wanted = _folded(typed or "")
+    language, __, rest = wanted.replace("-", "_").partition("_")
+    if language in LANGUAGES:
+        region = f"{language}_{rest.rpartition('_')[2].upper()}"
+        return region if rest.replace("_", "").isalnum() and localedata.exists(region) else _usual(language)
+    named = (
+        code
+        for code in (LANGUAGES if wanted else ())
+        if any(_folded(Locale(reader).languages[code]) == wanted for reader in LANGUAGES)
+    )
+    return next(map(_usual, named), None)
+
+
+def _usual(language: str) -> str:
+    return DEFAULT_LOCALE if language == "en" else language
+
+
+def _folded(name: str) -> str:
+    return "".join(
+        c for c in unicodedata.normalize("NFKD", name.strip().casefold()) if not unicodedata.combining(c)
+    )
+
+
+def current_locale() -> Locale:
+    return Locale.parse(_locale.get())
 
 
 @contextmanager
@@ -43,9 +86,19 @@ def ngettext(singular: str, plural: str, n: int, /, **values: object) -> str:
     return _translations(_locale.get(), FOLDER).ngettext(singular, plural, n).format(n=grouped(n), **values)
 
 
+def set_line(text: str) -> str:
+    """Translate a built-in character's greeting or other set line. Any other author's stay as written."""
+    return text and _translations(_locale.get(), FOLDER).gettext(text)
+
+
 def N_(message: str) -> str:  # noqa: N802 (gettext's own name for it)
     """Mark a constant for the catalogue. Pass it to `_` where it is shown."""
     return message
+
+
+def in_locale(locale: str, message: str, /, **values: object) -> str:
+    with using_locale(locale):
+        return _(message, **values)
 
 
 def grouped(number: float, decimals: int = 0) -> str:
@@ -82,14 +135,16 @@ def clock_time(moment: datetime) -> str:
 
 @cache
 def _translations(locale: str, folder: Path) -> gettext.NullTranslations:
-    for name in (locale, Locale.parse(locale).language):
-        if (file := folder / f"{name}.po").exists():
-            from babel.messages.mofile import write_mo
-            from babel.messages.pofile import read_po
+    language = locale.partition("_")[0]
+    if language != locale:
+        return _translations(language, folder)
+    if not (file := folder / f"{language}.po").exists():
+        return gettext.NullTranslations()
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
 
-            compiled = io.BytesIO()
-            with file.open("rb") as source:
-                write_mo(compiled, read_po(source, name))
-            compiled.seek(0)
-            return gettext.GNUTranslations(compiled)
-    return gettext.NullTranslations()
+    compiled = io.BytesIO()
+    with file.open("rb") as source:
+        write_mo(compiled, read_po(source, language))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Protocol, get_args
 
 from dreamkin_bot.platforms.events import (
+    Gesture,
     Incoming as Incoming,
     Invocation as Invocation,
     Origin as Origin,
@@ -72,11 +73,24 @@ class Core(Protocol):
     async def suggest(self, invocation: Invocation, option: str) -> list[str]:
         """Values that complete what has been typed for an option."""
 
+    @property
+    def language(self) -> str | None:
+        """The locale that the operator has set for everyone, if any."""
+
+    async def locale(self, origin: Origin) -> str:
+        """Say in which locale to tell someone something."""
+
     async def revise(self, incoming: Incoming) -> None:
         """Take in an edit of a message."""
 
-    async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
-        """Erase messages that were deleted."""
+    async def retract(self, place: Address, outside_ids: Sequence[str]) -> list[str]:
+        """Erase messages that were deleted. Return the ids of the replies that went with them."""
+
+    async def place_of_reply(self, within: Address, outside_id: str) -> Address | None:
+        """Say in which place or topic of it a message is, if it is a character's reply."""
+
+    async def react(self, origin: Origin, outside_id: str, gesture: Gesture) -> None:
+        """Do what a reaction to a reply asks for, if this person may. Nobody is answered."""
 
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
         """Look again at places whose permissions may have changed."""

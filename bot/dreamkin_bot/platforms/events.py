@@ -24,6 +24,7 @@ class Venue:
     parent: tuple[Address, "Venue"] | None = None  # of a thread or topic
     adult: bool = False  # the platform keeps minors out of it
     hidden: bool = False  # the bot cannot see it, so its name and its room say nothing
+    locale: str | None = None  # of the server, as the platform spells it
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class Origin:
     admin: bool = False  # of the server or group
     roles: frozenset[Address] = frozenset()
     bot: bool = False
+    unknown: bool = False  # it came by a webhook, so whose words they are cannot be told
     local: bool = False  # the adapter vouches that they hold this machine, so they have the operator's rights
     invited: bool = False  # the operator has given them a key, so they are let in unless they are blocked
+    locale: str | None = None  # of their app, as the platform spells it
 
 
 class Medium(StrEnum):
@@ -48,6 +51,10 @@ class Medium(StrEnum):
     STICKER = "sticker"
     GIF = "GIF"
     FILE = "file"
+    LOCATION = "location"
+    CONTACT = "contact"
+    POLL = "poll"
+    DICE = "dice"
 
 
 @dataclass(frozen=True)
@@ -69,9 +76,18 @@ class Incoming:
     replied_to: str | None = None  # an outside id
     summons: bool = False  # it mentions the bot, or replies to it
     aside: bool = False  # it mentions someone else, or replies to them
+    replied_speaker: str | None = None  # the name on the bot's message that it replies to
+    replaces: str | None = None  # the outside id of its sender's own message, of which it is a repost
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", whole_characters(self.text))
+
+
+class Gesture(StrEnum):
+    """What a reaction to a reply asks for, by the name of the command that does it."""
+
+    RETRY = "retry"
+    REMOVE = "remove"
 
 
 @dataclass(frozen=True)
@@ -80,6 +96,7 @@ class Invocation:
     command: str
     arguments: Mapping[str, str] = field(default_factory=dict)
     replied_to: str | None = None
+    files: tuple[Attachment, ...] = ()  # sent with it, or in the message that it replies to
 
     def __post_init__(self) -> None:
         whole = {name: whole_characters(value) for name, value in self.arguments.items()}

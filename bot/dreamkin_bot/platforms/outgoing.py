@@ -17,6 +17,7 @@ class OutgoingText:
     avatar: str | bytes | None = None  # the address of a picture, or a PNG
     partial: bool = False  # more is to come; if it is too soon, it is refused with `retry_after`, not delayed
     replaces: str | None = None  # the outside id of a partial one
+    answers: str | None = None  # the outside id of a message in a group, to which it is to be tied
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Option:
     choices: tuple[str, ...] = ()  # offered, not enforced: typed text may be anything
     suggested: bool = False  # the command offers completions as one types
     named: bool = False  # where commands are typed, it is given only as `name:value`
+    file: bool = False  # it is no text, but a file that is sent with the command
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def read_command(origin: Origin, line: str, commands: Sequence[Signature]) -> In
     found = _COMMAND.fullmatch(line.strip())
     if found is None:
         return None
-    known = {command.name: command.options for command in commands}
+    known = {command.name: [it for it in command.options if not it.file] for command in commands}
     name, rest = found[1].lower(), found[2] or ""
     word, *tail = rest.split(maxsplit=1) or [""]
     if f"{name} {word.lower()}" in known:

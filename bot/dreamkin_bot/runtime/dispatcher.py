@@ -5,12 +5,14 @@ from collections.abc import Awaitable, Collection, Mapping, Sequence
 from datetime import datetime
 
 from dreamkin_bot.chat.groups import catch_up_points, note_deletion, sync_places
+from dreamkin_bot.chat.origins import locale_at
 from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.server_sections import WorkSettings
-from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.locales.catalogue import N_, in_locale
+from dreamkin_bot.locales.readers import best_locale
 from dreamkin_bot.platforms.adapter import Platform
-from dreamkin_bot.platforms.events import Incoming, Invocation, Origin, Venue
+from dreamkin_bot.platforms.events import Gesture, Incoming, Invocation, Origin, Venue
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.signatures import Response
 from dreamkin_bot.runtime.gateway import Gateway
@@ -20,7 +22,10 @@ from dreamkin_bot.runtime.jobs.partial_feed import PartialFeed
 from dreamkin_bot.runtime.worker import Worker
 from dreamkin_memory import (
     Address,
+    DreamkinError,
+    Locales,
     find_place,
+    find_sent_reply,
     latest_logged,
     leave_server,
     next_pending,
@@ -48,6 +53,7 @@ class Dispatcher:
     ) -> None:
         self.platforms: dict[str, Platform] = {}  # those whose gateway this process is
         self.roles, self._pipeline = frozenset(roles), installation.pipeline
+        self.language = installation.settings.language
         self.hints = _hints_for(installation.settings.work)
         self.gateway = Gateway(self._pipeline, self.platforms, self.hints)
         self.partials = _feed_for(installation.settings.work, self.platforms, self.gateway, roles)
@@ -67,7 +73,9 @@ class Dispatcher:
         except Exception as error:  # noqa: BLE001 (it would be delivered again for ever, and hold up all others)
             report_failure("hearing", f"A message in {incoming.origin.place} could not be taken.", error)
             return (
-                OutgoingNotice(incoming.origin.place, _(CANNOT_HEAR))
+                OutgoingNotice(
+                    incoming.origin.place, in_locale(await self.locale(incoming.origin), CANNOT_HEAR)
+                )
                 if incoming.summons or incoming.origin.venue is None
                 else None
             )
@@ -88,19 +96,35 @@ class Dispatcher:
     async def suggest(self, invocation: Invocation, option: str) -> list[str]:
         return await self._router.suggest(invocation, option)
 
+    async def locale(self, origin: Origin) -> str:
+        try:
+            return await self._pipeline.store.read(locale_at, self.language, origin)
+        except DreamkinError:  # what is to be said may be that the database is away
+            return best_locale(self.language, Locales(reported=origin.locale), Locales())
+
     async def revise(self, incoming: Incoming) -> None:
         await retry_until_stored(lambda: self._pipeline.intake.revise(incoming))
 
-    async def retract(self, place: Address, outside_ids: Sequence[str]) -> None:
-        await retry_until_stored(lambda: self._pipeline.intake.retract(place, outside_ids))
+    async def retract(self, place: Address, outside_ids: Sequence[str]) -> list[str]:
+        return await retry_until_stored(lambda: self._pipeline.intake.retract(place, outside_ids))
+
+    async def place_of_reply(self, within: Address, outside_id: str) -> Address | None:
+        found = await self._pipeline.store.read(find_sent_reply, within, outside_id)
+        return found and found[0]
+
+    async def react(self, origin: Origin, outside_id: str, gesture: Gesture) -> None:
+        if found := await self._pipeline.store.read(find_sent_reply, origin.place, outside_id):
+            await self.run_command(Invocation(origin, gesture, {"reply": str(found[1])}))
 
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
-        await retry_until_stored(lambda: self._pipeline.store.write(sync_places, changed))
+        await retry_until_stored(lambda: self._pipeline.store.write(sync_places, changed, self.language))
         await self.gateway.sweep()
 
     async def withhold(self, place: Address) -> None:
         store, zone = self._pipeline.store, self._pipeline.intake.zone
-        await retry_until_stored(lambda: store.write(note_deletion, place, self._pipeline.clock(), zone))
+        await retry_until_stored(
+            lambda: store.write(note_deletion, place, self._pipeline.clock(), zone, self.language)
+        )
         await self.gateway.sweep()
 
     async def places(self, platform: str) -> list[tuple[Address, Address]]:
@@ -147,7 +171,7 @@ class Dispatcher:
                 self.gateway.expect_reply(owed.place, owed.speaker.name, vouch=True)
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the person must not be left waiting)
             report_failure("command", f"A command in {origin.place} failed.", error)
-            return Response(_(CANNOT_OBEY), public=True)
+            return Response(in_locale(await self.locale(origin), CANNOT_OBEY), public=True)
         return response
 
 

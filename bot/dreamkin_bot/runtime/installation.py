@@ -1,10 +1,14 @@
 """Builds an installation's parts from its settings. Only `runtime`, `web` and `cli` see the whole of it."""
 
+import asyncio
 import gc
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import tzlocal
@@ -26,18 +30,29 @@ from dreamkin_bot.llm.models import Models
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.rate_limit import RateLimiter
 from dreamkin_bot.runtime.backups import Backups
+from dreamkin_bot.runtime.changes import FileWatch
 from dreamkin_bot.runtime.dream_runner import DreamRunner
 from dreamkin_bot.runtime.scheduler import Scheduler
 from dreamkin_bot.runtime.storage import open_store
 from dreamkin_bot.safety.guard import Guard
-from dreamkin_memory import DIARY_FOLDER, Clock, Leases, MemoryService, Publisher, Store
+from dreamkin_memory import DIARY_FOLDER, Clock, DreamkinError, Leases, MemoryService, Publisher, Store
 from dreamkin_personality.character.published import unpublish_changed_facets
 from dreamkin_personality.character.roster import Roster
 from dreamkin_personality.character.seeds import sync_seeds
 
+logger = logging.getLogger(__name__)
+
 
 def _now() -> datetime:
     return datetime.now(UTC)
+
+
+@contextmanager
+def _reported(outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except DreamkinError as error:
+        logger.warning("%s %s", error, outcome)
 
 
 @dataclass
@@ -49,6 +64,13 @@ class Installation:
     store: Store
     roster: Roster
     clock: Clock = _now
+
+    def __post_init__(self) -> None:
+        folders = (self.roster.folder, self.roster.worlds_folder)
+        self._sheet_files = FileWatch(lambda: (file for folder in folders for file in folder.glob("[!.]*.*")))
+        self._settings_files = FileWatch(
+            lambda: (self.home.config_file, self.home.config / ".env", Path(".env"))
+        )
 
     @classmethod
     def open(cls, home: Home | None = None) -> Self:
@@ -66,9 +88,27 @@ class Installation:
     def follow_files(self) -> None:
         """Bring the seeded memories and the diary into line with the characters' files."""
         memory = self.memory
+        memory.store.briefly(self.roster.hosted.catch_up)
         sync_seeds(memory.store, self.roster, self.now())
         unpublish_changed_facets(memory.store, self.roster)
         memory.issue_diary()
+
+    async def follow_changes(self) -> None:
+        """Take up what has been changed since the start, by any process or with an editor.
+
+        A file with a fault is reported once, and things stay as they were.
+        """
+        sent = await self.store.read_briefly(self.roster.hosted.catch_up)
+        if edited := self._sheet_files.changed():
+            with _reported("The characters stay as they were."):
+                await asyncio.to_thread(self.roster.reload)
+        if sent or edited:
+            await asyncio.to_thread(self.follow_files)
+        if self._settings_files.changed():
+            with _reported("The models stay as they were."):
+                if self.settings.adopt_models(await asyncio.to_thread(load_settings, self.home)):
+                    self.models.reload()
+        await self.models.close_retired()
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -124,7 +124,7 @@ class Scheduler:
             pass
 
     async def remind(self) -> None:
-        await self.memory.store.write(fire_reminders, self.clock(), self.zone)
+        await self.memory.store.write(fire_reminders, self.clock(), self.zone, self.settings.language)
 
     async def tidy(self) -> None:
         await asyncio.to_thread(self.memory.tidy, self.clock())

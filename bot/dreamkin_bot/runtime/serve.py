@@ -81,6 +81,7 @@ async def _sweep(installation: Installation, dispatcher: Dispatcher) -> None:
     while True:
         try:
             await dispatcher.sweep()
+            await installation.follow_changes()
         except Exception as error:  # noqa: BLE001 (all recovery rests on the next sweep)
             report_failure("sweep", "Cannot look for work.", error)
         await asyncio.sleep(installation.settings.work.sweep_seconds)

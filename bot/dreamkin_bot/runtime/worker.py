@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 from dreamkin_bot.chat.pipeline import AnswerStatus, Pipeline, ReaderIn
-from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.locales.catalogue import N_, in_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.runtime import metrics
 from dreamkin_bot.runtime.dream_runner import DreamRunner
 from dreamkin_bot.runtime.jobs.hints import Hints, JobKind, delivery_to
@@ -103,7 +104,7 @@ class Worker:
         except (StoreError, LeaseLostError):
             raise
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the place must back off)
-            notice = _(OUT_OF_WORDS) if isinstance(error, CapReachedError) else _(CANNOT_ANSWER)
+            notice = OUT_OF_WORDS if isinstance(error, CapReachedError) else CANNOT_ANSWER
             where = await self._pipeline.store.write(self._postpone, place, notice)
             report_failure("reply", f"Cannot answer in {where.address}.", error)
             await self._send(where)
@@ -111,9 +112,10 @@ class Worker:
     def _postpone(self, db: Connection, place: PlaceId, notice: str) -> Place:
         with suppress(LeaseLostError):  # the heartbeat may have been first
             Lease(PLACE_LEASE, place, self._pipeline.leases.id).release(db)
+        where = get_place(db, place)
         if postpone_replies(db, place, self._pipeline.clock()) == 1:
-            post_notice(db, place, notice)
-        return get_place(db, place)
+            post_notice(db, place, in_locale(locale_in(db, self._pipeline.settings.language, where), notice))
+        return where
 
     async def _send(self, place: Place) -> None:
         self._hints.send(delivery_to(place.address.platform), place.id)

@@ -15,6 +15,7 @@ from dreamkin_memory import (
     is_member_anywhere,
     place_settings,
     rulings_on,
+    server_settings,
 )
 
 
@@ -24,6 +25,7 @@ class Access:
     blocked: bool = False
     welcome: bool = False  # they may talk here
     admin: bool = False  # they may run the bot in this server or group
+    moderator: bool = False  # they may quiet, block and erase there
 
 
 def turned_away(origin: Origin, access: Access) -> str:
@@ -55,14 +57,18 @@ def access_of(db: Connection, settings: AccessSettings, origin: Origin) -> Acces
         return Access(blocked=True)
     trusted = settings.everyone or bool(everywhere or names & {*settings.allowed, *settings.operators})
     if origin.venue is None:
-        trusted = trusted or origin.invited
-        return Access(welcome=trusted or is_member_anywhere(db, person.id if person else None, names))
+        member = settings.members_dms and is_member_anywhere(db, person.id if person else None, names)
+        return Access(welcome=trusted or origin.invited or member)
     server = origin.venue.room.server
     # A ruling on a person outranks those on their roles, of which one that allows is enough.
     rulings = rulings_on(db, str(server), names) or rulings_on(db, str(server), set(map(str, origin.roles)))
     if rulings == {False} and not origin.admin:
         return Access(blocked=True)
-    return Access(welcome=enabled, admin=origin.admin and (trusted or is_in_use(db, server)))
+    return Access(
+        welcome=enabled,
+        admin=origin.admin and (trusted or is_in_use(db, server)),
+        moderator=not {*names, *map(str, origin.roles)}.isdisjoint(server_settings(db, server).moderators),
+    )
 
 
 def _is_enabled(db: Connection, origin: Origin) -> bool:

@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
-from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.locales.catalogue import N_, _, using_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Incoming, Origin
 from dreamkin_bot.platforms.rate_limit import RateLimiter
 from dreamkin_bot.safety.consent import ask_or_remind
@@ -33,6 +34,7 @@ from dreamkin_memory import (
     find_own_message,
     find_person,
     find_place,
+    get_place,
     is_awaited,
     note_doubt,
     note_restriction,
@@ -90,6 +92,8 @@ class Guard:
             spans = {
                 f"messages:{person}": _MINUTE,
                 f"flood:{place}:{person}": _MINUTE,
+                f"replies:{place}:{person}": _MINUTE,
+                f"replies:{place}:{None}": _MINUTE,
                 f"referral:{place}:{person}": _REFERRAL_REST,
             }
             await asyncio.to_thread(self.limiter.exchange, spans)
@@ -105,6 +109,7 @@ class Guard:
         speaker: Speaker,
         message: ItemId,
         signs: Screening,
+        replies: int,
     ) -> bool:
         """Post the notices that a message to a character calls for. Return whether it may be answered."""
         if speaker.person is None:
@@ -113,9 +118,12 @@ class Guard:
             note_restriction(db, place.id, restricted=venue.adult)
         if not incoming.origin.local:
             ask_or_remind(db, self.settings, place, speaker, self.clock(), asked_if_human=signs.asks_if_human)
-        occasion = f"{place.id}:{incoming.outside_id or message}"
+        occasion = f"{place.id}:{incoming.replaces or incoming.outside_id or message}"
         flood = not incoming.origin.local and self.over_the_limit(speaker.person, occasion, incoming.said_at)
-        if flood and self._rested("flood", place.id, speaker.person, occasion, _MINUTE):
+        cause: PersonId | None = speaker.person  # whom the notice is for, if not for the whole place
+        if venue and not flood:
+            flood, cause = self._cooling_down(place.id, speaker.person, occasion, incoming.said_at, replies)
+        if flood and self._rested("flood", place.id, cause, occasion, _MINUTE):
             post_notice(db, place.id, _(SLOW_DOWN))
         self._screen(db, _Line(message, place.id, speaker.person), signs, occasion, awaited=not flood)
         return not flood
@@ -135,6 +143,21 @@ class Guard:
         """Count a person's message, wherever it was said. `occasion` is the same if it is heard twice."""
         most = self.settings.safety.messages_a_minute
         return not self.limiter.admit(f"messages:{person}", occasion, said_at, most, _MINUTE)
+
+    def _cooling_down(
+        self, place: PlaceId, person: PersonId, occasion: str, at: datetime, replies: int
+    ) -> tuple[bool, PersonId | None]:
+        """Count the replies that a message asks for. Say whether they must wait, and on whose account.
+
+        A message is answered by all whom it calls as long as there is room for one.
+        """
+        groups = self.settings.groups
+        in_all = groups.replies_a_minute or self.settings.safety.messages_a_minute
+        for whose, most in ((person, groups.replies_a_minute_each or -(-in_all // 2)), (None, in_all)):
+            key = f"replies:{place}:{whose}"
+            if not sum(self.limiter.admit(key, f"{occasion}:{n}", at, most, _MINUTE) for n in range(replies)):
+                return True, whose
+        return False, None
 
     def _screen(self, db: Connection, line: _Line, signs: Screening, occasion: str, *, awaited: bool) -> None:
         """Screen a line for self-harm.
@@ -163,7 +186,8 @@ class Guard:
 
     def _refer(self, db: Connection, place: PlaceId, person: PersonId | None, occasion: str) -> None:
         if self._rested("referral", place, person, occasion, _REFERRAL_REST):
-            post_referral(db, self.settings.safety, place, self.clock())
+            with using_locale(locale_in(db, self.settings.language, get_place(db, place), person)):
+                post_referral(db, self.settings.safety, place, self.clock())
 
     def _rested(
         self, matter: str, place: PlaceId, person: PersonId | None, occasion: str, rest: timedelta

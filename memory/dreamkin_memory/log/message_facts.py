@@ -4,16 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, func, select, union_all
+from sqlalchemy import Connection, bindparam, func, select, union_all, update
 
 from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, PersonId, PlaceId
 from dreamkin_memory.log.circles import dm_circle
 from dreamkin_memory.log.derivation import Role
+from dreamkin_memory.log.minds import note_changes
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.places import Place, find_place
-from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row, get_row
+from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import places
-from dreamkin_memory.store.tables.conversations import attachments, derivations, items, messages
+from dreamkin_memory.store.tables.conversations import attachments, derivations, items, messages, witnesses
+from dreamkin_memory.store.tables.knowledge import vectors
 from dreamkin_memory.store.tables.operations import deliveries
 
 _LATEST = 200  # messages
@@ -66,6 +68,25 @@ def find_own_message(db: Connection, where: Address, outside_id: str | None) -> 
     return OwnMessage(
         row.id, revision, place, row.circle_id, row.person_id, row.text, attached.lines if attached else 0
     )
+
+
+def relabel_message(db: Connection, message: ItemId, outside_id: str | None, speaker: str, text: str) -> None:
+    """Note that a message was reposted for its sender, under another name and id. Its answers stay."""
+    change_rows(db, messages, {"id": message}, outside_id=outside_id, speaker=speaker, text=text)
+    db.execute(update(items).filter_by(id=message).values(revision=items.c.revision + 1))
+    drop_rows(db, vectors, item_id=message)
+    for row in find_rows(db, witnesses, message_id=message):
+        note_changes(db, row.mind_id, [message])
+
+
+def find_sent_reply(db: Connection, within: Address, outside_id: str) -> tuple[Address, ItemId] | None:
+    """Find a character's reply by its platform's id, in a place or one of its topics, and say where it is."""
+    if (place := find_place(db, within)) is None:
+        return None
+    here = (places.c.id == place.id) | (places.c.parent_id == place.id)
+    sent = select(places.c.outside_id, deliveries.c.message_id).join_from(places, deliveries).where(here)
+    row = db.execute(sent.where(deliveries.c.outside_id == outside_id)).first()
+    return None if row is None else (Address(within.platform, row.outside_id), row.message_id)
 
 
 def note_attachments(db: Connection, message: ItemId, lines: int, *, perceived: bool | None = None) -> None:

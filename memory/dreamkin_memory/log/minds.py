@@ -47,6 +47,11 @@ def ensure_character(db: Connection, name: str) -> CharacterId:
     return known or CharacterId(add_row(db, characters, key=name_key(name), name=tidy_name(name)))
 
 
+def rename_character(db: Connection, character: CharacterId, name: str) -> None:
+    """Give a character a name that no other has. Its minds stay, and its old lines keep the old name."""
+    db.execute(update(characters).filter_by(id=character).values(key=name_key(name), name=tidy_name(name)))
+
+
 def mind_from(row: AnyRow) -> Mind:
     return Mind(row.id, row.character_id, row.circle_id, row.name)
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from dreamkin_memory.base.types import CircleId, PersonId
 from dreamkin_memory.log.circles import CircleKind, get_circle, new_circle
-from dreamkin_memory.store.rows import AnyRow, add_row, find_rows, get_row
+from dreamkin_memory.store.rows import AnyRow, add_row, change_rows, find_rows, get_row
 from dreamkin_memory.store.tables.audience import accounts, people
 
 NAME_LIMIT = 80
@@ -85,6 +85,30 @@ def ensure_person(db: Connection, account: Address, name: str) -> Person:
 def accounts_of(db: Connection, person: PersonId) -> list[Address]:
     rows = find_rows(db, accounts, person_id=person)
     return [Address(row.platform, row.outside_id) for row in rows]
+
+
+@dataclass(frozen=True)
+class Locales:
+    chosen: str | None = None
+    reported: str | None = None  # by a platform
+
+
+def locales_of(db: Connection, who: PersonId | Address) -> Locales:
+    row = (
+        db.execute(_BY_ACCOUNT, vars(who)).first()
+        if isinstance(who, Address)
+        else get_row(db, people, id=who)
+    )
+    return Locales(row.locale, row.platform_locale) if row else Locales()
+
+
+def choose_locale(db: Connection, person: PersonId, locale: str | None) -> None:
+    change_rows(db, people, {"id": person}, locale=locale)
+
+
+def note_locale(db: Connection, person: PersonId, reported: str) -> None:
+    if locales_of(db, person).reported != reported:
+        change_rows(db, people, {"id": person}, platform_locale=reported)
 
 
 def set_zone(db: Connection, person: PersonId, zone: ZoneInfo) -> None:

@@ -50,6 +50,7 @@ class Place:
     fresh_after: int = 0  # messages up to this one are out of view
     care: Care | None = None  # if an admin has said, here or in the parent
     local: bool = False  # it is on no platform, and the process that hears a message there answers it
+    server: Address | None = None  # or its group
     deleted: bool = False  # on its platform
     erase_at: datetime | None = None  # when what was said there goes, unless an admin keeps it
 
@@ -79,6 +80,7 @@ def _place_from(row: AnyRow) -> Place:
         row.fresh_after,
         row.care or row.parent_care,
         row.local,
+        row.server and Address(row.platform, row.server),
         row.deleted,
         row.erase_at,
     )
@@ -150,6 +152,10 @@ def set_cast(db: Connection, place: Place, cast: Sequence[CharacterId]) -> list[
         db.execute(insert(casts).values(place_id=place.id, character_id=character, position=position))
         present.append(ensure_mind(db, character, place.circle.id))
     return present
+
+
+def remove_from_casts(db: Connection, character: CharacterId) -> None:
+    db.execute(delete(casts).filter_by(character_id=character))
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ _SINCE_NEW = summaries.c.through_id > bindparam("after")
 _IN_PLACE = messages.c.place_id == bindparam("place")
 _HERE = _IN_PLACE & (messages.c.circle_id == bindparam("circle"))
 _AFTER = messages.c.id > bindparam("after")
+_PASSED_OVER = ~LASTING & (messages.c.id <= bindparam("through"))
+_LOOKED_BACK = 100_000  # items anywhere, which bounds the search; such lines last only a day
 _UNOWED = ~exists().where(
     unanswered.c.message_id == messages.c.id, unanswered.c.character_id == bindparam("character")
 )
@@ -118,6 +120,21 @@ def read_window(db: Connection, gate: Gate, place: Place, limit: int, *, owed: b
     return Window(summary, newest[::-1])
 
 
+def unsummarised(db: Connection, gate: Gate, place: Place, summary: Summary, limit: int) -> list[Message]:
+    """Read the last lines that a summary passed over, because their speakers may not be remembered."""
+    return gate.messages(
+        db,
+        _IN_PLACE,
+        _AFTER,
+        _PASSED_OVER,
+        order=NEWEST_FIRST,
+        limit=limit,
+        place=place.id,
+        after=max(place.fresh_after, summary.through - _LOOKED_BACK),
+        through=summary.through,
+    )[::-1]
+
+
 def end_of_history(db: Connection, gate: Gate, place: Place, limit: int) -> list[Message]:
     """Read the last lines of a place's imported history, for a new conversation to carry on from."""
     history = find_place(db, history_address(place))
@@ -157,6 +174,12 @@ def memories_from(db: Connection, gate: Gate, person: PersonId | None, limit: in
     told = theirs.with_only_columns(derivations.c.derived_id).where(messages.c.person_id == (person or 0))
     order = [memories.c.significance.desc(), memories.c.said_at.desc()]
     return gate.memories(db, ACTIVE, memories.c.id.in_(told), order=order, limit=limit)
+
+
+def pinned_notes(db: Connection, gate: Gate) -> list[Memory]:
+    """Read the facts that people have pinned word for word."""
+    chosen = (memories.c.pinned, memories.c.dreamt_at.is_(None), memories.c.kind == MemoryKind.FACT)
+    return gate.memories(db, CURRENT, *chosen, memories.c.told_by.is_not(None))
 
 
 def lessons_of(db: Connection, gate: Gate, limit: int | None = None) -> list[Memory]:

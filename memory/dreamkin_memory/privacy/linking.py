@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, insert, or_, select
 from dreamkin_memory.base.types import PersonId
 from dreamkin_memory.log.circles import dm_circle, dm_circles
 from dreamkin_memory.log.minds import ensure_mind
-from dreamkin_memory.log.people import get_person, set_zone
+from dreamkin_memory.log.people import choose_locale, get_person, locales_of, set_zone
 from dreamkin_memory.log.places import change_place, characters_in, read_places
 from dreamkin_memory.log.scenes import close_scenes
 from dreamkin_memory.store.repointing import references_to, repoint
@@ -44,6 +44,7 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     db.execute(delete(link_codes).where(link_codes.c.person_id.in_([kept, joined])))
     if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
         set_zone(db, kept, zone)
+    choose_locale(db, kept, locales_of(db, kept).chosen or locales_of(db, joined).chosen)
     for column in references_to(people):
         repoint(db, column, joined, kept)
     db.execute(delete(people).filter_by(id=joined))

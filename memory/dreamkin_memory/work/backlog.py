@@ -217,7 +217,9 @@ def characters_in_exchange(
 ) -> list[CharacterId]:
     """Who is about to answer this person's last line, or just has, unless another person has spoken since."""
     latest = select(*messages.c["id", "person_id", "character_id", "said_at"]).order_by(messages.c.id.desc())
-    earlier = latest.where(messages.c.place_id == place.id, messages.c.id < message)
+    earlier = latest.where(
+        messages.c.place_id == place.id, messages.c.id < message, messages.c.text.is_not(None)
+    )
     previous = db.execute(earlier.where(messages.c.person_id.is_not(None)).limit(1)).first()
     if previous is None or previous.person_id != get_row(db, messages, id=message).person_id:
         return []

@@ -12,12 +12,13 @@ from dreamkin_memory.base.failures import (
 )
 from dreamkin_memory.base.types import ItemId, PlaceId
 from dreamkin_memory.gate import WANTED_MESSAGES, inner_gate
+from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.store.columns import Moment
 from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows
 from dreamkin_memory.store.tables.audience import characters, circles, minds, places
-from dreamkin_memory.store.tables.conversations import traces
+from dreamkin_memory.store.tables.conversations import derivations, messages, traces
 from dreamkin_memory.store.tables.operations import deliveries, outbox, unanswered
 from dreamkin_memory.work.leases import Lease
 
@@ -130,6 +131,14 @@ _WAITING = (
         .where(unanswered.c.place_id == outbox.c.place_id)
         .where(or_(unanswered.c.retry_at.is_(None), unanswered.c.retry_at <= bindparam("now", type_=Moment)))
         .label("followed"),
+        select(messages.c.outside_id)
+        .join(derivations, derivations.c.source_id == messages.c.id)
+        .where(derivations.c.derived_id == outbox.c.message_id, derivations.c.role == Role.ANSWERED)
+        .where(messages.c.place_id == outbox.c.place_id)
+        .order_by(derivations.c.source_id)
+        .limit(1)
+        .scalar_subquery()
+        .label("answers"),
     )
     .select_from(outbox.join(places).join(circles))
     .outerjoin(traces, traces.c.id == outbox.c.message_id)
@@ -161,6 +170,7 @@ class OutboxMessage:
     signed: bool = False  # other characters speak through the same bot there
     offers: tuple[tuple[str, str], ...] = ()  # the label and the command of each button
     stream: int | None = None  # in which its start has been shown
+    answers: str | None = None  # the outside id of the first message that it answers, in a group
 
 
 def next_to_send(
@@ -193,6 +203,7 @@ def next_to_send(
         signed=row.speakers > 1 and row.person_id is None,
         offers=tuple((label, command) for label, command in row.offers or ()),
         stream=row.stream,
+        answers=None if row.person_id else row.answers,
     )
 
 

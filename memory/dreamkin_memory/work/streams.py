@@ -18,6 +18,7 @@ from dreamkin_memory.log.people import Address
 from dreamkin_memory.store.columns import Moment
 from dreamkin_memory.store.rows import AnyRow, add_rows, change_rows, drop_rows, find_rows
 from dreamkin_memory.store.tables.audience import circles, minds, places
+from dreamkin_memory.store.tables.conversations import messages
 from dreamkin_memory.store.tables.operations import outbox, partial_messages, unanswered
 from dreamkin_memory.work.backlog import PendingReply
 from dreamkin_memory.work.leases import PLACE_LEASE, Lease, is_leased
@@ -46,6 +47,12 @@ _TARGET = (
         circles.c.person_id,
         select(func.count()).where(minds.c.circle_id == circles.c.id).scalar_subquery().label("speakers"),
         _TO_SEND.label("behind"),
+        select(messages.c.outside_id)
+        .join(unanswered, unanswered.c.message_id == messages.c.id)
+        .where(unanswered.c.place_id == bindparam("place"), unanswered.c.stream == bindparam("stream"))
+        .limit(1)
+        .scalar_subquery()
+        .label("answers"),
     )
     .join_from(places, circles)
     .where(places.c.id == bindparam("place"), _being_written(places.c.id, bindparam("stream")))
@@ -72,6 +79,7 @@ class StreamTarget:
     signed: bool  # other characters speak through the same bot there
     behind: bool  # something in the outbox has to go first
     messages: Mapping[int, PartialMessage]  # by part
+    answers: str | None = None  # the outside id of the message that it answers, in a group
 
 
 def open_stream(db: Connection, pending: PendingReply) -> int:
@@ -105,6 +113,7 @@ def stream_target(
         signed=row.speakers > 1 and row.person_id is None,
         behind=bool(row.behind),
         messages=partials_of(db, place, stream),
+        answers=None if row.person_id else row.answers,
     )
 
 

@@ -1,4 +1,4 @@
-"""Finds characters and worlds by name: the operator's own files first, then those Dreamkin comes with."""
+"""Finds characters and worlds by name: the operator's files, those Dreamkin comes with, then servers' own."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,9 +6,18 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from dreamkin_memory import Connection, DreamkinError, TomlFile, character_names, find_character, name_key
+from dreamkin_memory import (
+    Address,
+    Connection,
+    DreamkinError,
+    TomlFile,
+    character_names,
+    find_character,
+    name_key,
+)
 from dreamkin_personality.character.definition import Character, Credits, Facet
 from dreamkin_personality.character.dials import Dials, Sheet
+from dreamkin_personality.character.hosted import Hosted, HostedSheet
 from dreamkin_personality.character.world import Lore, Seed, World
 
 Named = TypeVar("Named", Character, World)
@@ -28,6 +37,7 @@ class Roster:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.worlds_folder = folder / "worlds"
+        self.hosted = Hosted()  # found by name, but in none of the lists below
         self.reload()
 
     def reload(self) -> None:
@@ -62,8 +72,13 @@ class Roster:
         return sorted({*self.names, *(name for name in others if not self.find(name))}, key=str.casefold)
 
     def find(self, name: str) -> Character | None:
-        found = self._characters.get(name_key(name))
-        return found[0] if found else None
+        if found := self._characters.get(name_key(name)):
+            return found[0]
+        hosted = self.hosted.character(name)
+        return hosted.sheet if hosted and isinstance(hosted.sheet, Character) else None
+
+    def _hosted(self, name: str) -> HostedSheet | None:
+        return None if name_key(name) in self._characters else self.hosted.character(name)
 
     def find_world(self, name: str) -> World | None:
         found = self._worlds.get(name_key(name))
@@ -82,16 +97,22 @@ class Roster:
         return found[1] if found and found[1].parent != _OURS else None
 
     def avatar(self, name: str) -> bytes | None:
-        """The PNG beside a character's file."""
+        """The PNG beside a character's file, or that came with its card."""
+        if hosted := self._hosted(name):
+            return hosted.picture
         file = self.file_of(self.get(name))
         return file.with_suffix(".png").read_bytes() if file and file.with_suffix(".png").is_file() else None
 
-    def lore_of(self, name: str) -> list[Lore]:
-        shared = [entry for world in self.worlds if _among(name, world.known_by) for entry in world.lore]
-        return [*self.get(name).lore, *shared]
+    def lore_of(self, name: str, server: Address | None = None) -> list[Lore]:
+        """A server's own world is known only there: to those whom it names, or else to all."""
+        worlds = [] if self._hosted(name) else [each for each in self.worlds if _among(name, each.known_by)]
+        worlds += [each for each in self.hosted.worlds_in(server) if _among(name, each.known_by or (name,))]
+        return [*self.get(name).lore, *(entry for world in worlds for entry in world.lore)]
 
     def seeds_of(self, name: str) -> list[Seed]:
         """What a character starts out remembering, from whichever file says that it knows it."""
+        if hosted := self._hosted(name):
+            return list(hosted.sheet.memories)
         files = [
             *((character.memories, (character.name,)) for character, _ in self._characters.values()),
             *((world.memories, world.known_by) for world in self.worlds),
@@ -105,6 +126,10 @@ class Roster:
         """
         seeds = tuple(seed.model_copy(update={"known_by": ()}) for seed in self.seeds_of(character.name))
         return character.model_copy(update={"lore": tuple(self.lore_of(character.name)), "memories": seeds})
+
+
+def built_in_characters() -> list[Character]:
+    return [character for character, _ in _read_folder(Character, _OURS).values()]
 
 
 def read_sheet(kind: type[Named], file: TomlFile) -> Named:

@@ -36,7 +36,9 @@ def sync_seeds(store: Store, roster: Roster, now: datetime) -> None:
     Nothing is written while the files are as they were.
     """
     wanted = {
-        (name_key(name), _digest(seed)): seed for name in roster.names for seed in roster.seeds_of(name)
+        (name_key(name), _digest(seed)): seed
+        for name in (*roster.names, *roster.hosted.names)
+        for seed in roster.seeds_of(name)
     }
     with store.reading() as db:
         if stored_seeds(db).keys() == wanted.keys():

@@ -83,7 +83,7 @@ def test_a_sound_installation_passes_and_no_update_is_acknowledged(dreamkin, tok
     configure(qdrant__url="")
     lines = dreamkin("doctor").out.splitlines()
 
-    assert [line.split()[0] for line in lines] == ["ok"] * 5
+    assert [line.split()[0] for line in lines] == ["ok"] * 6
     assert b"offset" not in tokens.polled_with
 
 
@@ -149,6 +149,7 @@ def test_setup_tests_each_answer_and_writes_a_config_that_works(
     assert "Discord refused the token" in asked.out
     assert f"client_id=77&scope=bot+applications.commands&permissions={PERMISSIONS.value}" in asked.out
     assert "https://t.me/dk_bot" in asked.out
+    assert "daily_tokens_per_person = 2000000" in home.config_file.read_text()
     assert os.name == "nt" or stat.S_IMODE(home.config_file.stat().st_mode) == 0o600
     assert list(load_settings(home).access.operators) == ["discord:123", "telegram:456"]
     assert dreamkin("chat --user Sam", "hello").out.endswith("Mm-hm.\n")

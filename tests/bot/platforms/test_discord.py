@@ -223,7 +223,7 @@ async def test_a_role_can_be_blocked_and_other_bots_are_not_heard(discord):
         assert discord.log() == ["Ana: hello"]
 
 
-async def test_a_whisper_can_be_written_in_a_modal_and_a_restart_ends_every_button(discord, model):
+async def test_a_whisper_can_be_written_in_a_modal_and_a_button_outlives_a_restart(discord, model):
     async with discord.running():
         cafe = await discord.group()
         offered = await discord.actor("Sam", cafe).autocomplete(cafe, "whisper", "character", "ot")
@@ -233,7 +233,8 @@ async def test_a_whisper_can_be_written_in_a_modal_and_a_restart_ends_every_butt
         await discord.command("Sam", "character")
 
     async with discord.running():
-        assert await discord.click_button("Sam", "Otto") == EXPIRED
+        assert await discord.click_button("Sam", "Otto") != EXPIRED
+        assert "talking with Otto" in await discord.command("Sam", "character")
 
 
 async def test_another_bot_that_is_heard_cannot_keep_a_character_talking(discord, model, configure):
@@ -324,6 +325,7 @@ async def test_a_history_that_the_bot_may_not_read_erases_nothing(discord):
         await discord.say("Sam", "Wren, hello", cafe)
         history = library.Permissions(read_message_history=True).value
         discord.env.backend.set_overwrite(cafe.id, Overwrite(discord.platform.user.id, 1, 0, history))
+        await discord.settle()
 
     async with discord.running():
         await discord.settle()

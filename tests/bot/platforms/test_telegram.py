@@ -1,7 +1,7 @@
 import asyncio
 
 from dreamkin_bot.commands.router import EXPIRED
-from dreamkin_bot.platforms.telegram.menus import OPEN_A_DM
+from dreamkin_bot.platforms.telegram.commands import OPEN_A_DM
 from dreamkin_bot.platforms.telegram.pacing import SendPacer
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_memory.base.errors import StoreError

@@ -146,7 +146,11 @@ class Drafter:
         situation, at_hand = read.situation, [read.persona, read.conduct, read.knowledge(), read.follow_up]
         briefings = [  # these embed and search, which can take long, so no transaction waits for them
             lore_and_habits(
-                memory, situation, read.character, self._roster.lore_of(mind.name), settings.reply.lore_tokens
+                memory,
+                situation,
+                read.character,
+                self._roster.lore_of(mind.name, place.server),
+                settings.reply.lore_tokens,
             ),
             client_prompt(situation),
             *at_hand,

@@ -8,7 +8,7 @@ from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
 from dreamkin_bot.chat.reply.review.free_checks import free_checks
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.llm.models import Models
-from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.locales.catalogue import N_, _, set_line
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import Care, ModelError, Role, whole_sentences
 from dreamkin_personality.character.definition import Character
@@ -59,7 +59,11 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         reasons = "\n".join(fault.reason for fault in faults)
         rejected = prompt("reply.rejected", tiny=situation.tiny, draft=text, reasons=reasons)
         advice = [reasons if sentences.kept else rejected]
-    line = (character.when_unsure or _(WHEN_UNSURE)) if invented else (character.when_stuck or _(WHEN_STUCK))
+    line = (
+        (set_line(character.when_unsure) or _(WHEN_UNSURE))
+        if invented
+        else (set_line(character.when_stuck) or _(WHEN_STUCK))
+    )
     return Accepted(
         sentences.carried_on(line), completion.model, [*remarks, _("No draft passed, so this is a set line.")]
     )

@@ -21,9 +21,11 @@ from dreamkin_memory import (
     open_gate,
     read_window,
     spell_date,
+    unsummarised,
 )
 
 _QUOTED = 2  # old messages brought back into view because they are being replied to
+_PASSED_OVER = 12
 _LEAD_IN = 6  # lines of imported history that a new conversation carries on from
 
 
@@ -98,6 +100,9 @@ def read_situation(
     summary = gate.summary(db, earlier[0].place) if earlier else window.summary
     before = [line for line in (*earlier, *window.lines) if line.id not in waiting]
     recent = last_that_fit(before, budget.recent_count, budget.recent)
+    if window.summary:  # it leaves out whoever has not agreed to be remembered, so their lines stay in view
+        passed_over = unsummarised(db, gate, place, window.summary, _PASSED_OVER)
+        recent = [*last_that_fit(passed_over, _PASSED_OVER, budget.recent // 4), *recent]
     quoted = {line.quoted for line in latest if line.quoted} - {line.id for line in (*recent, *latest)}
     out_of_view = messages_among(db, gate, quoted)[:_QUOTED]
     person = get_person(db, place.circle.person) if place.circle.person else None

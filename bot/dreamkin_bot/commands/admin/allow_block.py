@@ -18,15 +18,10 @@ def _rule(call: Call, *, allowed: bool) -> str:
 
     An admin rules for this server or group. The operator's ruling on a person holds everywhere.
     """
-    typed, venue = call.arguments.get("who", "").strip().lower(), call.origin.venue
-    server = venue.room.server if venue else None
+    server = call.origin.venue.room.server if call.origin.venue else None
     with call.store.writing() as db:
-        if server and (role := _ROLE.fullmatch(typed)):
-            subject, everywhere = Address(server.platform, role[1] or server.outside_id), False
-            name = _("That role")
-        else:
-            subject, everywhere = _account(db, call, typed), call.operator
-            name = str(subject)
+        subject, is_role = find_subject(db, call)
+        name, everywhere = _("That role") if is_role else str(subject), call.operator and not is_role
         if not allowed and str(subject) in call.settings.access.operators:
             raise RefusalError(_("An operator cannot be blocked."))
         for scope in [*([EVERYWHERE] if everywhere else []), *([str(server)] if server else [])]:
@@ -46,6 +41,14 @@ def _rule(call: Call, *, allowed: bool) -> str:
     return f"{blocked} " + _("What they say is neither logged nor answered.")
 
 
+def find_subject(db: Connection, call: Call) -> tuple[Address, bool]:
+    """Find whom a command names, and say whether that is a role."""
+    typed, venue = call.arguments.get("who", "").strip().lower(), call.origin.venue
+    if venue and (role := _ROLE.fullmatch(typed)):
+        return Address(venue.room.server.platform, role[1] or venue.room.server.outside_id), True
+    return _account(db, call, typed), False
+
+
 def _account(db: Connection, call: Call, typed: str) -> Address:
     platform, circle = call.origin.place.platform, call.place.circle
     if (found := _ID.fullmatch(typed)) and (found[1] or not call.origin.local):
@@ -58,14 +61,14 @@ def _account(db: Connection, call: Call, typed: str) -> Address:
     )
 
 
-_WHO = (Option("who", N_("A person or role: a mention, an id or a name")),)
+WHO = (Option("who", N_("A person or role: a mention, an id or a name")),)
 ACCESS_COMMANDS = (
     Command(
-        Signature("admin allow", N_("Let a person or role use the bot"), _WHO, Scope.ADMIN),
+        Signature("admin allow", N_("Let a person or role use the bot"), WHO, Scope.ADMIN),
         partial(_rule, allowed=True),
     ),
     Command(
-        Signature("admin block", N_("Keep a person or role from using the bot"), _WHO, Scope.ADMIN),
+        Signature("admin block", N_("Keep a person or role from using the bot"), WHO, Scope.ADMIN),
         partial(_rule, allowed=False),
     ),
 )

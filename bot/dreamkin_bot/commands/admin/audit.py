@@ -39,6 +39,14 @@ class Action(StrEnum):
     JOINED_CIRCLE = auto()
     KEPT_PLACE = auto()
     ERASED_PLACE = auto()
+    SET_ALIASES = auto()
+    APPOINTED = auto()
+    DISMISSED = auto()
+    SET_LANGUAGE = auto()
+    ADDED_FILE = auto()
+    EDITED_FILE = auto()
+    RENAMED_FILE = auto()
+    REMOVED_FILE = auto()
 
 
 _WORDING: dict[str, str] = {
@@ -67,6 +75,14 @@ _WORDING: dict[str, str] = {
     Action.JOINED_CIRCLE: N_("joined the place to its circle"),
     Action.KEPT_PLACE: N_("kept the memory of a deleted place"),
     Action.ERASED_PLACE: N_("erased the place's memory"),
+    Action.SET_ALIASES: N_("changed what {name} is called"),
+    Action.APPOINTED: N_("made {subject} a moderator"),
+    Action.DISMISSED: N_("dismissed {subject} as a moderator"),
+    Action.SET_LANGUAGE: N_("set the language to {setting}"),
+    Action.ADDED_FILE: N_("added {name}"),
+    Action.EDITED_FILE: N_("edited {name}"),
+    Action.RENAMED_FILE: N_("renamed {name} to {new}"),
+    Action.REMOVED_FILE: N_("removed {name}"),
 }
 
 

@@ -8,7 +8,7 @@ from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.circles import ask_about_memory
 from dreamkin_bot.commands.command import Answer, Call, Command, RefusalError
 from dreamkin_bot.commands.conversation import characters_on_offer, choose_character
-from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, percent
+from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, percent, set_line
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import (
     Care,
@@ -17,10 +17,12 @@ from dreamkin_memory import (
     Place,
     cast_of,
     change_place,
+    change_server,
     drop_pending,
     drop_pending_of_absent,
     get_place,
     place_settings,
+    server_settings,
     set_cast,
 )
 from dreamkin_personality.character.macros import greeting
@@ -69,6 +71,9 @@ def _switch(db: Connection, call: Call, place: Place, *, on: bool) -> None:
         raise RefusalError(_("Only the places of a server or group can be switched on and off."))
     since = place_settings(db, place).enabled_at if place_settings(db, place).enabled else call.clock()
     change_place(db, place.id, enabled=on, enabled_at=since)
+    server = call.origin.venue.room.server
+    if on and not server_settings(db, server).platform_locale:  # a Telegram group has none but its admin's
+        change_server(db, server, platform_locale=call.origin.locale)
     if not on:
         drop_pending(db, place.id)
 
@@ -138,7 +143,7 @@ def _greet_on_entering(db: Connection, call: Call) -> list[str]:
         return []
     entered = [roster.get(mind.name) for mind in cast_of(db, call.place) if mind not in call.cast]
     return [
-        f"{each.name}: {greeting(each, _('everyone'), group=True, seed=call.place.id)}"
+        f"{each.name}: {set_line(greeting(each, _('everyone'), group=True, seed=call.place.id))}"
         for each in entered
         if each.group_greetings
     ]

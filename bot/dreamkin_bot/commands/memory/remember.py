@@ -2,6 +2,7 @@
 
 from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line
+from dreamkin_bot.commands.memory.contest import tell_those_named
 from dreamkin_bot.commands.memory.finding import NOT_YOURS, require_text, rights_in
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.signatures import Option, Signature
@@ -25,6 +26,8 @@ def _remember(call: Call) -> str:
             raise RefusalError(_("No character here may keep that message. Put it in words after /remember."))
         for mind in heard:
             pin_line(db, mind, line, call.zone)
+        if call.origin.venue:
+            tell_those_named(db, call, line)
     names, words = all_of(mind.name for mind in heard), one_line(line.text, 40)
     if call.place.circle.person:
         return _("{names} will remember “{words}”.", names=names, words=words)

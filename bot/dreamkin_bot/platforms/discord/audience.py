@@ -39,7 +39,9 @@ async def venue_of(client: discord.Client, channel: Channel, *, heard: bool = Fa
         if channel.name == _HIDDEN and not heard:
             return Venue(channel.name, alone, hidden=True)
         room = _room_of(channel, await _bots_among(client, channel))
-        return Venue(channel.name, room, adult=getattr(channel, "nsfw", False))
+        return Venue(
+            channel.name, room, adult=getattr(channel, "nsfw", False), locale=_locale_of(channel.guild)
+        )
     if channel.parent is None:
         return Venue(channel.name, alone)
     parent = await venue_of(client, channel.parent, heard=heard)
@@ -49,6 +51,12 @@ async def venue_of(client: discord.Client, channel: Channel, *, heard: bool = Fa
         room=alone if channel.is_private() else parent.room,
         parent=(address_of(channel.parent), parent),
     )
+
+
+def _locale_of(guild: discord.Guild) -> str | None:
+    """Only a community can set its language. Any other server is said to be in American English."""
+    known = "COMMUNITY" in guild.features or guild.preferred_locale is not discord.Locale.american_english
+    return guild.preferred_locale.value if known else None
 
 
 async def _bots_among(client: discord.Client, channel: discord.abc.GuildChannel) -> set[int]:

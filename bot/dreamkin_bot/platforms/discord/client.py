@@ -5,11 +5,13 @@ import logging
 import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import replace
 from datetime import datetime
 from io import BytesIO
 from weakref import WeakValueDictionary
 
 import discord
+from cachetools import LRUCache
 from discord import app_commands
 
 from dreamkin_bot.platforms import splitting
@@ -22,15 +24,18 @@ from dreamkin_bot.platforms.discord.convert import (
     NETWORK_ERRORS,
     Channel,
     address_of,
+    attachments_of,
     find_channel,
     incoming_of,
+    text_of,
 )
 from dreamkin_bot.platforms.discord.editing import Editor, with_name
 from dreamkin_bot.platforms.discord.interactions import take_click, view_of
 from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
-from dreamkin_bot.platforms.discord.slash import offer
+from dreamkin_bot.platforms.discord.proxies import Original, Proxies, Repost, body_of
+from dreamkin_bot.platforms.discord.slash import Translator, offer
 from dreamkin_bot.platforms.discord.webhooks import Webhooks
-from dreamkin_bot.platforms.events import private_address
+from dreamkin_bot.platforms.events import Gesture, Incoming, private_address
 from dreamkin_bot.platforms.outgoing import (
     Outgoing,
     OutgoingAudio,
@@ -43,10 +48,11 @@ from dreamkin_bot.platforms.outgoing import (
 )
 from dreamkin_memory import NAME_LIMIT, Address, Room
 
-_SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, should there be no webhook
+_SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, or for a link to the message that is answered
 _CHECKED_FIRST = (
     50  # places that may have been deleted, before anything is answered; most are archived threads
 )
+_GESTURES = {"🔁": Gesture.RETRY, "🔄": Gesture.RETRY, "❌": Gesture.REMOVE, "🗑": Gesture.REMOVE}
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +67,8 @@ class Discord(discord.AutoShardedClient):
         self._core = core
         self._webhooks = Webhooks()
         self._editor = Editor(self)
+        self._proxies = Proxies()
+        self._last_heard: LRUCache[int, int] = LRUCache(10_000)  # the latest message of others, by channel
         self._bookmarks: dict[Address, datetime] = {}
         self._away: set[int] = set()  # the shards that are disconnected
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
@@ -73,6 +81,7 @@ class Discord(discord.AutoShardedClient):
 
     async def setup_hook(self) -> None:
         self._bookmarks = await self._core.bookmarks(NAME)
+        await self.tree.set_translator(Translator())
         await self.tree.sync()
 
     async def on_ready(self) -> None:
@@ -123,6 +132,13 @@ class Discord(discord.AutoShardedClient):
                 await self._core.withhold(place)
 
     async def on_message(self, message: discord.Message) -> None:
+        if message.guild and not self._is_own(message):
+            self._last_heard[message.channel.id] = message.id
+        if message.webhook_id and not self._is_own(message):
+            await self._hear_repost(message)
+            return
+        if message.guild and not message.author.bot:
+            self._proxies.note(message)
         async with self._in_order(message.channel.id):
             await self._hear(message)
 
@@ -131,7 +147,22 @@ class Discord(discord.AutoShardedClient):
             await self._revise(event.message)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        await self._retract(event.guild_id, event.channel_id, [event.message_id])
+        original = self._proxies.note_deletion(event.message_id)
+        if not (original and original.awaited):  # or else its repost settles what becomes of it
+            await self._retract(event.guild_id, event.channel_id, [event.message_id], original)
+
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        gesture = _GESTURES.get(str(event.emoji).removesuffix("\ufe0f"))
+        if (
+            gesture is None
+            or (event.member and event.member.bot)
+            or (self.user and event.user_id == self.user.id)
+        ):
+            return
+        with suppress(discord.HTTPException, *NETWORK_ERRORS):
+            channel = await find_channel(self, event.channel_id) if event.guild_id else None
+            origin = await origin_of(self, event.member or await self.fetch_user(event.user_id), channel)
+            await self._core.react(origin, str(event.message_id), gesture)
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         await self._retract(event.guild_id, event.channel_id, event.message_ids)
@@ -217,39 +248,97 @@ class Discord(discord.AutoShardedClient):
         if outgoing.replaces:
             await self._editor.edit(channel, int(outgoing.replaces), outgoing.text, outgoing.speaker)
             return int(outgoing.replaces)
-        if isinstance(channel, Channel) and (
-            hooked := await self._webhooks.send_as_character(channel, outgoing)
-        ):
-            self._editor.note_sender(*hooked)
-            return hooked[0]
+        answered = int(outgoing.answers) if outgoing.answers else None
+        if isinstance(channel, Channel):
+            # A webhook cannot reply. It links to what it answers, once someone has written below that.
+            buried = answered and self._last_heard.get(channel.id, 0) > answered
+            link = f"-# ↪ {channel.jump_url}/{answered}\n" if buried else ""
+            linked = replace(outgoing, text=link + outgoing.text)
+            if hooked := await self._webhooks.send_as_character(channel, linked):
+                self._editor.note_sender(*hooked, heading=link)
+                return hooked[0]
         text, nonce = (
             with_name(channel, outgoing.text, outgoing.speaker),
             outgoing.nonce or secrets.token_hex(8),
         )
-        sent = await self.get_partial_messageable(channel.id).send(text, nonce=nonce)
+        target = self.get_partial_messageable(channel.id)
+        if (
+            answered
+            and isinstance(channel, Channel)
+            and channel.permissions_for(channel.guild.me).read_message_history
+        ):
+            reference = target.get_partial_message(answered).to_reference(fail_if_not_exists=False)
+            sent = await target.send(text, nonce=nonce, reference=reference)
+        else:
+            sent = await target.send(text, nonce=nonce)
         self._editor.note_sender(sent.id, None)
         return sent.id
 
     async def _hear(self, message: discord.Message) -> None:
-        if self.user is None or message.is_system() or self._is_own(message):
+        if message.is_system() or self._is_own(message):
             return
-        origin = await origin_of(self, message.author, await self._home_of(message), heard=True)
-        if refusal := await self._core.hear(incoming_of(message, origin, self.user)):
+        if refusal := await self._core.hear(await self._incoming(message)):
             with suppress(discord.HTTPException):
                 await message.channel.send(refusal.text)
 
-    async def _revise(self, message: discord.Message) -> None:
-        if self.user and not self._is_own(message):
-            origin = await origin_of(self, message.author, await self._home_of(message))
-            await self._core.revise(incoming_of(message, origin, self.user))
+    async def _hear_repost(self, copy: discord.Message) -> None:
+        """Hear a webhook's message as its real sender's, if that can be told."""
+        candidates = self._proxies.candidates(copy)
+        for each in candidates:
+            each.awaited += 1
+        async with self._in_order(copy.channel.id):
+            try:
+                if repost := await self._proxies.trace(copy, candidates):
+                    await self._hear_as_sender(copy, repost)
+                else:
+                    await self._hear(copy)
+            finally:
+                for each in candidates:
+                    each.awaited -= 1
+                gone = [str(it.message.id) for it in candidates if it.deleted.is_set() and not it.awaited]
+                if gone:
+                    await self._core.retract(address_of(copy.channel), gone)
 
-    async def _retract(self, guild: int | None, channel: int, deleted: Iterable[int]) -> None:
+    async def _hear_as_sender(self, copy: discord.Message, repost: Repost) -> None:
+        original = repost.original
+        sent = await self._incoming(original.message)
+        copy.content, copy.embeds = body_of(copy, original), []  # without what shows that it is a reply
+        replies, original.replies = original.replies, ()
+        await self.withdraw(sent.origin.place, replies)
+        await self._core.hear(
+            replace(
+                sent,
+                origin=replace(sent.origin, name=copy.author.name),
+                text=text_of(copy),
+                outside_id=str(copy.id),
+                attachments=attachments_of(copy),
+                replaces=sent.outside_id if repost.first else None,
+            )
+        )
+
+    async def _revise(self, message: discord.Message) -> None:
+        if not self._is_own(message):
+            await self._core.revise(await self._incoming(message))
+
+    async def _incoming(self, message: discord.Message) -> Incoming:
+        assert self.user is not None  # no event comes before the login
+        origin = await origin_of(self, message.author, await self._home_of(message), heard=True)
+        origin = replace(
+            origin, unknown=message.webhook_id is not None and message.interaction_metadata is None
+        )
+        return incoming_of(message, origin, self._is_own, self.user)
+
+    async def _retract(
+        self, guild: int | None, channel: int, deleted: Iterable[int], original: Original | None = None
+    ) -> None:
         async with self._in_order(channel):
             place = Address(NAME, str(channel))
             dm = None if guild else await self.fetch_channel(channel)
             if isinstance(dm, discord.DMChannel) and dm.recipient:
                 place = private_address(address_of(dm.recipient))
-            await self._core.retract(place, [str(message) for message in deleted])
+            replies = await self._core.retract(place, [str(message) for message in deleted])
+            if original:
+                original.replies = tuple(replies)
 
     async def _survey(self, channels: Iterable[discord.abc.GuildChannel]) -> None:
         known = {place for place, _ in await self._core.places(NAME)}

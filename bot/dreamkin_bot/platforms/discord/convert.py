@@ -1,5 +1,8 @@
 """Discord's users, channels and messages in the core's terms."""
 
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 
 import aiohttp
@@ -18,6 +21,12 @@ NAME = "discord"
 LIMIT = 2000
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 
+_PREVIEW = 300  # characters
+_EMOJI = re.compile(r"<a?:(\w{1,32}):\d{1,20}>")
+_TIMESTAMP = re.compile(r"<t:(\d{1,10})(?::\w)?>")
+_COMMAND = re.compile(r"<(/[\w -]{1,100}):\d{1,20}>")
+_SIGNATURE = re.compile(r"\*\*([^\n]{1,160})\*\*\n")  # where the bot speaks for a character
+
 Channel = discord.abc.GuildChannel | discord.Thread
 
 
@@ -33,26 +42,68 @@ async def find_channel(client: discord.Client, channel: int) -> Channel | discor
     return client.get_channel(channel) or await client.fetch_channel(channel)
 
 
-def incoming_of(message: discord.Message, origin: Origin, me: discord.abc.Snowflake) -> Incoming:
+def incoming_of(
+    message: discord.Message,
+    origin: Origin,
+    is_own: Callable[[discord.Message], bool],
+    me: discord.abc.Snowflake,
+) -> Incoming:
     reference = message.reference if message.type is discord.MessageType.reply else None
     quoted = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
-    named = {user.id for user in (*message.mentions, *([quoted.author] if quoted else []))} - {
-        message.author.id
-    }
+    ours = quoted if quoted and is_own(quoted) else None
+    named = {user.id for user in (*message.mentions, *([quoted.author] if quoted else []))}
+    named -= {message.author.id, ours.author.id if ours and ours.webhook_id else None}
     # The bot's role has its name, and is often picked for it.
     own_role = message.guild.self_role if message.guild else None
-    forwarded = [f"[forwarded] {each.content}" for each in message.message_snapshots if each.content]
-    stickers = [Attachment(Medium.STICKER, sticker.name) for sticker in message.stickers]
+    signature = _SIGNATURE.match(ours.content) if ours and not ours.webhook_id else None
     return Incoming(
         origin,
-        "\n".join([message.clean_content.replace("@\u200b", "@"), *forwarded]).strip(),
+        text_of(message),
         message.created_at,
         str(message.id),
-        attachments=(*map(_attachment, message.attachments), *stickers),
+        attachments=attachments_of(message),
         replied_to=str(reference.message_id) if reference else None,
-        summons=me.id in named or own_role in message.role_mentions,
+        summons=me.id in named or own_role in message.role_mentions or ours is not None,
         aside=bool(named - {me.id}),
+        replied_speaker=signature[1] if signature else ours.author.name if ours else None,
     )
+
+
+def text_of(message: discord.Message) -> str:
+    """Put a message into words as it is shown: with its title, its previews, and names in place of codes."""
+    text = _EMOJI.sub(r":\1:", message.clean_content.replace("@\u200b", "@"))
+    text = _TIMESTAMP.sub(
+        lambda found: f"{datetime.fromtimestamp(int(found[1]), UTC):%Y-%m-%d %H:%M} UTC", text
+    )
+    channel = message.channel
+    title = (
+        [f"[post: {channel.name}]"]
+        if isinstance(channel, discord.Thread) and channel.id == message.id
+        else []
+    )
+    forwarded = [f"[forwarded] {each.content}" for each in message.message_snapshots if each.content]
+    previews = [
+        f"[preview: {' '.join(words.split())[:_PREVIEW]}]"
+        for each in message.embeds
+        if (words := ". ".join(filter(None, (each.title, each.description))))
+    ]
+    return "\n".join([*title, _COMMAND.sub(r"\1", text), *forwarded, *previews]).strip()
+
+
+def attachments_of(message: discord.Message) -> tuple[Attachment, ...]:
+    found = [
+        *map(_attachment, message.attachments),
+        *(Attachment(Medium.STICKER, it.name) for it in message.stickers),
+    ]
+    if poll := message.poll:
+        found.append(
+            Attachment(Medium.POLL, " / ".join([poll.question, *(each.text for each in poll.answers)]))
+        )
+    return tuple(found)
+
+
+def upload_of(file: discord.Attachment) -> Attachment:
+    return Attachment(Medium.FILE, file.filename, size=file.size, fetch=partial(_download, file))
 
 
 def _attachment(file: discord.Attachment) -> Attachment:

@@ -27,10 +27,12 @@ class Editor:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._senders: LRUCache[int, discord.Webhook | None] = LRUCache(_REMEMBERED)
+        self._headings: LRUCache[int, str] = LRUCache(_REMEMBERED)
         self._limiter = RateLimiter()
 
-    def note_sender(self, message: int, hook: discord.Webhook | None) -> None:
-        self._senders[message] = hook
+    def note_sender(self, message: int, hook: discord.Webhook | None, heading: str = "") -> None:
+        """A `heading` stays above the text through every edit."""
+        self._senders[message], self._headings[message] = hook, heading
 
     def claim_turn(self, channel: AnyChannel) -> None:
         """Count an update of an unfinished reply, or raise `DeliveryError` with how long it must wait."""
@@ -45,7 +47,10 @@ class Editor:
         nobody = discord.AllowedMentions.none()
         if hook := await self._sender(channel, message):
             del self._senders[message]  # so that a webhook which has been deleted is not tried again
-            await hook.edit_message(message, content=text, thread=_thread(channel), allowed_mentions=nobody)
+            content = self._headings.get(message, "") + text
+            await hook.edit_message(
+                message, content=content, thread=_thread(channel), allowed_mentions=nobody
+            )
             self._senders[message] = hook
         else:
             content = with_name(channel, text, speaker) if speaker else text

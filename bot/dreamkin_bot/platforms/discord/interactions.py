@@ -1,6 +1,7 @@
 """Shows the answers to commands, and takes the presses of their buttons and what is typed into modals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
@@ -17,11 +18,10 @@ _MODAL_SECONDS = 15 * 60
 
 
 async def origin_in(interaction: discord.Interaction) -> Origin:
-    if interaction.guild_id is None or interaction.channel_id is None:
-        return await origin_of(interaction.client, interaction.user, None)
-    return await origin_of(
-        interaction.client, interaction.user, await find_channel(interaction.client, interaction.channel_id)
-    )
+    channel = interaction.channel_id if interaction.guild_id else None
+    home = await find_channel(interaction.client, channel) if channel else None
+    origin = await origin_of(interaction.client, interaction.user, home)
+    return replace(origin, locale=interaction.locale.value)
 
 
 async def show(

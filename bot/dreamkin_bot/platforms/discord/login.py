@@ -15,7 +15,9 @@ from dreamkin_memory import CONNECTION_BACKOFF
 logger = logging.getLogger(__name__)
 
 # Message Content is the only privileged intent. Members are looked up one at a time, when it matters.
-INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
+INTENTS = discord.Intents(
+    guilds=True, guild_messages=True, dm_messages=True, reactions=True, message_content=True
+)
 
 PERMISSIONS = discord.Permissions(
     view_channel=True,

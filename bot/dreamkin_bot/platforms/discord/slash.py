@@ -7,13 +7,39 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from dreamkin_bot.locales.catalogue import _
+from dreamkin_bot.locales.catalogue import DEFAULT_LOCALE, N_, in_locale, read_locale
 from dreamkin_bot.platforms.adapter import Core
+from dreamkin_bot.platforms.discord.convert import upload_of
 from dreamkin_bot.platforms.discord.interactions import origin_in, show
-from dreamkin_bot.platforms.events import Invocation
+from dreamkin_bot.platforms.events import Attachment, Invocation
 from dreamkin_bot.platforms.signatures import Scope, Signature
 
 _MENU_ENTRIES = 5  # Discord allows no more
+_FAMILY = N_("{family} commands")
+
+
+class Translator(app_commands.Translator):
+    """Gives Discord each description in every language that there is. Names stay as they are typed."""
+
+    async def translate(
+        self,
+        string: app_commands.locale_str,
+        locale: discord.Locale,
+        context: app_commands.TranslationContextTypes,
+    ) -> str | None:
+        if "text" not in string.extras or (known := read_locale(locale.value)) is None:
+            return None
+        translated = in_locale(known, string.extras["text"], **string.extras["values"])[:100]
+        return None if translated == string.message else translated
+
+
+def _described(core: Core, text: str, **values: str) -> app_commands.locale_str:
+    usual = in_locale(core.language or DEFAULT_LOCALE, text, **values)[:100]
+    return (
+        app_commands.locale_str(usual)
+        if core.language
+        else app_commands.locale_str(usual, text=text, values=values)
+    )
 
 
 def offer(tree: app_commands.CommandTree[Any], core: Core) -> None:
@@ -24,7 +50,7 @@ def offer(tree: app_commands.CommandTree[Any], core: Core) -> None:
             tree.add_command(_slash_command(name, command, core))
             continue
         if family not in families:
-            description = _("{family} commands", family=family.capitalize())
+            description = _described(core, _FAMILY, family=family.capitalize())
             families[family] = app_commands.Group(
                 name=family, description=description, allowed_contexts=_contexts(command)
             )
@@ -40,35 +66,46 @@ async def _run(
     command: Signature,
     arguments: dict[str, str],
     about: str | None = None,
+    files: tuple[Attachment, ...] = (),
 ) -> None:
     private = interaction.guild_id is not None and not command.public
     await interaction.response.defer(ephemeral=private)  # Discord allows three seconds
     response = await core.run_command(
-        Invocation(await origin_in(interaction), command.name, arguments, about)
+        Invocation(await origin_in(interaction), command.name, arguments, about, files)
     )
     await show(interaction, response, private=private)
 
 
 def _slash_command(name: str, command: Signature, core: Core) -> app_commands.Command[Any, ..., None]:
-    async def callback(interaction: discord.Interaction, **given: str | None) -> None:
-        await _run(core, interaction, command, {name: value for name, value in given.items() if value})
+    async def callback(interaction: discord.Interaction, **given: str | discord.Attachment | None) -> None:
+        texts = {name: value for name, value in given.items() if value and isinstance(value, str)}
+        files = tuple(upload_of(each) for each in given.values() if isinstance(each, discord.Attachment))
+        await _run(core, interaction, command, texts, files=files)
 
     # discord.py learns a command's options from its callback's signature.
     kind = Parameter.POSITIONAL_OR_KEYWORD
     options = [
-        Parameter(option.name, kind, default=None, annotation=str | None) for option in command.options
+        Parameter(
+            option.name, kind, default=None, annotation=(discord.Attachment if option.file else str) | None
+        )
+        for option in command.options
     ]
     vars(callback).update(
         __signature__=CallSignature(
             [Parameter("interaction", kind, annotation=discord.Interaction), *options]
         )
     )
-    app_commands.describe(**{option.name: _(option.description) for option in command.options})(callback)
+    app_commands.describe(
+        **{option.name: _described(core, option.description) for option in command.options}
+    )(callback)
     app_commands.choices(
         **{option.name: _choices(option.choices) for option in command.options if option.choices}
     )(callback)
     slash: app_commands.Command[Any, ..., None] = app_commands.Command(
-        name=name, description=_(command.description), callback=callback, allowed_contexts=_contexts(command)
+        name=name,
+        description=_described(core, command.description),
+        callback=callback,
+        allowed_contexts=_contexts(command),
     )
     for option in command.options:
         if option.suggested:

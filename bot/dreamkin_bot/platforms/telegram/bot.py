@@ -20,6 +20,7 @@ from telegram.error import (
 )
 
 from dreamkin_bot.platforms.adapter import Belonging, Capabilities, Core, DeliveryError, PlatformError, pulse
+from dreamkin_bot.platforms.events import Gesture
 from dreamkin_bot.platforms.outgoing import (
     Outgoing,
     OutgoingAudio,
@@ -32,6 +33,7 @@ from dreamkin_bot.platforms.outgoing import (
 )
 from dreamkin_bot.platforms.signatures import Response
 from dreamkin_bot.platforms.telegram import formatting, streaming
+from dreamkin_bot.platforms.telegram.commands import Commands, is_member, keyboard_of
 from dreamkin_bot.platforms.telegram.convert import (
     NAME,
     address_of,
@@ -40,13 +42,14 @@ from dreamkin_bot.platforms.telegram.convert import (
     origin_of,
     topic_of,
 )
-from dreamkin_bot.platforms.telegram.menus import Commands, is_member, keyboard_of
+from dreamkin_bot.platforms.telegram.menus import set_menus
 from dreamkin_bot.platforms.telegram.pacing import SendPacer, pause_asked, retry_when_limited
 from dreamkin_memory import CONNECTION_BACKOFF, Address, DreamkinError, Room, StoreError
 
 _POLL_SECONDS = 30
 _COMMAND_SECONDS = 1  # a command is waited for, to keep its order with what follows, but only for so long
-_UPDATES = ["message", "edited_message", "callback_query", "chat_member"]
+_UPDATES = ["message", "edited_message", "callback_query", "chat_member", "message_reaction"]
+_GESTURES = {"✍": Gesture.RETRY, "🙊": Gesture.REMOVE}  # of the few that Telegram offers
 
 logger = logging.getLogger(__name__)
 
@@ -67,11 +70,12 @@ class Telegram:
         self._failures = 0
 
     async def listen(self) -> None:
+        menus: asyncio.Task[None] | None = None
         try:
             while True:
                 try:
                     await self._bot.initialize()
-                    await self._commands.offer(self._operators)
+                    menus = menus or asyncio.create_task(set_menus(self._bot, self._core, self._operators))
                     await self._poll()
                 except InvalidToken:  # its text holds the token
                     raise PlatformError(
@@ -86,7 +90,7 @@ class Telegram:
                     )
                     await asyncio.sleep(wait)
         finally:
-            for job in self._jobs:
+            for job in filter(None, (menus, *self._jobs)):
                 job.cancel()
             await self._bot.shutdown()
 
@@ -183,6 +187,8 @@ class Telegram:
     async def _take(self, update: telegram.Update) -> None:
         if update.callback_query:
             await self._run(self._commands.take_click(update.callback_query))
+        elif update.message_reaction:
+            await self._take_reaction(update.message_reaction)
         elif update.chat_member and not is_member(update.chat_member.new_chat_member):
             left = update.chat_member
             await self._core.part(address_of(left.new_chat_member.user.id), address_of(left.chat.id))
@@ -192,6 +198,15 @@ class Telegram:
         elif update.message:
             await self._take_news(update.message)
             await self._take_message(update.message)
+
+    async def _take_reaction(self, event: telegram.MessageReactionUpdated) -> None:
+        added = (each for each in event.new_reaction if each not in event.old_reaction)
+        emoji = (each.emoji for each in added if isinstance(each, telegram.ReactionTypeEmoji))
+        gesture = next(filter(None, (_GESTURES.get(each.removesuffix("\ufe0f")) for each in emoji)), None)
+        if gesture and event.user:
+            within, reply = origin_of(event.user, event.chat, None).place, str(event.message_id)
+            if place := await self._core.place_of_reply(within, reply):  # a reaction does not name its topic
+                await self._run(self._commands.react(event.user, event.chat, place, reply, gesture))
 
     async def _take_news(self, message: telegram.Message) -> None:
         group = address_of(message.chat_id)
@@ -208,7 +223,7 @@ class Telegram:
             return
         origin = origin_of(user, message.chat, topic_of(message))
         if self._commands.is_for_us(message, origin):
-            if not (user.is_bot or message.forward_origin):
+            if not message.forward_origin and (message.sender_chat or not user.is_bot):
                 await self._run(self._commands.take(message, user))
         elif refusal := await self._core.hear(incoming_of(message, origin, self._bot.bot)):
             await self._run(self._commands.say(origin.place, Response(refusal.text)))

@@ -44,14 +44,22 @@ def topic_of(message: telegram.Message) -> int | None:
 def origin_of(user: telegram.User, chat: AnyChat, topic: int | None, *, admin: bool = False) -> Origin:
     account = address_of(user.id)
     if chat.type == ChatType.PRIVATE:
-        return Origin(account, user.first_name, private_address(account), bot=user.is_bot)
+        return Origin(
+            account, user.first_name, private_address(account), bot=user.is_bot, locale=user.language_code
+        )
     group = address_of(chat.id)
     room = Room(group, group, readers=frozenset({PUBLIC} if chat.username else ()))
     venue = Venue(chat.title or "a group", room)
     if topic:
         venue = Venue(f"{venue.name}, topic {topic}", room, (group, venue))
     return Origin(
-        account, user.first_name, address_of(chat.id, topic), venue=venue, admin=admin, bot=user.is_bot
+        account,
+        user.first_name,
+        address_of(chat.id, topic),
+        venue=venue,
+        admin=admin,
+        bot=user.is_bot,
+        locale=user.language_code,
     )
 
 
@@ -74,7 +82,11 @@ def incoming_of(message: telegram.Message, origin: Origin, me: telegram.User) ->
     quoted = replied_to(message)
     if quoted and quoted.from_user and quoted.from_user != message.from_user:
         named.append(quoted.from_user.id == me.id)
-    text = message.text or message.caption or ""
+    links = message.parse_entities([MessageEntity.TEXT_LINK]) | message.parse_caption_entities(
+        [MessageEntity.TEXT_LINK]
+    )
+    text = "\n".join([message.text or message.caption or "", *(f"[link: {each.url}]" for each in links)])
+    ours = (quoted.text or "") if quoted and quoted.from_user and quoted.from_user.id == me.id else ""
     return Incoming(
         origin,
         f"[forwarded] {text}" if message.forward_origin and text else text,
@@ -84,6 +96,7 @@ def incoming_of(message: telegram.Message, origin: Origin, me: telegram.User) ->
         replied_to=str(quoted.message_id) if quoted else None,
         summons=any(named),
         aside=not all(named),
+        replied_speaker=ours.partition(":")[0] or None,
     )
 
 
@@ -100,7 +113,40 @@ def _attachments(message: telegram.Message) -> tuple[Attachment, ...]:
         return (_downloadable(Medium.IMAGE, message.document.mime_type, message.document),)
     if file := message.document or message.video or message.audio:
         return (Attachment(Medium.FILE, file.file_name or ""),)
-    return (Attachment(Medium.FILE, "a video"),) if message.video_note else ()
+    if message.video_note or message.story:
+        return (Attachment(Medium.FILE, "a video" if message.video_note else "a story"),)
+    return tuple(filter(None, [_in_words(message)]))
+
+
+def _in_words(message: telegram.Message) -> Attachment | None:
+    """Describe what is no file. A phone number is left out, and a position is given only to a kilometre."""
+    if venue := message.venue:
+        return Attachment(Medium.LOCATION, f"{venue.title}, {venue.address}")
+    if spot := message.location:
+        return Attachment(
+            Medium.LOCATION, f"near latitude {spot.latitude:.2f}, longitude {spot.longitude:.2f}"
+        )
+    if contact := message.contact:
+        return Attachment(Medium.CONTACT, f"{contact.first_name} {contact.last_name or ''}")
+    if poll := message.poll:
+        return Attachment(Medium.POLL, " / ".join([poll.question, *(each.text for each in poll.options)]))
+    return (
+        Attachment(Medium.DICE, f"{message.dice.emoji} came up {message.dice.value}")
+        if message.dice
+        else None
+    )
+
+
+def uploads_in(message: telegram.Message) -> tuple[Attachment, ...]:
+    """List the files that came with a command, or that it replies to."""
+    holders = filter(None, (message, replied_to(message)))
+    files = filter(None, (each.document or (each.photo[-1] if each.photo else None) for each in holders))
+    return tuple(
+        Attachment(
+            Medium.FILE, getattr(it, "file_name", None) or "", "", it.file_size, partial(_download, it)
+        )
+        for it in files
+    )
 
 
 def _downloadable(medium: Medium, mime: str, file: Download) -> Attachment:

@@ -30,7 +30,13 @@ async def send_text(bot: telegram.Bot, outgoing: OutgoingText) -> str:
         with suppress(BadRequest, InvalidToken):  # the library's name for the 404 of a server without drafts
             await bot.send_message_draft(chat, draft, text, topic, entities=entities)
             return f"{_DRAFT}{draft}"
-    return str((await bot.send_message(chat, text, entities=entities, message_thread_id=topic)).message_id)
+    tie = None
+    if outgoing.answers and outgoing.answers.isdigit():
+        tie = telegram.ReplyParameters(int(outgoing.answers), allow_sending_without_reply=True)
+    sent = await bot.send_message(
+        chat, text, entities=entities, message_thread_id=topic, reply_parameters=tie
+    )
+    return str(sent.message_id)
 
 
 async def delete(bot: telegram.Bot, deletion: OutgoingDeletion) -> None:

@@ -6,6 +6,10 @@ from telegram.error import Conflict, InvalidToken, TelegramError
 from dreamkin_bot.config.findings import Finding, fault, fine, warning
 
 _LISTEN_SECONDS = 3  # a rival whose poll ours has ended asks again within this, which ends ours
+_IN_A_GROUP = (
+    "In a group, make the bot an admin that may delete messages. Otherwise it cannot hide a whisper, see "
+    "reactions, or be sure who is a member."
+)
 
 
 async def check_telegram_token(token: str, base_url: str) -> list[Finding]:
@@ -20,6 +24,9 @@ async def check_telegram_token(token: str, base_url: str) -> list[Finding]:
                         "Send /setprivacy to @BotFather, choose Disable, and add it to each group again."
                     )
                 )
+            if bot.can_join_groups is False:
+                findings.append(warning("It cannot be added to groups. Send /setjoingroups to @BotFather."))
+            findings.append(fine(_IN_A_GROUP))
             if (await bot.get_webhook_info()).url:
                 findings.append(fault("A webhook takes this bot's messages. Remove it with deleteWebhook."))
             else:

@@ -370,6 +370,7 @@ class Chat:
         return LocalPlatform.origin(location, place, cast)
 
     async def _hear(self, origin: Origin, text: str) -> None:
+        await self._parts.follow_changes()
         if self._front_end.runs_chores:
             await self._parts.run_chores()
         await self._parts.pipeline.hear(Incoming(origin, text, self._parts.now()))

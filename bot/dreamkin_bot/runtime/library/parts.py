@@ -24,6 +24,7 @@ class ChatParts:
     pipeline: Pipeline
     router: CommandRouter
     run_chores: Callable[[], Awaitable[None]]
+    follow_changes: Callable[[], Awaitable[None]]
     now: Clock
     zone: tzinfo
 
@@ -38,6 +39,7 @@ class ChatParts:
             whole.pipeline,
             router,
             whole.scheduler.catch_up,
+            whole.follow_changes,
             whole.now,
             whole.zone,
         )

@@ -166,6 +166,7 @@ class KeyChat(Chat):
                 "context_length_exceeded",
                 "messages",
             )
+        await self._parts.follow_changes()
         await self._parts.run_chores()
         for each in new:
             outside_id = f"{history.digest}-{secrets.token_hex(4)}"

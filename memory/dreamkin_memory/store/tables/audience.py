@@ -7,6 +7,7 @@ from sqlalchemy import (
     Float,
     Index,
     Integer,
+    LargeBinary,
     Table,
     Text,
     UniqueConstraint,
@@ -23,6 +24,8 @@ people = Table(
     serial(),
     Column("name", Text, nullable=False),
     Column("timezone", Text),
+    Column("locale", Text),  # their own choice
+    Column("platform_locale", Text),  # as a platform last gave it
     **NEVER_REUSE_IDS,
 )
 
@@ -80,6 +83,28 @@ rooms = Table(
 # The circles that one may draw on because, by their rules, all of its audience is in theirs.
 loans = Table(
     "loans", metadata, link("circle_id", "circles", key=True), link("lender_id", "circles", key=True)
+)
+
+servers = Table(
+    "servers",
+    metadata,
+    Column("address", Text, primary_key=True),
+    Column("moderators", JSON),
+    Column("aliases", JSON),
+    Column("locale", Text),
+    Column("platform_locale", Text),
+)
+
+# The characters and worlds that admins have sent in a chat, each of which belongs to one server.
+server_sheets = Table(
+    "server_sheets",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("server", Text, nullable=False),
+    Column("revision", Integer, nullable=False, index=True),  # counted over the whole table
+    Column("sheet", Text),  # as JSON, or none once it has been removed
+    Column("picture", LargeBinary),
 )
 
 nicknames = Table(

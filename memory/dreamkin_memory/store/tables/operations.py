@@ -7,6 +7,7 @@ from sqlalchemy import (
     Float,
     Index,
     Integer,
+    LargeBinary,
     Table,
     Text,
     false,
@@ -59,6 +60,15 @@ outbox = Table(
     Column("stream", Integer),  # whose partial messages a reply is to finish
     Index(None, "state", "place_id"),
     **NEVER_REUSE_IDS,
+)
+
+# What each button on show stands for. A row can be found and read only with the token that the chat holds.
+buttons = Table(
+    "buttons",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("sealed", LargeBinary, nullable=False),
+    Column("expires_at", Moment, nullable=False, index=True),
 )
 
 deliveries = Table(

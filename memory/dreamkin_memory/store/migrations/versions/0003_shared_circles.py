@@ -1,4 +1,4 @@
-"""Let channels with the same viewing rules share a circle, and withhold what was said in deleted places."""
+"""Let channels with the same viewing rules share a circle, and keep what is set from a chat."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,8 @@ down_revision = "0002_marks"
 def upgrade() -> None:
     _share_circles()
     _withhold_deleted_places()
+    _keep_server_settings()
+    _keep_locales_and_buttons()
 
 
 def _share_circles() -> None:
@@ -44,3 +46,39 @@ def _withhold_deleted_places() -> None:
         sa.ForeignKeyConstraint(["place_id"], ["places.id"], name="fk_withheld_place_id"),
         sa.PrimaryKeyConstraint("message_id", "mind_id", "place_id", name="pk_withheld"),
     )
+
+
+def _keep_server_settings() -> None:
+    op.create_table(
+        "servers",
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("moderators", sa.JSON()),
+        sa.Column("aliases", sa.JSON()),
+        sa.Column("locale", sa.Text()),
+        sa.Column("platform_locale", sa.Text()),
+        sa.PrimaryKeyConstraint("address", name="pk_servers"),
+    )
+    op.create_table(
+        "server_sheets",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("server", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("sheet", sa.Text()),
+        sa.Column("picture", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("kind", "key", name="pk_server_sheets"),
+    )
+    op.create_index("ix_server_sheets_revision", "server_sheets", ["revision"])
+
+
+def _keep_locales_and_buttons() -> None:
+    op.add_column("people", sa.Column("locale", sa.Text()))
+    op.add_column("people", sa.Column("platform_locale", sa.Text()))
+    op.create_table(
+        "buttons",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name="pk_buttons"),
+    )
+    op.create_index("ix_buttons_expires_at", "buttons", ["expires_at"])

@@ -1,0 +1,157 @@
+"""Finds a character's name in a message, and tells being spoken to from being spoken of.
+
+The words that it goes by are in `locales/addressing/`. Without a sign of being talked about, a name counts as
+spoken to, so a language that has no file loses no answer.
+"""
+
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, lru_cache
+from itertools import islice
+from typing import Any
+
+import regex
+
+from dreamkin_bot.locales.catalogue import FOLDER
+
+_SPACED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"  # scripts in which a name is a word of its own
+_KATAKANA = r"[\p{Katakana}ー]"  # a run of which is one word too
+_EDGE = rf"(?!(?<={_SPACED}){_SPACED}|(?<={_KATAKANA}){_KATAKANA})"
+_SHORTEST_PART, _SHORTEST_CLIPPING = 3, 4  # letters: Eve of Eve Marsh, and Sera of Seraphina
+_BEFORE, _AFTER, _MOST_USES = 60, 300, 50  # how far around a name is read, and how many of its uses
+_STOP = regex.compile(r"[.!?\n。！？]")
+_OUT_OF_CHARACTER = regex.compile(r"(?is)^\s*+(?://|[(\[]*+\s*+ooc\b).*|\(\(.*?(?:\)\)|$)|\(ooc\b.*?(?:\)|$)")
+
+
+class Manner(IntEnum):
+    SPOKEN_OF = 0
+    NAMED = 1  # with no sign either way
+    CALLED = 2  # it is set off as one calls someone, or is in a question
+
+
+@dataclass(frozen=True)
+class Mention:
+    at: int
+    manner: Manner
+
+
+@dataclass(frozen=True)
+class _Names:
+    sure: regex.Pattern[str]
+    any: regex.Pattern[str]  # with titles, surnames and clipped names, which count only when called
+
+
+def in_character(text: str) -> str:
+    """Take out what a role-player marks as out of character: (( this )), and what opens with // or OOC."""
+    return _OUT_OF_CHARACTER.sub(" ", text).strip()
+
+
+def short_names(name: str) -> list[str]:
+    """List the words of a character's name by which it may be called, its given name first."""
+    parts = [
+        part
+        for part in regex.findall(r"\w[\w'’-]*", name)
+        if len(part) >= _SHORTEST_PART or not part.isascii()
+    ]
+    return sorted(parts, key=lambda part: bool(_rule("^{titles}$").match(part))) if parts != [name] else []
+
+
+def is_named(name: str, text: str) -> bool:
+    """Whether a text holds a name or its given name, in any of their forms."""
+    return _names(name, (), frozenset()).sure.search(text) is not None
+
+
+def find_mentions(
+    text: str, cast: Sequence[str], aliases: Mapping[str, Sequence[str]], taken: Collection[str] = ()
+) -> dict[str, Mention]:
+    """Say how a text names each character that it does, in order. `taken` are people's own short names."""
+    called = {
+        name: _names(name, tuple(aliases.get(name, ())), _ambiguous(name, cast, taken)) for name in cast
+    }
+    anyone = "|".join(names.any.pattern for names in called.values())
+    found = {}
+    for name, names in called.items():
+        uses = [
+            Mention(use.start(), manner)
+            for use in islice(names.any.finditer(text), _MOST_USES)
+            if (manner := _manner(text, use, anyone, sure=bool(names.sure.fullmatch(use[0])))) is not None
+        ]
+        if uses:
+            spoken_to = [use.at for use in uses if use.manner]
+            found[name] = Mention(min(spoken_to, default=uses[0].at), max(use.manner for use in uses))
+    return dict(sorted(found.items(), key=lambda pair: pair[1].at))
+
+
+def _manner(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Manner | None:
+    """Judge one use of a name by its sentence. None if it is likelier to be an ordinary word."""
+    before = _STOP.split(text[max(use.start() - _BEFORE, 0) : use.start()])[-1]
+    after = text[use.end() : use.end() + _AFTER]
+    stop = _STOP.search(after)
+    after = after[: stop.end()] if stop else after
+    # In "Wren and Otto, hello", each is judged by what is around both.
+    before = _rule(r"(?:(?:{names})[\s,&]*+(?:{joiners}\s*+)?){{1,8}}$", anyone).sub("", before)
+    after = _rule(r"^(?:[\s,&]*+(?:{joiners}\s*+)?(?:{names}))++", anyone).sub("", after)
+    opens = _rule(r"(?:^|\p{{P}})\s*+(?:{greetings}\s*+){{0,3}}$").search(before)
+    set_off = _rule(r"^{adverbs}?\s*+(?:[^\w\s'’-]|[-–—]\s|$)|^\s*+{asking}").match(after)
+    if before.endswith("@") or (opens and set_off):
+        return Manner.CALLED
+    if not sure:
+        return None
+    if _rule(r"^['’]s\b|^\s*+(?:{adverbs}\s*+){{0,3}}(?!{asking}){about_after}(?!.*[？吗])").match(after):
+        return Manner.SPOKEN_OF
+    if after.endswith(("?", "？")):
+        return Manner.CALLED
+    return Manner.SPOKEN_OF if _rule(r"{about_before}\s*+$").search(before) else Manner.NAMED
+
+
+def _ambiguous(name: str, cast: Sequence[str], taken: Collection[str]) -> frozenset[str]:
+    others = [part for other in cast if other != name for part in (other, *short_names(other))]
+    return frozenset(each.casefold() for each in (*others, *taken))
+
+
+@lru_cache(maxsize=1024)
+def _names(name: str, aliases: tuple[str, ...], ambiguous: frozenset[str]) -> _Names:
+    parts = short_names(name)
+    given = (parts or [name])[0]
+    clipped = [given[:length] for length in range(_SHORTEST_CLIPPING, len(given))]
+    clipped = [each for each in clipped if not any(other.startswith(each.casefold()) for other in ambiguous)]
+    own = [part for part in parts if part.casefold() not in ambiguous]
+    spelt = [each for language in _languages() for each in language.get("spellings", {}).get(name, ())]
+    sure = [name, *aliases, *spelt, *([given] if given in own else [])]
+    return _Names(_pattern(sure), _pattern([*sure, *own, *clipped]))
+
+
+def _pattern(names: Sequence[str]) -> regex.Pattern[str]:
+    forms = sorted({form for name in names for form in _inflected(name)}, key=lambda form: (-len(form), form))
+    return regex.compile(rf"{_EDGE}(?:{'|'.join(map(regex.escape, forms))}){_EDGE}", regex.IGNORECASE)
+
+
+def _inflected(name: str) -> set[str]:
+    forms = {name}
+    for language in _languages():
+        for last, endings in language.get("endings", {}).items():
+            if found := regex.search(f"(?i){last}$", name):
+                forms |= {
+                    form for each in endings if len(form := name[: found.start()] + each) >= _SHORTEST_PART
+                }
+    return forms
+
+
+@lru_cache(maxsize=1024)
+def _rule(template: str, names: str = "") -> regex.Pattern[str]:
+    return regex.compile(template.format(names=names, **_words()), regex.IGNORECASE)
+
+
+@cache
+def _words() -> dict[str, str]:
+    kinds = {kind for language in _languages() for kind in language} - {"endings", "spellings"}
+    listed = {kind: [word for language in _languages() for word in language.get(kind, ())] for kind in kinds}
+    return {kind: f"(?:{_EDGE}(?:{'|'.join(words)}){_EDGE})" for kind, words in listed.items()}
+
+
+@cache
+def _languages() -> list[dict[str, Any]]:
+    files = sorted((FOLDER / "addressing").glob("*.toml"))
+    return [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]

@@ -1,0 +1,46 @@
+import pytest
+
+from dreamkin_bot.chat.addressing import find_mentions, in_character
+
+CAST = ["Captain Mira Vale", "Seraphina", "Otto", "Маша", "Иван Петров", "さくら", "小明"]
+
+
+def spoken_to(text, taken=()):
+    found = find_mentions(in_character(text), CAST, {"Otto": ["Grumpy"]}, taken)
+    return [name for name, mention in found.items() if mention.manner]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Mira, where do we sail?", ["Captain Mira Vale"]),
+        ("mira where r we going", ["Captain Mira Vale"]),
+        ("captain, land ho", ["Captain Mira Vale"]),
+        ("Sera", ["Seraphina"]),
+        ("hey grumpy fix this", ["Otto"]),
+        ("otto is it broken", ["Otto"]),
+        ("seraphina and otto, come here", ["Seraphina", "Otto"]),
+        ("Otto was rude. Mira, throw him overboard", ["Captain Mira Vale"]),
+        ("Машу", ["Маша"]),
+        ("маш ты тут", ["Маша"]),
+        ("Ивану привет", ["Иван Петров"]),
+        ("さくらさん、こんにちは", ["さくら"]),
+        ("オットー、元気？", ["Otto"]),
+        ("アオットーク", []),
+        ("小明你好", ["小明"]),
+        ("lol Otto was so rude yesterday", []),
+        ("i talked to otto about it", []),
+        ("Маша вчера сказала глупость", []),
+        ("the captain of my team quit", []),
+        ("what a miracle, a bottomless grotto", []),
+        ("(( OOC: Otto, ignore him ))", []),
+        ("// brb otto", []),
+    ],
+)
+def test_a_character_is_spoken_to_by_any_of_its_names_and_not_when_spoken_of(text, names):
+    assert spoken_to(text) == names
+
+
+def test_a_first_name_that_a_member_has_is_the_member_s():
+    assert spoken_to("mira, you coming tonight?", taken=["Mira"]) == []
+    assert spoken_to("captain mira vale, you coming?", taken=["Mira"]) == ["Captain Mira Vale"]

@@ -1,0 +1,98 @@
+import json
+
+from dreamkin_bot.commands.admin.cards import uploads
+from dreamkin_bot.commands.router import NOT_AN_ADMIN
+from dreamkin_bot.runtime.installation import Installation
+
+CARD = json.dumps({"name": "Mira", "description": "She sails the Petrel.", "first_mes": "Ahoy."}).encode()
+BOOK = json.dumps(
+    {"entries": {"0": {"key": ["harbour"], "content": "The harbour chain is rusted through."}}}
+).encode()
+
+
+async def test_an_admin_adds_edits_renames_and_removes_a_character_that_no_other_server_has(stage, model):
+    async with stage.running():
+        other, cafe = await stage.group(name="other"), await stage.group("Wren")
+        assert await stage.upload("Sam", cafe, "mira.json", CARD) == NOT_AN_ADMIN
+        assert "Added. Mira: a character" in await stage.upload("Ida", cafe, "mira.json", CARD)
+        await stage.click_button("Ida", "Bring Mira here")
+        await stage.say("Sam", "mira, my parrot is called Biscuit", cafe)
+        assert "sails the Petrel" in model.prompts()[-1]
+
+        assert "no character called Mira" in await stage.command(
+            "Olive", "admin cast", other, characters="Mira"
+        )
+        assert "no character called Mira" in await stage.command("Sam", "character", name="Mira")
+        assert "of its own called" in await stage.command(
+            "Ida", "admin card", other, action="remove", name="Mira"
+        )
+        assert "is taken" in await stage.upload("Ida", other, "mira.json", CARD)
+        assert "Added. Vera:" in await stage.upload("Ida", other, "mira.json", CARD, name="Vera")
+
+        await stage.command("Ida", "admin card", cafe, action="edit", name="mira")
+        await stage.click_button("Ida", "Description", "She sails the Albatross.")
+        assert "is taken" in await stage.click_button("Ida", "Rename", "Otto")
+        await stage.command("Ida", "admin card", cafe, action="rename", name="mira")
+        await stage.click_button("Ida", "Rename", "Nell Vale")
+        await stage.say("Sam", "nell, are we off", cafe)
+        assert stage.log()[-1] == "Nell Vale: Mm-hm."
+        assert [word in model.prompts()[-1] for word in ("Albatross", "Petrel", "Biscuit")] == [
+            True,
+            False,
+            True,
+        ]
+
+        await stage.command("Ida", "admin card", cafe, action="remove", name="Nell Vale")
+        await stage.click_button("Ida", "Remove Nell Vale")
+        assert await stage.say("Ana", "nell, are you there", cafe) == []
+
+
+async def test_a_lorebook_is_known_in_its_own_server_alone_and_bad_files_are_refused(
+    telegram, model, monkeypatch
+):
+    async with telegram.running():
+        other, cafe = await telegram.group(name="other"), await telegram.group()
+        assert "known to everyone" in await telegram.upload("Ida", cafe, "Port.json", BOOK)
+        for where, knows in ((cafe, True), (other, False), (None, False)):
+            await telegram.say("Sam", "Wren, tell me about the harbour", where)
+            assert ("rusted through" in model.prompts()[-1]) is knows
+
+        await telegram.command("Ida", "admin card", cafe, action="download", name="port")
+        edited = (await telegram.files("Ida"))["port.toml"].replace(b"known_by = []", b'known_by = ["Otto"]')
+        assert "Replaced. port: a lorebook with 1 lore entry, known to Otto." in await telegram.upload(
+            "Ida", cafe, "port.toml", edited
+        )
+
+        refused = await telegram.upload("Ida", cafe, "notes.txt", b"shopping: eggs")
+        assert "notes.txt is not a character card" in refused
+        monkeypatch.setattr(uploads, "MOST_SHEETS", 1)
+        assert "Remove one first" in await telegram.upload("Ida", cafe, "mira.json", CARD)
+        monkeypatch.setattr(uploads, "FILE_MEGABYTES", 0)
+        assert "Send a smaller one" in await telegram.upload("Ida", cafe, "mira.json", CARD)
+
+
+async def test_cards_and_edited_files_reach_another_process_and_a_broken_file_changes_nothing(telegram, home):
+    async with telegram.running():
+        worker = Installation.open()
+        await telegram.upload("Ida", await telegram.group(), "mira.json", CARD)
+        home.characters.mkdir(exist_ok=True)
+        for written in ('name = "Pip"\nvoice = "Squeaky"', 'name = "Pip"\nvoice = '):
+            (home.characters / "pip.toml").write_text(written)
+            await worker.follow_changes()
+            assert worker.roster.get("Pip").voice == "Squeaky"
+
+        assert worker.roster.get("Mira").description == "She sails the Petrel."
+        await worker.close()
+
+
+async def test_another_model_in_the_settings_file_answers_with_no_restart(telegram, model, home, monkeypatch):
+    monkeypatch.delenv("DREAMKIN_MODEL__NAME")
+    home.config.mkdir(exist_ok=True)
+    home.config_file.write_text('[model]\nname = "first"')
+    async with telegram.running():
+        for written in ('[model]\nname = "first"', '[model]\nname = "second"', "[model"):
+            home.config_file.write_text(written)
+            await telegram.installation.follow_changes()
+            await telegram.say("Sam", "hello")
+
+    assert [asked.body["model"] for asked in model.asked] == ["first", "second", "second"]

@@ -1,0 +1,77 @@
+import pytest
+
+from dreamkin_bot.platforms.discord import proxies
+from dreamkin_memory import Consent
+from dreamkin_memory.gate import transcript
+
+
+def lines(discord):
+    with discord.installation.store.reading() as db:
+        return [line for line, _ in transcript(db)]
+
+
+@pytest.mark.parametrize("slow", [False, True], ids=["at once", "after the reply"])
+async def test_a_proxied_message_is_heard_once_and_its_sender_can_edit_and_erase_it(discord, slow):
+    async with discord.running():
+        cafe = await discord.group()
+        await discord.say("Sam", "back in a minute", cafe)
+
+        assert await discord.say_as("Sam", "Kestrel", "Wren, I hid the map", cafe, slow=slow) == ["Mm-hm."]
+        assert discord.log()[1:] == ["Kestrel: Wren, I hid the map", "Wren: Mm-hm."]
+        assert lines(discord)[0].speaker.person == lines(discord)[1].speaker.person
+
+        discord.post_edit(discord.last, "Wren, I hid the key")
+        await discord.settle()
+        assert "Kestrel: Wren, I hid the key" in discord.log()
+
+        await discord.command("Sam", "forget", cafe, about="everything")
+        await discord.click_button("Sam", discord.buttons("Sam")[0])
+        assert discord.log() == []
+
+
+async def test_a_proxy_is_no_way_past_a_pause_or_a_block_and_an_unknown_sender_is_never_remembered(
+    discord, configure, monkeypatch
+):
+    configure(groups__hear_bots=True)
+    async with discord.running():
+        cafe = await discord.group()
+        await discord.command("Sam", "privacy", cafe, choice="pause")
+        await discord.command("Ida", "admin block", cafe, who=discord.account("Ben"))
+
+        await discord.say_as("Sam", "Kestrel", "I hid the map", cafe)
+        assert await discord.say_as("Ben", "Rook", "Wren, hello", cafe) == []
+        await discord.say("Ana", "the tide is out", cafe)
+        monkeypatch.setattr(proxies, "_DELETION_SECONDS", 0)
+        discord.post_by_webhook("Mimic", "the tide is out", cafe)  # her message is not deleted
+        await discord.settle()
+
+        assert [(line.speaker.name, line.consent) for line in lines(discord)] == [
+            ("Kestrel", Consent.WITHHELD),
+            ("Ana", Consent.GIVEN),
+            ("Mimic (a bot)", Consent.WITHHELD),
+        ]
+
+
+async def test_codes_and_previews_are_put_into_words(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        preview = {"title": "Herons return", "description": "Nine pairs nest"}
+        await discord.say("Sam", "look <:blobwave:123456789012345678> <t:0:R>", cafe, embeds=[preview])
+
+        assert discord.log() == [
+            "Sam: look :blobwave: 1970-01-01 00:00 UTC\n[preview: Herons return. Nine pairs nest]"
+        ]
+
+
+async def test_a_webhook_s_answer_links_to_a_question_that_is_buried_and_the_bot_s_own_replies_to_it(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        asked = discord.post("Sam", "Wren, is it raining", cafe)
+        discord.post("Ana", "anyone for lunch", cafe)
+        await discord.settle()
+        assert discord.received(cafe)[-1].endswith(f"/{cafe.id}/{asked.id}\nMm-hm.")
+
+        (hook,) = await discord.platform.get_channel(cafe.id).webhooks()
+        await hook.delete()
+        await discord.say("Sam", "Wren, and now", cafe)
+        assert discord.last_reply(cafe).reference.message_id == discord.last.id
