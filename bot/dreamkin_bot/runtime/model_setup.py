@@ -25,7 +25,7 @@ from dreamkin_bot.llm.api_errors import FAILURES, error_for, title_of
 from dreamkin_bot.llm.endpoint import Endpoint, connect
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.prompts import prompt
-from dreamkin_memory import ModelError, Request, ToolCall, Turn, rehearse_dream
+from dreamkin_memory import ModelError, Request, ToolCall, Turn, rehearse_dream, tokens
 
 _AMPLE_CONTEXT = 8192
 _LARGER_NEEDS_MEMORY, _LARGER_NEEDS_DISK = 7.5e9, 9e9  # bytes, to convert it
@@ -110,6 +110,8 @@ async def check_model(settings: ModelSettings, section: str = "model") -> list[F
                 findings.append(
                     warning(f"{title} missed a plain fact in a trial dream, so it may remember little.")
                 )
+        if model.endpoint.abilities.context is None and not (model.profile.tiny or model.profile.in_process):
+            findings += await _try_a_long_prompt(model, title)
     except ModelError as error:
         return [fault(error)]
     finally:
@@ -131,6 +133,18 @@ async def _reply(model: ModelClient) -> str:
     called = Turn("assistant", first.text, calls=calls, verbatim=first.verbatim)
     await model.complete(replace(request, turns=(*turns, called, *results)))
     return "replies, uses tools" if first.calls else "replies"
+
+
+async def _try_a_long_prompt(model: ModelClient, title: str) -> list[Finding]:
+    """An endpoint that does not tell its context shows a small one by refusing a prompt, or by cutting it."""
+    filler = prompt("model.trial_result")
+    text = prompt("model.filter_probe", lines=[filler] * (_AMPLE_CONTEXT // tokens(filler)))
+    try:
+        await model.complete(Request("check", (Turn("user", text),), 16, 0))
+    except ModelError as error:
+        if model.endpoint.abilities.context is None:
+            return [warning(f"{title} failed on a long prompt, so set its context. {error}")]
+    return []
 
 
 async def _describe(model: ModelClient) -> str:

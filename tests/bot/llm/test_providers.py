@@ -11,6 +11,7 @@ from dreamkin_bot.llm.abilities.profiles import Told, is_tiny, provider_of
 from dreamkin_bot.llm.endpoint import Endpoint
 from dreamkin_bot.runtime.model_setup import check_model, model_names
 from dreamkin_memory import ModelError, PromptTooLongError, Request, Turn
+from tests.support.model_server import completion
 from tests.support.providers import STAND_INS, Ollama
 
 SAMPLERS = {
@@ -128,3 +129,12 @@ def test_a_hosted_provider_is_known_by_its_address_or_its_title(key):
 def test_tiny_follows_the_size_of_the_model_unless_it_is_set(name, tiny):
     assert is_tiny(ModelSettings(name=name), Told()) is tiny
     assert is_tiny(ModelSettings(name=name, tiny=not tiny), Told()) is not tiny
+
+
+async def test_doctor_finds_the_small_context_of_a_server_that_neither_tells_nor_refuses(model):
+    status, body = completion("OK")
+    model.reply = lambda asked: (status, body | {"usage": {"prompt_tokens": min(len(asked.text) // 4, 4096)}})
+
+    findings = await check_model(ModelSettings(base_url=f"{model.url}/v1", name="m"))
+
+    assert any("only 4096 tokens" in each.text for each in findings)
