@@ -498,6 +498,12 @@ from .store.sqlite import (
     require_content as require_content,
 )
 from .store.transactions import Claim as Claim, Connection as Connection, Store as Store, batches as batches
+from .work.affinity import (
+    WORKER_LEASE as WORKER_LEASE,
+    free_worker_number as free_worker_number,
+    live_workers as live_workers,
+    worker_for as worker_for,
+)
 from .work.backlog import (
     LONGEST_BURST as LONGEST_BURST,
     PendingReply as PendingReply,
@@ -603,6 +609,7 @@ from .work.streams import (
     stream_target as stream_target,
 )
 from .work.sweep import (
+    Answerable as Answerable,
     places_awaiting as places_awaiting,
     places_to_answer as places_to_answer,
     places_to_send as places_to_send,

@@ -57,11 +57,12 @@ class Dispatcher:
         self.hints = _hints_for(installation.settings.work)
         self.gateway = Gateway(self._pipeline, self.platforms, self.hints)
         self.partials = _feed_for(installation.settings.work, self.platforms, self.gateway, roles)
-        self._parts: list[Worker | Gateway] = (
-            [Worker(self._pipeline, installation.dreams, self.hints, self.partials.reader_in)]
+        self.worker = (
+            Worker(self._pipeline, installation.dreams, self.hints, self.partials.reader_in)
             if ProcessRole.WORKER in roles
-            else []
+            else None
         )
+        self._parts: list[Worker | Gateway] = [self.worker] if self.worker else []
         self._parts += [self.gateway] if ProcessRole.GATEWAY in roles else []
         self._router = installation.command_router(self.platforms)
 
@@ -194,4 +195,4 @@ def _hints_for(settings: WorkSettings) -> Hints:
         return LocalHints()
     from dreamkin_bot.runtime.jobs.redis_hints import StreamHints
 
-    return StreamHints(settings.redis_url.get_secret_value(), LocalHints())
+    return StreamHints(settings.redis_url.get_secret_value(), LocalHints(), settings.lease_seconds)

@@ -11,7 +11,7 @@ from dreamkin_bot.chat.intake import Heard
 from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.runtime import metrics
-from dreamkin_bot.runtime.jobs.hints import Hints, JobKind, delivery_to
+from dreamkin_bot.runtime.jobs.hints import Hints, answer_by, delivery_to
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
 from dreamkin_bot.runtime.live_replies import LiveReplies
 from dreamkin_memory import (
@@ -24,8 +24,10 @@ from dreamkin_memory import (
     StoreError,
     abandoned_partials,
     get_place,
+    live_workers,
     places_awaiting,
     places_to_send,
+    worker_for,
 )
 
 _AT_ONCE = 10_000  # places; these jobs only wait, and each platform paces its own requests
@@ -51,6 +53,7 @@ class Gateway:
         self._delivering = KeyedQueue("delivery", self._deliver, _AT_ONCE)
         self.live = LiveReplies(pipeline.sender, platforms, self._leases, self._delivering.add)
         self._served: set[str] = set()
+        self._workers: set[int] = set()  # as of the last sweep
         self.queues = (self._preparing, self._vouching, self._delivering)
 
     @contextmanager
@@ -84,8 +87,13 @@ class Gateway:
             return
         burst = timedelta(seconds=self._pipeline.settings.reply.burst_seconds)
         shown, self._just_sent = self._typing.shown | self.live.places, set()
-        awaited, to_send, abandoned = await self._pipeline.store.read_briefly(
-            lambda db: (places_awaiting(db, now, burst), places_to_send(db, now), abandoned_partials(db, now))
+        awaited, to_send, abandoned, self._workers = await self._pipeline.store.read_briefly(
+            lambda db: (
+                places_awaiting(db, now, burst),
+                places_to_send(db, now),
+                abandoned_partials(db, now),
+                live_workers(db),
+            )
         )
         to_send |= {each.place: each.address.platform for each in abandoned}
         for place, platform in to_send.items():
@@ -130,12 +138,15 @@ class Gateway:
     async def _prepare(self, subject: int) -> None:
         if activity := await self._wait_out_burst(subject):  # none if an earlier wait took its message in
             await self._pipeline.prepare(activity.place, self._platforms, vouch=activity.vouch)
-            self._hints.send(JobKind.ANSWER, subject)
+            self._ask_for_reply(activity.place)
 
     async def _vouch(self, subject: int) -> None:
         place = await self._pipeline.store.read(get_place, PlaceId(subject))
         await self._pipeline.prepare(place, self._platforms, vouch=True)
-        self._hints.send(JobKind.ANSWER, subject)
+        self._ask_for_reply(place)
+
+    def _ask_for_reply(self, place: Place) -> None:
+        self._hints.send(answer_by(worker_for(place.circle.id, self._workers)), place.id)
 
     async def _wait_out_burst(self, place: int) -> _Activity | None:
         activity = self._activity.pop(place, None)

@@ -62,6 +62,8 @@ async def serve(
     ]
     if ProcessRole.GATEWAY in dispatcher.roles:
         parts.append(_be_gateway(installation, dispatcher, platforms))
+    if dispatcher.worker:
+        parts.append(dispatcher.worker.take_share())
     if ProcessRole.SCHEDULER in dispatcher.roles:
         parts.append(_be_scheduler(installation, dispatcher.hints))
     if stopping:

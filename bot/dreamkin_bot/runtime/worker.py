@@ -1,5 +1,6 @@
 """The worker's part: writing replies, and dreaming when no reply is waiting."""
 
+import asyncio
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -9,12 +10,14 @@ from dreamkin_bot.locales.catalogue import N_, in_locale
 from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.runtime import metrics
 from dreamkin_bot.runtime.dream_runner import DreamRunner
-from dreamkin_bot.runtime.jobs.hints import Hints, JobKind, delivery_to
+from dreamkin_bot.runtime.jobs.hints import Hints, JobKind, answer_by, delivery_to
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
 from dreamkin_memory import (
     DREAM_LEASE,
     FAILURE_COUNTS,
     PLACE_LEASE,
+    WORKER_LEASE,
+    Answerable,
     CapReachedError,
     CircleId,
     Connection,
@@ -24,14 +27,17 @@ from dreamkin_memory import (
     PlaceId,
     StoreError,
     dequeue_dream,
+    free_worker_number,
     get_place,
     is_dream_queued,
+    live_workers,
     places_to_answer,
     post_notice,
     postpone_dream,
     postpone_replies,
     queued_dreams,
     report_failure,
+    worker_for,
 )
 
 CANNOT_ANSWER = N_(
@@ -43,6 +49,7 @@ OUT_OF_WORDS = N_(
 
 
 _DREAMS_QUEUED = 10  # by a sweep, for each that can run
+_PATIENCE = 3  # sweeps for which a place is left to the worker that has its minds
 
 
 class Worker:
@@ -54,6 +61,8 @@ class Worker:
     def __init__(self, pipeline: Pipeline, dreams: DreamRunner, hints: Hints, reader_in: ReaderIn) -> None:
         self._pipeline, self._dreams, self._hints = pipeline, dreams, hints
         self._reader_in = reader_in
+        self._share: Lease | None = None
+        self._passed_over: dict[Answerable, int] = {}  # by how many sweeps in a row
         settings = self._pipeline.settings.work
         self._replying = KeyedQueue("reply", self._answer, settings.replies_at_once)
         self._dreaming = KeyedQueue("dream", self._dream, settings.dreams_at_once, after=self._replying)
@@ -62,20 +71,46 @@ class Worker:
         if settings.dreams_at_once:
             hints.serve(JobKind.DREAM, self._dreaming)
 
+    async def take_share(self) -> None:
+        """Be the first choice of an even share of the circles, until cancelled."""
+
+        async def hold(lease: Lease) -> None:
+            self._share = lease
+            self._hints.serve(answer_by(lease.subject), self._replying)
+            try:
+                await asyncio.Event().wait()
+            finally:
+                self._share = None
+                self._hints.leave(answer_by(lease.subject))
+
+        await self._pipeline.leases.hold_numbered(WORKER_LEASE, free_worker_number, hold)
+
     async def sweep(self) -> None:
         """Queue the replies and dreams that SQL says are due.
 
-        Even when full it queues a few, or places that always have more to say would keep every turn.
+        Even when full it queues a few of its own, or places that always have more to say would keep every
+        turn. It takes another worker's only with room to spare, and if that one is slow to.
         """
         settings, now = self._pipeline.settings, self._pipeline.clock()
         burst = timedelta(seconds=settings.reply.burst_seconds)
         replies, dreams = settings.work.replies_at_once, settings.work.dreams_at_once
-        places, circles = await self._pipeline.store.read_briefly(
-            lambda db: (
-                places_to_answer(db, now, burst, replies),
-                queued_dreams(db, _DREAMS_QUEUED * dreams),
-            )
-        )
+
+        def read(db: Connection) -> tuple[set[int], list[Answerable], list[CircleId]]:
+            workers = live_workers(db)
+            ready = places_to_answer(db, now, burst, replies * max(len(workers), 1))
+            return workers, ready, queued_dreams(db, _DREAMS_QUEUED * dreams)
+
+        workers, ready, circles = await self._pipeline.store.read_briefly(read)
+        own = (None, self._share and self._share.subject)
+        self._passed_over = {
+            each: self._passed_over.get(each, 0) + 1
+            for each in ready
+            if worker_for(each.circle, workers) not in own
+        }
+        places = [each.place for each in ready if each not in self._passed_over]
+        places += [each.place for each, n in self._passed_over.items() if n > _PATIENCE][
+            : self._replying.room
+        ]
         for queue, subjects in ((self._replying, places), (self._dreaming, circles)):
             for subject in subjects:
                 if subject not in queue:

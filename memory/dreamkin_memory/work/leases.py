@@ -154,6 +154,21 @@ class Leases:
             told = True
             await asyncio.sleep(min(self._heartbeat.interval, 1))
 
+    async def hold_numbered(
+        self,
+        kind: str,
+        choose: Callable[[Connection], int],
+        work: Callable[[Lease], Coroutine[None, None, None]],
+    ) -> None:
+        """Work under one of several leases of a kind. If that is lost, choose another."""
+        while True:
+            number = await retry_until_stored(partial(self._store.read, choose))
+            async with self.lease(kind, number) as lease:
+                if lease is not None and await retry_until_stored(partial(self._store.write, lease.take)):
+                    with suppress(LeaseLostError):
+                        return await self._while_held(lease, kind, asyncio.create_task(work(lease)))
+            await asyncio.sleep(POLL_SECONDS)
+
     async def _while_held(self, lease: Lease, title: str, working: asyncio.Task[None]) -> None:
         try:
             while not (await asyncio.wait([working], timeout=self._heartbeat.interval))[0]:

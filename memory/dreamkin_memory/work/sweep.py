@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, case, exists, func, or_, select
 
-from dreamkin_memory.base.types import PlaceId
+from dreamkin_memory.base.types import CircleId, ItemId, PlaceId
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.rooms import in_any_room
 from dreamkin_memory.store.columns import Moment
@@ -38,7 +38,7 @@ _WHERE = _PENDING.join(places, places.c.id == _PENDING.c.place_id).join(circles)
 _CLEARED = or_(_PENDING.c.vouched == 1, ~in_any_room(circles.c.person_id))
 
 _TO_ANSWER = (
-    select(places.c.id)
+    select(places.c.id, places.c.circle_id, _PENDING.c.first)
     .select_from(_WHERE)
     .where(~places.c.local, _PENDING.c.quiet, _CLEARED, ~is_leased(PLACE_LEASE, places.c.id))
     .where(~exists().where(looks.c.place_id == places.c.id, looks.c.until > _NOW))
@@ -69,13 +69,22 @@ class Awaited:
     unvouched: bool
 
 
-def places_to_answer(db: Connection, now: datetime, burst: timedelta, most: int) -> list[PlaceId]:
+@dataclass(frozen=True)
+class Answerable:
+    place: PlaceId
+    circle: CircleId
+    first: ItemId  # of the messages that are waiting
+
+
+def places_to_answer(db: Connection, now: datetime, burst: timedelta, most: int) -> list[Answerable]:
     """List the places where a worker should answer.
 
     Those that are ready and that nobody is answering, oldest first. A local place is answered by the process
     that heard it.
     """
-    return list(db.scalars(_TO_ANSWER, _times(now, burst, VOUCHED_FOR) | {"most": most}))
+    return [
+        Answerable(*row) for row in db.execute(_TO_ANSWER, _times(now, burst, VOUCHED_FOR) | {"most": most})
+    ]
 
 
 def places_awaiting(db: Connection, now: datetime, burst: timedelta) -> list[Awaited]:

@@ -1,11 +1,16 @@
 import asyncio
 import threading
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from pydantic import SecretStr
+from redis import Redis
 
 from dreamkin_bot.platforms.rate_limit import RateLimiter
+from dreamkin_bot.runtime.jobs.hints import LocalHints
+from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
+from dreamkin_bot.runtime.jobs.redis_hints import StreamHints
 from dreamkin_bot.safety.guard import SLOW_DOWN
 from tests.support.waiting import until
 
@@ -94,3 +99,37 @@ async def test_redis_is_never_asked_inside_a_transaction(process, redis, monkeyp
 
     assert threads
     assert not any(name.startswith("store") for name in threads)
+
+
+async def test_a_task_is_acknowledged_when_done_and_passes_on_if_its_process_stops(redis):
+    started, done, free = [], [], asyncio.Event()
+
+    @asynccontextmanager
+    async def serving(name):
+        async def job(subject):
+            started.append((name, subject))
+            await free.wait()
+            done.append((name, subject))
+
+        hints, queue = StreamHints(redis.url, LocalHints(), 0), KeyedQueue("test", job, 4)
+        hints.serve("test", queue)
+        running = asyncio.create_task(hints.run())
+        await until(lambda: client.exists("dreamkin:test"))
+        yield hints
+        await queue.stop()
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+
+    def unacknowledged():
+        return client.xpending("dreamkin:test", "taskiq")["pending"]
+
+    with Redis.from_url(redis.url) as client:
+        async with serving("first") as hints:
+            hints.send("test", 1)
+            await until(lambda: started)
+        assert (done, unacknowledged()) == ([], 1)
+
+        async with serving("second") as hints:
+            free.set()
+            hints.send("test", 2)
+            await until(lambda: {("second", 1), ("second", 2)} == set(done) and not unacknowledged())

@@ -12,6 +12,11 @@ class JobKind(StrEnum):
     DREAM = "dream"  # for the minds of a circle
 
 
+def answer_by(worker: int | None) -> str:
+    """The job of answering in a place, for one worker or for whichever has room."""
+    return JobKind.ANSWER if worker is None else f"{JobKind.ANSWER}:{worker}"
+
+
 def delivery_to(platform: str) -> str:
     """The job of sending what waits for a place. Each platform may have its gateway in another process."""
     return f"deliver:{platform}"
@@ -23,6 +28,9 @@ class Hints(Protocol):
 
     def serve(self, job: str, queue: KeyedQueue) -> None:
         """Take jobs of one kind in this process from now on."""
+
+    def leave(self, job: str) -> None:
+        """Take no more of them."""
 
     async def run(self) -> None:
         """Carry hints until cancelled."""
@@ -46,6 +54,9 @@ class LocalHints:
 
     def serve(self, job: str, queue: KeyedQueue) -> None:
         self._queues[job] = queue
+
+    def leave(self, job: str) -> None:
+        del self._queues[job]
 
     async def run(self) -> None:
         await asyncio.Event().wait()

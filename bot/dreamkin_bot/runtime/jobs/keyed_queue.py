@@ -24,6 +24,7 @@ class KeyedQueue:
         self._queue: dict[int, None] = {}
         self._running: dict[int, asyncio.Task[None]] = {}
         self._again: set[int] = set()
+        self._awaited: dict[int, asyncio.Future[bool]] = {}  # the outcome of each subject's next run
         self._changed = asyncio.Event()
         self.closed = False
         if after:
@@ -50,6 +51,14 @@ class KeyedQueue:
             self._queue[subject] = None
             self._start()
 
+    async def run(self, subject: int) -> bool:
+        """Add a subject, and wait for its job. Return False if the queue was closed before that was done."""
+        if self.closed:
+            return False
+        outcome = self._awaited.setdefault(subject, asyncio.get_running_loop().create_future())
+        self.add(subject)
+        return await asyncio.shield(outcome)
+
     async def wait_for_room(self) -> None:
         while not self.room:
             self._changed.clear()
@@ -66,6 +75,8 @@ class KeyedQueue:
         """Start nothing more."""
         self.closed = True
         self._queue.clear()
+        while self._awaited:
+            self._awaited.popitem()[1].set_result(False)
 
     async def stop(self) -> None:
         self.close()
@@ -78,7 +89,9 @@ class KeyedQueue:
             subject = next(iter(self._queue))
             del self._queue[subject]
             self._running[subject] = asyncio.create_task(self._run(subject))
-            self._running[subject].add_done_callback(partial(self._end, subject))
+            self._running[subject].add_done_callback(
+                partial(self._end, subject, self._awaited.pop(subject, None))
+            )
         self._changed.set()
         if self._behind:
             self._behind._start()
@@ -89,7 +102,9 @@ class KeyedQueue:
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the others must go on)
             report_failure(self._kind, f"A {self._kind} was cut short, and will be taken up again.", error)
 
-    def _end(self, subject: int, task: asyncio.Task[None]) -> None:
+    def _end(self, subject: int, outcome: asyncio.Future[bool] | None, task: asyncio.Task[None]) -> None:
+        if outcome:
+            outcome.set_result(not task.cancelled())
         del self._running[subject]
         if subject in self._again and not self.closed:
             self._queue[subject] = None
