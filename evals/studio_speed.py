@@ -120,6 +120,9 @@ async def main() -> None:
             ) as client,
         ):
             await client.get(entrance)
+            await timed(client, small["Conversations, searched"])
+            _, first = await timed(client, large["Conversations, searched"])
+            print(f"The first search of the large log, which loads its mind: {first:.0f} ms of CPU\n")
             print("| Page | 500 messages, CPU ms | 50,000, CPU ms | 50,000, elapsed ms | Ratio of CPU |")
             print("|---|---|---|---|---|")
             for name in small:

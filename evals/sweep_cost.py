@@ -17,15 +17,16 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select, text
 
-from dreamkin_bot.chat import delivery
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.runtime.scheduler import find_due_circles
 from dreamkin_bot.runtime.storage import open_store
 from dreamkin_memory.base.sections import DatabaseSettings
+from dreamkin_memory.dreams.ledger import settle_scenes
 from dreamkin_memory.store.columns import metadata
 from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.transactions import batches
-from dreamkin_memory.work import backlog, due_circles, sweep
+from dreamkin_memory.work import backlog, due_circles, outbox, sweep
 from dreamkin_memory.work.spending import TokenTally, spent_since
 
 NOW, BURST, BUSY = datetime(2026, 3, 1, tzinfo=UTC), timedelta(seconds=1.5), 200
@@ -83,6 +84,10 @@ def milliseconds(db: Connection, query: Callable[[Connection], object], runs: in
     return min(times)
 
 
+def settle(db: Connection) -> None:
+    settle_scenes(db, NOW, timedelta(days=1))
+
+
 def main(url: str | None = None) -> None:
     settings = Settings.model_construct(database=DatabaseSettings(url=url))
     queries = {
@@ -95,8 +100,8 @@ def main(url: str | None = None) -> None:
             21,
         ),
         "reading a place's backlog": (lambda db: backlog.next_pending(db, 1), 21),
-        "reading a place's outbox": (lambda db: delivery._next_parcel(db, 1, NOW, {}), 21),
-        "looking for dreams": (lambda db: due_circles.find_due_circles(db, settings, NOW), 3),
+        "reading a place's outbox": (lambda db: outbox.next_to_send(db, 1, NOW, {}), 21),
+        "looking for dreams": (lambda db: find_due_circles(db, settings, NOW), 21),
         "summing the day's calls": (lambda db: spent_since(db, NOW), 3),
         "the first tally of them": (lambda db: TokenTally(NOW).caught_up(db, NOW), 1),
         "each later tally": (lambda db: tally.caught_up(db, NOW).in_all(), 21),
@@ -114,8 +119,11 @@ def main(url: str | None = None) -> None:
                 add_places(db, numbers)
                 if numbers.start == 1:
                     add_work(db)
+                first = milliseconds(db, settle, 1)
                 if url:
                     db.execute(text("ANALYZE"))
+                later = milliseconds(db, settle, 21)
+            print(f"{numbers.stop - 1:>7,} places: {later:9.2f} ms, settling scenes (at first {first:.0f})")
             with store.reading() as db:
                 assert (
                     len(sweep.places_to_answer(db, NOW, BURST, 256))

@@ -91,7 +91,7 @@ from .dreams.journal import (
     failed_scenes as failed_scenes,
     recent_dreams as recent_dreams,
 )
-from .dreams.ledger import circles_due as circles_due
+from .dreams.ledger import circles_due as circles_due, settle_scenes as settle_scenes
 from .dreams.stages.extract import (
     EXTRACTED_LINES as EXTRACTED_LINES,
     ExtractedFacts as ExtractedFacts,

@@ -11,6 +11,7 @@ from dreamkin_memory.base.errors import ModelError, StoreError
 from dreamkin_memory.base.sections import QdrantSettings
 from dreamkin_memory.base.types import ChatModel, Embedder, ItemId, MindId, Progress, Vectors
 from dreamkin_memory.gate import Gate, inner_gate
+from dreamkin_memory.index.features import terms
 from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.index.vectors import minds_to_reembed
 from dreamkin_memory.log.records import Memory, Message
@@ -26,6 +27,7 @@ from dreamkin_memory.store.transactions import Store
 
 logger = logging.getLogger(__name__)
 
+_MOST_TERMS = 8  # that narrow a search of the log
 _SAME_TOPIC = 0.5  # as a cosine
 _NEAREST = 20
 
@@ -91,6 +93,11 @@ class MemoryService:
         found = recall_unprompted(self.index, gate, talk, limit)
         refused = self.store.briefly(refused_among, [each.item.id for each in found]) if found else ()
         return [each for each in found if each.item.id not in refused]
+
+    def may_mention(self, mind: MindId, query: str) -> list[ItemId] | None:
+        """List the items that may have a query's words. None if they are too common to be indexed."""
+        wanted = set(terms(query)[:_MOST_TERMS])
+        return self.index.with_terms(mind, wanted) if wanted else None
 
     def similar_memories(self, gate: Gate, text: str, *, limit: int) -> list[tuple[Memory, float]]:
         """Find the memories that say much the same as a text, each with its cosine."""

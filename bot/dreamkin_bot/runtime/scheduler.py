@@ -29,6 +29,7 @@ from dreamkin_memory import (
     report_failure,
     scenes_to_grow_from,
     served_platforms,
+    settle_scenes,
 )
 
 
@@ -63,7 +64,7 @@ async def _do(job: ScheduledJob) -> None:
 
 
 def find_due_circles(db: Connection, settings: Settings, now: datetime) -> set[CircleId]:
-    growing = scenes_to_grow_from(db, timedelta(hours=settings.growth.every_hours))
+    growing = scenes_to_grow_from(db, timedelta(hours=settings.growth.every_hours), unsettled=True)
     return circles_due(db, now, timedelta(hours=settings.dream.gather_hours)) | {m.circle for m in growing}
 
 
@@ -113,6 +114,7 @@ class Scheduler:
         """Close the scenes that have ended, and queue the circles that are due a dream."""
         store, now = self.memory.store, self.clock()
         await store.write(close_ended_scenes, now)
+        await store.write(settle_scenes, now, timedelta(hours=self.settings.growth.every_hours))
         due = await store.read(find_due_circles, self.settings, now)
         await store.write(queue_dreams, due, now)
         for circle in sorted(due):

@@ -18,6 +18,7 @@ from sqlalchemy import (
     or_,
     select,
     true,
+    update,
 )
 
 from dreamkin_memory.base.errors import StaleSourceError
@@ -28,11 +29,14 @@ from dreamkin_memory.gate import LASTING, inner_gate
 from dreamkin_memory.log.derivation import require_unchanged
 from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.refused import refused_among
+from dreamkin_memory.log.scenes import UNSETTLED, unsettle_scenes
+from dreamkin_memory.memories.growth_records import scenes_to_grow_from
 from dreamkin_memory.memories.storing import barred_to
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.conversations import messages, scenes, witnesses
 from dreamkin_memory.store.tables.knowledge import dreams
+from dreamkin_memory.store.transactions import batches
 
 _ENOUGH_LINES = 40  # to be worth a call of their own
 
@@ -118,7 +122,8 @@ def circles_due(db: Connection, now: datetime, wait: timedelta) -> set[CircleId]
     Those that `gathered` may let through, found without reading a line.
     """
     lines = select(func.count()).select_from(messages).where(messages.c.scene_id == scenes.c.id, LASTING)
-    due = _undreamt(now, asked=False).add_columns(minds.c.circle_id, lines.scalar_subquery().label("lines"))
+    due = _undreamt(now, scenes.c.id.in_(UNSETTLED), asked=False)
+    due = due.add_columns(minds.c.circle_id, lines.scalar_subquery().label("lines"))
     each = due.subquery()
     last = select(func.max(dreams.c.at)).where(dreams.c.mind_id == each.c.mind, dreams.c.done)
     ready = or_(
@@ -128,6 +133,17 @@ def circles_due(db: Connection, now: datetime, wait: timedelta) -> set[CircleId]
         func.sum(each.c.lines) >= _ENOUGH_LINES,
     )
     return set(db.scalars(select(each.c.circle_id).group_by(each.c.mind, each.c.circle_id).having(ready)))
+
+
+def settle_scenes(db: Connection, now: datetime, growth_pause: timedelta) -> None:
+    """Mark the scenes of which neither a dream nor growth can fall due by the clock alone."""
+    undreamt = _undreamt(now, scenes.c.id.in_(UNSETTLED), asked=True)
+    waiting = {row.id for row in db.execute(undreamt) if not row.history}
+    growing = scenes_to_grow_from(db, growth_pause, unsettled=True)
+    waiting |= {each.scene for theirs in growing.values() for each in theirs}
+    closed = db.execute(select(*scenes.c["id", "closed"]).where(scenes.c.id.in_(UNSETTLED)))
+    for batch in batches([row.id for row in closed if row.closed and row.id not in waiting]):
+        db.execute(update(scenes).where(scenes.c.id.in_(batch)).values(settled=scenes.c.revision))
 
 
 def require_due(db: Connection, mind: Mind, passages: Sequence[Passage]) -> None:
@@ -183,5 +199,6 @@ def _entry(db: Connection, mind: Mind, passage: Passage) -> AnyRow | None:
 
 
 def _record(db: Connection, mind: Mind, passage: Passage, **values: object) -> None:
+    unsettle_scenes(db, scenes.c.id == passage.scene)
     db.execute(delete(dreams).filter_by(**_key(mind, passage)))
     db.execute(insert(dreams).values(**_key(mind, passage), **values))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Rows = NDArray[np.intp]
 
 _LATELY = 300  # rows
+_LONGEST_ENDING = 4  # letters
 _ROW = np.dtype(">i4")  # with the high byte first, rows compare as their bytes do
 
 
@@ -43,6 +44,13 @@ class Keywords:
 
     def holders(self, term: str) -> Rows:
         return np.frombuffer(self._holders.get(term, b""), _ROW).astype(np.intp)
+
+    def holders_of_any_like(self, part: str) -> Rows:
+        """The rows with a term that `part` is in, or that is `part` less an ending."""
+        alike = [term for term in self._holders if part in term]
+        alike += [part[:-cut] for cut in range(1, min(_LONGEST_ENDING, len(part) - 3) + 1)]
+        held = b"".join(self._holders.get(term, b"") for term in alike)
+        return np.unique(np.frombuffer(held, _ROW)).astype(np.intp)
 
     def terms_of(self, row: int) -> Sequence[str]:
         return self._terms[row]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import islice
 
 import numpy as np
@@ -122,6 +122,14 @@ class Index:
     def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
         """The memories and passages of a mind that is being held, nearest first."""
         return self._collections.nearest(mind, vector, limit) if len(vector) else []
+
+    def with_terms(self, mind: MindId, wanted: Collection[str]) -> list[ItemId]:
+        """List the items that may have all of some terms, whole or in part. This embeds nothing."""
+        with self._held(mind) as loaded:
+            self._catch_up(mind, loaded, embed=False)
+            rows = reduce(np.intersect1d, map(loaded.contents.keywords.holders_of_any_like, wanted))
+            found: list[ItemId] = loaded.contents.columns["id"][rows].tolist()
+            return found
 
     def load(self, mind: MindId, progress: Progress | None = None, *, memories_only: bool = False) -> None:
         """Embed all that a mind lacks, or raise `ModelError`. Others can search it meanwhile."""

@@ -13,6 +13,10 @@ from dreamkin_memory.store.transactions import batches
 
 SCENE_PAUSE = timedelta(minutes=30)
 
+_EACH = scenes.alias()
+# The search for due dreams looks at these alone. A new revision puts a scene back among them.
+UNSETTLED = select(_EACH.c.id).where(_EACH.c.settled != _EACH.c.revision)
+
 _NEAR = (
     select(scenes)
     .where(
@@ -58,6 +62,11 @@ def revise_scenes(db: Connection, changed: Iterable[SceneId]) -> None:
     """Mark scenes whose lines have changed, so that what is left of them is dreamt again."""
     for batch in batches(changed):
         db.execute(update(scenes).where(scenes.c.id.in_(batch)).values(revision=scenes.c.revision + 1))
+
+
+def unsettle_scenes(db: Connection, *conditions: ColumnElement[bool]) -> None:
+    """Have scenes looked at again, after a change that may make them due and that leaves their revision."""
+    db.execute(update(scenes).where(scenes.c.settled != 0, *conditions).values(settled=0))
 
 
 def close_scenes_in(db: Connection, place: PlaceId) -> None:

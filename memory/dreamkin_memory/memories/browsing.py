@@ -1,6 +1,6 @@
 """Lists minds, scenes and memories a page at a time, for someone who is inspecting them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -16,7 +16,7 @@ from dreamkin_memory.log.records import Memory, MemoryKind, Message, Provenance
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT
 from dreamkin_memory.store.tables.audience import circles, minds, places
 from dreamkin_memory.store.tables.conversations import derivations, messages, scenes, witnesses
-from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory.store.tables.knowledge import changes, memories
 from dreamkin_memory.store.tables.operations import publications
 from dreamkin_memory.store.transactions import batches
 
@@ -29,6 +29,7 @@ _STATES: dict[MemoryState, Condition] = {
     "replaced": ~CURRENT,
     "all": true(),
 }
+_LATEST_LINES = 200
 _LATEST = (memories.c.said_at.desc(), memories.c.id.desc())
 
 
@@ -93,10 +94,17 @@ def opening_lines(db: Connection, gate: Gate, scene: SceneId, limit: int) -> lis
     return gate.messages(db, messages.c.scene_id == scene, limit=limit)
 
 
-def messages_backwards(db: Connection, gate: Gate) -> Iterator[Message]:
-    """Read all that a mind witnessed, newest first, a batch at a time."""
-    mine = select(witnesses.c.message_id).filter_by(mind_id=gate.mind.id)
-    for batch in batches(db.scalars(mine.order_by(witnesses.c.message_id.desc())).all()):
+def messages_backwards(db: Connection, gate: Gate, among: Collection[ItemId] | None) -> Iterator[Message]:
+    """Read what a mind witnessed, newest first, a batch at a time.
+
+    That is all of it, or those `among` some ids and the latest, of which some may not be indexed.
+    """
+    if among is None:
+        ids = set(db.scalars(select(witnesses.c.message_id).filter_by(mind_id=gate.mind.id)))
+    else:
+        latest = select(changes.c.item_id).filter_by(mind_id=gate.mind.id).order_by(changes.c.version.desc())
+        ids = {*among, *db.scalars(latest.limit(_LATEST_LINES))}
+    for batch in batches(sorted(ids, reverse=True), 200):
         yield from gate.messages(db, WANTED_MESSAGES, order=NEWEST_FIRST, wanted=batch)
 
 

@@ -12,6 +12,7 @@ from dreamkin_memory.base.types import CircleId, ItemId, MindId, PersonId, Scene
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.derivation import Item, ItemKind, Source, derive, new_item
 from dreamkin_memory.log.minds import MINDS, Mind, get_mind, mind_from
+from dreamkin_memory.log.scenes import UNSETTLED
 from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
 from dreamkin_memory.store.tables.audience import circles, loans, minds
 from dreamkin_memory.store.tables.conversations import derivations, messages, scenes
@@ -50,13 +51,14 @@ class DreamtScene:
 
 
 def scenes_to_grow_from(
-    db: Connection, pause: timedelta | None, circle: CircleId | None = None
+    db: Connection, pause: timedelta | None, circle: CircleId | None = None, *, unsettled: bool = False
 ) -> dict[Mind, list[DreamtScene]]:
     """Find the dreamt scenes that each mind has yet to look back over.
 
     Oldest first. A mind is due once it has dreamt a scene `pause` or more after it last looked back.
 
-    The clock plays no part, so a mind that nobody talks to never falls due.
+    The clock plays no part, so a mind that nobody talks to never falls due, and the `unsettled` scenes
+    are enough to tell which are.
     """
     grown = exists().where(
         grown_scenes.c.mind_id == dreams.c.mind_id,
@@ -72,6 +74,8 @@ def scenes_to_grow_from(
         .where(dreams.c.done, ~grown, *([scenes.c.circle_id == circle] if circle else []))
         .order_by(scenes.c.began_at, scenes.c.id)
     )
+    if unsettled:
+        query = query.where(dreams.c.scene_id.in_(UNSETTLED))
     found: dict[MindId, list[DreamtScene]] = defaultdict(list)
     due = set()
     for row in db.execute(query):

@@ -31,4 +31,4 @@ def worker_for(circle: CircleId, workers: Collection[int]) -> int | None:
     """None if there is no choice to make."""
     if len(workers) < 2:
         return None
-    return max(workers, key=lambda worker: blake2b(b"%d %d" % (circle, worker), digest_size=8).digest())
+    return max(workers, key=lambda worker: blake2b(b"%d:%d" % (circle, worker), digest_size=8).digest())

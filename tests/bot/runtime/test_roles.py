@@ -6,10 +6,13 @@ from sqlalchemy import select
 
 from dreamkin_bot.chat import delivery, intake
 from dreamkin_bot.platforms.adapter import Belonging
-from dreamkin_bot.platforms.events import Attachment, Medium
+from dreamkin_bot.platforms.events import Attachment, Incoming, Medium
 from dreamkin_bot.runtime.dispatcher import CANNOT_HEAR
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
+from dreamkin_bot.runtime.scheduler import find_due_circles
+from dreamkin_memory import settle_scenes
 from dreamkin_memory.base.errors import StoreError
+from dreamkin_memory.log.scenes import UNSETTLED
 from dreamkin_memory.store.tables import operations
 from dreamkin_memory.work import outbox
 from tests.support.waiting import until
@@ -293,3 +296,37 @@ async def test_a_worker_writes_two_hundred_replies_at_once_and_no_more_than_it_m
     go.set()
     await queue.settle()
     assert len(running) == 1000
+
+
+@pytest.mark.both_databases
+async def test_a_settled_scene_is_passed_by_until_it_changes(process, model, configure):
+    configure(dream__gather_hours=0)
+    wire = process()
+
+    async def tick():
+        wire.wait(hours=1)
+        await wire.installation.scheduler.schedule_dreams(wire.dispatcher.hints)
+        unsettled = await wire.installation.store.read(lambda db: len(db.execute(UNSETTLED).all()))
+        await wire.dispatcher.settle()
+        return unsettled, len(model.prompts("dream"))
+
+    await wire.say("Sam", "My dog is called Biscuit", "1")
+    await wire.dispatcher.settle()
+    assert [await tick(), await tick()] == [(1, 1), (0, 1)]
+
+    await wire.dispatcher.revise(
+        Incoming(wire.origin("Sam"), "My dog is called Pepper", wire.installation.now(), "1")
+    )
+    assert [await tick(), await tick()] == [(1, 2), (0, 2)]
+
+
+async def test_a_dreamt_scene_is_not_settled_while_growth_from_it_is_due(process):
+    wire = process()
+    installation = wire.installation
+    await wire.say("Sam", "My dog is called Biscuit")
+    await wire.dispatcher.settle()
+    await installation.dreams.dream(asked=True)
+
+    await installation.store.write(settle_scenes, installation.now(), timedelta(days=1))
+
+    assert await installation.store.read(find_due_circles, installation.settings, installation.now())

@@ -155,3 +155,10 @@ async def test_history_stays_true_and_a_stale_page_changes_nothing(studio, life)
     path = f"{life.path}/memories/{saturday.id}"
     await studio.submit(f"{path}/edit", text="The concert is on Saturday night.", revision=saturday.revision)
     assert "changed since" in await studio.submit(f"{path}/pin", 400, on=True, revision=saturday.revision)
+
+
+@pytest.mark.parametrize("query", ["PROUD", "rou", "he prou", "was he"])
+async def test_an_old_line_is_found_by_words_or_their_parts(studio, life, monkeypatch, query):
+    monkeypatch.setattr("dreamkin_memory.memories.browsing._LATEST_LINES", 0)
+
+    assert "Was he proud" in await studio.read(f"{life.path}/conversations", q=query)

@@ -13,6 +13,7 @@ from dreamkin_memory.base.types import CircleId, ItemId, MindId, PlaceId
 from dreamkin_memory.log.minds import ensure_mind, minds_in_circle, note_changes
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.rooms import lenders_to
+from dreamkin_memory.log.scenes import unsettle_scenes
 from dreamkin_memory.privacy.audiences.consents import carry_choices
 from dreamkin_memory.store.repointing import references_to, repoint
 from dreamkin_memory.store.rows import add_row, drop_rows
@@ -159,6 +160,7 @@ def _move_mind(
         repoint(db, column, giver, taker, item.in_(lines))
     its_scenes = select(messages.c.scene_id).where(*said)
     repoint(db, dreams.c.mind_id, giver, taker, dreams.c.scene_id.in_(its_scenes))
+    unsettle_scenes(db, scenes.c.id.in_(its_scenes))
     summed_up = select(summaries.c.place_id).filter_by(mind_id=taker)
     wanted = (summaries.c.through_id.in_(lines), summaries.c.place_id.not_in(summed_up.correlate(None)))
     repoint(db, summaries.c.mind_id, giver, taker, *wanted)

@@ -12,7 +12,7 @@ from dreamkin_memory.base.types import ItemId, PlaceId
 from dreamkin_memory.log.minds import note_changes
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.places import Place, read_places, with_threads
-from dreamkin_memory.log.scenes import close_scenes_in
+from dreamkin_memory.log.scenes import close_scenes_in, unsettle_scenes
 from dreamkin_memory.privacy.erasure import erase, messages_where, preview_erasure
 from dreamkin_memory.store.rows import change_rows, drop_rows, find_rows
 from dreamkin_memory.store.tables.audience import places
@@ -20,6 +20,7 @@ from dreamkin_memory.store.tables.conversations import (
     derivations,
     items,
     messages,
+    scenes,
     summaries,
     withheld,
     witnesses,
@@ -67,6 +68,7 @@ def keep_place(db: Connection, place: Place) -> None:
         if back := [{"message_id": r.message_id, "mind_id": r.mind_id} for r in rows if r.message_id in free]:
             db.execute(insert(witnesses), back)
         _note_changes(db, free)
+        unsettle_scenes(db, scenes.c.id.in_(select(messages.c.scene_id).where(messages.c.id.in_(free))))
     change_rows(db, places, {"id": place.id}, erase_at=None)
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    text,
 )
 
 from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata, serial
@@ -32,6 +33,7 @@ derivations = Table(
     Column("position", Integer, nullable=False),
 )
 
+_UNSETTLED = text("settled != revision")
 scenes = Table(
     "scenes",
     metadata,
@@ -43,7 +45,9 @@ scenes = Table(
     Column("closed", Boolean, nullable=False, index=True),
     Column("imported", Boolean, nullable=False),
     Column("revision", Integer, nullable=False, server_default="1"),
+    Column("settled", Integer, nullable=False, server_default="0"),  # the revision of which nothing is due
     Index(None, "place_id", "ended_at"),
+    Index("ix_scenes_unsettled", "id", sqlite_where=_UNSETTLED, postgresql_where=_UNSETTLED),
     **NEVER_REUSE_IDS,
 )
 

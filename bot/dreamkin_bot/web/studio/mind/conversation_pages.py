@@ -31,9 +31,9 @@ def browse(
 ) -> HTMLResponse:
     with studio.looking(mind, "a search of the log" if q else "the conversations") as view:
         if q.strip():
-            matches = matcher(q)
+            matches, likely = matcher(q), studio.installation.memory.may_mention(view.mind.id, q)
             found = islice(
-                (line for line in messages_backwards(view.db, view.gate) if matches(line.text)),
+                (line for line in messages_backwards(view.db, view.gate, likely) if matches(line.text)),
                 page * _SCENES + 1,
             )
             return studio.show(
