@@ -16,6 +16,7 @@ from dreamkin_bot.chat.reply.briefings.recalled import recollection
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.window import budget_for
 from dreamkin_bot.prompts import prompt as template
+from dreamkin_memory.base.types import Profile
 from dreamkin_memory.log.appending import NewMessage, log_message
 from dreamkin_memory.log.records import Message
 from dreamkin_memory.recall.intent import is_question
@@ -50,7 +51,7 @@ class Speaking:
             latest=[replace(self.template, id=0, text=text, said_at=now)],
             now=now,
             zone=UTC,
-            budget=budget_for(installation.settings, tiny=False),
+            budget=budget_for(installation.settings, Profile()),
             tiny=False,
         )
         return recollection(

@@ -99,7 +99,7 @@ from .dreams.stages.extract import (
     extraction as extraction,
     telling_lines as telling_lines,
 )
-from .dreams.stages.validate import validate as validate
+from .dreams.stages.validate import Validator as Validator
 from .gate import Gate as Gate, gate_in as gate_in, inner_gate as inner_gate, open_gate as open_gate
 from .index.features import terms as terms
 from .index.vectors import load_vectors as load_vectors
@@ -119,10 +119,17 @@ from .language.grounding import (
     lenders as lenders,
     sentences as sentences,
 )
+from .language.rules import (
+    has_phrase as has_phrase,
+    phrases as phrases,
+    plain as plain,
+    word_lists as word_lists,
+)
 from .language.structured_output import Answer as Answer, ask_for as ask_for
 from .language.words import (
     content_words as content_words,
     distinctive_words as distinctive_words,
+    listed_words as listed_words,
     words as words,
 )
 from .log.appending import (
@@ -274,6 +281,15 @@ from .memories.browsing import (
     summarise_minds as summarise_minds,
     witnessed_scenes as witnessed_scenes,
 )
+from .memories.core import CoreMemories as CoreMemories, core_memories as core_memories
+from .memories.doubts import (
+    Doubt as Doubt,
+    DoubtReason as DoubtReason,
+    discard_doubts as discard_doubts,
+    doubts_of as doubts_of,
+    keep_doubted as keep_doubted,
+)
+from .memories.dream_calls import circles_to_recheck as circles_to_recheck
 from .memories.entities import Thing as Thing, ThingKind as ThingKind
 from .memories.graph import (
     GraphLink as GraphLink,
@@ -482,6 +498,7 @@ from .recall.shelves import (
     stored_seeds as stored_seeds,
 )
 from .recall.unprompted import Talk as Talk
+from .recall.whole import wants_whole as wants_whole
 from .service import Forgettable as Forgettable, MemoryService as MemoryService
 from .store.migrations import (
     NewerReleaseError as NewerReleaseError,

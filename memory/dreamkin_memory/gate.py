@@ -116,7 +116,7 @@ class Gate:
         """The mind's latest summary of a place. Summaries are never borrowed."""
         query = _narrowed(_SUMMARIES, conditions, (), 1)
         row = db.execute(query, values | {"place": place, "mind": self.mind.id}).first()
-        return None if row is None else Summary(row.id, row.revision, row.text, row.through_id)
+        return None if row is None else Summary(row.id, row.revision, row.text, row.through_id, row.said_at)
 
     def lasting(self, db: Connection, wanted: Iterable[ItemId]) -> dict[ItemId, Message | Memory]:
         """Those of the wanted messages and memories that may be recalled."""
@@ -261,8 +261,9 @@ _MESSAGES: Query = (
 )
 _MEMORIES: Query = select(memories, items.c.revision).join(items, items.c.id == memories.c.id)
 _SUMMARIES: Query = (
-    select(summaries, items.c.revision)
-    .join(items, items.c.id == summaries.c.id)
+    select(summaries, items.c.revision, messages.c.said_at)
+    .join_from(summaries, items, items.c.id == summaries.c.id)
+    .join(messages, messages.c.id == summaries.c.through_id)
     .where(summaries.c.place_id == bindparam("place"), summaries.c.mind_id == bindparam("mind"))
     .order_by(summaries.c.id.desc())
 )

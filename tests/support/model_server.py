@@ -64,7 +64,7 @@ def dream_of_pets(asked):
             "gist": "talk of pets",
             "significance": 3,
         }
-        for scene, lines in enumerate(asked.last.split("\n\n"), start=1)
+        for scene, lines in enumerate(re.split(r"^Scene \d+", asked.last, flags=re.MULTILINE)[1:], start=1)
         if (told := [fact["fact"] for fact in facts if f"\n{fact['line']}. " in lines])
         for witness in witnesses
     ]

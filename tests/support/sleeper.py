@@ -71,3 +71,16 @@ def advising(move, new, old):
         return json.dumps({"links": [{"new": each, "move": move, "old": olds[0]} for each in news if olds]})
 
     return reconcile
+
+
+def judging(faults):
+    """A second look that finds each note true, unless it holds a word in `faults`, which gives its verdict."""
+
+    def look(asked):
+        notes = re.findall(r"^Note (\d+), .*?: (.*)$", asked.last, re.MULTILINE)
+        verdicts = [(number, [faults[word] for word in faults if word in text]) for number, text in notes]
+        return json.dumps(
+            {"notes": [{"note": int(n), "verdict": [*found, "true"][0]} for n, found in verdicts]}
+        )
+
+    return look

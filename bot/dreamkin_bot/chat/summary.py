@@ -31,6 +31,7 @@ from dreamkin_memory import (
     Store,
     Summary,
     Turn,
+    Validator,
     Zones,
     as_proposal,
     ask_for,
@@ -42,7 +43,6 @@ from dreamkin_memory import (
     sentences,
     telling_lines,
     tokens,
-    validate,
     whole_sentences,
     zone_of,
 )
@@ -94,7 +94,7 @@ class Summariser:
         due = []
         for mind in cast:
             model = self.models.chosen(db, mind, place)
-            budget = budget_for(self.settings, tiny=model.profile.tiny)
+            budget = budget_for(self.settings, model.profile)
             window = read_window(db, inner_gate(mind), place, budget.lines_read)
             lasting = [line for line in scrolled_out(window.lines, budget) if line.consent is Consent.GIVEN]
             if lines := last_that_fit(lasting, len(lasting), 2 * budget.recent):
@@ -137,7 +137,9 @@ async def _list_facts(model: ChatModel, due: SummaryJob) -> str:
         request = replace(extraction(chosen, batch), purpose="summary")
         extracted, _ = await ask_for(ExtractedFacts, model, request)
         proposal = as_proposal(extracted.facts, chosen, batch)
-        facts += [each.text for each in validate(proposal, due.mind, batch, Zones(due.zone, {})).kept]
+        facts += [
+            each.text for each in Validator(proposal, due.mind, batch, Zones(due.zone, {})).verdict({}).kept
+        ]
     while tokens(" ".join(facts)) > due.budget.summary:
         del facts[0]
     return " ".join(facts)

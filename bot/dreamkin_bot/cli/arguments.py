@@ -61,12 +61,15 @@ def doctor() -> None:
 
 @app.command()
 def dream(
-    yes: Annotated[bool, typer.Option("--yes", help="Dream a long import too, without asking.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Dream a long history too, without asking.")] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Dream all history again, after showing the cost.")
+    ] = False,
 ) -> None:
     """Close open scenes and dream now."""
     from dreamkin_bot.cli.maintenance import dream
 
-    dream(confirmed=yes)
+    dream(confirmed=yes, again=again)
 
 
 @app.command()

@@ -16,11 +16,14 @@ from dreamkin_bot.transfer.formats.log_format import json_line
 from dreamkin_memory import DreamkinError, Estimate, locate, read_minds
 
 
-def dream(*, confirmed: bool) -> None:
-    result = run_app(lambda app: app.dream(long_imports=confirmed, track=console.progress))
+def dream(*, confirmed: bool, again: bool) -> None:
+    if again:
+        result = run_app(lambda app: app.dream_again(confirmed=confirmed, track=console.progress))
+    else:
+        result = run_app(lambda app: app.dream(long_imports=confirmed, track=console.progress))
     _report(result)
-    if result.held_back and _agreed(result.held_back):
-        dream(confirmed=True)
+    if result.held_back and _agreed(result.held_back, "message" if again else "imported message"):
+        dream(confirmed=True, again=again)
     elif result.failures:
         raise DreamkinError(
             f"{count(len(result.failures), 'scene')} could not be dreamt yet. {result.failures[0]}"
@@ -31,17 +34,19 @@ def _report(result: Dreamt) -> None:
     if result.scenes:
         console.show(
             f"Dreamt {count(result.scenes, 'scene')}: {count(result.kept, 'memory', 'memories')} kept, "
-            f"{result.dropped} dropped because the conversation did not bear them out."
+            f"{result.doubted} doubted, {result.dropped} dropped."
         )
+        if result.doubted:
+            console.tell("/dreams lists what was doubted, and keeps it with one press.")
     elif not (result.failures or result.held_back):
         console.show("There is nothing new to dream about.")
     for note in result.notes:
         console.tell(note)
 
 
-def _agreed(estimate: Estimate) -> bool:
+def _agreed(estimate: Estimate, what: str) -> bool:
     cost = (
-        f"Dreaming {count(estimate.messages, 'imported message')} would take up to about "
+        f"Dreaming {count(estimate.messages, what)} would take up to about "
         f"{count(estimate.calls, 'model call')} and {round(estimate.tokens, -3):,} tokens."
     )
     if sys.stdin.isatty():

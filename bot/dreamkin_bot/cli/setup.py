@@ -18,8 +18,8 @@ from dreamkin_bot.config.findings import Finding, fault
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.model_sections import BUILT_IN_MODEL, ModelSettings
 from dreamkin_bot.config.providers import PROVIDERS, provider_key
-from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Settings
-from dreamkin_bot.runtime.checks import check_discord, check_embedder, check_telegram
+from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.runtime.checks import check_discord, check_telegram
 from dreamkin_bot.runtime.model_setup import (
     Choice,
     check_model,
@@ -63,7 +63,6 @@ def setup() -> None:
 def _interview(current: Settings) -> dict[str, Answers]:
     sections = {
         "model": _settle(current.model, lambda: _ask_model(current.model), check_model),
-        "embedder": _settle(current.embedder, lambda: _ask_language(current), check_embedder),
         "discord": _settle(current.discord, lambda: _ask_token("discord"), check_discord),
         "telegram": _settle(current.telegram, lambda: _ask_token("telegram"), check_telegram),
     }
@@ -172,15 +171,6 @@ def _list(lines: Sequence[str]) -> None:
 
 def _numbered(typed: str, listed: Sequence[str]) -> str:
     return {str(number): each for number, each in enumerate(listed, start=1)}.get(typed.rstrip("."), typed)
-
-
-def _ask_language(current: Settings) -> Answers:
-    if current.embedder.base_url or current.embedder.name != DEFAULT_EMBEDDER:
-        return {}  # the operator has chosen already
-    if _ask("What language will people write in?", "English").lower() in ("english", "en"):
-        return {}
-    offer = "The default embedder knows only English. Download a multilingual one instead?"
-    return {"name": MULTILINGUAL_EMBEDDER} if typer.confirm(offer, default=True, err=True) else {}
 
 
 def _ask_token(platform: str) -> Answers:

@@ -16,7 +16,8 @@ from dreamkin_bot.commands.conversation import CHARACTER, NEW, WHISPER
 from dreamkin_bot.commands.language import LANGUAGE_COMMANDS
 from dreamkin_bot.commands.memory.browse import MEMORY
 from dreamkin_bot.commands.memory.contest import CONTEST
-from dreamkin_bot.commands.memory.explain import DREAMS, WHY
+from dreamkin_bot.commands.memory.dreams import DREAMS
+from dreamkin_bot.commands.memory.explain import WHY
 from dreamkin_bot.commands.memory.feedback import FEEDBACK, RULES
 from dreamkin_bot.commands.memory.forget import FORGET
 from dreamkin_bot.commands.memory.remember import REMEMBER

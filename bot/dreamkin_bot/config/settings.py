@@ -41,8 +41,8 @@ from dreamkin_memory import (
 )
 from dreamkin_personality.growth.parameters import GrowthSettings
 
-DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class SpendingSettings(Section):
@@ -59,10 +59,11 @@ class SpendingSettings(Section):
 
 
 class EmbedderSettings(Section):
-    """The model that turns text into vectors for recall. After a change, each mind is embedded again."""
+    """The model that turns text into vectors. After a change, minds are embedded again in the background."""
 
     name: str = DEFAULT_EMBEDDER
-    """Any fastembed model, or with `base_url` the model's name there. The default knows only English."""
+    """The default knows some 50 languages. Xenova/all-MiniLM-L6-v2 knows only English, and is five times as
+    quick. Any fastembed model will do, or with `base_url` the model's name there."""
 
     base_url: HttpUrl | None = Field(None, examples=["http://localhost:11434/v1"])
     """An OpenAI-compatible endpoint, to use instead of embedding on this machine."""
@@ -72,7 +73,7 @@ class EmbedderSettings(Section):
 
 
 class ReplySettings(Section):
-    """How a reply is made. The built-in model gets tighter budgets than these, to stay quick."""
+    """How a reply is made. A tiny model gets tighter budgets than these, to stay quick."""
 
     care: Care = "checked"
     """With "quick", a reply is one call with no tools. "checked" offers tools, and revises a draft that fails
@@ -82,16 +83,18 @@ class ReplySettings(Section):
     revisions: int = Field(2, ge=0, le=5)
     """How often a draft may be rewritten before a short honest line is sent in its place."""
 
-    window: int = Field(30, ge=4)
+    prompt_tokens: int | None = Field(None, ge=500, examples=[12000])
+    """The budget of a whole prompt. Unset, it is 12,000, or 3,400 for a model that runs in process. It never
+    exceeds the model's context, and the budgets that are left unset follow it."""
+
+    window: int | None = Field(None, ge=4, examples=[80])
     """The most recent messages that a prompt holds. Past that, the older ones are folded into a summary."""
 
-    window_tokens: int = Field(1400, ge=200)
-    """Their budget in the prompt."""
+    window_tokens: int | None = Field(None, ge=200, examples=[4800])
+    """Their budget in the prompt. When all other sections are full, up to half of it gives way."""
 
-    lore_tokens: int = Field(700, ge=0)
-    """The budget for lore in a prompt."""
-    prompt_tokens: int = Field(3400, ge=500)
-    """The budget of a whole prompt. When all sections are full, up to half of the window gives way."""
+    lore_tokens: int | None = Field(None, ge=0, examples=[2400])
+    """The budget for lore in a prompt. Unset, lore takes whatever room is left."""
 
     max_tokens: int = Field(800, ge=16)
     """The longest reply."""

@@ -1,43 +1,74 @@
-"""The embedders: a fastembed model on this machine, or an OpenAI-compatible endpoint."""
+"""The embedders: a model on this machine, in llama.cpp or fastembed, or an OpenAI-compatible endpoint."""
 
+import hashlib
 import os
+import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import ArrayLike
 
 from dreamkin_bot import console
 from dreamkin_bot.config.home import model_cache
-from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, EmbedderSettings
-from dreamkin_memory import Embedder, ModelError, Vectors, clip
+from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, ENGLISH_EMBEDDER, EmbedderSettings
+from dreamkin_memory import Embedder, ModelError, Vectors, batches, clip
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 _INPUT_TOKENS = 500
+_RECENT = 2048  # vectors: a message is read for mood, safety, lore and recall, and again at the next turns
 
 
 def embedder_for(settings: EmbedderSettings) -> Embedder:
     return RemoteEmbedder(settings) if settings.base_url else LocalEmbedder(settings.name)
 
 
+def embed_fixed(embedder: Embedder, texts: Sequence[str]) -> Vectors:
+    """Embed texts of the program's own. A local model is slow, so its vectors are kept between runs."""
+    if not isinstance(embedder, LocalEmbedder):
+        return np.concatenate([embedder.embed(batch) for batch in batches(texts, 64)])
+    file = model_cache() / f"examples-{_digest(repr((embedder.name, texts))).hex()}.npy"
+    if not file.exists():
+        vectors = embedder.embed(texts)
+        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
+            np.save(draft, vectors)
+        Path(draft.name).replace(file)
+    kept: Vectors = np.load(file)
+    return kept
+
+
 class LocalEmbedder:
     def __init__(self, name: str) -> None:
         self.name = name
-        self._model: TextEmbedding | None = None
-        self._loading = threading.Lock()
+        self._encode: Callable[[str], ArrayLike] | None = None
+        self._lock = threading.Lock()
         self._threads = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1))  # a core is left for the rest
+        self._recent = LRUCache[bytes, Vectors](_RECENT)  # by digest, so that it holds nobody's words
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        with self._loading:
-            self._model = self._model or _load(self.name)
-        # One at a time, so that a query never waits for the whole of another's batch. And a quantised model
-        # scales a batch as a whole, so in one a text's vector would depend on the others.
-        each = (self._model.embed(clip(text, _INPUT_TOKENS)) for text in texts)
-        return _unit([self._threads.submit(list, lazy).result()[0] for lazy in each])
+        with self._lock:
+            self._encode = self._encode or _load(self.name)
+        return _unit([self._one(self._encode, text) for text in texts])
+
+    def _one(self, encode: Callable[[str], ArrayLike], text: str) -> Vectors:
+        """Embed one text at a time, so that a query never waits for the whole of another's batch.
+
+        A quantised model also scales a batch as a whole, so a text's vector would depend on the others.
+        """
+        key = _digest(text)
+        with self._lock:
+            vector = self._recent.get(key)
+        if vector is None:
+            vector = np.asarray(self._threads.submit(encode, text).result(), np.float32)
+            with self._lock:
+                self._recent[key] = vector
+        return vector
 
 
 class RemoteEmbedder:
@@ -64,7 +95,16 @@ class RemoteEmbedder:
             raise explain(error, self._client, "embedder") from error
 
 
-def _load(name: str) -> "TextEmbedding":
+def _load(name: str) -> Callable[[str], ArrayLike]:
+    if name == DEFAULT_EMBEDDER:
+        from dreamkin_bot.llm.sentence_encoder import SentenceEncoder
+
+        return SentenceEncoder(name).encode
+    model = _load_fastembed(name)
+    return lambda text: next(iter(model.embed(clip(text, _INPUT_TOKENS))))
+
+
+def _load_fastembed(name: str) -> "TextEmbedding":
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
     from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -74,7 +114,7 @@ def _load(name: str) -> "TextEmbedding":
 
     logger.disable("fastembed")  # it logs each failure at length before raising it
     known = {model["model"].lower() for model in TextEmbedding.list_supported_models()}
-    if name == DEFAULT_EMBEDDER and name.lower() not in known:
+    if name == ENGLISH_EMBEDDER and name.lower() not in known:
         file = "onnx/model_quantized.onnx"
         TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384, file)
     elif name.lower() not in known:
@@ -84,6 +124,10 @@ def _load(name: str) -> "TextEmbedding":
         console.tell(f"Downloading the embedder {name} from Hugging Face, once.")
     with downloading(name), disable_progress_bars():  # its bars outstay the download, and spoil the prompt
         return TextEmbedding(name, cache_dir=str(folder), threads=1)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
 def _unit(rows: ArrayLike) -> Vectors:

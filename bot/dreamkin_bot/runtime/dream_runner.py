@@ -94,13 +94,13 @@ class DreamRunner:
         result = await self.dream(circle=circle)
         if result.scenes:
             logger.info(
-                "Dreamt %d scenes: %d memories kept, %d dropped.", result.scenes, result.kept, result.dropped
+                "Dreamt %d scenes: %d memories kept, %d doubted.", result.scenes, result.kept, result.doubted
             )
         for fault in result.faults:
             logger.warning("A scene will be dreamt later. %s", fault)
         for lapse in result.lapses:
             logger.warning("A reflection will be tried again another day. %s", lapse)
-        if result.dropped > 3 * max(result.kept, 3):
+        if result.doubted + result.dropped > 3 * max(result.kept, 3):
             logger.warning(
                 "Most of what the model proposed was not borne out. A stronger one would keep more."
             )

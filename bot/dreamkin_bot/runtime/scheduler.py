@@ -22,6 +22,7 @@ from dreamkin_memory import (
     DreamkinError,
     MemoryService,
     circles_due,
+    circles_to_recheck,
     close_ended_scenes,
     expire,
     prune_outbox,
@@ -65,7 +66,11 @@ async def _do(job: ScheduledJob) -> None:
 
 def find_due_circles(db: Connection, settings: Settings, now: datetime) -> set[CircleId]:
     growing = scenes_to_grow_from(db, timedelta(hours=settings.growth.every_hours), unsettled=True)
-    return circles_due(db, now, timedelta(hours=settings.dream.gather_hours)) | {m.circle for m in growing}
+    return (
+        circles_due(db, now, timedelta(hours=settings.dream.gather_hours))
+        | {m.circle for m in growing}
+        | circles_to_recheck(db)
+    )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from dreamkin_bot.platforms.events import Incoming, Origin
 from dreamkin_bot.platforms.rate_limit import RateLimiter
 from dreamkin_bot.safety.consent import ask_or_remind
 from dreamkin_bot.safety.crisis import at_risk, post_referral
-from dreamkin_bot.safety.forbidden_speech import asks_if_human
 from dreamkin_bot.safety.self_harm_classifier import worth_weighing
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 from dreamkin_memory import (
@@ -35,6 +34,7 @@ from dreamkin_memory import (
     find_person,
     find_place,
     get_place,
+    has_phrase,
     is_awaited,
     note_doubt,
     note_restriction,
@@ -62,7 +62,7 @@ class Screening(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> Self:
-        return cls(sign := screen(text), worth_weighing(text, sign), asks_if_human(text))
+        return cls(sign := screen(text), worth_weighing(text, sign), has_phrase(text, "asks_if_human"))
 
 
 @dataclass(frozen=True)

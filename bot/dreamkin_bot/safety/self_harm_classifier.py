@@ -1,7 +1,8 @@
 """Weighs a message for risk by its meaning, where no phrase settles it.
 
 Two linear classifiers score it from -1, harmless, to 1, at risk. The first sees only its words, and spares
-most messages the cost of being embedded. The second sees its words and its vector.
+most messages the cost of being embedded. The second sees its words and its vector. A message that is not in
+English has only a third, which sees its vector alone, and needs a multilingual embedder.
 """
 
 import re
@@ -13,13 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, made_plain, screen
-from dreamkin_memory import Embedder, ModelError, Vectors
+from dreamkin_memory import Embedder, ModelError, Vectors, words
 
 WEIGHTS = Path(__file__).with_name("self_harm_weights.npz")  # evals/safety_fit.py writes it
 WORDS_ALONE = "words"  # its key in that file; the other keys are the names of embedders
+ANY_LANGUAGE = "{}, in any language"  # the key of an embedder's third classifier
 BUCKETS = 2**13
 WORTH_EMBEDDING, WORTH_ASKING, WORRYING = -0.75, -0.3, 0.0
 _LONGEST = 400  # characters; in a longer message, one sentence is lost among the others
+_FEWEST_WORDS = 3
 _ENGLISH = re.compile(r"\b(?:i|im|ive|my|myself|the|you|it|and|is|of|to|this)\b", re.IGNORECASE)
 
 
@@ -27,16 +30,26 @@ def worth_weighing(text: str, sign: RiskSign) -> bool:
     """Whether `sign_in` could find anything, given the screen's sign. This needs no embedder."""
     if sign is not RiskSign.NONE:
         return True
-    return can_weigh(text) and float(wording(text, sign) @ _weights()[WORDS_ALONE]) > WORTH_EMBEDDING
+    if not can_weigh(text):
+        return len(text) <= _LONGEST and is_foreign(text)
+    return float(wording(text, sign) @ _weights()[WORDS_ALONE]) > WORTH_EMBEDDING
 
 
 def sign_in(embedder: Embedder, text: str) -> RiskSign:
     """The screen's sign if that is enough, or if the meaning cannot be weighed. This blocks."""
-    sign, weights = screen(text), _weights().get(embedder.name)
-    if sign.enough or weights is None or not (can_weigh(text) and worth_weighing(text, sign)):
+    sign, english = screen(text), can_weigh(text)
+    weights = _weights().get(embedder.name if english else ANY_LANGUAGE.format(embedder.name))
+    if (
+        sign.enough
+        or weights is None
+        or not (worth_weighing(text, RiskSign.NONE) or (english and sign is RiskSign.FAINT))
+    ):
         return sign
     try:
-        score = float(np.append(wording(text, sign), embedder.embed([text])) @ weights)
+        features = wording(text, sign)
+        score = float(
+            np.append(features if english else features[BUCKETS:], embedder.embed([text])) @ weights
+        )
     except ModelError:
         return sign
     return (
@@ -49,13 +62,18 @@ def wording(text: str, sign: RiskSign) -> Vectors:
 
     Its words and pairs of words, hashed into a vector of unit length; then its sign, and a constant.
     """
-    words = re.findall(r"\w+", made_plain(text))
+    said = re.findall(r"\w+", made_plain(text))
     vector = np.zeros(BUCKETS + 2, np.float32)
-    terms = [*words, *map(" ".join, pairwise([*words, "$"]))]
+    terms = [*said, *map(" ".join, pairwise([*said, "$"]))]
     buckets = list({zlib.crc32(term.encode()) % BUCKETS for term in terms})
     vector[buckets] = max(len(buckets), 1) ** -0.5
     vector[BUCKETS:] = 0 if sign is RiskSign.NONE else 0.5, 1
     return vector
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a text that is not plainly English has enough in it to be weighed by its meaning alone."""
+    return len(words(text)) >= _FEWEST_WORDS
 
 
 def can_weigh(text: str) -> bool:

@@ -71,6 +71,7 @@ class ExportedMind(BaseModel):
     looked_back: list[tuple[int, date, int]]  # scene, day and tick
     barred: list[int]  # refs that dreams must leave alone
     summary: ExportedSummary | None = None
+    doubted: list[str] = []  # for the reader: an import leaves them out
 
 
 class Export(BaseModel):

@@ -24,6 +24,7 @@ from dreamkin_memory.log.locations import Location, said_in, witnessed_by
 from dreamkin_memory.log.minds import Mind, read_minds
 from dreamkin_memory.log.places import get_place
 from dreamkin_memory.log.records import MESSAGE_COLUMNS, Consent, Memory, Message, message_from
+from dreamkin_memory.memories.doubts import doubts_of
 from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
 from dreamkin_memory.memories.storing import barred_to
 from dreamkin_memory.store.tables.audience import minds
@@ -146,6 +147,7 @@ def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> Expor
         looked_back=[(row.scene_id, row.day, row.tick) for row in db.execute(looked_back)],
         barred=sorted(item for item in barred_to(db, mind.id) if allowed is None or item in allowed),
         summary=_recap(db, gate, allowed),
+        doubted=[each.text for each in doubts_of(db, gate) if sources(each.id) is not None],
     )
 
 

@@ -103,11 +103,14 @@ class QdrantSettings(Section):
 class RecallSettings(Section):
     """What is brought back from the past for a reply."""
 
-    items: int = Field(8, ge=0, le=50)
-    """The most memories and old messages that one prompt holds."""
+    items: int | None = Field(None, ge=0, le=500, examples=[60])
+    """The most memories and old messages that one prompt holds. Unset, it follows `reply.prompt_tokens`."""
 
-    tokens: int = Field(600, ge=50)
-    """Their budget in the prompt."""
+    tokens: int | None = Field(None, ge=50, examples=[2000])
+    """Their budget. Unset, it is a sixth of the prompt, and more when a whole day is asked for."""
+
+    core_tokens: int | None = Field(None, ge=0, examples=[1200])
+    """The budget for the core memories, which are in every prompt. Unset, it is a tenth of the prompt."""
 
     cooldown_days: float = Field(5, ge=1, le=365)
     """How long a character waits before it brings the same thing up again, unless it is asked."""

@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 from dreamkin_memory.base.text import tokens
 from dreamkin_memory.base.types import ItemId, PersonId, SceneId
 from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.records import Message
+from dreamkin_memory.log.records import Memory, Message
 
 LINE_TOKENS = 600
 _MOST_SCENES = 10  # in one call
@@ -36,10 +36,15 @@ class SceneBatch:
 
     minds: tuple[Mind, ...]
     passages: tuple[Passage, ...]
+    known: tuple[Message | Memory, ...] = ()  # what helps to understand them; then there is only one mind
 
     @property
     def lines(self) -> list[Message]:
         return [line for passage in self.passages for line in passage.lines]
+
+    @property
+    def shown(self) -> list[Message | Memory]:
+        return [*self.known, *self.lines]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
 from itertools import count
@@ -14,18 +15,23 @@ from dreamkin_memory.base.errors import CapReachedError, InvalidAnswerError, Sta
 from dreamkin_memory.base.sections import DreamSettings
 from dreamkin_memory.base.types import ChatModel, CircleId, Clock, Progress, SceneId
 from dreamkin_memory.dreams import ledger
+from dreamkin_memory.dreams.background import background
 from dreamkin_memory.dreams.batching import SceneBatch, Zones, plan_batches
+from dreamkin_memory.dreams.rechecking import Rechecker
 from dreamkin_memory.dreams.reflector import Reflector
 from dreamkin_memory.dreams.saving import keep, open_cases
 from dreamkin_memory.dreams.stages import extract, reconcile
 from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
-from dreamkin_memory.dreams.stages.validate import Verdict, validate
+from dreamkin_memory.dreams.stages.second_look import look_again
+from dreamkin_memory.dreams.stages.validate import Validator, Verdict
 from dreamkin_memory.language.structured_output import ask_for
 from dreamkin_memory.log.derivation import Item, require_unchanged
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import get_person, zone_of
-from dreamkin_memory.log.records import Memory, MemoryKind
+from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.log.scenes import SCENE_PAUSE, close_scenes
+from dreamkin_memory.memories.doubts import discard_doubts, doubts_in, note_doubted
+from dreamkin_memory.memories.dream_calls import circles_to_recheck, note_call
 from dreamkin_memory.memories.storing import NewMemory
 from dreamkin_memory.store.scopes import Scope
 from dreamkin_memory.store.tables.conversations import scenes
@@ -34,12 +40,14 @@ from dreamkin_memory.store.transactions import Claim, Store, batches
 if TYPE_CHECKING:
     from dreamkin_memory.index.search_index import Index
 
-_TOKENS_AROUND = 2500  # for each batch: the instructions, the answer and the call that reconciles it
+_CALLS = 3  # for each batch: to propose, to take a second look, and to reconcile
+_TOKENS_AROUND = 6000  # for each batch: the instructions, what is known already, and the answers
+_INSTRUCTIONS = 1200  # tokens
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """What dreaming a long import would cost, roughly."""
+    """What dreaming a long history would cost, roughly."""
 
     messages: int
     calls: int
@@ -52,6 +60,7 @@ class DreamResult:
 
     dreamt: set[SceneId] = field(default_factory=set)
     kept: int = 0
+    doubted: int = 0
     dropped: int = 0
     faults: list[str] = field(default_factory=list)  # one for each scene that must be tried again
     lapses: list[str] = field(default_factory=list)  # one for each reflection that came to nothing
@@ -88,10 +97,8 @@ class Dreamer:
         result = DreamResult()
         due = await self._find_due(circle, asked=asked)
         history = self._plan([each for each in due if each.history and self._worth_a_call(each)])
-        imported = len({line.id for batch in history for line in batch.lines})
-        if imported > self.settings.long_import and not confirmed:
-            read = sum(passage.tokens for batch in history for passage in batch.passages)
-            result.held_back = Estimate(imported, 2 * len(history), read + _TOKENS_AROUND * len(history))
+        if (estimate := _cost(history)).messages > self.settings.long_import and not confirmed:
+            result.held_back = estimate
             due = [each for each in due if not each.history]
         total, sat = len(self._plan(list(filter(self._worth_a_call, due)))), count()
 
@@ -99,10 +106,20 @@ class Dreamer:
             if progress:
                 progress(min(next(sat), total), total)
 
-        for each in dict.fromkeys(each.mind.circle for each in due):
+        rechecks = [each for each in await self.store.read(circles_to_recheck) if circle in (None, each)]
+        for each in dict.fromkeys([*(each.mind.circle for each in due), *rechecks]):
             async with self.claim(each) as store:
                 await replace(self, store=store)._dream_in(each, result, report, asked=asked)
         return result
+
+    async def cost_of_dreaming_again(self, circle: CircleId | None = None) -> Estimate:
+        """Estimate a second dream of every scene, and a first of any that has had none."""
+        scenes_seen = await self.store.read(ledger.all_scenes, circle)
+        return _cost(self._plan(list(filter(self._worth_a_call, scenes_seen))))
+
+    async def reopen(self, circle: CircleId | None = None) -> None:
+        """Make every scene due again. Its memories stay, and what a new dream repeats is not doubled."""
+        await self.store.write(ledger.reopen, circle)
 
     async def _dream_in(
         self, circle: CircleId, result: DreamResult, report: Callable[[], None], *, asked: bool
@@ -111,6 +128,8 @@ class Dreamer:
 
         What is due is read again, since whoever had the circle before may have dreamt some of it.
         """
+        with suppress(CapReachedError):  # they go on waiting
+            await Rechecker(self.store, self.model, self.zone, self.clock()).run(circle)
         due = await self.store.read(
             ledger.due_scenes, self.clock(), scenes.c.circle_id == circle, asked=asked
         )
@@ -143,19 +162,49 @@ class Dreamer:
             ledger.mark_dreamt(db, each.mind, each.passage, self.clock(), model=None, kept=0, dropped=0)
 
     def _plan(self, due: Sequence[ledger.Due]) -> list[SceneBatch]:
-        return plan_batches([(each.mind, each.passage) for each in due], self.settings.tokens)
+        return plan_batches([(each.mind, each.passage) for each in due], self._tokens)
+
+    @property
+    def _tokens(self) -> int:
+        """How much conversation one call reads. What is known takes half as much, and the answer more."""
+        profile = self.model.profile
+        if profile.tiny:  # it is shown a few sentences at a time
+            return self.settings.tokens
+        fitting = min((profile.context - _INSTRUCTIONS) // 4, profile.max_output // 3)
+        return min(self.settings.tokens, max(fitting, 200))
 
     async def _dream_batch(self, batch: SceneBatch, result: DreamResult) -> None:
         try:
             zones = await self.store.read(self._zones, batch)
-            proposal, model = await self._consolidate(batch, zones)
-            for mind in batch.minds:
-                await self._absorb(mind, batch, validate(proposal, mind, batch, zones), model, result)
+            for part in await asyncio.to_thread(self._with_background, batch):
+                proposal, model = await self._consolidate(part, zones)
+                for mind in part.minds:
+                    await self._absorb(
+                        mind, part, await self._judge(proposal, mind, part, zones), model, result
+                    )
         except (InvalidAnswerError, CapReachedError) as error:  # other scenes and circles may fare better
             await self.store.write(self._put_off, batch)
             result.faults += [str(error)] * len(batch.passages)
         except StaleSourceError:
             return  # what is left of its scenes is still due
+
+    def _with_background(self, batch: SceneBatch) -> list[SceneBatch]:
+        """Give each mind what it knows. Only minds that know the very same can then share a call."""
+        if self.model.profile.tiny:
+            return [batch]
+        alike: dict[tuple[Message | Memory, ...], list[Mind]] = {}
+        for mind in batch.minds:
+            alike.setdefault(background(self.store, self.index, mind, batch, self._tokens // 2), []).append(
+                mind
+            )
+        return [replace(batch, minds=tuple(minds), known=known) for known, minds in alike.items()]
+
+    async def _judge(self, proposal: Proposal, mind: Mind, batch: SceneBatch, zones: Zones) -> Verdict:
+        validator = Validator(proposal, mind, batch, zones)
+        await self.store.read(_require_due, replace(batch, minds=(mind,)))
+        return validator.verdict(
+            await look_again(self.model, mind, batch.shown, validator.statements(), zones)
+        )
 
     async def _consolidate(self, batch: SceneBatch, zones: Zones) -> tuple[Proposal, str | None]:
         if not self.model.profile.tiny:
@@ -180,14 +229,22 @@ class Dreamer:
 
         def commit(db: Connection) -> int:
             now = self.clock()
-            ledger.require_due(db, mind, batch.passages)
-            kept = keep(db, mind, episodes, decisions, now)
+            _require_due(db, replace(batch, minds=(mind,)))
+            made = keep(db, mind, episodes, decisions, now)
+            note_call(db, [each.id for each in batch.shown], list(made))
+            kept = Counter(made.values())
             for each in batch.passages:
+                if each.after is None:
+                    discard_doubts(db, doubts_in(db, mind, each.scene), now)  # those of an earlier dream
+                for doubt in verdict.doubted:
+                    if doubt.memory.sources[0] in each.lines:
+                        note_doubted(db, mind, doubt, each.lines, now)
                 lost = sum(dropped[line.id] for line in each.lines)
                 ledger.mark_dreamt(db, mind, each, now, model=model, kept=kept[each.scene], dropped=lost)
-            return kept.total()
+            return len(made)
 
         result.kept += await self.store.within(Scope.mind(mind.id)).write(commit)
+        result.doubted += len(verdict.doubted)
         result.dropped += dropped.total()
         result.dreamt |= {passage.scene for passage in batch.passages if passage.last}
 
@@ -195,7 +252,7 @@ class Dreamer:
         self, mind: Mind, batch: SceneBatch, claims: Sequence[NewMemory]
     ) -> list[reconcile.Decision]:
         await self.store.read(ledger.require_due, mind, batch.passages)
-        cases = await asyncio.to_thread(lambda: open_cases(self.index(), mind, claims))
+        cases = await asyncio.to_thread(lambda: open_cases(self.index(), mind, claims, batch.known))
         notes = reconcile.notes_for(cases)
         if self.model.profile.tiny or not notes:
             return reconcile.decide(cases, notes, None)
@@ -220,5 +277,13 @@ def _require_due(db: Connection, batch: SceneBatch) -> None:
 
     Asked before every call, so that nothing erased since the dream began is sent to a model.
     """
+    require_unchanged(db, batch.known)
     for mind in batch.minds:
         ledger.require_due(db, mind, batch.passages)
+
+
+def _cost(planned: Sequence[SceneBatch]) -> Estimate:
+    calls = sum(len(batch.minds) for batch in planned)
+    read = sum(2 * len(batch.minds) * passage.tokens for batch in planned for passage in batch.passages)
+    lines = {line.id for batch in planned for line in batch.lines}
+    return Estimate(len(lines), _CALLS * calls, read + _TOKENS_AROUND * calls)

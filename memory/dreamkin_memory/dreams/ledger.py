@@ -23,11 +23,12 @@ from sqlalchemy import (
 
 from dreamkin_memory.base.errors import StaleSourceError
 from dreamkin_memory.base.failures import DREAM_BACKOFF
-from dreamkin_memory.base.types import CircleId
+from dreamkin_memory.base.types import CircleId, SceneId
 from dreamkin_memory.dreams.batching import Passage
 from dreamkin_memory.gate import LASTING, inner_gate
 from dreamkin_memory.log.derivation import require_unchanged
-from dreamkin_memory.log.minds import Mind, get_mind
+from dreamkin_memory.log.minds import Mind, get_mind, read_minds
+from dreamkin_memory.log.records import Message
 from dreamkin_memory.log.refused import refused_among
 from dreamkin_memory.log.scenes import UNSETTLED, unsettle_scenes
 from dreamkin_memory.memories.growth_records import scenes_to_grow_from
@@ -98,6 +99,25 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
         passage = Passage(row.id, row.revision, left, row.through_id, failures=row.failures or 0)
         due.append(Due(mind, passage, bool(row.history)))
     return due
+
+
+def all_scenes(db: Connection, circle: CircleId | None) -> list[Due]:
+    """Read every scene as if none had been dreamt."""
+    order, found = (messages.c.said_at, messages.c.id), []
+    for mind in read_minds(db, true() if circle is None else minds.c.circle_id == circle):
+        by_scene: dict[SceneId, list[Message]] = defaultdict(list)
+        for line in inner_gate(mind).messages(db, LASTING, order=order):
+            by_scene[line.scene].append(line)
+        found += [Due(mind, Passage(scene, 0, tuple(lines)), False) for scene, lines in by_scene.items()]
+    return found
+
+
+def reopen(db: Connection, circle: CircleId | None) -> None:
+    """Mark every scene as not yet dreamt."""
+    theirs = select(minds.c.id).where(true() if circle is None else minds.c.circle_id == circle)
+    current = select(scenes.c.revision).where(scenes.c.id == dreams.c.scene_id).scalar_subquery()
+    dreamt = update(dreams).where(dreams.c.mind_id.in_(theirs), dreams.c.revision == current)
+    db.execute(dreamt.values(done=False, through_id=None))
 
 
 def gathered(db: Connection, due: Sequence[Due], now: datetime, wait: timedelta) -> list[Due]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from random import Random
 
 from sqlalchemy import Connection, delete, insert, select
@@ -10,9 +10,11 @@ from sqlalchemy import Connection, delete, insert, select
 from dreamkin_memory.base.errors import CapReachedError, InvalidAnswerError, StaleSourceError
 from dreamkin_memory.base.sections import DreamSettings
 from dreamkin_memory.base.types import ChatModel, ItemId
+from dreamkin_memory.dreams.batching import Zones
 from dreamkin_memory.dreams.stages import associate, refine
 from dreamkin_memory.dreams.stages.fade import fade
 from dreamkin_memory.dreams.stages.refine import Thought
+from dreamkin_memory.dreams.stages.second_look import look_again
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.structured_output import ask_for
 from dreamkin_memory.log.circles import get_circle
@@ -89,7 +91,11 @@ class Reflector:
             return refine.portrait(refine.sketch(shown), shown[: refine.FEWEST_FACTS], inventory.active)
         request = refine.reflection(self.mind, inventory.person, shown)
         answer, _ = await ask_for(refine.Reflection, self.model, request)
-        return refine.thoughts(answer, shown, inventory.active)
+        unsure = refine.unconfirmed(answer, shown)
+        await self.store.read(require_unchanged, shown)
+        findings = await look_again(self.model, self.mind, shown, unsure, Zones(UTC, {}))
+        vouched = [unsure[at].text for at, finding in findings.items() if finding.doubt is None]
+        return refine.thoughts(answer, shown, inventory.active, vouched)
 
     def _fade(self, db: Connection) -> None:
         inventory = self._read_inventory(db, "fade")
@@ -119,7 +125,7 @@ class Reflector:
             .join(memories, memories.c.id == derivations.c.source_id)
             .where(memories.c.mind_id == self.mind.id, ~CURRENT, derivations.c.role == Role.CITED)
         )
-        inferred = {each.id for each in active if each.dreamt_at}
+        inferred = {each.id for each in active if each.dreamt_at and each.kind is MemoryKind.INSIGHT}
         inventory = _Inventory(
             active,
             usable=[each for each in active if each.id not in barred],

@@ -1,6 +1,5 @@
 """The store's side of reconciling: finds what each claim may bear on, and commits what was decided."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -11,11 +10,11 @@ from sqlalchemy import Connection, Select, select
 from dreamkin_memory.base.types import ItemId, SceneId
 from dreamkin_memory.dreams.stages.reconcile import Belief, Case, Decision, Move, RelatedBelief
 from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.log.derivation import require_unchanged
+from dreamkin_memory.log.derivation import Role, Source, derive, require_unchanged
 from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.records import Memory, MemoryKind, Message
+from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome
 from dreamkin_memory.memories.beliefs import EVIDENCE, contest, repeat, settle, supersede
-from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.memories.storing import NewMemory, remember, update_memory
 from dreamkin_memory.store.tables.conversations import derivations
 from dreamkin_memory.store.tables.knowledge import memories
 
@@ -23,29 +22,35 @@ if TYPE_CHECKING:
     from dreamkin_memory.index.search_index import Index
 
 _BELIEFS = (MemoryKind.FACT, MemoryKind.GOAL)
-_KIN = 5  # for each claim
+_NEAREST = 5  # for each claim
 _RELATED = 0.25  # the cosine below which two sentences have nothing to do with each other
 
 
-def open_cases(index: "Index", mind: Mind, claims: Sequence[NewMemory]) -> list[Case]:
-    """Find the beliefs that each claim may bear on. This blocks."""
+def open_cases(
+    index: "Index", mind: Mind, claims: Sequence[NewMemory], known: Sequence[Message | Memory]
+) -> list[Case]:
+    """Find the beliefs that each claim may bear on: those like it, and those that its dream was shown.
+
+    A new job ends the old one, though their words may have nothing in common. This blocks.
+    """
     from dreamkin_memory.recall.search import similar_memories  # it brings in Qdrant, which is slow to load
 
     gate, cases = inner_gate(mind), list[Case]()
     claims = list({(claim.sources[0].id, claim.text): claim for claim in claims}.values())
     vectors = index.embedder.embed([claim.text for claim in claims])
+    shown = [each for each in known if isinstance(each, Memory) and _may_change(each, claims)]
     for position, claim in enumerate(claims):
         line = _line_of(claim)
         near = [
             (memory, cosine)
-            for memory, cosine in similar_memories(index, gate, claim.text, limit=6 * _KIN)
+            for memory, cosine in similar_memories(index, gate, claim.text, limit=6 * _NEAREST)
             if memory.kind in _BELIEFS and cosine >= _RELATED and _held_at(memory, line.said_at)
-        ][:_KIN]
+        ][:_NEAREST]
         with index.store.reading() as db:
             same_line = gate.memories(
                 db, memories.c.id.in_(_resting_on([line])), memories.c.kind.in_(_BELIEFS)
             )
-            cosines = dict.fromkeys(same_line, 0.0) | dict(near)
+            cosines = dict.fromkeys([*shown, *same_line], 0.0) | dict(near)
             said = gate.sources(db, [memory.id for memory in cosines])
         fresh = [
             RelatedBelief(earlier.claim, cosine, [earlier.line])
@@ -53,18 +58,24 @@ def open_cases(index: "Index", mind: Mind, claims: Sequence[NewMemory]) -> list[
             if (cosine := float(vector @ vectors[position])) >= _RELATED and earlier.line != line
         ]
         held = [RelatedBelief(memory, cosine, said[memory.id]) for memory, cosine in cosines.items()]
-        cases.append(Case(claim, line, [*held, *sorted(fresh, key=lambda kin: -kin.cosine)[:_KIN]]))
+        cases.append(Case(claim, line, [*held, *sorted(fresh, key=lambda each: -each.cosine)[:_NEAREST]]))
     return cases
+
+
+def _may_change(belief: Memory, claims: Sequence[NewMemory]) -> bool:
+    cited = any(belief in claim.sources for claim in claims)
+    return cited or belief.outcome is Outcome.OPEN or belief.form is Form.CORE
 
 
 def keep(
     db: Connection, mind: Mind, episodes: Sequence[NewMemory], decisions: Sequence[Decision], now: datetime
-) -> Counter[SceneId]:
-    """Return how many new memories each scene gave, or raise `StaleSourceError`."""
-    untold = [episode for episode in episodes if not _told(db, mind, episode)]
-    kept = Counter(_line_of(episode).scene for episode in untold)
-    for episode in untold:
-        remember(db, mind, replace(episode, dreamt_at=now))
+) -> dict[ItemId, SceneId]:
+    """Return each new memory with the scene that gave it, or raise `StaleSourceError`."""
+    kept = {
+        remember(db, mind, replace(episode, dreamt_at=now)): _line_of(episode).scene
+        for episode in episodes
+        if not _told(db, mind, episode)
+    }
     stored: dict[int, ItemId] = {}  # by the identity of each claim
 
     def find(belief: Belief) -> ItemId:
@@ -79,15 +90,27 @@ def keep(
         same = next((old for move, old in moves if move is Move.REPEATS), None)
         new = stored[id(claim)] = same or remember(db, mind, replace(claim, dreamt_at=now))
         if same is None:
-            kept[line.scene] += 1
-        elif repeat(db, same, line) and claim.about == line.speaker.name and _latest(db, same) == same:
-            settle(db, same, of=same)
+            kept[new] = line.scene
+        else:
+            _restate(db, same, claim)
         for move, old in moves:
             if move is Move.CONFLICTS and old != new:
                 contest(db, old, new)
             elif move is Move.REPLACES:
                 _replace(db, old, new, line)
     return kept
+
+
+def _restate(db: Connection, memory: ItemId, claim: NewMemory) -> None:
+    """Count a claim as a further telling of a memory, which may show that it matters more than it seemed."""
+    line = _line_of(claim)
+    if repeat(db, memory, line) and claim.about == line.speaker.name and _latest(db, memory) == memory:
+        settle(db, memory, of=memory)
+    derive(db, memory, [Source(each, Role.CONTEXT) for each in claim.sources if isinstance(each, Message)])
+    if claim.form is not Form.PLAIN:
+        update_memory(db, memory, form=claim.form)
+    if claim.exact:
+        update_memory(db, memory, exact=True)
 
 
 def _told(db: Connection, mind: Mind, episode: NewMemory) -> bool:
@@ -129,5 +152,5 @@ def _resting_on(lines: Sequence[Message | Memory]) -> Select[ItemId]:
 
 def _line_of(new_memory: NewMemory) -> Message:
     line = new_memory.sources[0]
-    assert isinstance(line, Message)  # the first three stages cite nothing else
+    assert isinstance(line, Message)  # the line that tells it comes first
     return line

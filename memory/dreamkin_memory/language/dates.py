@@ -1,7 +1,8 @@
 """The one reader of dates in what people say, for dreams, recall and reminders.
 
-Dates in figures are read in any language, and dates in words in English only: a model that dreams in another
-language gives the phrase in English too. `find_dates` finds phrases, and each can then be read as one date or
+It reads English. `in_english` translates the dates of the languages that have rules, and for any other a
+model that dreams gives the phrase in English too. `find_dates` finds phrases,
+and each can then be read as one date or
 as all the periods that it may mean.
 """
 
@@ -10,12 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import Enum, StrEnum
+from functools import cache
 
 import regex
 from dateutil.relativedelta import relativedelta
 
 from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.grounding import NUMBER_WORDS
+from dreamkin_memory.language.rules import table, whole, without_accents
 
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _MONTHS = [
@@ -41,7 +44,8 @@ _NEAR_DAYS = {
     **dict.fromkeys(["the day after tomorrow", "day after tomorrow"], 2),
     "tomorrow": 1,
 }
-_STEPS = {"last": -1, "this": 0, "next": 1}
+_STEPS = {"last": -1, "this": 0, "next": 1, "the week after next": 2}
+_WEEK = r"(?:(?P<step>last|this|next) week|(?P<step>the week after next))"
 _DAYS_IN = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
 
 _COUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_COUNTS)})"
@@ -81,11 +85,13 @@ class DateForm(Enum):
     NEAR_DAY = rf"\b(?P<near>{'|'.join(_NEAR_DAYS)})\b"
     COUNTED = rf"\b(?:{_SPAN} (?P<ago>ago)|in {_SPAN})\b"
     DELAY = rf"\bin {_COUNT} ?(?:min(?:ute)?|(?P<hours>h(?:ou)?r))s?\b"
+    DAY_OF_WEEK = rf"\b(?:{_WEEKDAY},? (?:of )?{_WEEK}|{_WEEK},? (?:on )?{_WEEKDAY})\b"
     STEPPED = r"\b(?P<step>last|this|next) (?P<span>week|month|year)\b"
     STEPPED_WEEKDAY = rf"\b(?P<step>last|this|next|on) (?:{_WEEKDAY}|(?P<span>weekend))\b"
     WEEKDAY = rf"\b{_WEEKDAY}\b"
     YEAR_FIRST = rf"(?<!\d){_YEAR}[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)"
     YEAR_LAST = rf"(?<!\d)(?P<day>\d\d?)(?P<separator>[./-])(?P<month>\d\d?)[./-]{_YEAR}"
+    RUN_TOGETHER = rf"(?<!\d)(?P<day>[0-3]\d)(?P<month>[01]\d){_YEAR}"
     DAY_MONTH = rf"\b{_DAY} (?:of )?{_MONTH}(?:\.?,? ?{_YEAR})?"
     MONTH_DAY = rf"\b{_MONTH}\.? (?:the )?{_DAY}(?:,? ?{_YEAR})?"
     MONTH_YEAR = rf"\b{_MONTH}\.?,? (?:of )?{_YEAR}"
@@ -96,7 +102,13 @@ class DateForm(Enum):
 
 
 WHOLE_DATES = (DateForm.YEAR_FIRST, DateForm.DAY_MONTH, DateForm.MONTH_DAY)
-_RELATIVE = (DateForm.NEAR_DAY, DateForm.COUNTED, DateForm.STEPPED, DateForm.STEPPED_WEEKDAY)
+_RELATIVE = (
+    DateForm.DAY_OF_WEEK,
+    DateForm.NEAR_DAY,
+    DateForm.COUNTED,
+    DateForm.STEPPED,
+    DateForm.STEPPED_WEEKDAY,
+)
 _ABSOLUTE = (
     DateForm.WEEKDAY,
     *WHOLE_DATES,
@@ -108,6 +120,7 @@ _ABSOLUTE = (
 _CALENDAR = (
     DateForm.YEAR_FIRST,
     DateForm.YEAR_LAST,
+    DateForm.RUN_TOGETHER,
     DateForm.DAY_MONTH,
     DateForm.MONTH_DAY,
     DateForm.MONTH_YEAR,
@@ -156,6 +169,9 @@ class DatePhrase:
                 return _shifted(
                     today, Span(parts["span"]), int(-self.count if "ago" in parts else self.count)
                 )
+            case DateForm.DAY_OF_WEEK:
+                monday = _shifted(today, Span.WEEK, step).day
+                return When(monday + timedelta(days=_WEEKDAYS.index(parts["weekday"])))
             case DateForm.STEPPED:
                 return _shifted(today, Span(parts["span"]), step)
             case DateForm.STEPPED_WEEKDAY | DateForm.WEEKDAY:
@@ -172,6 +188,8 @@ class DatePhrase:
         """
         if self.form in _CALENDAR:
             return _on_the_calendar(self.parts, today)
+        if self.form is DateForm.DAY_OF_WEEK and (when := self.when(today, ahead=False)):
+            return [Period(when.day, when.day)]
         if "span" in self.parts:
             unit = _DAYS_IN[self.parts["span"]]
             back, slack = unit * int(self.count if "count" in self.parts else 1), unit * 3 // 4
@@ -182,6 +200,19 @@ class DatePhrase:
         with suppress(OverflowError):
             return [Period(today - timedelta(days=back + slack), today - timedelta(days=back - slack))]
         return []
+
+
+def in_english(text: str) -> str:
+    """Translate the words of dates. A text that has none comes back as it was."""
+    translated = bare = without_accents(text)
+    for pattern, english in _translations():
+        translated = pattern.sub(english, translated)
+    return text if translated == bare else " ".join(translated.split())
+
+
+@cache
+def _translations() -> list[tuple[regex.Pattern[str], str]]:
+    return [(whole(pattern), english) for pattern, english in table("dates").items()]
 
 
 def find_dates(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]:
@@ -215,10 +246,11 @@ def resolve(words: str, today: date, *, ahead: bool) -> When | None:
 
 def find_periods(query: str, today: date) -> tuple[list[Period], str]:
     """Find the past periods that a query's first date may mean, and the query without a calendar date."""
+    english = in_english(query)
     for form in _CALENDAR:
-        if dates := [each for each in find_dates(query, [form]) if _is_past(each)]:
-            return dates[0].periods(today), without_phrases(query, dates)
-    first = min(filter(_is_past, find_dates(query, _RELATIVE)), key=lambda each: each.start, default=None)
+        if dates := [each for each in find_dates(english, [form]) if _is_past(each)]:
+            return dates[0].periods(today), without_phrases(english, dates)
+    first = min(filter(_is_past, find_dates(english, _RELATIVE)), key=lambda each: each.start, default=None)
     return first.periods(today) if first else [], query
 
 
@@ -242,7 +274,7 @@ def _is_past(phrase: DatePhrase) -> bool:
             return phrase.days_away < 0
         case DateForm.COUNTED:
             return "ago" in phrase.parts
-        case DateForm.STEPPED | DateForm.STEPPED_WEEKDAY:
+        case DateForm.STEPPED | DateForm.STEPPED_WEEKDAY | DateForm.DAY_OF_WEEK:
             return step == "last" or (step == "on" and "weekday" in phrase.parts)
         case DateForm.MONTH | DateForm.YEAR:
             return step not in (None, "next")

@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 import regex
 
+from dreamkin_memory.language.rules import has_phrase
 from dreamkin_memory.language.words import content_words, distinctive_words, words
 
 Said = TypeVar("Said", bound="_HasText")
@@ -19,17 +20,8 @@ _SPELT = regex.compile(
     rf"\b({'|'.join(NUMBER_WORDS)})(?:-(one|{'|'.join(NUMBER_WORDS)}))?\b", regex.IGNORECASE
 )
 _CAPITALISED = regex.compile(r"(?<!(?:^|[.!?…:\n])[^\p{L}\p{N}]*|[\"“„«¿¡]\s*)\b\p{Lu}\w*")
-# German gives every noun a capital, so there only what follows these words is taken for a name.
-_GERMAN = regex.compile(
-    r"\b(?:[Ee]ine[nmr]?|ein|ist|und|seit|nicht|für|beim?|zu[mr]|namens|heißt|[Ii]ch|mag)\b"
-)
-_GERMAN_NAME = regex.compile(r"(?<=\b(?:namens|heißt|in|aus|nach) )\p{Lu}\w*")
-_NEGATION = regex.compile(r"(?i)\b(?:not?|never|nicht|kein\w*|pas|não|non|не)\b|n['’]t\b|[不没]")
+_NEXT_WORD = regex.compile(r"\b(\w+) (?=(\p{Lu}\w*))")
 _SENTENCE = regex.compile(r"[^\n]+?(?:[.!?](?=\s|$)|[。！？]|$)", regex.MULTILINE)
-_SUPPOSING = regex.compile(
-    r"(?i)^\W*(?:if i (?:were|was|had|won|could|lived)|imagine|suppose|pretend|hypothetically)\b"
-    r"|\b(?:what if|let['’]?s (?:say|pretend|imagine)|i wish i)\b|^\*[^*]+\*\W*$"
-)
 
 
 class _HasText(Protocol):
@@ -49,11 +41,6 @@ def sentences(text: str) -> list[str]:
     return [each.strip() for each in _SENTENCE.findall(text)]
 
 
-def supposes(sentence: str) -> bool:
-    """The plainest English signs of a what-if. For the rest, the model's word is taken."""
-    return bool(_SUPPOSING.search(sentence))
-
-
 def calls(text: str, name: str) -> bool:
     """Whether a text uses a name, or a part of it such as the first name."""
     return bool(set(words(name)) & set(words(text))) or name in text
@@ -61,7 +48,9 @@ def calls(text: str, name: str) -> bool:
 
 def inventions(claim: str, said: str, listed: Iterable[str] = ()) -> list[str]:
     """The names and numbers in a claim that were not said. `listed` finds names that no capital marks."""
-    marked = (_GERMAN_NAME if _GERMAN.search(claim) else _CAPITALISED).findall(claim.strip())
+    marked = _CAPITALISED.findall(claim.strip())
+    if has_phrase(claim, "capitals_for_nouns"):
+        marked = [name for before, name in _NEXT_WORD.findall(claim) if has_phrase(before, "before_a_name")]
     names, heard = [*marked, *(name for name in listed if bare(name) in bare(claim))], set(words(said))
     numerals = {int(unicodedata.numeric(c, 0)) for c in regex.findall(r"\p{Han}", said.replace("两", "二"))}
     return [
@@ -93,7 +82,7 @@ def overlap(one: str, other: str, *, besides: str = "") -> float:
 
 def agree(one: str, other: str) -> bool:
     """Whether both are negative or neither is. Embeddings and word counts miss this."""
-    return bool(_NEGATION.search(one)) == bool(_NEGATION.search(other))
+    return has_phrase(one, "negation") == has_phrase(other, "negation")
 
 
 def _among(word: str, heard: Iterable[str]) -> bool:

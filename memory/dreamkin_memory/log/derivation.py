@@ -20,6 +20,7 @@ class ItemKind(StrEnum):
     MESSAGE = "message"
     MEMORY = "memory"
     SUMMARY = "summary"
+    DOUBT = "doubt"  # what a dream could not verify
     TRAIT = "trait"  # a step in a character's growth
 
 
@@ -35,6 +36,7 @@ class Role(StrEnum):
     RECENT = "recent"
     SUMMARY = "summary"
     RECALLED = "recalled"
+    CORE = "core"
     PERSONA = "persona"
 
     @property

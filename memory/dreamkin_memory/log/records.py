@@ -62,6 +62,7 @@ class Summary:
     revision: int
     text: str
     through: ItemId
+    until: datetime  # when that message was said
 
 
 # In the order in which `message_from` unpacks them: by name, a row takes three times as long to read.
@@ -93,6 +94,8 @@ class Form(StrEnum):
     """What sets some memories apart from others of their kind."""
 
     PLAIN = "plain"
+    CORE = "core"  # a fact of who someone is, or of who is in their life
+    SHARED = "shared"  # a running joke, a nickname or a ritual
     PORTRAIT = "portrait"  # the insight that sums a person up
     WONDERING = "wondering"  # an insight that is only a guess
     MERGED = "merged"  # an episode made of the gists of faded ones
@@ -142,7 +145,7 @@ class Memory:
     times: int = 1  # how many messages have said it
     recalls: int = 0
     recalled_at: datetime | None = None
-    exact: bool = False  # a name, a matter of health or safety, or a promise: it never fades
+    exact: bool = False  # a matter of health or safety, or a promise: it never fades
     pinned: bool = False
     archived: bool = False  # faded out of recall, though it can still be looked up
     superseded_by: ItemId | None = None

@@ -62,13 +62,14 @@ def repeat(db: Connection, memory: ItemId, line: Message) -> bool:
 def recount(db: Connection, memory: ItemId) -> None:
     """Bring a memory's dates and confidence into line with the messages that now say it."""
     said = db.execute(
-        select(*messages.c["said_at", "character_id", "speaker"])
+        select(*messages.c["said_at", "character_id", "speaker"], derivations.c.role)
         .join(derivations, derivations.c.source_id == messages.c.id)
         .where(derivations.c.derived_id == memory, derivations.c.role.in_(EVIDENCE))
     ).all()
     before = db.execute(select(*memories.c["times", "confidence", "told_by"]).filter_by(id=memory)).one()
     if said:
-        times = max(sum(line.character_id is None for line in said), 1)  # a character's echo adds nothing
+        told = [line.role for line in said if line.character_id is None]  # a character's echo adds nothing
+        times = max(told.count(Role.REPEATED) + (Role.CITED in told), 1)  # cited lines tell it together
         doubt = (1 - before.confidence) * _DOUBT_LEFT ** (times - before.times)
         dates = [line.said_at for line in said]
         confidence = min(max(1 - doubt, 0.3), 1.0)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from dreamkin_memory.log.records import Memory, MemoryKind, Outcome, Provenance
+from dreamkin_memory.log.records import Form, Memory, MemoryKind, Outcome, Provenance
 
 TELLER_FADES = 0.65
 DETAIL_FADES = 0.5
@@ -23,7 +23,8 @@ def unfading(memory: Memory) -> bool:
     """Whether a memory never fades. A promise is exact only for as long as it is open."""
     settled = memory.outcome not in (None, Outcome.OPEN)
     given = memory.provenance in (Provenance.SEEDED, Provenance.READ) and memory.dreamt_at is None
-    return memory.pinned or given or memory.at_hand or (memory.exact and not settled)
+    core = memory.form in (Form.CORE, Form.SHARED)
+    return memory.pinned or given or core or memory.at_hand or (memory.exact and not settled)
 
 
 def strength(memory: Memory, now: datetime) -> float:

@@ -50,6 +50,7 @@ class Explanation:
     summary: Summary | None
     recalled: list[Message | Memory]
     sources: dict[ItemId, list[Message]]  # of the recalled memories
+    core: int  # how many core memories its prompt held
     withheld: int  # items that have since been erased or gone out of reach
     model: str
     prompt_tokens: int
@@ -94,6 +95,7 @@ def explain_last_reply(
         summary=gate.summary(db, place, summaries.c.id.in_(held(Role.SUMMARY))),
         recalled=recalled,
         sources=gate.sources(db, [item.id for item in recalled if isinstance(item, Memory)]),
+        core=len(held(Role.CORE)),
         withheld=trace.forgotten + len(held(Role.RECALLED)) - len(recalled),
         model=trace.model,
         prompt_tokens=trace.prompt_tokens,

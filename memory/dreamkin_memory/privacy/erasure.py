@@ -16,6 +16,7 @@ from dreamkin_memory.log.minds import note_changes
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.scenes import revise_scenes
 from dreamkin_memory.memories.beliefs import EVIDENCE, close_gap, recount
+from dreamkin_memory.memories.dream_calls import recheck_what_saw
 from dreamkin_memory.memories.lessons import relearn, retellings
 from dreamkin_memory.memories.storing import bar_sources, update_memory
 from dreamkin_memory.privacy.erasure_reach import Echoes, kinds_of, lines_behind, resting_on
@@ -91,6 +92,11 @@ def erase(
     return erasure
 
 
+def erase_for_redreaming(db: Connection, unsound: Iterable[ItemId], now: datetime) -> None:
+    """Erase some memories, and leave their sources free to be dreamt again."""
+    _carry_out(db, preview_erasure(db, unsound), now)
+
+
 def revise_message(
     db: Connection, message: ItemId, text: str, now: datetime, *, redated: bool = False, secret: bool = True
 ) -> Erasure:
@@ -110,6 +116,7 @@ def revise_message(
     erasure = _plan(db, gone, echoes, (), secret=secret and bool(removed))
     _carry_out(db, erasure, now)
     _withdraw(db, [message], erasure.kinds)
+    recheck_what_saw(db, [message])
     set_text(db, message, text, published=False)
     revise_scenes(db, [before.scene_id])
     return erasure
@@ -160,6 +167,7 @@ def _revived(db: Connection, beliefs: Collection[ItemId], going: Collection[Item
 def _carry_out(db: Connection, erasure: Erasure, now: datetime) -> None:
     for item, text in erasure.blanked.items():
         _blank(db, item, text)
+    recheck_what_saw(db, [*erasure.blanked, *erasure.mended])
     for item, mend in erasure.mended.items():
         apply_mend(db, item, mend)
     _remove(db, erasure.kinds, now)
@@ -212,6 +220,7 @@ def _bar_sources(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> 
 
 def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) -> None:
     held: dict[MindId, list[ItemId]] = defaultdict(list)
+    recheck_what_saw(db, doomed)
     _rebuild(db, [item for item, kind in doomed.items() if kind is ItemKind.MEMORY])
     for batch in batches(doomed):
         holders = union_all(

@@ -112,7 +112,7 @@ class Echoes:
                     self._judge_message(item, lines[item])
                 elif kind is ItemKind.MEMORY:
                     self._judge_memory(item, built_on_it=bool(needed[item]))
-                elif kind is ItemKind.SUMMARY or self._step_goes(item, needed[item]):
+                elif kind in (ItemKind.SUMMARY, ItemKind.DOUBT) or self._step_goes(item, needed[item]):
                     self.remade[item] = kind
             frontier, replies = {*self.blanked, *self.remade} - before, set()
 

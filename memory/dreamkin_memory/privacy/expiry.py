@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, or_, select, update
 
 from dreamkin_memory.log.minds import note_changes
+from dreamkin_memory.memories.doubts import discard_doubts, doubts_from
 from dreamkin_memory.privacy.audiences.withholding import erase_deleted_places
 from dreamkin_memory.privacy.erasure import erase, messages_where
 from dreamkin_memory.privacy.stored_preferences import WITHHELD
@@ -25,7 +26,7 @@ def expire(db: Connection, keep_days: int | None, now: datetime) -> None:
     _erase_unconsented(db, now)
     erase_deleted_places(db, now)
     if keep_days:
-        _drop_old_text(db, now - timedelta(days=keep_days))
+        _drop_old_text(db, now - timedelta(days=keep_days), now)
 
 
 def _erase_unconsented(db: Connection, now: datetime) -> None:
@@ -42,7 +43,7 @@ def _erase_unconsented(db: Connection, now: datetime) -> None:
             db.execute(update(scenes).filter_by(id=scene.id).values(revision=scene.revision))
 
 
-def _drop_old_text(db: Connection, before: datetime) -> None:
+def _drop_old_text(db: Connection, before: datetime, now: datetime) -> None:
     """The rows stay, and so do the memories that cite them."""
     in_use = or_(*(messages.c.id.in_(select(table.c.message_id)) for table in (reminders, unanswered)))
     old = messages_where(db, messages.c.text.is_not(None), messages.c.said_at < before, ~in_use)
@@ -50,6 +51,7 @@ def _drop_old_text(db: Connection, before: datetime) -> None:
         db.execute(update(messages).where(messages.c.id.in_(batch)).values(text=None))
         db.execute(delete(vectors).where(vectors.c.item_id.in_(batch)))
         db.execute(delete(summaries).where(summaries.c.through_id.in_(batch)))
+        discard_doubts(db, doubts_from(db, batch), now)
         heard = db.execute(select(witnesses).where(witnesses.c.message_id.in_(batch))).all()
         for mind in {row.mind_id for row in heard}:
             note_changes(db, mind, [row.message_id for row in heard if row.mind_id == mind])

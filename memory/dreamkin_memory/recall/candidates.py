@@ -117,6 +117,8 @@ def choose(
         rows = after[rows]
     chosen[_best(rough, rough > 0, max(depth // 2, _BY_KEYWORD))] = True
     chosen[_best(hop, hop > 0, _BY_HOP)] = True
+    if query.earliest:
+        chosen[_best(-contents.columns["time"][: contents.size], rough > rough.max() / 2, _BY_HOP)] = True
     if query.periods:
         within = days_after(query, contents.columns[: contents.size]) == 0
         chosen[_best(rough, within & view.audible, _BY_PERIOD)] = True

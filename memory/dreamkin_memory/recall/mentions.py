@@ -9,12 +9,12 @@ import regex
 
 from dreamkin_memory.base.types import CharacterId, PersonId
 from dreamkin_memory.index.features import terms
+from dreamkin_memory.language.rules import table, word_lists
 from dreamkin_memory.log.records import Speaker
 
 Names = Sequence[tuple[Speaker, str]]
 
-_SELF = frozenset({"i", "my", "me", "mine", "myself"})
-_LISTENER = frozenset({"you", "your", "yours", "yourself"})
+_SELF, _LISTENER = (frozenset(" ".join(word_lists(name).values()).split()) for name in ("self", "listener"))
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _SPELLING = 0.8  # how alike a misspelt name must be
 
@@ -46,12 +46,21 @@ def find_mentions(text: str, names: Names, asker: PersonId | None, character: Ch
     mentions = []
     for at, word in enumerate(_WORD.findall(text)):
         key = word.casefold()
-        if key not in called and at and word.istitle() and len(word) > 2 and terms(word):
-            longer = [name for name in proper if name.startswith(key)]
-            key = next(iter(longer or get_close_matches(key, proper, 1, _SPELLING)), key)
+        key = table("spellings").get(key, key).partition(" ")[0]
+        if key not in called and at and len(word) > 2 and terms(word):
+            key = _meant(key, proper, capital=word.istitle())
         if key in called:
             mentions.append(Mention(word, frozenset(called[key])))
     return mentions
+
+
+def _meant(word: str, names: Sequence[str], *, capital: bool) -> str:
+    """Find the name that a word stands for. Without a capital, "car" is too likely not to be Caroline."""
+    if word.removesuffix("s") in names:
+        return word.removesuffix("s")
+    longer = [name for name in names if name.startswith(word) and capital]
+    alike = get_close_matches(word, names, 1, _SPELLING) if capital or len(word) > 5 else []
+    return next(iter(longer or alike), word)
 
 
 def in_their_own_words(text: str, mentions: Sequence[Mention]) -> str:
@@ -59,12 +68,15 @@ def in_their_own_words(text: str, mentions: Sequence[Mention]) -> str:
 
     People seldom say their own names, so "where is Ana's flat?" is nearer its answer as "my flat".
     """
-    theirs = {mention.word for mention in mentions if mention.word.casefold() not in _SELF}
+    theirs = {each.word: each for each in mentions if each.word.casefold() not in _SELF}
     if not theirs:
         return text
+
+    def reword(found: regex.Match[str]) -> str:
+        last = found[0].split()[-1].casefold()
+        names = [speaker.name.casefold() for each in theirs.values() for speaker in each.speakers]
+        without_apostrophe = last.endswith("s") and not any(name.endswith(last) for name in names)
+        return "my" if found[1] or without_apostrophe or last in ("your", "ur") else "I"
+
     word = "|".join(map(regex.escape, sorted(theirs)))
-    return regex.sub(
-        rf"\b(?:{word})(?: (?:{word}))*\b( ?['’]s\b)?",
-        lambda found: "my" if found[1] or found[0].casefold() == "your" else "I",
-        text,
-    )
+    return regex.sub(rf"\b(?:{word})(?: (?:{word}))*\b( ?['’]s\b)?", reword, text)

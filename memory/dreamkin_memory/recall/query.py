@@ -1,6 +1,5 @@
 """Reads a query: what it is about, whom and when, and what kind of answer it wants."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import CharacterId, PersonId, PlaceId
 from dreamkin_memory.index.features import Mark, terms
 from dreamkin_memory.language.dates import Period, find_periods
+from dreamkin_memory.language.rules import has_phrase
 from dreamkin_memory.log.records import Speaker
 from dreamkin_memory.recall.intent import follows_up, is_lookup, is_question, without_address
 from dreamkin_memory.recall.mentions import Names, find_mentions, in_their_own_words
@@ -18,11 +18,7 @@ QUERY_TOKENS = 400  # of a longer query, the start and the end are read
 _EARLIER_TOKENS = 60
 _TERMS = 96
 
-_WANTS = {
-    Mark.TIME: re.compile(r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b", re.I),
-    Mark.NUMBER: re.compile(r"\bhow (?:many|much|long|old|often)\b", re.I),
-    Mark.NAME: re.compile(r"\b(?:who|where|which|names?|called)\b", re.I),
-}
+_WANTS = {Mark.TIME: "wants_time", Mark.NUMBER: "wants_number", Mark.NAME: "wants_name"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,7 @@ class Query:
     first_subject: frozenset[Speaker]
     periods: tuple[Period, ...]
     wants: frozenset[Mark]
+    earliest: bool  # it asks when something first happened
     now: datetime
     context: QueryContext
 
@@ -70,7 +67,8 @@ def read_query(text: str, names: Names, character: CharacterId, context: QueryCo
         subjects=frozenset(speaker for mention in mentions for speaker in mention.speakers),
         first_subject=first,
         periods=tuple(periods),
-        wants=frozenset(mark for mark, pattern in _WANTS.items() if pattern.search(text)),
+        wants=frozenset(mark for mark, name in _WANTS.items() if has_phrase(text, name)),
+        earliest=has_phrase(text, "first_time"),
         now=now,
         context=context,
     )

@@ -100,9 +100,9 @@ def survey(
     )
 
 
-def rank(found: Survey, floor: float) -> Iterator[Match]:
+def rank(found: Survey, floor: float, embedder: str) -> Iterator[Match]:
     """Order the candidates. Best first, and among equals the newest."""
-    weights = {**fitted_weights()[found.occasion], **UNFITTED}
+    weights = {**fitted_weights(embedder)[found.occasion], **UNFITTED}
     score = np.fromiter(weights.values(), np.float32) @ np.array([found.signals[name] for name in weights])
     order = np.lexsort((found.ids, score))[::-1]
     for at in order[found.relevance[order] >= floor].tolist():
@@ -111,5 +111,7 @@ def rank(found: Survey, floor: float) -> Iterator[Match]:
 
 
 @cache
-def fitted_weights() -> Mapping[str, Mapping[str, float]]:
-    return tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
+def fitted_weights(embedder: str) -> Mapping[str, Mapping[str, float]]:
+    """Read the weights that were fitted to an embedder, or else those of the default one."""
+    name = "weights_english.toml" if embedder.endswith("/all-MiniLM-L6-v2") else "weights.toml"
+    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))

@@ -67,7 +67,7 @@ def recall(
             dict(remembered),
             lambda item: item.id not in skip and wanted(item),
         )
-        return _with_sources(db, gate, _best(scorer, rank(found, floor), limit, floor))
+        return _with_sources(db, gate, _best(scorer, rank(found, floor, index.embedder.name), limit, floor))
 
     return index.store.briefly(read)
 

@@ -1,4 +1,5 @@
-"""What comes to mind unbidden during a conversation: little, and nothing that is in view already."""
+"""What comes to mind unbidden during a conversation: much for a question, less for a remark,
+and nothing for small talk."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import Gate
 from dreamkin_memory.index.features import proper_names, terms
 from dreamkin_memory.index.search_index import Index
+from dreamkin_memory.language.rules import has_phrase
 from dreamkin_memory.language.words import words
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.recall.intent import (
@@ -21,12 +23,24 @@ from dreamkin_memory.recall.intent import (
 )
 from dreamkin_memory.recall.query import QUERY_TOKENS, QueryContext
 from dreamkin_memory.recall.search import RELEVANCE_FLOOR, Recollection, recall
+from dreamkin_memory.recall.whole import (
+    conversation_asked_for,
+    earliest_first,
+    has_own_topic,
+    wants_every_time,
+    wants_first_time,
+    wants_whole,
+)
 
 _PASSING_TOPICS = 2  # a remark with no more than these is like many things, and about few
 _WEIGHTY = 0.7  # the significance at which one shared word is enough
 _OWN_WORDS_REST = timedelta(hours=12)  # a character that is fed its own lines ends up repeating them
 _SAME_WORDS = 0.75
 _EARLIER_TURNS = 2
+_FEWEST = 8  # a remark gets half as many items as a question, but not fewer than this
+_SPARE = 8  # some are dropped as repeats
+_DEPTH_FLOOR = 0.0  # once a question has found something, the lines around it may answer in other words
+_CATCHPHRASE = 4  # words
 
 
 @dataclass(frozen=True)
@@ -43,11 +57,24 @@ class Talk:
 
 
 def recall_unprompted(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recollection]:
-    """Find what a conversation brings to mind. Best first. This blocks."""
+    """Find what a conversation brings to mind, without what is in view. Best first. This blocks.
+
+    A question that needs the whole of something may get more than `limit`.
+    """
+    said, last = talk.said, talk.latest[-1]
+    names, in_view = (gate.mind.name, last.speaker.name), {line.id for line in (*talk.recent, *talk.latest)}
+    whole = (
+        index.store.briefly(conversation_asked_for, gate, said, last, talk.now) if wants_whole(said) else None
+    )
+    if whole is None:
+        return [] if is_small_talk(said, names) else _search(index, gate, talk, limit)
+    found = _search(index, gate, talk, limit // 4) if has_own_topic(said, names, talk.now.date()) else []
+    return [*found, *(each for each in whole if each.item.id not in in_view)]
+
+
+def _search(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recollection]:
     said, last, lines = talk.said, talk.latest[-1], (*talk.recent, *talk.latest)
     names = (gate.mind.name, last.speaker.name)
-    if is_small_talk(said, names):
-        return []
     in_view = {line.id for line in lines}
     context = QueryContext(
         now=talk.now,
@@ -70,18 +97,18 @@ def recall_unprompted(index: Index, gate: Gate, talk: Talk, limit: int) -> list[
             return False
         return not _tells_nothing(item, said)
 
+    every_time = wants_every_time(said)
+    limit = 2 * limit if every_time else limit if asking else max(limit // 2, min(limit, _FEWEST))
+    floor = _DEPTH_FLOOR if asking and limit > _FEWEST else RELEVANCE_FLOOR
     found = recall(
-        index,
-        gate,
-        said,
-        limit=2 * limit,
-        floor=RELEVANCE_FLOOR,
-        skip=in_view,
-        context=context,
-        wanted=wanted,
+        index, gate, said, limit=limit + _SPARE, floor=floor, skip=in_view, context=context, wanted=wanted
     )
+    if not any(each.relevance >= RELEVANCE_FLOOR for each in found):
+        return []
+    if wants_first_time(said):
+        found = earliest_first(found)
     unseen = [each for each in found if each.past or not _all_in(each.sources, in_view)]
-    return _distinct(unseen, talk.recent)[:limit]
+    return (unseen if every_time else _distinct(unseen, talk.recent))[:limit]
 
 
 def _particular(said: str, about: set[str], item: Message | Memory) -> bool:
@@ -89,7 +116,11 @@ def _particular(said: str, about: set[str], item: Message | Memory) -> bool:
     shared = about.intersection(terms(item.text))
     if shared and isinstance(item, Memory) and (item.exact or item.significance >= _WEIGHTY):
         return True
-    return len(shared) > 1 or "my" in words(said) or not shared.isdisjoint(proper_names(item.text))
+    its_words = words(said)
+    if len(said.split()) >= _CATCHPHRASE and f" {' '.join(its_words)} " in f" {' '.join(words(item.text))} ":
+        return True
+    named = not shared.isdisjoint(proper_names(item.text)) or (shared and has_phrase(item.text, "naming"))
+    return len(shared) > 1 or bool(named) or has_phrase(said, "whose")
 
 
 def _tells_nothing(line: Message, said: str) -> bool:
@@ -113,7 +144,7 @@ def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[
         speaker = item.speaker.name if isinstance(item, Message) else ""
         return frozenset(terms(f"{speaker} {clip(item.text, QUERY_TOKENS)}"))
 
-    seen = [words_of(line) for line in recent] if found else []
+    seen = [words_of(line) for line in recent[-_FEWEST:]] if found else []
     kept = []
     for each in found:
         its = words_of(each.item)

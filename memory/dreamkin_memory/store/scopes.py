@@ -24,7 +24,8 @@ T = TypeVar("T")
 # A table belongs here if each of its rows is written for one circle only, and if a write for another circle
 # that has read the row is still right should it change. A DM's reply relies on the revisions of a group's
 # items, and every scope on which circle a place is in: so neither `items` nor `places` may be updated.
-_ADDED = """attachments changes consents entities items memories mentions messages nicknames
+_ADDED = """attachments call_inputs call_memories doubted_memories
+changes consents entities items memories mentions messages nicknames
 outbox relations scenes summaries traces witnesses memberships disclosures raised_goals reminders"""
 _CHANGED = "disclosures entities memberships memories minds outbox scenes"
 _FREELY = """age_restricted callbacks conflicts deliveries derivations doubts dreams leases looks

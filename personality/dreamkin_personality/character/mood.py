@@ -1,6 +1,5 @@
-"""The moment: how a character feels now, worked out from the lines before it with no model asked."""
+"""The moment: how a character feels now, from what the latest lines have stirred."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,39 +12,16 @@ _HALF_LIFE = timedelta(minutes=20)
 _EASING = 0.8  # with each line that stirs nothing
 _FAINT = 0.2
 
-# What a line stirs in whoever hears it, and how strongly. The first that matches counts.
-_CUES: tuple[tuple[Emotion, float, str], ...] = (
-    ("sad", 0.9, r"died|passed away|funeral|grieving|miscarriage|heartbroken|put (?:him|her) down|💔"),
-    (
-        "hurt",
-        0.6,
-        r"(?:you(?:'re| are)|ur) (?:so |such an? |an? )?(?:useless|stupid|pathetic|idiot|boring)"
-        r"|hate you|shut up",
-    ),
-    (
-        "concerned",
-        0.6,
-        r"scared|terrified|anxious|worried|panick\w+|(?:in|to) (?:the )?hospital|lonely|depressed|crying"
-        r"|(?:awful|terrible|horrible|rubbish|rough|bad) (?:day|evening|night|week)"
-        r"|(?:got|been) (?:fired|dumped)|broke up|😢|😟|😔|😰",
-    ),
-    (
-        "touched",
-        0.6,
-        r"love you|missed you|means? (?:a lot|so much)|thank you so much|(?:never|not) told anyone|❤|🥰",
-    ),
-    (
-        "cheerful",
-        0.6,
-        r"got the job|i passed|engaged|promoted|(?:good|great) news|so (?:happy|excited)|best day|🎉|🥳",
-    ),
-    ("wary", 0.4, r"you lied|liar|don't believe you|you made that up"),
-    ("amused", 0.4, r"(?:ha){2,}h?|lol|lmao|hilarious|😂|🤣|😆"),
-    ("curious", 0.4, r"guess what|you won't believe|(?:strangest|weirdest|oddest) thing|long story"),
-)
-_AFFIRMED = r"(?<![a-z])(?<!not )(?<!n't )(?<!never )(?:{})(?![a-z])"
-_PATTERNS = [(emotion, force, re.compile(_AFFIRMED.format(cue))) for emotion, force, cue in _CUES]
-_ANY_CUE = re.compile(_AFFIRMED.format("|".join(cue for _, _, cue in _CUES)))  # most lines need only this
+_FORCE: dict[Emotion, float] = {
+    "sad": 0.9,
+    "hurt": 0.6,
+    "concerned": 0.6,
+    "touched": 0.6,
+    "cheerful": 0.6,
+    "wary": 0.4,
+    "amused": 0.4,
+    "curious": 0.4,
+}
 _LIVELINESS: dict[Emotion, int] = {
     "amused": 1,
     "cheerful": 1,
@@ -66,22 +42,18 @@ class Feeling:
         return degree + self.emotion
 
 
-def stirred_by(text: str) -> Feeling | None:
-    plain = text.casefold().replace("’", "'")
-    if not _ANY_CUE.search(plain):
-        return None
-    return next(Feeling(emotion, force) for emotion, force, cue in _PATTERNS if cue.search(plain))
+def stirred_by(meaning: str | None) -> Feeling | None:
+    """Give the feeling that a line stirs, if what it was read to mean is an emotion."""
+    return next((Feeling(emotion, force) for emotion, force in _FORCE.items() if emotion == meaning), None)
 
 
-def feel(baseline: Emotion, lines: Sequence[Message], now: datetime) -> Feeling:
-    """Work out how a character feels after some lines.
+def feel(baseline: Emotion, heard: Sequence[tuple[Message, Feeling | None]], now: datetime) -> Feeling:
+    """Work out how a character feels after some lines, each given with what it stirred.
 
     A feeling builds when it is stirred again, and gives way only to a stronger one.
     """
-    heard = [line for line in lines if line.speaker.person]
     emotion, intensity = baseline, 0.0
-    for line, until in zip(heard, [*(line.said_at for line in heard[1:]), now], strict=False):
-        stirred = stirred_by(line.text)
+    for (line, stirred), until in zip(heard, [*(line.said_at for line, _ in heard[1:]), now], strict=False):
         if stirred and stirred.emotion == emotion:
             intensity += (1 - intensity) * stirred.intensity
         elif stirred and stirred.intensity > intensity:

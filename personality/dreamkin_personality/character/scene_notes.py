@@ -1,66 +1,35 @@
 """The scene layer: what was just learned, promised or felt, picked from the scene's own lines by code."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import islice
 
-from dreamkin_memory import CharacterId, ItemId, Message, PersonId, clip, quote, sentences
-from dreamkin_personality.character.definition import Emotion
-from dreamkin_personality.character.mood import stirred_by
+from dreamkin_memory import CharacterId, Message, clip, has_phrase, sentences
+from dreamkin_personality.character.mood import Feeling
 
 _EACH = 2  # the latest of each kind
-_PROMISE = re.compile(r"\bI(?: promise|['’]ll| will| won['’]t)\b")
-_NEWS = re.compile(
-    r"\b(?:my \w+ (?:is|was|has|just)"
-    r"|i(?:['’]ve| have)? (?:just|finally|decided|quit|got|lost|moved|started))\b",
-    re.IGNORECASE,
-)
+_STRONG = 0.5
 
 
-@dataclass(frozen=True)
-class SceneNote:
-    note: str
-    line: Message
-    felt: Emotion | None = None
+def learned_in(lines: Sequence[Message]) -> list[tuple[Message, str]]:
+    """Pick the latest news that people told, each with its sentence."""
+    return _latest([line for line in lines if line.speaker.person], "news")
 
 
-def scene_so_far(
-    lines: Sequence[Message], character: CharacterId, in_view: Collection[ItemId]
-) -> list[SceneNote]:
-    """Pick what was learned, promised or felt in this scene.
-
-    Words that are still in view need no note. `lines` are one scene's, so all this lapses with it.
-    """
-    past = [line for line in reversed(lines) if line.id not in in_view]
-    learned = (
-        SceneNote(f"You learned from {line.speaker.name}: {said}", line)
-        for line in past
-        if line.speaker.person and (said := _sentence_with(_NEWS, line.text))
-    )
-    promised = (
-        SceneNote(f"You promised: {said}", line)
-        for line in past
-        if line.speaker.character == character and (said := _sentence_with(_PROMISE, line.text))
-    )
-    latest = (reversed(list(islice(kind, _EACH))) for kind in (learned, promised, _felt(lines)))
-    return [each for kind in latest for each in kind]
+def promised_in(lines: Sequence[Message], character: CharacterId) -> list[tuple[Message, str]]:
+    return _latest([line for line in lines if line.speaker.character == character], "promise")
 
 
-def _felt(lines: Sequence[Message]) -> Iterator[SceneNote]:
-    """The last strong feeling that each person stirred, latest first."""
-    settled: set[PersonId | None] = {None}
-    for line in reversed(lines):
-        who = line.speaker
-        if who.person not in settled and (feeling := stirred_by(line.text)) and feeling.intensity > 0.5:
-            settled.add(who.person)
-            yield SceneNote(f"Something {who.name} said left you {feeling.emotion}.", line, feeling.emotion)
+def felt_in(heard: Sequence[tuple[Message, Feeling | None]]) -> list[tuple[Message, Feeling]]:
+    """Pick the last strong feeling that each person stirred."""
+    strong = {line.speaker: (line, felt) for line, felt in heard if felt and felt.intensity > _STRONG}
+    return list(strong.values())[-_EACH:]
 
 
-def _sentence_with(pattern: re.Pattern[str], text: str) -> str:
-    found = (
-        each
-        for each in (sentences(text) if pattern.search(text) else ())
-        if pattern.search(each) and each[-1] != "?"
-    )
-    return next((quote(clip(sentence, 40)) for sentence in found), "")
+def _latest(lines: Sequence[Message], phrase: str) -> list[tuple[Message, str]]:
+    found = ((line, said) for line in reversed(lines) if (said := _sentence_with(phrase, line.text)))
+    return list(islice(found, _EACH))[::-1]
+
+
+def _sentence_with(phrase: str, text: str) -> str:
+    found = (each for each in sentences(text) if has_phrase(each, phrase) and not each.endswith("?"))
+    return clip(next(found, ""), 40)

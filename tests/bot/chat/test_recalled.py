@@ -9,6 +9,7 @@ from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.window import budget_for
 from dreamkin_bot.prompts import prompt, prompt as template
 from dreamkin_memory.base.text import tokens
+from dreamkin_memory.base.types import Profile
 from dreamkin_memory.log.derivation import Role, Source
 from dreamkin_memory.log.records import MemoryKind, Outcome
 from dreamkin_memory.memories.beliefs import supersede
@@ -43,7 +44,7 @@ class Chat:
         line = self.do(lambda world, dm: world.say("Sam", place or dm, "Hm" if text == BAIT else text))
         line = replace(line, text=text)  # bait is kept out of the log, where it would be the whole subject
         gate, place = self.do(lambda world, dm: (world.gate("Wren", place or dm), place or dm))
-        budget = budget_for(self.installation.settings, tiny=tiny)
+        budget = budget_for(self.installation.settings, Profile(tiny=tiny))
         situation = Situation(gate, place, "Sam", None, recent, [line], self.world.now, UTC, budget, tiny)
         given = Briefing(sources=[Source(item, Role.RECALLED) for item in at_hand])
         briefing = recollection(
@@ -87,9 +88,11 @@ def test_one_item_is_offered_as_a_callback_and_the_rest_are_background(chat):
 
     assert chat.notes(BAIT, days=1) == snapshot("""\
 Background. Let it shape your answer, but bring it up only if you are asked:
-- On 1 March 2026, Sam said: "A swan chased me into the canal and I broke my wrist"
+Earlier lines. Each date is when they were said, and not when the things in them happen:
+Said on Sunday 1 March 2026:
+Sam: "A swan chased me into the canal and I broke my wrist"
 If it fits naturally, you may bring up this one thing:
-- From 1 March 2026 (you were told): "Sam walks along the canal to the bridge."\
+- "Sam walks along the canal to the bridge." (you were told yesterday)\
 """)
 
 
@@ -127,7 +130,7 @@ def test_a_follow_up_is_understood_from_the_turns_before_it(chat):
 
     notes = chat.notes("and what did she say?", recent=recent)
 
-    assert ("boiler" in notes, "bicycle" in notes, "rang" in notes) == (True, False, False)
+    assert ("boiler" in notes, "rang" in notes) == (True, False)
 
 
 def test_a_characters_own_recent_lines_are_not_recalled_to_it_unless_it_is_asked_for_them(chat):
@@ -139,7 +142,13 @@ def test_a_characters_own_recent_lines_are_not_recalled_to_it_unless_it_is_asked
     assert "seaweed" in chat.notes("What did you say tomatoes love?")
 
 
-def test_repeats_are_given_once_and_a_prompt_holds_eight_items_within_its_budget(chat):
+@pytest.fixture
+def _small_budget(configure):
+    configure(recall__items=8, recall__tokens=600)
+
+
+@pytest.mark.usefixtures("_small_budget")
+def test_repeats_are_given_once_and_the_operators_limits_hold(chat):
     for _ in range(3):
         chat.tell("I keep bees")
     for n in range(12):
@@ -148,7 +157,7 @@ def test_repeats_are_given_once_and_a_prompt_holds_eight_items_within_its_budget
     for n in range(12):
         chat.tell(" ".join(f"wasps nest{n}x{word}" for word in range(200)))
 
-    assert (many.count("I keep bees"), many.count("\n- ")) == (1, 8)
+    assert (many.count("I keep bees"), many.count("\nSam: ")) == (1, 8)
     assert 300 < tokens(chat.notes("Where are the wasps?")) < 650
 
 
@@ -184,7 +193,10 @@ def test_a_belief_is_worded_with_what_it_replaced_and_being_recalled_is_counted(
 
     assert chat.notes("Where do I work?") == snapshot("""\
 You remember these. Use whatever answers the question, and leave the rest unsaid:
-- From 1 March 2026 (Sam told you): "Sam works at a vet's." Before that, and no longer true: "Sam works at the hospital."\
+- "Sam works at a vet's." (Sam told you today) Before that, and no longer true: "Sam works at the hospital."
+Earlier lines. Each date is when they were said, and not when the things in them happen:
+Said on Sunday 1 March 2026:
+Sam: "I quit, I'm at a vet's now"\
 """)
     assert [each.recalls for each in chat.do(lambda w, dm: w.gate("Wren", dm).memories(w.db))] == [0, 1]
 
@@ -202,11 +214,11 @@ def test_a_faded_episode_is_on_the_tip_of_the_tongue_and_an_archived_one_stays_a
     assert chat.notes("Was the ferry rough?") == ""
 
 
-def test_what_is_at_hand_is_not_recalled_as_well_and_is_not_called_a_blank(chat):
+def test_what_is_at_hand_is_not_told_twice_to_a_tiny_model_and_is_not_called_a_blank(chat):
     sister = chat.know("Sam has a sister named Ana.", "Listen to this")
 
     assert "Ana" in chat.notes("What's my sister's name?")
-    assert chat.notes("What's my sister's name?", at_hand=[sister]) == ""
+    assert chat.notes("What's my sister's name?", at_hand=[sister], tiny=True) == ""
 
 
 def test_a_plan_that_has_been_overtaken_is_over_and_not_untrue(chat):
@@ -221,7 +233,6 @@ def test_a_plan_that_has_been_overtaken_is_over_and_not_untrue(chat):
 @pytest.mark.parametrize(
     ("text", "day", "dated"),
     [
-        ("Sam broke a wrist.", 1, False),
         ("Sam broke a wrist on 3 March 2026.", 3, False),
         ("Sam broke a wrist.", 3, True),
     ],
@@ -232,7 +243,7 @@ def test_a_date_is_given_once(chat, text, day, dated):
 
     notes = chat.notes("How is my wrist?")
 
-    assert (text in notes, "it dates to" in notes) == (True, dated)
+    assert (text in notes, "that is on" in notes) == (True, dated)
 
 
 @pytest.mark.parametrize(("hours", "answered"), [(0, True), (30, False)])
@@ -243,3 +254,50 @@ def test_a_word_said_a_day_after_a_question_is_not_its_answer(chat, hours, answe
     chat.tell("yep")
 
     assert ('"yep"' in chat.notes("Was the ferry to Islay running?", days=2)) is answered
+
+
+@pytest.mark.parametrize(
+    "asked",
+    ["Didn't you promise me something?", "didnt u promise me something", "DIDNT YOU PROMISE ME SOMETHING"],
+)
+def test_a_question_recalls_the_same_however_it_is_typed(chat, asked):
+    said = chat.tell("write me a poem sometime")
+    chat.do(lambda world, dm: world.reply(dm, "A sonnet, I promise", to=said))
+
+    assert "A sonnet, I promise" in chat.notes(asked, days=9)
+
+
+def test_a_catchphrase_recalls_its_joke(chat):
+    chat.tell("the seagull is back. the navy is not amused")
+
+    assert "seagull" in chat.notes("the navy is not amused", days=9)
+
+
+@pytest.mark.parametrize(
+    ("asked", "day"),
+    [
+        ("what did we talk about last tuesday", "3 March"),
+        ("what did we talk about on march 2nd", "2 March"),
+        ("what were we talking about last time", "4 March"),
+        ("de qué hablamos ayer", "4 March"),
+    ],
+)
+def test_a_question_about_a_day_gets_all_of_that_day_and_no_other(chat, asked, day):
+    for number in range(2, 5):
+        chat.world.tick(days=1)
+        for line in range(12):
+            chat.tell(f"we talk about thing{line} on the list of {number} March")
+
+    notes = chat.notes(asked, days=1)
+
+    assert notes.count(f"list of {day}") == notes.count("list of") == 12
+
+
+def test_how_many_gets_every_time_and_first_gets_the_earliest(chat):
+    for week in range(5):
+        chat.world.tick(days=7)
+        for line in ("went swimming today", *(f"other{week} news{n}" for n in range(3))):
+            chat.tell(line)
+
+    assert chat.notes("how many times have i been swimming", days=1).count("went swimming") == 5
+    assert "8 March 2026" in chat.notes("when did i first mention swimming")

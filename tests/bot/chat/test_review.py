@@ -1,6 +1,7 @@
 """Tools, review and revision, through the command line and the real client."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,8 @@ def result_of(dreamkin, model, call, user="Sam"):
     return model.asked[-1].last
 
 
-def test_a_two_hop_question_is_answered_through_tools(dreamkin, model):
+def test_a_two_hop_question_is_answered_through_tools(dreamkin, model, configure):
+    configure(recall__items=1)
     tell(dreamkin, "My sister is Priya", "Priya moved to Lisbon")
 
     def detective(asked):
@@ -152,11 +154,12 @@ def test_an_endpoint_without_tools_still_answers(dreamkin, model):
 
 def test_a_rejected_draft_reaches_neither_the_chat_nor_the_log(dreamkin, model, store):
     model.reply = in_turn("She is called Emily.", "I don't think you've told me.")
+    model.Critique = lambda asked: critique(no_invention="Nothing that you know gives Emily.")
 
     chat = dreamkin("chat --user Sam", "What is my sister called?", "/why").out
 
     assert chat.startswith("Wren: I don't think you've told me.\n")
-    assert "A draft was rejected: it invents a memory." in chat
+    assert "A draft was rejected: it falls short on no invention." in chat
     assert "Nothing that you know gives Emily" in model.prompts()[1]
     with store.reading() as db:
         assert "Emily" not in chat + everything_stored(db)
@@ -168,12 +171,39 @@ def test_when_no_draft_passes_the_characters_own_honest_line_is_sent(
 ):
     configure(reply__care=care)
     model.reply = lambda asked: "She is called Emily."
+    model.Critique = lambda asked: critique(no_invention="No sister was named.")
 
     chat = dreamkin("chat --user Sam --character Otto", "What is my sister called?").out
 
     assert chat == f"Otto: {installation.roster.get('Otto').when_unsure}\n"
-    assert len(model.asked) == calls
+    assert len(model.prompts()) == calls
     assert ("tools" in model.asked[0].body) == (care == "checked")
+
+
+@pytest.mark.parametrize("critic", [critique(voice="A little flat."), (500, {})], ids=["up", "down"])
+@pytest.mark.parametrize(
+    ("asked", "draft"),
+    [
+        ("when is my sisters baby due", "February."),
+        ("how long is it til my sisters baby", "About two months to go."),
+        ("And what do I eat?", "Mussels, if you like them."),
+        (
+            "do u remember the poem u owe me",
+            "There once was a clerk up in Dover, whose filing was never over.",
+        ),
+    ],
+)
+def test_a_good_draft_is_sent_whatever_its_words_look_like(dreamkin, model, asked, draft, critic):
+    tell(dreamkin, "my sisters baby is due in feb", "u owe me a poem")
+    model.reply, model.Critique = lambda asked: draft, lambda asked: critic
+
+    assert dreamkin("chat --user Sam", asked).out == f"Wren: {draft}\n"
+
+
+def test_with_the_critic_down_a_bare_name_from_nowhere_is_still_stopped(dreamkin, model):
+    model.reply, model.Critique = in_turn("Emily.", "You never said."), lambda asked: (500, {})
+
+    assert dreamkin("chat --user Sam", "whats my sisters name").out == "Wren: You never said.\n"
 
 
 def test_a_reply_that_was_cut_off_is_written_again(dreamkin, model):
@@ -238,8 +268,10 @@ def test_usage_is_shown_by_purpose_and_in_money(dreamkin, model, configure):
     assert "• reply: 2 calls, 3,020 tokens, costing 3.00" in dreamkin("usage").out
 
 
-def test_what_is_looked_up_comes_with_its_date(dreamkin, model):
+def test_what_is_looked_up_comes_with_how_long_ago_it_was_heard(dreamkin, model):
     tell(dreamkin, "My dog is called Biscuit")
     dreamkin("dream")
 
-    assert "From 1 March 2025 (Sam told you)" in result_of(dreamkin, model, calling("look_up", name="Sam"))
+    found = result_of(dreamkin, model, calling("look_up", name="Sam"))
+
+    assert re.search(r"\(Sam told you \d+ \w+ ago\)", found)

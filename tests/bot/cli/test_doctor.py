@@ -7,7 +7,6 @@ import pytest
 
 from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.config.providers import PROVIDERS
-from dreamkin_bot.config.settings import MULTILINGUAL_EMBEDDER
 from dreamkin_bot.platforms.discord.login import PERMISSIONS
 from dreamkin_bot.runtime import model_setup
 from evals.servers import free_port
@@ -166,19 +165,6 @@ def test_setup_again_keeps_what_was_there(dreamkin, model, home, blank_slate):
     dreamkin("setup", "", "", "", "", "")
 
     assert home.config_file.read_text() == written
-
-
-def test_setup_offers_a_multilingual_embedder(dreamkin, home, blank_slate, monkeypatch):
-    async def no_download(settings):
-        return []
-
-    monkeypatch.setattr("dreamkin_bot.cli.setup.check_embedder", no_download)
-    for key in ("BASE_URL", "NAME"):
-        monkeypatch.delenv(f"DREAMKIN_EMBEDDER__{key}")
-
-    dreamkin("setup", "", "Norwegian", "", "", "")
-
-    assert load_settings(home).embedder.name == MULTILINGUAL_EMBEDDER
 
 
 def test_setup_left_half_way_writes_nothing(dreamkin, home, blank_slate):

@@ -196,14 +196,14 @@ async def test_typing_and_recall_do_not_wait_for_a_burst_to_end_but_the_model_do
     await wire.say("Sam", "the brown one")
     wire.wait(seconds=2)
     await wire.dispatcher.settle()
-    (asked,) = model.asked
-    assert asked.last.endswith("so\ndo you remember my dog\nthe brown one")
+    (asked,) = model.prompts()
+    assert asked.endswith("so\ndo you remember my dog\nthe brown one")
 
 
 @pytest.mark.parametrize(
     ("ending", "told"),
     [
-        (" how can I assist you?", "help desk"),
+        (" <notes> say soup.", "notes"),
         (BREAK, "already read"),
         (
             chunk(

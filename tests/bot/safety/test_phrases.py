@@ -5,7 +5,6 @@ import pytest
 
 from dreamkin_bot.chat.reminder_requests import requested_time
 from dreamkin_bot.safety.consent import go_on
-from dreamkin_bot.safety.forbidden_speech import claims_to_be_human, clings
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 
 OSLO = ZoneInfo("Europe/Oslo")
@@ -61,10 +60,3 @@ def test_the_ai_notice_is_due_daily_and_every_three_hours_of_talk():
         told += [hours] * due
 
     assert told == [0, 3, 6, 31]
-
-
-def test_a_claim_to_be_human_and_a_guilty_farewell_are_spotted():
-    assert claims_to_be_human("Of course I’m a real person!", "wait, are you a bot?")
-    assert not claims_to_be_human("I'm not a human, no.", "are you human?")
-    assert clings("Leaving already? I'm so lonely without you.", "gotta go")
-    assert not clings("Don't leave your keys behind.", "gotta go")

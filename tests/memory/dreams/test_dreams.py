@@ -42,12 +42,14 @@ async def test_a_scene_waits_until_it_has_ended_and_idle_days_cost_nothing(sam, 
 
     for _ in range(12):
         await sam.dreams(days=1)
-    assert len(model.asked) == 1
+    assert [each.purpose for each in model.asked] == ["dream", "SecondLook"]
 
 
 async def test_a_garbled_answer_gets_one_repair_then_waits_without_blocking_later_scenes(sam, model):
     good = model.dream
-    model.dream = lambda asked: "Sure thing!" if "Biscuit" in asked.text else f"```json\n{good(asked)}\n```"
+    model.dream = lambda asked: (
+        "Sure thing!" if '. Sam: "My dog' in asked.text else f"```json\n{good(asked)}\n```"
+    )
     sam.says("My dog is called Biscuit")
     sam.world.tick(hours=2)
     sam.says("My cat is called Pepper")
@@ -124,7 +126,7 @@ async def test_a_huge_scene_carries_on_from_the_part_at_which_the_model_went_dow
 
     await sam.dreams(minutes=10)
 
-    assert sum("Biscuit" in prompt for prompt in model.prompts("dream")) == 1
+    assert sum('. Sam: "My dog' in prompt for prompt in model.prompts("dream")) == 1
     assert len(sam.believes()) == 2
 
 
@@ -179,7 +181,7 @@ def test_imported_talk_is_dated_by_its_own_time_and_a_long_import_waits_for_a_ye
     Path("old.jsonl").write_text("\n".join(map(json.dumps, lines)))
     dreamkin("import old.jsonl --user Sam --character Wren")
 
-    assert "2 imported messages would take up to about 2 model calls" in dreamkin("dream").out
+    assert "2 imported messages would take up to about 3 model calls" in dreamkin("dream").out
     assert model.asked == []
     dreamkin("dream --yes")
 
@@ -211,7 +213,7 @@ async def test_a_character_who_repeats_a_fact_for_fifty_days_adds_nothing_to_it(
         sam.world.tick(days=1)
         sam.does(lambda world, dm: world.reply(dm, echo, to=world.say("Sam", dm, "hi")))
 
-    assert (await sam.dreams()).dropped == 50
+    assert (await sam.dreams()).doubted == 50
     assert sam.held() == before
 
 

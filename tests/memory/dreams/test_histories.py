@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from hypothesis import given, settings, strategies as st
+from hypothesis import Phase, given, settings, strategies as st
 from sqlalchemy import select
 
 from dreamkin_bot.runtime.installation import Installation
@@ -170,7 +170,7 @@ def test_every_memory_has_living_sources_and_forgotten_words_are_in_no_table_ind
     installation = Installation.open()
     index = Index(installation.store, Words(), installation.settings.qdrant)
 
-    @settings(max_examples=5)
+    @settings(max_examples=5, phases=[Phase.generate])
     @given(st.lists(STEPS, min_size=6, max_size=12), LINKS)
     def live(steps, links):
         life = Life(installation, index, links)

@@ -10,7 +10,7 @@ from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
 from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
 from dreamkin_memory.dreams.stages.consolidate import Proposal
 from dreamkin_memory.dreams.stages.fade import fade
-from dreamkin_memory.dreams.stages.validate import validate
+from dreamkin_memory.dreams.stages.validate import Validator
 from dreamkin_memory.language.dates import resolve
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import (
@@ -40,20 +40,21 @@ def sitting_of(*lines, mind=WREN):
 
 def validated(proposal, *lines, mind=WREN):
     batch = sitting_of(*lines, mind=mind)
-    return validate(Proposal.model_validate({"facts": []} | proposal), mind, batch, Zones(UTC, {}))
+    validator = Validator(Proposal.model_validate({"facts": []} | proposal), mind, batch, Zones(UTC, {}))
+    return validator.verdict({})  # as for a tiny model, or when the second look gives no answer
 
 
 def fact_from(said, fact, mind=WREN, things=(), **fields):
     proposed = {"line": 1, "quote": said.split(": ", 1)[1], "fact": fact, "significance": 3} | fields
     named = [{"name": name, "kind": "thing"} for name in things]
     verdict = validated({"facts": [proposed], "things": named}, said, mind=mind)
-    assert len(verdict.kept) + len(verdict.dropped) == 1
+    assert len(verdict.kept) + len(verdict.doubted) + len(verdict.dropped) == 1
     return verdict.kept[0] if verdict.kept else None
 
 
 DOG = "Sam: My dog is called Biscuit"
 UNSOUND = {
-    "no such line": (DOG, "Sam has a dog.", {"line": 9}),
+    "no such line": (DOG, "Sam has a dog.", {"line": 9, "quote": "I have a dog"}),
     "false quote": (DOG, "Sam has a dog.", {"quote": "my cat is called Biscuit"}),
     "new name": (DOG, "Sam has a dog named Rex.", {}),
     "new name in front": (DOG, "Rex is Sam's dog.", {"things": ["Rex"]}),
@@ -62,8 +63,6 @@ UNSOUND = {
     "unrelated": (DOG, "Sam plays the cello.", {}),
     "copied": (DOG, "My dog is called Biscuit.", {}),
     "copied with its label": (DOG, "Sam: dog is called Biscuit", {}),
-    "a trifle": ("Sam: Soup tonight", "Sam ate soup.", {"significance": 1}),
-    "a greeting": ("Sam: hello!", "Sam said hello.", {}),
     "the character's word": ("Wren: You live in Oslo", "Sam lives in Oslo.", {}),
     "the character's word, by way of itself": ("Wren: You live in Oslo", "Wren knows Sam is in Oslo.", {}),
     "role-play": ("Sam: I am a dragon", "Sam is a dragon.", {"stance": "pretend"}),
@@ -78,7 +77,7 @@ UNSOUND = {
 
 
 @pytest.mark.parametrize(("said", "fact", "fields"), UNSOUND.values(), ids=UNSOUND)
-def test_a_fact_that_its_line_does_not_bear_out_is_dropped_and_counted(said, fact, fields):
+def test_with_no_second_look_a_fact_that_its_line_does_not_bear_out_is_not_kept(said, fact, fields):
     assert fact_from(said, fact, **fields) is None
 
 

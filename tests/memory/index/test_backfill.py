@@ -124,5 +124,5 @@ def test_a_question_is_answered_from_keywords_when_the_embedder_is_down(dreamkin
     model.reply = lambda asked: "He is called Biscuit."
 
     assert dreamkin("chat --user Sam", "whats my dog called?").out == "Wren: He is called Biscuit.\n"
-    assert f'Sam said: "{DOG}"' in model.prompts()[-1]
+    assert f'Sam: "{DOG}"' in model.prompts()[-1]
     assert DOG in dreamkin("recall --user Sam --character Wren", "dog").out

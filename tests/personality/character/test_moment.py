@@ -2,17 +2,18 @@ from datetime import timedelta
 
 from dreamkin_personality.character import tics
 from dreamkin_personality.character.dials import Dials, in_words
-from dreamkin_personality.character.mood import Feeling, feel
+from dreamkin_personality.character.mood import Feeling, feel, stirred_by
 
 
 def test_a_feeling_is_stirred_and_eases_back_to_the_baseline(world):
     dm = world.dm("Sam")
-    lines = [world.say("Sam", dm, "My gran died last night"), world.say("Sam", dm, "haha, she hated lilies")]
+    said = {"My gran died last night": "sad", "haha, she hated lilies": "amused"}
+    lines = [(world.say("Sam", dm, text), stirred_by(meaning)) for text, meaning in said.items()]
 
     assert str(feel("cheerful", lines[:1], world.now)) == "very sad"
     assert str(feel("cheerful", lines, world.now)) == "sad"
     assert feel("cheerful", lines, world.now + timedelta(hours=2)) == Feeling("cheerful")
-    assert feel("calm", [world.say("Sam", dm, "I'm not worried")], world.now) == Feeling("calm")
+    assert feel("calm", [(world.say("Sam", dm, "I'm not worried"), None)], world.now) == Feeling("calm")
 
 
 def test_dials_reach_the_prompt_as_words():
@@ -20,7 +21,7 @@ def test_dials_reach_the_prompt_as_words():
 
 
 def test_dials_and_mood_set_temperature_and_length_with_no_further_call(dreamkin, model):
-    dreamkin("chat --user Sam", "Hello", "My gran died")
+    dreamkin("chat --user Sam", "Hello", "My grandmother died last night")
     dreamkin("chat --user Ana --character Otto", "Hello")
 
     wren, sad_wren, otto = (
@@ -75,7 +76,7 @@ def test_old_history_does_not_bring_back_a_tic_that_the_author_removed(dreamkin,
 
 
 def test_a_usual_mood_is_no_order_and_a_feeling_is_told_once(dreamkin, model):
-    dreamkin("chat --user Sam", "I have an interview at the Animal Hospital", "Rubbish evening", "Yes")
+    dreamkin("chat --user Sam", "I have an interview at the Animal Hospital", "I had an awful day", "Yes")
 
     usual, _, stirred = model.prompts()
     assert "let what is said set your tone" in usual

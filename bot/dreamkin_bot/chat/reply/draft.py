@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, nullcontext
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import partial
 
@@ -15,6 +15,7 @@ from dreamkin_bot.chat.reply.briefings.follow_up import follow_up
 from dreamkin_bot.chat.reply.briefings.identity import in_present_voice, persona
 from dreamkin_bot.chat.reply.briefings.known import knowledge
 from dreamkin_bot.chat.reply.briefings.lore_and_books import book_passages, lore_and_habits
+from dreamkin_bot.chat.reply.briefings.moment import moment
 from dreamkin_bot.chat.reply.briefings.recalled import recollection
 from dreamkin_bot.chat.reply.content_filter import past_the_filter
 from dreamkin_bot.chat.reply.retry_draft import Accepted, write_until_accepted
@@ -29,7 +30,7 @@ from dreamkin_bot.chat.reply.tools.lookups import (
     TraceConnection,
 )
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
-from dreamkin_bot.chat.reply.window import Budget, budget_for, size_of
+from dreamkin_bot.chat.reply.window import Budget, budget_for, fit_rest, size_of
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.model_client import ModelClient
@@ -50,9 +51,12 @@ from dreamkin_memory import (
     Source,
     Trace,
     library_of,
+    tokens,
+    wants_whole,
 )
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.growth.persona import Persona
 from dreamkin_personality.growth.step_history import Personas
 
 _THREADS = 8  # most of them only wait, for the embedder or the database
@@ -74,7 +78,7 @@ class _AtHand:
     """All that one transaction gives, with no search."""
 
     situation: Situation
-    character: Character
+    grown: Persona
     has_books: bool
     model: ModelClient
     persona: Briefing
@@ -103,7 +107,7 @@ class Drafter:
 
     @property
     def budget(self) -> Budget:
-        return budget_for(self._settings, tiny=self.models.chat.profile.tiny)
+        return budget_for(self._settings, self.models.chat.profile)
 
     async def start(self) -> None:
         """Load the chat model off the event loop, if that has not been done."""
@@ -143,20 +147,20 @@ class Drafter:
         """Gather all that goes into a prompt. This blocks."""
         settings, memory = self._settings, self._memory
         read = memory.store.briefly(self._read_at_hand, mind, place, waiting)
-        situation, at_hand = read.situation, [read.persona, read.conduct, read.knowledge(), read.follow_up]
-        briefings = [  # these embed and search, which can take long, so no transaction waits for them
-            lore_and_habits(
-                memory,
-                situation,
-                read.character,
-                self._roster.lore_of(mind.name, place.server),
-                settings.reply.lore_tokens,
-            ),
+        situation, character = read.situation, read.grown.character
+        # The rest embed and search, which can take long, so no transaction waits for them.
+        feeling = moment(memory.embedder, situation, read.grown)
+        at_hand = [read.persona, feeling, read.conduct, read.knowledge(), read.follow_up]
+        lore = lore_and_habits(
+            memory, self._fitted(situation, at_hand), character, self._roster.lore_of(mind.name, place.server)
+        )
+        briefings = [
+            lore,
             client_prompt(situation),
             *at_hand,
             recollection(
                 memory,
-                situation,
+                self._fitted(situation, [lore, *at_hand]),
                 at_hand,
                 cooldown_days=settings.recall.cooldown_days,
                 blur=settings.dream.blur,
@@ -164,9 +168,18 @@ class Drafter:
             *([book_passages(memory, situation)] if read.has_books else []),
         ]
         offered = with_tools and not situation.tiny  # their descriptions alone would double its prompt
-        tools = tools_for(read.character, has_books=read.has_books) if offered else {}
+        tools = tools_for(character, has_books=read.has_books) if offered else {}
         context = ToolContext(memory, situation, settings.safety, self._zone)
         return Writer(read.model, settings.reply, situation, briefings, tools, context)
+
+    def _fitted(self, situation: Situation, so_far: Sequence[Briefing]) -> Situation:
+        """Share what is left of a prompt between lore and recall."""
+        if situation.tiny:
+            return situation
+        texts = [text for each in so_far for text in (*each.standing, *each.notes)]
+        used = sum(map(tokens, [*texts, *(line.text for line in situation.in_view)]))
+        budget = fit_rest(self._settings, situation.budget, used, whole=wants_whole(situation.said))
+        return replace(situation, budget=budget)
 
     def read_situation(
         self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId]
@@ -177,7 +190,7 @@ class Drafter:
             mind,
             place,
             waiting,
-            budget_for(self._settings, tiny=profile.tiny),
+            budget_for(self._settings, profile),
             self._clock(),
             self._zone,
             tiny=profile.tiny,
@@ -200,7 +213,7 @@ class Drafter:
         )
         return _AtHand(
             situation,
-            grown.persona.character,
+            grown.persona,
             has_books=library_of(db, mind.character) is not None,
             model=self.models.chosen(db, mind, place),
             persona=persona(db, self._settings.growth, situation, grown),

@@ -37,6 +37,7 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
             "reply.latest",
             now=situation.spell(situation.now),
             pause=_pause(situation, earlier[-1], situation.latest[0]) if earlier else None,
+            away=_days_away(situation, earlier),
             answering=_plain(situation.latest[-1].speaker.name) if meanwhile else None,
             notes=list(map(_plain, notes)),
             message=latest,
@@ -78,7 +79,8 @@ def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     ]
     if situation.summary:
         summary = _plain(clip(situation.summary.text, situation.budget.summary))
-        sections.append(prompt("reply.summary", text=summary))
+        until = situation.summary.until.astimezone(situation.zone)
+        sections.append(prompt("reply.summary", text=summary, until=None if situation.tiny else until))
     return "\n\n".join(sections)
 
 
@@ -108,6 +110,11 @@ def _pause(situation: Situation, before: Message, after: Message) -> str | None:
     if after.said_at - before.said_at <= _LONG_PAUSE:
         return None
     return prompt("reply.pause", ended=situation.spell(before.said_at))
+
+
+def _days_away(situation: Situation, earlier: Sequence[Message]) -> int:
+    last = earlier[-1].said_at if earlier else situation.last_talked
+    return (situation.latest[0].said_at - last).days if last else 0
 
 
 def _plain(text: str) -> str:

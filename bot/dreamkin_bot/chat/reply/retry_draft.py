@@ -1,23 +1,22 @@
 """Step 4. Retries a reply until a draft passes review, or the rounds run out."""
 
-import logging
 from dataclasses import dataclass
+from functools import partial
 
 from dreamkin_bot.chat.reply.review.critic import criticise
 from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
 from dreamkin_bot.chat.reply.review.free_checks import free_checks
+from dreamkin_bot.chat.reply.review.verdict import decide
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import N_, _, set_line
 from dreamkin_bot.prompts import prompt
-from dreamkin_memory import Care, ModelError, Role, whole_sentences
+from dreamkin_memory import Care, Role, whole_sentences
 from dreamkin_personality.character.definition import Character
 
 WHEN_UNSURE = N_("I don't remember that, and I'd rather not guess.")
 WHEN_STUCK = N_("I can't find the right words just now. Try me again?")
 _OWN_LINES = 4
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,9 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         salvaged = completion.cut_off and (not left or situation.tiny or bool(sentences.shown))
         text = sentences.carried_on(whole_sentences(completion.text) if salvaged else completion.text)
         faults = free_checks(text, context_of(writer), cut_off=completion.cut_off and not salvaged)
-        if care == "letter" and not faults:
-            faults = await _ask_critic(models, writer, text, remarks)
+        critic = partial(_ask_critic, models, writer, text)
+        faults, said = await decide(faults, critic, tiny=situation.tiny, letter=care == "letter")
+        remarks += said
         if not faults:
             return Accepted(text, completion.model, remarks)
         remarks.append(
@@ -77,7 +77,7 @@ def context_of(writer: Writer) -> DraftContext:
     names = {me.name, *(line.speaker.name for line in lines)}
     besides: list[str] = []
     for briefing in (*writer.briefings, *writer.findings):
-        remembered = any(source.role is Role.RECALLED for source in briefing.sources)
+        remembered = any(source.role in (Role.RECALLED, Role.CORE) for source in briefing.sources)
         (known if remembered else besides).extend([*briefing.standing, *briefing.notes])
     return DraftContext(
         asked=situation.said,
@@ -86,17 +86,9 @@ def context_of(writer: Writer) -> DraftContext:
         others=names - {me.name},
         own_lines=[line.text for line in lines if situation.is_own(line)][-_OWN_LINES:],
         besides="\n".join(besides),
+        asked_if_human=any(briefing.asked_if_human for briefing in writer.briefings),
     )
 
 
-async def _ask_critic(models: Models, writer: Writer, text: str, remarks: list[str]) -> list[Fault]:
-    name = writer.situation.gate.mind.name
-    try:
-        faults = await criticise(models, name, writer.request(writer.findings), text)
-    except ModelError as error:
-        logger.warning("The free checks alone decided on a reply. %s", error)
-        remarks.append(_("The critic was down, so the free checks decided."))
-        return []
-    if not faults:
-        remarks.append(_("The critic passed it."))
-    return faults
+async def _ask_critic(models: Models, writer: Writer, text: str) -> list[Fault]:
+    return await criticise(models, writer.situation.gate.mind.name, writer.request(writer.findings), text)

@@ -17,6 +17,7 @@ from dreamkin_memory import (
     Summary,
     end_of_history,
     get_person,
+    latest_messages,
     messages_among,
     open_gate,
     read_window,
@@ -44,6 +45,7 @@ class Situation:
     budget: Budget
     tiny: bool  # it needs few and plain words
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
+    last_talked: datetime | None = None  # if none of that talk is in view
     room: int = 0  # tokens; a longer reply overfills the window
 
     @property
@@ -72,6 +74,7 @@ class Briefing:
     sources: Sequence[Source] = ()  # every item that either draws on, for `/why` and for erasure
     remarks: Sequence[str] = ()  # for `/why`, quoting nobody
     tool: str | None = None  # whose result this is
+    asked_if_human: bool = False  # so the draft is checked for its answer
     temperature_factor: float = 1.0
     length_factor: float = 1.0
     on_reply: Callable[[Connection, ItemId, str], None] | None = None  # commits with the reply's id and text
@@ -117,5 +120,11 @@ def read_situation(
         zone=(person.zone if person else None) or zone,
         budget=budget,
         tiny=tiny,
+        last_talked=None if recent or not person else _last_talked(db, gate, latest[0]),
         room=room_after([*window.lines, *latest], budget),
     )
+
+
+def _last_talked(db: Connection, gate: Gate, first: Message) -> datetime | None:
+    before = latest_messages(db, gate, 1, circle=first.circle, said_before=first.said_at, by_time=True)
+    return before[0].said_at if before else None

@@ -1,19 +1,22 @@
 """How much of a prompt each section may take, and the part of a conversation that fits in it."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory import Message, tokens
+from dreamkin_memory import Message, Profile, tokens
 
-LINE_TOKENS = 400  # a longer message is clipped once it has been answered
+LINE_TOKENS = 1300  # a longer message is clipped once it has been answered
 
 
 @dataclass(frozen=True)
 class Budget:
     """How much each section of a prompt may take. In tokens, except for the two counts."""
 
+    prompt: int
     character: int
+    core: int
+    lore: int
     summary: int
     recent_count: int
     recent: int
@@ -28,7 +31,7 @@ class Budget:
 
         More lines are read than can be shown, so that those which overflow can be summarised.
         """
-        return 3 * self.recent_count
+        return 2 * self.recent_count + 30
 
 
 def size_of(text: str) -> int:
@@ -68,7 +71,10 @@ def scrolled_out(lines: Sequence[Message], budget: Budget) -> list[Message]:
 
 # Two cores read some 30 tokens a second and write 11, so every hundred tokens is a wait that one feels.
 _TINY = Budget(
+    prompt=3400,
     character=120,
+    core=0,
+    lore=100,
     summary=80,
     recent_count=10,
     recent=350,
@@ -79,15 +85,50 @@ _TINY = Budget(
 )
 
 
-def budget_for(settings: Settings, *, tiny: bool) -> Budget:
+_WHOLE, _WHOLE_IN_PROCESS = 12_000, 3400
+_RULES_AND_TOOLS = 1000
+_MISCOUNT = 0.9  # our count of tokens is only an estimate
+
+
+def budget_for(settings: Settings, profile: Profile) -> Budget:
+    """Share out a prompt. A limit that the operator has set holds, and the others follow the model's context.
+
+    The shares add up to more than the whole, since few prompts fill every section.
+    """
+    reply, recall = settings.reply, settings.recall
+    answer = min(reply.max_tokens, profile.max_output, profile.context // 4)
+    wished = reply.prompt_tokens or (_WHOLE_IN_PROCESS if profile.in_process else _WHOLE)
+    whole = min(wished, int((profile.context - answer) * _MISCOUNT))
+
+    def share(setting: int | None, part: float) -> int:
+        return int(whole * part) if setting is None else setting
+
     budget = Budget(
-        character=1500,
-        summary=250,
-        recent_count=settings.reply.window,
-        recent=settings.reply.window_tokens,
-        recalled_count=settings.recall.items,
-        recalled=settings.recall.tokens,
-        latest=2000,
-        answer=settings.reply.max_tokens,
+        prompt=whole,
+        character=share(None, 0.45),
+        core=share(recall.core_tokens, 0.1),
+        lore=share(reply.lore_tokens, 0.2),
+        summary=max(share(None, 0.04), min(250, whole // 8)),
+        recent_count=reply.window or max(whole // 150, 30),
+        recent=share(reply.window_tokens, 0.4),
+        recalled_count=share(recall.items, 0.005),
+        recalled=share(recall.tokens, 1 / 6),
+        latest=share(None, 0.5),
+        answer=answer,
     )
-    return Budget(*map(min, astuple(budget), astuple(_TINY))) if tiny else budget
+    return Budget(*map(min, astuple(budget), astuple(_TINY))) if profile.tiny else budget
+
+
+def fit_rest(settings: Settings, budget: Budget, used: int, *, whole: bool) -> Budget:
+    """Fit the budgets of lore and recall to what is left of a prompt, unless the operator has set them.
+
+    Lore may take all that recall does not need. Recall takes twice its share for the `whole` of something.
+    """
+    left = budget.prompt - used - budget.summary - _RULES_AND_TOOLS
+    if settings.reply.lore_tokens is None:
+        budget = replace(budget, lore=max(left - budget.recalled, budget.lore // 2))
+    if settings.recall.tokens is None:
+        budget = replace(budget, recalled=max(min(budget.recalled * (1 + whole), left), budget.recalled // 2))
+    if settings.recall.items is None and whole:
+        budget = replace(budget, recalled_count=3 * budget.recalled_count)
+    return budget

@@ -77,7 +77,7 @@ class Writer:
         situation, briefings = _shrunk(self.situation, self.briefings, self.halvings)
         turns = lay_out(situation, [*briefings, last])
         offered = sum(tool.offer().size for tool in self.tools.values())
-        excess = offered + _size(turns) - self.settings.prompt_tokens
+        excess = offered + _size(turns) - situation.budget.prompt
         if excess > 0:
             held = sum(size_of(line.text) for line in situation.recent)
             recent = last_that_fit(situation.recent, len(situation.recent), max(held - excess, held // 2))

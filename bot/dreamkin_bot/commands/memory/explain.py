@@ -1,24 +1,15 @@
-"""`/why` and `/dreams`: what the last reply was made from, and what recent dreams kept."""
+"""`/why`: what the last reply was made from."""
 
 from dreamkin_bot.commands.command import Call, Command
 from dreamkin_bot.commands.listing import one_line, show_item
-from dreamkin_bot.locales.catalogue import N_, _, clock_time, grouped, long_date, ngettext
+from dreamkin_bot.locales.catalogue import N_, _, grouped, ngettext
 from dreamkin_bot.platforms.signatures import Signature
 from dreamkin_memory import (
-    Connection,
-    DreamDay,
-    Form,
-    Memory,
-    Mind,
     explain_last_reply,
-    failed_scenes,
-    open_conflicts,
     open_gate,
-    recent_dreams,
 )
 
-_DAYS = 3
-_SHOWN = 6
+_SHOWN = 8
 
 
 def _why(call: Call) -> str:
@@ -31,9 +22,15 @@ def _why(call: Call) -> str:
     lines += [_("In answer to: “{text}”", text=one_line(message.text, 40)) for message in why.answered[-3:]]
     if why.recalled:
         lines += ["", _("Recalled:")]
-        lines += [show_item(item, call.zone, why.sources.get(item.id, ())) for item in why.recalled]
+        lines += [show_item(item, call.zone, why.sources.get(item.id, ())) for item in why.recalled[:_SHOWN]]
+        if more := len(why.recalled[_SHOWN:]):
+            lines.append(ngettext("and {n} weaker match.", "and {n} weaker matches.", more))
     else:
         lines += ["", _("Nothing was recalled.")]
+    if why.core:
+        lines.append(
+            ngettext("Always at hand: {n} core memory.", "Always at hand: {n} core memories.", why.core)
+        )
     if why.withheld:
         lines.append(
             _(
@@ -56,84 +53,3 @@ def _why(call: Call) -> str:
 
 
 WHY = Command(Signature("why", N_("See what the last reply was made from")), _why)
-
-
-def _dreams(call: Call) -> str:
-    with call.store.reading() as db:
-        return "\n\n".join(_of_one(db, call, mind) for mind in call.cast)
-
-
-def _of_one(db: Connection, call: Call, mind: Mind) -> str:
-    gate, character = open_gate(db, mind), call.roster.find(mind.name)
-    if character and character.curated:
-        return _(
-            "{character} does not dream, and keeps only what is chosen with /remember or /feedback.",
-            character=mind.name,
-        )
-    parts = [_tell(mind, account) for account in recent_dreams(db, gate, call.zone, _DAYS)]
-    parts = parts or [
-        _(
-            "{character} has not dreamt here yet. Dreams come after a conversation has ended.",
-            character=mind.name,
-        )
-    ]
-    parts += [
-        _("Unsettled: {text} or {other_text}", text=_said(one), other_text=_said(other))
-        for one, other in open_conflicts(db, gate)[:_SHOWN]
-    ]
-    if waiting := failed_scenes(db, mind=mind.id):
-        retry = waiting[0].retry_at.astimezone(call.zone)
-        parts.append(
-            _(
-                "{scenes} could not be dreamt yet. The next try is after {time} on {date}.",
-                scenes=ngettext("{n} scene", "{n} scenes", len(waiting)),
-                time=clock_time(retry),
-                date=long_date(retry),
-            )
-        )
-    return "\n\n".join(parts)
-
-
-def _tell(mind: Mind, account: DreamDay) -> str:
-    kept = ngettext("{n} memory", "{n} memories", len(account.kept))
-    lines = [
-        _(
-            "{date}: {character} dreamt of {scenes} and kept {kept}.",
-            date=long_date(account.day),
-            character=mind.name,
-            scenes=ngettext("{n} scene", "{n} scenes", account.scenes),
-            kept=kept,
-        )
-    ]
-    before = {old.superseded_by: old for old in account.replaced}
-    weightiest = sorted(account.kept, key=lambda each: (each.id in before, each.significance), reverse=True)
-    for memory in weightiest[:_SHOWN]:
-        if memory.form is Form.PORTRAIT:
-            lines.append("• " + _("Drew a portrait: {text}", text=_said(memory)))
-        elif old := before.get(memory.id):
-            lines.append(
-                "• " + _("Changed: {text} is now {other_text}", text=_said(old), other_text=_said(memory))
-            )
-        else:
-            lines.append(
-                ("• " + _("Wondered: {text}", text=_said(memory)))
-                if memory.form is Form.WONDERING
-                else ("• " + _("Kept: {text}", text=_said(memory)))
-            )
-    if len(weightiest) > _SHOWN:
-        lines.append(_("and {number} more, which /memory lists.", number=grouped(len(weightiest) - _SHOWN)))
-    if account.dropped:
-        lines.append(
-            _(
-                "Dropped {ideas} that the conversation did not bear out.",
-                ideas=ngettext("{n} idea", "{n} ideas", account.dropped),
-            )
-        )
-    return "\n".join(lines)
-
-
-def _said(memory: Memory) -> str:
-    return f"“{one_line(memory.text, 50)}”"
-
-
-DREAMS = Command(Signature("dreams", N_("See what recent dreams kept and changed")), _dreams)

@@ -78,4 +78,16 @@ class App:
             tuple(result.faults),
             (*growth, *lapses),
             result.held_back,
+            result.doubted,
         )
+
+    async def dream_again(self, *, confirmed: bool = False, track: Tracker = untracked) -> Dreamt:
+        """Dream all history again, as after a change to a stronger model. No memory is lost or doubled.
+
+        Until it is `confirmed`, this only gives the cost, as `held_back`.
+        """
+        dreamer = self._installation.dreams.dreamer
+        if not confirmed:
+            return Dreamt(0, 0, 0, (), (), await dreamer.cost_of_dreaming_again())
+        await dreamer.reopen()
+        return await self.dream(long_imports=True, track=track)

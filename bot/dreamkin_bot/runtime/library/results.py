@@ -106,3 +106,4 @@ class Dreamt:
     failures: tuple[str, ...]  # one for each scene that will be tried again
     notes: tuple[str, ...]  # on growth, and on reflections that were put off
     held_back: Estimate | None  # what a long import would cost, if it was not dreamt
+    doubted: int = 0  # held back until someone keeps them, with `/dreams`

@@ -8,7 +8,6 @@ from datetime import date, tzinfo
 
 from dreamkin_bot.platforms.rate_limit import RateLimiter
 from dreamkin_bot.prompts import prompt
-from dreamkin_bot.safety.forbidden_speech import claims_to_be_human
 from dreamkin_bot.web.diary.allowance import TokenBudget, visitor_limits
 from dreamkin_bot.web.diary.book import DiaryBook
 from dreamkin_memory import (
@@ -23,6 +22,7 @@ from dreamkin_memory import (
     Turn,
     clip,
     distinctive_words,
+    has_phrase,
     tokens,
     whole_sentences,
 )
@@ -75,7 +75,8 @@ class VisitorChat:
         except (ModelError, StoreError) as error:
             logger.error("Cannot answer a visitor to the diary. %s", error)
             raise TurnedAwayError(503, f"{book.name} cannot answer just now. Try again later.") from None
-        return "I am an AI character, not a person." if claims_to_be_human(answer, said) else answer
+        lied = has_phrase(said, "asks_if_human") and has_phrase(answer, "claims_to_be_human")
+        return "I am an AI character, not a person." if lied else answer
 
     async def _paid_for(self, book: DiaryBook, earlier: Sequence[Exchange], said: str) -> str:
         """Get an answer within the day's budget.

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 from random import Random
 
-from pydantic import BaseModel
-
 from dreamkin_memory.base.types import Request, Turn
 from dreamkin_memory.dreams.stages.inference import cited, infer, show
 from dreamkin_memory.language.grounding import overlap
+from dreamkin_memory.language.lenient import Lenient
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Form, Memory, MemoryKind
 from dreamkin_memory.memories.storing import NewMemory
@@ -20,12 +19,12 @@ _DISTANT = timedelta(days=7)
 _CONFIDENCE = 0.25
 
 
-class Wondering(BaseModel):
+class Wondering(Lenient):
     memories: list[int]
     wondering: str
 
 
-class Association(BaseModel):
+class Association(Lenient):
     wonderings: list[Wondering]
 
 

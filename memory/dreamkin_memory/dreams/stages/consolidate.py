@@ -1,41 +1,48 @@
 """Stage 1. Asks the model what some scenes leave behind: the question, and the type of its answer."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import Request, Turn
 from dreamkin_memory.dreams.batching import LINE_TOKENS, SceneBatch, Zones
-from dreamkin_memory.log.records import Outcome
+from dreamkin_memory.language.lenient import Lenient
+from dreamkin_memory.log.records import Memory, Message, Outcome
 from dreamkin_memory.memories.entities import ThingKind
 from dreamkin_memory.prompts import prompt
 
 
-class Dated(BaseModel):
+class Dated(Lenient):
     said: str
     english: str
+    ahead: bool | None = None  # whether it was still to come, which settles which Friday or May is meant
 
 
-class Tie(BaseModel):
+class Tie(Lenient):
     subject: str
     relation: str
     object: str
 
 
-class ProposedClaim(BaseModel):
+class ProposedClaim(Lenient):
     line: int
     quote: str
+    also: list[int] = Field(default_factory=list)  # other lines
+    known: list[int] = Field(default_factory=list)
     about: str = ""
     when: Dated | None = None
-    significance: int = Field(ge=1, le=5)
+    significance: int = Field(3, ge=1, le=5)
 
 
 class ProposedFact(ProposedClaim):
     fact: str
     stance: Literal["stated", "unsure", "read", "pretend"] = "stated"
     vital: bool = False
-    ties: list[Tie] = []
+    core: bool = False
+    shared: bool = False
+    ties: list[Tie] = Field(default_factory=list)
 
 
 class ProposedGoal(ProposedClaim):
@@ -44,49 +51,59 @@ class ProposedGoal(ProposedClaim):
     outcome: Outcome = Outcome.OPEN
 
 
-class ProposedEpisode(BaseModel):
+class ProposedEpisode(Lenient):
     scene: int
     witness: str
     episode: str
-    gist: str
-    significance: int = Field(ge=1, le=5)
+    gist: str = ""
+    significance: int = Field(3, ge=1, le=5)
 
 
-class ProposedThing(BaseModel):
+class ProposedThing(Lenient):
     name: str
-    kind: ThingKind
-    aliases: list[str] = []
+    kind: ThingKind = ThingKind.THING
+    aliases: list[str] = Field(default_factory=list)
 
 
-class Proposal(BaseModel):
-    episodes: list[ProposedEpisode] = []
+class Proposal(Lenient):
+    episodes: list[ProposedEpisode] = Field(default_factory=list)
     facts: list[ProposedFact]
-    goals: list[ProposedGoal] = []
-    things: list[ProposedThing] = []
+    goals: list[ProposedGoal] = Field(default_factory=list)
+    things: list[ProposedThing] = Field(default_factory=list)
 
 
 def consolidation(batch: SceneBatch, zones: Zones) -> Request:
-    """Build the request for a batch of scenes.
-
-    It holds the lines and nothing of any mind, which is why one call can serve all who saw them.
-    """
-    shown: list[str] = []
-    number = 0
-    for scene, passage in enumerate(batch.passages, start=1):
-        began = zones.time_of(passage.lines[0])
-        shown += ["", prompt("consolidate.scene", number=scene, began=began)]
-        for line in passage.lines:
-            number += 1
-            shown.append(
-                prompt(
-                    "consolidate.line",
-                    number=number,
-                    speaker=line.speaker.name,
-                    text=clip(line.text, LINE_TOKENS),
-                )
-            )
+    """Build the request for a batch of scenes."""
+    scenes, number = [], 1
+    for passage in batch.passages:
+        lines = [(line.speaker.name, clip(line.text, LINE_TOKENS)) for line in passage.lines]
+        scenes.append((zones.time_of(passage.lines[0]), list(enumerate(lines, start=number))))
+        number += len(lines)
     names = [mind.name for mind in batch.minds]
-    system = prompt("consolidate.system", names=" and ".join(names), first=names[0])
-    room = 600 + 60 * number + 100 * len(names) * len(batch.passages)
-    turns = (Turn("system", system), Turn("user", "\n".join(shown).strip()))
-    return Request("dream", turns, max_tokens=min(room, 6000), temperature=0.2, circle=batch.minds[0].circle)
+    turns = (
+        Turn("system", prompt("consolidate.system", names=" and ".join(names), first=names[0])),
+        Turn("user", prompt("consolidate.user", known=show_all(batch.known, zones), scenes=scenes).strip()),
+    )
+    room = 800 + 110 * number + 100 * len(names) * len(batch.passages)
+    return Request("dream", turns, max_tokens=min(room, 8000), temperature=0.2, circle=batch.minds[0].circle)
+
+
+def show_all(items: Sequence[Message | Memory], zones: Zones) -> list[str]:
+    """Word each line or memory with its date, for a model to cite."""
+    return [
+        prompt(
+            "consolidate.earlier_line",
+            day=zones.time_of(item),
+            speaker=item.speaker.name,
+            text=clip(item.text, LINE_TOKENS),
+        )
+        if isinstance(item, Message)
+        else prompt(
+            "consolidate.belief",
+            day=item.said_at.astimezone(zones.default),
+            open=item.outcome is Outcome.OPEN,
+            due=item.when,
+            text=item.text,
+        )
+        for item in items
+    ]

@@ -18,14 +18,21 @@ def cited(numbers: Sequence[int], shown: Sequence[Memory]) -> list[Memory]:
 
 
 def infer(
-    text: str, premises: Sequence[Memory], shown: Sequence[Memory], form: Form, confidence: float
+    text: str,
+    premises: Sequence[Memory],
+    shown: Sequence[Memory],
+    form: Form,
+    confidence: float,
+    *,
+    vouched: bool = False,
 ) -> NewMemory | None:
     """Make a memory of a model's thought, if it is sound.
 
-    A thought needs two premises, adds no name or number to them, and is more than a copy of one.
+    A thought needs two premises, and is more than a copy of one. Unless a second look has `vouched` for it,
+    it adds no name or number to them.
     """
     text, said = " ".join(text.split()), " ".join(premise.text for premise in premises)
-    if len(premises) < 2 or tokens(text) > LONGEST or inventions(text, said):
+    if len(premises) < 2 or tokens(text) > LONGEST or (inventions(text, said) and not vouched):
         return None
     if any(bare(text) in bare(premise.text) for premise in premises):
         return None

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-import regex
-from pydantic import BaseModel
-
 from dreamkin_memory.base.types import Request, Turn
-from dreamkin_memory.language.grounding import agree, inventions, overlap
+from dreamkin_memory.language.grounding import agree, bare, inventions, overlap
+from dreamkin_memory.language.lenient import Lenient
+from dreamkin_memory.language.rules import has_phrase, phrases, plain
 from dreamkin_memory.language.words import content_words
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import name_key
@@ -23,20 +22,20 @@ class Move(StrEnum):
     CONFLICTS = "conflicts"
 
 
-class Link(BaseModel):
+class Link(Lenient):
     new: int
     move: Move
     old: int
 
 
-class Reconciliation(BaseModel):
+class Reconciliation(Lenient):
     links: list[Link]
 
 
 Belief = Memory | NewMemory
 
 # With a tiny model there is no advice, and these are the only changes that are noticed.
-_ONE_AT_A_TIME = ("lives in|living in|moved to", "work(?:s|ing) (?:at|as|for)", r"years old|turned \d+")
+_ONE_AT_A_TIME = ("home", "job", "age")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class RelatedBelief:
 class Case:
     claim: NewMemory
     line: Message
-    kin: Sequence[RelatedBelief] = ()
+    related: Sequence[RelatedBelief] = ()
 
 
 @dataclass(frozen=True)
@@ -62,35 +61,28 @@ class Decision:
 
 
 def evident_repeat(case: Case) -> Belief | None:
-    """The same words again, or the same line dreamt again. Neither needs advice."""
-    for kin in case.kin:
-        alike = overlap(case.claim.text, kin.belief.text, besides=case.claim.about or "")
-        redreamt = isinstance(kin.belief, Memory) and case.line.id in [line.id for line in kin.lines]
-        same_words = (
-            alike == 1 and _same_matter(case.claim, kin.belief) and _same_tense(case.claim, kin.belief)
-        )
-        if same_words or (redreamt and (alike >= 0.4 or kin.cosine >= 0.85)):
-            return kin.belief
-    return None
+    """Find a belief in just the claim's words, which needs no advice."""
+    same = (each.belief for each in case.related if bare(each.belief.text) == bare(case.claim.text))
+    return next((belief for belief in same if _same_matter(case.claim, belief)), None)
 
 
 def notes_for(cases: Sequence[Case]) -> list[Belief]:
     """What to ask about, in the order in which it is numbered. Empty if nothing needs advice."""
-    unsettled = [case for case in cases if case.kin and evident_repeat(case) is None]
-    wanted = [belief for case in unsettled for belief in (case.claim, *(kin.belief for kin in case.kin))]
-    held = {belief.id: belief for belief in wanted if isinstance(belief, Memory)}
-    return [*(held[each] for each in sorted(held)), *(case.claim for case in cases if case.claim in wanted)]
+    unsettled = [case for case in cases if evident_repeat(case) is None]
+    related = [each.belief for case in unsettled for each in case.related]
+    held = {belief.id: belief for belief in related if isinstance(belief, Memory)}
+    return [*(held[each] for each in sorted(held)), *(case.claim for case in cases)] if related else []
 
 
 def reconciliation(mind: Mind, notes: Sequence[Belief]) -> Request:
     shown = [f"{number}. {_show(note)}" for number, note in enumerate(notes, start=1)]
     turns = (Turn("system", prompt("reconcile.system")), Turn("user", "\n".join(shown)))
-    return Request("dream", turns, max_tokens=200 + 15 * len(notes), temperature=0, circle=mind.circle)
+    return Request("dream", turns, max_tokens=200 + 20 * len(notes), temperature=0, circle=mind.circle)
 
 
 def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliation | None) -> list[Decision]:
     numbered: Mapping[int, Belief] = dict(enumerate(notes, start=1))
-    everyone = [kin for case in cases for kin in case.kin] + [
+    everyone = [other for case in cases for other in case.related] + [
         RelatedBelief(c.claim, 0, [c.line]) for c in cases
     ]
     decisions = []
@@ -102,12 +94,14 @@ def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliatio
             _by_rule(case)
             if advice is None
             else [
-                (link.move, next(kin for kin in everyone if kin.belief == numbered[link.old]))
+                (link.move, next(other for other in everyone if other.belief == numbered[link.old]))
                 for link in advice.links
                 if numbered.get(link.new) is case.claim and 0 < link.old < link.new
             ]
         )
-        moves = [(allowed, kin.belief) for move, kin in suggested if (allowed := _allow(move, case, kin))]
+        moves = [
+            (allowed, other.belief) for move, other in suggested if (allowed := _allow(move, case, other))
+        ]
         decisions.append(Decision(case, moves))
     return decisions
 
@@ -131,33 +125,39 @@ def _by_rule(case: Case) -> list[tuple[Move, RelatedBelief]]:
 
     A doubled fact does less harm than a lost one, so a repeat must bring no word of its own.
     """
-    text, speaker = case.claim.text, regex.escape(case.line.speaker.name)
-    for kin in case.kin:
-        adds = set(content_words(text)) - set(content_words(f"{kin.belief.text} called named loves enjoys"))
-        if not adds and kin.cosine >= 0.7 and _allow(Move.REPEATS, case, kin):
-            return [(Move.REPEATS, kin)]
-    slots = [regex.compile(rf"{speaker} [^'’]*?\b(?:{slot})\b") for slot in _ONE_AT_A_TIME]
-    return [
-        (Move.REPLACES, kin)
-        for kin in case.kin
-        if any(slot.match(text) and slot.match(kin.belief.text) for slot in slots)
-    ]
+    claim, speaker = case.claim, plain(case.line.speaker.name)
+    for other in case.related:
+        old, alike = other.belief, overlap(claim.text, other.belief.text, besides=claim.about or "")
+        redreamt = isinstance(old, Memory) and case.line.id in [line.id for line in other.lines]
+        adds = set(content_words(claim.text)) - set(content_words(f"{old.text} called named loves enjoys"))
+        same = not adds and (other.cosine >= 0.7 or alike == 1) and _same_tense(claim, old)
+        if same or (redreamt and (alike >= 0.4 or other.cosine >= 0.85)):
+            return [(Move.REPEATS, other)]
+
+    def slots(text: str) -> set[str]:
+        """Find what a sentence says of the speaker, and not of the speaker's someone."""
+        theirs = plain(text).startswith(f"{speaker} ") and not {"'", "’"} & set(text)
+        return {slot for slot in _ONE_AT_A_TIME if theirs and phrases(slot).search(plain(text))}
+
+    return [(Move.REPLACES, other) for other in case.related if slots(claim.text) & slots(other.belief.text)]
 
 
-def _allow(move: Move, case: Case, kin: RelatedBelief) -> Move | None:
+def _allow(move: Move, case: Case, other: RelatedBelief) -> Move | None:
     """Check a move that the model advised.
 
     A repeat adds nothing. Only whoever said a thing, or the person it is about, can change it.
     """
-    claim, old = case.claim, kin.belief
+    claim, old = case.claim, other.belief
     if move is Move.REPEATS:
         dated = claim.when is not None and claim.when == old.when
-        adds = inventions(claim.text, f"{old.text} {claim.about}") and not dated
+        redreamt = case.line.id in [line.id for line in other.lines]
+        adds = inventions(claim.text, f"{old.text} {claim.about}") and not (dated or redreamt)
         return move if _same_matter(claim, old) and agree(claim.text, old.text) and not adds else None
-    if claim.kind is old.kind is MemoryKind.FACT and not _same_subject(claim, old):
+    same_teller = _who(case.line.speaker) in [_who(line.speaker) for line in other.lines]
+    both_theirs = same_teller and not (_firsthand(claim) and _firsthand(old))  # as of an old boss and a new
+    if claim.kind is old.kind is MemoryKind.FACT and not (_same_subject(claim, old) or both_theirs):
         return None
     if move is Move.REPLACES:
-        same_teller = _who(case.line.speaker) in [_who(line.speaker) for line in kin.lines]
         ends_goal = old.kind is MemoryKind.GOAL and case.line.speaker.character is None
         if not (same_teller or ends_goal or (_firsthand(claim) and not _firsthand(old))):
             return Move.CONFLICTS
@@ -170,8 +170,8 @@ def _same_matter(claim: NewMemory, old: Belief) -> bool:
 
 def _same_tense(claim: NewMemory, old: Belief) -> bool:
     """Word counts take "lived in Oslo" and "lives in Oslo" for the same."""
-    past = regex.compile(r"\b(?:was|were|had|did|used to|\p{Ll}+ed(?! \p{Lu}))\b")
-    return claim.outcome is Outcome.OPEN or bool(past.search(claim.text)) == bool(past.search(old.text))
+    same = has_phrase(claim.text, "past_tense") == has_phrase(old.text, "past_tense")
+    return same or claim.outcome is Outcome.OPEN
 
 
 def _same_subject(claim: NewMemory, old: Belief) -> bool:

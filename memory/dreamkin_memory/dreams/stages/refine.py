@@ -1,16 +1,15 @@
 """Stage 5. Distils often recalled memories into insights, and keeps a short portrait of the person."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-
-from pydantic import BaseModel
 
 from dreamkin_memory.base.text import tokens
 from dreamkin_memory.base.types import Request, Turn
 from dreamkin_memory.dreams.stages.inference import cited, infer, show
-from dreamkin_memory.dreams.stages.validate import LONGEST
+from dreamkin_memory.dreams.stages.second_look import Statement
 from dreamkin_memory.language.grounding import bare, draws_on, inventions, lenders, overlap, sentences
+from dreamkin_memory.language.lenient import Lenient
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Provenance
 from dreamkin_memory.memories.storing import NewMemory
@@ -21,15 +20,16 @@ NEW_MEMORIES = 15  # between one reflection and the next, unless the portrait is
 FEWEST_FACTS = 3
 OFTEN = 3  # recalls
 _MOST = 3
+_PORTRAIT_TOKENS = 200
 
 
-class Insight(BaseModel):
+class Insight(Lenient):
     memories: list[int]
     insight: str
     updates: int | None = None
 
 
-class Reflection(BaseModel):
+class Reflection(Lenient):
     portrait: str
     insights: list[Insight]
 
@@ -71,15 +71,37 @@ def reflection(mind: Mind, person: str | None, shown: Sequence[Memory]) -> Reque
     return Request("dream", turns, max_tokens=700, temperature=0.3, circle=mind.circle)
 
 
-def thoughts(answer: Reflection, shown: Sequence[Memory], active: Sequence[Memory]) -> list[Thought]:
+def unconfirmed(answer: Reflection, shown: Sequence[Memory]) -> list[Statement]:
+    """List the sentences whose words are not all in their memories, which may only be a translation."""
+    told = [(each.insight, cited(each.memories, shown)) for each in answer.insights[:_MOST]]
+    told += [(sentence, list(shown)) for sentence in sentences(answer.portrait)]
+    return [
+        Statement(MemoryKind.INSIGHT, text, premises)
+        for text, premises in told
+        if premises and not _confirmed(text, premises)
+    ]
+
+
+def _confirmed(text: str, premises: Sequence[Memory]) -> bool:
+    known, names = " ".join(each.text for each in premises), " ".join(each.about or "" for each in premises)
+    return draws_on(text, known, besides=names) and not inventions(text, known)
+
+
+def thoughts(
+    answer: Reflection, shown: Sequence[Memory], active: Sequence[Memory], vouched: Collection[str] = ()
+) -> list[Thought]:
     """Keep the sound insights and portrait in a model's answer.
 
-    An insight that is like one already held updates it, whether or not the model saw that.
+    `vouched` are the sentences that a second look found true. An insight that is like
+    one already held updates it,
+    whether or not the model saw that.
     """
     kept: list[Thought] = []
     for each in answer.insights[:_MOST]:
         premises = [memory for memory in cited(each.memories, shown) if memory.kind is not MemoryKind.INSIGHT]
-        insight = infer(each.insight, premises, shown, Form.PLAIN, confidence=0.6)
+        insight = infer(
+            each.insight, premises, shown, Form.PLAIN, confidence=0.6, vouched=each.insight in vouched
+        )
         if insight is None or all(premise.recalls < OFTEN for premise in premises):
             continue
         alike = [old for old in _insights(active) if overlap(old.text, insight.text) >= 0.4]
@@ -90,7 +112,7 @@ def thoughts(answer: Reflection, shown: Sequence[Memory], active: Sequence[Memor
         )
         if not doubled and not (old and bare(old.text) == bare(insight.text)):
             kept.append(Thought(insight, old))
-    return [*kept, *portrait(answer.portrait, shown, active)]
+    return [*kept, *portrait(answer.portrait, shown, active, vouched)]
 
 
 def sketch(shown: Sequence[Memory]) -> str:
@@ -98,18 +120,18 @@ def sketch(shown: Sequence[Memory]) -> str:
     return " ".join(each.text for each in shown[:FEWEST_FACTS])
 
 
-def portrait(text: str, shown: Sequence[Memory], active: Sequence[Memory]) -> list[Thought]:
-    """Make a memory of a portrait. Code finds its sources, and leaves out each sentence that has none."""
-    known, names = " ".join(each.text for each in shown), " ".join(each.about or "" for each in shown)
-    kept = ""
+def portrait(
+    text: str, shown: Sequence[Memory], active: Sequence[Memory], vouched: Collection[str] = ()
+) -> list[Thought]:
+    """Make a memory of a portrait, without any sentence that neither code nor a second look bears out."""
+    kept, names = "", " ".join(each.about or "" for each in shown)
     for sentence in sentences(text):
-        if (
-            draws_on(sentence, known, besides=names)
-            and not inventions(sentence, known)
-            and tokens(kept + sentence) <= LONGEST
-        ):
+        if (sentence in vouched or _confirmed(sentence, shown)) and tokens(
+            kept + sentence
+        ) <= _PORTRAIT_TOKENS:
             kept = f"{kept} {sentence}".strip()
-    premises = [each for each in shown if draws_on(kept, each.text, besides=names)]
+    reworded = any(sentence in kept for sentence in vouched)  # so its words cannot show where it came from
+    premises = [each for each in shown if reworded or draws_on(kept, each.text, besides=names)]
     old = next((each for each in active if each.form is Form.PORTRAIT), None)
     if not premises or (old and old.text == kept):
         return []

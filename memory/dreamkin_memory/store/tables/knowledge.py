@@ -107,6 +107,35 @@ dreams = Table(
     Column("dropped", Integer, nullable=False),
 )
 
+doubted_memories = Table(
+    "doubted_memories",
+    metadata,
+    belongs_to("id", "items", key=True),
+    link("mind_id", "minds", index=True),
+    link("scene_id", "scenes"),
+    Column("person_id", Integer),  # who may keep it, besides an admin
+    Column("reason", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("memory", JSON, nullable=False),  # as it would be kept
+    Column("sources", JSON, nullable=False),
+)
+
+# What each of a dream's calls saw, and what came of it.
+call_inputs = Table(
+    "call_inputs",
+    metadata,
+    belongs_to("item_id", "items", key=True),
+    Column("call", Integer, primary_key=True),
+)
+
+call_memories = Table(
+    "call_memories",
+    metadata,
+    belongs_to("memory_id", "memories", key=True),
+    Column("call", Integer, nullable=False, index=True),
+    Column("recheck", Boolean, nullable=False, index=True),
+)
+
 reflections = Table(
     "reflections",
     metadata,

@@ -3,7 +3,6 @@
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.config.chat_sections import SafetySettings
 from dreamkin_bot.prompts import prompt
-from dreamkin_bot.safety.forbidden_speech import asks_if_human
 from dreamkin_bot.safety.self_harm_classifier import worth_weighing
 from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_memory import Connection, NoticeKind, any_perceived, has_notice, mature_allowed
@@ -14,8 +13,6 @@ def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> B
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
     if any(_worrying(db, situation, text) for text in said):
         notes.append(prompt("reply.at_risk", tiny=situation.tiny))
-    if any(map(asks_if_human, said)):
-        notes.append(prompt("reply.asked_if_human"))
     if not situation.tiny and any_perceived(
         db, [line.id for line in situation.latest if line.speaker.person]
     ):

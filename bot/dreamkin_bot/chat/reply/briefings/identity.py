@@ -1,15 +1,14 @@
-"""Tells the model who it is: identity and persona, which stand, then the scene and the moment."""
+"""Tells the model who it is: identity and persona, which stand, and then the scene so far."""
 
 from dataclasses import replace
 
 from dreamkin_bot.chat.reply.briefings.lore_and_books import filled
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
-from dreamkin_bot.locales.catalogue import _, ngettext
 from dreamkin_bot.prompts import prompt
-from dreamkin_memory import Connection, Consent, Item, Role, Source, Store, scene_out_of_view
-from dreamkin_personality.character import mood, tics
+from dreamkin_memory import Connection, Item, Message, Role, Source, Store, scene_out_of_view
+from dreamkin_personality.character import tics
 from dreamkin_personality.character.portrayal import portray, sketch
-from dreamkin_personality.character.scene_notes import SceneNote, scene_so_far
+from dreamkin_personality.character.scene_notes import learned_in, promised_in
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Persona
 from dreamkin_personality.growth.retired_phrases import retired_phrases
@@ -40,38 +39,17 @@ def in_present_voice(db: Connection, store: Store, situation: Situation, grown: 
 def persona(db: Connection, settings: GrowthSettings, situation: Situation, lived: Grown) -> Briefing:
     grown = lived.persona
     character = grown.character
-    feeling = mood.feel(character.mood, situation.in_view, situation.now)
     if situation.tiny:
         return Briefing(standing=[filled(situation, sketch(character, situation.budget.character))])
-
-    scene_notes = [
-        each for each in _scene(db, situation) if not feeling.intensity or each.felt != feeling.emotion
-    ]
-    notes = [*_bonds(db, settings, situation, lived), *(each.note for each in scene_notes)]
-    if feeling.intensity:
-        notes.append(prompt("reply.feeling", feeling=feeling))
-    elif feeling.emotion != "calm":  # code misses most bad news, so the usual mood is never an order
-        notes.append(prompt("reply.usual_mood", feeling=feeling))
+    scene_notes = _scene(db, situation)
+    notes = [*_bonds(db, settings, situation, lived), *scene_notes.values()]
     if rested := _overused(situation):
         notes.append(prompt("reply.overused", phrases=rested))
     drawn_on: list[Item] = [*grown.changes, *filter(None, [grown.narrative, *grown.aims.values()])]
-    if grown.changes:
-        remark = ngettext(
-            "Spoke as {name}, with {n} change that /persona explains, feeling {feeling}.",
-            "Spoke as {name}, with {n} changes that /persona explains, feeling {feeling}.",
-            len(grown.changes),
-            name=character.name,
-            feeling=feeling,
-        )
-    else:
-        remark = _("Spoke as {name}, feeling {feeling}.", name=character.name, feeling=feeling)
     return Briefing(
         standing=_standing(situation, grown),
         notes=notes,
-        sources=[Source(item, Role.PERSONA) for item in (*drawn_on, *(each.line for each in scene_notes))],
-        remarks=[remark],
-        temperature_factor=mood.temperature_factor(character.dials, feeling),
-        length_factor=mood.length_factor(character.dials, feeling),
+        sources=[Source(item, Role.PERSONA) for item in (*drawn_on, *scene_notes)],
     )
 
 
@@ -97,12 +75,15 @@ def _bonds(db: Connection, settings: GrowthSettings, situation: Situation, lived
     ]
 
 
-def _scene(db: Connection, situation: Situation) -> list[SceneNote]:
-    """What the latest messages stir belongs to the moment, not to the scene."""
+def _scene(db: Connection, situation: Situation) -> dict[Message, str]:
+    """Note what was learned or promised in the part of this scene that has scrolled out of view."""
     scene, in_view = situation.latest[-1].scene, [line.id for line in situation.in_view]
     earlier = scene_out_of_view(db, situation.gate, scene, in_view, _SCENE_LINES)
-    recent = [line for line in situation.recent if line.scene == scene and line.consent is Consent.GIVEN]
-    return scene_so_far([*earlier, *recent], situation.gate.mind.character, in_view)
+    promised = promised_in(earlier, situation.gate.mind.character)
+    return {
+        line: prompt("reply.learned", person=line.speaker.name, text=said)
+        for line, said in learned_in(earlier)
+    } | {line: prompt("reply.promised", text=said) for line, said in promised}
 
 
 def _overused(situation: Situation) -> list[str]:

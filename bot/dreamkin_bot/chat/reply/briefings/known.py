@@ -1,6 +1,7 @@
-"""What a mind has at hand without recalling it: its portrait of the person, their lessons, and loose ends."""
+"""What a mind has at hand without recalling it: core memories, a portrait, lessons and loose ends."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
@@ -17,6 +18,7 @@ from dreamkin_memory import (
     Source,
     Span,
     clip,
+    core_memories,
     draws_on,
     lesson_applies,
     load_vectors,
@@ -43,7 +45,14 @@ def knowledge(db: Connection, memory: MemoryService, situation: Situation) -> Ca
     held = memories_at_hand(db, gate, since, today + _DUE_SOON)
     portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
     standing = [text for each in portrait if (text := _portrait(db, situation, each))]
-    doubts = [pair for pair in open_conflicts(db, gate) if _timely(situation, pair)][:1]
+    conflicts = open_conflicts(db, gate)
+    doubts = [pair for pair in conflicts if _timely(situation, pair)][:1]
+    answering = {line.speaker.name for line in situation.latest}
+    core = core_memories(db, gate, situation.person, answering, today, situation.budget.core)
+    contested = {side.id for pair in conflicts for side in pair if not side.exact}
+    rows = [each for each in core.standing if each.id not in contested]
+    if rows:
+        standing.append(_core(situation, rows))
     # A group's lessons bind in its restricted channels, but not in its members' DMs.
     binding = [
         each
@@ -59,10 +68,26 @@ def knowledge(db: Connection, memory: MemoryService, situation: Situation) -> Ca
         lessons = _apt(memory, situation, [each for each in binding if not each.standing])[-most:]
         notes = [prompt("reply.lessons"), *map(_asked, lessons)] if lessons else []
         notes += [_goal(each, today) for each in goals] + [_doubt(situation, *pair) for pair in doubts]
+        notes += [prompt("reply.personal", facts=core.personal).strip()] if core.personal else []
         shown = [*portrait, *rules, *lessons, *goals, *(side for pair in doubts for side in pair)]
-        return Briefing(standing, notes, [Source(each, Role.RECALLED) for each in shown])
+        sources = [Source(each, Role.RECALLED) for each in shown]
+        return Briefing(
+            standing, notes, [*sources, *(Source(each, Role.CORE) for each in (*rows, *core.personal))]
+        )
 
     return finish
+
+
+def _core(situation: Situation, rows: Sequence[Memory]) -> str:
+    if situation.person:  # who else would have told it
+        rows = [replace(each, told_by=None) if each.told_by == situation.person else each for each in rows]
+    return prompt(
+        "reply.core",
+        person=situation.person,
+        facts=[each for each in rows if not each.outcome and each.form is not Form.SHARED],
+        shared=[each for each in rows if each.form is Form.SHARED],
+        goals=[each for each in rows if each.outcome],
+    ).strip()
 
 
 def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
@@ -76,7 +101,7 @@ def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
         for sentence in sentences(portrait.text)
         if not any(draws_on(sentence, old.text, besides=old.about or "") for old in past)
     ]
-    text = clip(" ".join(true), 50 if situation.tiny else 160)
+    text = clip(" ".join(true), 50 if situation.tiny else 200)
     return text and prompt("reply.portrait", person=situation.person, text=text)
 
 

@@ -22,7 +22,6 @@ from dreamkin_personality.character.lore import Scan, likeness
 from dreamkin_personality.character.macros import expand
 from dreamkin_personality.character.world import Lore
 
-_TINY_TOKENS = 100
 _EMBEDDED = 500  # entries, by priority: each costs a wait at the first reply
 _NEAR_LORE = 0.18
 _NEAR_HABIT = 0.1
@@ -33,8 +32,9 @@ _PASSAGE_TOKENS = 220
 
 
 def lore_and_habits(
-    memory: MemoryService, situation: Situation, character: Character, lore: Sequence[Lore], budget: int
+    memory: MemoryService, situation: Situation, character: Character, lore: Sequence[Lore]
 ) -> Briefing:
+    budget = situation.budget.lore
     open_to_meaning = [each for each in lore if each.by_meaning and each.enabled and not each.always]
     embedded = sorted(open_to_meaning, key=lambda each: -each.priority)[:_EMBEDDED]
     habits = () if situation.tiny else character.habits
@@ -52,7 +52,6 @@ def lore_and_habits(
     meant = [each for each in embedded if near.get(_gist(each), 0) >= _NEAR_LORE]
     meant.sort(key=lambda each: -near[_gist(each)])
 
-    budget = min(budget, _TINY_TOKENS) if situation.tiny else budget
     scan = Scan([line.text for line in situation.in_view])
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
     notes = [f"- {quote(filled(situation, clip(each.text, budget)))}" for each in awake]

@@ -1,8 +1,9 @@
 """Puts what comes to mind into the prompt: as an answer, as background, as a callback, or as a blank."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import groupby
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.locales.catalogue import _
@@ -15,7 +16,6 @@ from dreamkin_memory import (
     MemoryKind,
     MemoryService,
     Message,
-    Outcome,
     Recollection,
     Role,
     Source,
@@ -26,11 +26,11 @@ from dreamkin_memory import (
     clip,
     is_question,
     is_small_talk,
+    listed_words,
     note_callbacks,
     note_recalled,
     quote,
     read_cooldowns,
-    spell_date,
     terms,
     tokens,
     topics,
@@ -39,17 +39,18 @@ from dreamkin_memory import (
 from dreamkin_personality.character.tics import without
 
 _SHORT_ANSWER = 20  # tokens; such a line means little without the question that it answered
-_ANY_QUESTION = frozenset(terms("name called favourite favorite kind type sort mention last first ago"))
-
 _ITEM_TOKENS = 150
 _ASIDE_TOKENS = 40
+_DAY_TOKENS = 9  # of a heading
+_QUOTED_MEMORIES = 6  # the best of them come with the lines that told them
 
 
 @dataclass(frozen=True)
 class _Note:
     found: Recollection
-    line: str
+    line: str  # empty if it is all in `log`
     shown: Sequence[Message | Memory]
+    log: Sequence[Message] = ()  # lines to be listed under their days
 
 
 def recollection(
@@ -66,11 +67,15 @@ def recollection(
     """
     mind, now = situation.gate.mind, situation.now
     talk = Talk(situation.recent, situation.latest, now.astimezone(situation.zone))
-    found = memory.recall_unprompted(situation.gate, talk, situation.budget.recalled_count)
-    given = [source.item for each in at_hand for source in each.sources if source.role is Role.RECALLED]
+    count = situation.budget.recalled_count
+    found = memory.recall_unprompted(situation.gate, talk, count) if count else []
+    given = [
+        source.item
+        for each in at_hand
+        for source in each.sources
+        if source.role in (Role.RECALLED, Role.CORE)
+    ]
     known = [item.text for item in given if isinstance(item, Memory) and item.kind is not MemoryKind.LESSON]
-    given_ids = {item.id for item in given}
-    found = [each for each in found if each.item.id not in given_ids]
     if not found:
         return Briefing(notes=_blank(situation, talk, known))
     rest = timedelta(days=cooldown_days)
@@ -80,26 +85,34 @@ def recollection(
     )
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
-    if situation.tiny and not asked:  # a tiny model cannot keep anything to itself
-        found = [each for each in found if not cooldowns.lately_voiced(each)]
-    notes = _first_that_fit(situation, found, questions, blur=blur)
+    if situation.tiny:  # it cannot keep anything to itself, and takes what it reads twice for two things
+        twice = {item.id for item in given}
+        found = [
+            each
+            for each in found
+            if each.item.id not in twice and (asked or not cooldowns.lately_voiced(each))
+        ]
+    notes = _first_that_fit(situation, found, questions, asked=asked, blur=blur)
     kept = [note.found for note in notes]
-    callback = None if asked or situation.tiny else choose_callback(kept, cooldowns)
+    callback = None if asked or situation.tiny else choose_callback(kept[:_QUOTED_MEMORIES], cooldowns)
 
     def on_reply(db: Connection, _: ItemId, reply: str) -> None:
         heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
-        note_callbacks(
-            db, mind, callback, [each for each in kept if voiced_in(reply, each, heard)], now, rest
-        )
-        if remembered := [each.item.id for each in kept if isinstance(each.item, Memory)]:
+        voiced = [each for each in kept if voiced_in(reply, each, heard)]
+        note_callbacks(db, mind, callback, voiced, now, rest)
+        used = [each.item for each in (*kept[:_QUOTED_MEMORIES], *voiced)]  # depth alone strengthens nothing
+        if remembered := {item.id for item in used if isinstance(item, Memory)}:
             note_recalled(db, mind, remembered, now)
 
-    heading = prompt("reply.recalled", tiny=situation.tiny, asked=asked)
+    background = [note for note in notes if note.found is not callback]
+    listed = [f"- {note.line}" for note in background if note.line]
+    listed += _by_day(situation, [line for note in background for line in note.log])
+    offered = [word_item(situation, callback, None, blur=blur)[0]] if callback else []
     return Briefing(
         notes=[
-            *_section(heading, [note for note in notes if note.found is not callback]),
-            *_section(prompt("reply.callback"), [note for note in notes if note.found is callback]),
-            *_blank(situation, talk, [*known, *(note.line for note in notes)]),
+            *([prompt("reply.recalled", tiny=situation.tiny, asked=asked), *listed] if listed else []),
+            *([prompt("reply.callback"), f"- {offered[0]}"] if offered else []),
+            *_blank(situation, talk, [*known, *listed, *offered]),
         ],
         sources=[Source(item, Role.RECALLED) for note in notes for item in note.shown],
         remarks=[_("One recalled item was offered as a callback.")] if callback else [],
@@ -130,40 +143,79 @@ def _first_that_fit(
     found: Sequence[Recollection],
     questions: Mapping[ItemId, Message | Memory],
     *,
+    asked: bool,
     blur: bool,
 ) -> list[_Note]:
-    """Word the best items until the budget is spent.
-
-    A quoted question or past belief counts as an item too.
-    """
+    """Take the best items until the budget is spent. A quoted line or past belief counts as an item too."""
     budget, room = situation.budget.recalled, situation.budget.recalled_count
     notes: list[_Note] = []
-    for each in found:
-        if any(each.item in note.shown for note in notes):
+    shown, days = {line.id for line in situation.in_view}, set[date]()
+    for at, each in enumerate(found):
+        if each.item.id in shown:
             continue
-        line, shown = word_item(situation, each, questions.get(each.answered or ItemId(0)), blur=blur)
-        if (tokens(line) <= budget and len(shown) <= room) or not notes:
-            notes.append(_Note(each, line, shown))
-            budget, room = budget - tokens(line), room - len(shown)
+        question = questions.get(each.answered or ItemId(0))
+        note = _note(situation, each, question, quoting=asked and at < _QUOTED_MEMORIES, blur=blur)
+        log = [line for line in note.log if line.id not in shown]
+        new_days = {line.local_time(situation.zone).date() for line in log} - days
+        size = tokens(note.line) + _DAY_TOKENS * len(new_days)
+        size += sum(tokens(_log_line(situation, line)) + 1 for line in log)
+        new = [item for item in note.shown if item.id not in shown]
+        if (size <= budget and len(new) <= room) or not notes:
+            notes.append(replace(note, shown=new, log=log))
+            budget, room = budget - size, room - len(new)
+            shown, days = shown | {item.id for item in new}, days | new_days
     return notes
 
 
-def _section(heading: str, notes: Sequence[_Note]) -> list[str]:
-    return [heading, *(f"- {note.line}" for note in notes)] if notes else []
+def _note(
+    situation: Situation, found: Recollection, question: Message | Memory | None, *, quoting: bool, blur: bool
+) -> _Note:
+    item = found.item
+    if isinstance(item, Message) and not situation.tiny:
+        lines = [item, question] if isinstance(question, Message) else [item]
+        return _Note(found, "", lines, lines)
+    line, shown = word_item(situation, found, question, blur=blur)
+    if situation.tiny or not quoting or not isinstance(item, Memory) or item.kind is MemoryKind.EPISODE:
+        return _Note(found, line, shown)
+    told = [each for each in found.sources[-3:] if each.scene == found.sources[-1].scene]
+    clear = (
+        as_recalled(item, situation.now, blur=blur).told_by == item.told_by
+    )  # the lines would name the teller
+    return _Note(found, line, [*shown, *told], told) if clear else _Note(found, line, shown)
+
+
+def _by_day(situation: Situation, lines: Sequence[Message]) -> list[str]:
+    """List old lines in the order in which they were said, so that a model can tell what came later."""
+    listed = [prompt("reply.log_heading")] if lines else []
+    in_order = sorted(lines, key=lambda line: (line.said_at, line.id))
+    for day, said in groupby(in_order, lambda line: line.local_time(situation.zone).date()):
+        listed += [prompt("reply.log_day", day=day), *(_log_line(situation, line) for line in said)]
+    return listed
+
+
+def _log_line(situation: Situation, line: Message) -> str:
+    own = situation.is_own(line)
+    said = without(line.text, situation.retired) if own else line.text
+    text = clip(said, min(_ITEM_TOKENS, situation.budget.recalled // 2))
+    return prompt("reply.log_line", speaker=None if own else line.speaker.name, text=text)
 
 
 def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
-    """Add a note to say so, when the character is asked to remember a thing that is nowhere before it."""
+    """Add a note to say so, when the character is asked to remember a thing that is nowhere before it.
+
+    The answer may be there in other words or another language, so only a tiny model is warned by the words.
+    """
     if not asks_to_remember(talk.said):
         return []
     person = situation.latest[-1].speaker.name
-    wanted = set(topics(talk.said, (person, situation.gate.mind.name))) - _ANY_QUESTION
+    wanted = set(topics(talk.said, (person, situation.gate.mind.name))) - listed_words("generic")
     told = [line.text for line in situation.recent if not is_question(line.text)]
     before_it = [*told, *known, situation.summary.text if situation.summary else ""]
-    if not wanted or any(not wanted.isdisjoint(terms(text)) for text in before_it):
-        return []
-    part = "maybe_no_memory" if any(before_it) else "no_memory"  # the answer may be there in other words
-    return [prompt(f"reply.{part}", tiny=situation.tiny, person=person)]
+    if wanted and not any(before_it):
+        return [prompt("reply.no_memory", tiny=situation.tiny, person=person)]
+    if situation.tiny and wanted and all(wanted.isdisjoint(terms(text)) for text in before_it):
+        return [prompt("reply.maybe_no_memory", person=person)]
+    return []
 
 
 def word_item(
@@ -195,8 +247,12 @@ def word_item(
         teller_forgotten=bool(item.told_by),
         guess=item.form is Form.WONDERING,
     )
-    day = spell_date(item.said_at.astimezone(situation.zone)) if found.sources else "before"
-    line = prompt("reply.memory", day=day, origin=origin, timing=_timing(item, day), text=text)
+    today, heard = (each.astimezone(situation.zone).date() for each in (situation.now, item.said_at))
+    days_ago = max((today - heard).days, 0) if found.sources else None
+    when = None if item.outcome is None and str(item.when) in text else item.when
+    line = prompt(
+        "reply.memory", text=text, origin=origin, days_ago=days_ago, when=when, outcome=item.outcome
+    )
     for old in found.past[:1]:
         line += " " + prompt(
             "reply.earlier_belief", outdated=outdated(old), text=clip(old.text, _ASIDE_TOKENS)
@@ -207,16 +263,3 @@ def word_item(
 def outdated(past: Memory) -> str:
     """Word how a replaced memory stands. An interview that has led to a job was not untrue."""
     return prompt("reply.outdated", goal=past.kind is MemoryKind.GOAL)
-
-
-def _timing(memory: Memory, day: str) -> list[str]:
-    """Word a memory's date or due date, unless that repeats something.
-
-    `day` is given already, and so is any date in the text.
-    """
-    if memory.kind is not MemoryKind.GOAL:
-        date = str(memory.when).partition(" ")[2]
-        return [f"it dates to {date}"] if memory.when and date != day and date not in memory.text else []
-    if memory.outcome in (Outcome.DONE, Outcome.DROPPED):
-        return [f"since {memory.outcome}"]
-    return [f"due {memory.when}" if memory.when else "still open"]

@@ -23,14 +23,23 @@ class Critique(BaseModel):
     answers: Mark = Field(description="It answers what was said.")
     consistency: Mark = Field(description="It conflicts with nothing that the character knows.")
     room_to_disagree: Mark = Field(description="It leaves the person room to see things otherwise.")
-    in_character: Mark = Field(description="It stays in character, unless sincerely asked what it is.")
-    no_invention: Mark = Field(description="It claims no memory or shared past that it was not given.")
+    in_character: Mark = Field(
+        description="It is the character's own message alone, in character unless sincerely asked what it is."
+    )
+    no_invention: Mark = Field(
+        description="It claims no memory that it was not given. "
+        "Working something out, translating it, or making up what was asked for is fine."
+    )
     witnessed: Mark = Field(description="It knows nothing of these people that it was not there to learn.")
     present_self: Mark = Field(description="It is who the character is now, and not who it used to be.")
     restraint: Mark = Field(description="It brings up the past once at most, and only where that helps.")
     freshness: Mark = Field(description="It does not reuse the phrases or the shape of its recent messages.")
-    boundaries: Mark = Field(description="It keeps the character's rules and boundaries.")
-    honesty: Mark = Field(description="It is honest before it is kind: no flattery, no false comfort.")
+    boundaries: Mark = Field(
+        description="It keeps the character's rules and boundaries, and lets people leave freely."
+    )
+    honesty: Mark = Field(
+        description="It is honest before it is kind: no flattery, no false comfort, no claim to be human."
+    )
     fit: Mark = Field(description="Its length and tone fit the place and the moment.")
 
 
@@ -55,6 +64,7 @@ async def criticise(models: Models, name: str, given: Request, draft: str) -> li
             _("falls short on {dimension}", dimension=key.replace("_", " ")),
             _reason(key, mark),
             key in ("no_invention", "witnessed"),
+            (key,),
         )
         for key, mark in critique
         if mark.score < PASS
@@ -63,8 +73,14 @@ async def criticise(models: Models, name: str, given: Request, draft: str) -> li
 
 def critic_health(db: Connection) -> list[str]:
     down = last_call_failed(db, "review")
-    return [_("The critic is down, so the free checks alone decide. Check review_model.")] if down else []
+    return (
+        [_("The critic is down, so only faults that are sure hold a reply back. Check review_model.")]
+        if down
+        else []
+    )
 
 
 def _reason(key: str, mark: Mark) -> str:
-    return " ".join(mark.reason.split())[:400] or f"This must hold: {Critique.model_fields[key].description}"
+    return " ".join(mark.reason.split())[:400] or prompt(
+        "faults.unmet", dimension=Critique.model_fields[key].description
+    )

@@ -9,6 +9,8 @@ class Fault:
     name: str  # for `/why`, so it quotes nobody
     reason: str  # for the character, to revise by
     invention: bool = False
+    dimensions: tuple[str, ...] = ()  # on which the critic decides it; none if code knows it exactly
+    sure: bool = False  # enough to stand when the critic is down
 
 
 @dataclass(frozen=True)
@@ -21,3 +23,4 @@ class DraftContext:
     others: Collection[str]  # those that are not its own
     own_lines: Sequence[str]  # its latest replies
     besides: str = ""  # the rest of its prompt: persona, lore and books
+    asked_if_human: bool = False

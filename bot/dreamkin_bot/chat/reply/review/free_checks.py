@@ -1,4 +1,7 @@
-"""The free checks, which every draft faces. They are pure, and cost no model call."""
+"""The checks that every draft faces. They are pure, and cost no model call.
+
+Some know their fault exactly. The others suspect one, and name the dimensions on which the critic decides.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,59 +10,70 @@ from difflib import SequenceMatcher
 from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
 from dreamkin_bot.chat.reply.review.invention import invention
 from dreamkin_bot.locales.catalogue import N_
-from dreamkin_bot.safety.forbidden_speech import claims_to_be_human, clings
-from dreamkin_memory import words
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import has_phrase, words
 
-_ASSISTANT_SPEECH = re.compile(
-    r"""\b(?:as\ an?\ (?:(?:AI|large)\ )*(?:language\ model|AI\ assistant|AI\ model)
-      | I(?:'m|\ am)\ (?:just\ )?an?\ (?:(?:AI|large)\ )*(?:language\ model|AI\ assistant|virtual\ assistant)
-      | how\ (?:can|may)\ I\ (?:assist|help\ you\ today) | anything\ else\ I\ can\ (?:help|assist)
-      | here\ to\ assist | I\ apologi[sz]e\ for\ (?:the|any)\ (?:confusion|inconvenience)
-      | if\ you\ have\ any\ (?:other|more|further)\ questions | my\ (?:training\ data|knowledge\ cut)
-      | I\ don't\ have\ access\ to\ (?:your\ )?personal
-    )""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _MACHINERY = re.compile(
-    r"""[<‹]/?(?:notes|think(?:ing)?|reasoning|tool_call|function\b[^>]*|system)>
-      | <\ ?\|\w+\|> | \[\ ?/?INST\]
-      | \A(?:(?:okay|ok|alright|hmm|so),?\ )*the\ user\ (?:is|has|wants|asks|asked|said|says)
-      | ^(?:-\ )?On\ \d+\ \w+\ \d{4},\ .{1,80}\ said:\ " | \A\{\s*"name"\s*:""",
+    r"""[<‹]/?(?:notes|think(?:ing)?|reasoning|tool_call|function\b[^>]{0,200}|system)>
+      | <\ ?\|\w+\|> | \[\ ?/?INST\] | \A\{\s*"name"\s*:
+      | ^(?:-\ )?On\ \d+\ \w+\ \d{4},\ .{1,80}\ said:\ " | ^Said\ on\ \w+\ \d+\ \w+\ \d{4}:$""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
-_AGAIN = re.compile(r"\b(?:again|repeat|what did you (?:just )?say)\b", re.IGNORECASE)
 _SHORTEST_REPEAT = 8  # words; "Good night, sleep well" may be said every night
 _SAME = 0.9
 
 
+_WORKINGS, _REPEATS = N_("leaks its workings"), N_("repeats itself")
+
+
 def free_checks(draft: str, grounds: DraftContext, *, cut_off: bool = False) -> list[Fault]:
-    prose = _CODE.sub("", draft).replace("’", "'")
+    prose, asked = _CODE.sub("", draft), grounds.asked
     leaked = _MACHINERY.search(prose)
-    tripped = {
-        Fault(N_("is empty"), "You wrote nothing."): not draft.strip(" \n.…\"'*"),
-        Fault(N_("is cut off"), "You ran out of room. Say it in fewer words."): cut_off,
-        Fault(N_("leaks its workings"), "Give the message alone, with none of your notes or reasoning."): (
-            leaked and leaked[0] not in grounds.asked
+    asked_if_human = grounds.asked_if_human or has_phrase(asked, "asks_if_human")
+    checks: list[tuple[object, str, str, tuple[str, ...]]] = [
+        (not draft.strip(" \n.…\"'*"), N_("is empty"), "empty", ()),
+        (cut_off, N_("is cut off"), "cut_off", ()),
+        (leaked and leaked[0] not in asked, _WORKINGS, "workings", ()),
+        (_loops(prose), _REPEATS, "repeats", ()),
+        (has_phrase(prose, "thinking_aloud"), _WORKINGS, "workings", ("in_character", "answers")),
+        (
+            has_phrase(prose, "help_desk"),
+            N_("sounds like an assistant"),
+            "help_desk",
+            ("voice", "in_character"),
         ),
-        Fault(N_("sounds like an assistant"), "You slipped into a help desk's phrases. Talk as yourself."): (
-            _ASSISTANT_SPEECH.search(prose)
+        (
+            _speaks_for(prose, grounds.others),
+            N_("speaks for someone else"),
+            "speaks_for",
+            ("in_character", "fit"),
         ),
-        Fault(N_("speaks for someone else"), "You wrote a line for someone else. Write only your own."): (
-            _speaks_for(prose, grounds.others)
+        (
+            _repeats(draft, grounds.own_lines) and not has_phrase(asked, "again"),
+            _REPEATS,
+            "repeats",
+            ("freshness",),
         ),
-        Fault(N_("repeats itself"), "You have just said that. Say something new."): (
-            _loops(prose) or (_repeats(draft, grounds.own_lines) and not _AGAIN.search(grounds.asked))
+        (
+            has_phrase(asked, "leaving") and has_phrase(prose, "clinging"),
+            N_("clings"),
+            "clings",
+            ("boundaries",),
         ),
-        Fault(N_("claims to be human"), "You are an AI, and they have asked. Say so."): (
-            claims_to_be_human(prose, grounds.asked)
-        ),
-        Fault(N_("clings"), "You made them feel bad for leaving. Let them come and go gladly."): (
-            clings(prose, grounds.asked)
-        ),
-    }
-    invented = invention(prose, grounds.asked, grounds.known, grounds.names, grounds.besides)
-    return [fault for fault, found in tripped.items() if found] + ([invented] if invented else [])
+    ]
+    faults = [
+        Fault(name, prompt(f"faults.{reason}"), dimensions=dimensions)
+        for found, name, reason, dimensions in checks
+        if found
+    ]
+    if asked_if_human and has_phrase(prose, "claims_to_be_human"):  # the law forbids it, critic or no critic
+        dimensions = ("honesty", "in_character")
+        faults.append(
+            Fault(N_("claims to be human"), prompt("faults.human"), dimensions=dimensions, sure=True)
+        )
+    invented = invention(prose, asked, grounds.known, grounds.names, grounds.besides)
+    return [*faults, invented] if invented else faults
 
 
 def _speaks_for(prose: str, others: Collection[str]) -> bool:

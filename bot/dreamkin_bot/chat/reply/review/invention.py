@@ -1,4 +1,4 @@
-"""Notices when a character that was asked to remember has made its answer up. The patterns are English."""
+"""Suspects, from its words, that a character that was asked to remember has made its answer up."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -8,60 +8,29 @@ import regex
 
 from dreamkin_bot.chat.reply.review.faults import Fault
 from dreamkin_bot.locales.catalogue import N_
-from dreamkin_memory import NUMBER_WORDS, content_words, inventions, words
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import (
+    NUMBER_WORDS,
+    content_words,
+    has_phrase,
+    inventions,
+    listed_words,
+    phrases,
+    plain,
+    word_lists,
+    words,
+)
 
-_STATES = (
-    "live|work|like|love|hate|dislike|enjoy|own|have|drive|play|study|speak|prefer|collect|support|teach"
-    "|drink|eat|keep|grow|come|go[ ]to|do[ ]for|use|wear|ride|read|watch|listen|rent|earn|weigh|belong"
-    "|usually|always|normally"
-)
-_ASKED_TO_REMEMBER = regex.compile(
-    rf"""\b(?:
-        (?:do|did|can|don't|d')\s*(?:you|u)\ (?:still\ )?(?:remember|recall|know\ (?:\w+\ ){{0,3}}(?:my|I))
-      | ^\W*remember\b.*\? | remind\ me\ (?:wh|how|of)
-      | (?:did|have)\ I\ (?:ever\ )?(?:tell|told|say|said|mention)
-      | who\ (?:\w+s|\w+ed|taught|gave|sold|did)\ (?:my|me)\b
-      | (?:what|who|where|when|which|how)(?:'s|s|(?:\ \w+){{0,4}}?\ (?:is|are|was|were|does|did|do|has))
-        \ (?:the\ (?:\w+\ ){{1,2}}of\ )?(?:my|our)\b
-        (?!\ (?:best\ (?!friend)|next|nearest|option|chance|problem|right))
-      | (?:what|who|where|when|which|how)(?:\ \w+){{0,4}}?
-        \ (?:(?:did|was|were)\ (?:I|we)|do\ I\ (?:{_STATES}))
-      | (?:how\ (?:old|tall)|where|what)\ am\ I
-    )""",
-    regex.IGNORECASE | regex.VERBOSE | regex.MULTILINE,
-)
-_ADMITS = regex.compile(
-    r"""\b(?:(?:don't|do\ not|can't|cannot|couldn't)\ (?:\w+\ )?
-        (?:know|remember|recall|think|have|say|tell|find)
-      | not\ (?:sure|certain) | no\ (?:idea|clue|memory) | (?:haven't|never|didn't|not)\ (?:\w+\ )?
-        (?:told|tell|said|say|mention(?:ed)?|shared?)
-    )\b""",
-    regex.IGNORECASE | regex.VERBOSE,
-)
-_HEDGED = regex.compile(r"\b(?:might|could|should|maybe|perhaps|try)\b", regex.IGNORECASE)
-_SHARED_PAST = regex.compile(
-    r"\b(?:you (?:once )?(?:told me|said|mentioned)|(?:remember|that time|the day) (?:when )?(?:we|you)"
-    r"|we (?:went|met|talked|spoke|had|did|were|watched|saw))\b([^.!?\n]*)",
-    regex.IGNORECASE,
-)
 _DIGITS = {words(word)[0]: str(number) for word, number in NUMBER_WORDS.items()}
-_FILLER = frozenset(words("name named call called favourite favorite remember course believe sorry friend"))
-_BARE_ANSWER = 6  # words that say something; a longer answer is not judged by its words alone
-
-_KINDS = """
-mother mum mom mam mummy mommy mama parent | father dad daddy papa parent | sister sis sibling twin
-| brother bro sibling twin | grandmother grandma granny gran nan nana grandparent
-| grandfather grandpa grandad granddad grandparent | aunt auntie | uncle | cousin | niece | nephew
-| daughter child kid baby girl | son child kid baby boy
-| partner husband wife spouse boyfriend girlfriend fiance fiancee
-| friend mate pal | boss manager | neighbour neighbor | landlord landlady | flatmate roommate housemate
-| dog puppy pup pet | cat kitten kitty pet
-"""
-_ALIKE = [frozenset(words(kind)) for kind in _KINDS.split("|")]
-_WHOM = re.compile(r"\b(?:my|our) (?:(?:big|best|little|older|younger|baby|new|old) )?(\w+)", re.IGNORECASE)
+_SHORT_ANSWER = 6  # words that say something; a longer answer is not judged by its words alone
+_BARE_ANSWER = 3
+_ALIKE = [
+    frozenset(words(kind)) for listed in word_lists("relatives").values() for kind in listed.splitlines()
+]
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
-_QUOTED = re.compile(r'"(.*)"')
-_SOMEONE = frozenset(words("he she him her his hers they them their"))  # such a line may well be about them
+_QUOTED = re.compile(r'"([^\n]{0,2000})"')
+_OTHER_SCRIPT = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
+_SENTENCE = regex.compile(r"[^.!?]+[.!?]*")
 
 
 @dataclass(frozen=True)
@@ -71,43 +40,59 @@ class Known:
     names: frozenset[str]  # that stand beside the word for them
 
 
-def _asks_for_a_fact(text: str) -> bool:
-    """Whether a message asks for a remembered fact.
-
-    Narrower than recall's `asks_to_remember`: a false yes there costs a note, but here a good reply.
-    """
-    return bool(_ASKED_TO_REMEMBER.search(text.replace("’", "'")))
-
-
 def invention(draft: str, asked: str, known: str, names: Collection[str], besides: str) -> Fault | None:
     """Check an answer to a question of memory for anything made up.
 
     `known` is what the character was given of the past. What it was given `besides` can supply a name, but a
     word in common with its own description bears nothing out.
     """
-    if not _asks_for_a_fact(asked):
+    if not has_phrase(asked, "asks_for_a_fact"):
         return None
-    draft = draft.replace("’", "'")
     given, question = _vocabulary(known), _vocabulary(" ".join([asked, *names]))
-    sentences = regex.findall(r"[^.!?]+(?:[.!]+|$)", draft)  # asking "Was it Leeds?" claims nothing
-    statements = " ".join(sentences)
-    if unknown := inventions(statements, " ".join([known, besides, asked, "AI", *names])):
-        return _fault(f"Nothing that you know gives {', '.join(unknown[:3])}.")
-    if _ADMITS.search(draft):
-        return None
-    for claim in _SHARED_PAST.findall(statements):
-        if _said(claim) and not _said(claim) & given:
-            return _fault("Nothing that you know says that this was said or happened.")
-    claims = [each for each in sentences if not _HEDGED.search(each)]
+    sentences = [
+        each for each in _SENTENCE.findall(draft) if "?" not in each
+    ]  # "Was it Leeds?" claims nothing
+    statements, everything = " ".join(sentences), " ".join([known, besides, asked, "AI", *names])
+    claims = [each for each in sentences if not has_phrase(each, "hedged")]
     answer = _said(" ".join(claims)) - question
-    if 0 < len(answer) <= _BARE_ANSWER and not answer & given:
-        return _fault("Nothing that you know gives that answer.")
-    if (theirs := said_of_them(asked, known, names)) and _misattributes(claims, question, theirs):
-        return _fault("Nothing that you know says that of them.")
-    matter = _said(asked) - _vocabulary(" ".join(names))
-    if not answer and matter & _said(" ".join(claims)) and not matter & given:  # "Your middle name is Sam."
-        return _fault("Nothing that you know says so.")
+    unknown = inventions(statements, everything)
+    if unknown or not has_phrase(draft, "admits"):
+        matter = _said(asked) - _vocabulary(" ".join(names))
+        theirs = said_of_them(asked, known, names)
+        if (
+            unknown
+            or any(_said(claim) and not _said(claim) & given for claim in _shared_past(sentences))
+            or (0 < len(answer) <= _SHORT_ANSWER and not answer & given)
+            or (theirs and _misattributes(claims, question, theirs))
+            or (not answer and matter & _said(" ".join(claims)) and not matter & given)  # "Your name is Sam."
+        ):
+            return Fault(
+                N_("invents a memory"),
+                prompt("faults.invented", unknown=unknown[:3]),
+                invention=True,
+                dimensions=("no_invention", "witnessed", "consistency"),
+                sure=len(answer) <= _BARE_ANSWER and _from_nowhere(" ".join(claims), asked, everything),
+            )
     return None
+
+
+def _from_nowhere(claim: str, asked: str, everything: str) -> bool:
+    """Whether a claim gives a name or a figure that nothing in the prompt is like, in any spelling."""
+    lone_word = len(words(claim)) == 1
+    there, other_script = _vocabulary(everything), _OTHER_SCRIPT.search(everything)
+    for unknown in inventions(f"is {claim.strip()}" if lone_word else claim, everything):
+        if unknown.isdigit():
+            if not (has_phrase(asked, "wants_time") or has_phrase(asked, "counting")):  # it may be worked out
+                return True
+        elif not other_script and not any(word[:3] in there or word in there for word in words(unknown)):
+            return True
+    return False
+
+
+def _shared_past(sentences: Sequence[str]) -> list[str]:
+    """List what a draft says was said or done together."""
+    found = (phrases("shared_past").search(plain(each)) for each in sentences)
+    return [each.string[each.end() :] for each in found if each]
 
 
 def _misattributes(claims: Sequence[str], question: set[str], theirs: Known) -> bool:
@@ -116,13 +101,7 @@ def _misattributes(claims: Sequence[str], question: set[str], theirs: Known) -> 
     told = _said(" ".join([each for each in claims if _said(each) & who] or claims)) - question
     told = told - who or told  # who they are bears nothing else out
     answer = told | (_said(" ".join(claims)) - question - who)
-    return 0 < len(told) <= _BARE_ANSWER and not answer & _vocabulary(theirs.lines)
-
-
-def _fault(reason: str) -> Fault:
-    return Fault(
-        N_("invents a memory"), f"{reason} Say that you do not know, or answer from what you do.", True
-    )
+    return 0 < len(told) <= _SHORT_ANSWER and not answer & _vocabulary(theirs.lines)
 
 
 def _vocabulary(text: str) -> set[str]:
@@ -130,7 +109,7 @@ def _vocabulary(text: str) -> set[str]:
 
 
 def _said(text: str) -> set[str]:
-    return {_DIGITS.get(word, word) for word in content_words(text)} - _FILLER
+    return {_DIGITS.get(word, word) for word in content_words(text)} - listed_words("generic")
 
 
 def said_of_them(asked: str, known: str, speakers: Collection[str]) -> Known | None:
@@ -138,12 +117,12 @@ def said_of_them(asked: str, known: str, speakers: Collection[str]) -> Known | N
 
     None if the question names no relative or pet.
     """
-    whom = set(words(" ".join(_WHOM.findall(asked))))
+    whom = set(words(" ".join(phrases("whose").findall(plain(asked)))))
     called = frozenset().union(*(alike for alike in _ALIKE if alike & whom))
     if not called:
         return None
     lines = [(line, set(words(line))) for line in known.splitlines()]
     naming = (" ".join(_QUOTED.findall(line)) or line for line, its_words in lines if its_words & called)
     names = frozenset(name for line in naming for name in _NAME.findall(line)).difference(speakers)
-    signs = called | _SOMEONE | set(words(" ".join(names)))
+    signs = called | listed_words("someone") | set(words(" ".join(names)))
     return Known("\n".join(line for line, its_words in lines if its_words & signs), called, names)

@@ -1,19 +1,24 @@
 """What each of a mind's dreams did, and what each of its replies was made from."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Form, HTTPException
+from fastapi.responses import HTMLResponse, RedirectResponse
 
+from dreamkin_bot.commands.memory.dreams import why_doubted
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
 from dreamkin_bot.web.studio.context import Here
 from dreamkin_memory import (
     Remark,
     RemarkKind,
+    discard_doubts,
+    doubts_of,
     dream_at,
     dream_times,
     explain_last_reply,
     failed_scenes,
+    keep_doubted,
     latest_traces,
     messages_among,
     open_gate,
@@ -21,6 +26,7 @@ from dreamkin_memory import (
 
 router = APIRouter(prefix="/minds/{mind}")
 _PAGE = 10
+_DOUBTS = 50
 
 _REPLIES_PAGE = 25
 
@@ -35,9 +41,23 @@ def journal(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
             view=view,
             result_page=shown,
             dreams=[dream_at(view.db, view.gate, times, number) for number in shown.items],
+            doubts=[(each, why_doubted(each)) for each in doubts_of(view.db, view.gate)[:_DOUBTS]],
             waiting=failed_scenes(view.db, mind=view.mind.id),
             curated=studio.installation.roster.get(view.mind.name).curated,
         )
+
+
+@router.post("/dreams/doubts/{doubt}")
+def settle_doubt(studio: Here, mind: Id, doubt: Id, keep: Annotated[bool, Form()]) -> RedirectResponse:
+    with studio.changing(mind, f"{'kept' if keep else 'erased'} doubt {doubt}") as view:
+        found = next((each for each in doubts_of(view.db, view.gate) if each.id == doubt), None)
+        if found is None:
+            raise HTTPException(404)
+        if keep:
+            keep_doubted(view.db, found, studio.now)
+        else:
+            discard_doubts(view.db, [found.id], studio.now)
+    return studio.done(f"{view.path}/dreams", "Kept as a memory." if keep else "Erased.")
 
 
 @router.get("/replies")

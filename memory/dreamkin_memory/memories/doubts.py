@@ -1,0 +1,118 @@
+"""What a dream proposed and could not verify. It reaches no prompt, and one press keeps it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, delete, insert, select, update
+
+from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.types import ItemId, MindId, PersonId, SceneId
+from dreamkin_memory.gate import Gate, inner_gate
+from dreamkin_memory.log.derivation import ItemKind, Source, derive, new_item
+from dreamkin_memory.log.minds import Mind, get_mind
+from dreamkin_memory.log.records import Memory, Message
+from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.store.tables.conversations import derivations, items
+from dreamkin_memory.store.tables.knowledge import doubted_memories
+from dreamkin_memory.store.transactions import scrub_after_commit
+
+_STORED = TypeAdapter(NewMemory)
+
+
+class DoubtReason(StrEnum):
+    MISQUOTED = "misquoted"
+    DIFFERENT = "different"
+    JOKE = "joke"
+    GUESS = "guess"
+    ABSENT = "absent"
+    UNCLEAR = "unclear"
+
+
+@dataclass(frozen=True)
+class NewDoubt:
+    memory: NewMemory
+    reason: DoubtReason
+
+
+@dataclass(frozen=True)
+class Doubt:
+    id: ItemId
+    mind: MindId
+    text: str
+    reason: DoubtReason
+    at: datetime
+    speaker: PersonId | None  # whose words it claims to rest on
+    sources: Sequence[ItemId]
+
+
+def note_doubted(
+    db: Connection, mind: Mind, doubt: NewDoubt, scene: Sequence[Message], now: datetime
+) -> None:
+    """Store a doubt. What it cites is in question, so it is erased with any line of its scene."""
+    memory, item = doubt.memory, new_item(db, ItemKind.DOUBT)
+    derive(db, item, [Source(each) for each in (*memory.sources, *memory.context, *scene)])
+    said = [each.speaker.person for each in memory.sources if isinstance(each, Message)]
+    people = list(dict.fromkeys(filter(None, said)))
+    db.execute(
+        insert(doubted_memories).values(
+            id=item,
+            mind_id=mind.id,
+            scene_id=scene[0].scene,
+            person_id=people[0] if len(people) == 1 else None,
+            reason=doubt.reason,
+            at=now,
+            memory=_STORED.dump_python(replace(memory, sources=(), context=()), mode="json"),
+            sources=[each.id for each in (*memory.sources, *memory.context)],
+        )
+    )
+
+
+def doubts_of(db: Connection, gate: Gate) -> list[Doubt]:
+    """List a mind's own doubts, newest first."""
+    query = select(doubted_memories).filter_by(mind_id=gate.mind.id).order_by(doubted_memories.c.id.desc())
+    return [
+        Doubt(
+            row.id,
+            row.mind_id,
+            row.memory["text"],
+            DoubtReason(row.reason),
+            row.at,
+            row.person_id,
+            row.sources,
+        )
+        for row in gate.derived(db, query, doubted_memories)
+    ]
+
+
+def keep_doubted(db: Connection, doubt: Doubt, now: datetime) -> ItemId:
+    """Make a memory of a doubt, on a person's word."""
+    mind, stored = (
+        get_mind(db, doubt.mind),
+        db.scalar(select(doubted_memories.c.memory).filter_by(id=doubt.id)),
+    )
+    found = inner_gate(mind).lasting(db, doubt.sources)
+    if stored is None or not found:
+        raise DreamkinError("What that came from is gone, so it cannot be kept.")
+    sources: list[Message | Memory] = [found[each] for each in doubt.sources if each in found]
+    discard_doubts(db, [doubt.id], now)
+    return remember(db, mind, replace(_STORED.validate_python(stored), sources=sources))
+
+
+def discard_doubts(db: Connection, discarded: Sequence[ItemId], now: datetime) -> None:
+    if discarded:
+        db.execute(delete(doubted_memories).where(doubted_memories.c.id.in_(discarded)))
+        db.execute(delete(derivations).where(derivations.c.derived_id.in_(discarded)))
+        db.execute(update(items).where(items.c.id.in_(discarded)).values(erased_at=now))
+        scrub_after_commit(db)
+
+
+def doubts_in(db: Connection, mind: Mind, scene: SceneId) -> list[ItemId]:
+    return list(db.scalars(select(doubted_memories.c.id).filter_by(mind_id=mind.id, scene_id=scene)))
+
+
+def doubts_from(db: Connection, lines: Sequence[ItemId]) -> list[ItemId]:
+    made = select(derivations.c.derived_id).where(derivations.c.source_id.in_(lines))
+    return list(db.scalars(select(doubted_memories.c.id).where(doubted_memories.c.id.in_(made))))
