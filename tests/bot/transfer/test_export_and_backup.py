@@ -99,7 +99,7 @@ def test_a_memory_whose_messages_have_expired_can_still_be_forgotten_after_it_is
     assert "Biscuit" not in dreamkin("export --user Kit").out
 
 
-def test_erasing_an_expired_message_takes_the_replies_that_repeat_its_memory(dreamkin, model, store):
+def test_erasing_an_expired_message_blanks_the_replies_that_repeat_its_memory(dreamkin, model, store):
     dreamkin("chat --group cafe --user Sam", "My dog is called Biscuit")
     dreamkin("dream")
     let_expire(store)
@@ -109,7 +109,7 @@ def test_erasing_an_expired_message_takes_the_replies_that_repeat_its_memory(dre
 
     dreamkin("forget --group cafe --user Sam --yes")
 
-    assert [line["speaker"] for line in dreamkin("log --group cafe").records] == ["Ana"]
+    assert [line["text"] for line in dreamkin("log --group cafe").records][1:] == ["It is […]."]
 
 
 @pytest.mark.both_databases
