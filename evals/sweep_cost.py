@@ -30,6 +30,7 @@ from dreamkin_memory.work import backlog, due_circles, outbox, sweep
 from dreamkin_memory.work.spending import TokenTally, spent_since
 
 NOW, BURST, BUSY = datetime(2026, 3, 1, tzinfo=UTC), timedelta(seconds=1.5), 200
+PLACES = (range(1, 1001), range(1001, 100_001))  # of the small installation, and those added for the large
 THEN = NOW - timedelta(hours=1)
 TABLES = metadata.tables
 
@@ -114,7 +115,7 @@ def main(url: str | None = None) -> None:
             if db.scalar(select(func.count()).select_from(TABLES["characters"])):
                 sys.exit("That database is in use. Give an empty one.")
             add_rows(db, TABLES["characters"], {"id": 1, "key": "wren", "name": "Wren"})
-        for numbers in (range(1, 1001), range(1001, 100_001)):
+        for numbers in PLACES:
             with store.writing() as db:
                 add_places(db, numbers)
                 if numbers.start == 1:

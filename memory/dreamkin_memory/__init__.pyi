@@ -270,7 +270,6 @@ from .memories.beliefs import (
     belief_history as belief_history,
     open_conflicts as open_conflicts,
     overrule as overrule,
-    supersede as supersede,
 )
 from .memories.browsing import (
     MemoryState as MemoryState,
@@ -499,7 +498,7 @@ from .recall.shelves import (
 )
 from .recall.unprompted import Talk as Talk
 from .recall.whole import wants_whole as wants_whole
-from .service import Forgettable as Forgettable, MemoryService as MemoryService
+from .service import MemoryService as MemoryService
 from .store.migrations import (
     NewerReleaseError as NewerReleaseError,
     is_blank as is_blank,
@@ -590,7 +589,6 @@ from .work.outbox import (
     post_notice_once as post_notice_once,
     post_reply as post_reply,
     prune_outbox as prune_outbox,
-    withhold_unsent as withhold_unsent,
 )
 from .work.safety_records import (
     TalkTimes as TalkTimes,

@@ -2,11 +2,13 @@
 
 import gc
 import ssl
-from functools import cache
+from functools import cache, partial
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from qdrant_client.embed import type_inspector
 
+from dreamkin_bot.web import rendering
 from dreamkin_memory.store import sqlite
 
 
@@ -21,10 +23,13 @@ def pytest_sessionfinish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _set_libraries_up_once():
+def _set_libraries_up_once(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         # Each Qdrant client copies the whole of the API's schema.
         patch.setattr(type_inspector, "ModelSchemaParser", cache(type_inspector.ModelSchemaParser))
+        # Each site compiles its pages.
+        compiled = FileSystemBytecodeCache(str(tmp_path_factory.mktemp("pages")))
+        patch.setattr(rendering, "Environment", partial(rendering.Environment, bytecode_cache=compiled))
         # No test cuts the power, so no commit need wait for the disk.
         patch.setattr(sqlite, "_SYNCHRONOUS", "OFF")
         yield

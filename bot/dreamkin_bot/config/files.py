@@ -49,20 +49,24 @@ def load_settings(home: Home) -> Settings:
         raise DreamkinError(f"{origins[-1] if origins else file.locate(key)}: {fault}") from None
 
 
-def _gather(from_file: dict[str, Any], env_files: list[Path]) -> Settings:
-    class Gathered(Settings):
-        @classmethod
-        def settings_customise_sources(
-            cls,
-            settings_cls: type[BaseSettings],
-            init_settings: PydanticBaseSettingsSource,
-            env_settings: PydanticBaseSettingsSource,
-            dotenv_settings: PydanticBaseSettingsSource,
-            file_secret_settings: PydanticBaseSettingsSource,
-        ) -> tuple[PydanticBaseSettingsSource, ...]:
-            return env_settings, dotenv_settings, InitSettingsSource(settings_cls, from_file)
+class _Gathered(Settings):
+    """Ranks the environment over `.env`, and that over the file, whose values come as `from_file`."""
 
-    return Gathered(_env_file=env_files)
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, dotenv_settings, InitSettingsSource(settings_cls, init_settings()["from_file"])
+
+
+def _gather(from_file: dict[str, Any], env_files: list[Path]) -> Settings:
+    arguments: dict[str, Any] = {"_env_file": env_files, "from_file": from_file}
+    return _Gathered(**arguments)
 
 
 def setting_keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
