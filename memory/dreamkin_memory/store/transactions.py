@@ -160,9 +160,13 @@ class Store:
         """
         if self._backend.in_process:
             queued = self._thread.submit(_within, self.reading, work, *a, **k)
-            await asyncio.wait([waiting := asyncio.wrap_future(queued)], timeout=_HELD_UP_SECONDS)
-            if not queued.cancel():
-                return await waiting
+            waiting = asyncio.wrap_future(queued)
+            try:
+                await asyncio.wait([waiting], timeout=_HELD_UP_SECONDS)
+                if not queued.cancel():
+                    return await waiting
+            finally:
+                waiting.cancel()  # if the caller has gone, asyncio would log the read's error as unseen
         return await self.read(work, *a, **k)
 
     def briefly(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:

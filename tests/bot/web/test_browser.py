@@ -56,7 +56,7 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     await click(page, "Search")
     await click(page, "dog named Biscuit", "link")
     await page.get_by_text("Reword it", exact=True).click()
-    await page.get_by_label("What should be remembered").fill(f"Biscuit has made peace.{MARK}")
+    await page.get_by_label("How should it be worded?").fill(f"Biscuit has made peace.{MARK}")
     await click(page, "Save the new wording")
     await click(page, "Publish")
 

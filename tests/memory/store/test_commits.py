@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import threading
 from concurrent.futures import wait
 from contextlib import contextmanager, nullcontext
@@ -180,3 +181,25 @@ async def test_a_brief_read_never_sees_what_is_not_committed(store):
         store.queue(meeting("Cal", stale))
 
     assert await looking in ([], ["Ana", "Ben"])
+
+
+@pytest.mark.sqlite
+async def test_a_brief_read_that_fails_after_its_caller_has_gone_is_not_logged(store, caplog):
+    begun, gone = threading.Event(), threading.Event()
+
+    def fail(db):
+        begun.set()
+        gone.wait(30)
+        raise LookupError
+
+    reading = asyncio.create_task(store.read_briefly(fail))
+    await asyncio.sleep(0)
+    begun.wait(30)
+    reading.cancel()
+    await asyncio.wait([reading])
+    gone.set()
+    await store.write(lambda db: None)
+    del reading
+    gc.collect()
+
+    assert "never retrieved" not in caplog.text
