@@ -96,7 +96,7 @@ async def test_a_discord_edit_is_one_request_pings_nobody_and_keeps_the_speakers
             discord.platform._webhooks.send_as_character = no_webhook
 
 
-@pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 13)])
+@pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 10)])
 def test_on_telegram_a_reply_that_grows_for_a_minute_never_delays_a_whole_message(chat, most):
     def after(tenths):
         now = 0
@@ -108,6 +108,18 @@ def test_on_telegram_a_reply_that_grows_for_a_minute_never_delays_a_whole_messag
 
     assert after(600) == (most, 0)
     assert {after(tenths)[1] for tenths in range(1, 50)} == {0}
+
+
+def test_in_a_busy_telegram_group_every_reply_still_opens_at_once():
+    now = 0
+    pacer = pacing.SendPacer(lambda: now)
+    for began in range(0, 180, 14):
+        now = began
+        assert pacer.claim_for_partial(-7, opening=True) == 0
+        for second in range(1, 8):
+            now = began + second
+            pacer.claim_for_partial(-7)
+        assert pacer.claim(-7) == 0
 
 
 def test_on_discord_an_update_that_is_too_soon_is_told_how_long_to_wait():

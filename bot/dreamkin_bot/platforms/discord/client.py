@@ -244,7 +244,7 @@ class Discord(discord.AutoShardedClient):
 
     async def _send_text(self, channel: Channel | discord.abc.PrivateChannel, outgoing: OutgoingText) -> int:
         if outgoing.partial:
-            self._editor.claim_turn(channel)
+            self._editor.claim_turn(channel, opening=not outgoing.replaces)
         if outgoing.replaces:
             await self._editor.edit(channel, int(outgoing.replaces), outgoing.text, outgoing.speaker)
             return int(outgoing.replaces)

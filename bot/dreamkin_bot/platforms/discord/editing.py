@@ -34,12 +34,16 @@ class Editor:
         """A `heading` stays above the text through every edit."""
         self._senders[message], self._headings[message] = hook, heading
 
-    def claim_turn(self, channel: AnyChannel) -> None:
-        """Count an update of an unfinished reply, or raise `DeliveryError` with how long it must wait."""
+    def claim_turn(self, channel: AnyChannel, *, opening: bool = False) -> None:
+        """Count an update of an unfinished reply, or raise `DeliveryError` with how long it must wait.
+
+        Edits stop sooner than `opening` words do, so that a long reply does not hide the next.
+        """
         limits = {"all": IN_ALL, f"channel:{channel.id}": IN_A_CHANNEL}
         if isinstance(channel, Channel):
             home = channel.parent_id if isinstance(channel, discord.Thread) else channel.id
-            limits[f"webhooks:{home}"] = THROUGH_WEBHOOKS
+            most, seconds = THROUGH_WEBHOOKS
+            limits[f"webhooks:{home}"] = Limit(most if opening else most * 3 // 4, seconds)
         if wait := self._limiter.claim(limits, time.monotonic()):
             raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
 

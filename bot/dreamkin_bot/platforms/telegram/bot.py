@@ -101,7 +101,7 @@ class Telegram:
     async def send(self, outgoing: Outgoing) -> str | None:
         chat, _ = chat_and_topic(outgoing.place)
         if isinstance(outgoing, OutgoingText) and outgoing.partial:
-            if wait := self._pacer.claim_for_partial(chat):
+            if wait := self._pacer.claim_for_partial(chat, opening=not outgoing.replaces):
                 raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
         else:
             await self._pacer.take_turn(chat)

@@ -39,9 +39,15 @@ class SendPacer:
         """Note a message as sent and return 0, or else return how many seconds it must wait."""
         return self._limiter.claim(_limits(chat), self._clock())
 
-    def claim_for_partial(self, chat: int) -> float:
-        """The same for an unfinished reply, which leaves a third of every limit to whole messages."""
+    def claim_for_partial(self, chat: int, *, opening: bool = False) -> float:
+        """The same for an unfinished reply, which leaves a part of every limit to whole messages.
+
+        In a group, edits stop sooner than `opening` words do, so that a long reply does not hide the next.
+        """
         limits = {key: Limit(most * 2 // 3, seconds) for key, (most, seconds) in _limits(chat).items()}
+        if chat < 0:
+            most = IN_A_GROUP.most * 9 // 10 if opening else IN_A_GROUP.most // 2
+            limits[f"group:{chat}"] = Limit(most, IN_A_GROUP.seconds)
         limits[f"partial:{chat}"] = BETWEEN_EDITS if chat < 0 else BETWEEN_DRAFTS
         return self._limiter.claim(limits, self._clock())
 
