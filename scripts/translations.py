@@ -17,12 +17,11 @@ import typer
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
-from dreamkin_bot.locales.catalogue import FOLDER, LANGUAGES
-
-TRANSLATED = [each for each in LANGUAGES if each != "en"]
+from dreamkin_bot.locales.catalogue import FOLDER, LANGUAGES, TRANSLATED
 
 Forms = tuple[str, ...]  # one text, or its plural forms
 
+_TWO_FORMS = {"es": "n != 1", "pt": "n != 1", "fr": "n > 1"}  # Babel would add a third, for whole millions
 _BETWEEN = " || "
 _KEPT_AS_IT_IS = re.compile(r"\{[^{}]*\}|[{}]|(?<![A-Za-z0-9/}])/(?:admin [a-z]+|[a-z]+)")
 _HEADER = """\
@@ -49,7 +48,7 @@ def read(name: str, folder: Path = FOLDER) -> dict[Forms, Forms]:
 def fault_in(language: str, english: Forms, translated: Forms) -> str | None:
     if not (translated and all(translated)):
         return "it is missing"
-    wanted = Catalog(language).num_plurals if len(english) > 1 else 1
+    wanted = _catalogue(language).num_plurals if len(english) > 1 else 1
     if len(translated) != wanted:
         return f"it needs {wanted} form(s)"
     kept = set(_KEPT_AS_IT_IS.findall(english[-1]))
@@ -102,7 +101,7 @@ def _lines(path: Path) -> Iterator[tuple[str, str, Forms]]:
 
 
 def _write(language: str, entries: dict[Forms, Forms], folder: Path) -> None:
-    catalogue, written = Catalog(language), io.BytesIO()
+    catalogue, written = _catalogue(language), io.BytesIO()
     for english in filter(entries.__contains__, sorted(read("messages.pot", folder))):
         plural = len(english) > 1
         added = catalogue.add(
@@ -112,6 +111,13 @@ def _write(language: str, entries: dict[Forms, Forms], folder: Path) -> None:
     write_po(written, catalogue, width=0, omit_header=True)
     header = _HEADER.format(name=LANGUAGES[language], language=language, plurals=catalogue.plural_forms)
     (folder / f"{language}.po").write_bytes(header.encode() + written.getvalue())
+
+
+def _catalogue(language: str) -> Catalog:
+    catalogue = Catalog(language)
+    if language in _TWO_FORMS:
+        catalogue.mime_headers = [("Plural-Forms", f"nplurals=2; plural={_TWO_FORMS[language]};")]
+    return catalogue
 
 
 def _forms(text: str | tuple[str, ...] | list[str]) -> Forms:

@@ -6,6 +6,7 @@ translation is a `.po` file beside it, named for its language. Where it has no e
 
 import gettext
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,7 @@ LANGUAGES = {
     "ja": "日本語",
     "zh": "中文",
 }
+TRANSLATED = tuple(each for each in LANGUAGES if each != "en")
 
 _locale = ContextVar("locale", default=DEFAULT_LOCALE)
 
@@ -42,8 +44,9 @@ def read_locale(typed: str | None) -> str | None:
     wanted = _folded(typed or "")
     language, __, rest = wanted.replace("-", "_").partition("_")
     if language in LANGUAGES:
-        region = f"{language}_{rest.rpartition('_')[2].upper()}"
-        return region if rest.replace("_", "").isalnum() and localedata.exists(region) else _usual(language)
+        region = re.fullmatch(r"(?:[a-z]{4}_)?([a-z]{2}|\d{3})", rest)
+        whole = f"{language}_{region[1].upper()}" if region else ""
+        return whole if whole and localedata.exists(whole) else _usual(language)
     named = (
         code
         for code in (LANGUAGES if wanted else ())

@@ -41,6 +41,7 @@ USES = [
     ("admin language", GROUP, {"language": "auto"}, "here are in English"),
     ("contest", GROUP, {}, "Nobody has pinned"),
     ("admin card", GROUP, {}, "belongs to this server"),
+    ("admin model", GROUP, {}, "model"),
     ("admin health", GROUP, {}, "Last dream"),
     ("admin audit", GROUP, {}, "set quiet"),
     ("forget", DM, {"about": "sugar"}, "sugar"),

@@ -1,8 +1,9 @@
 import pytest
 
-from dreamkin_bot.locales.catalogue import in_locale, read_locale, using_locale
+from dreamkin_bot.locales.catalogue import TRANSLATED, in_locale, read_locale, using_locale
 from dreamkin_bot.locales.helplines import crisis_contacts
 from dreamkin_bot.locales.readers import best_locale
+from dreamkin_bot.platforms.telegram import menus
 from dreamkin_bot.runtime.worker import CANNOT_ANSWER
 from dreamkin_memory import Locales
 from tests.support.waiting import until
@@ -56,7 +57,8 @@ async def test_a_choice_of_language_reaches_commands_greetings_and_what_a_worker
         assert await stage.say("Sam", "привет") == [in_locale("ru", CANNOT_ANSWER)] != [CANNOT_ANSWER]
 
 
-async def test_telegram_is_given_a_menu_in_each_language(telegram):
+async def test_telegram_is_given_a_menu_in_each_language(telegram, monkeypatch):
+    monkeypatch.setattr(menus, "TRANSLATED", TRANSLATED)
     async with telegram.running():
         russian = await until(lambda: telegram.api.descriptions.get("ru"))
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace as Stub
+
 import pytest
 
 from dreamkin_bot.platforms.discord import proxies
@@ -30,7 +32,7 @@ async def test_a_proxied_message_is_heard_once_and_its_sender_can_edit_and_erase
 
 
 async def test_a_proxy_is_no_way_past_a_pause_or_a_block_and_an_unknown_sender_is_never_remembered(
-    discord, configure, monkeypatch
+    discord, configure
 ):
     configure(groups__hear_bots=True)
     async with discord.running():
@@ -41,15 +43,33 @@ async def test_a_proxy_is_no_way_past_a_pause_or_a_block_and_an_unknown_sender_i
         await discord.say_as("Sam", "Kestrel", "I hid the map", cafe)
         assert await discord.say_as("Ben", "Rook", "Wren, hello", cafe) == []
         await discord.say("Ana", "the tide is out", cafe)
-        monkeypatch.setattr(proxies, "_DELETION_SECONDS", 0)
-        discord.post_by_webhook("Mimic", "the tide is out", cafe)  # her message is not deleted
+        discord.post_by_webhook("Feed", "high tide at six", cafe)
         await discord.settle()
 
         assert [(line.speaker.name, line.consent) for line in lines(discord)] == [
             ("Kestrel", Consent.WITHHELD),
             ("Ana", Consent.GIVEN),
-            ("Mimic (a bot)", Consent.WITHHELD),
+            ("Feed (a bot)", Consent.WITHHELD),
         ]
+
+
+@pytest.mark.parametrize(
+    ("authors", "deleted", "sender"), [([7], [], None), ([7, 8], [0, 1], None), ([7, 8], [1], 8)]
+)
+async def test_words_are_traced_only_to_the_one_person_whose_message_was_deleted(
+    monkeypatch, authors, deleted, sender
+):
+    monkeypatch.setattr(proxies, "_DELETION_SECONDS", 0.01)
+    seen, channel = proxies.Proxies(), Stub(id=1)
+    for number, author in enumerate(authors):
+        seen.note(Stub(id=number, content="k: hello", channel=channel, author=Stub(id=author)))
+    for number in deleted:
+        seen.note_deletion(number)
+    copy = Stub(content="hello", channel=channel, webhook_id=5, application_id=None)
+
+    repost = await seen.trace(copy, seen.candidates(copy))
+
+    assert (repost and repost.original.message.author.id) == sender
 
 
 async def test_codes_and_previews_are_put_into_words(discord):

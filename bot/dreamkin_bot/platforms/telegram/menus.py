@@ -8,7 +8,7 @@ from itertools import count
 import telegram
 from telegram.error import BadRequest, RetryAfter, TelegramError
 
-from dreamkin_bot.locales.catalogue import DEFAULT_LOCALE, LANGUAGES, in_locale
+from dreamkin_bot.locales.catalogue import DEFAULT_LOCALE, TRANSLATED, in_locale
 from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.signatures import Scope
 from dreamkin_bot.platforms.telegram.convert import NAME
@@ -29,7 +29,7 @@ async def set_menus(bot: telegram.Bot, core: Core, operators: Collection[str]) -
         (telegram.BotCommandScopeAllChatAdministrators(), {*_GROUP, Scope.ADMIN}),
         *((telegram.BotCommandScopeChat(chat), {*_PRIVATE, Scope.ADMIN}) for chat in own_chats),
     ]
-    for language in (None, *(each for each in LANGUAGES if each != "en")):
+    for language in (None, *TRANSLATED):
         locale = core.language or language or DEFAULT_LOCALE
         for audience, scopes in audiences:
             menu = [
