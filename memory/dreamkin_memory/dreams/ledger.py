@@ -118,6 +118,7 @@ def reopen(db: Connection, circle: CircleId | None) -> None:
     current = select(scenes.c.revision).where(scenes.c.id == dreams.c.scene_id).scalar_subquery()
     dreamt = update(dreams).where(dreams.c.mind_id.in_(theirs), dreams.c.revision == current)
     db.execute(dreamt.values(done=False, through_id=None))
+    unsettle_scenes(db, true() if circle is None else scenes.c.circle_id == circle)
 
 
 def gathered(db: Connection, due: Sequence[Due], now: datetime, wait: timedelta) -> list[Due]:

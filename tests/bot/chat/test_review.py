@@ -159,7 +159,7 @@ def test_a_rejected_draft_reaches_neither_the_chat_nor_the_log(dreamkin, model, 
     chat = dreamkin("chat --user Sam", "What is my sister called?", "/why").out
 
     assert chat.startswith("Wren: I don't think you've told me.\n")
-    assert "A draft was rejected: it falls short on no invention." in chat
+    assert "A draft was rejected: it invents a memory." in chat
     assert "Nothing that you know gives Emily" in model.prompts()[1]
     with store.reading() as db:
         assert "Emily" not in chat + everything_stored(db)

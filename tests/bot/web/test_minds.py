@@ -111,7 +111,7 @@ async def test_growth_shows_its_evidence_and_a_turning_point_is_accepted_or_reje
     assert "no such change" in await studio.submit(path, 400, action="undo")
 
 
-async def test_each_dream_tells_what_it_kept_merged_and_dropped(studio, installation, model):
+async def test_each_dream_tells_what_it_kept_merged_and_doubted(studio, installation, model):
     sam, dog = Sleeper(installation), "My dog is called Biscuit"
     model.dream = finding({dog: "Sam has a dog named Biscuit.", "I like tea": "Sam likes tea from Assam."})
     sam.says(dog, "I like tea")
@@ -119,12 +119,14 @@ async def test_each_dream_tells_what_it_kept_merged_and_dropped(studio, installa
     sam.says(dog)
     await sam.dreams()
 
-    second, first = (await studio.read("/minds/1/dreams")).split("March 2026")[1:]
+    page = await studio.read("/minds/1/dreams")
+    second, first = page.split("March 2026")[-2:]
 
-    assert "kept 1 merged 0 dropped 1" in first
+    assert "kept 1 merged 0" in first
     assert "Kept Sam has a dog named Biscuit" in first
     assert "Merged Sam has a dog named Biscuit" in second
-    assert "dream 2" in await studio.read("/health")
+    assert "Sam likes tea from Assam." in page
+    assert "a name, number or detail is not as it was said" in page
 
 
 async def test_any_reply_is_explained(studio, life):

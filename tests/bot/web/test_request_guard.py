@@ -11,7 +11,7 @@ ROUTES = [(method, route.path) for page in PAGES for route in page.router.routes
 
 
 def filled(path, **ids):
-    return path.format(**dict.fromkeys(("mind", "memory", "message", "scene", "reply"), 1) | ids)
+    return path.format(**dict.fromkeys(("mind", "memory", "message", "scene", "reply", "doubt"), 1) | ids)
 
 
 async def test_every_private_route_needs_the_cookie_and_none_is_on_the_diarys_port(entrance, diary, client):

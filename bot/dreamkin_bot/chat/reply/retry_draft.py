@@ -1,5 +1,6 @@
 """Step 4. Retries a reply until a draft passes review, or the rounds run out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -90,5 +91,7 @@ def context_of(writer: Writer) -> DraftContext:
     )
 
 
-async def _ask_critic(models: Models, writer: Writer, text: str) -> list[Fault]:
-    return await criticise(models, writer.situation.gate.mind.name, writer.request(writer.findings), text)
+async def _ask_critic(models: Models, writer: Writer, text: str, only: Collection[str]) -> list[Fault]:
+    return await criticise(
+        models, writer.situation.gate.mind.name, writer.request(writer.findings), text, only
+    )

@@ -1,8 +1,11 @@
-"""The critic: a separate model call that sees what a draft's author saw, and scores it on 13 dimensions."""
+"""The critic: a separate model call that sees what a draft's author saw, and scores it on up to 13 dimensions."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from dreamkin_bot.chat.reply.review.faults import Fault
 from dreamkin_bot.llm.models import Models
@@ -43,19 +46,22 @@ class Critique(BaseModel):
     fit: Mark = Field(description="Its length and tone fit the place and the moment.")
 
 
-async def criticise(models: Models, name: str, given: Request, draft: str) -> list[Fault]:
-    """Have the critic score a draft, and return its faults.
+async def criticise(
+    models: Models, name: str, given: Request, draft: str, only: Collection[str] = ()
+) -> list[Fault]:
+    """Have the critic score a draft, on all dimensions or `only` some, and return its faults.
 
     Raise `ModelError` if the critic is down, or its answer cannot be used.
     """
-    dimensions = {key: field.description for key, field in Critique.model_fields.items()}
+    asked = _narrowed(frozenset(only)) if only else Critique
+    dimensions = {key: field.description for key, field in asked.model_fields.items()}
     turns = (
         Turn("system", prompt("critic.system", name=name, dimensions=dimensions)),
         Turn("user", prompt("critic.user", name=name, turns=given.turns, draft=draft)),
     )
     request = replace(given, purpose="review", turns=turns, max_tokens=900, temperature=0.0, tools=())
     try:
-        critique, __ = await ask_for(Critique, models.review, request)
+        critique, __ = await ask_for(asked, models.review, request)
     except InvalidAnswerError:
         await models.meter.note_unusable(request, models.review.settings)
         raise
@@ -78,6 +84,14 @@ def critic_health(db: Connection) -> list[str]:
         if down
         else []
     )
+
+
+@cache
+def _narrowed(dimensions: frozenset[str]) -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        key: (Mark, each) for key, each in Critique.model_fields.items() if key in dimensions
+    }
+    return create_model(Critique.__name__, **fields)
 
 
 def _reason(key: str, mark: Mark) -> str:

@@ -1,7 +1,8 @@
 """Decides on a draft from what the checks found, asking the critic wherever they only suspect a fault."""
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import replace
 
 from dreamkin_bot.chat.reply.review.faults import Fault
 from dreamkin_bot.locales.catalogue import _
@@ -11,7 +12,11 @@ logger = logging.getLogger(__name__)
 
 
 async def decide(
-    found: Sequence[Fault], ask_critic: Callable[[], Awaitable[list[Fault]]], *, tiny: bool, letter: bool
+    found: Sequence[Fault],
+    ask_critic: Callable[[Collection[str]], Awaitable[list[Fault]]],
+    *,
+    tiny: bool,
+    letter: bool,
 ) -> tuple[list[Fault], list[str]]:
     """Return a draft's faults, and remarks for `/why`. A letter faces the critic on every dimension.
 
@@ -22,12 +27,21 @@ async def decide(
     if not (found or letter):
         return [], []
     try:
-        criticised = await ask_critic()
+        criticised = await ask_critic(
+            () if letter else {each for fault in found for each in fault.dimensions}
+        )
     except ModelError as error:
         logger.warning("The critic could not review a reply. %s", error)
         return [fault for fault in found if fault.sure], [
             _("The critic was down, so only sure faults counted.")
         ]
-    suspected = {dimension for fault in found for dimension in fault.dimensions}
-    faults = [fault for fault in criticised if letter or suspected.intersection(fault.dimensions)]
+    faults = (
+        criticised
+        if letter
+        else [
+            replace(fault, reason=" ".join(reasons))
+            for fault in found
+            if (reasons := [each.reason for each in criticised if each.dimensions[0] in fault.dimensions])
+        ]
+    )
     return faults, [] if faults else [_("The critic passed it.")]
