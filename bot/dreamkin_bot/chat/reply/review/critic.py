@@ -1,4 +1,4 @@
-"""The critic: a separate model call that sees what a draft's author saw, and scores it on up to 13 dimensions."""
+"""The critic: a separate call that sees what a draft's author saw, and scores it on up to 13 dimensions."""
 
 from collections.abc import Collection
 from dataclasses import replace
