@@ -1,4 +1,4 @@
-"""Restraint on the reply path, with its floor, its eight items and its token budget.
+"""Restraint on the reply path, with its floor and its limits of items and tokens.
 
 Each line is put to the character two days after a conversation's end, with its last two lines in view. The
 small talk in recall_small_talk.txt is model-written. The rules were adjusted on the lines before its blank

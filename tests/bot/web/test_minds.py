@@ -126,7 +126,7 @@ async def test_each_dream_tells_what_it_kept_merged_and_doubted(studio, installa
     assert "Kept Sam has a dog named Biscuit" in first
     assert "Merged Sam has a dog named Biscuit" in second
     assert "Sam likes tea from Assam." in page
-    assert "a name, number or detail is not as it was said" in page
+    assert "A name, number or detail is not as it was said" in page
 
 
 async def test_any_reply_is_explained(studio, life):
