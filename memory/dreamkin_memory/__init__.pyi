@@ -15,12 +15,14 @@ from .archive.backups import (
     verify_backup as verify_backup,
     verify_database as verify_database,
 )
+from .archive.branching import branch_story as branch_story
 from .archive.export_format import (
     CharacterFile as CharacterFile,
     Export as Export,
     ExportedLine as ExportedLine,
     ExportedMind as ExportedMind,
     ExportedStep as ExportedStep,
+    StoryDetails as StoryDetails,
 )
 from .archive.gather import gather_export as gather_export, read_log as read_log
 from .archive.imported_lines import imported_at as imported_at, mark_expired as mark_expired, redate as redate
@@ -64,6 +66,7 @@ from .base.text import (
 )
 from .base.toml_file import TomlFile as TomlFile, first_fault as first_fault
 from .base.types import (
+    REAL_LIFE as REAL_LIFE,
     CharacterId as CharacterId,
     ChatModel as ChatModel,
     CircleId as CircleId,
@@ -77,6 +80,7 @@ from .base.types import (
     Profile as Profile,
     Progress as Progress,
     Request as Request,
+    StoryId as StoryId,
     ToolCall as ToolCall,
     ToolOffer as ToolOffer,
     Turn as Turn,
@@ -162,8 +166,10 @@ from .log.locations import (
     Location as Location,
     UnknownLocationError as UnknownLocationError,
     Where as Where,
+    cast_at as cast_at,
     local_place as local_place,
     locate as locate,
+    locate_or_begin as locate_or_begin,
     login_name as login_name,
 )
 from .log.message_facts import (
@@ -173,6 +179,7 @@ from .log.message_facts import (
     count_messages as count_messages,
     find_message as find_message,
     find_own_message as find_own_message,
+    is_greeting as is_greeting,
     last_character_to_speak as last_character_to_speak,
     last_heard_at as last_heard_at,
     last_private_message as last_private_message,
@@ -180,6 +187,7 @@ from .log.message_facts import (
     lines_since_a_person as lines_since_a_person,
     note_attachments as note_attachments,
     was_answered as was_answered,
+    witnesses_of as witnesses_of,
 )
 from .log.minds import (
     Mind as Mind,
@@ -188,6 +196,7 @@ from .log.minds import (
     ensure_mind as ensure_mind,
     find_character as find_character,
     find_mind as find_mind,
+    has_witnessed as has_witnessed,
     minds_among as minds_among,
     minds_in_circle as minds_in_circle,
     read_minds as read_minds,
@@ -195,6 +204,7 @@ from .log.minds import (
 )
 from .log.nicknames import (
     name_in_group as name_in_group,
+    name_is_taken as name_is_taken,
     person_called as person_called,
     plain_name as plain_name,
 )
@@ -264,6 +274,27 @@ from .log.server_sheets import (
     sheets_since as sheets_since,
     store_sheet as store_sheet,
     was_removed as was_removed,
+)
+from .log.stories import (
+    MOST_STORIES as MOST_STORIES,
+    STORY_NAME_LIMIT as STORY_NAME_LIMIT,
+    Story as Story,
+    StoryNameError as StoryNameError,
+    find_story as find_story,
+    get_story as get_story,
+    is_aside as is_aside,
+    new_story as new_story,
+    open_story as open_story,
+    rename_story as rename_story,
+    set_knows_me as set_knows_me,
+    started_by as started_by,
+    stories_of as stories_of,
+)
+from .log.story_entries import (
+    EntryKind as EntryKind,
+    as_player as as_player,
+    read_entries as read_entries,
+    sign_edit as sign_edit,
 )
 from .memories.beliefs import (
     BeliefHistory as BeliefHistory,
@@ -354,6 +385,12 @@ from .memories.storing import (
     pin_memory as pin_memory,
     remember as remember,
     update_memory as update_memory,
+)
+from .memories.story_state import (
+    KnownState as KnownState,
+    PresentState as PresentState,
+    read_state as read_state,
+    save_state as save_state,
 )
 from .memories.strength import as_recalled as as_recalled, strength as strength, unfading as unfading
 from .memories.summaries import extend_summary as extend_summary
@@ -449,6 +486,7 @@ from .privacy.rights import (
     may_erase as may_erase,
     messages_at as messages_at,
     messages_by as messages_by,
+    messages_of_story as messages_of_story,
     minds_here as minds_here,
     rights_of as rights_of,
     roots_of as roots_of,
@@ -470,6 +508,16 @@ from .privacy.stored_preferences import (
     preferences_of as preferences_of,
     set_consent as set_consent,
     set_preferences as set_preferences,
+)
+from .privacy.story_changes import (
+    delete_story as delete_story,
+    lines_of_others as lines_of_others,
+    preview_deletion as preview_deletion,
+    restore_take as restore_take,
+    set_authors_note as set_authors_note,
+    set_player as set_player,
+    set_take_aside as set_take_aside,
+    takes_beside as takes_beside,
 )
 from .recall.callbacks import (
     choose_callback as choose_callback,

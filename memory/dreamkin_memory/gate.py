@@ -1,8 +1,10 @@
 """The one gate through which text leaves the store, for a prompt, a tool or a listing.
 
-It keeps two promises. A character knows only what it witnessed: every mind within reach is the same
+It keeps three promises. A character knows only what it witnessed: every mind within reach is the same
 character's, and a message is read only through a mind that was present. It says only what this audience
-may hear: `open_gate` alone decides which circles are within reach.
+may hear: `open_gate` alone decides which circles are within reach. Nothing crosses between stories, or
+between a story and real life: every mind within reach is of the same one, but for what "knows me" lends to a
+story.
 """
 
 from collections import defaultdict
@@ -29,7 +31,7 @@ from sqlalchemy import (
     union_all,
 )
 
-from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, MindId, PlaceId
+from dreamkin_memory.base.types import REAL_LIFE, CharacterId, CircleId, ItemId, MindId, PlaceId, StoryId
 from dreamkin_memory.log.circles import CircleKind
 from dreamkin_memory.log.minds import Mind, find_character, find_mind
 from dreamkin_memory.log.records import (
@@ -38,11 +40,12 @@ from dreamkin_memory.log.records import (
     Memory,
     Message,
     Summary,
+    SummaryKind,
     memory_from,
     message_from,
 )
 from dreamkin_memory.store.rows import AnyRow
-from dreamkin_memory.store.tables.audience import characters, circles, loans, memberships, minds
+from dreamkin_memory.store.tables.audience import characters, circles, loans, memberships, minds, stories
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, summaries, witnesses
 from dreamkin_memory.store.tables.knowledge import memories
 from dreamkin_memory.store.transactions import batches
@@ -113,9 +116,17 @@ class Gate:
     def summary(
         self, db: Connection, place: PlaceId, *conditions: Condition, **values: object
     ) -> Summary | None:
-        """The mind's latest summary of a place. Summaries are never borrowed."""
+        """The mind's latest summary of a place, or of its story wherever that was played."""
+        if self.mind.story:
+            return self.latest(db, SummaryKind.SUMMARY, *conditions, **values)
+        return self.latest(db, SummaryKind.SUMMARY, _OF_PLACE, *conditions, place=place, **values)
+
+    def latest(
+        self, db: Connection, kind: SummaryKind, *conditions: Condition, **values: object
+    ) -> Summary | None:
+        """The mind's latest summary or state. Neither is ever borrowed."""
         query = _narrowed(_SUMMARIES, conditions, (), 1)
-        row = db.execute(query, values | {"place": place, "mind": self.mind.id}).first()
+        row = db.execute(query, values | {"kind": kind, "mind": self.mind.id}).first()
         return None if row is None else Summary(row.id, row.revision, row.text, row.through_id, row.said_at)
 
     def lasting(self, db: Connection, wanted: Iterable[ItemId]) -> dict[ItemId, Message | Memory]:
@@ -154,7 +165,9 @@ class Gate:
 
 def open_gate(db: Connection, mind: Mind) -> Gate:
     """The gate for speaking to the mind's circle, as memberships stand now."""
-    borrowed = db.execute(_BORROWED, {"character": mind.character, "circle": mind.circle})
+    borrowed = db.execute(
+        _BORROWED, {"character": mind.character, "circle": mind.circle, "story": mind.story}
+    )
     return Gate(mind, (Reach(mind.id), *(Reach(row.id, row.since) for row in borrowed)))
 
 
@@ -170,8 +183,15 @@ def _borrowed() -> CompoundSelect[*tuple[Any, ...]]:
         select(column).where(own.c.id == bindparam("circle")).scalar_subquery()
         for column in own.c["person_id", "parent_id"]
     )
+    same_story = minds.c.story_id == bindparam("story")
+    knows_me = exists().where(stories.c.id == bindparam("story"), stories.c.knows_me)
+    shelved = minds.c.circle_id.in_(select(circles.c.id).filter_by(kind=CircleKind.SHELF))
     others = select(minds.c.id).where(
-        minds.c.character_id == bindparam("character"), minds.c.circle_id != bindparam("circle")
+        minds.c.character_id == bindparam("character"),
+        or_(
+            and_(same_story, minds.c.circle_id != bindparam("circle")),
+            and_(~same_story, minds.c.story_id == REAL_LIFE, or_(knows_me, shelved)),
+        ),
     )
     their_groups = (
         others.add_columns(memberships.c.since)
@@ -179,7 +199,12 @@ def _borrowed() -> CompoundSelect[*tuple[Any, ...]]:
         .where(memberships.c.person_id == person, memberships.c.confirmed)
     )
     always = select(circles.c.id).where(
-        or_(circles.c.id == server, circles.c.person_id == person, circles.c.kind == CircleKind.SHELF)
+        or_(
+            circles.c.id == bindparam("circle"),
+            circles.c.id == server,
+            circles.c.person_id == person,
+            circles.c.kind == CircleKind.SHELF,
+        )
     )
     lent = select(loans.c.lender_id).where(loans.c.circle_id == bindparam("circle"))
     for_good = others.add_columns(null()).where(minds.c.circle_id.in_(union_all(always, lent)))
@@ -264,13 +289,16 @@ _SUMMARIES: Query = (
     select(summaries, items.c.revision, messages.c.said_at)
     .join_from(summaries, items, items.c.id == summaries.c.id)
     .join(messages, messages.c.id == summaries.c.through_id)
-    .where(summaries.c.place_id == bindparam("place"), summaries.c.mind_id == bindparam("mind"))
+    .where(summaries.c.kind == bindparam("kind"), summaries.c.mind_id == bindparam("mind"))
     .order_by(summaries.c.id.desc())
 )
+_OF_PLACE: Condition = summaries.c.place_id == bindparam("place")
 _BORROWED = _borrowed()
 
 
-def gate_in(db: Connection, name: str, circle: CircleId) -> Gate:
+def gate_in(db: Connection, name: str, circle: CircleId, story: StoryId = REAL_LIFE) -> Gate:
     """Open a character's gate in a circle. One that has never been there may still hear other circles."""
     character = find_character(db, name) or CharacterId(0)
-    return open_gate(db, find_mind(db, character, circle) or Mind(MindId(0), character, circle, name))
+    return open_gate(
+        db, find_mind(db, character, circle, story) or Mind(MindId(0), character, circle, name, story)
+    )

@@ -50,7 +50,7 @@ class World:
         leave_circle(self.db, place.circle.id, self.person(name).id)
 
     def mind(self, character, place):
-        return ensure_mind(self.db, ensure_character(self.db, character), place.circle.id)
+        return ensure_mind(self.db, ensure_character(self.db, character), place.circle.id, place.story)
 
     def gate(self, character, place):
         return open_gate(self.db, self.mind(character, place))

@@ -84,6 +84,7 @@ class CheckIns:
         welcome = any(access_of(db, settings.access, Origin(a, "", place.address)).welcome for a in accounts)
         if (
             not welcome
+            or place.story
             or consent_of(db, person, place, must_ask=settings.privacy.must_ask) is not Consent.GIVEN
         ):
             return None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 
+from dreamkin_bot.chat.greetings import Greeter
 from dreamkin_bot.chat.groups import sync_place
 from dreamkin_bot.chat.media import (
     FirstReading,
@@ -40,6 +41,7 @@ from dreamkin_memory import (
     Store,
     accounts_of,
     anything_posted,
+    as_player,
     await_answer,
     begin_describing,
     characters_in,
@@ -172,7 +174,8 @@ class Intake:
         if not (speakers and self.guard.receive(db, incoming, place, speaker, message, signs, len(speakers))):
             return Heard(place, message, noticed=anything_posted(db))
 
-        set_requested_reminder(db, speakers[0], message, reading.text, self.zone)
+        if not place.story:
+            set_requested_reminder(db, speakers[0], message, reading.text, self.zone)
         await_answer(db, place.id, message, speakers, heard_at=now)
         for kind, notice in reading.lacks:
             post_notice_once(db, place.id, kind, _(notice))
@@ -201,7 +204,10 @@ class Intake:
                 ensure_cast(db, self.roster, default, place),
             )
         person, place, cast = resolve_origin(db, self.roster, default, origin, incoming.said_at)
-        return Speaker(person.name, person=person.id), place, cast
+        if place.circle.person and not origin.invited:  # an app has a first message of its own
+            greeter = Greeter(self.settings, self.roster, place, person, incoming.said_at, self.zone)
+            greeter.greet_unmet(db, cast[0], send=not origin.local)
+        return as_player(db, place, person.id, person.name), place, cast
 
     async def _describe_attachments(self, incoming: Incoming, message: ItemId) -> None:
         try:
@@ -246,7 +252,8 @@ class Intake:
             _tell_of_pins(db, message.place, erase(db, [message.id], self.clock()))
             return
         _tell_of_pins(db, message.place, revise_message(db, message.id, text, self.clock()))
-        update_reminders(db, message.id, message.text, self.zone)
+        if not message.place.story:
+            update_reminders(db, message.id, message.text, self.zone)
         keep_only_witnesses(db, message.id, characters_in(db, message.place))
         self.guard.screen_again(db, incoming)
 

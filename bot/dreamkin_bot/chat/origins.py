@@ -89,13 +89,13 @@ def ensure_cast(
     present = [] if names else characters_in(db, place)
     if not present:
         chosen = names or (default,)
-        owner = get_place(db, place.parent) if place.parent and not names else place
+        owner = get_place(db, place.parent) if place.parent and not (names or place.story) else place
         set_cast(db, owner, [ensure_character(db, roster.require(db, name)) for name in chosen])
         present = characters_in(db, place)
-    return [ensure_mind(db, character, place.circle.id) for character in present]
+    return [ensure_mind(db, character, place.circle.id, place.story) for character in present]
 
 
 def first_greeting(db: Connection, roster: Roster, mind: Mind, person: Person) -> str:
-    """How a character opens a DM in which it has heard nothing yet. It is shown, and not logged."""
+    """How a character opens a DM in which it has heard nothing yet. It is only worded, not logged."""
     met = latest_messages(db, inner_gate(mind), 1, circle=mind.circle)
     return "" if met else set_line(greeting(roster.get(mind.name), person.name))

@@ -25,6 +25,7 @@ from dreamkin_bot.chat.groups import confirm_memberships
 from dreamkin_bot.chat.intake import Heard, Intake
 from dreamkin_bot.chat.reply.content_filter import LinesRefusedError
 from dreamkin_bot.chat.reply.draft import Draft, Drafter
+from dreamkin_bot.chat.stories.present_state import StateKeeper
 from dreamkin_bot.chat.streaming import Attempt, BurstGoesOnError, Reader
 from dreamkin_bot.chat.summary import Summariser
 from dreamkin_bot.config.settings import Settings
@@ -104,6 +105,10 @@ class Pipeline:
     summariser: Summariser
     sender: Sender
 
+    @property
+    def states(self) -> StateKeeper:
+        return StateKeeper(self.store, self.drafter.models)
+
     async def hear(self, incoming: Incoming) -> Heard:
         """Steps 1 and 2: log a message, and note who is to answer it."""
         return await self.intake.hear(incoming)
@@ -164,6 +169,8 @@ class Pipeline:
         alone = len(pending.cast) == 1 and pending.place.circle.person  # so the draft saw all that was said
         if status is AnswerStatus.DONE and (draft.overfills or not alone):
             await self.summariser.catch_up(pending.cast, pending.place)
+        if status is AnswerStatus.DONE and pending.place.story:
+            await self.states.catch_up(pending.cast)
         return status
 
     async def finish(self, place: Place, platform: Platform, reader: Reader | None = None) -> None:

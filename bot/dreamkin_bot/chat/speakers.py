@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from dreamkin_bot.chat.addressing import Manner, Mention, find_mentions, in_character, short_names
+from dreamkin_bot.chat.stories.parts import narrator_among
 from dreamkin_bot.config.chat_sections import GroupSettings
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_memory import (
@@ -40,7 +41,8 @@ class Cues:
 def choose_speakers(cast: Sequence[Mind], cues: Cues) -> list[Mind]:
     """Choose who answers.
 
-    Those spoken to, in that order; or the one replied to; or those mid-exchange; or, if anyone, the last.
+    Those spoken to, in that order; or the one replied to; or a narrator; or those mid-exchange; or, if
+    anyone, the last.
     """
 
     def among(characters: Collection[CharacterId | None]) -> list[Mind]:
@@ -50,6 +52,8 @@ def choose_speakers(cast: Sequence[Mind], cues: Cues) -> list[Mind]:
         return addressed
     if cues.aside and not cues.summoned:
         return []
+    if narrator := narrator_among(cast):
+        return [narrator]
     talking = [mind for mind in among(cues.in_exchange) if cues.summoned or mind.name not in cues.mentions]
     anyone = among([cues.spoke_last]) or list(cast[:1])
     return talking or (anyone if cues.summoned or cues.joins_in else [])
@@ -83,7 +87,7 @@ def who_answers(
 ) -> list[Mind]:
     """Decide which characters owe a message an answer.
 
-    In a DM and in the terminal, every message is answered.
+    In a DM and in the terminal, every message is answered, and so is a move in a story.
     """
     configured, in_a_crowd = place_settings(db, place), incoming.origin.venue is not None
     stale = in_a_crowd and now - incoming.said_at > timedelta(minutes=settings.stale_minutes)
@@ -105,7 +109,7 @@ def who_answers(
         replied_to=character_replied_to(db, message) or signed,
         in_exchange=characters_in_exchange(db, place, message, since),
         spoke_last=last_character_to_speak(db, place.id),
-        summoned=incoming.summons or not in_a_crowd,
+        summoned=incoming.summons or not in_a_crowd or bool(place.story and not incoming.aside),
         aside=incoming.aside,
         joins_in=random.Random(message).random() < rate,
     )

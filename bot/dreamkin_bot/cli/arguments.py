@@ -21,6 +21,7 @@ User = Annotated[
     typer.Option(metavar="NAME", help="A person's DMs, or with --group one member: a name, or discord:ID."),
 ]
 Group = Annotated[str | None, typer.Option(metavar="NAME", help="A group: a name, or telegram:ID.")]
+Story = Annotated[str | None, typer.Option(metavar="NAME", help="One of their stories.")]
 app.add_typer(character_app, name="character")
 app.add_typer(shelf_app, name="shelf")
 app.add_typer(key_app, name="key")
@@ -33,6 +34,7 @@ def chat(
     character: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Who is present. Repeat it for several.")
     ] = None,
+    story: Story = None,
 ) -> None:
     """Talk in the terminal.
 
@@ -40,7 +42,7 @@ def chat(
     """
     from dreamkin_bot.cli.talk import chat
 
-    chat(user, group, character or [])
+    chat(user, group, character or [], story)
 
 
 @app.command()
@@ -73,11 +75,11 @@ def dream(
 
 
 @app.command()
-def log(user: User = None, group: Group = None) -> None:
+def log(user: User = None, group: Group = None, story: Story = None) -> None:
     """Print the log as JSON Lines."""
     from dreamkin_bot.cli.history import print_log
 
-    print_log(user, group)
+    print_log(user, group, story)
 
 
 @app.command()
@@ -87,11 +89,12 @@ def recall(
     group: Group = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Results for each query.")] = 10,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each query.")] = False,
+    story: Story = None,
 ) -> None:
     """Search as a mind would, one query for each line of input."""
     from dreamkin_bot.cli.maintenance import recall_lines
 
-    recall_lines(user, group, character, limit, as_json=as_json)
+    recall_lines(user, group, story, character, limit, as_json=as_json)
 
 
 @app.command()
@@ -107,11 +110,12 @@ def forget(
     user: User = None,
     group: Group = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
+    story: Story = None,
 ) -> None:
     """Erase a conversation, and all that was made from it."""
     from dreamkin_bot.cli.history import forget
 
-    forget(user, group, confirmed=yes)
+    forget(user, group, story, confirmed=yes)
 
 
 @app.command()
@@ -203,6 +207,7 @@ def import_(
     chat: Annotated[
         str | None, typer.Option(metavar="NAME", help="Which chat, of a Telegram or ChatGPT account.")
     ] = None,
+    story: Story = None,
 ) -> None:
     """Add history, with its own dates and no model call.
 
@@ -211,7 +216,7 @@ def import_(
     """
     from dreamkin_bot.cli.history import import_file
 
-    import_file(file, user, group, character, alias or [], dates, chat)
+    import_file(file, user, group, story, character, alias or [], dates, chat)
 
 
 @app.command()
@@ -220,11 +225,15 @@ def export(
     group: Group = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown instead.")] = False,
     to: Annotated[Path | None, typer.Option(metavar="ZIP", help="Write both forms to a new zip.")] = None,
+    story: Story = None,
+    sillytavern: Annotated[
+        bool, typer.Option("--sillytavern", help="Print a story as a SillyTavern chat instead.")
+    ] = False,
 ) -> None:
     """Print messages, memories, lessons and growth as JSON, which import reads."""
     from dreamkin_bot.cli.history import export
 
-    export(user, group, to, readable=markdown)
+    export(user, group, story, to, readable=markdown, as_chat=sillytavern)
 
 
 @app.command()

@@ -55,11 +55,13 @@ def _agreed(estimate: Estimate, what: str) -> bool:
     return False
 
 
-def recall_lines(user: str | None, group: str | None, name: str, limit: int, *, as_json: bool) -> None:
-    where = read_where(user, group)
+def recall_lines(
+    user: str | None, group: str | None, story: str | None, name: str, limit: int, *, as_json: bool
+) -> None:
+    where = read_where(user, group, story)
 
     async def search(app: App) -> None:
-        chat = app.chat(user, name, group)
+        chat = app.chat(user, name, group, story)
         await chat.recall("", track=console.progress)  # which indexes, so that no search is timed doing so
         if sys.stdin.isatty():
             console.tell("Type one search on each line; Ctrl-D leaves.")

@@ -10,6 +10,7 @@ from rich.status import Status
 from rich.text import Text
 
 from dreamkin_bot import console
+from dreamkin_bot.chat.greetings import STORY_OFFER, invites_a_story
 from dreamkin_bot.cli.reply_printer import ReplyPrinter
 from dreamkin_bot.cli.session import lines_of_stdin, run_opened
 from dreamkin_bot.commands.registry import SIGNATURES
@@ -38,22 +39,26 @@ _FAREWELLS = ("/quit", "/exit")
 _HISTORY = 200
 
 
-def chat(user: str | None, group: str | None, characters: Sequence[str]) -> None:
+def chat(user: str | None, group: str | None, characters: Sequence[str], story: str | None) -> None:
     user = login_name() if user is None else user
-    where = read_where(user, group)
+    where = read_where(user, group, story)
 
     async def talk(installation: Installation) -> bool:
-        terminal = _Terminal(installation, user, characters, group)
+        terminal = _Terminal(installation, user, characters, group, story)
         cast = await terminal.chat.characters()
         if not sys.stdin.isatty():
             await terminal.listen(lines_of_stdin())
             return not (terminal.unanswered or terminal.refused)
         await installation.warm_up()
         console.tell(f"You are talking with {' and '.join(cast)}. /help lists commands; Ctrl-D leaves.")
+        if playing := await terminal.chat.story():
+            console.tell(f"You are in the story {playing}. /story recap says how things stand.")
         for line in await terminal.chat.greetings():
             terminal.show_line(line.speaker, line.text)
+            if not playing and invites_a_story(installation.roster.get(line.speaker)):
+                console.tell(STORY_OFFER.format(name=line.speaker))
         with scheduling(installation.scheduler.local_dreaming()):
-            await terminal.listen(_typed_lines(*await installation.store.read(_typed_before, where)))
+            await terminal.listen(_typed_lines(*await installation.store.write(_typed_before, where)))
         return True
 
     if not run_opened(talk):
@@ -64,11 +69,16 @@ class _Terminal:
     """Passes lines to a `Chat`, and prints what comes back. Whoever types is told why things fail."""
 
     def __init__(
-        self, installation: Installation, user: str, characters: Sequence[str], group: str | None
+        self,
+        installation: Installation,
+        user: str,
+        characters: Sequence[str],
+        group: str | None,
+        story: str | None,
     ) -> None:
         live = console.out.is_terminal  # half a reply could not be taken back from a pipe or a file
         self.chat = App(installation, FrontEnd(self._show, live, self._thinking)).chat(
-            user, characters, group
+            user, characters, group, story
         )
         self._printer = ReplyPrinter()
         self.unanswered = self.refused = False

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Protocol
 
+from dreamkin_bot.chat.greetings import Greeter
 from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.meter import Meter
@@ -93,6 +94,10 @@ class Call(CommandContext):
     operator: bool = False
     replied_to: Message | None = None
     files: Sequence[Attachment] = ()
+
+    @property
+    def greeter(self) -> Greeter:
+        return Greeter(self.settings, self.roster, self.place, self.person, self.clock(), self.zone)
 
     def ask_again(self, db: Connection, mind: Mind, lines: Sequence[ItemId]) -> None:
         """Have a character answer these messages afresh, once the command has returned."""

@@ -2,8 +2,8 @@
 private.
 """
 
+from dreamkin_bot.chat.greetings import invites_a_story
 from dreamkin_bot.chat.groups import confirm_memberships
-from dreamkin_bot.chat.origins import first_greeting
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _, all_of, one_of
 from dreamkin_bot.platforms.events import private_address
@@ -21,8 +21,8 @@ from dreamkin_memory import (
     ModelError,
     NewMessage,
     Place,
-    Speaker,
     StaleSourceError,
+    as_player,
     character_names,
     close_scenes_in,
     consent_of,
@@ -43,13 +43,16 @@ from dreamkin_memory import (
     set_cast,
     start_afresh,
 )
-from dreamkin_personality.character.macros import greeting
 
 _BUTTONS = 20
 _AFRESH = N_("A fresh start. Nothing has been forgotten, but the talk so far is no longer in view.")
 
 
 def _new(call: Call) -> str:
+    if call.place.story:
+        raise RefusalError(
+            _("A story goes on from where it is. /story new starts another, and /story leave ends play.")
+        )
     if not call.admin:
         raise RefusalError(_("In a group, only an admin can start the conversation afresh."))
     with call.store.writing() as db:
@@ -57,19 +60,13 @@ def _new(call: Call) -> str:
         start_afresh(db, call.place.id)
         drop_pending(db, call.place.id)
         with_more = [mind for mind in call.cast if call.roster.get(mind.name).other_greetings]
-        hellos = [_greet(db, call, mind) for mind in with_more if call.place.circle.person]
+        turn = count_scenes(db, call.place.id)  # so that each fresh start has the next greeting
+        hellos = [
+            f"{mind.name}: {hello.text}"
+            for mind in with_more
+            if call.place.circle.person and (hello := call.greeter.greet(db, mind, turn))
+        ]
     return "\n\n".join([_(_AFRESH), *hellos])
-
-
-def _greet(db: Connection, call: Call, mind: Mind) -> str:
-    """The character's next greeting, in turn. It is logged, since it may set a scene for what follows."""
-    place = call.place
-    turn = count_scenes(db, place.id)
-    hello = greeting(call.roster.get(mind.name), call.person.name, seed=turn)
-    consent = consent_of(db, call.person.id, place, must_ask=call.settings.privacy.must_ask)
-    speaker, cast = Speaker(mind.name, character=mind.character), tuple(call.cast)
-    log_message(db, place, NewMessage(speaker, hello, call.clock(), cast, consent=consent))
-    return f"{mind.name}: {hello}"
 
 
 def _character(call: Call) -> str | Answer:
@@ -86,10 +83,14 @@ def _character(call: Call) -> str | Answer:
     with call.store.writing() as db:
         (mind,) = set_cast(db, call.place, [choose_character(db, call, call.arguments["name"])])
         drop_pending_of_absent(db, call.place)
-        hello = first_greeting(db, call.roster, mind, call.person)
-    return _("You are now talking with {character}.", character=mind.name) + (
-        f"\n\n{mind.name}: {hello}" if hello else ""
+        hello = call.greeter.greet_first(db, mind)
+    character = call.roster.get(mind.name)
+    buttons = [Button(_("Start a story"), "story new")] * (
+        invites_a_story(character) and not call.place.story
     )
+    buttons += [Button(_("Another opening"), "greeting")] * bool(hello and character.other_greetings)
+    text = _("You are now talking with {character}.", character=mind.name)
+    return Answer(f"{text}\n\n{mind.name}: {hello.text}" if hello else text, buttons)
 
 
 def characters_on_offer(call: Call, option: str = "") -> list[str]:
@@ -174,10 +175,13 @@ def _log_whisper(db: Connection, call: Call, listener: Mind, text: str) -> tuple
     else:
         address = private_address(call.origin.account)
         place = find_place(db, address) or new_place(db, address, person.name, circle)
-    mind = ensure_mind(db, listener.character, place.circle.id)
+    place = place.in_story(listener.story)  # the group's, whichever is open in their DMs
+    mind = ensure_mind(db, listener.character, place.circle.id, place.story)
     consent = consent_of(db, person.id, place, must_ask=call.settings.privacy.must_ask)
     said = log_message(
-        db, place, NewMessage(Speaker(person.name, person.id), text, now, (mind,), consent=consent)
+        db,
+        place,
+        NewMessage(as_player(db, call.place, person.id, person.name), text, now, (mind,), consent=consent),
     )
     (line,) = messages_among(db, inner_gate(mind), filter(None, [said]))
     flood = not place.local and call.pipeline.intake.guard.over_the_limit(person.id, f"whisper:{said}", now)

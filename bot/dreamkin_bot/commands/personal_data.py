@@ -7,7 +7,7 @@ from dreamkin_bot.commands.memory.finding import rights_in
 from dreamkin_bot.locales.catalogue import N_, _, ngettext
 from dreamkin_bot.platforms.signatures import File, Option, Scope, Signature
 from dreamkin_bot.safety.consent import privacy_policy
-from dreamkin_bot.transfer.exporting import build_export, pack
+from dreamkin_bot.transfer.exporting import FILE_LIMIT, build_export, pack
 from dreamkin_memory import (
     CODE_LIFE,
     Consent,
@@ -29,7 +29,6 @@ from dreamkin_memory import (
     withdraw_publishing,
 )
 
-_FILE_LIMIT = 10 * 10**6  # bytes; Discord takes little more
 _CHOICES = {
     "remember": (
         ConsentChoice.REMEMBER,
@@ -99,7 +98,7 @@ def _export(call: Call) -> str | Answer:
     roster = call.roster if call.operator or call.settings.privacy.export_characters else None
     with call.store.reading() as db:
         packed = pack(build_export(db, location, call.clock(), call.zone, roster))
-    if len(packed) > _FILE_LIMIT:
+    if len(packed) > FILE_LIMIT:
         raise RefusalError(
             _(
                 "It is too large to send. Ask the operator to run: dreamkin export --user {account}",

@@ -1,6 +1,5 @@
 """Lists every chat command, and holds `/help`."""
 
-from dreamkin_bot.chat.origins import first_greeting
 from dreamkin_bot.commands.admin.allow_block import ACCESS_COMMANDS
 from dreamkin_bot.commands.admin.audit import AUDIT
 from dreamkin_bot.commands.admin.cards.manage import CARD
@@ -23,10 +22,13 @@ from dreamkin_bot.commands.memory.forget import FORGET
 from dreamkin_bot.commands.memory.remember import REMEMBER
 from dreamkin_bot.commands.memory.remove_reply import REMOVE
 from dreamkin_bot.commands.memory.share import SHARE
-from dreamkin_bot.commands.memory.undo_retry import RETRY, UNDO
+from dreamkin_bot.commands.memory.undo_retry import UNDO
 from dreamkin_bot.commands.personal_data import DIARY, LINK, PRIVACY_COMMANDS
 from dreamkin_bot.commands.personality import PERSONA
 from dreamkin_bot.commands.preferences import PREFERENCE_COMMANDS
+from dreamkin_bot.commands.stories.directing import DIRECTING_COMMANDS
+from dreamkin_bot.commands.stories.keeping import KEEPING_COMMANDS
+from dreamkin_bot.commands.stories.last_reply import LAST_REPLY_COMMANDS
 from dreamkin_bot.commands.timezone import TIMEZONE
 from dreamkin_bot.commands.usage import USAGE
 from dreamkin_bot.locales.catalogue import N_, _, one_of
@@ -40,9 +42,9 @@ def _help(call: Call) -> str:
     if call.operator or (call.admin and not in_a_dm):
         scopes.add(Scope.ADMIN)
     lines = [f"{usage(each)}: {_(each.description)}" for each in SIGNATURES if each.scope in scopes]
-    with call.store.reading() as db:
-        if in_a_dm and (hello := first_greeting(db, call.roster, call.cast[0], call.person)):
-            lines += ["", f"{call.cast[0].name}: {hello}"]  # on Telegram, this is the answer to /start
+    with call.store.writing() as db:
+        if in_a_dm and (hello := call.greeter.greet_first(db, call.cast[0])):
+            lines += ["", f"{call.cast[0].name}: {hello.text}"]  # on Telegram, this is the answer to /start
     how = (
         _("Name {names}, or reply to them, and they will answer.", names=names)
         if call.origin.venue
@@ -61,7 +63,7 @@ COMMANDS = {
         REMEMBER,
         FORGET,
         UNDO,
-        RETRY,
+        *LAST_REPLY_COMMANDS,
         REMOVE,
         CONTEST,
         FEEDBACK,
@@ -73,6 +75,8 @@ COMMANDS = {
         CHARACTER,
         WHISPER,
         SHARE,
+        *KEEPING_COMMANDS,
+        *DIRECTING_COMMANDS,
         TIMEZONE,
         *LANGUAGE_COMMANDS,
         LINK,

@@ -5,11 +5,13 @@ from dreamkin_bot.config.settings import PLATFORMS
 from dreamkin_memory import Address, DreamkinError, Where, tidy_name
 
 
-def read_where(user: str | None = None, group: str | None = None) -> Where:
+def read_where(user: str | None = None, group: str | None = None, story: str | None = None) -> Where:
     if user is None and group is None:
         remedy = for_caller("add --user NAME or --group NAME", "give user= or group=")
         raise DreamkinError(f"Say whose conversation this is: {remedy}.")
-    return Where(_name_or_address(user), _name_or_address(group))
+    if story is not None and not tidy_name(story):
+        raise DreamkinError(f"A name cannot be empty. Give one {for_caller('after --story', 'as story=')}.")
+    return Where(_name_or_address(user), _name_or_address(group), story)
 
 
 def _name_or_address(name: str | None) -> str | Address | None:

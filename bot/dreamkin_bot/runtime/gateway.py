@@ -74,6 +74,9 @@ class Gateway:
         if heard.speaker or heard.place.id in self._pipeline.intake.describing.values():
             self.expect_reply(heard.place, heard.speaker, vouch=heard.vouch)
 
+    def send_posted(self, place: Place) -> None:
+        self._delivering.add(place.id)
+
     def expect_reply(self, place: Place, speaker: str | None, *, vouch: bool) -> None:
         self._take_deliveries(place.address.platform)
         self._activity[place.id] = _Activity(place, vouch)

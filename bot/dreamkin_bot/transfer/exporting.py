@@ -21,12 +21,15 @@ from dreamkin_memory import (
     ExportedStep,
     Location,
     MemoryKind,
+    PresentState,
     gather_export,
     spell_date,
 )
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, as_toml, read_sheet_file
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.roster import Roster
+
+FILE_LIMIT = 10 * 10**6  # bytes that a chat can be sent; Discord takes little more
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#]|^[-+=]|(?<=\d)[.)](?=\s)", re.MULTILINE)
 _ENDED: dict[Correction | None, str] = {Correction.WRONG: " (never true)"}
@@ -55,10 +58,17 @@ def _blocks(exported: Export) -> Iterator[str]:
         yield f"### {day}"
         for line in lines:
             yield f"**{_plain(line.speaker)}**, {line.time:%H:%M}: {_plain(line.text or '')}"
+    if exported.story and exported.story.entries:
+        yield "## Players, the author's note and other takes"
+        yield from (
+            f"**{_plain(each.name)}** ({each.kind}): {_plain(each.text)}" for each in exported.story.entries
+        )
     if exported.in_groups:
         yield "## Said in groups"
     for said in exported.in_groups:
         yield f"**{_plain(said.group)}**, {spell_date(said.time)}: {_plain(said.text)}"
+    for story in exported.stories:
+        yield from _blocks(story)
 
 
 def _mind(inner: ExportedMind) -> Iterator[str]:
@@ -66,6 +76,14 @@ def _mind(inner: ExportedMind) -> Iterator[str]:
     if inner.summary:
         yield "### The conversation so far"
         yield _plain(inner.summary.text)
+    if inner.state:
+        yield "### How things stand"
+        state = PresentState.model_validate_json(inner.state.text)
+        yield "\n".join(
+            f"- {key}: {_plain(value if isinstance(value, str) else '; '.join(value))}"
+            for key, value in state
+            if value
+        )
     for kind, heading in _HEADINGS.items():
         if chosen := [kept.memory for kept in inner.memories if kept.memory.kind is kind]:
             yield f"### {heading}"
@@ -141,7 +159,13 @@ def build_export(
     """Gather what is held of a person or a group. With a `roster`, the characters' own files go too."""
     export = gather_export(db, location, now, zone)
     return (
-        export.model_copy(update={"character_files": files_of(roster, export.characters)})
+        export.model_copy(
+            update={
+                "character_files": files_of(
+                    roster, sorted({name for each in (export, *export.stories) for name in each.characters})
+                )
+            }
+        )
         if roster
         else export
     )

@@ -13,9 +13,11 @@ from dreamkin_bot.transfer.documents import Document, documents_in
 from dreamkin_bot.transfer.entries import GUESSED, Entry, Options, Skip
 from dreamkin_bot.transfer.exporting import unpack_character
 from dreamkin_bot.transfer.formats.detect import read_history
-from dreamkin_bot.transfer.formats.own_export import read_export
+from dreamkin_bot.transfer.formats.own_export import read_export, read_lines
+from dreamkin_bot.transfer.formats.sillytavern import read_note
 from dreamkin_bot.transfer.importing import Report, import_history
 from dreamkin_bot.transfer.scan import alias_of, match_speakers, rename, scan_speakers
+from dreamkin_bot.transfer.story_import import place_for, restore_story, set_up_story
 from dreamkin_memory import (
     Clock,
     DreamkinError,
@@ -26,8 +28,7 @@ from dreamkin_memory import (
     Progress,
     Where,
     batches,
-    local_place,
-    locate,
+    locate_or_begin,
     name_key,
     restore_minds,
     spell_date,
@@ -74,25 +75,41 @@ class FileImport:
                 self._read("Checking", documents, report.skipped),
                 again=lambda: self._read("Checking", documents, Counter()),
             )
-            if not speakers:
+            exports = [(document, export) for document in documents if (export := read_export(document))]
+            stories = [
+                (document, story) for document, export in exports for story in _stories_in(document, export)
+            ]
+            if not (speakers or stories):
                 skipped = f" (skipped: {'; '.join(report.skipped)})" if report.skipped else ""
                 raise DreamkinError(f"{file} holds no messages{skipped}. Check that it is the right file.")
-            exports = [(document, export) for document in documents if (export := read_export(document))]
+            if where.story and any(export.stories for _, export in exports):
+                option = for_caller("--story", "story=")
+                raise DreamkinError(
+                    f"{file} holds real life and stories, which stay apart. Import it without {option}."
+                )
+            of_stories = [document for document, export in exports if export.story]
             for _, export in exports:
                 _require_cast(export, aliases, names)
                 self._add_characters(export, aliases, imported)
+            others = [document for document in documents if document not in of_stories]
+            exports = [(document, export) for document, export in exports if not export.story]
+            with self.memory.store.writing() as db:
+                location = locate_or_begin(db, where, self.clock())
+                if where.story and others:
+                    note = read_note(others[0]) if others[0].path.name.lower().endswith(".jsonl") else ""
+                    set_up_story(db, location, names, speakers, note, "", self.clock())
 
-            for step in batches(self._read("Importing", documents, Counter()), STEP):
+            for step in batches(self._read("Importing", others, Counter()), STEP):
                 with self.memory.store.writing() as db:
-                    location = locate(db, where, create=True)
                     ours = match_speakers(
                         speakers, aliases, location.person.name if location.person else None, names
                     )
                     entries = [rename(entry, ours, aliases) for entry in step]
-                    place = location.group or local_place(db, location)
+                    place = place_for(db, location)
                     import_history(db, entries, place, location.person, names, report, self.clock())
             imported.messages = report.tally.added
-            imported.summary.append(f"Imported {count(imported.messages, 'message')} into {location}.")
+            if others:
+                imported.summary.append(f"Imported {count(imported.messages, 'message')} into {location}.")
 
             minds = {name_key(mind.name): mind for mind in report.minds}
             for document, export in exports:
@@ -107,8 +124,16 @@ class FileImport:
                     count(restored.steps, "step"),
                 )
                 imported.summary.append(f"Restored {memories} and {steps} of growth.")
+            for document, story in stories:
+                with self.memory.store.writing() as db, _restoring(document):
+                    told, kept = restore_story(db, story, where, aliases, report, self.clock())
+                added, imported.messages = report.tally.added - imported.messages, report.tally.added
+                imported.memories += kept
+                imported.summary.append(
+                    f"Imported {count(added, 'message')} and {count(kept, 'memory', 'memories')} into {told}."
+                )
             _note_exceptions(report, imported)
-            self._index(report.minds, sum(document.size for document in documents), imported)
+            self._index([*minds.values()], sum(document.size for document in documents), imported)
         return imported
 
     def _read(self, task: str, documents: list[Document], skipped: Counter[str]) -> Iterator[Entry]:
@@ -127,7 +152,8 @@ class FileImport:
     def _add_characters(self, export: Export, aliases: Mapping[str, str], imported: Imported) -> None:
         """Save the characters' files that an export carries. One that is here already stays as it is."""
         files = {alias_of(file.name, aliases): file for file in export.character_files}
-        for name in (alias_of(each, aliases) for each in export.characters):
+        everyone = dict.fromkeys(name for each in (export, *export.stories) for name in each.characters)
+        for name in (alias_of(each, aliases) for each in everyone):
             if name in files and not self.roster.find(name):
                 saved = save_sheet(self.roster, unpack_character(files[name], name))
                 imported.summary.append(f"Added {name} as {saved.path}.")
@@ -152,6 +178,13 @@ class FileImport:
                     self.memory.load(mind.id, progress)
         except ModelError as error:
             imported.warnings.append(f"The history is safe, and will be indexed at its first search. {error}")
+
+
+def _stories_in(document: Document, export: Export) -> list[Export]:
+    """List the stories of an export with their text, which `read_export` leaves out of its own messages."""
+    if export.story:
+        return [export.model_copy(update={"messages": list(read_lines(document))})]
+    return [each for each in export.stories if each.story]
 
 
 def _note_exceptions(report: Report, imported: Imported) -> None:

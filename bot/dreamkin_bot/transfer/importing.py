@@ -17,6 +17,7 @@ from dreamkin_memory import (
     Place,
     Speaker,
     add_history,
+    as_player,
     ensure_character,
     ensure_mind,
     find_place,
@@ -58,15 +59,20 @@ def import_history(
     Speakers are matched by name: to a character, to `person`, or in a group to a person of that name.
     """
     address = history_address(place)
-    history = find_place(db, address) or new_place(db, address, place.name, place.circle)
+    history = (find_place(db, address) or new_place(db, address, place.name, place.circle)).in_story(
+        place.story
+    )
     minds = {
-        name_key(name): ensure_mind(db, ensure_character(db, name), history.circle.id) for name in characters
+        name_key(name): ensure_mind(db, ensure_character(db, name), history.circle.id, place.story)
+        for name in characters
     }
     speakers = {key: Speaker(mind.name, character=mind.character) for key, mind in minds.items()}
     if person and speakers.setdefault(name_key(person.name), Speaker(person.name, person.id)).character:
         raise DreamkinError(
             f"{person.name} is named as both the person and a character. Name each side once."
         )
+    if person and place.story:
+        speakers[name_key(person.name)] = as_player(db, place, person.id, person.name)
     report.minds = list(minds.values())
 
     def message(entry: Entry) -> NewMessage:

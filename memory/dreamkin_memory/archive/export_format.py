@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BaseModel, Field, JsonValue
 
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.records import Memory
+from dreamkin_memory.log.story_entries import EntryKind
 from dreamkin_memory.memories.entities import Relation, Thing
 
 Sources = list[tuple[int, Role]]
@@ -72,10 +73,29 @@ class ExportedMind(BaseModel):
     barred: list[int]  # refs that dreams must leave alone
     summary: ExportedSummary | None = None
     doubted: list[str] = []  # for the reader: an import leaves them out
+    state: ExportedSummary | None = None  # in a story: how things stand, as JSON
+
+
+class ExportedEntry(BaseModel):
+    """A player, the author's note, or a take that was not chosen."""
+
+    kind: EntryKind
+    time: AwareDatetime
+    name: str
+    text: str
+    own: bool
+    remembered: bool
+
+
+class StoryDetails(BaseModel):
+    name: str
+    cast: list[str]
+    entries: list[ExportedEntry]
 
 
 class Export(BaseModel):
     dreamkin_export: Literal[1] = 1
+    story: StoryDetails | None = None  # if it is of one story
     of: str
     made: AwareDatetime
     timezone: str | None
@@ -84,3 +104,4 @@ class Export(BaseModel):
     in_groups: list[ExportedGroupLine]  # the person's own words elsewhere, which an import leaves out
     minds: list[ExportedMind]
     character_files: list[CharacterFile] = []
+    stories: list["Export"] = []  # the rest is real life

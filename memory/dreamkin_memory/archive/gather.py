@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, select
 
 from dreamkin_memory.archive.export_format import (
     Export,
+    ExportedEntry,
     ExportedGroupLine,
     ExportedLine,
     ExportedMemory,
@@ -16,6 +17,7 @@ from dreamkin_memory.archive.export_format import (
     ExportedStep,
     ExportedSummary,
     Sources,
+    StoryDetails,
 )
 from dreamkin_memory.gate import LASTING, Gate, open_gate, transcript
 from dreamkin_memory.log.circles import circles_here
@@ -23,16 +25,19 @@ from dreamkin_memory.log.derivation import ItemKind
 from dreamkin_memory.log.locations import Location, said_in, witnessed_by
 from dreamkin_memory.log.minds import Mind, read_minds
 from dreamkin_memory.log.places import get_place
-from dreamkin_memory.log.records import MESSAGE_COLUMNS, Consent, Memory, Message, message_from
+from dreamkin_memory.log.records import MESSAGE_COLUMNS, Consent, Memory, Message, SummaryKind, message_from
+from dreamkin_memory.log.stories import Story, get_story
+from dreamkin_memory.log.story_entries import IS_A_LINE, EntryKind
 from dreamkin_memory.memories.doubts import doubts_of
 from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
 from dreamkin_memory.memories.storing import barred_to
-from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.audience import characters, minds, story_casts
 from dreamkin_memory.store.tables.conversations import (
     derivations,
     items,
     messages,
     scenes,
+    story_entries,
     summaries,
     witnesses,
 )
@@ -48,11 +53,15 @@ from dreamkin_memory.store.tables.knowledge import (
 
 
 def gather_export(db: Connection, location: Location, now: datetime, zone: tzinfo) -> Export:
-    """Gather an export. Of a group, a member gets their own lines and what was made from those alone."""
+    """Gather an export. Of a group, a member gets their own lines and what was made from those alone.
+
+    Each story is an export of its own within it, unless the location names one.
+    """
     person = location.person.id if location.person else None
     zone = (location.person.zone if location.person else None) or zone
     circles = circles_here(db, location.circle)
-    theirs = said_in(db, location)
+    anywhere = said_in(db, location)
+    theirs = and_(anywhere, messages.c.story_id == location.story_id, IS_A_LINE)
     lines = [
         ExportedLine(
             ref=message.id,
@@ -68,18 +77,24 @@ def gather_export(db: Connection, location: Location, now: datetime, zone: tzinf
         )
         for message, present in (*_expired(db, theirs), *transcript(db, theirs))
     ]
-    elsewhere = [] if location.group else transcript(db, messages.c.person_id == person, ~theirs)
-    allowed = set(db.scalars(select(messages.c.id).where(theirs))) if location.group else None
-    inner = [_inner(db, mind, allowed) for mind in read_minds(db, minds.c.circle_id.in_(circles))]
-    inner = [each for each in inner if each.memories or each.growth or each.dreamt or each.summary]
-    characters = sorted(
-        {name for line in lines for name in line.present} | {each.character for each in inner}
+    elsewhere = (
+        []
+        if location.group or location.story
+        else transcript(db, messages.c.person_id == person, messages.c.text != "", ~anywhere)
     )
+    allowed = set(db.scalars(select(messages.c.id).where(theirs))) if location.group else None
+    its_minds = read_minds(db, minds.c.circle_id.in_(circles), minds.c.story_id == location.story_id)
+    inner = [gather_mind(db, mind, allowed) for mind in its_minds]
+    inner = [
+        each for each in inner if each.memories or each.growth or each.dreamt or each.summary or each.state
+    ]
+    present = sorted({name for line in lines for name in line.present} | {each.character for each in inner})
     return Export(
+        story=_details(db, location, location.story) if location.story else None,
         of=str(location),
         made=now,
         timezone=location.person.zone.key if location.person and location.person.zone else None,
-        characters=characters,
+        characters=present,
         character_files=[],
         messages=lines,
         in_groups=[
@@ -89,7 +104,41 @@ def gather_export(db: Connection, location: Location, now: datetime, zone: tzinf
             for message, _ in elsewhere
         ],
         minds=inner,
+        stories=[
+            gather_export(db, replace(location, story=story), now, zone)
+            for story in ([] if location.story else _stories_among(db, anywhere))
+        ],
     )
+
+
+def _stories_among(db: Connection, said: ColumnElement[bool]) -> list[Story]:
+    played = select(messages.c.story_id).join(items).where(said, items.c.erased_at.is_(None)).distinct()
+    return [get_story(db, story) for story in sorted(db.scalars(played)) if story]
+
+
+def _details(db: Connection, location: Location, story: Story) -> StoryDetails:
+    kinds: dict[int, EntryKind] = dict(
+        db.execute(select(*story_entries.c["message_id", "kind"]).filter_by(story_id=story.id)).all()
+    )
+    cast = (
+        select(characters.c.name)
+        .join(story_casts)
+        .filter_by(story_id=story.id)
+        .order_by(story_casts.c.position)
+    )
+    entries = [
+        ExportedEntry(
+            kind=kinds[entry.id],
+            time=entry.said_at,
+            name=entry.speaker.name,
+            text=entry.text,
+            own=location.person is not None and entry.speaker.person == location.person.id,
+            remembered=entry.consent is Consent.GIVEN,
+        )
+        for entry, _ in transcript(db, said_in(db, location), ~IS_A_LINE)
+        if entry.text or kinds[entry.id] == EntryKind.PLAYER
+    ]
+    return StoryDetails(name=story.name, cast=list(db.scalars(cast)), entries=entries)
 
 
 def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Message, list[str]]]:
@@ -109,7 +158,7 @@ def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Mess
         yield replace(message_from(row), text=""), sorted(mind.name for mind in present)
 
 
-def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> ExportedMind:
+def gather_mind(db: Connection, mind: Mind, allowed: Collection[int] | None) -> ExportedMind:
     """Gather one mind's memories and growth.
 
     With `allowed`, only what rests on those messages and on no others.
@@ -146,21 +195,24 @@ def _inner(db: Connection, mind: Mind, allowed: Collection[int] | None) -> Expor
         dreamt=list(db.scalars(dreamt)),
         looked_back=[(row.scene_id, row.day, row.tick) for row in db.execute(looked_back)],
         barred=sorted(item for item in barred_to(db, mind.id) if allowed is None or item in allowed),
-        summary=_recap(db, gate, allowed),
         doubted=[each.text for each in doubts_of(db, gate) if sources(each.id) is not None],
+        summary=_recap(db, gate, allowed, SummaryKind.SUMMARY),
+        state=_recap(db, gate, allowed, SummaryKind.STATE),
     )
 
 
-def _recap(db: Connection, gate: Gate, allowed: Collection[int] | None) -> ExportedSummary | None:
-    latest = select(summaries.c.place_id).filter_by(mind_id=gate.mind.id).order_by(summaries.c.id.desc())
-    place = db.scalar(latest.limit(1))
-    summary = gate.summary(db, place) if place else None
+def _recap(
+    db: Connection, gate: Gate, allowed: Collection[int] | None, kind: SummaryKind
+) -> ExportedSummary | None:
+    summary = gate.latest(db, kind, *([summaries.c.through_id <= max(allowed)] if allowed else []))
     if summary is None:
         return None
     heard = select(messages.c.id).join(witnesses).where(witnesses.c.mind_id == gate.mind.id, LASTING)
-    before = heard.where(
-        messages.c.place_id == place, messages.c.id <= summary.through, messages.c.text.is_not(None)
-    )
+    before = heard.where(messages.c.id <= summary.through, messages.c.text.is_not(None))
+    if not gate.mind.story:
+        before = before.where(
+            messages.c.place_id == db.scalar(select(summaries.c.place_id).filter_by(id=summary.id))
+        )
     covers = list(db.scalars(before.order_by(messages.c.id)))
     theirs = allowed is None or all(message in allowed for message in covers)
     return ExportedSummary(text=summary.text, covers=covers) if covers and theirs else None
@@ -186,4 +238,6 @@ def read_log(
     db: Connection, location: Location, names: Sequence[str] | None = None
 ) -> Iterator[tuple[Message, list[str]]]:
     """Read a location's log with each message's witnesses, for the operator. It must never feed a prompt."""
-    return transcript(db, said_in(db, location), witnessed_by(names))
+    return transcript(
+        db, said_in(db, location), messages.c.story_id == location.story_id, IS_A_LINE, witnessed_by(names)
+    )

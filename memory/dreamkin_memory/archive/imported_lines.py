@@ -18,7 +18,9 @@ def imported_at(
     db: Connection, history: Place, times: Iterable[datetime]
 ) -> dict[tuple[str, datetime], ItemId]:
     """Find the lines of a history that were said at any of these times, by their outside id and time."""
-    here = select(*messages.c["id", "outside_id", "said_at"]).filter_by(place_id=history.id)
+    here = select(*messages.c["id", "outside_id", "said_at"]).filter_by(
+        place_id=history.id, story_id=history.story
+    )
     return {
         (row.outside_id, row.said_at): row.id
         for batch in batches(times)
@@ -51,4 +53,4 @@ def redate(
 
 def mark_expired(db: Connection, history: Place) -> None:
     """Store as expired the lines that an export carried without their text."""
-    change_rows(db, messages, {"place_id": history.id, "text": ""}, text=None)
+    change_rows(db, messages, {"place_id": history.id, "story_id": history.story, "text": ""}, text=None)

@@ -9,15 +9,23 @@ from zoneinfo import available_timezones
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select, update
 
-from dreamkin_memory.archive.export_format import Export, ExportedMemory, ExportedMind, ExportedStep, Sources
+from dreamkin_memory.archive.export_format import (
+    Export,
+    ExportedMemory,
+    ExportedMind,
+    ExportedStep,
+    ExportedSummary,
+    Sources,
+)
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.log.derivation import ItemKind, Role, new_item
 from dreamkin_memory.log.locations import Location
 from dreamkin_memory.log.minds import Mind, note_changes
 from dreamkin_memory.log.people import name_key
-from dreamkin_memory.log.records import Memory, label_of
+from dreamkin_memory.log.records import Memory, SummaryKind, label_of
 from dreamkin_memory.memories.entities import link_entities
 from dreamkin_memory.memories.storing import bar_sources, barred_to, update_memory
+from dreamkin_memory.memories.story_state import PresentState
 from dreamkin_memory.store.rows import AnyRow, add_rows, find_row
 from dreamkin_memory.store.tables.audience import people
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, scenes, summaries
@@ -53,7 +61,11 @@ def restore_minds(
     """
     restored = RestoredIds()
     here = select(*messages.c["id", "outside_id", "said_at", "scene_id", "person_id"], items.c.erased_at)
-    rows = db.execute(here.join(items).where(messages.c.circle_id == location.circle.id))
+    rows = db.execute(
+        here.join(items).where(
+            messages.c.circle_id == location.circle.id, messages.c.story_id == location.story_id
+        )
+    )
     logged = {(label_of(row.id, row.outside_id), row.said_at): row for row in rows}
     for line in exported.messages:
         row = logged.get((line.id, line.time))
@@ -67,7 +79,10 @@ def restore_minds(
         _memories(db, mind, inner, restored)
         _growth(db, mind, inner, restored, forms)
         _ledgers(db, mind, inner, restored, now)
-        _summary(db, mind, inner, restored)
+        _summary(db, mind, inner.summary, SummaryKind.SUMMARY, restored)
+        if inner.state and mind.story:
+            PresentState.model_validate_json(inner.state.text)
+            _summary(db, mind, inner.state, SummaryKind.STATE, restored)
     if location.person and not location.person.zone and exported.timezone in available_timezones():
         db.execute(update(people).filter_by(id=location.person.id).values(timezone=exported.timezone))
     return restored
@@ -93,6 +108,8 @@ def _memories(db: Connection, mind: Mind, inner: ExportedMind, restored: Restore
         _link(db, item, kept.sources, restored)
         if successor := restored.items.get(kept.memory.superseded_by or 0):
             update_memory(db, item, superseded_by=successor)
+        elif kept.memory.superseded_at:  # what replaced it has not come
+            update_memory(db, item, superseded_at=None)
     note_changes(db, mind.id, [restored.items[kept.memory.id] for kept in new])
     bar_sources(db, mind.id, [restored.items[ref] for ref in inner.barred if ref in restored.items])
     restored.memories += len(new)
@@ -154,25 +171,28 @@ def _link(db: Connection, item: ItemId, sources: Sources, restored: RestoredIds)
         )
 
 
-def _summary(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds) -> None:
-    """Restore a mind's summary.
+def _summary(
+    db: Connection, mind: Mind, summary: ExportedSummary | None, kind: SummaryKind, restored: RestoredIds
+) -> None:
+    """Restore a mind's summary or state.
 
     It lies beside the imported history, and a new conversation leads in from both.
     """
-    if inner.summary is None or not all(ref in restored.items for ref in inner.summary.covers):
+    if summary is None or not all(ref in restored.items for ref in summary.covers):
         return
-    covered = [restored.items[ref] for ref in inner.summary.covers]
+    covered = [restored.items[ref] for ref in summary.covers]
     last = find_row(db, messages, id=covered[-1])
-    if last and not find_row(db, summaries, mind_id=mind.id, through_id=last.id):
+    if last and not find_row(db, summaries, mind_id=mind.id, through_id=last.id, kind=kind):
         item = new_item(db, ItemKind.SUMMARY)
         row = {
             "mind_id": mind.id,
             "place_id": last.place_id,
             "through_id": last.id,
-            "text": inner.summary.text,
+            "kind": kind,
+            "text": summary.text,
         }
         add_rows(db, summaries, {"id": item, **row})
-        _link(db, item, [(ref, Role.CITED) for ref in inner.summary.covers], restored)
+        _link(db, item, [(ref, Role.CITED) for ref in summary.covers], restored)
 
 
 def _ledgers(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, now: datetime) -> None:

@@ -22,6 +22,9 @@ CircleId = NewType("CircleId", int)
 PlaceId = NewType("PlaceId", int)
 MindId = NewType("MindId", int)
 SceneId = NewType("SceneId", int)
+StoryId = NewType("StoryId", int)
+
+REAL_LIFE = StoryId(0)  # the absence of a story
 
 # Messages, memories and summaries share one series, so that any of them can be the source of another.
 ItemId = NewType("ItemId", int)

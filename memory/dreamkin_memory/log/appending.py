@@ -78,7 +78,11 @@ def add_history(db: Connection, place: Place, history: Sequence[NewMessage]) -> 
         (label_of(row.id, row.outside_id), row.said_at): row
         for batch in batches(times)
         for row in db.execute(
-            query.where(messages.c.circle_id == place.circle.id, messages.c.said_at.in_(batch))
+            query.where(
+                messages.c.circle_id == place.circle.id,
+                messages.c.story_id == place.story,
+                messages.c.said_at.in_(batch),
+            )
         )
     }
     new, erased = [], 0
@@ -91,7 +95,7 @@ def add_history(db: Connection, place: Place, history: Sequence[NewMessage]) -> 
         else:
             had = set(db.scalars(select(witnesses.c.mind_id).filter_by(message_id=row.id)))
             if newcomers := tuple(mind for mind in utterance.present if mind.id not in had):
-                _add_witnesses(db, place, {row.id: newcomers})
+                add_witnesses(db, place, {row.id: newcomers})
                 revise_scenes(db, [row.scene_id])
     for run in _runs(sorted(new, key=lambda utterance: utterance.said_at)):
         _append(db, place, scene_for(db, place, run[0].said_at, run[-1].said_at, imported=True), run)
@@ -123,6 +127,7 @@ def _append(db: Connection, place: Place, scene: SceneId, run: Sequence[NewMessa
             "id": message,
             "place_id": place.id,
             "circle_id": place.circle.id,
+            "story_id": place.story,
             "scene_id": scene,
             "person_id": utterance.speaker.person,
             "character_id": utterance.speaker.character,
@@ -137,16 +142,16 @@ def _append(db: Connection, place: Place, scene: SceneId, run: Sequence[NewMessa
         for message, utterance in logged.items()
     ]
     add_rows(db, messages, *rows)
-    _add_witnesses(db, place, {message: utterance.present for message, utterance in logged.items()})
+    add_witnesses(db, place, {message: utterance.present for message, utterance in logged.items()})
     return list(logged)
 
 
-def _add_witnesses(db: Connection, place: Place, present: dict[ItemId, tuple[Mind, ...]]) -> None:
+def add_witnesses(db: Connection, place: Place, present: dict[ItemId, tuple[Mind, ...]]) -> None:
     heard: dict[MindId, list[ItemId]] = defaultdict(list)
     for message, minds in present.items():
         for mind in set(minds):
-            if mind.circle != place.circle.id:
-                raise ValueError("only a mind of the place's own circle can witness a message")
+            if (mind.circle, mind.story) != (place.circle.id, place.story):
+                raise ValueError("only a mind of the place's own circle and story can witness a message")
             heard[mind.id].append(message)
     for witness_id, its_messages in heard.items():
         add_rows(db, witnesses, *({"mind_id": witness_id, "message_id": each} for each in its_messages))

@@ -9,12 +9,19 @@ from sqlalchemy import Connection, bindparam, func, select, union_all, update
 from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, PersonId, PlaceId
 from dreamkin_memory.log.circles import dm_circle
 from dreamkin_memory.log.derivation import Role
-from dreamkin_memory.log.minds import note_changes
+from dreamkin_memory.log.minds import Mind, minds_among, note_changes
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.places import Place, find_place
 from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import places
-from dreamkin_memory.store.tables.conversations import attachments, derivations, items, messages, witnesses
+from dreamkin_memory.store.tables.conversations import (
+    attachments,
+    derivations,
+    items,
+    messages,
+    traces,
+    witnesses,
+)
 from dreamkin_memory.store.tables.knowledge import vectors
 from dreamkin_memory.store.tables.operations import deliveries
 
@@ -66,7 +73,13 @@ def find_own_message(db: Connection, where: Address, outside_id: str | None) -> 
         return None
     attached, revision = find_row(db, attachments, message_id=row.id), get_row(db, items, id=row.id).revision
     return OwnMessage(
-        row.id, revision, place, row.circle_id, row.person_id, row.text, attached.lines if attached else 0
+        row.id,
+        revision,
+        place.in_story(row.story_id),
+        row.circle_id,
+        row.person_id,
+        row.text,
+        attached.lines if attached else 0,
     )
 
 
@@ -148,3 +161,13 @@ def lines_since_a_person(db: Connection, place: PlaceId) -> int:
     by_people = select(messages.c.id).where(here, messages.c.person_id.is_not(None))
     last = db.scalar(by_people.order_by(messages.c.id.desc()).limit(1)) or 0
     return db.execute(select(func.count()).where(here, messages.c.id > last)).scalar_one()
+
+
+def is_greeting(db: Connection, message: ItemId) -> bool:
+    """Whether a character's message was made from nothing: no prompt, and no message that it answers."""
+    trace = find_row(db, traces, id=message)
+    return bool(trace and not trace.forgotten and not find_row(db, derivations, derived_id=message))
+
+
+def witnesses_of(db: Connection, message: ItemId) -> list[Mind]:
+    return minds_among(db, (row.mind_id for row in find_rows(db, witnesses, message_id=message)))

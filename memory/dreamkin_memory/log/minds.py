@@ -1,11 +1,11 @@
-"""Characters as the store knows them, and their minds: one for each circle that they are in."""
+"""Characters as the store knows them, and their minds: one for each circle and story."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
-from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, MindId
+from dreamkin_memory.base.types import REAL_LIFE, CharacterId, CircleId, ItemId, MindId, StoryId
 from dreamkin_memory.log.people import name_key, tidy_name
 from dreamkin_memory.store.rows import AnyRow, add_row, add_rows
 from dreamkin_memory.store.tables.audience import characters, minds
@@ -14,7 +14,9 @@ from dreamkin_memory.store.tables.knowledge import changes
 MINDS = select(minds, characters.c.name).join_from(minds, characters)
 _BY_ID = MINDS.where(minds.c.id == bindparam("mind"))
 _IN_CIRCLE = MINDS.where(
-    minds.c.character_id == bindparam("character"), minds.c.circle_id == bindparam("circle")
+    minds.c.character_id == bindparam("character"),
+    minds.c.circle_id == bindparam("circle"),
+    minds.c.story_id == bindparam("story"),
 )
 _NEXT_VERSION = (
     update(minds)
@@ -30,6 +32,7 @@ class Mind:
     character: CharacterId
     circle: CircleId
     name: str  # the character's
+    story: StoryId = REAL_LIFE
 
 
 def find_character(db: Connection, name: str) -> CharacterId | None:
@@ -53,7 +56,7 @@ def rename_character(db: Connection, character: CharacterId, name: str) -> None:
 
 
 def mind_from(row: AnyRow) -> Mind:
-    return Mind(row.id, row.character_id, row.circle_id, row.name)
+    return Mind(row.id, row.character_id, row.circle_id, row.name, row.story_id)
 
 
 def read_minds(db: Connection, *conditions: ColumnElement[bool]) -> list[Mind]:
@@ -64,15 +67,19 @@ def get_mind(db: Connection, mind: MindId) -> Mind:
     return mind_from(db.execute(_BY_ID, {"mind": mind}).one())
 
 
-def find_mind(db: Connection, character: CharacterId, circle: CircleId) -> Mind | None:
-    row = db.execute(_IN_CIRCLE, {"character": character, "circle": circle}).first()
+def find_mind(
+    db: Connection, character: CharacterId, circle: CircleId, story: StoryId = REAL_LIFE
+) -> Mind | None:
+    row = db.execute(_IN_CIRCLE, {"character": character, "circle": circle, "story": story}).first()
     return None if row is None else mind_from(row)
 
 
-def ensure_mind(db: Connection, character: CharacterId, circle: CircleId) -> Mind:
+def ensure_mind(db: Connection, character: CharacterId, circle: CircleId, story: StoryId = REAL_LIFE) -> Mind:
     """The character's mind in a circle, new if it has never been there."""
-    known = find_mind(db, character, circle)
-    return known or get_mind(db, MindId(add_row(db, minds, character_id=character, circle_id=circle)))
+    known = find_mind(db, character, circle, story)
+    return known or get_mind(
+        db, MindId(add_row(db, minds, character_id=character, circle_id=circle, story_id=story))
+    )
 
 
 def note_changes(db: Connection, mind: MindId, changed: Iterable[ItemId]) -> None:
@@ -86,9 +93,14 @@ def note_changes(db: Connection, mind: MindId, changed: Iterable[ItemId]) -> Non
 
 
 def minds_in_circle(db: Connection, circle: CircleId) -> list[Mind]:
-    """List every mind that has ever been in a circle."""
+    """List every mind that has ever been in a circle, those of its stories included."""
     return read_minds(db, minds.c.circle_id == circle)
 
 
 def minds_among(db: Connection, wanted: Iterable[int]) -> list[Mind]:
     return read_minds(db, minds.c.id.in_(list(wanted)))
+
+
+def has_witnessed(db: Connection, mind: Mind) -> bool:
+    """Whether a mind has ever held anything, even if that has since been erased or has expired."""
+    return bool(db.execute(_BY_ID, {"mind": mind.id}).one().version)

@@ -54,3 +54,11 @@ def person_called(db: Connection, circle: Circle, name: str) -> PersonId | None:
     """Find who goes by a name in a server or group."""
     row = find_row(db, nicknames, circle_id=circle.server, likeness=nickname_key(name))
     return row.person_id if row else None
+
+
+def name_is_taken(
+    db: Connection, circle: Circle, person: PersonId, wanted: str, others: Collection[str]
+) -> bool:
+    """Whether a name could pass for one of `others`, or for that of another person in a group."""
+    row = find_row(db, nicknames, circle_id=circle.server, likeness=nickname_key(wanted))
+    return bool(row and row.person_id != person) or nickname_key(wanted) in map(nickname_key, others)

@@ -1,19 +1,19 @@
 """Places, each one conversation, and the cast of characters present in each."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from dreamkin_memory.base.sections import Care
-from dreamkin_memory.base.types import CharacterId, CircleId, PlaceId
+from dreamkin_memory.base.types import REAL_LIFE, CharacterId, CircleId, PlaceId, StoryId
 from dreamkin_memory.log.circles import Circle, CircleKind
 from dreamkin_memory.log.minds import MINDS, Mind, ensure_mind, mind_from
 from dreamkin_memory.log.people import Address, tidy_name
 from dreamkin_memory.store.rows import AnyRow, add_row, find_row, find_rows, get_row
-from dreamkin_memory.store.tables.audience import casts, circles, minds, places
+from dreamkin_memory.store.tables.audience import casts, circles, minds, places, stories, story_casts
 from dreamkin_memory.store.tables.conversations import messages
 from dreamkin_memory.store.transactions import batches
 
@@ -35,7 +35,14 @@ _BY_ADDRESS = _PLACES.where(
 _PRESENT = (
     MINDS.join_from(minds, casts, casts.c.character_id == minds.c.character_id)
     .where(casts.c.place_id == bindparam("place"), minds.c.circle_id == bindparam("circle"))
+    .where(minds.c.story_id == REAL_LIFE)
     .order_by(casts.c.position)
+)
+_ON_STAGE = (
+    MINDS.join_from(minds, story_casts, story_casts.c.character_id == minds.c.character_id)
+    .where(story_casts.c.story_id == bindparam("story"), minds.c.story_id == bindparam("story"))
+    .where(minds.c.circle_id == bindparam("circle"))
+    .order_by(story_casts.c.position)
 )
 _LIVE = places.c.platform != IMPORTED
 
@@ -53,6 +60,11 @@ class Place:
     server: Address | None = None  # or its group
     deleted: bool = False  # on its platform
     erase_at: datetime | None = None  # when what was said there goes, unless an admin keeps it
+    story: StoryId = REAL_LIFE  # the one that is open there
+
+    def in_story(self, story: StoryId) -> "Place":
+        """The same place as it is in a story, or in real life, whichever is open there."""
+        return replace(self, story=story)
 
 
 def read_places(db: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
@@ -83,6 +95,7 @@ def _place_from(row: AnyRow) -> Place:
         row.server and Address(row.platform, row.server),
         row.deleted,
         row.erase_at,
+        story=row.story_id,
     )
 
 
@@ -113,6 +126,21 @@ def history_address(place: Place) -> Address:
     return Address(IMPORTED, f"circle-{place.circle.id}" if place.circle.person else f"place-{place.id}")
 
 
+def story_address(story: StoryId) -> Address:
+    """Give the address of the local place that is kept for one story, whatever is open elsewhere."""
+    return Address(LOCAL, f"story-{story}")
+
+
+def story_places(db: Connection, homes: Iterable[PlaceId]) -> list[Place]:
+    """List the local places that are kept for the stories of some channels or groups."""
+    played = [
+        each
+        for batch in batches(homes)
+        for each in db.scalars(select(stories.c.id).where(stories.c.place_id.in_(batch)))
+    ]
+    return [place for story in played if (place := find_place(db, story_address(story)))]
+
+
 def with_threads(db: Connection, place: Place) -> list[Place]:
     """List a place and its threads, with their imported history and the terminal's talk beside them."""
     found = [place, *read_places(db, places.c.parent_id == place.id)]
@@ -121,7 +149,7 @@ def with_threads(db: Connection, place: Place) -> list[Place]:
         for batch in batches(f"place-{each.id}" for each in found)
         for annex in read_places(db, places.c.platform.in_([IMPORTED, LOCAL]), places.c.outside_id.in_(batch))
     ]
-    return [*found, *annexes]
+    return [*found, *annexes, *story_places(db, (each.id for each in found))]
 
 
 def family_of(db: Connection, place: Place) -> list[Place]:
@@ -130,13 +158,19 @@ def family_of(db: Connection, place: Place) -> list[Place]:
 
 
 def characters_in(db: Connection, place: Place) -> list[CharacterId]:
-    named = find_rows(db, casts, place_id=_cast_holder(db, place))
+    if place.story:
+        named = find_rows(db, story_casts, story_id=place.story)
+    else:
+        named = find_rows(db, casts, place_id=_cast_holder(db, place))
     return [row.character_id for row in sorted(named, key=lambda row: row.position)]
 
 
 def cast_of(db: Connection, place: Place) -> list[Mind]:
-    """The minds present in a place, in the order in which they were named."""
-    present = db.execute(_PRESENT, {"place": _cast_holder(db, place), "circle": place.circle.id})
+    """The minds present in a place, in the order in which they were named. A story has its own cast."""
+    if place.story:
+        present = db.execute(_ON_STAGE, {"story": place.story, "circle": place.circle.id})
+    else:
+        present = db.execute(_PRESENT, {"place": _cast_holder(db, place), "circle": place.circle.id})
     return [mind_from(row) for row in present]
 
 
@@ -146,11 +180,12 @@ def _cast_holder(db: Connection, place: Place) -> PlaceId:
 
 
 def set_cast(db: Connection, place: Place, cast: Sequence[CharacterId]) -> list[Mind]:
-    db.execute(delete(casts).filter_by(place_id=place.id))
+    table, key = (story_casts, {"story_id": place.story}) if place.story else (casts, {"place_id": place.id})
+    db.execute(delete(table).filter_by(**key))
     present = []
     for position, character in enumerate(dict.fromkeys(cast)):
-        db.execute(insert(casts).values(place_id=place.id, character_id=character, position=position))
-        present.append(ensure_mind(db, character, place.circle.id))
+        db.execute(insert(table).values(**key, character_id=character, position=position))
+        present.append(ensure_mind(db, character, place.circle.id, place.story))
     return present
 
 

@@ -4,7 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from enum import StrEnum
 
-from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, MindId, PersonId, PlaceId, SceneId
+from dreamkin_memory.base.types import (
+    REAL_LIFE,
+    CharacterId,
+    CircleId,
+    ItemId,
+    MindId,
+    PersonId,
+    PlaceId,
+    SceneId,
+    StoryId,
+)
 from dreamkin_memory.language.dates import Span, When
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.conversations import items, messages
@@ -40,6 +50,7 @@ class Message:
     outside_id: str | None
     consent: Consent
     quoted: ItemId | None = None
+    story: StoryId = REAL_LIFE
 
     @property
     def label(self) -> str:
@@ -56,6 +67,11 @@ def label_of(message: ItemId, outside_id: str | None) -> str:
     return outside_id or f"dk{message}"
 
 
+class SummaryKind(StrEnum):
+    SUMMARY = "summary"  # of the lines that have scrolled out of view
+    STATE = "state"  # how things stand in a story, as JSON
+
+
 @dataclass(frozen=True)
 class Summary:
     id: ItemId
@@ -69,16 +85,28 @@ class Summary:
 MESSAGE_COLUMNS = (
     items.c.revision,
     *messages.c["id", "place_id", "circle_id", "scene_id", "speaker", "person_id", "character_id"],
-    *messages.c["text", "said_at", "utc_offset", "outside_id", "consent", "quoted_id"],
+    *messages.c["text", "said_at", "utc_offset", "outside_id", "consent", "quoted_id", "story_id"],
 )
 
 
 def message_from(row: AnyRow) -> Message:
     revision, item, place, circle, scene, name, person, character, *rest = row
-    text, at, offset, outside_id, consent, quoted, *_ = rest
+    text, at, offset, outside_id, consent, quoted, story, *_ = rest
     who = Speaker(name, person, character)
     return Message(
-        item, revision, place, circle, scene, who, text, at, offset, outside_id, Consent(consent), quoted
+        item,
+        revision,
+        place,
+        circle,
+        scene,
+        who,
+        text,
+        at,
+        offset,
+        outside_id,
+        Consent(consent),
+        quoted,
+        story,
     )
 
 

@@ -22,6 +22,7 @@ _NEAR = (
     .where(
         scenes.c.place_id == bindparam("place_id"),
         scenes.c.circle_id == bindparam("circle_id"),
+        scenes.c.story_id == bindparam("story_id"),
         scenes.c.closed == bindparam("imported"),
         scenes.c.imported == bindparam("imported"),
         scenes.c.ended_at >= bindparam("earliest"),
@@ -37,7 +38,12 @@ def scene_for(db: Connection, place: Place, began: datetime, ended: datetime, *,
 
     Talk never reopens a closed scene. History may fill a gap in one, which is then dreamt again.
     """
-    where = {"place_id": place.id, "circle_id": place.circle.id, "imported": imported}
+    where = {
+        "place_id": place.id,
+        "circle_id": place.circle.id,
+        "story_id": place.story,
+        "imported": imported,
+    }
     scene = db.execute(
         _NEAR, where | {"earliest": began - SCENE_PAUSE, "latest": ended + SCENE_PAUSE}
     ).first()

@@ -13,6 +13,7 @@ from dreamkin_memory.log.circle_names import circle_names
 from dreamkin_memory.log.circles import CircleKind
 from dreamkin_memory.log.minds import Mind, read_minds
 from dreamkin_memory.log.records import Memory, MemoryKind, Message, Provenance
+from dreamkin_memory.log.stories import get_story
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT
 from dreamkin_memory.store.tables.audience import circles, minds, places
 from dreamkin_memory.store.tables.conversations import derivations, messages, scenes, witnesses
@@ -65,9 +66,14 @@ def summarise_minds(db: Connection) -> list[MindSummary]:
     talked = {row[0]: row[1] for row in last}
     return [
         MindSummary(
-            mind, names[mind.circle], kinds[mind.circle], counts.get(mind.id, 0), talked.get(mind.circle)
+            mind,
+            names[mind.circle] + (f", in the story {story.name}" if story else ""),
+            kinds[mind.circle],
+            counts.get(mind.id, 0),
+            talked.get(mind.circle),
         )
         for mind in used
+        if (story := get_story(db, mind.story) if mind.story else None) is None or story.name
     ]
 
 

@@ -33,9 +33,11 @@ _KIN = select(circles.c.id).where(
     ),
     circles.c.id != _OWN.c.id,
 )
-_ELDERS = MINDS.where(minds.c.character_id == bindparam("character"), minds.c.circle_id.in_(_KIN)).order_by(
-    minds.c.circle_id
-)
+_ELDERS = MINDS.where(
+    minds.c.character_id == bindparam("character"),
+    minds.c.story_id == bindparam("story"),
+    minds.c.circle_id.in_(_KIN),
+).order_by(minds.c.circle_id)
 _MET = (
     select(derivations.c.derived_id)
     .join(messages, messages.c.id == derivations.c.source_id)
@@ -127,7 +129,7 @@ def _set_state(db: Connection, mind: Mind, **values: object) -> None:
 
 def lineage(db: Connection, mind: Mind) -> list[Mind]:
     """Whose steps make a persona. A restricted channel starts from its server's, a DM never a group's."""
-    elders = db.execute(_ELDERS, {"character": mind.character, "circle": mind.circle})
+    elders = db.execute(_ELDERS, {"character": mind.character, "circle": mind.circle, "story": mind.story})
     return [*map(mind_from, elders), mind]
 
 

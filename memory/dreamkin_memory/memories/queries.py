@@ -19,6 +19,7 @@ from dreamkin_memory.store.transactions import batches
 
 _SINCE_NEW = summaries.c.through_id > bindparam("after")
 _IN_PLACE = messages.c.place_id == bindparam("place")
+_IN_STORY = messages.c.story_id == bindparam("story")
 _HERE = _IN_PLACE & (messages.c.circle_id == bindparam("circle"))
 _AFTER = messages.c.id > bindparam("after")
 _PASSED_OVER = ~LASTING & (messages.c.id <= bindparam("through"))
@@ -102,20 +103,23 @@ class Window:
 def read_window(db: Connection, gate: Gate, place: Place, limit: int, *, owed: bool = True) -> Window:
     """Read a place's summary and its latest messages.
 
-    Without `owed`, those still to be answered are left out.
+    Without `owed`, those still to be answered are left out. A story's are read wherever they were said.
     """
-    summary = gate.summary(db, place.id, _SINCE_NEW, after=place.fresh_after)
+    story = gate.mind.story
+    start = 0 if story else place.fresh_after
+    summary = gate.summary(db, place.id, _SINCE_NEW, after=start)
     newest = gate.messages(
         db,
-        _IN_PLACE,
+        _IN_STORY if story else _IN_PLACE,
         _AFTER,
         NOT_REFUSED,
         *(() if owed else (_UNOWED,)),
         order=NEWEST_FIRST,
         limit=limit,
         place=place.id,
+        story=story,
         character=gate.mind.character,
-        after=summary.through if summary else place.fresh_after,
+        after=summary.through if summary else start,
     )
     return Window(summary, newest[::-1])
 
@@ -138,7 +142,7 @@ def unsummarised(db: Connection, gate: Gate, place: Place, summary: Summary, lim
 def end_of_history(db: Connection, gate: Gate, place: Place, limit: int) -> list[Message]:
     """Read the last lines of a place's imported history, for a new conversation to carry on from."""
     history = find_place(db, history_address(place))
-    if history is None or place.fresh_after:
+    if history is None or place.fresh_after or gate.mind.story:
         return []
     return gate.messages(
         db, _HERE, NOT_REFUSED, order=_LATEST_FIRST, limit=limit, place=history.id, circle=place.circle.id

@@ -6,12 +6,17 @@ from sqlalchemy import Connection, insert
 
 from dreamkin_memory.log.derivation import ItemKind, Source, derive, new_item
 from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.records import Message, Summary
+from dreamkin_memory.log.records import Message, Summary, SummaryKind
 from dreamkin_memory.store.tables.conversations import summaries
 
 
 def extend_summary(
-    db: Connection, mind: Mind, earlier: Summary | None, lines: Sequence[Message], text: str
+    db: Connection,
+    mind: Mind,
+    earlier: Summary | None,
+    lines: Sequence[Message],
+    text: str,
+    kind: SummaryKind = SummaryKind.SUMMARY,
 ) -> None:
     """Store a new summary.
 
@@ -22,6 +27,6 @@ def extend_summary(
     last = lines[-1]
     db.execute(
         insert(summaries).values(
-            id=summary, mind_id=mind.id, place_id=last.place, through_id=last.id, text=text
+            id=summary, mind_id=mind.id, place_id=last.place, through_id=last.id, text=text, kind=kind
         )
     )

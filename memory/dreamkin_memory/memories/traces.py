@@ -106,6 +106,7 @@ def explain_last_reply(
 def log_unprompted(
     db: Connection, place: Place, mind: Mind, text: str, trace: Trace, now: datetime
 ) -> ItemId:
+    place = place.in_story(mind.story)  # whichever is open there now
     speaker, present = Speaker(mind.name, character=mind.character), (mind, *cast_of(db, place))
     message = log_message(db, place, NewMessage(speaker, text, now, present))
     assert message is not None  # only a message with an outside id can be a repeat

@@ -8,13 +8,14 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, delete, select, union_all, update
 
-from dreamkin_memory.base.types import CharacterId, ItemId, MindId
+from dreamkin_memory.base.types import CharacterId, ItemId, MindId, StoryId
 from dreamkin_memory.language.rarity import Language, Vocabulary, only_in, split
 from dreamkin_memory.log.appending import require_fit
 from dreamkin_memory.log.derivation import ItemKind, Role
 from dreamkin_memory.log.minds import note_changes
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.scenes import revise_scenes
+from dreamkin_memory.log.stories import end_emptied_stories
 from dreamkin_memory.memories.beliefs import EVIDENCE, close_gap, recount
 from dreamkin_memory.memories.dream_calls import recheck_what_saw
 from dreamkin_memory.memories.lessons import relearn, retellings
@@ -221,6 +222,7 @@ def _bar_sources(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> 
 def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) -> None:
     held: dict[MindId, list[ItemId]] = defaultdict(list)
     recheck_what_saw(db, doomed)
+    stories: set[StoryId] = set()
     _rebuild(db, [item for item, kind in doomed.items() if kind is ItemKind.MEMORY])
     for batch in batches(doomed):
         holders = union_all(
@@ -232,12 +234,14 @@ def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) ->
         _note_gaps_in_traces(db, batch, doomed)
         _withdraw(db, batch, doomed)
         revise_scenes(db, set(db.scalars(select(messages.c.scene_id).where(messages.c.id.in_(batch)))))
+        stories.update(db.scalars(select(messages.c.story_id).where(messages.c.id.in_(batch)).distinct()))
         for column in belongings():
             db.execute(delete(column.table).where(column.in_(batch)))
         db.execute(update(messages).where(messages.c.id.in_(batch)).values(text=None, speaker=""))
         db.execute(
             update(items).where(items.c.id.in_(batch)).values(erased_at=now, revision=items.c.revision + 1)
         )
+    end_emptied_stories(db, stories)
     for mind, its_items in held.items():
         note_changes(db, mind, its_items)
     scrub_after_commit(db)

@@ -53,7 +53,7 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     close_scenes(db, scenes.c.circle_id.in_(others))
     for place in read_places(db, places.c.circle_id.in_(others)):
         for character in characters_in(db, change_place(db, place.id, circle_id=home)):
-            ensure_mind(db, character, home)
+            ensure_mind(db, character, home, place.story)
 
 
 def _digest(code: str) -> str:

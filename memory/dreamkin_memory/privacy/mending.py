@@ -14,7 +14,7 @@ from dreamkin_memory.language.grounding import sentences
 from dreamkin_memory.language.rarity import EVERYDAY, FILLER, Language, Vocabulary, split
 from dreamkin_memory.log.derivation import ItemKind, Role, new_item
 from dreamkin_memory.log.minds import get_mind
-from dreamkin_memory.log.records import Form, MemoryKind, Provenance
+from dreamkin_memory.log.records import Form, MemoryKind, Provenance, SummaryKind
 from dreamkin_memory.memories.beliefs import supersede
 from dreamkin_memory.memories.queries import memories_among
 from dreamkin_memory.memories.storing import ACTIVE, NewMemory, remember
@@ -149,7 +149,11 @@ def _plan_summaries(
 ) -> Iterator[tuple[ItemId, Mend]]:
     if ItemKind.SUMMARY not in going.values():
         return
-    latest = select(func.max(summaries.c.id)).group_by(*summaries.c["mind_id", "place_id"])
+    latest = (
+        select(func.max(summaries.c.id))
+        .filter_by(kind=SummaryKind.SUMMARY)
+        .group_by(*summaries.c["mind_id", "place_id"])
+    )
     for summary in [each for each in db.scalars(latest).all() if each in going]:
         cited, earlier = _covered(db, summary, going)
         lines = [

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
 
-from dreamkin_memory.base.types import CircleId, ItemId, PersonId
+from dreamkin_memory.base.types import CircleId, ItemId, PersonId, StoryId
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.locations import Location, said_in, witnessed_by
@@ -40,18 +40,22 @@ def rights_of(db: Connection, person: PersonId, place: Place, *, admin: bool) ->
 
 
 def minds_here(db: Connection, rights: Rights) -> list[Mind]:
-    """List the minds in the circles where a person is.
+    """List the minds in the circles and the story where a person is.
 
     Those who have left the cast included: they must forget too.
     """
-    return read_minds(db, minds.c.circle_id.in_(rights.here))
+    return read_minds(db, minds.c.circle_id.in_(rights.here), minds.c.story_id == rights.place.story)
 
 
 def may_erase(db: Connection, rights: Rights, line: Message) -> bool:
     """Whether a person may erase a line. Their own message, or a character's answer to nobody but them."""
     if rights.runs(line.circle) or line.speaker.person == rights.person:
         return True
-    asked = {row.person_id for row in db.execute(_behind(line.id, [Role.ANSWERED]))}
+    asked = {
+        row.person_id
+        for row in db.execute(_behind(line.id, [Role.ANSWERED]))
+        if row.character_id != line.speaker.character
+    }
     return line.speaker.character is not None and asked == {rights.person}
 
 
@@ -116,3 +120,7 @@ def messages_at(db: Connection, location: Location, names: Sequence[str] | None 
 
 def messages_by(db: Connection, person: PersonId) -> list[ItemId]:
     return messages_where(db, messages.c.person_id == person)
+
+
+def messages_of_story(db: Connection, story: StoryId) -> list[ItemId]:
+    return messages_where(db, messages.c.story_id == story)

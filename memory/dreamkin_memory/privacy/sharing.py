@@ -26,7 +26,11 @@ SHARED_MARK = "[shared from our DMs] "
 
 def dm_minds(db: Connection, mind: Mind, person: PersonId) -> list[Mind]:
     """The same character's minds in a person's DMs. Their inner gates hold what is that person's to share."""
-    return [found for circle in dm_circles(db, person) if (found := find_mind(db, mind.character, circle))]
+    return [
+        found
+        for circle in dm_circles(db, person)
+        if (found := find_mind(db, mind.character, circle, mind.story))
+    ]
 
 
 def share_item(

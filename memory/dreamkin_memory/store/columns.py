@@ -42,6 +42,11 @@ def link(
     return Column(name, Integer, ForeignKey(f"{table}.id"), nullable=optional, primary_key=key, index=index)
 
 
+def in_story() -> Column[int]:
+    """The story that a row belongs to, or 0 for real life. It is never null, so that it can be in a key."""
+    return Column("story_id", Integer, nullable=False, server_default="0")
+
+
 def belongs_to(
     name: str, table: str, *, optional: bool = False, key: bool = False, index: bool = False
 ) -> Column[Any]:

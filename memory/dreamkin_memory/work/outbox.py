@@ -121,9 +121,9 @@ _WAITING = (
         *places.c["platform", "outside_id"],
         circles.c.person_id,
         traces.c.mind_id,
-        *minds.c["character_id", "circle_id"],
+        *minds.c["character_id", "circle_id", "story_id"],
         characters.c.name,
-        select(func.count())
+        select(func.count(_OTHER_MINDS.c.character_id.distinct()))
         .where(_OTHER_MINDS.c.circle_id == minds.c.circle_id)
         .scalar_subquery()
         .label("speakers"),
@@ -183,7 +183,7 @@ def next_to_send(
         return None
     text = row.notice
     if row.message_id:
-        author = Mind(row.mind_id, row.character_id, row.circle_id, row.name)
+        author = Mind(row.mind_id, row.character_id, row.circle_id, row.name, row.story_id)
         reply = inner_gate(author).messages(db, WANTED_MESSAGES, wanted=[row.message_id])
         text = reply[0].text if reply else ""
     return OutboxMessage(

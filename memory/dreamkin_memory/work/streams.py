@@ -45,7 +45,10 @@ _TARGET = (
     select(
         *places.c["platform", "outside_id"],
         circles.c.person_id,
-        select(func.count()).where(minds.c.circle_id == circles.c.id).scalar_subquery().label("speakers"),
+        select(func.count(minds.c.character_id.distinct()))
+        .where(minds.c.circle_id == circles.c.id)
+        .scalar_subquery()
+        .label("speakers"),
         _TO_SEND.label("behind"),
         select(messages.c.outside_id)
         .join(unanswered, unanswered.c.message_id == messages.c.id)

@@ -48,6 +48,10 @@ class Character(Sheet):
     want: str = ""
     scenario: str = ""
     directions: str = ""
+    system_prompt: str = ""  # opens the prompt; in a story, it takes the place of our advice on telling one
+    post_history: str = ""  # follows the latest message
+    depth_prompt: str = ""  # stands `depth` messages before the end
+    depth: int = Field(4, ge=0, le=1000)
     facets: tuple[Facet, ...] = Field((), max_length=100)
 
     # Persona, where each mind starts from.

@@ -51,7 +51,7 @@ async def inspected_place(call: Call) -> Place:
 
 def minds_in(db: Connection, call: Call, place: Place) -> list[Mind]:
     """All that have ever been in its circle, or the one that is named."""
-    there = minds_in_circle(db, place.circle.id)
+    there = [mind for mind in minds_in_circle(db, place.circle.id) if mind.story == place.story]
     name = call.arguments.get("character")
     chosen = [mind for mind in there if name is None or name_key(mind.name) == name_key(name)]
     if not chosen:

@@ -17,13 +17,13 @@ async def _undo(call: Call) -> str:
     if line is None:
         return _("You have said nothing here that could be taken back.")
     erased, shown = await store.write(take_back, call.place, line.id, call.clock())
-    await _withdraw(call, shown)
+    await withdraw_shown(call, shown)
     return _("Took back “{text}”. {outcome}", text=one_line(line.text, 20), outcome=describe_outcome(erased))
 
 
 async def _retry(call: Call) -> str:
     name, erased, shown = await call.store.write(_discard_reply, call)
-    await _withdraw(call, shown)
+    await withdraw_shown(call, shown)
     return " ".join(
         [_("That reply is forgotten, and {name} will answer again.", name=name), *pinned_losses(erased)]
     )
@@ -41,7 +41,7 @@ def _discard_reply(db: Connection, call: Call) -> tuple[str, Erasure, list[str]]
     return mind.name, erased, shown
 
 
-async def _withdraw(call: Call, shown: Sequence[str]) -> None:
+async def withdraw_shown(call: Call, shown: Sequence[str]) -> None:
     if platform := call.platforms.get(call.place.address.platform):
         await platform.withdraw(call.place.address, shown)
 

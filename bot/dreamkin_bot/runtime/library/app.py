@@ -47,16 +47,22 @@ class App:
         self._front_end, self._turns = front_end or FrontEnd(), turns or Turns()
 
     def chat(
-        self, user: str | None = None, character: str | Sequence[str] = (), group: str | None = None
+        self,
+        user: str | None = None,
+        character: str | Sequence[str] = (),
+        group: str | None = None,
+        story: str | None = None,
     ) -> Chat:
         """Choose a conversation: a person's DMs, or a group.
 
         `user` and `group` are names, or a platform's ids such as "discord:123". Without a `user`, your login
-        name talks. Without a `character`, the default one answers, or a group's own cast.
+        name talks. Without a `character`, the default one answers, or a group's or story's own cast. A
+        `story` that is new is begun when something is first said in it.
         """
         self._turns.require_open()
         require_type(str, user="" if user is None else user, group="" if group is None else group)
-        where = read_where(login_name() if user is None and group is None else user, group)
+        require_type(str, story="" if story is None else story)
+        where = read_where(login_name() if user is None and group is None else user, group, story)
         parts = ChatParts.of(self._installation)
         return Chat(parts, self._turns, self._front_end, where, read_characters(character))
 

@@ -26,7 +26,8 @@ from datetime import UTC
 from functools import partial
 from typing import Any, TypeVar
 
-from dreamkin_bot.chat.origins import first_greeting, resolve_origin
+from dreamkin_bot.chat.greetings import Greeter
+from dreamkin_bot.chat.origins import resolve_origin
 from dreamkin_bot.chat.streaming import Reader
 from dreamkin_bot.commands.listing import describe_erasure, show_item
 from dreamkin_bot.commands.memory.erasure_preview import Fate, entries_of
@@ -70,27 +71,34 @@ from dreamkin_memory import (
     Message as LoggedMessage,
     Mind,
     ModelError,
-    PersonId,
     Place,
     Progress,
     QueryContext,
     Store,
+    Story,
     UnknownLocationError,
     Where,
     batches,
+    cast_at,
     cast_of,
     drop_pending,
     erase,
     find_person,
+    find_place,
     gate_in,
-    get_person,
+    get_place,
+    get_story,
+    has_witnessed,
     local_place,
     locate,
+    locate_or_begin,
     login_name,
     messages_at,
     minds_here,
     next_pending,
+    next_to_send,
     open_gate,
+    open_story,
     preview_erasure,
     read_log,
     rights_of,
@@ -122,6 +130,7 @@ class Chat:
         self._where, self._named = where, characters
         self._router = parts.router
         self._origin: Origin | None = None
+        self._story: Story | None = None  # the one that was open when this was last used
         self._buttons: Sequence[ShownButton] = ()
         self._unread: list[OutgoingNotice] = []  # of a stream that was left early
 
@@ -160,17 +169,21 @@ class Chat:
             return await self._answer(place)
 
     async def greetings(self) -> list[Line]:
-        """Get the opening line of each character who has not talked with this person yet. None is logged."""
-        _, place, cast = await self._enter()
+        """Get the opening line of each character who has not talked with this person yet. It is logged."""
+        origin, place, cast = await self._enter()
+        parts = self._parts
 
-        def read(db: Connection, person: PersonId) -> list[Line]:
-            hellos = {
-                mind.name: first_greeting(db, self._parts.roster, mind, get_person(db, person))
-                for mind in cast
-            }
-            return [Line(name, hello) for name, hello in hellos.items() if hello]
+        def greet(db: Connection) -> list[Line]:
+            person = find_person(db, origin.account)
+            assert person is not None
+            greeter = Greeter(parts.settings, parts.roster, place, person, parts.now(), parts.zone)
+            unmet = [
+                mind for mind in cast if (place.circle.person or place.story) and not has_witnessed(db, mind)
+            ]
+            hellos = {mind.name: greeter.greet(db, mind) for mind in unmet}
+            return [Line(name, hello.text) for name, hello in hellos.items() if hello]
 
-        return await self._store.read(read, place.circle.person) if place.circle.person else []
+        return await self._store.write(greet)
 
     async def characters(self) -> list[str]:
         """List who is present, each with their name as it is properly spelt."""
@@ -276,7 +289,7 @@ class Chat:
         """
 
         def read(db: Connection) -> Iterator[tuple[LoggedMessage, list[str]]]:
-            if location := _find(db, self._whole):
+            if location := self._find_whole(db):
                 yield from read_log(db, location, self._witnesses(db))
 
         with self._store.reading() as db:
@@ -328,9 +341,14 @@ class Chat:
 
         return await self._store.read(read)
 
-    @property
-    def _whole(self) -> Where:
-        return Where(group=self._where.group) if self._where.group else self._where
+    async def story(self) -> str | None:
+        """Name the story that is open, or none in real life."""
+        await self._enter()
+        return self._story.name if self._story else None
+
+    def _find_whole(self, db: Connection) -> Location | None:
+        location = _find(db, replace(self._where, user=None) if self._where.group else self._where)
+        return location and replace(location, story=location.story or self._story)
 
     @property
     def _store(self) -> Store:
@@ -348,26 +366,50 @@ class Chat:
     @asynccontextmanager
     async def _in_place(self, *, alone: bool = False) -> AsyncIterator[tuple[Origin, Place, list[Mind]]]:
         """Hold the place, with the cast as this object last left it."""
-        parts = self._parts
         origin = self._origin = self._origin or await self._store.write(self._find_origin)
         async with self._turns.take(origin, alone=alone):
-            origin, default = self._origin, parts.settings.character
-            _, place, minds = await self._store.write(
-                resolve_origin, parts.roster, default, origin, parts.now()
-            )
-            yield origin, place, minds
+            yield await self._store.write(self._resolve, self._origin)
+
+    def _resolve(self, db: Connection, origin: Origin) -> tuple[Origin, Place, list[Mind]]:
+        parts = self._parts
+        _, place, minds = resolve_origin(db, parts.roster, parts.settings.character, origin, parts.now())
+        if self._where.story and not place.story:
+            raise DreamkinError(f"The story {self._where.story} has been deleted. Start another chat.")
+        self._story = get_story(db, place.story) if place.story else None
+        return origin, place, minds
 
     async def _enter(self) -> tuple[Origin, Place, list[Mind]]:
         async with self._in_place() as entered:
             return entered
 
     def _find_origin(self, db: Connection) -> Origin:
-        """Find or make the person and the place. A group keeps its own cast unless one was named."""
-        names = self._named if self._where.group else self._characters
-        cast = list(dict.fromkeys(self._parts.roster.require(db, name) for name in names))
-        location = locate(db, Where(self._where.user or login_name(), self._where.group), create=True)
-        place = self._front_end.place or local_place(db, location).address
-        return LocalPlatform.origin(location, place, cast)
+        """Find or make the person and the place. A group or story keeps its cast unless one was named."""
+        named = [self._parts.roster.require(db, name) for name in self._named]
+        location = locate_or_begin(
+            db, replace(self._where, user=self._where.user or login_name()), self._parts.now()
+        )
+        address = self._front_end.place or local_place(db, location).address
+        place = find_place(db, address)
+        if not (named or self._where.group or (place and place.story)):
+            named = [self._parts.roster.require(db, self._parts.settings.character)]
+        return LocalPlatform.origin(location, address, list(dict.fromkeys(named)))
+
+    def _follow_command(self, db: Connection, before: Place) -> None:
+        """Keep to the cast and the story that a command has chosen."""
+        assert self._origin is not None
+        place = get_place(db, before.id)
+        self._story = get_story(db, place.story) if place.story else None
+        if self._origin.cast:
+            self._origin = replace(self._origin, cast=tuple(mind.name for mind in cast_of(db, place)))
+        if self._where.story is None:
+            return
+        self._where = replace(self._where, story=self._story.name if self._story else None)
+        if place.story != before.story:  # that place is kept for its own story, so this moves to another
+            if get_story(db, before.story).name:
+                open_story(db, place, before.story)
+            location = locate(db, replace(self._where, user=self._origin.account))
+            moved = open_story(db, local_place(db, location), location.story_id)
+            self._origin = replace(self._origin, place=moved.address)
 
     async def _hear(self, origin: Origin, text: str) -> None:
         await self._parts.follow_changes()
@@ -444,12 +486,13 @@ class Chat:
         response = await run()
         if response.ask:
             return CommandAnswer(response.ask.label, draft=response.ask.draft)
-        assert self._origin is not None
         self._buttons = response.buttons
-        if self._origin.cast:
-            cast = await self._store.read(cast_of, place)
-            self._origin = replace(self._origin, cast=tuple(mind.name for mind in cast))
+        await self._store.write(self._follow_command, place)
         reply_owed = await self._store.read(next_pending, place.id) not in (None, owed)
+        unsent = await self._store.read(
+            next_to_send, place.id, self._parts.now(), {}
+        )  # such as an earlier take
+        reply_owed = reply_owed or bool(unsent and unsent.reply)
         return CommandAnswer(
             response.text, tuple(each.label for each in response.buttons), reply_owed=reply_owed
         )
@@ -458,12 +501,12 @@ class Chat:
         parts = self._parts
         with self._store.reading() as db:
             name = parts.roster.require(db, self._characters[0])
-            if (location := _find(db, self._whole)) is None:
+            if (location := self._find_whole(db)) is None:
                 return []
-            if location.group and not self._named:
-                name = next((mind.name for mind in cast_of(db, location.group)), name)
+            if (location.group or location.story) and not self._named:
+                name = next((mind.name for mind in cast_at(db, location)), name)
             circle = location.circle
-            gate = gate_in(db, name, circle.id)
+            gate = gate_in(db, name, circle.id, location.story_id)
         for reach in gate.reach:
             with track("Indexing") as progress, suppress(ModelError):  # the search warns of it
                 parts.memory.load(reach.mind, progress)

@@ -18,26 +18,36 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             origin = f"{document}, message {int(position[-1]) + 1}"
             with understanding(origin):
                 line = ExportedLine.model_validate(raw)
-            side = Side.USER if line.own else None
-            entry = Entry(
-                origin,
-                line.id,
-                line.time,
-                line.speaker,
-                line.text or "",
-                tuple(line.present),
-                side,
-                expired=line.text is None,
-            )
-            yield entry if line.remembered else Skip("marked as not to be remembered")
+            yield entry_of(line, origin)
         elif raw != 1:
             raise refusal(document, "a newer release of Dreamkin wrote it. Upgrade Dreamkin.")
+
+
+def entry_of(line: ExportedLine, origin: str) -> Entry | Skip:
+    if not line.remembered:
+        return Skip("marked as not to be remembered")
+    side = Side.USER if line.own else None
+    return Entry(
+        origin,
+        line.id,
+        line.time,
+        line.speaker,
+        line.text or "",
+        tuple(line.present),
+        side,
+        expired=line.text is None,
+    )
+
+
+def read_lines(document: Document) -> Iterator[ExportedLine]:
+    return (ExportedLine.model_validate(raw) for _, raw in records(document, "messages.*"))
 
 
 def read_export(document: Document) -> Export | None:
     """Read the memories and growth in one of our exports.
 
-    None if the document is something else. The messages are left without their text.
+    None if the document is something else. The messages are left without their text, but for those of
+    the stories within it.
     """
     with document.text() as file:
         if MARK not in first_keys(file.read(4096)):
@@ -46,7 +56,16 @@ def read_export(document: Document) -> Export | None:
     lines, minds = [], []
     with understanding(document):
         for (key, *_), raw in records(
-            document, "of", "made", "timezone", "characters", "character_files", "messages.*", "minds.*"
+            document,
+            "story",
+            "stories",
+            "of",
+            "made",
+            "timezone",
+            "characters",
+            "character_files",
+            "messages.*",
+            "minds.*",
         ):
             if key == "messages":
                 lines.append(ExportedLine.model_validate(raw).model_copy(update={"text": ""}))

@@ -75,7 +75,9 @@ def carry_words(db: Connection, moved: Collection[PlaceId], old: CircleId, new: 
     """
     carry_choices(db, old, new, moved)
     everything = not holds_words_of_others(db, old, moved)
-    pairs = [(mind.id, ensure_mind(db, mind.character, new).id) for mind in minds_in_circle(db, old)]
+    pairs = [
+        (mind.id, ensure_mind(db, mind.character, new, mind.story).id) for mind in minds_in_circle(db, old)
+    ]
     going = {mind: memories_resting_on(db, mind, moved, new) for mind, _ in pairs}
     said = (messages.c.place_id.in_(moved), messages.c.circle_id == old)
     for giver, taker in pairs:
@@ -102,7 +104,7 @@ def merge_circles(db: Connection, one: CircleId, other: CircleId) -> CircleId:
     spoken_in = db.scalars(select(messages.c.place_id).filter_by(circle_id=emptied).distinct()).all()
     carry_words(db, spoken_in, emptied, kept)
     for mind in minds_in_circle(db, emptied):
-        ensure_mind(db, mind.character, kept)
+        ensure_mind(db, mind.character, kept, mind.story)
     drop_rows(db, rooms, circle_id=emptied)
     drop_rows(db, memberships, circle_id=emptied)
     for column in references_to(circles):

@@ -80,7 +80,7 @@ def move_places(db: Connection, moving: Sequence[Place], circle: CircleId) -> No
     for place in moving:
         close_scenes_in(db, place.id)
         for character in characters_in(db, change_place(db, place.id, circle_id=circle)):
-            ensure_mind(db, character, circle)
+            ensure_mind(db, character, circle, place.story)
 
 
 def _follow_with_memory(db: Connection, family: Sequence[Place], before: Room, room: Room) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy import (
     true,
 )
 
-from dreamkin_memory.store.columns import Moment, link, metadata, serial
+from dreamkin_memory.store.columns import Moment, in_story, link, metadata, serial
 from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
 
 people = Table(
@@ -182,6 +182,7 @@ places = Table(
     Column("deleted", Boolean, nullable=False, server_default=false()),  # on its platform
     Column("withheld_with", Integer),  # the place whose deletion took it: itself, or its channel
     Column("erase_at", Moment, index=True),
+    in_story(),  # the one that is open there
     UniqueConstraint("platform", "outside_id"),
     **NEVER_REUSE_IDS,
 )
@@ -194,6 +195,25 @@ casts = Table(
     Column("position", Integer, nullable=False),
 )
 
+stories = Table(
+    "stories",
+    metadata,
+    serial(),
+    Column("name", Text),  # none once all of it has been erased
+    link("person_id", "people", optional=True, index=True),  # in whose DMs it is played
+    link("place_id", "places", optional=True, index=True),  # or else in which channel, thread or group
+    Column("knows_me", Boolean, nullable=False, server_default=false()),
+    **NEVER_REUSE_IDS,
+)
+
+story_casts = Table(
+    "story_casts",
+    metadata,
+    link("story_id", "stories", key=True),
+    link("character_id", "characters", key=True),
+    Column("position", Integer, nullable=False),
+)
+
 minds = Table(
     "minds",
     metadata,
@@ -201,6 +221,7 @@ minds = Table(
     link("character_id", "characters"),
     link("circle_id", "circles", index=True),
     Column("version", Integer, nullable=False, server_default="0"),  # of its latest row in `changes`
-    UniqueConstraint("character_id", "circle_id"),
+    in_story(),
+    UniqueConstraint("character_id", "circle_id", "story_id"),
     **NEVER_REUSE_IDS,
 )

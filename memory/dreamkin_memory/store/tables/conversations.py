@@ -11,7 +11,7 @@ from sqlalchemy import (
     text,
 )
 
-from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata, serial
+from dreamkin_memory.store.columns import Moment, belongs_to, in_story, link, metadata, serial
 from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
 
 items = Table(
@@ -46,6 +46,7 @@ scenes = Table(
     Column("imported", Boolean, nullable=False),
     Column("revision", Integer, nullable=False, server_default="1"),
     Column("settled", Integer, nullable=False, server_default="0"),  # the revision of which nothing is due
+    in_story(),
     Index(None, "place_id", "ended_at"),
     Index("ix_scenes_unsettled", "id", sqlite_where=_UNSETTLED, postgresql_where=_UNSETTLED),
     **NEVER_REUSE_IDS,
@@ -67,6 +68,8 @@ messages = Table(
     Column("outside_id", Text),
     Column("consent", Text, nullable=False),
     link("quoted_id", "messages", optional=True),  # the message that it is a reply to
+    in_story(),
+    Index(None, "story_id", "id"),
     Index(None, "place_id", "id"),
     Index(None, "place_id", "outside_id"),
     Index(None, "circle_id", "said_at"),
@@ -105,7 +108,9 @@ summaries = Table(
     link("place_id", "places"),
     link("through_id", "messages"),  # the last message that it covers
     Column("text", Text, nullable=False),
+    Column("kind", Text, nullable=False, server_default="summary"),
     Index(None, "place_id", "mind_id"),
+    Index(None, "mind_id", "kind"),
 )
 
 traces = Table(
@@ -118,6 +123,16 @@ traces = Table(
     Column("forgotten", Integer, nullable=False, server_default="0"),  # items of its prompt since erased
     Column("remarks", JSON, nullable=False),  # written by code, never quoting anyone
     Column("remark_kinds", JSON),  # one for each remark
+)
+
+# The messages of a story that are no lines of it, and have no witnesses. See `log/story_entries.py`.
+story_entries = Table(
+    "story_entries",
+    metadata,
+    belongs_to("message_id", "messages", key=True),
+    link("story_id", "stories"),
+    Column("kind", Text, nullable=False),
+    Index(None, "story_id", "kind"),
 )
 
 shares = Table(

@@ -58,6 +58,7 @@ outbox = Table(
     Column("once", Boolean),  # a notice that is not to be repeated, so its row is never pruned
     Column("kind", Text),  # of a notice that is looked for again
     Column("stream", Integer),  # whose partial messages a reply is to finish
+    Column("otherwise_id", Integer),  # the place to send it to, if its own refuses it
     Index(None, "state", "place_id"),
     **NEVER_REUSE_IDS,
 )

@@ -1,0 +1,1 @@
+"""The commands of stories: keeping them, directing one, and working on its last reply."""

@@ -1,0 +1,348 @@
+"""Directing a story: players, cast, narrator, author's note, present state, time skips, dice and asides."""
+
+import re
+import secrets
+from collections.abc import Callable
+
+from dreamkin_bot.chat.stories.parts import DICE, NARRATOR, narrator_among
+from dreamkin_bot.chat.stories.present_state import MOST_LINES, within_limits
+from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.conversation import choose_character
+from dreamkin_bot.commands.listing import one_line
+from dreamkin_bot.commands.memory.finding import require_text
+from dreamkin_bot.commands.stories.last_reply import greeting_on_show, replace_greeting
+from dreamkin_bot.commands.stories.playing import (
+    consent_in,
+    last_lines,
+    log_line,
+    player_of,
+    require_turn,
+    story_in,
+    teller,
+)
+from dreamkin_bot.locales.catalogue import N_, _, all_of
+from dreamkin_bot.platforms.events import Incoming
+from dreamkin_bot.platforms.signatures import Ask, Option, Signature
+from dreamkin_bot.prompts import prompt
+from dreamkin_memory import (
+    REAL_LIFE,
+    Connection,
+    EntryKind,
+    Message,
+    PresentState,
+    Speaker,
+    cast_of,
+    clip,
+    drop_pending_of_absent,
+    ensure_character,
+    inner_gate,
+    minds_in_circle,
+    name_is_taken,
+    name_key,
+    plain_name,
+    read_entries,
+    read_state,
+    save_state,
+    set_authors_note,
+    set_cast,
+    set_player,
+)
+from dreamkin_personality.character.dice import MOST_DICE, roll, split_formula
+
+_TEXT_LIMIT, _PHRASE_LIMIT = 2000, 200  # characters
+_MOST_ON_STAGE = 10
+_PARTS = {
+    "where": N_("Where"),
+    "when": N_("When"),
+    "here": N_("Who is here"),
+    "holds": N_("Who holds what"),
+    "threads": N_("Open threads"),
+}
+
+
+def _player(call: Call) -> str:
+    """Read "Kael: a knight", or a name alone."""
+    name, _colon, description = (
+        part.strip() for part in re.sub("[：\n]", ":", call.arguments.get("who", ""), count=1).partition(":")
+    )
+    with call.store.writing() as db:
+        story_in(db, call)
+        players = read_entries(db, call.place, EntryKind.PLAYER)
+        if not name:
+            listed = [
+                f"• {each.speaker.name}" + (f": {one_line(each.text, 60)}" if each.text else "")
+                for each in players
+            ]
+            return "\n".join(
+                [*listed, _("Say who you are like this: /story player Kael: a knight with no lord")]
+            )
+        if len(name) > 40:
+            raise RefusalError(_("Give a short name, then a colon, and then any description."))
+        name = plain_name(name)
+        others = [each.speaker.name for each in players if each.speaker.person != call.person.id]
+        if name_is_taken(
+            db,
+            call.place.circle,
+            call.person.id,
+            name,
+            [*others, *(m.name for m in call.cast), NARRATOR, DICE],
+        ):
+            raise RefusalError(_("Someone here is called {name} already. Choose another name.", name=name))
+        opening = greeting_on_show(db, call) if call.place.circle.person else None
+        player, text = Speaker(name, call.person.id), description and require_text(description, _TEXT_LIMIT)
+        set_player(db, call.place, player, text, consent_in(db, call), call.clock())
+        hello = (
+            replace_greeting(db, call, opening, opening.number)
+            if opening and opening.is_changed(db, call)
+            else ""
+        )
+    return f"{_('In this story, {person} is {name}.', person=call.person.name, name=name)}\n\n{hello}".strip()
+
+
+def _cast(call: Call) -> str:
+    """In a group, whoever is no admin chooses among the characters that an admin has let in."""
+    names = [
+        each.strip() for each in re.split("[,;、]", call.arguments.get("characters", "")) if each.strip()
+    ]
+    with call.store.writing() as db:
+        story_in(db, call)
+        cast = call.cast
+        if names:
+            earlier = [
+                mind for mind in minds_in_circle(db, call.place.circle.id) if mind.story == call.place.story
+            ]
+            known = {
+                name_key(m.name): m.character
+                for m in (*earlier, *cast_of(db, call.place.in_story(REAL_LIFE)))
+            }
+            if names[_MOST_ON_STAGE:] or not (call.admin or all(name_key(name) in known for name in names)):
+                raise RefusalError(
+                    _(
+                        "Name up to {most} characters, with commas. Only an admin can bring in a new one.",
+                        most=_MOST_ON_STAGE,
+                    )
+                )
+            chosen = [known.get(name_key(name)) or choose_character(db, call, name) for name in names]
+            narrator = narrator_among(cast)
+            cast = set_cast(db, call.place, [*chosen, *([narrator.character] if narrator else [])])
+            drop_pending_of_absent(db, call.place)
+    return _(
+        "In the scene: {names}. Whoever is not will know nothing of it.",
+        names=all_of(mind.name for mind in cast),
+    )
+
+
+def _narrator(call: Call) -> str:
+    wish = call.arguments.get("switch", "on").strip().lower()
+    others = [mind.character for mind in call.cast if mind != narrator_among(call.cast)]
+    with call.store.writing() as db:
+        story_in(db, call)
+        if wish not in ("on", "off"):
+            raise RefusalError(_("Choose on or off."))
+        if wish == "off" and not others:
+            raise RefusalError(_("Nobody else is in the scene. Bring someone in with /story cast first."))
+        set_cast(db, call.place, [*others, *([ensure_character(db, NARRATOR)] if wish == "on" else [])])
+        drop_pending_of_absent(db, call.place)
+    return (
+        _("A narrator now answers whatever is not said to a character.")
+        if wish == "on"
+        else _("There is no narrator now.")
+    )
+
+
+def _note(call: Call) -> str | Answer:
+    text = call.arguments.get("text", "").strip()
+    with call.store.writing() as db:
+        story_in(db, call)
+        if text:
+            text = "" if text.lower() == "off" else require_text(text, _TEXT_LIMIT)
+            set_authors_note(db, call.place, player_of(db, call), text, consent_in(db, call), call.clock())
+        notes = read_entries(db, call.place, EntryKind.NOTE)
+    if not notes:
+        return _("There is no author's note. Give one after /story note, and it steers every reply.")
+    return Answer(
+        _("The author's note: {text}", text=notes[-1].text),
+        [Button(_("Remove the note"), "story note", {"text": "off"})],
+    )
+
+
+async def _state(call: Call) -> Answer:
+    part, text = call.arguments.get("part", "").lower(), call.arguments.get("text", "").strip()
+    if not part and (
+        named := re.fullmatch(rf"({'|'.join(_PARTS)})\s*[:=]\s*(.*)", text, re.IGNORECASE | re.DOTALL)
+    ):
+        part, text = named[1].lower(), named[2]
+    await call.store.read(story_in, call)
+    if (part or text) and part not in _PARTS:
+        raise RefusalError(_("Name the part to change first: where, when, here, holds or threads."))
+    await _catch_up(call)
+    if text:
+        await call.store.write(_rule, call, part, require_text(text, _TEXT_LIMIT))
+    state = await call.store.read(_state_of, call)
+    buttons = [
+        Button(
+            _("Change: {part}", part=_(label)),
+            "story state",
+            {"part": key},
+            Ask("text", _(label), _worded(getattr(state, key))),
+        )
+        for key, label in _PARTS.items()
+    ]
+    return Answer(_describe(state) or _("Nothing is known yet of how things stand."), buttons)
+
+
+def _rule(db: Connection, call: Call, part: str, text: str) -> None:
+    """Set one part of the state, for all who are in the scene. A dash empties it."""
+    story_in(db, call)
+    text = text.removeprefix("-").strip()
+    line = log_line(db, call, player_of(db, call), prompt("story_state.ruling", part=part, text=text))
+    value = text if part in ("where", "when") else re.split("[;\n]", text)
+    _amend(db, call, line, lambda state: state.model_copy(update={part: value}))
+
+
+def _amend(db: Connection, call: Call, line: Message, change: Callable[[PresentState], PresentState]) -> None:
+    for mind in call.cast:
+        known = read_state(db, mind)
+        save_state(db, mind, known.stored, [line], within_limits(change(known.state)))
+
+
+async def _skip(call: Call) -> str:
+    await call.store.read(story_in, call)
+    if not (time := call.arguments.get("time", "").strip()):
+        raise RefusalError(_("Say how much time passes, such as: /story skip three years"))
+    said = prompt("story_state.skip", time=require_text(time, _PHRASE_LIMIT))
+    before = (await call.store.read(_state_of, call)).when
+
+    def announce(db: Connection) -> Message:
+        require_turn(db, call)
+        return log_line(db, call, player_of(db, call), said)
+
+    def carry_on(db: Connection) -> None:
+        story_in(db, call)
+        if _state_of(db, call).when == before:  # no model has moved it
+            later = prompt("story_state.later", time=time, before=before)
+            _amend(db, call, line, lambda state: state.model_copy(update={"when": later}))
+        call.ask_again(db, teller(db, call), [line.id])
+
+    line = await call.store.write(announce)
+    await call.pipeline.states.catch_up(call.cast, least=1)
+    await call.store.write(carry_on)
+    return _("Time passes: {time}", time=time)
+
+
+async def _recap(call: Call) -> str:
+    await call.store.read(story_in, call)
+    await _catch_up(call)
+    return "\n\n".join(await call.store.read(recap_of, call)) or _("Nothing has happened in this story yet.")
+
+
+async def _catch_up(call: Call) -> None:
+    if await call.store.read(lambda db: any(read_state(db, mind, MOST_LINES).since for mind in call.cast)):
+        await call.store.write(require_turn, call)
+        await call.pipeline.states.catch_up(call.cast, least=1)
+
+
+def recap_of(db: Connection, call: Call) -> list[str]:
+    """Word the story so far, how things stand, and its last line, with no model call."""
+    summaries = [found for mind in call.cast if (found := inner_gate(mind).summary(db, call.place.id))]
+    parts = [_("So far: {text}", text=clip(each.text, 300)) for each in summaries[:1] if each.text]
+    parts.append(_describe(_state_of(db, call)))
+    parts += [f"{line.speaker.name}: {clip(line.text, 200)}" for line in last_lines(db, call, 1)]
+    return [part for part in parts if part]
+
+
+def _state_of(db: Connection, call: Call) -> PresentState:
+    """The state as the narrator knows it, or else the first of the cast who has one."""
+    minds = filter(None, [narrator_among(call.cast), *call.cast])
+    return next(filter(None, (read_state(db, mind).state for mind in minds)), PresentState())
+
+
+def _describe(state: PresentState) -> str:
+    return "\n".join(f"{_(_PARTS[key])}: {_worded(value)}" for key, value in state if value)
+
+
+def _worded(value: str | list[str]) -> str:
+    return value if isinstance(value, str) else "; ".join(value)
+
+
+def _roll(call: Call) -> str:
+    """In a story, the roll is a line of it, and is answered if it says what it was for."""
+    formula, purpose = split_formula(call.arguments.get("dice", "")[:_PHRASE_LIMIT])
+    miswritten = not formula and re.match(r"\d*d\d", purpose, re.IGNORECASE)
+    if miswritten or not (rolled := roll(formula or "d20", secrets.SystemRandom())):
+        raise RefusalError(_("Write dice as d20, 2d6+3 or 4d6kh3, with {most} dice at most.", most=MOST_DICE))
+    with call.store.writing() as db:
+        text = _("{name} rolls {result}", name=player_of(db, call).name, result=rolled)
+        text += f" “{re.sub('[“”]', '', purpose)}”" if purpose else ""
+        if call.place.story:
+            require_turn(db, call)
+            line = log_line(db, call, Speaker(DICE, call.person.id), text)
+            call.ask_again(db, teller(db, call), [line.id] if purpose else [])
+    return text
+
+
+async def _aside(call: Call) -> str:
+    await call.store.read(story_in, call)
+    text = require_text(call.arguments.get("text", ""), _TEXT_LIMIT)
+    await call.pipeline.hear(Incoming(call.origin, f"(OOC: {text})", call.clock(), summons=True))
+    return _("{name}, out of character: {text}", name=call.person.name, text=text)
+
+
+_SWITCH = (Option("switch", N_("On or off"), choices=("on", "off")),)
+
+DIRECTING_COMMANDS = (
+    Command(
+        Signature(
+            "story player",
+            N_("Say who you are in this story"),
+            (Option("who", N_("A name, a colon and a description")),),
+            public=True,
+        ),
+        _player,
+    ),
+    Command(
+        Signature(
+            "story cast",
+            N_("Choose who is in the scene"),
+            (Option("characters", N_("Their names, with commas")),),
+            public=True,
+        ),
+        _cast,
+    ),
+    Command(Signature("story narrator", N_("Have a narrator, or none"), _SWITCH, public=True), _narrator),
+    Command(
+        Signature(
+            "story note",
+            N_("Steer every reply with an author's note"),
+            (Option("text", N_("The note, or off")),),
+            public=True,
+        ),
+        _note,
+    ),
+    Command(
+        Signature(
+            "story state",
+            N_("See or change how things stand"),
+            (
+                Option("part", N_("What to change"), choices=tuple(_PARTS)),
+                Option("text", N_("What it is now")),
+            ),
+            public=True,
+        ),
+        _state,
+    ),
+    Command(
+        Signature("story skip", N_("Let time pass"), (Option("time", N_("How much")),), public=True), _skip
+    ),
+    Command(Signature("story recap", N_("See the story so far")), _recap),
+    Command(
+        Signature("roll", N_("Roll dice"), (Option("dice", N_("Such as 2d6+3, and what for")),), public=True),
+        _roll,
+    ),
+    Command(
+        Signature(
+            "ooc", N_("Say something out of character"), (Option("text", N_("What to say")),), public=True
+        ),
+        _aside,
+    ),
+)

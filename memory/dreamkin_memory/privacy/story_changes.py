@@ -1,0 +1,120 @@
+"""Takes things out of a story: a player or note that is replaced, a take that is set aside, or all of it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, delete, select, update
+
+from dreamkin_memory.base.types import ItemId, PersonId, StoryId
+from dreamkin_memory.log.appending import add_witnesses
+from dreamkin_memory.log.derivation import ItemKind, Role
+from dreamkin_memory.log.minds import Mind, note_changes
+from dreamkin_memory.log.places import Place
+from dreamkin_memory.log.records import Consent, Message, Speaker
+from dreamkin_memory.log.scenes import revise_scenes
+from dreamkin_memory.log.story_entries import EntryKind, add_entry, read_entries
+from dreamkin_memory.privacy.erasure import (
+    Erasure,
+    erase,
+    erase_for_redreaming,
+    messages_where,
+    preview_erasure,
+)
+from dreamkin_memory.privacy.erasure_reach import resting_on
+from dreamkin_memory.privacy.rights import messages_of_story
+from dreamkin_memory.store.rows import add_rows, drop_rows, find_rows
+from dreamkin_memory.store.tables.conversations import derivations, items, messages, story_entries, witnesses
+from dreamkin_memory.store.tables.knowledge import vectors
+from dreamkin_memory.store.tables.operations import deliveries, outbox, publications, unanswered
+from dreamkin_memory.store.transactions import recheck_before_commit, reindex_after_commit
+
+
+def set_player(
+    db: Connection, place: Place, player: Speaker, description: str, consent: Consent, now: datetime
+) -> None:
+    """Say who a person is in a place's story. Their earlier lines keep the name that they had."""
+    earlier = [
+        each.id for each in read_entries(db, place, EntryKind.PLAYER) if each.speaker.person == player.person
+    ]
+    add_entry(db, place, EntryKind.PLAYER, player, description, now, consent)
+    if earlier:
+        erase(db, earlier, now, secret=False)
+
+
+def set_authors_note(
+    db: Connection, place: Place, author: Speaker, text: str, consent: Consent, now: datetime
+) -> None:
+    """Replace the author's note of a place's story. With no text, it has none."""
+    earlier = [each.id for each in read_entries(db, place, EntryKind.NOTE)]
+    if text:
+        add_entry(db, place, EntryKind.NOTE, author, text, now, consent)
+    if earlier:
+        erase(db, earlier, now, secret=False)
+
+
+def takes_beside(db: Connection, place: Place, reply: Message) -> list[Message]:
+    """List a reply with the others that its character wrote for the same turn, oldest first."""
+    turn = _answered(db, reply.id)
+    others = [
+        each
+        for each in read_entries(db, place, EntryKind.TAKE)
+        if each.speaker == reply.speaker and _answered(db, each.id) == turn
+    ]
+    return sorted([reply, *others], key=lambda each: each.id)
+
+
+def set_take_aside(db: Connection, reply: Message, now: datetime) -> list[str]:
+    """Take a reply from its witnesses, with all that they made of it, and keep its words to go back to.
+
+    Return the outside ids under which the chat shows it.
+    """
+    made = resting_on(db, [reply.id], (), answers=False)
+    if unsound := [item for item, kind in made.items() if kind is not ItemKind.MESSAGE]:
+        erase_for_redreaming(db, unsound, now)
+    shown = [row.outside_id for row in find_rows(db, deliveries, message_id=reply.id)]
+    heard_by = [row.mind_id for row in find_rows(db, witnesses, message_id=reply.id)]
+    for table in (witnesses, deliveries, outbox, unanswered):
+        drop_rows(db, table, message_id=reply.id)
+    for table in (vectors, publications):
+        drop_rows(db, table, item_id=reply.id)
+    add_rows(db, story_entries, {"message_id": reply.id, "story_id": reply.story, "kind": EntryKind.TAKE})
+    db.execute(update(items).filter_by(id=reply.id).values(revision=items.c.revision + 1))
+    revise_scenes(db, [reply.scene])
+    for mind in heard_by:
+        note_changes(db, mind, [reply.id])
+    reindex_after_commit(db, heard_by)
+    recheck_before_commit(db)
+    return shown
+
+
+def restore_take(db: Connection, place: Place, take: Message, present: Sequence[Mind]) -> None:
+    drop_rows(db, story_entries, message_id=take.id)
+    add_witnesses(db, place, {take.id: tuple(present)})
+    revise_scenes(db, [take.scene])
+
+
+def delete_story(db: Connection, story: StoryId, now: datetime) -> Erasure:
+    """Erase a story. The stories that were branched from it keep their copies of its lines."""
+    db.execute(delete(derivations).where(*_copied_from(story)))
+    return erase(db, messages_of_story(db, story), now, secret=False)
+
+
+def preview_deletion(db: Connection, story: StoryId) -> Erasure:
+    copies = set(db.scalars(select(derivations.c.derived_id).where(*_copied_from(story))))
+    return preview_erasure(db, messages_of_story(db, story), spared=copies, secret=False)
+
+
+def lines_of_others(db: Connection, story: StoryId, person: PersonId) -> int:
+    return len(messages_where(db, messages.c.story_id == story, messages.c.person_id != person))
+
+
+def _copied_from(story: StoryId) -> list[ColumnElement[bool]]:
+    its_own = select(messages.c.id).filter_by(story_id=story)
+    elsewhere = select(messages.c.id).where(
+        messages.c.id == derivations.c.derived_id, messages.c.story_id != story
+    )
+    return [derivations.c.source_id.in_(its_own), elsewhere.exists()]
+
+
+def _answered(db: Connection, reply: ItemId) -> set[ItemId]:
+    return {row.source_id for row in find_rows(db, derivations, derived_id=reply, role=Role.ANSWERED)}

@@ -1,0 +1,48 @@
+"""Reads and rolls dice as people write them, such as d20, 2d6+3 or 4d6kh3."""
+
+import re
+from dataclasses import dataclass
+from random import Random
+
+MOST_DICE, MOST_SIDES = 100, 1_000_000
+
+_TERM = r"(?:(\d{0,3})d(\d{1,7}|%)(?:k([hl]?)(\d{1,3}))?|(\d{1,7}))"
+_SIGNED = re.compile(rf"([+-]?)\s*{_TERM}", re.IGNORECASE)
+_FORMULA = re.compile(rf"\s*({_TERM}(?:\s*[+-]\s*{_TERM}){{0,19}})(?![\w%+-])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Roll:
+    formula: str
+    faces: tuple[int, ...]
+    total: int
+
+    def __str__(self) -> str:
+        shown = "" if self.faces == (self.total,) else f" ({', '.join(map(str, self.faces))})"
+        return f"{self.formula} = {self.total}{shown}"
+
+
+def split_formula(text: str) -> tuple[str, str]:
+    """Split a text into the dice that it opens with, if any, and the rest."""
+    found = _FORMULA.match(text)
+    return (found[1], text[found.end() :].strip()) if found else ("", text.strip())
+
+
+def roll(text: str, chance: Random) -> Roll | None:
+    """Roll a formula. A number alone is one die of so many sides. None if it is no formula, or too large."""
+    formula, rest = split_formula(text)
+    if rest or not formula:
+        return None
+    formula = f"d{formula}" if formula.isdigit() else "".join(formula.lower().split())
+    faces, total = list[int](), 0
+    for sign, number, sides, which, kept, constant in _SIGNED.findall(formula):
+        value = int(constant or 0)
+        if sides:
+            count, size = int(number or 1), 100 if sides == "%" else int(sides)
+            if not (0 < count <= MOST_DICE - len(faces) and 0 < size <= MOST_SIDES):
+                return None
+            thrown = [chance.randint(1, size) for _ in range(count)]
+            value = sum(sorted(thrown, reverse=which != "l")[: int(kept or count)])
+            faces += thrown
+        total += -value if sign == "-" else value
+    return Roll(formula, tuple(faces), total) if faces else None

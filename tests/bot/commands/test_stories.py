@@ -1,0 +1,165 @@
+"""Stories as people keep and direct them."""
+
+import json
+import re
+
+import pytest
+
+import dreamkin as library
+
+
+@pytest.fixture
+async def app(model):
+    async with library.open() as opened:
+        yield opened
+
+
+async def run(chat, line):
+    answer = await chat.command(line)
+    if answer.reply_owed:
+        await chat.answer()
+    return answer.text
+
+
+async def log_of(chat):
+    return [line.text async for line in chat.history()]
+
+
+async def test_each_story_and_real_life_have_their_own_memory_until_knows_me_lends_one_way(app, model):
+    chat = app.chat("Sam")
+    await chat.say("my dog is called Biscuit")
+    await run(chat, "/story new The Quest")
+    await chat.say("my dragon is called Ember")
+    await run(chat, "/story new Heist")
+    await chat.say("my parrot is called Pip")
+    await app.dream()
+
+    async def known(story):
+        await app.chat("Sam", story=story).say("what are my dog, my dragon and my parrot called")
+        return set(re.findall(r"Biscuit|Ember|Pip\b", model.prompts()[-1]))
+
+    await run(chat, "/story leave")
+    assert [await known(each) for each in (None, "the quest", "Heist")] == [{"Biscuit"}, {"Ember"}, {"Pip"}]
+    await run(app.chat("Sam", story="Heist"), "/story knows me on")
+    assert [await known(each) for each in (None, "the quest", "Heist")] == [
+        {"Biscuit"},
+        {"Ember"},
+        {"Pip", "Biscuit"},
+    ]
+
+
+async def test_a_chat_that_names_a_story_can_leave_it_without_moving_another(app):
+    one, other = (app.chat("Sam", story="Quest") for _ in range(2))
+    await one.say("I knock")
+    await run(one, "/story leave")
+    await one.say("back at work")
+    await other.say("I knock again")
+
+    assert await log_of(one) == ["back at work", "Mm-hm."]
+    assert await log_of(other) == ["I knock", "Mm-hm.", "I knock again", "Mm-hm."]
+
+
+async def test_only_the_chosen_take_is_remembered_and_earlier_ones_can_be_had_back(app, model):
+    drafts = iter(["A goblin waits.", "A troll waits.", "It snarls."])
+    model.reply = lambda _: next(drafts)
+    chat = app.chat("Sam", story="Quest")
+    await chat.say("I open the door")
+    await run(chat, "/retry")
+    assert "goblin" not in model.prompts()[-1]
+    await run(chat, "/edit A wyvern waits.")
+
+    assert await run(chat, "/take") == "1. A goblin waits.\n2. A troll waits.\n3. ✓ A wyvern waits."
+    await chat.command("/take 2")
+    assert (await chat.answer()).text == "A troll waits."
+    await chat.say("I draw my sword")
+    await app.dream()
+    assert set(re.findall("goblin|troll|wyvern", model.prompts()[-1] + model.prompts("dream")[-1])) == {
+        "troll"
+    }
+    assert await log_of(chat) == ["I open the door", "A troll waits.", "I draw my sword", "It snarls."]
+
+
+async def test_a_branch_knows_only_what_came_before_and_outlives_its_original(app, model):
+    chat = app.chat("Sam", story="Quest")
+    await run(chat, "/story player Kael: a knight")
+    await chat.say("my horse is called Ash")
+    await chat.say("my sword is called Thorn")
+    await app.dream()
+    await chat.command("/story branch What if")
+    await chat.click(2)
+    await chat.command("/story delete Quest")
+    await chat.click(0)
+
+    assert await run(chat, "/story list") == "• What if (open)"
+    assert await log_of(chat) == ["my horse is called Ash", "Mm-hm."]
+    found = [each.text for each in await chat.recall("horse sword")]
+    assert "Kael has a horse named Ash." in found
+    assert "Thorn" not in str(found)
+
+
+async def test_a_whole_export_brings_stories_back_as_stories(app, tmp_path):
+    await app.chat("Sam").say("my dog is called Biscuit")
+    story = app.chat("Sam", story="Quest")
+    await run(story, "/story player Kael: a knight")
+    await story.say("my horse is called Ash")
+    await run(story, "/story state where the stables")
+    await app.dream()
+    (file := tmp_path / "sam.json").write_text(json.dumps(await app.chat("Sam").export()))
+
+    await app.chat("Ana").import_history(file)
+
+    again = app.chat("Ana", story="Quest")
+    assert await log_of(app.chat("Ana")) == ["my dog is called Biscuit", "Mm-hm."]
+    assert "Kael has a horse named Ash." in [each.text for each in await again.recall("horse")]
+    assert "Kael: a knight" in await run(again, "/story player")
+    assert "Where: the stables" in await run(again, "/story recap")
+
+
+def test_a_sillytavern_chat_comes_in_as_a_story_and_goes_out_as_it_came(dreamkin, model, tmp_path):
+    said = [
+        ("Mira", False, "The gate is shut."),
+        ("Kael", True, "*knocks* Open up!"),
+        ("Mira", False, "Who asks?"),
+    ]
+    records = [
+        {"user_name": "Kael", "character_name": "Mira", "chat_metadata": {"note_prompt": "It is raining."}},
+        *(
+            {"name": name, "is_user": user, "mes": text, "send_date": f"June 19, 2023 2:2{n}pm"}
+            for n, (name, user, text) in enumerate(said)
+        ),
+    ]
+    (tmp_path / "chat.jsonl").write_text("\ufeff" + "\r\n".join(map(json.dumps, records)))
+
+    dreamkin("import chat.jsonl --user Sam --character Mira --story Gate")
+    dreamkin("chat --user Sam --story gate", "A friend", "/retry")
+
+    assert "Who asks?" in model.prompts()[-1]
+    assert dreamkin("log --user Sam").records == []
+    header, *lines = dreamkin("export --user Sam --story Gate --sillytavern").records
+    assert header["chat_metadata"] == {"note_prompt": "It is raining."}
+    assert [(each["name"], each["is_user"], each["mes"]) for each in lines] == [
+        *said,
+        ("Kael", True, "A friend"),
+        ("Mira", False, "Mm-hm."),
+    ]
+    assert len(lines[-1]["swipes"]) == 2
+    assert "Choose from Gate" in dreamkin("log --user Sam --story Gaet", fails=True).error
+
+
+async def test_in_a_group_a_story_answers_every_move_and_a_character_misses_the_scenes_it_is_not_in(
+    stage, model
+):
+    async with stage.running():
+        where = await stage.group()
+        assert "Only an admin" in await stage.command("Sam", "story new", where, name="Quest")
+        await stage.command("Ida", "story new", where, name="Quest")
+        await stage.command("Sam", "story player", where, who="Kael: a knight")
+        assert "already" in await stage.command("Ana", "story player", where, who="kael")
+        await stage.command("Sam", "story cast", where, characters="Wren")
+        assert await stage.say("Sam", "*hides the ruby in the well*", where)
+        await stage.command("Sam", "story cast", where, characters="Wren, Otto")
+        await stage.say("Ana", "Otto, where is the ruby?", where)
+        assert "in the well" not in model.prompts()[-1]
+        await stage.say("Ana", "Wren, where is the ruby?", where)
+        assert 'Kael: "*hides the ruby in the well*"' in model.prompts()[-1]
+        assert "Only an admin" in await stage.command("Sam", "story delete", where)

@@ -1,0 +1,167 @@
+"""Nothing crosses between stories, or between a story and real life."""
+
+import itertools
+
+import pytest
+from hypothesis import given, strategies as st
+
+from dreamkin_memory import (
+    REAL_LIFE,
+    Consent,
+    EntryKind,
+    NewMessage,
+    Speaker,
+    all_erasable,
+    delete_story,
+    erase,
+    get_place,
+    log_message,
+    new_story,
+    open_story,
+    read_entries,
+    rights_of,
+    set_authors_note,
+    set_knows_me,
+    set_player,
+    set_take_aside,
+    stories_of,
+)
+from dreamkin_memory.log.circles import CircleKind
+from dreamkin_memory.memories.growth_records import lineage
+from dreamkin_memory.privacy.audiences.carrying import carry_words
+from dreamkin_memory.privacy.expiry import expire
+
+_numbers = itertools.count()
+
+
+def begin(world, place, name="Quest", starter="Sam"):
+    cast = [world.mind("Wren", place).character]
+    story = new_story(world.db, place, name, Speaker(starter, world.person(starter).id), world.tick(), cast)
+    return place.in_story(story.id)
+
+
+@given(
+    lines=st.lists(
+        st.tuples(st.integers(0, 7), st.sets(st.sampled_from(["Wren", "Otto"]), min_size=1)),
+        min_size=4,
+        max_size=10,
+    ),
+    knowing=st.sets(st.integers(0, 3)),
+    member=st.booleans(),
+)
+def test_a_mind_reads_its_own_story_and_only_that_of_real_life_which_it_is_lent(
+    world, lines, knowing, member
+):
+    undo, name = world.db.begin_nested(), f"Sam{next(_numbers)}"
+    dm, group, strangers = world.dm(name), world.group(), world.dm(f"Ana{name}")
+    if member:
+        world.join(name, group)
+    stories = [
+        begin(world, dm, "A", name),
+        begin(world, dm, "B", name),
+        begin(world, group, "A"),
+        begin(world, group, "B"),
+    ]
+    whispers = dm.in_story(stories[2].story)
+    places = [dm, group, strangers, *stories, whispers]
+    lent = {stories[each].story for each in knowing}
+    for story in lent:
+        set_knows_me(world.db, story, on=True)
+    said = []
+    for number, (at, present) in enumerate(lines):
+        line = world.say(name, places[at], f"line {number}", sorted(present))
+        said.append((places[at], present, line.text))
+        for witness in present:
+            said.append(
+                (places[at], {witness}, world.remember(witness, places[at], f"{witness} {number}", line).text)
+            )
+
+    for here, character in itertools.product(places, ("Wren", "Otto")):
+        may_hear = {here.circle, *([group.circle] if member and here.circle == dm.circle else [])}
+        true_here = {here.story, *([REAL_LIFE] if here.story in lent else [])}
+        assert world.known_to(character, here) == {
+            text
+            for place, present, text in said
+            if character in present and place.circle in may_hear and place.story in true_here
+        }
+    undo.rollback()
+
+
+def test_a_mind_of_real_life_cannot_witness_a_line_of_a_story(world):
+    dm = world.dm("Sam")
+    line = NewMessage(Speaker("Sam"), "I draw my sword", world.tick(), (world.mind("Wren", dm),))
+
+    with pytest.raises(ValueError, match="own circle and story"):
+        log_message(world.db, begin(world, dm), line)
+
+
+def test_a_story_inherits_no_growth_from_real_life(world):
+    server = world.group()
+    channel = world.group(CircleKind.RESTRICTED, server)
+    elder, real, playing = (world.mind("Wren", place) for place in (server, channel, begin(world, channel)))
+
+    assert lineage(world.db, real) == [elder, real]
+    assert lineage(world.db, playing) == [playing]
+
+
+def test_a_story_stays_a_story_when_its_channel_gets_another_audience(world):
+    channel, other = world.group(), world.group()
+    story = begin(world, channel)
+    world.remember("Wren", story, "Kael swore an oath", world.say("Sam", story, "I swear it"))
+
+    carry_words(world.db, [channel.id], channel.circle.id, other.circle.id)
+
+    assert world.known_to("Wren", other) == set()
+    assert world.known_to("Wren", other.in_story(story.story)) == {"I swear it", "Kael swore an oath"}
+
+
+def furnished(world):
+    story = begin(world, world.dm("Sam"))
+    open_story(world.db, world.dm("Sam"), story.story)
+    sam = Speaker("Kael", world.person("Sam").id)
+    set_player(world.db, story, sam, "a knight", Consent.GIVEN, world.tick())
+    set_authors_note(world.db, story, sam, "keep it grim", Consent.GIVEN, world.tick())
+    reply = world.reply(story, "It opens.", to=world.say("Sam", story, "I knock"))
+    world.remember("Wren", story, "The door opened", reply)
+    set_take_aside(world.db, reply, world.tick())
+    assert entries(world, story) == ["a knight", "keep it grim", "It opens."]
+    assert world.known_to("Wren", story) == {"I knock"}
+    return story
+
+
+def entries(world, story):
+    return [each.text for kind in EntryKind for each in read_entries(world.db, story, kind) if each.text]
+
+
+def test_withdrawing_erases_stories_with_their_names_players_notes_and_takes(world):
+    story = furnished(world)
+    rights = rights_of(world.db, world.person("Sam").id, story.in_story(REAL_LIFE), admin=True)
+
+    erase(world.db, all_erasable(world.db, rights, everyones=False), world.tick())
+
+    assert (entries(world, story), stories_of(world.db, story)) == ([], [])
+    assert get_place(world.db, story.id).story == REAL_LIFE
+
+
+def test_players_notes_and_takes_expire_with_the_messages(world):
+    story = furnished(world)
+
+    expire(world.db, 30, world.tick(days=31))
+
+    assert entries(world, story) == []
+    assert [each.name for each in stories_of(world.db, story)] == ["Quest"]
+
+
+def test_deleting_a_story_leaves_real_life_and_the_others(world):
+    story, dm = furnished(world), world.dm("Sam").in_story(REAL_LIFE)
+    other = begin(world, dm, "Heist")
+    world.say("Sam", dm, "my dog is ill")
+    world.say("Sam", other, "I knock too")
+
+    delete_story(world.db, story.story, world.tick())
+
+    assert [world.known_to("Wren", each) for each in (story, dm, other)] == [
+        set(),
+        {"my dog is ill"},
+        {"I knock too"},
+    ]
