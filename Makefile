@@ -19,6 +19,7 @@ test-all: | $(UV)  ## The same with real servers and a browser (see .ci/install)
 faults: | $(UV)  ## The short fault runs: processes and servers are killed, and nothing may be lost
 	$(RUN) python -m evals.faults roles --short
 	$(RUN) python -m evals.faults single --short
+	$(RUN) python -m evals.faults planted
 
 smoke: | $(UV)  ## The tests that download and run real models
 	$(RUN) pytest -m real_model --timeout 1200

@@ -1,4 +1,4 @@
-"""Judges a fault run by what Telegram was sent, and by what the database holds."""
+"""Judges a fault run by what people were shown, and by what the database holds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select, text
 
 from dreamkin_memory.store.tables.audience import places
 from dreamkin_memory.store.tables.conversations import messages
-from evals.fault_ends import MARK, SlowTelegram
+from evals.fault_ends import MARK, UNFINISHED, Talkers
 
 # The product keeps one row for each dream, so a second commit of it would leave no trace but for this.
 _NOTE = "INSERT INTO dream_commits VALUES (NEW.mind_id, NEW.scene_id, NEW.revision, NEW.through_id)"
@@ -29,39 +29,41 @@ def watch_dreams(db: Connection) -> None:
         db.execute(text(statement))
 
 
-def replies(telegram: SlowTelegram) -> list[tuple[int, str]]:
-    return [(each["chat"]["id"], each["text"]) for each in list(telegram.sent) if MARK.search(each["text"])]
+def replies(platforms: Sequence[Talkers]) -> list[tuple[int, str]]:
+    return [(chat, shown) for each in platforms for chat, shown in each.shown_texts() if MARK.search(shown)]
 
 
-def unanswered(telegram: SlowTelegram) -> int:
-    answered = {(chat, mark) for chat, reply in replies(telegram) for mark in MARK.findall(reply)}
-    return sum((each.chat, each.mark) not in answered for each in telegram.said)
+def unanswered(platforms: Sequence[Talkers]) -> int:
+    answered = {(chat, mark) for chat, reply in replies(platforms) for mark in MARK.findall(reply)}
+    return sum((talk.chat, talk.mark) not in answered for each in platforms for talk in each.said)
 
 
-def judge(db: Connection, telegram: SlowTelegram) -> tuple[dict[str, int], dict[str, int]]:
-    """Return the counts that must be zero, and then the others."""
+def judge(db: Connection, platforms: Sequence[Talkers]) -> tuple[dict[str, int], dict[str, int]]:
+    """Return the counts that must be zero, and then the others. Only Telegram's scenes end during a run."""
     theirs = select(places.c.outside_id, messages.c.text).join_from(messages, places)
     rows = db.execute(theirs.where(messages.c.person_id.is_not(None)).order_by(messages.c.id))
     logged = [(int(chat.lstrip("@")), mark) for chat, said in rows for mark in MARK.findall(said)]
-    sent = replies(telegram)
+    sent = replies(platforms)
     distinct = list(dict.fromkeys(sent))
     answers = [(chat, mark) for chat, reply in distinct for mark in MARK.findall(reply)]
-    said = [(each.chat, each.mark) for each in telegram.said]
-    untaken = set(MARK.findall(str(list(telegram.unacknowledged))))
+    said = [(talk.chat, talk.mark) for each in platforms for talk in each.said]
+    untaken = {mark for each in platforms for mark in each.untaken()}
     commits = [tuple(row) for row in db.execute(text("SELECT * FROM dream_commits"))]
     undreamt = """
-        SELECT count(*) FROM messages WHERE person_id IS NOT NULL
+        SELECT count(*) FROM messages JOIN places ON places.id = place_id
+        WHERE person_id IS NOT NULL AND platform = 'telegram'
         AND NOT EXISTS (SELECT 1 FROM dreams WHERE dreams.scene_id = messages.scene_id AND done)
     """
     faults = {
         "lost": sum(mark not in untaken for _, mark in set(said) - set(logged)),
         "never taken from Telegram": len(untaken),
         "logged twice": _repeats(logged),
-        "unanswered": unanswered(telegram),
+        "unanswered": unanswered(platforms),
         "answered twice": _repeats(answers),
         "out of order": _inversions(said, logged) + _inversions(said, dict.fromkeys(answers)),
         "dreams applied twice": _repeats(commits),
         "never dreamt": db.scalar(text(undreamt)),
+        "platforms on which nothing streamed": sum(not each.edits for each in platforms),
     }
     figures = {
         "messages": len(said),
@@ -69,6 +71,11 @@ def judge(db: Connection, telegram: SlowTelegram) -> tuple[dict[str, int], dict[
         "dreams": len(commits),
         "memories": db.scalar(text("SELECT count(*) FROM memories")),
         "duplicate sends": len(sent) - len(distinct),
+        "unfinished messages left": sum(
+            UNFINISHED in shown and not MARK.search(shown)
+            for each in platforms
+            for _, shown in each.shown_texts()
+        ),
     }
     return faults, figures
 

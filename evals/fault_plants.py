@@ -18,6 +18,10 @@ def _now_and_then() -> bool:
     return next(_CALLS) % 5 == 0
 
 
+def nothing() -> None:
+    """A check that fails here too, as on a slow machine, has not found its own fault."""
+
+
 def lost() -> None:
     """A message is acknowledged but not stored."""
     hear = Pipeline.hear

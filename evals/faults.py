@@ -2,7 +2,7 @@
 
     python -m evals.faults roles     a gateway, a scheduler and two workers, on PostgreSQL and Redis
     python -m evals.faults single    one process on SQLite
-    python -m evals.faults planted   one short run for each check, with a fault planted that it must find
+    python -m evals.faults planted   a run for each check, with a fault that it must find, and one without
 
 `--short` is for CI. Everything is on loopback, and is started and removed by the run itself. It needs Linux,
 and for `roles` the programs of PostgreSQL and Redis.
@@ -19,6 +19,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,8 +32,8 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.runtime.storage import open_store
 from dreamkin_memory.base.sections import DatabaseSettings
 from dreamkin_memory.store.transactions import Store
-from evals import fault_checks
-from evals.fault_ends import MARK, OPERATOR, FlakyModel, SlowTelegram
+from evals import fault_checks, fault_discord
+from evals.fault_ends import MARK, OPERATOR, FlakyModel, SlowTelegram, Talkers
 from evals.fault_rig import Bot
 from evals.servers import Postgres, Redis, wait_for
 from tests.support.bot_api import TOKEN
@@ -61,14 +62,17 @@ class Size:
     patience: float  # seconds for the backlog, afterwards
 
 
-FULL, SHORT, PLANTED = Size(2000, 50, 14, 12, 400), Size(210, 10, 6, 6, 200), Size(30, 5, 3, 1, 15)
+FULL, SHORT, PLANTED = Size(2000, 50, 14, 12, 400), Size(210, 10, 6, 6, 200), Size(30, 5, 3, 1, 20)
 
 
 class Run:
-    def __init__(self, folder: Path, size: Size, stack: ExitStack, *, failing: float) -> None:
+    def __init__(self, folder: Path, size: Size, stack: ExitStack, *, planted: bool) -> None:
         self.folder, self.size, self.stack = folder, size, stack
-        self.telegram = stack.enter_context(SlowTelegram(size.places))
-        self.model = stack.enter_context(FlakyModel(0.3, failing))
+        places = size.places if planted else size.places // 2
+        telegram = stack.enter_context(SlowTelegram(places))
+        self.discord = None if planted else stack.enter_context(fault_discord.SlowDiscord(places))
+        self.platforms: list[Talkers] = [telegram, *filter(None, [self.discord])]
+        self.model = stack.enter_context(FlakyModel(0.4, 0 if planted else 0.1))
         self.bots: list[Bot] = []
         self.faults: dict[str, Callable[[], None]] = {}
         self.struck = Counter[str]()
@@ -80,9 +84,9 @@ class Run:
             "model__retry_seconds": 0,  # so that every failure reaches the work that is being tested
             "embedder__base_url": f"{self.model.url}/v1",
             "embedder__name": "bag-of-words",
-            "telegram__base_url": self.telegram.url,
+            "telegram__base_url": telegram.url,
             "access__everyone": True,
-            "access__operators": f'["telegram:{OPERATOR}"]',
+            "access__operators": f'["telegram:{OPERATOR}", "discord:{OPERATOR}"]',
             "privacy__consent": "notice",
             "safety__notices": False,
             "safety__messages_a_minute": 1000,
@@ -101,11 +105,16 @@ class Run:
         self.bots.append(bot)
         return bot
 
-    def as_one(self, plant: str | None = None) -> None:
-        planting = {"module": "evals.fault_plants"} if plant else {}
-        bot = self.bot("one", *filter(None, [plant, "run"]), telegram__token=TOKEN, **planting)
-        if not plant:
-            self.faults = {"process killed": lambda: _restart(bot), "disk filled": lambda: _fill_disk(bot)}
+    def gateway(self, home: str, *arguments: str) -> Bot:
+        tokens = {"telegram__token": TOKEN, "discord__token": fault_discord.TOKEN}
+        return self.bot(home, self.discord.url, *arguments, module="evals.fault_discord", **tokens)
+
+    def as_planted(self, plant: str) -> None:
+        self.bot("one", plant, "run", module="evals.fault_plants", telegram__token=TOKEN)
+
+    def as_one(self) -> None:
+        bot = self.gateway("one", "run")
+        self.faults = {"process killed": lambda: _restart(bot), "disk filled": lambda: _fill_disk(bot)}
 
     def as_roles(self) -> None:
         """Each has a folder of its own, as on its own machine, so a killed one's leases must run out."""
@@ -117,7 +126,7 @@ class Run:
         self.database = postgres.url
         self.settings |= {"database__url": postgres.url, "work__redis_url": redis.url}
         self.settings["database__stall_seconds"] = 2
-        gateway = self.bot("gateway", "run", "--role", "gateway", telegram__token=TOKEN)
+        gateway = self.gateway("gateway", "run", "--role", "gateway")
         scheduler = self.bot("scheduler", "run", "--role", "scheduler")
         workers = itertools.cycle([self.bot(f"worker{n}", "run", "--role", "worker") for n in (1, 2)])
         modes = itertools.cycle(["immediate", "fast"])
@@ -142,28 +151,30 @@ class Run:
         for bot in self.bots:
             bot.start()
         _await_health(*self.bots)
-        for group in self.telegram.groups.values():
-            self.telegram.say(OPERATOR, "Olive", "/admin place on", group)
-        if not wait_for(lambda: len(self.telegram.sent) >= len(self.telegram.groups), _START_SECONDS):
-            raise RuntimeError("The groups could not be switched on.")
+        if self.discord and not wait_for(lambda: self.discord.connected, _START_SECONDS):
+            raise RuntimeError("The gateway did not connect to Discord.")
+        for platform in self.platforms:
+            platform.open_places()
+            if not wait_for(platform.are_places_open, _START_SECONDS):
+                raise RuntimeError("The groups could not be switched on.")
         dice, size, strikes = random.Random(0), self.size, itertools.cycle(self.faults.items())
         for stretch in range(1, size.stretches + 1):
-            number = size.messages * stretch // size.stretches - len(self.telegram.said)
+            number = size.messages * stretch // size.stretches - self._said
             talking = threading.Thread(target=self._talk, args=(number, dice), daemon=True)
             talking.start()
-            for name, erase_deleted in itertools.islice(strikes, 1):
+            for name, strike in itertools.islice(strikes, 1):
                 time.sleep(number / size.rate / 3)
-                self.telegram.await_a_send()  # the worst moment
-                print(f"{len(self.telegram.said):5,} said: {name}", file=sys.stderr)
+                dice.choice(self.platforms).await_a_send()  # the worst moment
+                print(f"{self._said:5,} said: {name}", file=sys.stderr)
                 self.struck[name] += 1
-                erase_deleted()
+                strike()
             talking.join()
         began = time.monotonic()
         with self.store() as store:
             wait_for(lambda: time.sleep(2) or self._caught_up(store), self.size.patience)
             seconds, unclean = round(time.monotonic() - began), self._stop()
             with store.reading() as db:
-                faults, figures = fault_checks.judge(db, self.telegram)
+                faults, figures = fault_checks.judge(db, self.platforms)
         lines = [line for bot in self.bots for line in bot.lines]
         faults["unclean stops"] = unclean
         faults["log lines with a secret or a message"] = sum(self._gives_away(line) for line in lines)
@@ -173,17 +184,21 @@ class Run:
         calls = {"model calls": self.model.calls, "of which failed": self.model.failed}
         return faults, figures | calls | {"seconds to catch up": seconds} | self.struck
 
+    @property
+    def _said(self) -> int:
+        return sum(len(platform.said) for platform in self.platforms)
+
     def _talk(self, messages: int, dice: random.Random) -> None:
         for _ in range(messages):
-            self.telegram.talk(dice)
+            dice.choice(self.platforms).talk(dice)
             time.sleep(1 / self.size.rate)
 
     def _caught_up(self, store: Store) -> bool:
-        if fault_checks.unanswered(self.telegram):
+        if fault_checks.unanswered(self.platforms):
             return False
         with store.reading() as db:
             owed = db.scalar(text("SELECT count(*) FROM unanswered"))
-            return not (owed or fault_checks.judge(db, self.telegram)[0]["never dreamt"])
+            return not (owed or fault_checks.judge(db, self.platforms)[0]["never dreamt"])
 
     def _stop(self) -> int:
         """Return how many had died, or did not stop well."""
@@ -199,7 +214,9 @@ class Run:
             if name in ("database__url", "work__redis_url")
         ]
         passwords = [url.rpartition("@")[0].rpartition(":")[2] for url in urls]
-        return bool(MARK.search(line)) or any(secret in line for secret in (TOKEN, _KEY, *passwords))
+        return bool(MARK.search(line)) or any(
+            secret in line for secret in (TOKEN, fault_discord.TOKEN, _KEY, *passwords)
+        )
 
 
 def _await_health(*bots: Bot) -> None:
@@ -237,11 +254,13 @@ def play(
     variant: str, size: Size, logs: Path | None, plant: str | None = None
 ) -> tuple[dict[str, int], dict[str, int]]:
     with tempfile.TemporaryDirectory(prefix="dreamkin-faults-") as folder, ExitStack() as stack:
-        run = Run(Path(folder), size, stack, failing=0 if plant else 0.1)
-        if variant == "roles":
+        run = Run(Path(folder), size, stack, planted=bool(plant))
+        if plant:
+            run.as_planted(plant)
+        elif variant == "roles":
             run.as_roles()
         else:
-            run.as_one(plant)
+            run.as_one()
         try:
             return run.play()
         finally:
@@ -251,9 +270,12 @@ def play(
 
 def main(arguments: argparse.Namespace) -> bool:
     if arguments.variant == "planted":
-        found = {check: play("single", PLANTED, arguments.logs, check)[0][check] for check in _CHECKS}
-        print(json.dumps({"found when planted": found}, indent=2))
-        return all(found.values())
+        plants = ("nothing", *_CHECKS)
+        with ThreadPoolExecutor(len(plants)) as threads:  # they mostly wait
+            control, *runs = threads.map(lambda plant: play("single", PLANTED, None, plant)[0], plants)
+        found = {check: faults[check] for check, faults in zip(_CHECKS, runs, strict=True)}
+        print(json.dumps({"found when planted": found, "found with nothing planted": control}, indent=2))
+        return all(found.values()) and not any(control[check] for check in _CHECKS)
     faults, figures = play(arguments.variant, SHORT if arguments.short else FULL, arguments.logs)
     print(json.dumps({"must be 0": faults, "figures": figures}, indent=2))
     return not any(faults.values())
