@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 _INPUT_TOKENS = 500
+_REST_SECONDS = 60  # after a failure that would cost every reply a long wait
+_SLOW_SECONDS = 2
 _RECENT = 2048  # vectors: a message is read for mood, safety, lore and recall, and again at the next turns
 
 
@@ -47,14 +50,30 @@ class LocalEmbedder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._encode: Callable[[str], ArrayLike] | None = None
+        self._failure: str | None = None
+        self._retry: threading.Timer | None = None
         self._lock = threading.Lock()
         self._threads = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1))  # a core is left for the rest
         self._recent = LRUCache[bytes, Vectors](_RECENT)  # by digest, so that it holds nobody's words
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        """Once the model has failed to load, this fails at once, and loading is retried in the background."""
         with self._lock:
-            self._encode = self._encode or _load(self.name)
-        return _unit([self._one(self._encode, text) for text in texts])
+            if self._encode is None and self._failure is None:
+                self._try_to_load()
+            if (encode := self._encode) is None:
+                if not (self._retry and self._retry.is_alive()):
+                    self._retry = threading.Timer(_REST_SECONDS, self._try_to_load)
+                    self._retry.daemon = True
+                    self._retry.start()
+                raise ModelError(self._failure)
+        return _unit([self._one(encode, text) for text in texts])
+
+    def _try_to_load(self) -> None:
+        try:
+            self._encode = _load(self.name)
+        except ModelError as error:
+            self._failure = str(error)
 
     def _one(self, encode: Callable[[str], ArrayLike], text: str) -> Vectors:
         """Embed one text at a time, so that a query never waits for the whole of another's batch.
@@ -79,6 +98,7 @@ class RemoteEmbedder:
 
         self.name = f"{settings.name} (endpoint)"
         self._model = settings.name
+        self._failure, self._rest_until = "", 0.0
         key = settings.api_key.get_secret_value() if settings.api_key else NO_KEY
         self._client = openai.OpenAI(base_url=str(settings.base_url), api_key=key, timeout=60, max_retries=0)
 
@@ -87,12 +107,17 @@ class RemoteEmbedder:
 
         from dreamkin_bot.llm.api_errors import explain
 
+        if (began := time.monotonic()) < self._rest_until:
+            raise ModelError(self._failure)
         inputs = [clip(text, _INPUT_TOKENS) for text in texts]
         try:
             rows = self._client.embeddings.create(model=self._model, input=inputs).data
             return _unit([row.embedding for row, _ in zip(rows, texts, strict=True)])
         except (openai.OpenAIError, ValueError, AttributeError) as error:  # the last two: not embeddings
-            raise explain(error, self._client, "embedder") from error
+            failure = explain(error, self._client, "embedder")
+            if time.monotonic() - began > _SLOW_SECONDS:
+                self._failure, self._rest_until = str(failure), time.monotonic() + _REST_SECONDS
+            raise failure from error
 
 
 def _load(name: str) -> Callable[[str], ArrayLike]:
