@@ -70,11 +70,10 @@ def judge(db: Connection, platforms: Sequence[Talkers]) -> tuple[dict[str, int],
         "replies": len(distinct),
         "dreams": len(commits),
         "memories": db.scalar(text("SELECT count(*) FROM memories")),
+        **{f"streamed updates, {type(each).__name__}": each.edits for each in platforms},
         "duplicate sends": len(sent) - len(distinct),
         "unfinished messages left": sum(
-            UNFINISHED in shown and not MARK.search(shown)
-            for each in platforms
-            for _, shown in each.shown_texts()
+            shown.endswith(UNFINISHED) for each in platforms for _, shown in each.shown_texts()
         ),
     }
     return faults, figures

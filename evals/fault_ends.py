@@ -15,7 +15,7 @@ from tests.support.model_server import BREAK, Asked, ModelServer
 
 MARK = re.compile(r"Zq\d+x\d+")  # a word that is in one message and no other
 OPERATOR = 900
-UNFINISHED = "is on its way"  # in the first sentence of each reply; only the last has marks
+UNFINISHED = "is on its way."  # how the first sentence of each reply ends; only the second has marks
 SEND_SECONDS = 0.05
 _MOVING_ON = 0.25  # to another place, so that messages come in runs of four on average
 _LONG_AGO = 2 * 3600  # seconds
@@ -130,7 +130,7 @@ class FlakyModel(ModelServer):
         self.reply = self._name_them
 
     def _name_them(self, asked: Asked) -> Iterator[object]:
-        yield f"Reply {next(self._numbers)} {UNFINISHED}. It"
+        yield f"Reply {next(self._numbers)} {UNFINISHED} It"
         time.sleep(self.seconds)
         if self._dice.random() < self.failing / 2:
             self.failed += 1

@@ -72,7 +72,7 @@ class Run:
         telegram = stack.enter_context(SlowTelegram(places))
         self.discord = None if planted else stack.enter_context(fault_discord.SlowDiscord(places))
         self.platforms: list[Talkers] = [telegram, *filter(None, [self.discord])]
-        self.model = stack.enter_context(FlakyModel(0.4, 0 if planted else 0.1))
+        self.model = stack.enter_context(FlakyModel(0.4 if planted else 1, 0 if planted else 0.1))
         self.bots: list[Bot] = []
         self.faults: dict[str, Callable[[], None]] = {}
         self.struck = Counter[str]()
@@ -175,6 +175,8 @@ class Run:
             seconds, unclean = round(time.monotonic() - began), self._stop()
             with store.reading() as db:
                 faults, figures = fault_checks.judge(db, self.platforms)
+        if faults["answered twice"] and self.discord:
+            print(*fault_checks.replies(self.platforms), sep="\n", file=sys.stderr)
         lines = [line for bot in self.bots for line in bot.lines]
         faults["unclean stops"] = unclean
         faults["log lines with a secret or a message"] = sum(self._gives_away(line) for line in lines)
@@ -197,7 +199,9 @@ class Run:
         if fault_checks.unanswered(self.platforms):
             return False
         with store.reading() as db:
-            owed = db.scalar(text("SELECT count(*) FROM unanswered"))
+            owed = db.scalar(
+                text("SELECT (SELECT count(*) FROM unanswered) + count(*) FROM partial_messages")
+            )
             return not (owed or fault_checks.judge(db, self.platforms)[0]["never dreamt"])
 
     def _stop(self) -> int:

@@ -50,7 +50,7 @@ class LocalEmbedder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._encode: Callable[[str], ArrayLike] | None = None
-        self._failure: str | None = None
+        self._failure = ""
         self._retry: threading.Timer | None = None
         self._lock = threading.Lock()
         self._threads = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1))  # a core is left for the rest
@@ -59,7 +59,7 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Once the model has failed to load, this fails at once, and loading is retried in the background."""
         with self._lock:
-            if self._encode is None and self._failure is None:
+            if self._encode is None and not self._failure:
                 self._try_to_load()
             if (encode := self._encode) is None:
                 if not (self._retry and self._retry.is_alive()):

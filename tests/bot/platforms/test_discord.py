@@ -207,6 +207,25 @@ async def test_a_shard_that_loses_its_session_catches_up_alone(discord):
         assert discord.speakers(cafe) == ["Otto"]
 
 
+@pytest.mark.parametrize("in_a_server", [False, True])
+async def test_a_new_message_does_not_overtake_those_that_were_missed(discord, in_a_server):
+    async with discord.running():
+        where = await discord.group() if in_a_server else None
+        await discord.say("Sam", "Wren, one", where)
+        await discord.platform.on_shard_disconnect(0)
+        await discord.env.advance_time(5)
+        discord.post("Sam", "Wren, two", where, broadcast=False)
+        await discord.say("Sam", "Wren, three", where)
+        await discord.platform.on_shard_ready(0)
+        await discord.settle()
+
+        assert [line.split()[-1] for line in discord.log() if line.startswith("Sam")] == [
+            "one",
+            "two",
+            "three",
+        ]
+
+
 async def test_a_role_can_be_blocked_and_other_bots_are_not_heard(discord):
     async with discord.running():
         cafe = await discord.group()

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from io import BytesIO
@@ -57,6 +57,14 @@ _GESTURES = {"🔁": Gesture.RETRY, "🔄": Gesture.RETRY, "❌": Gesture.REMOVE
 logger = logging.getLogger(__name__)
 
 
+@contextmanager
+def _catching_up(place: Address) -> Iterator[None]:
+    try:
+        yield
+    except (discord.HTTPException, *NETWORK_ERRORS) as error:
+        logger.warning("Cannot catch up on %s (%s).", place, error)
+
+
 class Discord(discord.AutoShardedClient):
     name = NAME
     capabilities = Capabilities(streams=True)
@@ -104,7 +112,7 @@ class Discord(discord.AutoShardedClient):
 
     async def _catch_up(self) -> None:
         """Read what happened while the bot was away. A new session is not sent what it missed."""
-        bookmarks, self._bookmarks = self._bookmarks, self._bookmarks if self._away else {}
+        bookmarks = dict(self._bookmarks)
         known = await self._core.places(NAME)
         cached = {place: self.get_channel(int(place.outside_id)) for place, _ in known}
         await self._tell_of([each for each in cached.values() if isinstance(each, Channel)])
@@ -113,18 +121,31 @@ class Discord(discord.AutoShardedClient):
         await self._withhold_deleted(absent[:_CHECKED_FIRST])
         self._usable.set()
         for place, since in bookmarks.items():
-            try:
+            with _catching_up(place):
                 channel = await self._channel(place)
                 async with self._in_order(channel.id):
-                    missed = await look_back(channel, since, await self._core.logged(place))
-                    await self._core.retract(place, missed.deleted)
-                    for message in missed.edited:
-                        await self._revise(message)
-                    for message in missed.said:
-                        await self._hear(message)
-            except (discord.HTTPException, *NETWORK_ERRORS) as error:
-                logger.warning("Cannot catch up on %s (%s).", place, error)
+                    await self._hear_missed(channel, place, since)
+            if not self._away:
+                self._bookmarks.pop(place, None)
         await self._withhold_deleted(absent[_CHECKED_FIRST:])
+
+    async def _catch_up_before(self, message: discord.Message) -> None:
+        """Keep a new message from overtaking what was missed, if its place has yet to be caught up on."""
+        place = address_of(message.channel) if message.guild else private_address(address_of(message.author))
+        if since := self._bookmarks.pop(place, None):
+            with _catching_up(place):
+                await self._hear_missed(message.channel, place, since, before=message.id)
+
+    async def _hear_missed(
+        self, channel: object, place: Address, since: datetime, before: int | None = None
+    ) -> None:
+        missed = await look_back(channel, since, await self._core.logged(place))
+        await self._core.retract(place, missed.deleted)
+        for message in missed.edited:
+            await self._revise(message)
+        for message in missed.said:
+            if before is None or message.id < before:
+                await self._hear(message)
 
     async def _withhold_deleted(self, absent: Iterable[Address]) -> None:
         for place in absent:
@@ -140,6 +161,7 @@ class Discord(discord.AutoShardedClient):
         if message.guild and not message.author.bot:
             self._proxies.note(message)
         async with self._in_order(message.channel.id):
+            await self._catch_up_before(message)
             await self._hear(message)
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
