@@ -4,12 +4,12 @@ import logging
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
-import regex
 from pydantic import BaseModel
 
 from dreamkin_memory.base.errors import ModelError
 from dreamkin_memory.base.types import ChatModel, CircleId, ItemId, Request, Turn
 from dreamkin_memory.language.rarity import EVERYDAY, Language, split
+from dreamkin_memory.language.rules import has_phrase
 from dreamkin_memory.language.structured_output import ask_for
 from dreamkin_memory.log.records import Memory
 from dreamkin_memory.prompts import prompt
@@ -19,9 +19,6 @@ logger = logging.getLogger(__name__)
 _MOST_COMPARED = 40
 _SAME = 0.8  # cosines, for two lessons that say much the same and for two on one matter
 _RELATED = 0.5
-_FORBIDS = regex.compile(
-    r"(?i)\b(?:not?|never|stop|quit|less|fewer|avoid|without|too|dont|nicht|kein\w*)\b|n['’]t\b|[不别]"
-)
 
 
 class Bearing(StrEnum):
@@ -72,12 +69,16 @@ def guess_bearing(new: str, old: str, cosine: float) -> Bearing:
         return Bearing.OPPOSES if cosine >= _RELATED else Bearing.ADDS
     language = Language.of([new, old])
     first, second = (
-        {language.stem(key) for key in keys if language.zipf(key) < EVERYDAY and not _FORBIDS.match(key)}
+        {language.stem(key) for key in keys if language.zipf(key) < EVERYDAY and not _forbids(key)}
         for keys in (one, other)
     )
     if cosine < _SAME and len(first & second) <= len(first | second) / 2:
         return Bearing.ADDS
-    return Bearing.REPEATS if bool(_FORBIDS.search(new)) == bool(_FORBIDS.search(old)) else Bearing.OPPOSES
+    return Bearing.REPEATS if _forbids(new) == _forbids(old) else Bearing.OPPOSES
+
+
+def _forbids(text: str) -> bool:
+    return has_phrase(text, "forbidding")
 
 
 def _keys(text: str) -> list[str]:

@@ -53,6 +53,7 @@ def test_only_what_has_changed_is_remembered_as_the_past(world, how):
         ("Keep your answers long", "Keep your answers short", 0.8, Bearing.OPPOSES),
         ("use imperial units", "Use metric units.", 0.7, Bearing.OPPOSES),
         ("dont use emoji", "use emoji", 0.8, Bearing.OPPOSES),
+        ("no uses emojis", "usa muchos emojis por favor", 0.8, Bearing.OPPOSES),
         ("keep your answers short!", "Keep your answers short", 1.0, Bearing.REPEATS),
         ("no cooking advice", "Keep your answers short", 0.1, Bearing.ADDS),
     ],
