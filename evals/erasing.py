@@ -16,15 +16,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from itertools import count, cycle
 from pathlib import Path
 from random import Random
 
 import yaml
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select, update
 
 from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.gate import Gate, inner_gate
+from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.rarity import Language
 from dreamkin_memory.log.appending import NewMessage, log_message
 from dreamkin_memory.log.circles import dm_circle
@@ -36,6 +37,7 @@ from dreamkin_memory.log.records import Message, Speaker
 from dreamkin_memory.memories.summaries import extend_summary
 from dreamkin_memory.memories.traces import Trace, keep_trace
 from dreamkin_memory.privacy.erasure import erase
+from dreamkin_memory.store.tables.conversations import messages
 from evals.erasing_secrets import Planted, planted
 from evals.reply_bench import Line, in_turns, read_chat
 from evals.scratch import absolute, scratch_installation
@@ -52,7 +54,7 @@ class Chat:
     person: str
     lines: list[Line]
 
-    @property
+    @cached_property
     def language(self) -> str | None:
         return Language.of(line.text for line in self.lines).code
 
@@ -87,7 +89,7 @@ def _strung_together(folder: Path) -> Chat:
     return Chat(folder.name, "Sam", lines)
 
 
-def replay(db: Connection, chat: Chat) -> tuple[Gate, list[Message]]:
+def replay(db: Connection, chat: Chat) -> list[Message]:
     """Log a chat in a DM of its own, with the traces and summaries that replies would have left."""
     address = Address("eval", str(next(_numbers)))
     person = ensure_person(db, address, chat.person)
@@ -110,7 +112,7 @@ def replay(db: Connection, chat: Chat) -> tuple[Gate, list[Message]]:
         logged += filter(None, [item and gate.message(db, item)])
         if len(logged) % IN_VIEW == 0:
             extend_summary(db, mind, summary, logged[-IN_VIEW:], "They talked.")
-    return gate, logged
+    return logged
 
 
 @contextmanager
@@ -120,17 +122,17 @@ def undone(db: Connection) -> Iterator[None]:
     saved.rollback()
 
 
-def texts(db: Connection, gate: Gate) -> dict[ItemId, str]:
-    return {line.id: line.text for line in gate.messages(db)}
+def texts(db: Connection, logged: Sequence[Message]) -> dict[ItemId, str]:
+    here = select(*messages.c["id", "text"]).filter_by(place_id=logged[0].place)
+    return dict(db.execute(here.where(messages.c.text.is_not(None))).all())
 
 
-def erase_each(db: Connection, chat: Chat) -> None:
-    gate, logged = replay(db, chat)
-    before, lost, blanked = texts(db, gate), 0, list[int]()
+def erase_each(db: Connection, chat: Chat, logged: Sequence[Message]) -> None:
+    before, lost, blanked = texts(db, logged), 0, list[int]()
     for at in range(0, len(logged), 2):
         with undone(db):
             erase(db, [logged[at].id], logged[-1].said_at)
-            after = texts(db, gate)
+            after = texts(db, logged)
         lost += len(before.keys() - after.keys() - {each.id for each in logged[at : at + 2]})
         blanked.append(sum(text != before[item] for item, text in after.items()))
     print(
@@ -139,36 +141,36 @@ def erase_each(db: Connection, chat: Chat) -> None:
     )
 
 
-def survives(db: Connection, chat: Chat, secret: Planted, random: Random) -> bool:
-    """Plant a secret in a chat, add its echoes to two later replies, and erase it."""
-    lines = list(chat.lines)
-    at = 2 * random.randrange(max(len(lines) // 2 - max(ECHOES_AFTER), 1))
-    lines[at] = replace(lines[at], text=secret.said)
-    echoes = [min(at + 2 * turns + 1, len(lines) // 2 * 2 - 1) for turns in ECHOES_AFTER]
+def survives(db: Connection, chat: Chat, logged: Sequence[Message], secret: Planted, random: Random) -> bool:
+    """Plant a secret in a logged chat, add its echoes to two later replies, and erase it."""
+    at = 2 * random.randrange(max(len(logged) // 2 - max(ECHOES_AFTER), 1))
+    echoes = [logged[min(at + 2 * turns + 1, len(logged) // 2 * 2 - 1)] for turns in ECHOES_AFTER]
+    changed = {logged[at].id: secret.said}
     for echo, reply in zip(echoes, secret.replies, strict=True):
-        lines[echo] = replace(lines[echo], text=f"{lines[echo].text}\n{reply}")
+        changed[echo.id] = f"{changed.get(echo.id, echo.text)}\n{reply}"
     with undone(db):
-        gate, logged = replay(db, replace(chat, lines=lines[: max(echoes) + 1]))
+        for item, text in changed.items():
+            db.execute(update(messages).filter_by(id=item).values(text=text))
         erase(db, [logged[at].id], logged[-1].said_at)
-        after = texts(db, gate)
-    left = [after[logged[echo].id].rpartition("\n")[2] for echo in echoes]
+        after = texts(db, logged)
+    left = [after[echo.id].rpartition("\n")[2] for echo in echoes]
     found = [text for text in left if re.search(secret.telltale, text, re.IGNORECASE)]
     for text in found:
         print(f"  {chat.name}: {secret.said[-40:]!r} survives in {text!r}")
     return bool(found)
 
 
-def plant_all(db: Connection, chats: Sequence[Chat], seed: int) -> None:
+def plant_all(db: Connection, chats: Sequence[tuple[Chat, list[Message]]], seed: int) -> None:
     random, tried, left = Random(seed), Counter[tuple[str, bool]](), Counter[tuple[str, bool]]()
     hosts = {
-        code: cycle([chat for chat in chats if chat.language == code])
-        for code in {chat.language for chat in chats}
+        code: cycle([(chat, logged) for chat, logged in chats if chat.language == code])
+        for code in {chat.language for chat, _ in chats}
     }
     for secret in planted():
         if secret.language in hosts:
             tried[secret.language, secret.ordinary] += 1
             left[secret.language, secret.ordinary] += survives(
-                db, next(hosts[secret.language]), secret, random
+                db, *next(hosts[secret.language]), secret, random
             )
     for (language, ordinary), number in tried.items():
         kind = "ordinary" if ordinary else "rare"
@@ -182,11 +184,11 @@ async def main() -> None:
     parser.add_argument("--only", choices=("messages", "secrets"))
     parser.add_argument("--seed", type=int, default=0, help="for where the secrets are planted")
     given = parser.parse_args()
-    chats = list(read_chats(given.folders))
     async with scratch_installation() as installation:
         with installation.store.writing() as db:
-            for chat in chats if given.only != "secrets" else ():
-                erase_each(db, chat)
+            chats = [(chat, replay(db, chat)) for chat in read_chats(given.folders)]
+            for chat, logged in chats if given.only != "secrets" else ():
+                erase_each(db, chat, logged)
             if given.only != "messages":
                 plant_all(db, chats, given.seed)
 
