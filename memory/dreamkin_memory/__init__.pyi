@@ -351,6 +351,7 @@ from .memories.lessons import (
     MOST_RULES as MOST_RULES,
     Taught as Taught,
     lesson_applies as lesson_applies,
+    lessons_told_in as lessons_told_in,
     teach as teach,
     unteach as unteach,
 )

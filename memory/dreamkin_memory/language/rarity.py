@@ -26,8 +26,7 @@ _RUN = regex.compile(
     rf"(?V1)([{_JOINED}]+)|([{_UNLISTED}]+)|\p{{N}}+(?:[.,]\p{{N}}{{3}}\b)+"
     rf"|[[\p{{L}}\p{{N}}\p{{M}}]--[{_JOINED}{_UNLISTED}]]+"
 )
-_ASCII_RUN = re.compile(r"[0-9]+(?:[.,][0-9]{3}\b)+|[A-Za-z0-9]+")
-_OTHER_LETTER = re.compile(r"[^\x00-\x7f\u2010-\u2027\U0001F300-\U0001FAFF]")
+_UNSPACED = regex.compile(rf"[{_JOINED}{_UNLISTED}]+")
 _IGNORED = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|[.,]")
 _VOWEL = re.compile(r"[aeiou]$")  # left on a stem when its accent was not typed
 _LONGEST_JOINED = 6
@@ -64,7 +63,12 @@ def split(text: str) -> list[Word]:
 
 def is_unspaced(text: str) -> bool:
     """Whether a text has a script in which it is uncertain where words end."""
-    return any(run[1] or run[2] for run in _RUN.finditer(text))
+    return bool(_UNSPACED.search(text))
+
+
+def spaced_chunks(text: str) -> list[str]:
+    """What lies between a text's spaces, less its unspaced scripts. It is far quicker than `split`."""
+    return (text if text.isascii() else _UNSPACED.sub(" ", text)).split()
 
 
 def only_in(text: str, other: str) -> str:

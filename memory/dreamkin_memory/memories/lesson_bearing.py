@@ -55,9 +55,10 @@ async def judge_lesson(
     except ModelError as error:
         logger.warning("A lesson was compared with the earlier ones by its words alone. %s", error)
         return bearings
-    return bearings | {
-        asked[each.number - 1].id: each.bearing for each in answer.lessons if 0 < each.number <= len(asked)
-    }
+    if not answer.lessons:
+        return bearings
+    judged = {each.number: each.bearing for each in answer.lessons}
+    return bearings | {old.id: judged.get(number, Bearing.ADDS) for number, old in enumerate(asked, start=1)}
 
 
 def guess_bearing(new: str, old: str, cosine: float) -> Bearing:

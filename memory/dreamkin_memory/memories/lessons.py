@@ -1,7 +1,7 @@
 """Lessons: kept in a person's words, recalled when they apply, and a rule once given three times."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, delete, select
 
@@ -11,7 +11,7 @@ from dreamkin_memory.language.rarity import EVERYDAY, Language, Vocabulary, spli
 from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.records import Correction, Memory, MemoryKind, Message, Provenance
-from dreamkin_memory.memories.beliefs import EVIDENCE, overrule, recount, repeat
+from dreamkin_memory.memories.beliefs import EVIDENCE, overrule, recount, repeat, supersede
 from dreamkin_memory.memories.lesson_bearing import Bearing
 from dreamkin_memory.memories.storing import CURRENT, NewMemory, remember, update_memory
 from dreamkin_memory.store.tables.conversations import derivations, messages
@@ -29,6 +29,15 @@ class Taught:
     lesson: Memory
     repeated: bool
     replaced: list[Memory]
+
+
+@dataclass(frozen=True)
+class Retelling:
+    """The times that a lesson was given, of those that outlive an erasure."""
+
+    mind: Mind
+    lines: Sequence[Message]
+    pinned: bool
 
 
 def teach(
@@ -53,12 +62,16 @@ def teach(
     return Taught(gate.memories(db, memories.c.id == lesson)[0], same is not None, opposed)
 
 
-def unteach(db: Connection, mind: Mind, said: Message) -> list[ItemId]:
-    """Undo one telling of a lesson, to teach it otherwise. Return the lessons that are left to be erased."""
+def lessons_told_in(db: Connection, mind: Mind, said: Message) -> list[Memory]:
     told = (
         select(derivations.c.derived_id).filter_by(source_id=said.id).where(derivations.c.role.in_(EVIDENCE))
     )
-    lessons = inner_gate(mind).memories(db, memories.c.kind == MemoryKind.LESSON, memories.c.id.in_(told))
+    return inner_gate(mind).memories(db, memories.c.kind == MemoryKind.LESSON, memories.c.id.in_(told))
+
+
+def unteach(db: Connection, mind: Mind, said: Message) -> list[ItemId]:
+    """Undo one telling of a lesson, to teach it otherwise. Return the lessons that are left to be erased."""
+    lessons = lessons_told_in(db, mind, said)
     for lesson in lessons:
         if lesson.times > 1:
             ousted = select(memories.c.id).filter_by(superseded_by=lesson.id, superseded_at=said.said_at)
@@ -69,33 +82,30 @@ def unteach(db: Connection, mind: Mind, said: Message) -> list[ItemId]:
     return [lesson.id for lesson in lessons if lesson.times == 1]
 
 
-def retellings(
-    db: Connection, lost: Iterable[ItemId], doomed: Collection[ItemId]
-) -> list[tuple[Mind, list[Message]]]:
-    """Find the lessons that outlive an erasure.
-
-    For each lesson among some memories that are being erased, the times it was given that are not.
-    """
-    found = []
+def retellings(db: Connection, lost: Iterable[ItemId], doomed: Collection[ItemId]) -> dict[ItemId, Retelling]:
+    """Find the lessons, among some memories that are going, that were also given in lines that stay."""
+    found = {}
     for batch in batches(lost):
-        lessons = select(*memories.c["id", "mind_id"]).filter_by(kind=MemoryKind.LESSON)
+        lessons = select(*memories.c["id", "mind_id", "pinned"]).filter_by(kind=MemoryKind.LESSON)
         for lesson in db.execute(lessons.where(CURRENT, memories.c.id.in_(batch))).all():
             mind = get_mind(db, lesson.mind_id)
             given = select(derivations.c.source_id).filter_by(derived_id=lesson.id, role=Role.REPEATED)
             lines = inner_gate(mind).messages(db, messages.c.id.in_(given))
             if left := [line for line in lines if line.id not in doomed]:
-                found.append((mind, left))
+                found[lesson.id] = Retelling(mind, left, lesson.pinned)
     return found
 
 
-def relearn(db: Connection, mind: Mind, lines: Sequence[Message]) -> None:
-    """Make a lesson again.
+def relearn(db: Connection, old: ItemId, retelling: Retelling) -> None:
+    """Make a lesson again in the words of its next telling, since no dream would.
 
-    No dream makes lessons, so one that lost its words is made again here, in those of the next telling.
+    Call it before the old one is removed, so that what it had replaced stays replaced.
     """
-    lesson = remember(db, mind, _lesson(lines[0], ()))
-    for line in lines[1:]:
+    first, *later = retelling.lines
+    lesson = remember(db, retelling.mind, replace(_lesson(first, ()), pinned=retelling.pinned))
+    for line in later:
         repeat(db, lesson, line)
+    supersede(db, old, lesson)
 
 
 def lesson_applies(

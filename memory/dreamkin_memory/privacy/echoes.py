@@ -5,13 +5,25 @@ in "im pregnant"; or if it comes with its neighbour, as in "lost my job". It is 
 that stays could have supplied it.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import regex
 
-from dreamkin_memory.language.rarity import EVERYDAY, FILLER, Language, Vocabulary, Word, shared_start, split
+from dreamkin_memory.language.rarity import (
+    EVERYDAY,
+    FILLER,
+    Language,
+    Vocabulary,
+    Word,
+    is_unspaced,
+    shared_start,
+    spaced_chunks,
+    split,
+)
 
 BLANK = "[…]"
 
@@ -63,10 +75,13 @@ class Secret:
         for key, *pair in sorted(self._stressed):
             if not pair and key.isalpha():
                 self._by_root[key[:_ROOT]].append(key)
+        self._unspaced_openings = {clue[0][:2] for clue in self._since if is_unspaced(clue[0])}
+        self._forms_of = cache(self._find_forms)
+        self._chunk_holds = cache(lambda chunk: any(self._forms_of(word.key) for word in split(chunk)))
 
     def clues(self, text: str, *, made_at: int | None = None) -> set[Clue]:
         """The clues in a text. With `made_at`, only those that are older there than in what is erased."""
-        words = split(text)
+        words = self._words_worth_reading(text)
         found = {
             clue
             for clue, at in self._places(words)
@@ -76,9 +91,9 @@ class Secret:
 
     def blank(self, text: str, position: int, supply: Supply) -> str:
         """Give a text that was written at some position without the words that give the secret away."""
-        words = split(text)
+        words = self._words_worth_reading(text)
         places = [(clue, at) for clue, at in self._places(words) if self._since[clue] < position]
-        if not places:
+        if not any(self._may_tell(clue, text[words[at[0]].start]) for clue, at in places):
             return text
         own = Language.of([text], self.language)
         places = [
@@ -102,6 +117,13 @@ class Secret:
             and not supply.at_hand(clue)
         }
         return _without(text, [words[each] for each in sorted(going | beside)])
+
+    def _words_worth_reading(self, text: str) -> list[Word]:
+        """A text's words, or none if a glance shows no clue. An erasure looks at every later line."""
+        holds = any(map(self._chunk_holds, spaced_chunks(text))) or any(
+            opening in text for opening in self._unspaced_openings
+        )
+        return split(text) if holds else []
 
     def _learn(self, position: int, text: str) -> None:
         zipf, words = self.language.zipf, split(text)
@@ -152,7 +174,7 @@ class Secret:
         """Each clue among some words, with the numbers of those that make it."""
         before: list[tuple[str, int]] = []
         for at, word in enumerate(words):
-            if keys := () if word.key in self._exempt else self._forms_of(word.key):
+            if keys := self._forms_of(word.key):
                 before = [each for each in before if at - each[1] <= _CLOSE]
                 for key in keys:
                     yield (key,), (at,)
@@ -161,8 +183,10 @@ class Secret:
                             yield pair, (earlier, at)
                 before += [(key, at) for key in keys]
 
-    def _forms_of(self, key: str) -> Collection[str]:
+    def _find_forms(self, key: str) -> Collection[str]:
         """The erased words that a word may stand for. For the point of a sentence, one root is enough."""
+        if key in self._exempt:
+            return ()
         forms, near = self._vocabulary.forms_of(key), self._by_root.get(key[:_ROOT], ())
         return [*forms, *(each for each in near if each not in forms and self.language.share_root(each, key))]
 
@@ -171,6 +195,10 @@ class Secret:
         if self.language.zipf(erased) >= _SPECIFIC:
             return self.language.stem(erased) == self.language.stem(key)
         return shared_start(erased, key) >= max(len(erased), len(key)) - 1
+
+    def _may_tell(self, clue: Clue, initial: str) -> bool:
+        """Whether `_tells` could hold, known before the slow work of telling a text's language."""
+        return len(clue) > 1 or clue in self._points or clue in self._marked or initial.istitle()
 
     def _tells(self, clue: Clue, text: str, word: Word, own: Language) -> bool:
         if len(clue) > 1:
@@ -198,9 +226,11 @@ class Usage:
         for position, text, echoing in lines:
             for clue in secret.clues(text, made_at=position if echoing else None):
                 self._lines[clue].append(position)
+        for positions in self._lines.values():
+            positions.sort()
 
-    def before(self, position: int) -> Callable[[Clue], int]:
-        return lambda clue: sum(each < position for each in self._lines.get(clue, ()))
+    def uses(self, clue: Clue, *, before: int) -> int:
+        return bisect_left(self._lines.get(clue, ()), before)
 
 
 def _is_name(text: str, word: Word, language: Language) -> bool:

@@ -18,7 +18,7 @@ from dreamkin_memory.log.scenes import revise_scenes
 from dreamkin_memory.log.stories import end_emptied_stories
 from dreamkin_memory.memories.beliefs import EVIDENCE, close_gap, recount
 from dreamkin_memory.memories.dream_calls import recheck_what_saw
-from dreamkin_memory.memories.lessons import relearn, retellings
+from dreamkin_memory.memories.lessons import Retelling, relearn, retellings
 from dreamkin_memory.memories.storing import bar_sources, update_memory
 from dreamkin_memory.privacy.erasure_reach import Echoes, kinds_of, lines_behind, resting_on
 from dreamkin_memory.privacy.mending import Mend, apply_mend, plan_mends
@@ -42,6 +42,10 @@ class Erasure:
     mended: Mapping[ItemId, Mend] = field(default_factory=dict)  # and that which is replaced at once
     pinned: Set[ItemId] = frozenset()  # and the memories that a person had pinned
     revived: Set[ItemId] = frozenset()  # past beliefs that are believed again
+    details: Mapping[ItemId, Set[str]] = field(default_factory=dict)  # dropped from beside memories that stay
+    retold: Mapping[ItemId, Retelling] = field(
+        default_factory=dict
+    )  # lessons kept in another telling's words
 
     def count(self, kind: ItemKind) -> int:
         return sum(each is kind and item not in self.mended for item, each in self.kinds.items())
@@ -85,11 +89,8 @@ def erase(
     lost = [item for item, kind in doomed.items() if kind is ItemKind.MEMORY]
     for memory in chosen.intersection(lost):
         _bar_sources(db, memory, doomed)
-    retold = retellings(db, [memory for memory in lost if memory not in chosen], doomed)
     with _anchoring(db, spared, doomed):
         _carry_out(db, erasure, now)
-    for mind, lines in retold:
-        relearn(db, mind, lines)
     return erasure
 
 
@@ -142,12 +143,17 @@ def _plan(
             select(*memories.c["id", "pinned", "superseded_by"]).where(memories.c.id.in_(batch))
         )
     }
-    pinned = {
-        item for item, row in lost.items() if row.pinned and not row.superseded_by and item not in mended
-    }
-    ends = [item for item, row in lost.items() if not row.superseded_by and item not in mended]
+    retold = retellings(db, [item for item in lost if item not in chosen], {*going, *echoes.erased})
+    ends = [item for item, row in lost.items() if not (row.superseded_by or item in mended or item in retold)]
     return Erasure(
-        going, echoes.blanked, echoes.remade.keys() - mended.keys(), mended, pinned, _revived(db, ends, going)
+        going,
+        blanked=echoes.blanked,
+        remade=echoes.remade.keys() - mended.keys() - retold.keys(),
+        mended=mended,
+        pinned={item for item in ends if lost[item].pinned},
+        revived=_revived(db, ends, going),
+        details=echoes.details,
+        retold=retold,
     )
 
 
@@ -168,6 +174,10 @@ def _revived(db: Connection, beliefs: Collection[ItemId], going: Collection[Item
 def _carry_out(db: Connection, erasure: Erasure, now: datetime) -> None:
     for item, text in erasure.blanked.items():
         _blank(db, item, text)
+    for item, details in erasure.details.items():
+        _drop_details(db, item, details)
+    for lesson, retelling in erasure.retold.items():
+        relearn(db, lesson, retelling)
     recheck_what_saw(db, [*erasure.blanked, *erasure.mended])
     for item, mend in erasure.mended.items():
         apply_mend(db, item, mend)
@@ -184,6 +194,11 @@ def _blank(db: Connection, item: ItemId, text: str) -> None:
             lambda detail: None if any(taken.forms_of(word.key) for word in split(detail)) else detail,
         )
     set_text(db, item, text)
+
+
+def _drop_details(db: Connection, memory: ItemId, details: Collection[str]) -> None:
+    rewrite_details(db, memory, lambda detail: None if detail in details else detail)
+    set_text(db, memory, db.execute(select(memories.c.text).filter_by(id=memory)).scalar_one())  # to reindex
 
 
 @contextmanager
@@ -278,8 +293,14 @@ def _withdraw(db: Connection, lines: list[ItemId], doomed: Collection[ItemId]) -
 
 def _note_gaps_in_traces(db: Connection, batch: list[ItemId], doomed: Collection[ItemId]) -> None:
     holders = db.scalars(select(derivations.c.derived_id).where(derivations.c.source_id.in_(batch)))
+    by_gaps: dict[int, list[ItemId]] = defaultdict(list)
     for reply, gaps in Counter(reply for reply in holders if reply not in doomed).items():
-        db.execute(update(traces).filter_by(id=reply).values(forgotten=traces.c.forgotten + gaps))
+        by_gaps[gaps].append(reply)
+    for gaps, replies in by_gaps.items():
+        for some in batches(replies):
+            db.execute(
+                update(traces).where(traces.c.id.in_(some)).values(forgotten=traces.c.forgotten + gaps)
+            )
 
 
 def discard_reply(db: Connection, reply: ItemId, now: datetime) -> Erasure:

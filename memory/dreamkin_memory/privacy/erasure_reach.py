@@ -15,6 +15,7 @@ from dreamkin_memory.log.derivation import ItemKind, Role
 from dreamkin_memory.log.records import MemoryKind
 from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.privacy.echoes import Clue, Secret, Supply, Usage
+from dreamkin_memory.privacy.rewriting import details_of
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, traces
 from dreamkin_memory.store.tables.knowledge import growth_steps, memories
@@ -90,12 +91,13 @@ class Echoes:
     standing: Mapping[ItemId, str] = field(default_factory=dict)  # the new text of an edited message
     blanked: dict[ItemId, str] = field(default_factory=dict)  # each with its new text
     remade: dict[ItemId, ItemKind] = field(default_factory=dict)  # they go, and a dream makes them again
+    details: dict[ItemId, set[str]] = field(default_factory=dict)  # those that memories which stay must drop
 
     def __post_init__(self) -> None:
         self._usage = cache(self._read_usage)
 
     def find(self) -> None:
-        """Fill `blanked` and `remade`."""
+        """Fill `blanked`, `remade` and `details`."""
         frontier, replies = {*self.gone, *self.erased}, set(self._untraced())
         judged: set[ItemId] = set()
         while frontier:
@@ -213,7 +215,8 @@ class Echoes:
                 lambda: self._clues_among(self._sources(item) or self._in_view(item, line.place_id))
             )
             supply = Supply(
-                lambda clue: clue in at_hand(), lambda clue: self._usage(line.circle_id).before(item)(clue)
+                lambda clue: clue in at_hand(),
+                lambda clue: self._usage(line.circle_id).uses(clue, before=item),
             )
             self._blank(item, line.text, supply)
 
@@ -225,7 +228,11 @@ class Echoes:
             .where(memories.c.id == item)
         ).one()
         if memory.pinned or memory.dreamt_at is None or memory.revision > 1:
-            self._blank(item, memory.text, self._own_sources(item))
+            supply = self._own_sources(item)
+            self._blank(item, memory.text, supply)
+            beside = details_of(self.db, item)
+            if telling := {each for each in beside if self.secret.blank(each, item, supply) != each}:
+                self.details[item] = telling
         elif (built_on_it and memory.kind not in _SAID_OUTRIGHT) or self._repeats(
             item, f"{memory.text}\n{memory.gist or ''}"
         ):

@@ -90,15 +90,24 @@ def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str]) -> 
 def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: Language) -> list[str]:
     """The sentences of a text whose uncommon words, and most of whose others, are in some sources.
 
-    None of them has a word that only the `lost` sources had.
+    The words that one has in common with a `lost` source must all be in a single source that stays. In a long
+    talk, "lost" and "job" each turn up somewhere, and that does not bear out "Sam lost his job".
     """
-    known, erased = Vocabulary(_keys(sources), language), Vocabulary(_keys(lost), language)
+    told = Vocabulary((key for key in _keys([text]) if language.zipf(key) < FILLER), language)
+
+    def shared_with(texts: Sequence[str]) -> set[frozenset[str]]:
+        return {frozenset(form for key in _keys([each]) for form in told.forms_of(key)) for each in texts}
+
+    staying, erased = shared_with(sources), shared_with(lost)
+    known = frozenset[str]().union(*staying)
 
     def holds(sentence: str) -> bool:
-        keys = [key for key in _keys([sentence]) if language.zipf(key) < FILLER]
-        loose = [key for key in keys if not known.forms_of(key)]
-        return 2 * len(loose) < len(keys) and not any(
-            language.zipf(key) < EVERYDAY or erased.forms_of(key) for key in loose
+        keys = {key for key in _keys([sentence]) if language.zipf(key) < FILLER}
+        loose = keys - known
+        return (
+            2 * len(loose) < len(keys)
+            and all(language.zipf(key) >= EVERYDAY for key in loose)
+            and all(any(part <= each for each in staying) for part in {each & keys for each in erased})
         )
 
     return [each for each in sentences(text) if holds(each)]
@@ -154,8 +163,9 @@ def _plan_summaries(
         .filter_by(kind=SummaryKind.SUMMARY)
         .group_by(*summaries.c["mind_id", "place_id"])
     )
+    links = _summary_links(db, [item for item, kind in going.items() if kind is ItemKind.SUMMARY])
     for summary in [each for each in db.scalars(latest).all() if each in going]:
-        cited, earlier = _covered(db, summary, going)
+        cited, earlier = _covered(summary, links)
         lines = [
             row
             for batch in batches(sorted(cited))
@@ -178,21 +188,33 @@ def _plan_summaries(
             )
 
 
+def _summary_links(db: Connection, going: Sequence[ItemId]) -> dict[ItemId, dict[ItemId, str | None]]:
+    """What each of some summaries cites: lines, and earlier summaries with their texts."""
+    found: dict[ItemId, dict[ItemId, str | None]] = {summary: {} for summary in going}
+    cited = select(*derivations.c["derived_id", "source_id"], summaries.c.text).outerjoin(
+        summaries, summaries.c.id == derivations.c.source_id
+    )
+    for batch in batches(going):
+        for link in db.execute(cited.where(derivations.c.derived_id.in_(batch))):
+            found[link.derived_id][link.source_id] = link.text
+    return found
+
+
 def _covered(
-    db: Connection, summary: ItemId, going: Collection[ItemId]
+    summary: ItemId, links: Mapping[ItemId, Mapping[ItemId, str | None]]
 ) -> tuple[set[ItemId], dict[ItemId, str]]:
     """The lines behind a chain of summaries that are going, and the text of the last summary before them."""
     lines: set[ItemId] = set()
     earlier: dict[ItemId, str] = {}
     chain = [summary]
     while chain:
-        cited = select(derivations.c.source_id).filter_by(derived_id=chain.pop())
-        older: dict[ItemId, str] = dict(
-            db.execute(select(*summaries.c["id", "text"]).where(summaries.c.id.in_(cited))).all()
-        )
-        lines |= set(db.scalars(cited)) - older.keys()
-        chain += [each for each in older if each in going]
-        earlier |= {each: text for each, text in older.items() if each not in going}
+        for source, text in links[chain.pop()].items():
+            if text is None:
+                lines.add(source)
+            elif source in links:
+                chain.append(source)
+            else:
+                earlier[source] = text
     return lines, earlier
 
 

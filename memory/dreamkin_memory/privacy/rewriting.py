@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import Connection, delete, or_, select, union, update
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.log.minds import note_changes
@@ -29,6 +29,17 @@ def set_text(db: Connection, item: ItemId, text: str, *, published: bool = True)
         note_changes(db, mind, [item])
     reindex_after_commit(db, holders)
     scrub_after_commit(db)
+
+
+def details_of(db: Connection, memory: ItemId) -> set[str]:
+    """The texts that are kept beside a memory's own: its gist, its subject, its names and its relations."""
+    kept = union(
+        select(memories.c.gist).filter_by(id=memory),
+        select(memories.c.about).filter_by(id=memory),
+        select(mentions.c.name).filter_by(memory_id=memory),
+        select(relations.c.relation).filter_by(memory_id=memory),
+    )
+    return {text for text in db.scalars(kept) if text}
 
 
 def rewrite_details(db: Connection, memory: ItemId, rewrite: Callable[[str], str | None]) -> None:

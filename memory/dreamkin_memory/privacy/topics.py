@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -66,10 +66,11 @@ def survey_topic(
     likely = [*found, *(each.id for each in alike), *recalled]
     to_read: list[Item] = [held[item] for item in dict.fromkeys(likely) if item in held]
     to_read += _around(lines, likely, _BEFORE, _AFTER)
-    if sum(tokens(line.text) for line in lines[:_PAGE_TOKENS]) <= _PAGE_TOKENS:
+    if all(size <= _PAGE_TOKENS for size in accumulate(tokens(line.text) for line in lines)):
         to_read = everything
     close = [line for line in _around(lines, found, _CLOSE, _CLOSE) if line.speaker.character is None]
-    return Topic(named, alike, to_read, [line for line in close if line.id not in found])
+    taken = set(found)
+    return Topic(named, alike, to_read, [line for line in close if line.id not in taken])
 
 
 async def judge_topic(model: ChatModel, rights: Rights, topic: str, found: Topic) -> Topic:
@@ -123,15 +124,16 @@ def choose_for_topic(db: Connection, rights: Rights, topic: str, found: Topic) -
     ]
     erasure = preview_erasure(db, [root for each in chosen for root in roots_of(db, rights, each)])
     names = _Naming(topic, Language.of(each.text for each in everything[:200]))
+    named, meant, taken = set(found.named), set(found.meant), set(chosen)
 
     def is_settled(item: Item) -> bool:
         if item.id in erasure.blanked:
-            return item not in found.meant and not names(erasure.blanked[item.id])
+            return item not in meant and not names(erasure.blanked[item.id])
         return item.id in erasure.kinds or (
-            isinstance(item, Memory) and item.form is Form.PORTRAIT and item not in found.named
+            isinstance(item, Memory) and item.form is Form.PORTRAIT and item not in named
         )
 
-    return [*chosen, *(each for each in everything if each not in chosen and not is_settled(each))]
+    return [*chosen, *(each for each in everything if each not in taken and not is_settled(each))]
 
 
 class _Naming:

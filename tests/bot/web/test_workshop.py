@@ -76,6 +76,21 @@ async def test_an_answer_is_taken_left_or_done_differently(studio, model):
     assert "You were taught" in prompt
 
 
+async def test_the_author_overrules_how_a_lesson_was_judged(studio, model):
+    model.LessonComparison = lambda asked: json.dumps({"lessons": [{"number": 1, "bearing": "opposes"}]})
+    page = (await studio.post(TALK, data={"text": "What now?"})).text
+    reply = page.rpartition("/workshop/talk/replies/")[2].partition("/")[0]
+    for lesson in ("no puns", "no riddles"):
+        verdict = {"verdict": "rewrite", "text": "Dig.", "lesson": lesson}
+        page = (await studio.post(f"/workshop/talk/replies/{reply}/feedback?name=Wren", data=verdict)).text
+    assert "No, keep both" in page
+    pressed = dict(re.findall(r'name="(taught|occasion)" value="(.*?)"', page))
+
+    lessons = "/workshop/talk/lessons?name=Wren"
+    assert "That adds to 1 earlier lesson" in await studio.submit(lessons, **pressed)
+    await studio.submit(lessons, 400, taught=reply)
+
+
 async def test_when_the_model_is_down_the_message_is_kept_and_answered_later(studio, model):
     model.down = True
     assert "Your message is kept. Ask again" in await studio.submit(TALK, text="Anyone there?")

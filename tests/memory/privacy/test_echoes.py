@@ -4,11 +4,16 @@ from dataclasses import replace
 
 import pytest
 
+from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.records import Form, MemoryKind, Provenance
+from dreamkin_memory.memories.entities import Thing, ThingKind
+from dreamkin_memory.memories.lesson_bearing import Bearing
+from dreamkin_memory.memories.lessons import teach
 from dreamkin_memory.memories.storing import NewMemory, pin_memory, remember
 from dreamkin_memory.memories.summaries import extend_summary
 from dreamkin_memory.privacy.audiences.withholding import GRACE, erase_deleted_places, withhold_place
 from dreamkin_memory.privacy.erasure import discard_reply, erase, preview_erasure
+from dreamkin_memory.recall.shelves import add_book, list_books, remove_book
 from tests.support.stored import everything_stored
 
 
@@ -126,3 +131,56 @@ def test_a_reply_that_repeats_a_deleted_place_is_withheld_and_comes_back_blanked
 
     erase_deleted_places(world.db, world.now + GRACE)
     assert world.known_to("Wren", dm) == {"news?", "Ana is off to […]!"}
+
+
+def test_a_mended_summary_loses_a_secret_whose_ordinary_words_other_lines_have_apart(world):
+    dm = world.dm("Sam")
+    texts = ("lost the remote again", "good job on the quiz", "im allergic to penicillin", "i lost my job")
+    said = [world.say("Sam", dm, text) for text in texts]
+    summary = "Sam is allergic to penicillin. Sam lost his job."
+    extend_summary(world.db, world.mind("Wren", dm), None, said, summary)
+
+    world.erase(said[-1])
+
+    assert world.gate("Wren", dm).summary(world.db, dm.id).text == "Sam is allergic to penicillin."
+
+
+def test_a_pinned_memory_loses_erased_words_that_are_only_beside_its_text(world):
+    dm = world.dm("Sam")
+    secret = world.say("Sam", dm, "okafor says i have lupus")
+    echo = later_reply(world, dm, "With lupus, rest on Sundays, as Okafor said.", secret)
+    advice = NewMemory(MemoryKind.FACT, "Wren advised rest on Sundays.", [echo], Provenance.TOLD, 0.8, 0.5)
+    beside = {"gist": "Advice on lupus", "things": [Thing("Okafor", ThingKind.PERSON)]}
+    remember(world.db, world.mind("Wren", dm), replace(advice, pinned=True, **beside))
+
+    world.erase(secret)
+
+    stored = everything_stored(world.db).lower()
+    assert [word in stored for word in ("advised rest", "lupus", "okafor")] == [True, False, False]
+
+
+def test_a_lesson_that_loses_its_first_telling_still_replaces_the_one_it_opposed(world):
+    dm = world.dm("Sam")
+    mind = world.mind("Wren", dm)
+    short, long, again = (
+        world.say("Sam", dm, text) for text in ("be brief", "write loads", "more words pls")
+    )
+    first = teach(world.db, mind, short, (), {}).lesson
+    second = teach(world.db, mind, long, (), {first.id: Bearing.OPPOSES}).lesson
+    teach(world.db, mind, again, (), {second.id: Bearing.REPEATS})
+
+    assert not world.erase(long).revived
+
+    held = world.gate("Wren", dm).memories(world.db)
+    assert [each.text for each in held if not each.superseded_by] == ["more words pls"]
+
+
+def test_removing_a_book_leaves_the_replies_that_drew_on_it_whole(world):
+    dm = world.dm("Sam")
+    library = add_book(world.db, world.mind("Wren", dm).character, "Atlas", ["Zanthe is a port."], world.now)
+    passages = inner_gate(library).memories(world.db)
+    reply = world.reply(dm, "Sail to Zanthe.", to=world.say("Sam", dm, "where to"), recalled=passages)
+
+    remove_book(world.db, list_books(world.db)[0], world.tick())
+
+    assert world.known_to("Wren", dm) == {"where to", reply.text}

@@ -10,10 +10,8 @@ from dreamkin_bot.commands.memory.teaching import Teacher
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Ask, Option, Signature
 from dreamkin_memory import (
-    Bearing,
     Connection,
     Consent,
-    ItemId,
     Message,
     Mind,
     answered_by,
@@ -72,8 +70,7 @@ def _overrule(db: Connection, call: Call) -> Answer:
     mind = next((each for each in call.cast if str(each.id) == given["mind"]), None)
     if mind is None or not call.admin:
         raise RefusalError(_(_ADMINS_ONLY) if mind else _(GONE))
-    bearings = {ItemId(int(given[each])): each for each in Bearing if each in given}
-    return _teacher(call, mind, []).overrule(db, ItemId(int(given["taught"])), bearings)
+    return _teacher(call, mind, []).overrule(db, given)
 
 
 def _teacher(call: Call, mind: Mind, occasion: list[Message]) -> Teacher:

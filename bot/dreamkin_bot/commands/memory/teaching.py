@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dreamkin_bot.commands.command import Answer, Button, RefusalError
 from dreamkin_bot.commands.listing import one_line
-from dreamkin_bot.commands.memory.finding import GONE, require_text
+from dreamkin_bot.commands.memory.finding import GONE, ids_in, require_text
 from dreamkin_bot.locales.catalogue import _, all_of, ngettext
 from dreamkin_memory import (
     LESSON_LIMIT,
@@ -29,7 +29,9 @@ from dreamkin_memory import (
     inner_gate,
     judge_lesson,
     lessons_of,
+    lessons_told_in,
     log_command_text,
+    messages_among,
     teach,
     unteach,
 )
@@ -67,13 +69,16 @@ class Teacher:
 
         return await store.write(commit)
 
-    def overrule(self, db: Connection, said: ItemId, bearings: Mapping[ItemId, Bearing]) -> Answer:
-        """Teach a lesson over again, as the person says that it stands to the others."""
-        line = inner_gate(self.mind).message(db, said)
-        if line is None:
+    def overrule(self, db: Connection, pressed: Mapping[str, str]) -> Answer:
+        """Teach a lesson over again, as the arguments of the button that was `pressed` say that it stands."""
+        gate = inner_gate(self.mind)
+        lines = messages_among(db, gate, ids_in(pressed["taught"]))
+        if not lines or not lessons_told_in(db, self.mind, lines[0]):
             raise RefusalError(_(GONE))
-        erase(db, unteach(db, self.mind, line), self.clock(), secret=False)
-        return Answer(self._store(db, line, bearings).text)
+        bearings = {old: bearing for bearing in Bearing for old in ids_in(pressed.get(bearing, ""))}
+        occasion = messages_among(db, gate, ids_in(pressed.get("occasion", "")), lasting=True)
+        erase(db, unteach(db, self.mind, lines[0]), self.clock(), secret=False)
+        return Answer(replace(self, occasion=occasion)._store(db, lines[0], bearings).text)
 
     def _store(self, db: Connection, said: Message, bearings: Mapping[ItemId, Bearing]) -> Answer:
         taught = teach(db, self.mind, said, self.occasion, bearings)
@@ -88,7 +93,9 @@ class Teacher:
             )
 
         def button(label: str, **bearing: str) -> Button:
-            return Button(label, "feedback", {"taught": str(said.id), "mind": str(self.mind.id), **bearing})
+            occasion = " ".join(str(line.id) for line in self.occasion)
+            about = {"taught": str(said.id), "mind": str(self.mind.id), "occasion": occasion}
+            return Button(label, "feedback", about | bearing)
 
         if taught.repeated or taught.replaced:
             buttons = [button(_("No, keep both"))]

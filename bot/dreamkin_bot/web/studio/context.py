@@ -1,6 +1,6 @@
 """What every private page works through. A mind can be opened only in ways that are audited."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from dreamkin_bot.commands.command import Button
 from dreamkin_bot.config.where import read_where
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.local import LocalPlatform
@@ -72,6 +73,7 @@ class MindView:
 class Banner:
     text: str
     good: bool
+    buttons: Sequence[Button] = ()  # for the page that it leads to, which knows where they are sent
 
 
 @dataclass
@@ -129,8 +131,10 @@ class Studio:
         notices, self._notices = self._notices, []
         return self.pages.show(template, status, notices=notices, now=self.now, **values)
 
-    def done(self, path: str, notice: str = "", *, good: bool = True) -> RedirectResponse:
-        self._notices = [Banner(notice, good)] if notice else []
+    def done(
+        self, path: str, notice: str = "", *, good: bool = True, buttons: Sequence[Button] = ()
+    ) -> RedirectResponse:
+        self._notices = [Banner(notice, good, buttons)] if notice else []
         return RedirectResponse(path, 303)
 
     def _audit(self, db: Connection, view: MindView, action: str) -> None:

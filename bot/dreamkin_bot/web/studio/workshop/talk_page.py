@@ -31,6 +31,8 @@ from dreamkin_memory import (
 )
 
 router = APIRouter(prefix="/workshop/talk")
+
+_Ids = Annotated[str, Form(pattern=r"^([0-9]{1,9}( |$))*$", max_length=2000)]
 _LINES = 30
 _MESSAGE_LIMIT = 10_000  # characters
 
@@ -94,6 +96,23 @@ async def judge(
         outcome = await feedback.rewrite(text, lesson)
     else:
         outcome = await (feedback.keep(lesson) if verdict == "keep" else feedback.reject(lesson))
+    return studio.done(_back(character.name), outcome.text, buttons=outcome.buttons)
+
+
+@router.post("/lessons")
+def overrule_lesson(
+    studio: Here, name: Name, taught: _Ids, occasion: _Ids = "", repeats: _Ids = "", opposes: _Ids = ""
+) -> RedirectResponse:
+    """Say how the lesson just taught really stands to an earlier one."""
+    character, installation = character_called(studio, name), studio.installation
+    with installation.store.writing() as db:
+        _, person, place, mind = _enter(db, studio, character.name)
+    teacher = Teacher(
+        installation.memory, installation.models.review, installation.now, person, place, mind, ()
+    )
+    pressed = {"taught": taught, "occasion": occasion, "repeats": repeats, "opposes": opposes}
+    with studio.changing(mind.id, "overruled the judging of a lesson") as view:
+        outcome = teacher.overrule(view.db, pressed)
     return studio.done(_back(character.name), outcome.text)
 
 
