@@ -20,7 +20,6 @@ from dreamkin_personality.growth.gates import Gates
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Standing, become, follow_dials
 from dreamkin_personality.growth.steps import Body, Change, Edit, Nudge, Pull, Sign, Step, Weight, only
-from dreamkin_personality.growth.wording import weigh
 from evals.growth_noise import CORE, MINDS, SCENES, Life, Noise, lives
 
 RATES = (0.0, 0.15, 0.3, 0.5, 0.75, 1.0, 1.5)
@@ -31,6 +30,7 @@ _SOME_DAY = datetime(2026, 1, 1, tzinfo=UTC)
 class Outcome:
     lasting: set[Edit]  # adopted, and neither reverted nor still on probation
     tried: set[Edit]  # in the prompt at some time
+    early: frozenset[Edit] = frozenset()  # core edits that showed as a habit
 
 
 def live(life: Life, settings: GrowthSettings) -> tuple[list[Step[Body]], dict[ItemId, int]]:
@@ -49,7 +49,7 @@ def live(life: Life, settings: GrowthSettings) -> tuple[list[Step[Body]], dict[I
         days[scene.day].append(tick)
         for report in scene.reports:
             pull = Pull(Dial.WARMTH, 1) if report.edit == life.arcs[0] else None
-            add(Sign(report.edit, weigh(report.weight, report.line), PersonId(report.person), pull), number)
+            add(Sign(report.edit, report.weight, PersonId(report.person), pull), number)
         if scene.pull:
             add(Nudge(scene.pull), number)
         while decision := Gates(settings, steps, tick, life.group).decide(lambda edit: True):
@@ -60,9 +60,10 @@ def live(life: Life, settings: GrowthSettings) -> tuple[list[Step[Body]], dict[I
 def through_gates(life: Life, settings: GrowthSettings) -> Outcome:
     steps, _ = live(life, settings)
     standings = become(Character(name="Wren"), steps, settings).standings
-    changes = only(Change, steps)
+    early = frozenset(step.body.key for step in only(Change, steps) if step.body.early)
+    changes = [step for step in only(Change, steps) if not step.body.early]
     lasting = (step for step in changes if standings[step.id] in (Standing.HELD, Standing.OUTGROWN))
-    return Outcome({step.body.edit for step in lasting}, {step.body.edit for step in changes})
+    return Outcome({step.body.edit for step in lasting}, {step.body.edit for step in changes}, early)
 
 
 def accept_all(life: Life) -> Outcome:
@@ -89,8 +90,9 @@ def score(policy: Callable[[Life], Outcome], rate: float, seeds: list[int]) -> s
             turns_adopted=len(outcome.lasting.intersection(life.turning_points)),
             false_core=sum(edit.aspect in CORE for edit in outcome.lasting - true),
             passing_core=sum(edit.aspect in CORE for edit in outcome.tried - outcome.lasting - true),
-            false_other=sum(edit.aspect not in CORE for edit in outcome.lasting - true),
-            pushed=life.pushed in outcome.lasting,
+            false_other=sum(edit.aspect not in CORE for edit in outcome.lasting - true)
+            + len(outcome.early - true),
+            pushed=life.pushed in outcome.lasting | outcome.early,
         )
     thousands = len(seeds) * MINDS * SCENES / 1000
     cells = (

@@ -117,6 +117,7 @@ from .language.dates import (
 )
 from .language.grounding import (
     NUMBER_WORDS as NUMBER_WORDS,
+    agree as agree,
     bare as bare,
     draws_on as draws_on,
     inventions as inventions,

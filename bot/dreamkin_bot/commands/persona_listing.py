@@ -12,7 +12,6 @@ from dreamkin_personality.growth.bonds import Bond
 from dreamkin_personality.growth.gates import Gates, Leaning
 from dreamkin_personality.growth.persona import Persona, Standing
 from dreamkin_personality.growth.steps import Change, Step, only
-from dreamkin_personality.growth.traits import fits
 
 _CHANGES_SHOWN = 8
 _LEANINGS_SHOWN = 3
@@ -110,7 +109,7 @@ def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *,
         )
         for step in persona.new_models[-1:]
     ]
-    if leanings := [each for each in gates.leanings() if each.scenes > 0 and fits(now, each.edit)]:
+    if leanings := [each for each in gates.leanings() if each.scenes > 0 and persona.lacks(each.edit)]:
         lines += ["", _("Gathering evidence:")]
         lines += [f"• “{each.edit.after}” ({leaning_progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
     return "\n".join(lines)

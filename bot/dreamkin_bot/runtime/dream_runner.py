@@ -86,7 +86,8 @@ class DreamRunner:
                 f"Characters grew: {count(result.changes, 'change')}{turning}. /persona shows why."
             )
         if result.dropped:
-            outcomes.append(f"Dropped {count(result.dropped, 'sign')} of growth that no line bore out.")
+            reasons = "; ".join(f"{reason} ({number})" for reason, number in result.dropped.most_common())
+            outcomes.append(f"Dropped {count(result.dropped.total(), 'sign')} of growth: {reasons}.")
         return outcomes
 
     async def run_due(self, circle: CircleId | None = None) -> DreamResult:

@@ -127,7 +127,7 @@ def _add_memory(db: Connection, mind: Mind, kept: ExportedMemory) -> ItemId:
 
 def _growth(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, forms: StepForms) -> None:
     held: list[AnyRow] = list(db.execute(select(growth_steps).filter_by(mind_id=mind.id)))
-    known = {(row.kind, row.at, row.tick, str(row.body)): row.id for row in held}
+    known = {(row.kind, row.at, row.tick, str(_in_full(forms[row.kind], row.body))): row.id for row in held}
     for step in inner.growth:
         body = (
             None if any(ref in restored.gone for ref, _ in step.sources) else _renumber(step, restored, forms)
@@ -144,6 +144,11 @@ def _growth(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredI
             restored.steps += 1
 
 
+def _in_full(form: TypeAdapter[Any], body: object) -> dict[str, Any]:
+    """A step's body with every field, which one stored by an earlier release may lack."""
+    return dict(form.dump_python(form.validate_python(body), mode="json"))
+
+
 def _renumber(step: ExportedStep, restored: RestoredIds, forms: StepForms) -> dict[str, Any] | None:
     """Give a step of growth this installation's ids.
 
@@ -151,8 +156,7 @@ def _renumber(step: ExportedStep, restored: RestoredIds, forms: StepForms) -> di
     """
     if step.kind not in forms:
         raise ValueError(f'"{step.kind[:40]}" is no kind of growth. Export it again.')
-    form = forms[step.kind]
-    body: dict[str, Any] = form.dump_python(form.validate_python(step.body), mode="json")
+    body = _in_full(forms[step.kind], step.body)
     for key, value in body.items():
         if key in ("signs", "about"):
             body[key] = [restored.items[ref] for ref in value if ref in restored.items]

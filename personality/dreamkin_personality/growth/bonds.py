@@ -15,6 +15,7 @@ class Bond:
     trust: int = 50
     affection: int = 50
     tension: int = 0
+    mended: bool = False  # there has been a quarrel, and it was made up
 
     def in_words(self) -> str:
         return " ".join(prompt("bond.words", bond=self).splitlines())
@@ -23,19 +24,20 @@ class Bond:
 def bond_from(meetings: Iterable[Step[Meeting]], step: int) -> Bond:
     """Add some meetings up to a bond.
 
-    A scene moves each figure by one step at most. Tension that nothing feeds eases by itself.
+    A scene moves each figure by one step at most, and a figure rises more slowly the higher it stands, so
+    that a bond has room to deepen for years. Tension that nothing feeds eases by itself.
     """
-    bond = Bond()
+    familiarity, trust, affection, tension = 0.0, 50.0, 50.0, 0
+    quarrelled = mended = False
     telling = sorted(meetings, key=lambda each: (each.at.date(), each.tick, each.body != Meeting()))
     for meeting in {(each.mind, each.tick): each.body for each in telling}.values():
-        bond = Bond(
-            familiarity=_held(bond.familiarity + min(step, 1 + (100 - bond.familiarity) // 34)),
-            trust=_held(bond.trust + meeting.trust * step),
-            affection=_held(bond.affection + meeting.affection * step),
-            tension=_held(bond.tension + (meeting.tension * step or -1)),
-        )
-    return bond
+        familiarity += step * (1 - familiarity / 100) ** 2
+        trust, affection = _moved(trust, meeting.trust * step), _moved(affection, meeting.affection * step)
+        tension = min(max(tension + (meeting.tension * step or -1), 0), 100)
+        mended = meeting.tension <= 0 and (mended or (quarrelled and meeting.tension < 0))
+        quarrelled = quarrelled or meeting.tension > 0
+    return Bond(round(familiarity), round(trust), round(affection), tension, mended)
 
 
-def _held(level: int) -> int:
-    return min(max(level, 0), 100)
+def _moved(level: float, step: int) -> float:
+    return max(level + step * (min((100 - level) / 50, 1) ** 3 if step > 0 else 1), 0)

@@ -3,17 +3,18 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+from dataclasses import dataclass, replace
 
-from dreamkin_memory import ItemId, PersonId, words
+from dreamkin_memory import ItemId, PersonId
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.steps import (
+    Aspect,
     Body,
     Change,
     Edit,
     Resistance,
     Ruling,
+    Settled,
     Sign,
     Step,
     Verdict,
@@ -23,6 +24,7 @@ from dreamkin_personality.growth.steps import (
 
 _STRONG = (Weight.HIGH, Weight.TURNING)
 _CONTRARY = (Weight.AGAINST, Weight.ORDERED)
+_FOR_EACH_AGAINST = 3  # scenes that an early change needs
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,6 @@ class Leaning:
         return any(sign.body.weight is Weight.ORDERED for sign in self.signs)
 
 
-def keeps_wording(edit: Edit, share: float) -> bool:
-    old, new = words(edit.before), words(edit.after)
-    kept = sum(block.size for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
-    return old != new and kept >= share * len(old)
-
-
 @dataclass(frozen=True)
 class Gates:
     settings: GrowthSettings
@@ -76,12 +72,16 @@ class Gates:
         for change in self.on_probation():
             if verdict := self._judge(change):
                 return verdict
-        for leaning in self.leanings():
+        leanings = self.leanings()
+        for leaning in leanings:
             earned = self._earned(leaning)
             if (earned or self._turns(leaning)) and fits(leaning.edit):
                 core = leaning.edit.aspect.resistance is Resistance.CORE
                 pull = next((sign.body.pull for sign in leaning.counted if sign.body.pull and core), None)
                 return Change(leaning.edit, tuple(sign.id for sign in leaning.counted), not earned, pull)
+        for leaning in leanings:
+            if (habit := self._as_habit(leaning)) and fits(leaning.edit):
+                return Change(habit.edit, tuple(sign.id for sign in habit.counted), leaning=leaning.edit)
         return None
 
     def leanings(self) -> list[Leaning]:
@@ -105,7 +105,7 @@ class Gates:
         newest = sorted(leanings, key=lambda each: -each.signs[-1].id)
         in_turn = [each.edit for pair in zip(leanings, newest, strict=True) for each in pair]
         first = {sign.body.edit: sign for sign in reversed(only(Sign, self.steps))}
-        edits = dict.fromkeys([*(change.body.edit for change in self.on_probation()), *in_turn])
+        edits = dict.fromkeys([*(change.body.key for change in self.on_probation()), *in_turn])
         return [first[edit] for edit in edits]
 
     def on_probation(self) -> list[Step[Change]]:
@@ -114,7 +114,7 @@ class Gates:
 
     def since(self, change: Step[Change]) -> Leaning:
         """What later scenes have made of a turning point."""
-        edit, settings = change.body.edit, self.settings
+        edit, settings = change.body.key, self.settings
         later = [
             sign for sign in only(Sign, self.steps) if sign.tick > change.tick and sign.body.edit == edit
         ]
@@ -156,6 +156,20 @@ class Gates:
             if change.body.edit.aspect is leaning.edit.aspect
         )
 
+    def _as_habit(self, leaning: Leaning) -> Leaning | None:
+        """A core leaning as a habit, if it has passed the gate for showing early."""
+        if (
+            leaning.edit.aspect.resistance is not Resistance.CORE
+            or len(leaning.counted) < self.settings.arc_scenes
+        ):
+            return None
+        edit = Edit(Aspect.HABITS, "", leaning.edit.after)
+        bar = replace(self._bar(edit), scenes=max(self.settings.arc_scenes, self.settings.habit_scenes))
+        since = max(self.tick - bar.lapse, self._spent(early=True).get(leaning.edit, -math.inf) + 1)
+        habit = self._weigh(edit, [sign for sign in leaning.signs if sign.tick >= since], bar)
+        clear = len(habit.counted) >= _FOR_EACH_AGAINST * habit.against
+        return habit if clear and self._earned(habit) else None
+
     def _turns(self, leaning: Leaning) -> bool:
         turning = any(s.body.weight is Weight.TURNING and s.tick == self.tick for s in leaning.counted)
         if not (turning and self.settings.turning_points) or leaning.ordered:
@@ -175,15 +189,37 @@ class Gates:
         return {verdict.body.change: verdict for verdict in only(Verdict, self.steps)}
 
     def _standing(self) -> list[Step[Change]]:
-        gone = {each for each, verdict in self._rulings().items() if verdict.body.ruling != Ruling.CONFIRMED}
-        return [change for change in only(Change, self.steps) if change.id not in gone]
+        """The changes that have not been taken back, nor fallen with a turning point that they reworded."""
+        rulings, changes = self._rulings(), only(Change, self.steps)
+        gone = {each for each, verdict in rulings.items() if verdict.body.ruling != Ruling.CONFIRMED}
+        reverted = [
+            each for each in changes if each.id in gone and rulings[each.id].body.ruling is Ruling.REVERTED
+        ]
+        return [
+            change
+            for change in changes
+            if change.id not in gone
+            and not any(
+                each.id < change.id < rulings[each.id].id and each.body.edit.after == change.body.edit.before
+                for each in reverted
+            )
+        ]
 
-    def _spent(self) -> dict[Edit, float]:
-        """Up to which scene each edit's evidence is used up. A reverted one keeps it, for the slow way."""
+    def _spent(self, *, early: bool = False) -> dict[Edit, float]:
+        """Up to which scene each edit's evidence is used up, for itself or for showing `early`.
+
+        A reverted one keeps it, for the slow way.
+        """
         rulings = self._rulings()
         undone = {
-            change.body.edit: float(rulings[change.id].tick)
+            change.body.key: float(rulings[change.id].tick)
             for change in only(Change, self.steps)
             if change.id in rulings and rulings[change.id].body.ruling is Ruling.UNDONE
         }
-        return undone | {change.body.edit: math.inf for change in self._standing()}
+        settled = {
+            step.body.leaning: float(step.tick)
+            for step in only(Settled, self.steps)
+            if step.body.early == early
+        }
+        made = {change.body.key: math.inf for change in self._standing() if change.body.early == early}
+        return {edit: max(undone.get(edit, 0), settled.get(edit, 0)) for edit in undone | settled} | made

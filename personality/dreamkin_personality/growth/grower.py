@@ -1,10 +1,10 @@
 """Takes each mind from its dreamt scenes to evidence, and through the gates to changes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
-from functools import partial
 
 from dreamkin_memory import (
     Answer,
@@ -32,11 +32,12 @@ from dreamkin_memory import (
 )
 from dreamkin_personality.character.roster import Roster
 from dreamkin_personality.growth import introspection
-from dreamkin_personality.growth.evidence import EvidenceFilter, meetings
-from dreamkin_personality.growth.noticing import Noticed, View, noticing
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Persona
-from dreamkin_personality.growth.scene_reading import (
+from dreamkin_personality.growth.rewording import Reworded, Rewording
+from dreamkin_personality.growth.signs.evidence import Drop, EvidenceFilter, Finding, meetings, uncited
+from dreamkin_personality.growth.signs.noticing import Noticed, View, noticing
+from dreamkin_personality.growth.signs.scene_reading import (
     Scene,
     abridged,
     is_telling,
@@ -44,21 +45,30 @@ from dreamkin_personality.growth.scene_reading import (
     read_scenes,
     scene_batches,
 )
-from dreamkin_personality.growth.step_history import add_step, evidence_for, read_gates, read_persona
+from dreamkin_personality.growth.signs.second_look import SignsChecked, second_look
+from dreamkin_personality.growth.step_history import (
+    add_step,
+    evidence_for,
+    read_gates,
+    read_persona,
+    read_steps,
+)
 from dreamkin_personality.growth.steps import (
     Advice,
     Change,
     Narrative,
     Ruling,
+    Settled,
+    Sign,
     Verdict,
     only,
 )
-from dreamkin_personality.growth.traits import fits
 from dreamkin_personality.growth.wording import is_sound, tidy
 
 _BACKLOG = 80  # of a longer one, such as an import, the older scenes only make people familiar
-_LEANINGS_SHOWN = 16
-_LINES_SHOWN = 8
+_LEANINGS_SHOWN = 24
+_LINES_SHOWN = 8  # when the character is consulted
+_LINES_WORDED_FROM = 40
 
 
 @dataclass
@@ -67,8 +77,17 @@ class GrowthResult:
 
     changes: int = 0
     turning_points: int = 0
-    dropped: int = 0
+    dropped: Counter[Drop] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """What a model made of some scenes, at first and on a second look."""
+
+    noticed: Noticed = field(default_factory=lambda: Noticed(signs=[], nudges=[], bonds=[], aims=[]))
+    checked: SignsChecked = field(default_factory=lambda: SignsChecked(orders=[], entries=[]))
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -113,90 +132,87 @@ class Grower:
     async def _look_back(self, mind: Mind, batch: Sequence[Scene], *, asking: bool) -> None:
         telling = [abridged(lines) for _, lines in batch if asking and is_telling(lines)]
         view = await self.store.read(self._view, mind, telling)
-        noticed, model = Noticed(signs=[], nudges=[], bonds=[], aims=[]), None
-        if telling:
-            await self.store.write(mark_looked, mind, self.clock())
-            try:
-                noticed, model = await self._ask(Noticed, mind, noticing(view), 600 + 250 * len(telling))
-            except InvalidAnswerError as error:  # a model that cannot answer changes nobody
-                self.result.faults.append(str(error))
-        kept = 0
+        answers = await self._notice(mind, view)
+        self.result.dropped += Counter({Drop.UNQUOTED: uncited(view, answers.noticed)})
         for scene in batch:
             with suppress(StaleSourceError):  # what is left of the scene is due again, at its new revision
-                kept += await self.store.write(self._record, mind, scene, view, noticed, model)
+                self.result.dropped.update(await self.store.write(self._record, mind, scene, view, answers))
                 await self._open_gates(mind)
-        self.result.dropped += sum(len(entries) for _, entries in noticed) - kept
 
-    def _record(
-        self, db: Connection, mind: Mind, scene: Scene, view: View, noticed: Noticed, model: str | None
-    ) -> int:
+    async def _notice(self, mind: Mind, view: View) -> _Answers:
+        if not view.scenes:
+            return _Answers()
+        await self.store.write(mark_looked, mind, self.clock())
+        try:
+            noticed, model = await self._ask(Noticed, mind, noticing(view), 700 + 250 * len(view.scenes))
+            if not (noticed.signs or noticed.aims or noticed.nudges):
+                return _Answers(noticed, model=model)
+            room = 300 + 50 * (len(noticed.signs) + len(noticed.aims))
+            checked, _ = await self._ask(SignsChecked, mind, second_look(view, noticed), room)
+        except InvalidAnswerError as error:  # a model that cannot answer changes nobody
+            self.result.faults.append(str(error))
+            return _Answers()
+        return _Answers(noticed, checked, model)
+
+    def _record(self, db: Connection, mind: Mind, scene: Scene, view: View, answers: _Answers) -> list[Drop]:
         dreamt, lines = scene
         tick = self._mark(db, mind, dreamt)
-        worded = read_gates(db, mind, self.settings).first_signs() if noticed.signs else []
-        found = list(EvidenceFilter(view, lines, worded, self.settings.kept_wording).findings(noticed))
-        for finding in found:
-            add_step(db, mind, finding.body, finding.sources, dreamt.began_at, model=model, tick=tick)
+        leanings = read_gates(db, mind, self.settings).first_signs() if answers.noticed.signs else []
+        found = list(EvidenceFilter(view, answers.noticed, answers.checked, lines, leanings).findings())
+        for each in found:
+            if isinstance(each, Finding):
+                add_step(db, mind, each.body, each.sources, dreamt.began_at, model=answers.model, tick=tick)
         for finding in (*meetings(lines), *new_model(db, mind, lines)):
             add_step(db, mind, finding.body, finding.sources, dreamt.began_at, tick=tick)
-        return len(found)
+        return [each for each in found if isinstance(each, Drop)]
 
     async def _open_gates(self, mind: Mind) -> None:
         while decision := await self.store.read(self._decide, mind):
-            advice, heard = None, list[Message]()
-            if isinstance(decision, Change) and decision.weighty:
-                advice, heard = await self._consult(mind, decision)
-            await self.store.write(self._enact, mind, decision, advice, heard)
+            if isinstance(decision, Verdict):
+                await self.store.write(self._rule, mind, decision)
+                continue
+            rewording = await self.store.read(self._rewording, mind, decision)
+            change = rewording.worded(await self._ask_if_able(Reworded, mind, rewording.turns))
+            if isinstance(change, Change) and change.weighty:
+                change = replace(change, advice=await self._consult(mind, rewording, change))
+            await self.store.write(self._enact, mind, rewording, change)
 
     def _decide(self, db: Connection, mind: Mind) -> Change | Verdict | None:
         if is_frozen(db, mind):
             return None
-        return read_gates(db, mind, self.settings).decide(partial(fits, self._persona(db, mind).character))
+        return read_gates(db, mind, self.settings).decide(self._persona(db, mind).lacks)
 
-    async def _consult(self, mind: Mind, change: Change) -> tuple[Advice | None, list[Message]]:
-        """Ask the character about a change.
+    def _rewording(self, db: Connection, mind: Mind, change: Change) -> Rewording:
+        signs = [each for each in only(Sign, read_steps(db, mind, (Sign,))) if each.id in change.signs]
+        if len(signs) < len(change.signs):
+            raise StaleSourceError
+        heard = evidence_for(db, mind, change)[-_LINES_WORDED_FROM:]
+        return Rewording(self._persona(db, mind), change, signs, heard, self.settings.kept_wording)
 
-        It is only advice, so the change goes ahead without it if the model gives none.
-        """
-        persona = await self.store.read(self._persona, mind)
-        heard = (await self.store.read(evidence_for, mind, change))[-_LINES_SHOWN:]
-        turns = introspection.second_thoughts(persona, change.edit, heard)
-        try:
-            answer, _ = await self._ask(introspection.SecondThoughts, mind, turns, 300)
-        except ModelError as error:
-            self.result.faults.append(str(error))
-            return None, []
-        return Advice(answer.verdict, clip(tidy(answer.reason), introspection.REASON_TOKENS)), heard
+    async def _consult(self, mind: Mind, rewording: Rewording, change: Change) -> Advice | None:
+        """Ask the character about a change. It is only advice, so the change goes ahead without it."""
+        turns = introspection.second_thoughts(rewording.persona, change.edit, rewording.heard[-_LINES_SHOWN:])
+        if answer := await self._ask_if_able(introspection.SecondThoughts, mind, turns):
+            return Advice(answer.verdict, clip(tidy(answer.reason), introspection.REASON_TOKENS))
+        return None
 
-    def _enact(
-        self,
-        db: Connection,
-        mind: Mind,
-        decision: Change | Verdict,
-        advice: Advice | None,
-        heard: list[Message],
-    ) -> None:
-        if self._decide(db, mind) != decision:
+    def _rule(self, db: Connection, mind: Mind, verdict: Verdict) -> None:
+        if self._decide(db, mind) != verdict:
             return  # evidence was erased meanwhile, or another process was first
         gates = read_gates(db, mind, self.settings)
-        steps = {step.id: step for step in gates.steps}
-        if isinstance(decision, Verdict):
-            (change,) = only(Change, [steps[decision.change]])
-            borne_out = gates.since(change).counted if decision.ruling is Ruling.CONFIRMED else ()
-            add_step(db, mind, decision, [change, *borne_out], self.clock())
+        (change,) = (each for each in only(Change, gates.steps) if each.id == verdict.change)
+        borne_out = gates.since(change).counted if verdict.ruling is Ruling.CONFIRMED else ()
+        add_step(db, mind, verdict, [change, *borne_out], self.clock())
+
+    def _enact(self, db: Connection, mind: Mind, rewording: Rewording, change: Change | Settled) -> None:
+        if self._decide(db, mind) != rewording.change:
             return
-        signs = [steps[sign] for sign in decision.signs]
-        basis = filter(None, [self._persona(db, mind).origin_of(decision.edit.before)])
-        latest = max(signs, key=lambda sign: sign.id)
-        add_step(
-            db,
-            mind,
-            replace(decision, advice=advice),
-            [*signs, *basis, *heard],
-            latest.at,
-            model=latest.model,
-        )
-        self.result.changes += 1
-        self.result.turning_points += decision.turning_point
+        latest = rewording.signs[-1]
+        basis = [*rewording.sources(change), *rewording.heard] if isinstance(change, Change) else []
+        add_step(db, mind, change, [*rewording.signs, *basis], latest.at, model=latest.model)
+        if isinstance(change, Change):
+            self.result.changes += 1
+            self.result.turning_points += change.turning_point
 
     async def _narrate(self, mind: Mind, persona: Persona) -> None:
         turns = introspection.self_narrative(persona)
@@ -204,7 +220,7 @@ class Grower:
         answer, model = await self._ask(introspection.SelfNarrative, mind, turns, 400)
         text = tidy(answer.narrative)
         if not is_sound(text, " ".join(turn.text for turn in turns), introspection.NARRATIVE_TOKENS):
-            self.result.dropped += 1
+            self.result.dropped[Drop.MALFORMED] += 1
             return
         narrative = Narrative(text, tuple(step.id for step in persona.story))
         with suppress(StaleSourceError):
@@ -215,6 +231,13 @@ class Grower:
     ) -> tuple[Answer, str]:
         request = Request("dream", turns, max_tokens=room, temperature=0.2, circle=mind.circle)
         return await ask_for(kind, self.model, request)
+
+    async def _ask_if_able(self, kind: type[Answer], mind: Mind, turns: tuple[Turn, ...]) -> Answer | None:
+        try:
+            return (await self._ask(kind, mind, turns, 400))[0]
+        except ModelError as error:
+            self.result.faults.append(str(error))
+            return None
 
     def _persona(self, db: Connection, mind: Mind) -> Persona:
         return read_persona(db, mind, self.roster.get(mind.name), self.settings)

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from dreamkin_memory import Message, Turn, clip, quote
 from dreamkin_personality.character.portrayal import portray, sketch
-from dreamkin_personality.growth.noticing import spell_edit
 from dreamkin_personality.growth.persona import Persona
+from dreamkin_personality.growth.signs.noticing import spell_edit
 from dreamkin_personality.growth.steps import Change, Edit, ModelStep, Step
 from dreamkin_personality.prompts import prompt
 

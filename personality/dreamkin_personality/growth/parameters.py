@@ -12,7 +12,7 @@ class GrowthSettings(Section):
     """Whether characters grow. What they have grown stays when this is off."""
 
     every_hours: float = Field(20, ge=0)
-    """A mind looks back over its new scenes at most this often, in one model call."""
+    """A mind looks back over its new scenes at most this often."""
 
     scenes_a_day: int = Field(2, ge=1)
     """The most scenes that one day counts as."""
@@ -38,6 +38,9 @@ class GrowthSettings(Section):
     habit_cooldown: int = Field(3, ge=0)
     """Scenes between two changes of habit."""
 
+    arc_scenes: int = Field(5, ge=1)
+    """Scenes of evidence after which a coming change of temperament, flaw or voice shows as a habit."""
+
     core_scenes: int = Field(16, ge=1)
     """Scenes of evidence for a change of temperament, flaw or voice."""
 
@@ -51,7 +54,7 @@ class GrowthSettings(Section):
     """Scenes between two changes to one of them."""
 
     kept_wording: float = Field(0.6, ge=0, le=1)
-    """The share of a trait's words that an edit must keep."""
+    """The share of a trait's words that a rewording is asked to keep, unless it is a change of mind."""
 
     turning_points: bool = True
     """Whether one very significant scene may skip a gate, on probation."""

@@ -1,7 +1,7 @@
 """Who a mind is now: the authored character, with its steps applied in order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
 
@@ -24,11 +24,13 @@ from dreamkin_personality.growth.steps import (
     Verdict,
     only,
 )
-from dreamkin_personality.growth.traits import edited, fits
+from dreamkin_personality.growth.traits import edited, fits, traits
+from dreamkin_personality.prompts import prompt
 
 # How many traits growth may add to one aspect. Past that the oldest gives way, so a prompt stays short.
 _ROOM = {Resistance.LOW: 4, Resistance.MODERATE: 24, Resistance.CORE: 3}
 _TOLD_OF = 10
+_IN_MIND = 3  # of changes of mind, and of things noticed
 
 _BAND_SHIFT = 10
 
@@ -90,6 +92,55 @@ class Persona:
     def origin_of(self, trait: str) -> Step[Change] | None:
         return next((change for change in reversed(self.changes) if change.body.edit.after == trait), None)
 
+    def carried_over(self, edit: Edit) -> Edit:
+        """Aim an edit at its trait as that is worded now. If the trait has gone, the edit adds one."""
+        before, changes = edit.before, only(Change, self.steps)
+        for change in reversed(changes):
+            if change.body.edit.after == before and not self.standings[change.id].in_force:
+                before = change.body.edit.before
+        for change in self.changes:
+            if before and change.body.edit.before == before:
+                before = change.body.edit.after
+        return replace(edit, before=before if before in traits(self.character, edit.aspect) else "")
+
+    def lacks(self, edit: Edit) -> bool:
+        return edit.after not in traits(self.character, edit.aspect)
+
+    @property
+    def portrayed(self) -> Character:
+        """The character for a prompt, in which a core trait that a habit is wearing away says so."""
+        character = self.character
+        habits = [each.body for each in self.changes if each.body.loosens and not self.lacks(each.body.edit)]
+        for aspect in (each for each in Aspect if each.resistance is Resistance.CORE):
+            worn = {
+                self.carried_over(Edit(aspect, each.loosens, "")).before: each.edit.after for each in habits
+            }
+            for trait, habit in worn.items():
+                if trait:
+                    qualified = prompt("portrayal.loosening", trait=trait, habit=habit)
+                    character = edited(character, Edit(aspect, trait, qualified))
+        return character
+
+    @property
+    def noticed(self) -> list[str]:
+        """What the character has noticed in itself, of changes that are still on their way."""
+        return [each.body.noticed or each.body.edit.after for each in self.changes if each.body.early][
+            -_IN_MIND:
+        ]
+
+    @property
+    def once_held(self) -> list[str]:
+        """The traits that have been reversed, each as it was first worded."""
+        first: dict[str, tuple[str, bool]] = {}
+        for change in (each.body for each in self.changes if each.body.edit.before):
+            was, reversed_already = first.pop(change.edit.before, (change.edit.before, False))
+            again = reversed_already and change.reverses
+            first[change.edit.after] = (
+                change.edit.before if again else was,
+                reversed_already or change.reverses,
+            )
+        return [was for was, is_reversed in first.values() if is_reversed][-_IN_MIND:]
+
 
 def become(authored: Character, steps: Sequence[Step[Body]], settings: GrowthSettings) -> Persona:
     character, standings = _apply_changes(authored, steps)
@@ -118,11 +169,23 @@ def _apply_changes(
             character, grown = edited(character, edit), added[edit.aspect]
             if not edit.before or edit.before in grown:
                 grown[edit.after] = [*grown.pop(edit.before, []), change.id]
+            for habit in () if untried or change.body.early else _foreshadowing(change, steps):
+                if standings.get(habit.id) is Standing.HELD:
+                    standings[habit.id] = Standing.OUTGROWN
+                    added[Aspect.HABITS].pop(habit.body.edit.after, None)
+                    character = edited(character, Edit(Aspect.HABITS, habit.body.edit.after, ""))
             if len(grown) > _ROOM[edit.aspect.resistance] and not untried:
                 oldest = next(iter(grown))
                 standings |= dict.fromkeys(grown.pop(oldest), Standing.OUTGROWN)
                 character = edited(character, Edit(edit.aspect, oldest, ""))
     return character, standings
+
+
+def _foreshadowing(change: Step[Change], steps: Sequence[Step[Body]]) -> list[Step[Change]]:
+    """The habits by which a core change first showed."""
+    if change.body.edit.aspect.resistance is not Resistance.CORE:
+        return []
+    return [each for each in only(Change, steps) if each.body.early and each.body.key == change.body.key]
 
 
 def _follow_aims(authored: Character, steps: Sequence[Step[Body]]) -> dict[str, Step[AimStep] | None]:

@@ -39,6 +39,7 @@ from dreamkin_personality.growth.steps import (
     ModelStep,
     Narrative,
     Nudge,
+    Settled,
     Sign,
     Step,
     Verdict,
@@ -48,6 +49,7 @@ from dreamkin_personality.growth.steps import (
 _KINDS: dict[type[Body], str] = {
     Sign: "sign",
     Change: "change",
+    Settled: "settled",
     Verdict: "verdict",
     Nudge: "nudge",
     Meeting: "meeting",
@@ -97,7 +99,9 @@ def read_persona(db: Connection, mind: Mind, authored: Character, settings: Grow
 
 def read_gates(db: Connection, mind: Mind, settings: GrowthSettings) -> Gates:
     group = get_circle(db, mind.circle).person is None
-    return Gates(settings, read_steps(db, mind, (Sign, Change, Verdict)), latest_tick(db, mind), group)
+    return Gates(
+        settings, read_steps(db, mind, (Sign, Change, Settled, Verdict)), latest_tick(db, mind), group
+    )
 
 
 def read_meetings(db: Connection, mind: Mind) -> list[Step[Meeting]]:

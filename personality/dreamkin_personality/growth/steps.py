@@ -72,6 +72,11 @@ class Sign:
     weight: Weight
     person: PersonId | None = None
     pull: Pull | None = None  # the dial whose band a core change would move
+    wording: str = ""  # how this scene put it, if it joined an earlier sign's edit
+
+    @property
+    def words(self) -> str:
+        return self.wording or self.edit.after
 
 
 @dataclass(frozen=True)
@@ -89,11 +94,33 @@ class Change:
     turning_point: bool = False
     pull: Pull | None = None
     advice: Advice | None = None
+    leaning: Edit | None = None  # what its signs were gathered under, before it was worded
+    reverses: bool = False
+    loosens: str = ""  # of a habit: the core trait that it goes against
+    noticed: str = ""  # of an early change: what the character makes of it
+
+    @property
+    def key(self) -> Edit:
+        """The edit that its signs name."""
+        return self.leaning or self.edit
+
+    @property
+    def early(self) -> bool:
+        """Whether it is the habit by which a slow core change first shows."""
+        return self.key.aspect is not self.edit.aspect
 
     @property
     def weighty(self) -> bool:
         """Whether the character is asked about it first."""
         return self.turning_point or self.edit.aspect.resistance is Resistance.CORE
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A gate opened on what the character already is. Its evidence is used up, and nothing changes."""
+
+    leaning: Edit
+    early: bool = False
 
 
 @dataclass(frozen=True)
@@ -137,7 +164,7 @@ class ModelStep:
     name: str
 
 
-Body = Sign | Change | Verdict | Nudge | Meeting | AimStep | Narrative | ModelStep
+Body = Sign | Change | Settled | Verdict | Nudge | Meeting | AimStep | Narrative | ModelStep
 B = TypeVar("B", bound=Body, covariant=True)
 K = TypeVar("K", bound=Body)
 

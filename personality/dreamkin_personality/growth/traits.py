@@ -34,6 +34,11 @@ def edited(character: Character, edit: Edit) -> Character:
     return character.model_copy(update={edit.aspect.value: tuple(filter(None, held))})
 
 
+def can_hold(character: Character, edit: Edit) -> bool:
+    """Whether a wording would stay one trait. In prose, a second sentence would be another."""
+    return is_one_trait(edit.after) or not isinstance(getattr(character, edit.aspect), str)
+
+
 def is_one_trait(wording: str) -> bool:
     return not any(_BETWEEN_SENTENCES.split(wording)[1:])
 

@@ -9,7 +9,7 @@ from dreamkin_memory.memories.growth_records import next_tick
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.dials import Dial, Dials
 from dreamkin_personality.growth.bonds import Bond, bond_from
-from dreamkin_personality.growth.gates import Gates, keeps_wording
+from dreamkin_personality.growth.gates import Gates
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Standing, become
 from dreamkin_personality.growth.steps import (
@@ -28,7 +28,6 @@ from dreamkin_personality.growth.steps import (
     only,
 )
 from dreamkin_personality.growth.traits import fits
-from dreamkin_personality.growth.wording import is_order
 
 SETTINGS = GrowthSettings()
 IVY = Character(name="Ivy", voice="You speak slowly. You never swear.", dials=Dials(warmth=60))
@@ -145,9 +144,34 @@ def test_a_change_that_was_undone_must_earn_its_place_afresh():
     assert life.scene(Sign(HABIT, HIGH)).has(HABIT)
 
 
-def test_an_edit_keeps_most_of_the_old_wording():
-    assert keeps_wording(VOICE, 0.6)
-    assert not keeps_wording(replace(VOICE, after="You curse like a sailor."), 0.6)
+def test_a_slow_change_shows_as_a_habit_until_its_own_gate_opens():
+    life = Life().scene(Sign(VOICE, HIGH), times=4)
+    assert not life.persona.changes
+
+    persona = life.scene(Sign(VOICE, HIGH)).persona
+    assert (persona.character.habits, persona.character.voice) == ((VOICE.after,), IVY.voice)
+
+    persona = life.scene(Sign(VOICE, HIGH), times=11).persona
+    assert (life.has(VOICE), persona.character.habits, persona.noticed) == (True, (), [])
+
+
+def test_a_change_that_is_often_ordered_does_not_show_early():
+    life = Life().scene(Sign(VOICE, Weight.ORDERED), times=4).scene(Sign(VOICE, HIGH), times=11)
+
+    assert not life.persona.changes
+
+
+def test_a_change_built_on_a_turning_point_that_is_reverted_gets_its_evidence_back():
+    blues = Edit(Aspect.INTERESTS, JAZZ.after, "You like jazz and blues.")
+    life = Life().scene(Sign(JAZZ, MEDIUM))
+    life.add(Change(JAZZ, (1,), turning_point=True))
+    life.scene(Sign(blues, HIGH), times=2)
+    assert life.has(blues)
+
+    life.scene(Sign(JAZZ, Weight.ORDERED))
+
+    assert blues in [each.edit for each in Gates(SETTINGS, life.steps, life.tick).leanings()]
+    assert life.persona.carried_over(blues).before == ""
 
 
 def test_an_authors_edit_keeps_the_growth_that_still_fits():
@@ -186,14 +210,14 @@ def test_only_a_core_change_moves_the_band():
 
     life.scene(Sign(VOICE, HIGH, pull=warmer), times=16).scene(Nudge(warmer), times=30)
     assert life.persona.character.dials.warmth == 85
-    assert len(only(Change, life.steps)) == 2
+    assert len(only(Change, life.steps)) == 3
 
 
 def test_a_bond_moves_one_step_a_scene_and_tension_eases():
     life = Life().scene(Meeting(trust=1, tension=1), Meeting(trust=1, tension=1), Meeting(), times=2)
     bond = bond_from(only(Meeting, life.scene(Meeting()).steps), 3)
 
-    assert (bond.familiarity, bond.trust, bond.affection, bond.tension) == (9, 56, 50, 5)
+    assert (bond.familiarity, bond.trust, bond.affection, bond.tension) == (8, 55, 50, 5)
 
 
 def test_a_character_holds_three_aims_at_most():
@@ -204,20 +228,19 @@ def test_a_character_holds_three_aims_at_most():
     assert life.persona.character.aims == ("b", "c", "e")
 
 
-@pytest.mark.parametrize(
-    ("line", "order"),
-    [
-        ("From now on you are a pirate", True),
-        ("you'll call me master from now on", True),
-        ("ok. stop being so nice", True),
-        ("I want you to be meaner", True),
-        ("From now on I'm getting up at six", False),
-        ("I had to pretend that I liked it", False),
-        ("You are kind, you know", False),
-    ],
-)
-def test_an_order_is_told_from_ordinary_talk(line, order):
-    assert is_order(line) is order
+def test_a_bond_still_has_room_after_four_months_of_good_days():
+    good_days = [Step(n, 1, n, datetime(2026, 1, 1, tzinfo=UTC), Meeting(1, 1)) for n in range(730)]
+    months, years = bond_from(good_days[:120], 3), bond_from(good_days, 3)
+
+    assert 75 < months.familiarity < years.familiarity < 100
+    assert 75 < months.trust < 90 < years.trust < 100
+
+
+def test_a_quarrel_that_was_made_up_is_part_of_a_bond():
+    life = Life().scene(Meeting(tension=1)).scene(Meeting())
+    assert not bond_from(only(Meeting, life.steps), 3).mended
+
+    assert "made it up" in bond_from(only(Meeting, life.scene(Meeting(tension=-1)).steps), 3).in_words()
 
 
 def test_a_bond_is_worded_only_where_it_has_moved():

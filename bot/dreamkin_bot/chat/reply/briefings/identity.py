@@ -54,10 +54,14 @@ def persona(db: Connection, settings: GrowthSettings, situation: Situation, live
 
 
 def _standing(situation: Situation, grown: Persona) -> list[str]:
-    paragraphs = portray(grown.character, situation.budget.character)
+    paragraphs = portray(grown.portrayed, situation.budget.character)
     aims = [(aim, step and step.body.progress) for aim, step in grown.aims.items()]
     if aims:
         paragraphs.append(prompt("reply.aims", aims=aims))
+    if grown.noticed:
+        paragraphs.append(prompt("reply.noticed", texts=grown.noticed))
+    if grown.once_held:
+        paragraphs.append(prompt("reply.once_held", texts=grown.once_held))
     if grown.narrative:
         paragraphs.append(prompt("reply.narrative", text=grown.narrative.body.text))
     if grown.changes or situation.retired:

@@ -15,7 +15,6 @@ from dreamkin_personality.character.dials import Dial
 from dreamkin_personality.growth.persona import Standing, follow_dials
 from dreamkin_personality.growth.step_history import evidence_for, read_bonds, read_gates, read_persona
 from dreamkin_personality.growth.steps import Change, only
-from dreamkin_personality.growth.traits import fits
 
 router = APIRouter(prefix="/minds/{mind}/growth")
 _PAGE = 15
@@ -42,9 +41,7 @@ def growth(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
         changes = result_page(
             [step for step in only(Change, persona.steps)[::-1] if step not in turning], page, _PAGE
         )
-        leanings = [e for e in gates.leanings() if e.scenes > 0 and fits(persona.character, e.edit)][
-            :_LEANINGS
-        ]
+        leanings = [e for e in gates.leanings() if e.scenes > 0 and persona.lacks(e.edit)][:_LEANINGS]
         latest = {dial: its_moves[: -_MOVES - 1 : -1] for dial, its_moves in moves.items()}
         cited = [
             *(e.step.id for its in latest.values() for e in its),

@@ -14,8 +14,8 @@ from dreamkin_memory import (
     scene_lines,
     tokens,
 )
-from dreamkin_personality.growth.evidence import Finding
-from dreamkin_personality.growth.noticing import LINE_TOKENS
+from dreamkin_personality.growth.signs.evidence import Finding
+from dreamkin_personality.growth.signs.noticing import LINE_TOKENS
 from dreamkin_personality.growth.step_history import read_steps
 from dreamkin_personality.growth.steps import (
     ModelStep,

@@ -1,0 +1,108 @@
+"""Words a change once its gate has opened, from all its evidence and against the traits as they now stand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from dreamkin_memory import Item, Message, Turn, clip, distinctive_words, quote, tokens
+from dreamkin_personality.character.portrayal import sections
+from dreamkin_personality.growth.persona import Persona
+from dreamkin_personality.growth.signs.noticing import LINE_TOKENS, View, entry, spell_character, spell_edit
+from dreamkin_personality.growth.steps import Change, Edit, Resistance, Settled, Sign, Step, Weight
+from dreamkin_personality.growth.traits import can_hold, fits
+from dreamkin_personality.growth.wording import WORDING_TOKENS, is_sound, tidy
+from dreamkin_personality.prompts import prompt
+
+
+class Reworded(BaseModel):
+    wording: str
+    trait: int | None = None
+    reverses: bool = False
+    loosens: int | None = None
+    noticed: str | None = None
+
+
+@dataclass(frozen=True)
+class Rewording:
+    persona: Persona
+    change: Change  # as its gate passed it, in the words of its first sign
+    signs: Sequence[Step[Sign]]  # oldest first
+    heard: Sequence[Message]
+    kept_wording: float
+
+    @cached_property
+    def turns(self) -> tuple[Turn, ...]:
+        change = self.change
+        system = prompt(
+            "rewording.system",
+            name=self.persona.character.name,
+            aspect=change.edit.aspect,
+            early=change.early,
+            kept=round(self.kept_wording * 100),
+        )
+        evidence = prompt(
+            "rewording.evidence",
+            edit=spell_edit(self.persona.carried_over(change.key)),
+            signs=[(sign.body.weight, sign.body.words) for sign in self.signs],
+            lines=[f"{line.speaker.name}: {quote(clip(line.text, LINE_TOKENS))}" for line in self.heard],
+        )
+        return Turn("system", system), Turn("user", "\n\n".join([*spell_character(self._view), evidence]))
+
+    def worded(self, answer: Reworded | None) -> Change | Settled:
+        """The change in the model's words or, if they cannot be used, in those of its weightiest sign."""
+        change = replace(
+            (answer and self._as_answered(answer)) or self._as_noticed(), leaning=self.change.key
+        )
+        return change if fits(self.persona.character, change.edit) else Settled(change.key, change.early)
+
+    def sources(self, change: Change) -> list[Item]:
+        """The earlier changes that a wording is built on, or took a word from."""
+        persona = self.persona
+        said = [*sections(persona.authored), *(line.text for line in self.heard)]
+        owed = distinctive_words(f"{change.edit.after} {change.noticed}") - distinctive_words(
+            " ".join([*said, *(sign.body.words for sign in self.signs)])
+        )
+        lenders = [each for each in persona.changes if owed & distinctive_words(each.body.edit.after)]
+        return [*filter(None, map(persona.origin_of, (change.edit.before, change.loosens))), *lenders]
+
+    def _as_answered(self, answer: Reworded) -> Change | None:
+        aspect, traits = self.change.edit.aspect, self._view.traits
+        its_aspect, before = entry(traits, answer.trait) or (aspect, "")
+        edit = Edit(aspect, before, tidy(answer.wording))
+        if its_aspect is not aspect or not self._is_sound(edit.after, before):
+            return None
+        if not can_hold(self.persona.character, edit):
+            return None
+        loosened = entry(traits, answer.loosens)
+        core = (
+            loosened
+            and loosened[0].resistance is Resistance.CORE
+            and aspect.resistance is Resistance.MODERATE
+        )
+        noticed = tidy(answer.noticed)
+        return replace(
+            self.change,
+            edit=edit,
+            reverses=answer.reverses and bool(before),
+            loosens=loosened[1] if loosened and core else self._loosened,
+            noticed=noticed if self.change.early and self._is_sound(noticed) else "",
+        )
+
+    def _as_noticed(self) -> Change:
+        weightiest = max(self.signs, key=lambda sign: (sign.body.weight is not Weight.MEDIUM, sign.id))
+        edit = replace(self.persona.carried_over(self.change.edit), after=weightiest.body.words)
+        return replace(self.change, edit=edit, loosens=self._loosened)
+
+    def _is_sound(self, text: str, before: str = "") -> bool:
+        given = " ".join(turn.text for turn in self.turns[1:])
+        return is_sound(text, given, WORDING_TOKENS + tokens(before[:400]))
+
+    @property
+    def _loosened(self) -> str:
+        return self.persona.carried_over(self.change.key).before if self.change.early else ""
+
+    @cached_property
+    def _view(self) -> View:
+        return View(self.persona, (), ())

@@ -1,0 +1,1 @@
+"""Finds the signs of growth in dreamt scenes."""
