@@ -207,6 +207,8 @@ class Intake:
         if place.circle.person and not origin.invited:  # an app has a first message of its own
             greeter = Greeter(self.settings, self.roster, place, person, incoming.said_at, self.zone)
             greeter.greet_unmet(db, cast[0], send=not origin.local)
+        if origin.proxy:  # its name is their player's, and they may have several
+            return Speaker(person.name, person=person.id), place, cast
         return as_player(db, place, person.id, person.name), place, cast
 
     async def _describe_attachments(self, incoming: Incoming, message: ItemId) -> None:

@@ -162,7 +162,8 @@ class Pipeline:
                 return AnswerStatus.AGAIN
             except LinesRefusedError as refusal:
                 logger.warning("A message in %s is set aside. %s", pending.place.address, refusal)
-                await self.store.write(_set_aside, lease, pending, refusal.lines)
+                with using_locale(claim.locale):
+                    await self.store.write(_set_aside, lease, pending, refusal.lines)
                 await on_posted(pending.place)
                 return AnswerStatus.AGAIN
         await on_posted(pending.place)

@@ -39,6 +39,7 @@ class Origin:
     admin: bool = False  # of the server or group
     roles: frozenset[Address] = frozenset()
     bot: bool = False
+    proxy: bool = False  # they spoke through a proxy, and `name` is that of the player whom they spoke as
     unknown: bool = False  # it came by a webhook, so whose words they are cannot be told
     local: bool = False  # the adapter vouches that they hold this machine, so they have the operator's rights
     invited: bool = False  # the operator has given them a key, so they are let in unless they are blocked

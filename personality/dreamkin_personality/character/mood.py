@@ -37,9 +37,12 @@ class Feeling:
     emotion: Emotion
     intensity: float = 0.0  # up to 1; at 0 it is the character's usual mood
 
+    @property
+    def degree(self) -> str:
+        return "very" if self.intensity > 0.75 else "a little" if 0 < self.intensity < 0.45 else ""
+
     def __str__(self) -> str:
-        degree = "very " if self.intensity > 0.75 else "a little " if 0 < self.intensity < 0.45 else ""
-        return degree + self.emotion
+        return f"{self.degree} {self.emotion}".lstrip()
 
 
 def stirred_by(meaning: str | None) -> Feeling | None:

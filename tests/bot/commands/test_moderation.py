@@ -101,3 +101,13 @@ async def test_a_stored_button_cannot_be_read_without_its_token_and_ends_in_time
         later = telegram.installation.now() + timedelta(days=1)
         telegram.installation.clock = lambda: later
         assert await telegram.click_button("Sam", "Otto") == EXPIRED
+
+
+async def test_asking_for_another_take_counts_towards_the_rate_limit(telegram, model, configure):
+    configure(safety__messages_a_minute=3)
+    async with telegram.running():
+        await telegram.say("Sam", "tell me a joke")
+        for _ in range(5):
+            await telegram.react("Sam", telegram.last_reply("Sam"), telegram.GESTURES[0], None)
+
+    assert len(model.prompts()) == 3

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace as Stub
 
 import pytest
@@ -29,6 +30,19 @@ async def test_a_proxied_message_is_heard_once_and_its_sender_can_edit_and_erase
         await discord.command("Sam", "forget", cafe, about="everything")
         await discord.click_button("Sam", discord.buttons("Sam")[0])
         assert discord.log() == []
+
+
+async def test_in_a_story_a_proxy_s_name_is_the_player_s(discord):
+    async with discord.running():
+        cafe = await discord.group("Wren")
+        await discord.command("Ida", "story new", cafe, name="Voyage")
+        await discord.command("Sam", "story player", cafe, name="Bosun")
+        await discord.say("Sam", "I haul the rope", cafe)
+        await discord.say_as("Sam", "Kestrel", "I climb the mast", cafe)
+
+        moves = [line.speaker for line in lines(discord) if line.text.startswith("I ")]
+        assert [each.name for each in moves] == ["Bosun", "Kestrel"]
+        assert moves[0].person == moves[1].person
 
 
 async def test_a_proxy_is_no_way_past_a_pause_or_a_block_and_an_unknown_sender_is_never_remembered(
@@ -72,7 +86,7 @@ async def test_words_are_traced_only_to_the_one_person_whose_message_was_deleted
     assert (repost and repost.original.message.author.id) == sender
 
 
-async def test_codes_and_previews_are_put_into_words(discord):
+async def test_codes_previews_and_a_forum_post_s_title_are_put_into_words(discord):
     async with discord.running():
         cafe = await discord.group()
         preview = {"title": "Herons return", "description": "Nine pairs nest"}
@@ -81,6 +95,15 @@ async def test_codes_and_previews_are_put_into_words(discord):
         assert discord.log() == [
             "Sam: look :blobwave: 1970-01-01 00:00 UTC\n[preview: Herons return. Nine pairs nest]"
         ]
+
+        forum, sam = discord.guild.create_forum_channel("ideas"), discord.users["Sam"].id
+        post = discord.env.backend.create_thread(forum.id, "Picnic plans", sam)
+        await discord.settle()
+        await discord.command("Olive", "admin place", forum.threads[0], action="on", value="all")
+        starter = discord.env.backend.create_message(post.id, sam, "who is in", broadcast=False)
+        discord.env.backend.announce_message_create(replace(starter, id=post.id))  # it has its post's id
+        await discord.settle()
+        assert discord.log()[-1] == "Sam: [post: Picnic plans]\nwho is in"
 
 
 async def test_a_webhook_s_answer_links_to_a_question_that_is_buried_and_the_bot_s_own_replies_to_it(discord):

@@ -330,7 +330,7 @@ class Discord(discord.AutoShardedClient):
         await self._core.hear(
             replace(
                 sent,
-                origin=replace(sent.origin, name=copy.author.name),
+                origin=replace(sent.origin, name=copy.author.name, proxy=True),
                 text=text_of(copy),
                 outside_id=str(copy.id),
                 attachments=attachments_of(copy),

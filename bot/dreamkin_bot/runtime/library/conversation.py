@@ -36,6 +36,8 @@ from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.cli_choices import DateOrder
+from dreamkin_bot.locales.catalogue import using_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Incoming, Invocation, Origin
 from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
@@ -180,7 +182,8 @@ class Chat:
             unmet = [
                 mind for mind in cast if (place.circle.person or place.story) and not has_witnessed(db, mind)
             ]
-            hellos = {mind.name: greeter.greet(db, mind) for mind in unmet}
+            with using_locale(locale_in(db, parts.settings.language, place)):
+                hellos = {mind.name: greeter.greet(db, mind) for mind in unmet}
             return [Line(name, hello.text) for name, hello in hellos.items() if hello]
 
         return await self._store.write(greet)

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.llm.meanings import ASKS_IF_HUMAN, read_meanings
-from dreamkin_bot.locales.catalogue import _, ngettext
+from dreamkin_bot.locales.catalogue import N_, _, ngettext
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import Embedder, has_phrase
 from dreamkin_personality.character import mood
@@ -13,6 +13,19 @@ from dreamkin_personality.growth.persona import Persona
 
 _LINES = 10  # by then a feeling has eased away
 _FELT_FOR = timedelta(hours=1)
+_DEGREES = {"very": N_("very {trait}"), "a little": N_("a little {trait}")}
+_EMOTIONS = {
+    "calm": N_("calm"),
+    "cheerful": N_("cheerful"),
+    "amused": N_("amused"),
+    "touched": N_("touched"),
+    "curious": N_("curious"),
+    "concerned": N_("concerned"),
+    "sad": N_("sad"),
+    "hurt": N_("hurt"),
+    "wary": N_("wary"),
+    "irritable": N_("irritable"),
+}
 
 
 def moment(embedder: Embedder, situation: Situation, persona: Persona) -> Briefing:
@@ -54,13 +67,14 @@ def moment(embedder: Embedder, situation: Situation, persona: Persona) -> Briefi
 
 
 def _spoke_as(persona: Persona, feeling: mood.Feeling) -> str:
-    name = persona.character.name
+    name, felt = persona.character.name, _(_EMOTIONS[feeling.emotion])
+    felt = _(_DEGREES[feeling.degree], trait=felt) if feeling.degree else felt
     if not persona.changes:
-        return _("Spoke as {name}, feeling {feeling}.", name=name, feeling=feeling)
+        return _("Spoke as {name}, feeling {feeling}.", name=name, feeling=felt)
     return ngettext(
         "Spoke as {name}, with {n} change that /persona explains, feeling {feeling}.",
         "Spoke as {name}, with {n} changes that /persona explains, feeling {feeling}.",
         len(persona.changes),
         name=name,
-        feeling=feeling,
+        feeling=felt,
     )
