@@ -10,6 +10,7 @@ from dreamkin_memory.base.types import CircleId, PersonId
 from dreamkin_memory.log.circles import Circle, CircleKind, get_circle, leave_circle, new_circle
 from dreamkin_memory.log.people import Address, find_person
 from dreamkin_memory.log.places import find_place
+from dreamkin_memory.log.server_sheets import move_sheets
 from dreamkin_memory.store.rows import AnyRow, add_rows, change_rows, find_rows, get_row
 from dreamkin_memory.store.tables.audience import admissions, loans, memberships, places, rooms, servers
 from dreamkin_memory.store.tables.conversations import messages
@@ -193,6 +194,7 @@ def relocate_group(db: Connection, old: Address, new: Address) -> None:
     db.execute(update(admissions).filter_by(server=str(old)).values(server=str(new)))
     db.execute(delete(servers).filter_by(address=str(new)))
     db.execute(update(servers).filter_by(address=str(old)).values(address=str(new)))
+    move_sheets(db, str(old), str(new))
     # Message ids start again in the new group, and must not be taken for repeats of the old ones.
     moved = select(places.c.id).filter_by(platform=new.platform, outside_id=new.outside_id).scalar_subquery()
     for table in (messages, deliveries, partial_messages):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
-from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
+from dreamkin_memory.store.rows import add_rows, drop_rows, find_row, find_rows
 from dreamkin_memory.store.tables.audience import server_sheets
 
 _LATEST = select(func.coalesce(func.max(server_sheets.c.revision), 0))
@@ -30,6 +30,14 @@ def sheets_since(db: Connection, revision: int) -> tuple[int, list[StoredSheet]]
     rows = db.execute(select(server_sheets).where(server_sheets.c.revision > revision)).all()
     changed = [StoredSheet(row.kind, row.key, row.server, row.sheet, row.picture) for row in rows]
     return max((row.revision for row in rows), default=revision), changed
+
+
+def move_sheets(db: Connection, old: str, new: str) -> None:
+    """Follow a server to its new address, with which a world's key begins."""
+    for row in find_rows(db, server_sheets, server=old):
+        key = new + row.key.removeprefix(old) if row.key.startswith(f"{old} ") else row.key
+        store_sheet(db, StoredSheet(row.kind, row.key, old, None))
+        store_sheet(db, StoredSheet(row.kind, key, new, row.sheet, row.picture))
 
 
 def was_removed(db: Connection, kind: str, key: str) -> bool:

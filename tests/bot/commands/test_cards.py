@@ -96,3 +96,15 @@ async def test_another_model_in_the_settings_file_answers_with_no_restart(telegr
             await telegram.say("Sam", "hello")
 
     assert [asked.body["model"] for asked in model.asked] == ["first", "second", "second"]
+
+
+async def test_a_group_that_becomes_a_supergroup_keeps_its_cards(telegram):
+    async with telegram.running():
+        cafe = await telegram.group()
+        await telegram.upload("Ida", cafe, "mira.json", CARD)
+        await telegram.upload("Ida", cafe, "port.json", BOOK)
+        moved = await telegram.new_group("cafe")
+        await telegram.say("Ida", None, cafe, migrate_to_chat_id=moved.id)
+
+        await telegram.command("Ida", "admin card", moved)
+        assert telegram.buttons("Ida") == ["Mira", "port"]

@@ -36,7 +36,7 @@ async def test_in_a_story_a_proxy_s_name_is_the_player_s(discord):
     async with discord.running():
         cafe = await discord.group("Wren")
         await discord.command("Ida", "story new", cafe, name="Voyage")
-        await discord.command("Sam", "story player", cafe, name="Bosun")
+        await discord.command("Sam", "story player", cafe, who="Bosun")
         await discord.say("Sam", "I haul the rope", cafe)
         await discord.say_as("Sam", "Kestrel", "I climb the mast", cafe)
 

@@ -181,12 +181,11 @@ def _export(call: Call) -> str | Answer:
     with call.store.reading() as db:
         story = _named(db, call)
         if not call.platforms[call.place.address.platform].capabilities.files:
+            option, whose = ("--group", group.name) if group else ("--user", call.person.name)
             return _(
                 "In a terminal, run: dreamkin export {where} --story {name} --to story.zip, or put "
                 "--sillytavern in place of --to.",
-                where=f"--group {shlex.quote(group.name)}"
-                if group
-                else f"--user {shlex.quote(call.person.name)}",
+                where=shlex.join([option, whose]),
                 name=shlex.quote(story.name),
             )
         person = None if group and call.admin else call.person
