@@ -1,6 +1,7 @@
 """A chat endpoint on loopback that takes a set time, and answers with lines from real chats."""
 
 import asyncio
+import re
 import sys
 from itertools import cycle
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from aiohttp import web
 
 from evals.reply_bench import read_chat
+from tests.support.model_server import chunk, event
 
 
 def lines_in(folder: Path) -> list[str]:
@@ -18,9 +20,16 @@ def serve(port: int, seconds: float, folder: Path) -> None:
     lines = cycle(lines_in(folder)[::-1])
 
     async def complete(request: web.Request) -> web.Response:
-        screening = "response_format" in await request.json()
+        asked = await request.json()
         await asyncio.sleep(seconds)
-        answer = '{"at_risk": false}' if screening else next(lines)
+        answer = '{"at_risk": false}' if "response_format" in asked else next(lines)
+        if asked.get("stream"):
+            pieces = [
+                *(chunk(content=piece) for piece in re.findall(r"\s*\S+", answer)),
+                chunk("stop"),
+                "[DONE]",
+            ]
+            return web.Response(body=b"".join(map(event, pieces)), content_type="text/event-stream")
         return web.json_response({"choices": [{"message": {"content": answer}, "finish_reason": "stop"}]})
 
     app = web.Application()

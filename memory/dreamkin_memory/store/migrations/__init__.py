@@ -1,5 +1,6 @@
 """Brings a database up to this release's schema, in one transaction."""
 
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from sqlalchemy import Connection
 
 from dreamkin_memory.base.errors import StoreError
 from dreamkin_memory.store.transactions import Store
+
+_ALEMBIC = threading.Lock()  # it keeps its state in globals, whichever database it works on
 
 
 class NewerReleaseError(StoreError):
@@ -29,7 +32,8 @@ def upgrade(db: Connection, to: str = "heads") -> None:
     if not _is_current(db):  # of several processes that start together, the first does the work
         config = _config()
         config.attributes["connection"] = db
-        command.upgrade(config, to)
+        with _ALEMBIC:
+            command.upgrade(config, to)
 
 
 def outdated_revision(db: Connection) -> str | None:
