@@ -15,11 +15,11 @@ _CALLS = itertools.count(1)
 
 
 def _now_and_then() -> bool:
-    return next(_CALLS) % 5 == 0
+    return next(_CALLS) % 5 == 1
 
 
 def nothing() -> None:
-    """A check that fails here too, as on a slow machine, has not found its own fault."""
+    """The others wait as long as this run takes, so that a slow machine cannot pass for a fault found."""
 
 
 def lost() -> None:

@@ -41,6 +41,7 @@ from tests.support.bot_api import TOKEN
 _KEY = "5a" * 32
 _LEASE_SECONDS = 6
 _DOWN_SECONDS = 3
+_GRACE_SECONDS = 5  # that a planted run goes on for, once the one with nothing planted has ended
 _START_SECONDS = 120
 _CHECKS = (
     "lost",
@@ -62,7 +63,7 @@ class Size:
     patience: float  # seconds for the backlog, afterwards
 
 
-FULL, SHORT, PLANTED = Size(2000, 50, 14, 12, 400), Size(210, 10, 6, 6, 200), Size(30, 5, 3, 1, 20)
+FULL, SHORT, PLANTED = Size(2000, 50, 14, 12, 400), Size(210, 10, 6, 6, 200), Size(30, 5, 3, 1, 200)
 
 
 class Run:
@@ -110,7 +111,8 @@ class Run:
         return self.bot(home, self.discord.url, *arguments, module="evals.fault_discord", **tokens)
 
     def as_planted(self, plant: str) -> None:
-        self.bot("one", plant, "run", module="evals.fault_plants", telegram__token=TOKEN)
+        """A short window makes several replies in a place, however slow the machine."""
+        self.bot("one", plant, "run", module="evals.fault_plants", telegram__token=TOKEN, reply__window=4)
 
     def as_one(self) -> None:
         bot = self.gateway("one", "run")
@@ -145,7 +147,7 @@ class Run:
         with closing(open_store(Home.under(self.folder / "one"), settings)) as store:
             yield store
 
-    def play(self) -> tuple[dict[str, int], dict[str, int]]:
+    def play(self, given_up: threading.Event) -> tuple[dict[str, int], dict[str, int]]:
         with self.store() as store, store.writing() as db:
             fault_checks.watch_dreams(db)
         for bot in self.bots:
@@ -171,7 +173,7 @@ class Run:
             talking.join()
         began = time.monotonic()
         with self.store() as store:
-            wait_for(lambda: time.sleep(2) or self._caught_up(store), self.size.patience)
+            wait_for(lambda: given_up.wait(2) or self._caught_up(store), self.size.patience)
             seconds, unclean = round(time.monotonic() - began), self._stop()
             with store.reading() as db:
                 faults, figures = fault_checks.judge(db, self.platforms)
@@ -255,7 +257,11 @@ def _freeze(bot: Bot) -> None:
 
 
 def play(
-    variant: str, size: Size, logs: Path | None, plant: str | None = None
+    variant: str,
+    size: Size,
+    logs: Path | None,
+    plant: str | None = None,
+    given_up: threading.Event | None = None,
 ) -> tuple[dict[str, int], dict[str, int]]:
     with tempfile.TemporaryDirectory(prefix="dreamkin-faults-") as folder, ExitStack() as stack:
         run = Run(Path(folder), size, stack, planted=bool(plant))
@@ -266,7 +272,7 @@ def play(
         else:
             run.as_one()
         try:
-            return run.play()
+            return run.play(given_up or threading.Event())
         finally:
             if logs:
                 logs.write_text("\n".join(sorted(line for bot in run.bots for line in bot.lines)))
@@ -274,10 +280,15 @@ def play(
 
 def main(arguments: argparse.Namespace) -> bool:
     if arguments.variant == "planted":
-        plants = ("nothing", *_CHECKS)
-        with ThreadPoolExecutor(len(plants)) as threads:  # they mostly wait
-            control, *runs = threads.map(lambda plant: play("single", PLANTED, None, plant)[0], plants)
-        found = {check: faults[check] for check, faults in zip(_CHECKS, runs, strict=True)}
+        given_up = threading.Event()
+        with ThreadPoolExecutor(len(_CHECKS)) as threads:  # they mostly wait
+            runs = {each: threads.submit(play, "single", PLANTED, None, each, given_up) for each in _CHECKS}
+            try:
+                control, _ = play("single", PLANTED, arguments.logs, "nothing")
+                time.sleep(_GRACE_SECONDS)
+            finally:
+                given_up.set()
+        found = {check: run.result()[0][check] for check, run in runs.items()}
         print(json.dumps({"found when planted": found, "found with nothing planted": control}, indent=2))
         return all(found.values()) and not any(control[check] for check in _CHECKS)
     faults, figures = play(arguments.variant, SHORT if arguments.short else FULL, arguments.logs)
