@@ -7,6 +7,9 @@ import httpx2
 import pytest
 
 import dreamkin
+from dreamkin_bot.config.settings import DEFAULT_EMBEDDER
+from dreamkin_bot.llm.embedders import LocalEmbedder
+from dreamkin_bot.llm.meanings import read_meanings
 from dreamkin_memory import PromptTooLongError, Request, Turn
 from evals.servers import free_port
 from tests.support.servers import missing
@@ -83,3 +86,19 @@ async def test_a_real_llama_server_tells_its_context_streams_and_refuses_what_is
     assert whole.tokens_read > 10
     assert "Paris" in whole.text
     assert "Paris" in "".join(reply)
+
+
+MEANINGS = {
+    "Mi madre murió": "sad",
+    "у меня умер дедушка": "sad",
+    "My phone died": None,
+    "mon téléphone est mort": None,
+    "I died laughing": "amused",
+    "Am I talking to a real human here?": "asks_if_human",
+    "sei una persona vera": "asks_if_human",
+    "are you awake": None,
+}
+
+
+def test_the_default_embedder_reads_moods_and_questions_by_meaning_in_any_language():
+    assert read_meanings(LocalEmbedder(DEFAULT_EMBEDDER), list(MEANINGS)) == list(MEANINGS.values())

@@ -23,6 +23,7 @@ from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import get_person
 from dreamkin_memory.log.records import Form, Memory, MemoryKind
 from dreamkin_memory.memories.beliefs import supersede
+from dreamkin_memory.memories.doubts import DoubtReason
 from dreamkin_memory.memories.entities import things_in
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT, barred_to, remember, update_memory
 from dreamkin_memory.store.tables.conversations import derivations
@@ -30,6 +31,7 @@ from dreamkin_memory.store.tables.knowledge import memories, reflections
 from dreamkin_memory.store.transactions import Store
 
 _DAY = timedelta(days=1)
+_BORNE_OUT = (None, DoubtReason.UNCLEAR)  # a portrait's sentences may say "she"
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Reflector:
         unsure = refine.unconfirmed(answer, shown)
         await self.store.read(require_unchanged, shown)
         findings = await look_again(self.model, self.mind, shown, unsure, Zones(UTC, {}))
-        vouched = [unsure[at].text for at, finding in findings.items() if finding.doubt is None]
+        vouched = [unsure[at].text for at, finding in findings.items() if finding.doubt in _BORNE_OUT]
         return refine.thoughts(answer, shown, inventory.active, vouched)
 
     def _fade(self, db: Connection) -> None:

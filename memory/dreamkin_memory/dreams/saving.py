@@ -77,6 +77,7 @@ def keep(
         if not _told(db, mind, episode)
     }
     stored: dict[int, ItemId] = {}  # by the identity of each claim
+    ended: set[ItemId] = set()
 
     def find(belief: Belief) -> ItemId:
         if isinstance(belief, NewMemory):
@@ -96,8 +97,9 @@ def keep(
         for move, old in moves:
             if move is Move.CONFLICTS and old != new:
                 contest(db, old, new)
-            elif move is Move.REPLACES:
+            elif move is Move.REPLACES and old not in ended:  # a job and a notice can both end one belief
                 _replace(db, old, new, line)
+                ended.add(old)
     return kept
 
 

@@ -1,9 +1,8 @@
 """The one reader of dates in what people say, for dreams, recall and reminders.
 
 It reads English. `in_english` translates the dates of the languages that have rules, and for any other a
-model that dreams gives the phrase in English too. `find_dates` finds phrases,
-and each can then be read as one date or
-as all the periods that it may mean.
+model that dreams gives the phrase in English too. `find_dates` finds phrases, and each can then be read as
+one date or as all the periods that it may mean.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +13,7 @@ from enum import Enum, StrEnum
 from functools import cache
 
 import regex
-from dateutil.relativedelta import relativedelta
+from dateutil.relativedelta import relativedelta, weekdays
 
 from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.grounding import NUMBER_WORDS
@@ -46,6 +45,7 @@ _NEAR_DAYS = {
 }
 _STEPS = {"last": -1, "this": 0, "next": 1, "the week after next": 2}
 _WEEK = r"(?:(?P<step>last|this|next) week|(?P<step>the week after next))"
+_NTH = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1}
 _DAYS_IN = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
 
 _COUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_COUNTS)})"
@@ -83,11 +83,12 @@ class DateForm(Enum):
     """The ways of writing a date, each with its pattern."""
 
     NEAR_DAY = rf"\b(?P<near>{'|'.join(_NEAR_DAYS)})\b"
-    COUNTED = rf"\b(?:{_SPAN} (?P<ago>ago)|in {_SPAN})\b"
+    COUNTED = rf"\b(?:{_SPAN} (?:(?P<ago>ago)|(?P<exactly>today|from today)|from now)|in {_SPAN})\b"
     DELAY = rf"\bin {_COUNT} ?(?:min(?:ute)?|(?P<hours>h(?:ou)?r))s?\b"
     DAY_OF_WEEK = rf"\b(?:{_WEEKDAY},? (?:of )?{_WEEK}|{_WEEK},? (?:on )?{_WEEKDAY})\b"
     STEPPED = r"\b(?P<step>last|this|next) (?P<span>week|month|year)\b"
     STEPPED_WEEKDAY = rf"\b(?P<step>last|this|next|on) (?:{_WEEKDAY}|(?P<span>weekend))\b"
+    NTH_WEEKDAY = rf"\b(?P<nth>{'|'.join(_NTH)}) {_WEEKDAY} (?:in|of) {_MONTH}"
     WEEKDAY = rf"\b{_WEEKDAY}\b"
     YEAR_FIRST = rf"(?<!\d){_YEAR}[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)"
     YEAR_LAST = rf"(?<!\d)(?P<day>\d\d?)(?P<separator>[./-])(?P<month>\d\d?)[./-]{_YEAR}"
@@ -104,14 +105,14 @@ class DateForm(Enum):
 WHOLE_DATES = (DateForm.YEAR_FIRST, DateForm.DAY_MONTH, DateForm.MONTH_DAY)
 _RELATIVE = (
     DateForm.DAY_OF_WEEK,
-    DateForm.NEAR_DAY,
     DateForm.COUNTED,
+    DateForm.NEAR_DAY,
     DateForm.STEPPED,
     DateForm.STEPPED_WEEKDAY,
 )
 _ABSOLUTE = (
-    DateForm.WEEKDAY,
     *WHOLE_DATES,
+    DateForm.WEEKDAY,
     DateForm.MONTH_YEAR,
     DateForm.MONTH,
     DateForm.YEAR,
@@ -128,6 +129,7 @@ _CALENDAR = (
     DateForm.SEASON,
     DateForm.YEAR,
 )
+_UNREAD_SPAN = regex.compile(rf"\b{_SPAN}\b|\b(?:day|week|month) (?:before|after)\b", regex.IGNORECASE)
 _PATTERNS = {form: regex.compile(form.value, regex.IGNORECASE | regex.ASCII) for form in DateForm}
 
 
@@ -165,6 +167,12 @@ class DatePhrase:
         match self.form:
             case DateForm.NEAR_DAY:
                 return _shifted(today, Span.DAY, self.days_away)
+            case DateForm.COUNTED if "exactly" in parts:
+                return When(today + relativedelta(**{f"{parts['span']}s": int(self.count)}))  # type: ignore[arg-type]
+            case DateForm.NTH_WEEKDAY:
+                month, nth = _dated(parts, today, 1 if ahead else -1).day, _NTH[parts["nth"]]
+                nth_one = weekdays[_WEEKDAYS.index(parts["weekday"])](nth)
+                return When(month + relativedelta(day=1 if nth > 0 else 31, weekday=nth_one))
             case DateForm.COUNTED:
                 return _shifted(
                     today, Span(parts["span"]), int(-self.count if "ago" in parts else self.count)
@@ -237,7 +245,9 @@ def relative_phrase(text: str) -> str | None:
 
 def resolve(words: str, today: date, *, ahead: bool) -> When | None:
     """Work out the date that some words meant on the day when they were said."""
-    for phrase in _naming_a_date(words, (*_RELATIVE, *_ABSOLUTE)):
+    for phrase in _naming_a_date(words, (DateForm.NTH_WEEKDAY, *_RELATIVE, *_ABSOLUTE)):
+        if _UNREAD_SPAN.search(without_phrases(words, [phrase])):  # "two days before Friday" is not Friday
+            break
         with suppress(ValueError):  # such as 31 February
             return phrase.when(today, ahead=ahead)
         break
@@ -262,7 +272,8 @@ def _naming_a_date(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]
         a_name = phrase.form is DateForm.MONTH and phrase.text.lower() in {name[:3] for name in _MONTHS} - {
             "may"
         }
-        if not (possessive or definite or a_name):
+        nth = phrase.form is DateForm.STEPPED_WEEKDAY and any(find_dates(text, [DateForm.NTH_WEEKDAY]))
+        if not (possessive or definite or a_name or nth):
             yield phrase
 
 

@@ -180,3 +180,16 @@ def test_history_is_dreamt_again_once_its_cost_is_agreed_and_nothing_is_doubled(
         "Sam has a dog named Biscuit.",
         "Ines rang Sam.",
     ]
+
+
+async def test_two_pieces_of_news_that_end_one_belief_do_not_end_each_other(sam, model):
+    claims = {"i work in a bank": "Sam works in a bank.", "bakery hired me": "Sam works in a bakery."}
+    model.dream = finding(claims | {"told the bank im off": "Sam has given the bank notice."})
+    model.SecondLook, model.Reconciliation = judging({}), advising("replaces", "Sam", "held")
+    sam.says("i work in a bank")
+    await sam.dreams()
+    sam.says("bakery hired me", "told the bank im off")
+
+    await sam.dreams()
+
+    assert sam.believes() == ["Sam works in a bakery.", "Sam has given the bank notice."]

@@ -118,6 +118,13 @@ def test_a_date_in_another_language_is_resolved_and_kept_apart_from_when_it_was_
     assert (fact.when.day, fact.said_at) == (date(2026, 3, 3), NOW)
 
 
+@pytest.mark.parametrize("said", ["来週の金曜日", "el viernes de la semana que viene", "friday next week"])
+def test_a_day_of_next_week_is_not_this_weeks_however_the_model_translates_it(said):
+    fact = fact_from(f"Sam: exam {said}", "Sam has an exam.", when={"said": said, "english": "next Friday"})
+
+    assert fact.when.day == date(2026, 3, 13)
+
+
 def test_words_borrowed_from_an_uncited_line_make_that_line_a_source():
     fact = {"line": 2, "quote": "since 2019", "fact": "Sam has had lupus since 2019.", "significance": 4}
 
@@ -166,6 +173,11 @@ def test_an_episode_cannot_rest_on_what_the_character_made_up():
         ("on the 20th", True, "on 20 March 2026"),
         ("by the 2nd", True, "on 2 April 2026"),
         ("on the 20th", False, "None"),
+        ("4 weeks today", True, "on 1 April 2026"),
+        ("the first saturday in july", True, "on 4 July 2026"),
+        ("last friday of april", True, "on 24 April 2026"),
+        ("Friday 20 March", True, "on 20 March 2026"),
+        ("two days before Friday", True, "None"),
         ("the 3rd floor", True, "None"),
         ("31 February", True, "None"),
         ("some day", True, "None"),

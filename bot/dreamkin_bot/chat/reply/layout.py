@@ -114,7 +114,8 @@ def _pause(situation: Situation, before: Message, after: Message) -> str | None:
 
 def _days_away(situation: Situation, earlier: Sequence[Message]) -> int:
     last = earlier[-1].said_at if earlier else situation.last_talked
-    return (situation.latest[0].said_at - last).days if last else 0
+    today = situation.latest[0].local_time(situation.zone).date()
+    return (today - last.astimezone(situation.zone).date()).days if last else 0
 
 
 def _plain(text: str) -> str:

@@ -92,9 +92,8 @@ def thoughts(
 ) -> list[Thought]:
     """Keep the sound insights and portrait in a model's answer.
 
-    `vouched` are the sentences that a second look found true. An insight that is like
-    one already held updates it,
-    whether or not the model saw that.
+    `vouched` are the sentences that a second look found true. An insight that is like one already held
+    updates it, whether or not the model saw that.
     """
     kept: list[Thought] = []
     for each in answer.insights[:_MOST]:

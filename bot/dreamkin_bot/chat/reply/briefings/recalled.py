@@ -243,7 +243,7 @@ def word_item(
     origin = prompt(
         "reply.origin",
         provenance=item.provenance,
-        teller=clear.told_by,
+        teller=item.told_by if item.told_by == situation.person else clear.told_by,  # who else, in a DM
         teller_forgotten=bool(item.told_by),
         guess=item.form is Form.WONDERING,
     )
