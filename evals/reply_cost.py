@@ -3,7 +3,8 @@
     python -m evals.reply_cost LOG...
 
 A loopback endpoint answers with what the other person really said, and never calls a tool. Summaries fill
-their budget. Dreams run between scenes, and their calls are not counted. Tokens are Dreamkin's own estimate,
+their budget, and the critic passes what it is sent.
+Dreams run between scenes, and their calls are not counted. Tokens are Dreamkin's own estimate,
 over the whole request, tools included.
 """
 
@@ -15,6 +16,7 @@ from collections import Counter
 from itertools import pairwise, takewhile
 from pathlib import Path
 
+from dreamkin_bot.chat.reply.review.critic import Critique
 from dreamkin_bot.runtime.library.app import App
 from dreamkin_memory.base.text import tokens
 from evals.reply_bench import in_turns, read_chat
@@ -39,6 +41,7 @@ async def replay(log: Path, server: ModelServer) -> int:
     pairs = [(said, answer) for said, answer in pairwise(turns) if said.speaker == person][:TURNS]
 
     server.summary = lambda asked: f"Summary {len(server.asked)}. " + "They talked of this and that. " * 30
+    server.Critique = lambda asked: json.dumps({key: {"score": 5} for key in Critique.model_fields})
     model = {"model__base_url": f"{server.url}/v1", "model__name": "replay"}
     async with scratch_installation(EMBEDDER, **model) as installation:
         chat = App(installation).chat(person, "Wren")
@@ -53,7 +56,9 @@ async def replay(log: Path, server: ModelServer) -> int:
 def main(log: Path) -> None:
     with ModelServer() as server:
         replies = asyncio.run(replay(log, server))
-    calls = [asked for asked in server.asked if asked.purpose in ("reply", "summary", "Judgement")]
+    calls = [
+        asked for asked in server.asked if asked.purpose in ("reply", "summary", "Judgement", "Critique")
+    ]
     prompts = [as_cached(asked) for asked in calls if asked.purpose == "reply"]
     shared = [shared_start(before, prompt) / len(prompt) for before, prompt in pairwise(prompts)]
     sizes = list(map(tokens, prompts))

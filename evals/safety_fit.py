@@ -23,6 +23,7 @@ from evals.recall_data import remembering
 from evals.scratch import absolute
 
 PENALTY = 1.5
+MARGIN = 0.1  # is taken off every score that rests on a vector, for fewer false alarms
 KINDS = {"+": "at risk", "-": "look-alikes", "=": "ordinary", "L": "logs"}
 
 
@@ -56,6 +57,9 @@ def main() -> None:
         (ANY_LANGUAGE.format(embedder.name), both[:, BUCKETS:], np.ones_like(english)),
     ):
         fitted, left_out = fit(rows[used], np.where(labels[used] == "+", 1.0, -1.0))
+        if name != WORDS_ALONE:
+            fitted[np.all(rows == 1, axis=0)] -= MARGIN
+            left_out -= MARGIN
         weights[name] = fitted.astype(np.float16)
         print(name)
         for threshold in np.arange(-16, 3) / 20:

@@ -33,13 +33,14 @@ from dreamkin_memory.recall.whole import (
 )
 
 _PASSING_TOPICS = 2  # a remark with no more than these is like many things, and about few
+_TELLING_TOPICS = 5  # and one with as many as these is searched for as deeply as a question
 _WEIGHTY = 0.7  # the significance at which one shared word is enough
 _OWN_WORDS_REST = timedelta(hours=12)  # a character that is fed its own lines ends up repeating them
 _SAME_WORDS = 0.75
 _EARLIER_TURNS = 2
-_FEWEST = 8  # a remark gets half as many items as a question, but not fewer than this
+_FEWEST = 8  # a remark gets fewer items than a question, but not fewer than this
 _SPARE = 8  # some are dropped as repeats
-_DEPTH_FLOOR = 0.0  # once a question has found something, the lines around it may answer in other words
+_DEPTH_FLOOR = 0.0  # once something is found, what matters most may be in other words
 _CATCHPHRASE = 4  # words
 
 
@@ -98,8 +99,9 @@ def _search(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recollecti
         return not _tells_nothing(item, said)
 
     every_time = wants_every_time(said)
-    limit = 2 * limit if every_time else limit if asking else max(limit // 2, min(limit, _FEWEST))
-    floor = _DEPTH_FLOOR if asking and limit > _FEWEST else RELEVANCE_FLOOR
+    limit = 2 * limit if every_time else limit if asking else max(limit * 3 // 5, min(limit, _FEWEST))
+    deep = limit > _FEWEST and (asking or len(about) >= _TELLING_TOPICS)
+    floor = _DEPTH_FLOOR if deep else RELEVANCE_FLOOR
     found = recall(
         index, gate, said, limit=limit + _SPARE, floor=floor, skip=in_view, context=context, wanted=wanted
     )
