@@ -356,6 +356,7 @@ from .memories.lessons import (
     teach as teach,
     unteach as unteach,
 )
+from .memories.lookups import Lookup as Lookup, lookups_of as lookups_of
 from .memories.pinning import (
     log_command_text as log_command_text,
     pin_exchange as pin_exchange,
@@ -406,6 +407,7 @@ from .memories.traces import (
     log_unprompted as log_unprompted,
     models_behind as models_behind,
     recalled_for as recalled_for,
+    revisions_behind as revisions_behind,
 )
 from .privacy.allow_list import (
     EVERYWHERE as EVERYWHERE,

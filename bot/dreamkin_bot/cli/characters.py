@@ -62,11 +62,13 @@ def add(file: Path, knowers: Sequence[str]) -> None:
 
 def list_all() -> None:
     roster = _roster()
-    for character in map(roster.get, _all_names(roster)):
+    for character in (roster.get(name) for name in _all_names(roster) if not roster.is_faulty(name)):
         about = " ".join((character.essence or character.temperament or character.description).split())
         console.show(f"{character.name}: {clip(about, 30) or 'blank'}")
     for world in roster.worlds:
         console.show(f"{world.name} ({_contents(world)})")
+    if roster.faults:
+        raise DreamkinError(" ".join(fault.text for fault in roster.faults))
 
 
 def show(name: str, user: str | None, group: str | None, *, as_json: bool) -> None:
@@ -93,6 +95,7 @@ def _roster() -> Roster:
 
 
 def _character(roster: Roster, name: str) -> Character:
+    roster.require_sound(name)
     if character := roster.find(name):
         return character
     known = {name_key(each): each for each in _all_names(roster)}

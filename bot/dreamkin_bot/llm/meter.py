@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import aclosing
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
 
@@ -24,6 +25,18 @@ from dreamkin_memory import (
     spent_since,
     tokens,
 )
+
+
+@dataclass(frozen=True)
+class PaidCall:
+    request: Request
+    read: int
+    written: int
+    money: float | None
+
+
+# A caller who sets this is given every call that it causes, as the studio is to show a reply's exact prompt.
+PAID_CALLS = ContextVar[list[PaidCall] | None]("paid_calls", default=None)
 
 
 @dataclass
@@ -63,6 +76,8 @@ class Meter:
             else:
                 outcome = CallOutcome.FAILED if failed else CallOutcome.ANSWERED
                 cost = _cost(request, completion or Completion(shown, model.name), model)
+                if (watched := PAID_CALLS.get()) is not None:
+                    watched.append(PaidCall(request, *cost[:2], cost[-1]))
                 await self.store.write_aside(settle_call, row, outcome, *cost)
         if completion:
             yield completion

@@ -29,6 +29,7 @@ from dreamkin_memory import (
     ModelError,
     Postgres,
     QdrantSettings,
+    name_key,
     verify_database,
 )
 
@@ -49,6 +50,8 @@ async def check_storage(home: Home) -> list[Finding]:
             findings += check_postgres(backend, home)
         else:
             findings.append(fine(f"The encrypted database {home.database} opens, and is whole."))
+        roster, default = installation.roster, name_key(installation.settings.character)
+        findings += [fault(each.text) for each in roster.faults if name_key(each.name) != default]
         await installation.store.write(installation.roster.require, installation.settings.character)
         learnt = await installation.store.read(learnt_of_models, installation.settings, installation.now())
         findings += [warning(f"In the last hour: {each}") for each in learnt]

@@ -178,6 +178,8 @@ class Installation:
 
     async def warm_up(self) -> None:
         """Download and load the models now, while the operator watches, not at the first message."""
+        for fault in self.roster.faults:
+            logger.warning("%s", fault.text)
         self.models.chat.start()
         index = self.memory.index
         if self.settings.embedder.base_url is None:  # an endpoint that hangs must not hold up the start

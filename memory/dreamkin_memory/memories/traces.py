@@ -15,8 +15,9 @@ from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.places import Place, cast_of
 from dreamkin_memory.log.records import Memory, Message, Speaker, Summary
+from dreamkin_memory.memories.lookups import Lookup, keep_lookups
 from dreamkin_memory.store.rows import AnyRow, add_rows, find_rows
-from dreamkin_memory.store.tables.conversations import derivations, messages, summaries, traces
+from dreamkin_memory.store.tables.conversations import derivations, items, messages, summaries, traces
 
 
 class RemarkKind(StrEnum):
@@ -38,6 +39,7 @@ class Trace:
     model: str
     prompt_tokens: int
     remarks: tuple[Remark, ...] = ()
+    lookups: Sequence[Lookup] = ()
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ def keep_trace(db: Connection, reply: ItemId, mind: Mind, trace: Trace) -> None:
         "remark_kinds": [each.kind for each in trace.remarks],
     }
     add_rows(db, traces, {"id": reply, "mind_id": mind.id, **figures, **remarks})
+    keep_lookups(db, reply, trace.lookups)
 
 
 def explain_last_reply(
@@ -131,6 +134,12 @@ def models_behind(db: Connection, mind: Mind, lines: Sequence[ItemId]) -> dict[I
 
 def recalled_for(db: Connection, reply: ItemId) -> list[ItemId]:
     return [link.source_id for link in find_rows(db, derivations, derived_id=reply, role=Role.RECALLED)]
+
+
+def revisions_behind(db: Connection, reply: ItemId) -> dict[ItemId, int]:
+    """Read how each item of a reply's prompt stands. Any edit or erasure of one changes the answer."""
+    held = select(*items.c["id", "revision"]).join(derivations, derivations.c.source_id == items.c.id)
+    return dict(db.execute(held.where(derivations.c.derived_id == reply)).all())
 
 
 def _remarks_in(trace: AnyRow) -> tuple[Remark, ...]:

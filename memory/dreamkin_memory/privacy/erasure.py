@@ -19,6 +19,7 @@ from dreamkin_memory.log.stories import end_emptied_stories
 from dreamkin_memory.memories.beliefs import EVIDENCE, close_gap, recount
 from dreamkin_memory.memories.dream_calls import recheck_what_saw
 from dreamkin_memory.memories.lessons import Retelling, relearn, retellings
+from dreamkin_memory.memories.lookups import drop_lookups
 from dreamkin_memory.memories.storing import bar_sources, update_memory
 from dreamkin_memory.privacy.erasure_reach import Echoes, kinds_of, lines_behind, resting_on
 from dreamkin_memory.privacy.mending import Mend, apply_mend, plan_mends
@@ -116,6 +117,7 @@ def revise_message(
     removed = only_in(before.text, text)
     echoes = Echoes(db, {message: removed}, gone, (), standing={message: text})
     erasure = _plan(db, gone, echoes, (), secret=secret and bool(removed))
+    drop_lookups(db, [message])
     _carry_out(db, erasure, now)
     _withdraw(db, [message], erasure.kinds)
     recheck_what_saw(db, [message])
@@ -172,6 +174,7 @@ def _revived(db: Connection, beliefs: Collection[ItemId], going: Collection[Item
 
 
 def _carry_out(db: Connection, erasure: Erasure, now: datetime) -> None:
+    drop_lookups(db, [*erasure.kinds, *erasure.blanked, *erasure.mended, *erasure.details, *erasure.retold])
     for item, text in erasure.blanked.items():
         _blank(db, item, text)
     for item, details in erasure.details.items():

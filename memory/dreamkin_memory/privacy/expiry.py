@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, or_, select, update
 
 from dreamkin_memory.log.minds import note_changes
 from dreamkin_memory.memories.doubts import discard_doubts, doubts_from
+from dreamkin_memory.memories.lookups import drop_lookups
 from dreamkin_memory.privacy.audiences.withholding import erase_deleted_places
 from dreamkin_memory.privacy.erasure import erase, messages_where
 from dreamkin_memory.privacy.stored_preferences import WITHHELD
@@ -47,6 +48,7 @@ def _drop_old_text(db: Connection, before: datetime, now: datetime) -> None:
     """The rows stay, and so do the memories that cite them."""
     in_use = or_(*(messages.c.id.in_(select(table.c.message_id)) for table in (reminders, unanswered)))
     old = messages_where(db, messages.c.text.is_not(None), messages.c.said_at < before, ~in_use)
+    drop_lookups(db, old)
     for batch in batches(old):
         db.execute(update(messages).where(messages.c.id.in_(batch)).values(text=None))
         db.execute(delete(vectors).where(vectors.c.item_id.in_(batch)))

@@ -119,6 +119,8 @@ def _laid_out(value: object) -> object:
 
 def save_sheet(roster: Roster, imported: ImportedSheet) -> SavedSheet:
     sheet = imported.sheet
+    if isinstance(sheet, Character):
+        roster.require_sound(sheet.name)
     content = (imported.text or as_toml(sheet)).encode()
     if len(content) > SHEET_MEGABYTES * 1_000_000:
         raise DreamkinError(f"{sheet.name} comes to more than {SHEET_MEGABYTES} MB. Split its lore.")

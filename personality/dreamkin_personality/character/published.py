@@ -31,7 +31,7 @@ def set_published(db: Connection, character: Character, part: Part, *, published
 def unpublish_changed_facets(store: Store, roster: Roster) -> None:
     """Unpublish the parts that are no longer in their files. Nothing is written while they all are."""
     with store.reading() as db:
-        held = published_facet_digests(db)
+        held = [(name, digest) for name, digest in published_facet_digests(db) if not roster.is_faulty(name)]
     written = {name: {part.digest for part in parts_of(roster.get(name))} for name in dict(held)}
     if gone := [(name, digest) for name, digest in held if digest not in written[name]]:
         with store.writing() as db:

@@ -1,6 +1,9 @@
 """Finds characters and worlds by name: the operator's files, those Dreamkin comes with, then servers' own."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +27,7 @@ Named = TypeVar("Named", Character, World)
 
 SHEET_MEGABYTES = 20
 _OURS = Path(__file__).parent / "builtin"
+_NAME_LINE = re.compile(r"""^name ?= ?["']?([^"\r\n]{1,80}?)["']?\r?$""", re.IGNORECASE | re.MULTILINE)
 _TABLES: dict[str, type[Sheet]] = {
     "dials": Dials,
     "credits": Credits,
@@ -31,6 +35,13 @@ _TABLES: dict[str, type[Sheet]] = {
     "lore": Lore,
     "memories": Seed,
 }
+
+
+@dataclass(frozen=True)
+class FileFault:
+    name: str  # of the character or world, as far as it can be read
+    path: Path
+    text: str
 
 
 class Roster:
@@ -41,12 +52,27 @@ class Roster:
         self.reload()
 
     def reload(self) -> None:
-        """Read the files again. If one has a fault, the roster stays as it was."""
-        characters = _read_folder(Character, _OURS) | _read_folder(Character, self.folder)
-        self._characters, self._worlds = characters, _read_folder(World, self.worlds_folder)
+        """Read the files again. One that has a fault stops only the character or world that it describes."""
+        (own, faults), (worlds, world_faults) = (
+            _read_folder(Character, self.folder),
+            _read_folder(World, self.worlds_folder),
+        )
+        found = _read_folder(Character, _OURS)[0] | own
+        self._faulty = {name_key(each.name): each for each in faults}
+        self._characters = {key: each for key, each in found.items() if key not in self._faulty}
+        self._worlds, self.faults = worlds, [*faults, *world_faults]
+
+    def is_faulty(self, name: str) -> bool:
+        return name_key(name) in self._faulty
+
+    def require_sound(self, name: str) -> None:
+        """Raise the fault in a character's file, if it has one."""
+        if fault := self._faulty.get(name_key(name)):
+            raise DreamkinError(fault.text)
 
     def require(self, db: Connection, name: str) -> str:
         """Spell properly the name of a character that has a file, or that came with imported history."""
+        self.require_sound(name)
         if character := self.find(name):
             return character.name
         if find_character(db, name):
@@ -87,9 +113,10 @@ class Roster:
     def get(self, name: str) -> Character:
         """Get a character by name.
 
-        A character that has no file, such as one met in imported history, is blank.
+        A character that has no file, such as one met in imported history, is blank. So is one whose file
+        has a fault, and it neither dreams nor grows until that is mended.
         """
-        return self.find(name) or Character(name=name)
+        return self.find(name) or Character(name=name, curated=self.is_faulty(name))
 
     def file_of(self, sheet: Character | World) -> Path | None:
         """The operator's own file for the character or world of that name."""
@@ -144,14 +171,28 @@ def _keys_of(kind: type[Sheet]) -> list[str]:
     return [*kind.model_fields, *nested]
 
 
-def _read_folder(kind: type[Named], folder: Path) -> dict[str, tuple[Named, Path]]:
+def _read_folder(kind: type[Named], folder: Path) -> tuple[dict[str, tuple[Named, Path]], list[FileFault]]:
     found: dict[str, tuple[Named, Path]] = {}
+    faults = []
     for path in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]")):
-        sheet = read_sheet(kind, TomlFile.read(path, SHEET_MEGABYTES))
+        try:
+            sheet = read_sheet(kind, TomlFile.read(path, SHEET_MEGABYTES))
+        except DreamkinError as error:
+            faults.append(FileFault(_name_in(path), path, str(error)))
+            continue
         if name_key(sheet.name) in found:
-            raise DreamkinError(f"{path}: another file here is also called {sheet.name}. Rename one.")
+            twice = f"{path}: another file here is also called {sheet.name}. Rename one."
+            faults.append(FileFault(sheet.name, path, twice))
         found[name_key(sheet.name)] = sheet, path
-    return found
+    return found, faults
+
+
+def _name_in(path: Path) -> str:
+    """Find whom a faulty file is about: by its line for the name, or else by what the file is called."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        if named := _NAME_LINE.search(file.read(10_000)):
+            return named[1]
+    return path.stem
 
 
 def _among(name: str, names: tuple[str, ...]) -> bool:

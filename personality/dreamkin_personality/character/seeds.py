@@ -45,7 +45,8 @@ def sync_seeds(store: Store, roster: Roster, now: datetime) -> None:
             return
     with store.writing() as db:
         stored = stored_seeds(db)
-        remove_seeds(db, [memory for key, memory in stored.items() if key not in wanted], now)
+        if not roster.faults:  # any faulty file may be the one that holds a seed
+            remove_seeds(db, [memory for key, memory in stored.items() if key not in wanted], now)
         for (name, digest), seed in wanted.items():
             if (name, digest) not in stored:
                 shelf = shelf_of(db, ensure_character(db, roster.get(name).name))

@@ -26,7 +26,7 @@ def test_a_misspelt_key_is_named_with_its_line(tmp_path):
     (tmp_path / "ivy.toml").write_text('name = "Ivy"\nvoise = "Softly."\n')
 
     with pytest.raises(DreamkinError, match=r"ivy\.toml, line 2: voise .* Did you mean voice\?"):
-        Roster(tmp_path)
+        Roster(tmp_path).require_sound("ivy")
 
 
 def test_two_files_cannot_claim_one_name(tmp_path):
@@ -34,4 +34,15 @@ def test_two_files_cannot_claim_one_name(tmp_path):
         (tmp_path / file).write_text('name = "Ivy"')
 
     with pytest.raises(DreamkinError, match="also called Ivy"):
-        Roster(tmp_path)
+        Roster(tmp_path).require_sound("Ivy")
+
+
+def test_a_typo_in_one_file_stops_only_its_character(dreamkin, home):
+    dreamkin("chat --user Sam --character Otto", "hello")
+    home.characters.mkdir(exist_ok=True)
+    (home.characters / "mine.toml").write_text('name = "Otto"\nvoice = "Softly.\n')
+
+    assert "mine.toml" in dreamkin("chat --user Sam --character Otto", "hello", fails=True).error
+    assert "Mm-hm." in dreamkin("chat --user Sam --character Wren", "hello").out
+    listed = dreamkin("character list", fails=True)
+    assert (listed.out.partition(":")[0], "mine.toml" in listed.error) == ("Wren", True)

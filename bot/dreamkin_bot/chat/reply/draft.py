@@ -42,6 +42,7 @@ from dreamkin_memory import (
     Connection,
     Consent,
     ItemId,
+    Lookup,
     MemoryService,
     Mind,
     Place,
@@ -121,6 +122,7 @@ class Drafter:
         attend: Callable[[Writer, Care], AbstractAsyncContextManager[None]] = lambda *_: nullcontext(),
     ) -> Draft:
         """`attend` is entered once recall is done, and lasts while the model writes."""
+        self._roster.require_sound(mind.name)
         character = self._roster.get(mind.name)
         care = place.care or character.care or self._settings.reply.care
         await self.models.prepare(mind, place)
@@ -136,6 +138,11 @@ class Drafter:
             accepted.model,
             writer.prompt_tokens,
             _remarks(briefings, accepted),
+            [
+                Lookup(each.tool, each.asked, [source.item.id for source in each.sources])
+                for each in writer.findings
+                if each.tool
+            ],
         )
         lasting = all(line.consent is Consent.GIVEN for line in situation.latest)
         consent = Consent.GIVEN if lasting else Consent.WITHHELD

@@ -75,6 +75,7 @@ class Briefing:
     remarks: Sequence[str] = ()  # for `/why`, quoting nobody
     tool: str | None = None  # whose result this is
     asked_if_human: bool = False  # so the draft is checked for its answer
+    asked: str = ""  # of that tool
     temperature_factor: float = 1.0
     length_factor: float = 1.0
     on_reply: Callable[[Connection, ItemId, str], None] | None = None  # commits with the reply's id and text

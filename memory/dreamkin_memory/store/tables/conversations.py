@@ -135,6 +135,17 @@ story_entries = Table(
     Index(None, "story_id", "kind"),
 )
 
+# What the model asked its tools. That may quote its prompt, so it goes when anything in the prompt changes.
+lookups = Table(
+    "lookups",
+    metadata,
+    belongs_to("reply_id", "messages", key=True),
+    Column("position", Integer, primary_key=True),
+    Column("tool", Text, nullable=False),
+    Column("asked", Text, nullable=False),
+    Column("found", JSON, nullable=False),  # the ids of items
+)
+
 shares = Table(
     "shares",
     metadata,

@@ -56,6 +56,8 @@ def lore_and_habits(
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
     notes = [f"- {quote(filled(situation, clip(each.text, budget)))}" for each in awake]
     remarks = [ngettext("Lore: {n} entry.", "Lore: {n} entries.", len(awake))] if awake else []
+    if titles := [title for each in awake if (title := each.title or next(iter(each.keys), ""))]:
+        remarks.append(_("Lore that woke: {titles}.", titles=", ".join(clip(each, 12) for each in titles)))
     if scan.stalled:
         remarks.append(
             ngettext(

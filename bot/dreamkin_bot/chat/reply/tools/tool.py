@@ -57,7 +57,8 @@ def use(tools: Mapping[str, type[Tool]], call: ToolCall, context: ToolContext) -
         )
         return Briefing(notes=[prompt("tool_results.bad_call", faults=faults)])
     found = tool.run(context)
-    return replace(found, tool=call.name)
+    asked = ", ".join(map(str, tool.model_dump(exclude_defaults=True).values()))
+    return replace(found, tool=call.name, asked=asked)
 
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:
