@@ -99,7 +99,7 @@ def fill(db: Connection, size: int) -> dict[str, str]:
         "Replies": "replies",
         "One reply": f"replies/{lines[-1].id}",
     }
-    return {"Minds": "/"} | {name: f"/minds/{mind.id}/{path}" for name, path in pages.items()}
+    return {"Minds": "/minds"} | {name: f"/minds/{mind.id}/{path}" for name, path in pages.items()}
 
 
 async def timed(client: httpx2.AsyncClient, path: str) -> tuple[float, float]:

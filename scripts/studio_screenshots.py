@@ -13,7 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from PIL import Image
-from playwright.async_api import Page, async_playwright
+from playwright.async_api import Page, async_playwright, expect
 
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.web.diary.site import diary_open
@@ -27,16 +27,24 @@ from tests.support.world import World
 DOCS = Path(__file__).parents[1] / "docs"
 NOW = datetime(2026, 9, 12, 19, tzinfo=UTC)
 TABS = ("memories", "contradictions", "conversations", "graph", "growth", "dreams", "replies")
-BENCH = ("character", "facets", "lore", "talk")
-TOP = ("workshop", "published", "health", "audit")
+BENCH = ("character", "facets", "lore", "history", "manage", "talk")
+TOP = ("minds", "workshop", "published", "health", "audit", "setup", "setup/character", "setup/platforms")
+SCRIPT = {
+    "long day. finally sat down": "*puts the kettle on* Good. Stay sat. Was it the library, or the boxes?",
+    "boxes. and then the allotment": "Two streets from Ana and you still chose bindweed over her sofa.",
+    "guess who dug up the beans again": (
+        "Oh no. **Biscuit.** Mr Okafor’s runner beans, a second time?\n\n"
+        "*considers* Have you thought of leaving the hoover out there?"
+    ),
+}
 
 
 @asynccontextmanager
 async def browsing() -> AsyncIterator[tuple[Installation, Page, str, str]]:
     """An empty installation, a page that has been let in, and the addresses of the studio and the diary."""
     with ModelServer() as model:
-        model.reply = lambda asked: (
-            "Start with the corner that you can see from the gate. Then it looks done."
+        model.reply = lambda asked: next(
+            (answer for said, answer in SCRIPT.items() if asked.last.endswith(said)), "Start with one corner."
         )
         settings = {"TIMEZONE": "UTC", "STUDIO__AUTHOR": "Sam", "SAFETY__NOTICES": "false"}
         settings |= {"STUDIO__PORT": "0", "DIARY__PORT": "0"}
@@ -59,12 +67,34 @@ async def browsing() -> AsyncIterator[tuple[Installation, Page, str, str]]:
 async def for_the_readme() -> None:
     async with browsing() as (installation, page, studio, _):
         mind = furnish(installation).mind.id
+        await page.set_viewport_size({"width": 1180, "height": 720})
+        await _chat(page, studio)
+        await _ask_why(page)
+        await _save(page, "chat")
+        await page.set_viewport_size({"width": 1100, "height": 826})
         for name, scheme in (("memories", "light"), ("growth", "dark")):
-            await page.set_viewport_size({"width": 1100, "height": 826})
             await page.emulate_media(color_scheme=scheme)
             await page.goto(f"{studio}/minds/{mind}/{name}")
-            picture = Image.open(io.BytesIO(await page.screenshot())).convert("RGB")
-            picture.quantize(128, Image.Quantize.MAXCOVERAGE).save(DOCS / f"studio-{name}.png", optimize=True)
+            await _save(page, name)
+
+
+async def _save(page: Page, name: str) -> None:
+    picture = Image.open(io.BytesIO(await page.screenshot())).convert("RGB")
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(DOCS / f"studio-{name}.png", optimize=True)
+
+
+async def _chat(page: Page, studio: str) -> None:
+    await page.goto(f"{studio}/workshop/talk?name=Wren")
+    for number, said in enumerate(SCRIPT, 1):
+        await page.get_by_label("Your message").fill(said)
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("link", name="Why?")).to_have_count(number, timeout=60_000)
+        await expect(page.locator(".writing")).to_have_count(0)
+
+
+async def _ask_why(page: Page) -> None:
+    await page.get_by_role("link", name="Why?").last.click()
+    await page.get_by_role("heading", name="Why this reply").wait_for()
 
 
 async def every_page(folder: Path) -> None:
@@ -80,8 +110,8 @@ async def every_page(folder: Path) -> None:
 
     def usual(mind: int, character: str) -> dict[str, str]:
         return {
-            "minds": studio,
-            **{name: f"{studio}/{name}" for name in TOP[::-1]},
+            "home": studio,
+            **{name.replace("/", "-"): f"{studio}/{name}" for name in TOP[::-1]},
             **{name: f"{studio}/minds/{mind}/{name}" for name in TABS},
             **{name: f"{studio}/workshop/{name}?name={character}" for name in BENCH},
             "diary": diary,
@@ -131,10 +161,7 @@ async def _work_on(page: Page, studio: str, made: SimpleNamespace) -> None:
     await page.get_by_label("What is known").fill("The kettle was left on the 6.42 and never claimed.")
     await page.get_by_label("Keys").first.fill("kettle\ntea")
     await _click(page, "Add")
-    await page.goto(f"{studio}/workshop/talk?name=Wren")
-    await page.get_by_label("Your message").fill("Where should I start on the new plot?")
-    await _click(page, "Send")
-    await _click(page, "I took this")
+    await _chat(page, studio)
 
 
 async def _click(page: Page, label: str) -> None:

@@ -429,6 +429,7 @@ from .privacy.audit_log import (
     record_audit as record_audit,
 )
 from .privacy.corrections import correct_memory as correct_memory
+from .privacy.deleted_characters import delete_character as delete_character, held_only_by as held_only_by
 from .privacy.echoes import BLANK as BLANK
 from .privacy.erasure import (
     Erasure as Erasure,
@@ -458,6 +459,7 @@ from .privacy.publishing.diary_file import (
     DIARY_INTRODUCTION as DIARY_INTRODUCTION,
     DIARY_LINE as DIARY_LINE,
     DIARY_MEMORY as DIARY_MEMORY,
+    DIARY_PORTRAIT as DIARY_PORTRAIT,
     DiaryRow as DiaryRow,
     read_diary as read_diary,
 )
@@ -469,6 +471,7 @@ from .privacy.publishing.flags import (
     leave_out as leave_out,
     left_out_among as left_out_among,
     not_consenting as not_consenting,
+    order_facets as order_facets,
     publish as publish,
     publish_facet as publish_facet,
     published_facet_digests as published_facet_digests,

@@ -2,9 +2,8 @@
 
 import asyncio
 import os
-import re
 import sys
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
 import typer
@@ -13,19 +12,20 @@ from pydantic import ValidationError
 from dreamkin_bot import console
 from dreamkin_bot.cli.doctor import report
 from dreamkin_bot.cli.session import log_to_stderr
-from dreamkin_bot.config.files import load_settings, variable_for, write_settings
+from dreamkin_bot.config.files import FIRST_CAP, load_settings, variable_for, with_answers, write_settings
 from dreamkin_bot.config.findings import Finding, fault
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.model_sections import BUILT_IN_MODEL, ModelSettings
 from dreamkin_bot.config.providers import PROVIDERS, provider_key
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.config.where import read_account
 from dreamkin_bot.runtime.checks import check_discord, check_telegram
 from dreamkin_bot.runtime.model_setup import (
-    Choice,
     check_model,
     find_local_servers,
     model_names,
     provider_choices,
+    source_of,
 )
 from dreamkin_memory import DreamkinError, ModelError, Section, first_fault
 
@@ -33,7 +33,7 @@ S = TypeVar("S", bound=Section)
 Answers = dict[str, Any]  # None removes a setting
 
 _LISTED = 30  # models at a time
-_TOKENS_EACH = 2_000_000  # well over a hundred replies; only a new installation is given a cap
+
 _TOKEN_SOURCES = {"discord": "the Bot page of the Discord Developer Portal", "telegram": "@BotFather"}
 
 
@@ -46,10 +46,8 @@ def setup() -> None:
     except typer.Abort:
         raise DreamkinError("Setup was not finished, so nothing was written. Run it again.") from None
     if is_new:
-        sections["spending"] = {"daily_tokens_per_person": _TOKENS_EACH}
-        console.show(
-            f"Each person may use {_TOKENS_EACH:,} tokens a day: see spending.daily_tokens_per_person."
-        )
+        sections["spending"] = {"daily_tokens_per_person": FIRST_CAP}
+        console.show(f"Each person may use {FIRST_CAP:,} tokens a day: see spending.daily_tokens_per_person.")
     write_settings(home.config_file, {name: answers for name, answers in sections.items() if answers})
     console.show(f"Wrote {home.config_file}.")
     for variable in (variable_for(f"{name}.{key}") for name, answers in sections.items() for key in answers):
@@ -77,7 +75,7 @@ def _settle(
     """Ask until the answers pass their test, or the operator keeps them all the same."""
     while answers := ask():
         try:
-            proposed = _with(current, answers)
+            proposed = with_answers(current, answers)
         except ValidationError as error:
             report([fault(first_fault(error, ())[1])])
             continue
@@ -88,17 +86,12 @@ def _settle(
     return answers
 
 
-def _with(current: S, answers: Mapping[str, object]) -> S:
-    values = current.model_dump(exclude_unset=True) | dict(answers)
-    return current.model_validate({key: value for key, value in values.items() if value is not None})
-
-
 def _ask_model(current: ModelSettings) -> Answers:
     choices = provider_choices()
     console.tell("Where does the chat model come from?")
     _list([f"{each.key:<11} {each.title}" for each in choices])
     console.tell("Or type an OpenAI-compatible address, or “find” to look for a server on this machine.")
-    before = _source_of(current, choices)
+    before = source_of(current, choices)
     while True:
         typed = _ask("Your choice", before)
         if typed.lower() == "find" and not (typed := _find_server()):
@@ -119,13 +112,6 @@ def _ask_model(current: ModelSettings) -> Answers:
     return answers if key_first else answers | _ask_key(same=same)
 
 
-def _source_of(current: ModelSettings, choices: Sequence[Choice]) -> str:
-    if current.base_url is None:
-        return next((each.key for each in choices if each.settings.get("name") == current.name), current.name)
-    usual = current.provider and PROVIDERS[current.provider].url == str(current.base_url)
-    return str(current.provider if usual else current.base_url)
-
-
 def _find_server() -> str:
     found = asyncio.run(find_local_servers())
     for key, names in found.items():
@@ -137,7 +123,7 @@ def _find_server() -> str:
 
 def _offered(current: ModelSettings, answers: Answers) -> list[str]:
     try:
-        return asyncio.run(model_names(_with(current, answers | {"name": "-"})))
+        return asyncio.run(model_names(with_answers(current, answers | {"name": "-"})))
     except ModelError as error:
         console.tell(f"Its models cannot be listed. {error}")
     except ValidationError:
@@ -181,8 +167,8 @@ def _ask_token(platform: str) -> Answers:
 def _ask_operator(platform: str) -> str | None:
     console.tell("Only you, and those you allow, can use the bot. If you write to it, it tells you your id.")
     while answer := _ask(f"Your own {platform.capitalize()} id (empty to add it later)"):
-        if found := re.fullmatch(rf"(?i)(?:{platform}:)?\s*([0-9]{{1,20}})", answer):
-            return f"{platform}:{found[1]}"
+        if account := read_account(platform, answer):
+            return account
         report([fault("An id is a number, not a user name.")])
     return None
 

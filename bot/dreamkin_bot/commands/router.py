@@ -63,7 +63,11 @@ class CommandRouter:
             return Response(
                 str(refusal), public=isinstance(refusal, _PublicRefusalError) or command.signature.public
             )
-        store, now = self._context.store, self._context.clock()
+        return await self.offer(invocation, answer)
+
+    async def offer(self, invocation: Invocation, answer: Answer) -> Response:
+        """Make an answer ready to be shown, with buttons that its asker can press."""
+        command, store, now = COMMANDS[invocation.command], self._context.store, self._context.clock()
         buttons = await store.write(issue_buttons, answer.buttons, invocation, now) if answer.buttons else ()
         return Response(answer.text, buttons, command.signature.public, files=tuple(answer.files))
 

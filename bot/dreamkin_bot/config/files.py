@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomlkit
 from dotenv.parser import parse_stream
@@ -17,7 +17,11 @@ from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSett
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory import DreamkinError, TomlFile, first_fault, reading_file
+from dreamkin_memory import DreamkinError, Section, TomlFile, first_fault, reading_file
+
+S = TypeVar("S", bound=Section)
+
+FIRST_CAP = 2_000_000  # tokens a day for each person: well over a hundred replies. Only a new setup gets it
 
 _PREFIX = "DREAMKIN_"
 
@@ -126,11 +130,12 @@ def _without_blanks(table: dict[str, object]) -> dict[str, Any]:
 def write_settings(path: Path, sections: Mapping[str, Mapping[str, object]]) -> None:
     """Change some settings, and keep the file's others and its comments.
 
-    A value of None removes its key. The file holds tokens, so only its owner may read it.
+    A value of None removes its key, and "" names the top level. The file holds tokens, so only its owner
+    may read it.
     """
     document = tomlkit.parse(TomlFile.read(path).text if path.exists() else _HEADER)
     for name, values in sections.items():
-        table = document.setdefault(_as_spelt(name, document), tomlkit.table())
+        table = document.setdefault(_as_spelt(name, document), tomlkit.table()) if name else document
         for key, value in values.items():
             if value is None:
                 table.pop(_as_spelt(key, table), None)
@@ -144,3 +149,9 @@ def write_settings(path: Path, sections: Mapping[str, Mapping[str, object]]) -> 
 
 def _as_spelt(key: str, table: Mapping[str, object]) -> str:
     return next((written for written in table if written.lower() == key), key)
+
+
+def with_answers(current: S, answers: Mapping[str, object]) -> S:
+    """Give a section as it would be with these changes. As in `write_settings`, None removes a setting."""
+    values = current.model_dump(exclude_unset=True) | dict(answers)
+    return current.model_validate({key: value for key, value in values.items() if value is not None})

@@ -1,5 +1,7 @@
 """Reads the user and the group that the operator gives: each a name, or an id such as `discord:123`."""
 
+import re
+
 from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.settings import PLATFORMS
 from dreamkin_memory import Address, DreamkinError, Where, tidy_name
@@ -12,6 +14,12 @@ def read_where(user: str | None = None, group: str | None = None, story: str | N
     if story is not None and not tidy_name(story):
         raise DreamkinError(f"A name cannot be empty. Give one {for_caller('after --story', 'as story=')}.")
     return Where(_name_or_address(user), _name_or_address(group), story)
+
+
+def read_account(platform: str, typed: str) -> str | None:
+    """Read someone's id on a platform, with or without the platform's name."""
+    found = re.fullmatch(rf"(?i)(?:{platform}:)?\s*([0-9]{{1,20}})", typed)
+    return f"{platform}:{found[1]}" if found else None
 
 
 def _name_or_address(name: str | None) -> str | Address | None:

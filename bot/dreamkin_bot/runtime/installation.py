@@ -5,8 +5,8 @@ import gc
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -32,7 +32,7 @@ from dreamkin_bot.platforms.rate_limit import RateLimiter
 from dreamkin_bot.runtime.backups import Backups
 from dreamkin_bot.runtime.changes import FileWatch
 from dreamkin_bot.runtime.dream_runner import DreamRunner
-from dreamkin_bot.runtime.scheduler import Scheduler
+from dreamkin_bot.runtime.scheduler import ScheduledJob, Scheduler
 from dreamkin_bot.runtime.storage import open_store
 from dreamkin_bot.safety.guard import Guard
 from dreamkin_memory import DIARY_FOLDER, Clock, DreamkinError, Leases, MemoryService, Publisher, Store
@@ -64,6 +64,7 @@ class Installation:
     store: Store
     roster: Roster
     clock: Clock = _now
+    _replaced: list[tuple[Models, Pipeline]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         folders = (self.roster.folder, self.roster.worlds_folder)
@@ -84,6 +85,19 @@ class Installation:
     def now(self) -> datetime:
         """Read the clock. The parts are given this, so that they all follow if `clock` is replaced."""
         return self.clock()
+
+    def reread_settings(self) -> None:
+        """Follow the settings as they now are. What is running keeps the parts that it was given."""
+        self._replaced.append((self.models, self.pipeline))
+        self.settings = load_settings(self.home)
+        del self.models, self.pipeline
+
+    def jobs_alone(self) -> list[ScheduledJob]:
+        """List what the studio or the API does on a timer, when it may be all that runs."""
+        return [
+            replace(self.scheduler.local_dreaming(), work=lambda: self.dreams.run_due()),
+            ScheduledJob("Catching up", lambda: self.scheduler.catch_up(), timedelta(minutes=10)),
+        ]
 
     def follow_files(self) -> None:
         """Bring the seeded memories and the diary into line with the characters' files."""
@@ -187,6 +201,9 @@ class Installation:
         gc.freeze()  # or each full collection would walk the libraries' objects, and stall the event loop
 
     async def close(self) -> None:
+        for models, pipeline in self._replaced:
+            await models.close()
+            pipeline.drafter.close()
         await self.models.close()
         if "pipeline" in vars(self):
             self.pipeline.drafter.close()

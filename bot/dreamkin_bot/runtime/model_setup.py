@@ -8,6 +8,7 @@ import base64
 import io
 import os
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -56,6 +57,14 @@ def provider_choices() -> list[Choice]:
         *([Choice("smollm3", larger, {"name": LARGER_BUILT_IN_MODEL})] if _can_carry_the_larger() else []),
         *(Choice(key, each.title, {"provider": key}, not each.is_local) for key, each in PROVIDERS.items()),
     ]
+
+
+def source_of(current: ModelSettings, choices: Sequence[Choice]) -> str:
+    """Say where the model comes from now: the key of a choice, or else its address or name."""
+    if current.base_url is None:
+        return next((each.key for each in choices if each.settings.get("name") == current.name), current.name)
+    usual = current.provider and PROVIDERS[current.provider].url == str(current.base_url)
+    return str(current.provider if usual else current.base_url)
 
 
 async def model_names(settings: ModelSettings) -> list[str]:

@@ -101,10 +101,6 @@ class Scheduler:
         """Dream in this process, as the terminal must: it has no workers."""
         return ScheduledJob("Dreaming", self.dreams.run_due, self._dream_interval, at_once=False)
 
-    def jobs_alone(self) -> list[ScheduledJob]:
-        """List what the studio or the API does on a timer, when it may be all that runs."""
-        return [self.local_dreaming(), ScheduledJob("Catching up", self.catch_up, timedelta(minutes=10))]
-
     async def catch_up(self) -> None:
         """Run the jobs that need no model, for the terminal or the library, which may be all that runs."""
         await self.expire()

@@ -1,5 +1,7 @@
 """Turns templates into pages, in which whatever people, cards and models wrote stays text."""
 
+import pathlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -15,7 +17,9 @@ from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
 from dreamkin_bot.console import count
-from dreamkin_memory import spell_date
+from dreamkin_bot.web.form_faults import FieldError, field_error
+from dreamkin_bot.web.markdown import markdown
+from dreamkin_memory import DreamkinError, name_key, spell_date
 
 T = TypeVar("T")
 
@@ -30,6 +34,8 @@ def as_typed(text: str) -> str:
 
 Typed = Annotated[str, Form(), AfterValidator(as_typed)]
 
+_SECRET = ("api_key", "token")  # fields that are never shown back
+_YOU = re.compile(r"\byou(?:rs?|rself)?\b", re.IGNORECASE)
 _TITLES = {401: "The studio is locked", 404: "Nothing here", 429: "Not just now", 503: "Not just now"}
 
 
@@ -73,17 +79,36 @@ class Pages:
             auto_reload=False,
         )
         self.templates.globals |= {"link": link}
-        self.templates.filters |= {"counted": count, "day": _day, "commas": "{:,}".format}
+        self.templates.filters |= {
+            "counted": count,
+            "day": _day,
+            "commas": "{:,}".format,
+            "markdown": markdown,
+            "introduced": introduced,
+        }
 
     def show(self, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
         return HTMLResponse(self.templates.get_template(f"{template}.html").render(values), status)
 
-    def trouble(
-        self, status: int, text: str, typed: Sequence[str] = (), *, bare: bool = False
-    ) -> HTMLResponse:
-        """Show an error page. What was `typed` is shown again, since a browser may not keep it."""
+    def trouble(self, status: int, text: str, *, bare: bool = False, **form: object) -> HTMLResponse:
         title = _TITLES.get(status, "That did not work")
-        return self.show("trouble", status, title=title, text=text, typed=typed, bare=bare)
+        return self.show("trouble", status, title=title, fault=FieldError("", text), bare=bare, **form)
+
+    async def refusal(self, request: Request, status: int, error: DreamkinError) -> HTMLResponse:
+        """Show why a request was refused. A form comes back with what was typed, ready to be sent again.
+
+        Where scripts run, the page that sent the form stays, and takes only the message from this one.
+        """
+        fault = error if isinstance(error, FieldError) else FieldError("", str(error))
+        typed = [
+            (name, fault.resend.get(name, value))
+            for name, value in (await request.form()).multi_items()
+            if isinstance(value, str) and name not in _SECRET
+        ]
+        action = f"{request.url.path}?{request.url.query}"
+        return self.show(
+            "trouble", status, title="That did not work", fault=fault, bare=False, typed=typed, action=action
+        )
 
     def new_app(self) -> FastAPI:
         """Make an app with the static files and the error pages.
@@ -99,11 +124,15 @@ class Pages:
             return self.trouble(error.status_code, missing if error.status_code == 404 else error.detail)
 
         @app.exception_handler(RequestValidationError)
-        def malformed(request: Request, error: RequestValidationError) -> HTMLResponse:
+        async def malformed(request: Request, error: RequestValidationError) -> HTMLResponse:
             fault = error.errors()[0]
             if fault["loc"][0] == "path":
                 return refused(request, HTTPException(404))
-            return self.trouble(400, f"{fault['loc'][-1]}: {fault['msg']}. Go back and correct it.")
+            if fault["loc"][0] == "query":
+                return self.trouble(
+                    400, f"The address has a fault at “{fault['loc'][-1]}”. {field_error(fault)}"
+                )
+            return await self.refusal(request, 400, field_error(fault))
 
         @app.exception_handler(Exception)
         def failed(request: Request, error: Exception) -> HTMLResponse:
@@ -114,3 +143,17 @@ class Pages:
 
 def _day(day: date | str) -> str:
     return spell_date(date.fromisoformat(day) if isinstance(day, str) else day)
+
+
+def introduced(essence: str) -> str:
+    """Turn "You are a patient gardener." into "A patient gardener." Nothing, if it goes on to say "you"."""
+    opening, rest = essence[:8], essence[8:]
+    if _YOU.search(rest if opening.lower() == "you are " else essence):
+        return ""
+    return rest[:1].upper() + rest[1:] if opening.lower() == "you are " else essence
+
+
+def drawn_portrait(name: str) -> pathlib.Path | None:
+    """Find the picture of a character that Dreamkin comes with."""
+    folder = pathlib.Path(__file__).with_name("static") / "portraits"
+    return next((each for each in folder.iterdir() if each.stem == name_key(name)), None)

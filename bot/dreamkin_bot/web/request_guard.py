@@ -3,16 +3,17 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
+from fastapi import FastAPI
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from dreamkin_bot.web.rendering import Pages
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -28,7 +29,7 @@ class RequestRefusal:
 
 @dataclass(frozen=True)
 class RequestGuard:
-    app: ASGIApp
+    app: FastAPI
     pages: Pages
     host_names: Collection[str]  # besides those of loopback
     most_bytes: int
@@ -42,6 +43,9 @@ class RequestGuard:
                 headers.update(_HEADERS)
                 # A page must not outlive, in any cache, what has been erased or unpublished.
                 headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+                if message["status"] == 303 and "hx-request" in request.headers:
+                    # A script cannot see a redirect, and would fetch the next page only to throw it away.
+                    message["status"], headers["HX-Redirect"] = 200, headers["location"]
             await send(message)
 
         request = Request(scope)
@@ -73,5 +77,5 @@ class RequestGuard:
             return RequestRefusal(411, "That form did not state its length, so nothing was done.")
         if int(length) > most:
             limit = f"{most // 1_000_000} MB" if most >= 1_000_000 else f"{most // 1000} kB"
-            return RequestRefusal(413, f"That is larger than the limit of {limit}. Go back, and send less.")
+            return RequestRefusal(413, f"That is larger than the limit of {limit}. Send less.")
         return None

@@ -11,6 +11,8 @@ from dreamkin_memory.store.rows import AnyRow, add_row, add_rows
 from dreamkin_memory.store.tables.audience import characters, minds
 from dreamkin_memory.store.tables.knowledge import changes
 
+DELETED = " deleted "  # opens the key of a character that is gone. No name has a key with a space in front
+NOT_DELETED = ~characters.c.key.startswith(DELETED)
 MINDS = select(minds, characters.c.name).join_from(minds, characters)
 _BY_ID = MINDS.where(minds.c.id == bindparam("mind"))
 _IN_CIRCLE = MINDS.where(
@@ -41,7 +43,7 @@ def find_character(db: Connection, name: str) -> CharacterId | None:
 
 
 def character_names(db: Connection) -> list[str]:
-    return list(db.scalars(select(characters.c.name).order_by(characters.c.key)))
+    return list(db.scalars(select(characters.c.name).where(NOT_DELETED).order_by(characters.c.key)))
 
 
 def ensure_character(db: Connection, name: str) -> CharacterId:

@@ -11,7 +11,7 @@ from dreamkin_memory.base.types import ItemId, SceneId
 from dreamkin_memory.gate import NEWEST_FIRST, WANTED_MESSAGES, Condition, Gate
 from dreamkin_memory.log.circle_names import circle_names
 from dreamkin_memory.log.circles import CircleKind
-from dreamkin_memory.log.minds import Mind, read_minds
+from dreamkin_memory.log.minds import NOT_DELETED, Mind, read_minds
 from dreamkin_memory.log.records import Memory, MemoryKind, Message, Provenance
 from dreamkin_memory.log.stories import get_story
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT
@@ -58,7 +58,7 @@ def summarise_minds(db: Connection) -> list[MindSummary]:
     kinds = {
         row.id: row.kind for row in db.execute(select(circles).where(circles.c.kind != CircleKind.BOOKS))
     }
-    used = [mind for mind in read_minds(db, minds.c.version > 0) if mind.circle in kinds]
+    used = [mind for mind in read_minds(db, minds.c.version > 0, NOT_DELETED) if mind.circle in kinds]
     names = circle_names(db, (mind.circle for mind in used))
     held = db.execute(select(memories.c.mind_id, func.count()).where(ACTIVE).group_by(memories.c.mind_id))
     counts = {row[0]: row[1] for row in held}

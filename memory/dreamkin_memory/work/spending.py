@@ -109,7 +109,12 @@ def settle_call(
 
 
 def spent_since(
-    db: Connection, since: datetime, *, person: PersonId | None = None, server: CircleId | None = None
+    db: Connection,
+    since: datetime,
+    *,
+    person: PersonId | None = None,
+    server: CircleId | None = None,
+    until: datetime | None = None,
 ) -> list[Spent]:
     """Add up calls by purpose, the dearest first: everyone's, one person's, or one server's."""
     query = (
@@ -118,6 +123,7 @@ def spent_since(
         .group_by(calls.c.purpose)
         .order_by(func.sum(_TOKENS).desc())
     )
+    query = query.where(calls.c.at < until) if until else query
     query = query.where(calls.c.person_id == person) if person else query
     return [Spent(*row) for row in db.execute(query.where(calls.c.server_id == server) if server else query)]
 

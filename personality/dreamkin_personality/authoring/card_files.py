@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageOps, PngImagePlugin
 
 from dreamkin_memory import DreamkinError, reading_file
 from dreamkin_personality.authoring.json_fields import Fields
@@ -95,6 +95,17 @@ def _icon(card: Fields) -> str:
     icons = [each for each in card.table("data").tables("assets") if each.text("type") == "icon"]
     uris = [each.text("uri") for each in sorted(icons, key=lambda each: each.text("name") != "main")]
     return next((uri.partition("://")[2] for uri in uris if uri.startswith(_EMBEDDED)), "")
+
+
+def read_picture(data: bytes) -> bytes:
+    """Turn a PNG, JPEG, WebP or GIF into a character's picture."""
+    try:
+        with _open_image(io.BytesIO(data)) as image:
+            return _as_avatar(ImageOps.exif_transpose(image))
+    except _BAD_IMAGE:
+        raise DreamkinError(
+            f"That is no PNG, JPEG, WebP or GIF picture of up to {IMAGE_MEGAPIXELS} megapixels."
+        ) from None
 
 
 def _open_image(source: Path | io.BytesIO) -> Image.Image:

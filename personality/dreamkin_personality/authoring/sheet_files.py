@@ -7,19 +7,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 import tomlkit
 from pydantic import ValidationError
 
-from dreamkin_memory import DreamkinError, TomlFile, first_fault, tidy_name
+from dreamkin_memory import DreamkinError, TomlFile, first_fault, name_key, tidy_name
 from dreamkin_personality.authoring.card_files import unpack
 from dreamkin_personality.authoring.card_format import is_card, read_card
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.authoring.lorebooks import read_book
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.lore_keys import runs_away
-from dreamkin_personality.character.roster import SHEET_MEGABYTES, Roster, read_sheet
-from dreamkin_personality.character.world import Lore, World
+from dreamkin_personality.character.roster import SHEET_MEGABYTES, Named, Roster, read_sheet
+from dreamkin_personality.character.world import Lore, Seed, World
+
+Knowable = TypeVar("Knowable", Seed, World)
 
 _TRIALS_SECONDS = 10
 
@@ -138,6 +141,27 @@ def save_sheet(roster: Roster, imported: ImportedSheet) -> SavedSheet:
         unfinished.write_bytes(data)
         unfinished.replace(file)
     return SavedSheet(path, earlier)
+
+
+def remove_sheet(roster: Roster, sheet: Character | World) -> Path | None:
+    """Move a sheet's file and picture among the replaced ones, and return where the file is kept."""
+    if (path := roster.file_of(sheet)) is None:
+        return None
+    kept = _vacant(path.parent / "replaced", path.stem)
+    for file in filter(Path.exists, (path, path.with_suffix(".png"))):
+        file.replace(kept.with_suffix(file.suffix))
+    return kept
+
+
+def with_knower_renamed(sheet: Named, old: str, new: str) -> Named:
+    """Follow a character's new name wherever a sheet says who knows something."""
+
+    def renamed(part: Knowable) -> Knowable:
+        names = tuple(new if name_key(each) == name_key(old) else each for each in part.known_by)
+        return part.model_copy(update={"known_by": names})
+
+    sheet = sheet.model_copy(update={"memories": tuple(map(renamed, sheet.memories))})
+    return renamed(sheet) if isinstance(sheet, World) else sheet
 
 
 def stem_for(name: str) -> str:

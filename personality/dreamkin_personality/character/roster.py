@@ -62,6 +62,11 @@ class Roster:
         self._characters = {key: each for key, each in found.items() if key not in self._faulty}
         self._worlds, self.faults = worlds, [*faults, *world_faults]
 
+    @staticmethod
+    def comes_with(name: str) -> bool:
+        """Whether Dreamkin has a character of its own by this name."""
+        return any(name_key(name) == name_key(each.name) for each in built_in_characters())
+
     def is_faulty(self, name: str) -> bool:
         return name_key(name) in self._faulty
 
@@ -156,7 +161,7 @@ class Roster:
 
 
 def built_in_characters() -> list[Character]:
-    return [character for character, _ in _read_folder(Character, _OURS).values()]
+    return [character for character, _ in _read_folder(Character, _OURS)[0].values()]
 
 
 def read_sheet(kind: type[Named], file: TomlFile) -> Named:

@@ -2,15 +2,20 @@
 
 import json
 import re
-from urllib.parse import urlencode
+import threading
+from urllib.parse import urlencode, urlsplit
 
 import pytest
+from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import async_playwright, expect
 
+from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.web.studio.application import studio_open
 from tests.support.browsing import CHROMIUM, launch
 from tests.support.furnishing import furnish
 from tests.support.servers import missing
 
+expect.set_options(timeout=20_000)
 MARK = "\"'></textarea></title><img id=x src=x onerror=f()>{{7*7}}"
 
 
@@ -30,7 +35,7 @@ async def open_page(browser, address, faults, **options):
         "request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url)
     )
     await page.goto(address)
-    await page.wait_for_url(re.compile(r":\d+/$"))
+    await page.wait_for_url(re.compile(r":\d+/(setup)?$"))
     return page
 
 
@@ -38,6 +43,12 @@ async def click(page, label, role="button"):
     async with page.expect_navigation():
         await page.get_by_role(role, name=label).first.click()
     await stays_text(page)
+
+
+async def barriers(page):
+    """What axe finds in the way of someone who uses a screen reader or a keyboard, or sees poorly."""
+    found = (await Axe().run(page)).response["violations"]
+    return [(page.url, each["id"], each["nodes"][0]["html"][:120]) for each in found]
 
 
 async def stays_text(page):
@@ -51,6 +62,7 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     model.reply, faults = lambda asked: f"Try a fork.{MARK}", []
     page = await open_page(browser, entrance, faults, java_script_enabled=False)
 
+    await click(page, "Memories", "link")
     await click(page, "DMs", "link")
     await page.get_by_label("Search", exact=True).fill(f"hoover.{MARK}")
     await click(page, "Search")
@@ -60,17 +72,19 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     await click(page, "Save the new wording")
     await click(page, "Publish")
 
-    await click(page, "Workshop", "link")
+    await click(page, "Characters", "link")
     await click(page, "Talk with Wren", "link")
     await page.get_by_label("Your message").fill(f"How do I dig?{MARK}")
     await click(page, "Send")
-    await page.get_by_text("I did it differently").click()
-    await page.get_by_label("My version").fill(f"Use a spade.{MARK}")
-    await page.get_by_label("The lesson").fill(f"Spades first{MARK}")
-    await click(page, "Erase the answer and teach mine")
-    await click(page, "I took this")
+    async with page.expect_navigation():
+        await page.get_by_role("link", name="Edit or teach").last.click()
+    await page.get_by_label("should have said").fill(f"Use a spade.{MARK}")
+    await page.get_by_label("A lesson").fill(f"Spades first{MARK}")
+    await click(page, "Save my wording")
     await expect(page.get_by_text(f"Use a spade.{MARK}").first).to_be_visible()
-    await click(page, "Why?", "link")
+    async with page.expect_navigation():
+        await page.get_by_role("link", name="Why?").last.click()
+    await click(page, "Open the full account", "link")
     await click(page, "See it in its conversation", "link")
     await click(page, "Choose lines to publish…", "link")
     await click(page, "Preview as a visitor")
@@ -86,13 +100,15 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
         await visitor.get_by_label("Your message").fill(text)
         async with visitor.expect_navigation():
             await visitor.keyboard.press("Enter")
+    await visitor.reload()
+    await visitor.go_back()
     await stays_text(visitor)
     await expect(visitor.get_by_text(f"Try a fork.{MARK}")).to_have_count(2)
     assert f"Who is Biscuit?{MARK}" in model.prompts()[-1]
     assert not faults
 
 
-async def test_on_a_phone_every_page_fits_and_keeps_planted_markup_as_text(
+async def test_on_a_phone_every_page_fits_passes_axe_and_keeps_planted_markup_as_text(
     browser, entrance, installation, diary
 ):
     made, faults, name = furnish(installation, MARK), [], f"Ivy{MARK}"
@@ -102,22 +118,27 @@ async def test_on_a_phone_every_page_fits_and_keeps_planted_markup_as_text(
     card = dict.fromkeys(("description", "personality", "scenario", "first_mes", "mes_example"), MARK)
     card = {"spec": "chara_card_v2", "data": card | {"name": name, "character_book": book}}
     await page.goto(f"{studio}/workshop")
-    upload = {"name": f"{MARK}.json", "mimeType": "application/json", "buffer": json.dumps(card).encode()}
-    await page.get_by_label("Drop in a card").set_input_files(upload)
+
+    await page.get_by_label("Drop in a card").set_input_files(upload(f"{MARK}.json", json.dumps(card)))
     await click(page, "Bring it in")
-    await page.get_by_label("Essence").fill(MARK)
+    await page.get_by_label("In a sentence or two").fill(MARK)
     await click(page, "Save")
-    await click(page, "Facets", "link")
+    await click(page, "Values", "link")
     await page.get_by_label("In their own words").fill(MARK)
     await click(page, "Add")
     for _ in ("the facet", "the essence"):
         await click(page, re.compile("^Publish"))
 
+    await page.goto(f"{studio}/health")
+    faults += await barriers(page)
     mind, query = f"{studio}/minds/{made.mind.id}", urlencode({"name": name})
     memory = f"{mind}/memories/{made.memories[-1].id}"
     for address in (
-        *(f"{studio}/{part}" for part in ("", "workshop", "published", "audit")),
-        *(f"{studio}/workshop/{part}?{query}" for part in ("character", "facets", "lore", "talk")),
+        *(f"{studio}/{part}" for part in ("", "minds", "workshop", "published", "audit", "setup/character")),
+        *(
+            f"{studio}/workshop/{part}?{query}"
+            for part in ("character", "facets", "lore", "talk", "history", "manage")
+        ),
         *(f"{mind}/{part}" for part in ("memories", "contradictions", "conversations", "growth", "dreams")),
         *(
             f"{mind}/{part}"
@@ -130,4 +151,132 @@ async def test_on_a_phone_every_page_fits_and_keeps_planted_markup_as_text(
         await stays_text(page)
         assert MARK in await page.locator("main").text_content(), address
         assert await page.evaluate("document.documentElement.scrollWidth") <= 360, address
+        faults += await barriers(page)
     assert not faults
+
+
+async def say(page, text):
+    await page.keyboard.type(text)
+    await page.keyboard.press("Enter")
+
+
+async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(browser, entrance, model):
+    read, faults = threading.Event(), []
+
+    def slowly(asked):
+        yield "Oh *dear* me. First things first. And "
+        assert read.wait(60)
+        yield "then the rest."
+
+    model.reply = slowly
+    page = await open_page(browser, entrance, faults, color_scheme="dark")
+    faults += await barriers(page)
+    async with page.expect_navigation():
+        await page.get_by_role("link", name="Talk with Wren").press("Enter")
+    box, thread = page.get_by_label("Your message"), page.locator("#thread")
+
+    await expect(box).to_be_focused()
+    await say(page, "my locker code is 4471")
+    await expect(page.locator(".writing em")).to_have_text("dear")
+    await page.keyboard.type("typed meanwhile")
+    read.set()
+    await expect(page.locator(".newest")).to_contain_text("And then the rest.")
+    await expect(box).to_have_value("typed meanwhile")
+    await page.reload()
+    await expect(box).to_have_value("typed meanwhile")
+
+    model.reply = lambda asked: "A second thought."
+    await expect(page.locator(".writing")).to_have_count(0)
+    await page.get_by_role("button", name="Another take").press("Enter")
+    await expect(page.locator(".newest")).to_contain_text("A second thought.")
+    await expect(page.locator(".writing")).to_have_count(0)
+    await page.get_by_role("link", name="Why?").last.press("Enter")
+    await expect(page.get_by_role("heading", name="Why this reply")).to_be_focused()
+    faults += await barriers(page)
+    await page.keyboard.press("Escape")
+    await page.get_by_role("link", name="Edit or teach").last.press("Enter")
+    await page.get_by_label("should have said").fill("In my words.")
+    await page.get_by_role("button", name="Save my wording").press("Enter")
+    await expect(page.locator(".newest")).to_contain_text("In my words.")
+    await expect(page.locator("#panel")).to_be_hidden()
+
+    await box.fill("/forg")
+    await page.keyboard.press("ArrowDown")
+    await page.keyboard.press("Enter")
+    await say(page, "everything")
+    await expect(thread).to_contain_text("cannot be undone")
+    faults += await barriers(page)
+    await page.get_by_role("button", name="Forget it").press("Enter")
+    await expect(thread).not_to_contain_text("4471")
+    assert not faults
+
+
+async def test_typed_work_outlasts_another_tab_a_refusal_and_a_restart(browser, installation):
+    async with studio_open(installation) as entrance:
+        page = await open_page(browser, entrance, [])
+        studio = page.url
+        await page.goto(f"{studio}workshop/character?name=Wren")
+        await page.get_by_label("Backstory").fill("Hours of work.")
+        await click(page, "Lore", "link")
+        await click(page, "Profile", "link")
+        await expect(page.get_by_label("Backstory")).to_have_value("Hours of work.")
+        await page.get_by_label("Aims").fill("a\nb\nc\nd")
+        await page.get_by_role("button", name="Save Wren").click()
+        await expect(page.locator("label:has([name=aims]) + [role=alert]")).to_contain_text(
+            "3 of these at most"
+        )
+        await page.get_by_label("Aims").fill("a")
+        await click(page, "Save Wren")
+        assert installation.roster.get("Wren").backstory == "Hours of work."
+        await expect(page.get_by_text("not saved yet")).to_have_count(0)
+        await click(page, "Talk", "link")
+
+    await say(page, "a long message")
+    await expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    same_port = installation.settings.studio.model_copy(update={"port": urlsplit(studio).port})
+    installation.settings = installation.settings.model_copy(update={"studio": same_port})
+    async with studio_open(installation) as entrance:
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("alert")).to_contain_text("in another tab")
+        await (await page.context.new_page()).goto(entrance)
+        await page.get_by_label("Your message").press("Enter")
+        await expect(page.locator("#thread")).to_contain_text(re.compile("a long message.*Mm-hm", re.DOTALL))
+
+
+async def test_a_new_installation_is_set_up_and_given_a_history(browser, model, monkeypatch):
+    for key in ("BASE_URL", "NAME"):
+        monkeypatch.delenv(f"DREAMKIN_MODEL__{key}")
+    installation, faults = Installation.open(), []
+    async with studio_open(installation) as entrance:
+        page = await open_page(browser, entrance, faults)
+        await page.get_by_label("Where it comes from").select_option("other")
+        await page.get_by_label("Its address").fill(f"{model.url}/v1")
+        await page.get_by_label("The model’s name").fill("chosen")
+        faults += await barriers(page)
+        await click(page, "Test it and go on")
+        card = json.dumps({"name": "Ivy", "description": "A gardener.", "first_mes": "Hello, {{user}}."})
+        await page.get_by_label("Drop in a card").set_input_files(upload("ivy.json", card))
+        await click(page, "Bring it in")
+        await click(page, "Choose and go on")
+        faults += await barriers(page)
+        await click(page, "Start talking with Ivy", "link")
+        await expect(page.locator("#thread")).to_contain_text("Hello, Sam.")
+        await say(page, "hello")
+        await expect(page.locator("#thread")).to_contain_text("Mm-hm.")
+
+        await click(page, "Edit Ivy", "link")
+        await click(page, "History", "link")
+        lines = "".join(f"13/01/2024, 10:{n:02} - Sam: old line {n}\n" for n in range(50))
+        await page.get_by_label("A file of your chats").set_input_files(upload("chat.txt", lines))
+        await page.get_by_role("button", name="Import", exact=True).click()
+        await expect(page.locator("#job")).to_contain_text("Imported 50 messages")
+        await click(page, "Talk", "link")
+        await page.get_by_text("old line 10", exact=True).scroll_into_view_if_needed()
+        await page.locator(".scroller").evaluate("scroller => scroller.scrollTop = -1e6")
+        await expect(page.get_by_text("old line 0", exact=True)).to_be_attached()
+    await installation.close()
+    assert not faults
+
+
+def upload(name, text):
+    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}

@@ -148,10 +148,10 @@ def test_what_an_earlier_release_published_without_consent_is_taken_down(install
 
 
 async def test_the_diary_page_says_where_the_diary_is_served(studio, installation):
-    assert "is serving the diary" in await studio.read("/published")
+    assert "not open to visitors" in await studio.read("/published")
     async with diary_open(installation.home, installation.settings) as address:
         assert f'href="{address}"' in (await studio.get("/published")).text
-    assert "is serving the diary" in await studio.read("/published")
+    assert "not open to visitors" in await studio.read("/published")
 
 
 async def test_an_essence_follows_the_studio_and_is_taken_down_by_its_file(

@@ -104,3 +104,20 @@ async def test_a_fault_tells_the_visitor_nothing_of_the_installation(talk, diary
     assert "diary.db" not in await diary.read("/", 503)
     installation.memory.publisher.issue(installation.store)
     assert "Wren’s diary" in await diary.read("/")
+
+
+async def test_a_reload_or_a_second_sending_shows_the_talk_and_makes_no_call(talk, diary, model, client):
+    await diary.read(talk)
+    sent = await diary.post(talk, data={"text": "I keep a walrus"})
+    await diary.submit(talk, text="I keep a walrus")
+
+    assert sent.request.method == "GET"
+    assert (await diary.read(talk)).count("I keep a walrus") == len(model.asked) == 1
+    async with client(str(diary.base_url)) as stranger:
+        assert "walrus" not in await stranger.read(talk) + await stranger.read(talk)
+
+
+async def test_a_call_that_fails_costs_visitors_nothing(talk, diary, studio, model):
+    model.down = True
+    await diary.submit(talk, 503, text="Hello")
+    assert "visitors: 0 of" in await studio.read("/health")

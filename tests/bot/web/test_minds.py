@@ -9,8 +9,8 @@ from tests.support.stored import everything_stored
 
 async def test_memories_are_searched_filtered_and_followed_to_their_sources(studio, life):
     path = f"{life.path}/memories"
-    assert "Sam’s DMs private 11 memories" in await studio.read("/", q="wren sam")
-    assert "Book club" not in await studio.read("/", q="wren sam")
+    assert "Sam’s DMs private 11 memories" in await studio.read("/minds", q="wren sam")
+    assert "Book club" not in await studio.read("/minds", q="wren sam")
 
     latest = await studio.read(path)
     assert "told by Sam" in latest
@@ -24,7 +24,7 @@ async def test_memories_are_searched_filtered_and_followed_to_their_sources(stud
     assert "Nothing matches" in await studio.read(path, kind="goal")
     assert "Nothing matches" in await studio.read(path, q="%")
 
-    assert "It rests on Sam" in await studio.read(f"{path}/{life.memories[2].id}")
+    assert "Where it came from Sam" in await studio.read(f"{path}/{life.memories[2].id}")
     assert "All those first hellos" in await studio.read(f"{life.path}/messages/{life.said[2].id}")
     assert "Was he proud" in await studio.read(f"{life.path}/conversations", q="PROUD")
 
@@ -133,8 +133,8 @@ async def test_any_reply_is_explained(studio, life):
     assert "1 lookup" in await studio.read(f"{life.path}/replies")
     why = await studio.read(f"{life.path}/replies/{life.replies[7].id}")
     assert "Recalled and looked up Sam's sister Ana" in why
-    assert "In view Sam" in why
-    assert "Lookups Used look_up. Review A draft was rejected" in why
+    assert "could see Sam" in why
+    assert "Used look_up. What it asked is no longer kept. Review A draft was rejected" in why
     await studio.read(f"{life.path}/replies/{life.said[7].id}", 404)
 
 
@@ -164,3 +164,8 @@ async def test_an_old_line_is_found_by_words_or_their_parts(studio, life, monkey
     monkeypatch.setattr("dreamkin_memory.memories.browsing._LATEST_LINES", 0)
 
     assert "Was he proud" in await studio.read(f"{life.path}/conversations", q=query)
+
+
+async def test_the_graph_finds_a_name_by_a_part_of_it(studio, life):
+    assert "Mr Okafor, on the next plot" in await studio.read(f"{life.path}/graph", name="okaf")
+    assert "Which do you mean? the " in await studio.read(f"{life.path}/graph", name="the")

@@ -175,9 +175,7 @@ async def test_a_facet_is_public_only_while_it_is_flagged_and_in_its_file(studio
     assert "own words I do not invent memories" in await diary.read("/characters/1")
     version = await studio.field(path, "version")
     await studio.submit(path, version=version, position=0, text="I never make things up")
-    assert (await diary.read("/characters/1")).endswith(
-        "never make things up These are AI characters. Each entry was chosen by their author, with the consent of those who spoke."
-    )
+    assert "own words I never make things up No entries" in (await diary.read("/characters/1"))
 
     file = home.characters / "wren.toml"
     file.write_text(file.read_text().replace("never make things up", "keep a secret"))

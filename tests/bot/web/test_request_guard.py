@@ -1,5 +1,7 @@
 """Who is let into the studio, and what both servers refuse."""
 
+from collections import defaultdict
+
 import pytest
 from sqlalchemy import select
 
@@ -11,7 +13,7 @@ ROUTES = [(method, route.path) for page in PAGES for route in page.router.routes
 
 
 def filled(path, **ids):
-    return path.format(**dict.fromkeys(("mind", "memory", "message", "scene", "reply", "doubt"), 1) | ids)
+    return path.format_map(defaultdict(lambda: 1, ids))
 
 
 async def test_every_private_route_needs_the_cookie_and_none_is_on_the_diarys_port(entrance, diary, client):
@@ -28,7 +30,7 @@ async def test_every_private_route_needs_the_cookie_and_none_is_on_the_diarys_po
         assert "HttpOnly" in cookie
         assert "SameSite=strict" in cookie
         assert entrance.partition("token=")[2] not in cookie
-        assert "No minds yet" in await stranger.read("/")
+        assert "Who would you like to talk with?" in await stranger.read("/")
 
 
 async def test_other_sites_and_other_names_are_refused(studio, diary, life):
@@ -61,7 +63,7 @@ async def test_what_is_too_large_or_malformed_is_refused_with_its_cause(studio, 
     assert "limit of 1 MB" in await studio.submit("/workshop/characters", 413, name="x" * 1_000_001)
     assert "limit of 200 kB" in await diary.submit(f"{life.book}/talk", 413, text="x" * 200_001)
     assert (await studio.post("/workshop/characters", content=endless())).status_code == 411
-    assert "page: Input should be" in await studio.read(f"{life.path}/memories", 400, page=0)
+    assert "“page”. Give a number of 1 or more" in await studio.read(f"{life.path}/memories", 400, page=0)
     for path in (
         f"/minds/{10**30}/memories",
         "/minds/99/graph",
@@ -96,7 +98,10 @@ async def test_every_look_at_a_dm_is_audited_without_what_was_searched_for(studi
         f"pinned memory {life.club.memory.id} of Wren"
     ]
     assert "hoover" not in str(entries())
-    assert "viewed the graph of Wren Sam’s DMs" in await studio.read("/audit")
+    assert "viewed the graph of Wren Sam’s DMs" in await studio.read("/audit", q="graph")
+    changes = await studio.get("/audit?only=changes")
+    assert "viewed" not in changes.text
+    assert f'"{life.club.path}/memories/{life.club.memory.id}">pinned a memory of Wren<' in changes.text
 
 
 async def test_a_port_that_is_taken_is_named_with_its_setting(studio, installation):

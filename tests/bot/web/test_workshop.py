@@ -1,5 +1,6 @@
 """Writing a character in the studio, and teaching it."""
 
+import html
 import json
 import re
 from pathlib import Path
@@ -11,7 +12,9 @@ TALK = "/workshop/talk?name=Wren"
 
 async def change(studio, part, status=200, name="Wren", **form):
     path = f"/workshop/{part}?name={name}"
-    return await studio.submit(path, status, **{"version": await studio.field(path, "version")} | form)
+    if part == "character" or "position" in form:
+        form.setdefault("version", await studio.field(path, "version"))
+    return await studio.submit(path, status, **form)
 
 
 async def test_an_edit_reaches_the_file_and_the_next_reply_and_changes_nothing_else(studio, home, model):
@@ -34,9 +37,9 @@ async def test_an_edit_reaches_the_file_and_the_next_reply_and_changes_nothing_e
 
 async def test_a_bad_or_stale_edit_is_refused_and_what_was_typed_is_shown_again(studio, home):
     refused = await change(studio, "character", 400, backstory="Hours of work.", aims="a\nb\nc\nd")
-    assert "aims" in refused
+    assert "a b c d There can be 3 of these at most, and there are 4." in refused
     assert "Hours of work." in refused
-    assert "Much lore." in await change(studio, "lore", 400, text="Much lore.", keys="/(/")
+    assert "Much lore. Keys /(/ " in await change(studio, "lore", 400, text="Much lore.", keys="/(/")
     assert "has changed since" in await change(studio, "facets", 400, version="old", position=0, remove=True)
     assert "already a character" in await studio.submit("/workshop/characters", 400, name="wren")
     assert not list(home.characters.glob("*.toml"))
@@ -58,53 +61,61 @@ async def test_a_card_or_a_lorebook_is_dropped_in_and_its_name_steers_no_path(st
     assert files == {Path("ivy-co.toml"), Path("worlds/the-fens.toml")}
 
 
-async def test_an_answer_is_taken_left_or_done_differently(studio, model):
-    async def answer(draft, **verdict):
-        model.reply = lambda asked: draft
-        page = (await studio.post(TALK, data={"text": "What now?"})).text
-        reply = page.rpartition("/workshop/talk/replies/")[2].partition("/")[0]
-        return await studio.submit(f"/workshop/talk/replies/{reply}/feedback?name=Wren", **verdict)
+async def test_edits_from_two_tabs_are_merged_and_a_clash_can_be_saved_on_the_second_try(studio, home):
+    path = "/workshop/character?name=Wren"
+    wren = Roster(home.characters).get("Wren")
+    stale = {"version": await studio.field(path, "version"), "voice": wren.voice, "flaw": wren.flaw}
+    await change(studio, "character", voice="In whispers.", want="Tea.")
 
-    assert "taken Dig first." in await answer("Dig first.", verdict="keep")
-    assert "Give up." not in await answer("Give up.", verdict="reject")
-    page = await answer("Buy a rotavator.", verdict="rewrite", text="Borrow a fork.", lesson="No shopping")
-    assert "your version Borrow a fork." in page
+    await studio.submit(path, **stale | {"flaw": "Vain."})
+    clash = await studio.post(path, data=stale | {"want": "Cake."})
+    assert "to “Tea.”. Save again" in clash.text
+    await studio.submit(path, **stale | {"want": "Cake.", "version": hidden(clash, "version")})
 
-    await studio.submit(TALK, text="And then?")
-    prompt = model.prompts()[-1]
-    assert ("Borrow a fork." in prompt, "rotavator" in prompt, "Give up." in prompt) == (True, False, False)
-    assert "You were taught" in prompt
+    after = Roster(home.characters).get("Wren")
+    assert (after.voice, after.flaw, after.want) == ("In whispers.", "Vain.", "Cake.")
 
 
-async def test_the_author_overrules_how_a_lesson_was_judged(studio, model):
-    model.LessonComparison = lambda asked: json.dumps({"lessons": [{"number": 1, "bearing": "opposes"}]})
-    page = (await studio.post(TALK, data={"text": "What now?"})).text
-    reply = page.rpartition("/workshop/talk/replies/")[2].partition("/")[0]
-    for lesson in ("no puns", "no riddles"):
-        verdict = {"verdict": "rewrite", "text": "Dig.", "lesson": lesson}
-        page = (await studio.post(f"/workshop/talk/replies/{reply}/feedback?name=Wren", data=verdict)).text
-    assert "No, keep both" in page
-    pressed = dict(re.findall(r'name="(taught|occasion)" value="(.*?)"', page))
+async def test_an_entry_is_edited_wherever_it_has_moved_and_kept_beside_one_that_has_changed(studio, home):
+    path = "/workshop/lore?name=Wren"
+    for text in ("One.", "Two."):
+        await change(studio, "lore", text=text)
+    second = re.findall(r'name="version" value="(\w+)"', (await studio.get(path)).text)[1]
+    await change(studio, "lore", position=0, remove=True)
 
-    lessons = "/workshop/talk/lessons?name=Wren"
-    assert "That adds to 1 earlier lesson" in await studio.submit(lessons, **pressed)
-    await studio.submit(lessons, 400, taught=reply)
+    await change(studio, "lore", position=1, version=second, text="Two, edited.")
+    clash = await studio.post(path, data={"position": 1, "version": second, "text": "Two, my way."})
+    await studio.submit(path, position=hidden(clash, "position"), version=second, text="Two, my way.")
 
-
-async def test_when_the_model_is_down_the_message_is_kept_and_answered_later(studio, model):
-    model.down = True
-    assert "Your message is kept. Ask again" in await studio.submit(TALK, text="Anyone there?")
-    model.down = False
-    assert "Mm-hm." in await studio.submit(TALK, again=True)
+    assert [each.text for each in Roster(home.characters).get("Wren").lore] == [
+        "Two, edited.",
+        "Two, my way.",
+    ]
 
 
-async def test_why_tells_a_replys_lookups_from_its_review(studio, model):
-    call = {"id": "1", "type": "function", "function": {"name": "present", "arguments": "{}"}}
-    looking = {"choices": [{"index": 0, "message": {"role": "assistant", "tool_calls": [call]}}]}
-    drafts = iter([(200, looking), "How can I assist you?", "It is teatime."])
-    model.reply = lambda asked: next(drafts)
-    page = (await studio.post(TALK, data={"text": "What time is it?"})).text
+def hidden(page, name):
+    return re.search(rf'name="{name}" value="(.*?)"', page.text)[1]
 
-    why = await studio.read(re.search(r"/minds/\d+/replies/\d+", page)[0])
 
-    assert "Lookups Used present. Review A draft was rejected: it sounds like an assistant." in why
+async def test_keys_are_parted_at_commas_and_come_back_as_they_were(studio, home):
+    keys = ("weir", "the mill", "/a{1,3}h/i", "堰", "水車", "Smith, John", "and/or")
+    await change(
+        studio, "lore", text="Lore.", keys='weir,the mill , /a{1,3}h/i\r\n堰、水車\n"Smith, John"\nand/or'
+    )
+    assert Roster(home.characters).get("Wren").lore[0].keys == keys
+
+    shown = re.search(r'name="keys">(.*?)<', (await studio.get("/workshop/lore?name=Wren")).text, re.DOTALL)[
+        1
+    ]
+    await change(studio, "lore", position=0, text="More lore.", keys=html.unescape(shown))
+    assert Roster(home.characters).get("Wren").lore[0].keys == keys
+
+
+async def test_a_typo_in_one_file_is_shown_and_blocks_only_that_character(studio, home):
+    home.characters.mkdir(exist_ok=True)
+    (home.characters / "ivy.toml").write_text('name = "Ivy"\nvoise = "Softly."\n')
+
+    for page in ("/", "/health"):
+        assert "Ivy cannot be used until its file is mended" in await studio.read(page)
+    assert "Did you mean voice?" in await studio.read("/workshop/character", 400, name="Ivy")
+    assert "Mm-hm." in await studio.submit(TALK, text="hello")

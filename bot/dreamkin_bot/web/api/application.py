@@ -49,5 +49,5 @@ async def api_open(installation: Installation) -> AsyncIterator[str]:
 async def serve_api(installation: Installation) -> None:
     await installation.warm_up()
     async with api_open(installation):
-        with scheduling(*installation.scheduler.jobs_alone()):
+        with scheduling(*installation.jobs_alone()):
             await until_stopped()

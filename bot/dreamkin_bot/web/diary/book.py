@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dreamkin_memory import DIARY_INTRODUCTION, DIARY_LINE, DIARY_MEMORY, DiaryRow
+from dreamkin_memory import DIARY_INTRODUCTION, DIARY_LINE, DIARY_MEMORY, DIARY_PORTRAIT, DiaryRow
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class DiaryBook:
     character: int
     name: str
     introduction: str
+    portrait: str  # a WebP picture in base64, if one is published
     facets: list[DiaryRow]
     entries: list[DiaryEntry]  # latest first
 
@@ -47,7 +48,12 @@ def _book(rows: list[DiaryRow]) -> DiaryBook:
         rows[0].character,
         rows[0].name,
         next((row.text for row in rows if row.kind == DIARY_INTRODUCTION), ""),
-        [row for row in rows if row.kind not in (DIARY_MEMORY, DIARY_LINE, DIARY_INTRODUCTION)],
+        next((row.text for row in rows if row.kind == DIARY_PORTRAIT), ""),
+        [
+            row
+            for row in rows
+            if row.kind not in (DIARY_MEMORY, DIARY_LINE, DIARY_INTRODUCTION, DIARY_PORTRAIT)
+        ],
         sorted(
             map(DiaryEntry, entries.values()), key=lambda each: (each.day, each.rows[0].entry), reverse=True
         ),

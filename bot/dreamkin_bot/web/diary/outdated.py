@@ -6,7 +6,7 @@ Only a process that opens the private database can unpublish them. Until one doe
 import logging
 from pathlib import Path
 
-from dreamkin_memory import DIARY_LINE, DIARY_MEMORY, DiaryRow, DreamkinError, read_diary
+from dreamkin_memory import DIARY_LINE, DIARY_MEMORY, DIARY_PORTRAIT, DiaryRow, DreamkinError, read_diary
 from dreamkin_personality.character.parts import parts_of
 from dreamkin_personality.character.roster import Roster
 
@@ -22,7 +22,8 @@ def outdated_facets(folder: Path, characters: Path) -> set[DiaryRow]:
         return set()
     outdated: set[DiaryRow] = set()
     for row in rows:
-        if row.kind not in (DIARY_LINE, DIARY_MEMORY) and roster.file_of(character := roster.get(row.name)):
+        is_facet = row.kind not in (DIARY_LINE, DIARY_MEMORY, DIARY_PORTRAIT)
+        if is_facet and roster.file_of(character := roster.get(row.name)):
             written = {(part.kind, part.public_text(character)) for part in parts_of(character)}
             if (row.kind, row.text) not in written:
                 outdated.add(row)

@@ -1,15 +1,15 @@
 """Serves the diary's pages on their own port, with no access to the private database."""
 
 import asyncio
+import base64
 import logging
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
 
 import tzlocal
-from fastapi import Form, HTTPException, Request
+from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from starlette.types import ASGIApp
 
@@ -22,20 +22,17 @@ from dreamkin_bot.llm.endpoint import Endpoint
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.locales.helplines import crisis_contacts
 from dreamkin_bot.runtime.http_server import serving, until_stopped
-from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_bot.web.diary.address import announcing
 from dreamkin_bot.web.diary.allowance import BUDGET_FILE, TokenBudget
 from dreamkin_bot.web.diary.book import DiaryBook, group_into_books
 from dreamkin_bot.web.diary.outdated import outdated_facets
+from dreamkin_bot.web.diary.talk_pages import talk_routes
 from dreamkin_bot.web.diary.visitor_chat import (
-    ANSWER_LIMIT,
     EXCHANGES,
     MESSAGE_LIMIT,
-    Exchange,
-    TurnedAwayError,
     VisitorChat,
 )
-from dreamkin_bot.web.rendering import Id, PageNumber, Pages, Typed, as_typed, result_page
+from dreamkin_bot.web.rendering import Id, PageNumber, Pages, drawn_portrait, result_page
 from dreamkin_bot.web.request_guard import RequestGuard
 from dreamkin_memory import DIARY_FOLDER, DiaryRow, StoreError, read_diary
 
@@ -58,6 +55,7 @@ def diary_app(
     """
     pages = Pages("diary")
     pages.templates.globals |= {"talking": visits.budget.daily_tokens > 0, "limit": MESSAGE_LIMIT}
+    pages.templates.globals |= {"carried": EXCHANGES, "picture_of": _picture_of}
     app = pages.new_app()
 
     def books() -> dict[int, DiaryBook]:
@@ -82,32 +80,21 @@ def diary_app(
         book = book_of(character)
         return pages.show("book", book=book, result_page=result_page(book.entries, page, _ENTRIES))
 
-    @app.get("/characters/{character}/talk")
-    def begin(character: Id) -> HTMLResponse:
-        return pages.show("talk", book=book_of(character), exchanges=[], draft="", fault="", contacts="")
+    @app.get("/characters/{character}/portrait")
+    def portrait(character: Id) -> Response:
+        if picture := book_of(character).portrait:
+            return Response(base64.b64decode(picture), media_type="image/webp")
+        raise HTTPException(404)
 
-    @app.post("/characters/{character}/talk")
-    async def talk(
-        request: Request,
-        character: Id,
-        asked: Annotated[list[str], Form(default_factory=list)],
-        answered: Annotated[list[str], Form(default_factory=list)],
-        text: Typed = "",
-    ) -> HTMLResponse:
-        """The talk so far comes with the form, since nothing on this side remembers it."""
-        book = await asyncio.to_thread(book_of, character)
-        exchanges = [
-            Exchange(as_typed(said)[:MESSAGE_LIMIT], as_typed(answer)[:ANSWER_LIMIT])
-            for said, answer in zip(asked, answered, strict=False)
-        ][-EXCHANGES:]
-        shown = {"book": book, "contacts": contacts if screen(text[:ANSWER_LIMIT]).enough else ""}
-        try:
-            answer = await visits.answer(book, exchanges, text, request.client.host if request.client else "")
-        except TurnedAwayError as refusal:
-            return pages.show("talk", refusal.status, exchanges=exchanges, draft=text, fault=refusal, **shown)
-        return pages.show("talk", exchanges=[*exchanges, Exchange(text, answer)], draft="", fault="", **shown)
-
+    app.include_router(talk_routes(pages, visits, book_of, contacts))
     return RequestGuard(app, pages, host_names, _MOST_BYTES)
+
+
+def _picture_of(book: DiaryBook) -> str:
+    """Give the address of the published picture, or of the one that Dreamkin comes with."""
+    if book.portrait:
+        return f"/characters/{book.character}/portrait"
+    return f"/static/portraits/{drawn.name}" if (drawn := drawn_portrait(book.name)) else ""
 
 
 @asynccontextmanager

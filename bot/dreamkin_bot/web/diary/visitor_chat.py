@@ -43,6 +43,7 @@ _ROW_TOKENS = 200
 class Exchange:
     said: str
     answer: str
+    contacts: str = field(default="", compare=False)  # for a crisis, shown with the answer
 
 
 class TurnedAwayError(DreamkinError):
@@ -79,10 +80,7 @@ class VisitorChat:
         return "I am an AI character, not a person." if lied else answer
 
     async def _paid_for(self, book: DiaryBook, earlier: Sequence[Exchange], said: str) -> str:
-        """Get an answer within the day's budget.
-
-        A call that fails stays paid for, or a visitor who could make calls fail would have no cap.
-        """
+        """Get an answer within the day's budget. A call that fails costs nothing."""
         today = self.clock().astimezone(self.zone).date()
         request = await asyncio.to_thread(
             visitor_request, book, earlier, said, today, tiny=self.model.profile.tiny
@@ -91,7 +89,11 @@ class VisitorChat:
         reserved = read + request.max_tokens
         if not await asyncio.to_thread(self.budget.reserve, today, reserved):
             raise TurnedAwayError(429, f"{book.name} has talked enough for today. Come back tomorrow.")
-        completion = await self.model.complete(request)
+        try:
+            completion = await self.model.complete(request)
+        except ModelError:
+            await asyncio.to_thread(self.budget.adjust, today, -reserved)
+            raise
         cost = (completion.tokens_read or read) + (completion.tokens_written or tokens(completion.text))
         await asyncio.to_thread(self.budget.adjust, today, cost - reserved)
         return (whole_sentences(completion.text) if completion.cut_off else completion.text)[:ANSWER_LIMIT]

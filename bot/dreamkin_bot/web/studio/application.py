@@ -4,17 +4,20 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
 
-from fastapi import Request
+from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse
-from starlette.types import ASGIApp
 
 from dreamkin_bot import console
 from dreamkin_bot.runtime.http_server import serving, until_stopped
 from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.runtime.library.turns import stop
+from dreamkin_bot.runtime.scheduler import scheduling
 from dreamkin_bot.web.diary.site import diary_open
 from dreamkin_bot.web.rendering import Pages
 from dreamkin_bot.web.request_guard import RequestGuard
-from dreamkin_bot.web.studio import health_page
+from dreamkin_bot.web.studio import audit_page, health_page, home_page, portraits, setup_pages
+from dreamkin_bot.web.studio.chat import panels, talk_page
+from dreamkin_bot.web.studio.chat.talk import Talks
 from dreamkin_bot.web.studio.context import Studio
 from dreamkin_bot.web.studio.entrance import ENTRANCE, Login
 from dreamkin_bot.web.studio.mind import (
@@ -29,12 +32,22 @@ from dreamkin_bot.web.studio.mind import (
     mind_list,
     publish_pages,
 )
-from dreamkin_bot.web.studio.workshop import character_pages, facets_page, lore_page, talk_page
+from dreamkin_bot.web.studio.workshop import (
+    character_pages,
+    facets_page,
+    history_page,
+    lore_page,
+    manage_page,
+    world_page,
+)
 from dreamkin_bot.web.studio.workshop.character_pages import CARD_BYTES, CARDS
 from dreamkin_memory import DreamkinError, ModelError, StoreError, spell_date, strength, unfading
 
 _FORM_BYTES = 1_000_000
 PAGES = (
+    home_page,
+    portraits,
+    panels,
     mind_list,
     memory_list,
     memory_page,
@@ -49,41 +62,60 @@ PAGES = (
     character_pages,
     facets_page,
     lore_page,
+    manage_page,
+    world_page,
+    history_page,
+    setup_pages,
+    audit_page,
     talk_page,
 )
 
 
-def studio_app(installation: Installation, lock: Login) -> ASGIApp:
+def studio_app(installation: Installation, lock: Login) -> RequestGuard:
     def date(moment: datetime) -> str:
         return spell_date(moment.astimezone(installation.zone))
 
     def time(moment: datetime) -> str:
         return f"{moment.astimezone(installation.zone):%H:%M}"
 
+    def lately(moment: datetime) -> str:
+        then, today = (each.astimezone(installation.zone).date() for each in (moment, studio.now))
+        return {0: "Today", 1: "Yesterday"}.get((today - then).days) or date(moment)
+
     pages = Pages("studio")
-    pages.templates.filters |= {"date": date, "time": time, "brief": _opening, "percent": "{:.0%}".format}
-    pages.templates.globals |= {"strength": strength, "unfading": unfading, "notices": ()}
+    studio = Studio(installation, pages)
+    pages.templates.filters |= {"date": date, "time": time, "lately": lately}
+    pages.templates.filters |= {"brief": _opening, "percent": "{:.0%}".format}
+    pages.templates.globals |= {
+        "strength": strength,
+        "unfading": unfading,
+        "notices": (),
+        "portrait_of": lambda name: portraits.portrait_address(studio.installation.roster, name),
+        "colour_of": lambda name: studio.installation.roster.get(name).colour,
+    }
     app = pages.new_app()
-    app.state.studio = Studio(installation, pages)
+    app.state.studio, app.state.talks = studio, Talks(studio)
+    app.state.job = None
     for module in PAGES:
         app.include_router(module.router)
 
     @app.get(ENTRANCE)
     def enter(request: Request) -> HTMLResponse:
         """A page and no redirect, which would lose the cookie when the link is followed from another site."""
-        response = pages.show("enter")
+        response = pages.show("enter", first="/setup" if setup_pages.is_new(studio) else "/")
         lock.let_in(request, response)
         return response
 
     @app.exception_handler(DreamkinError)
     async def refused(request: Request, error: DreamkinError) -> HTMLResponse:
-        form = await request.form()
-        typed = [text for name in ("text", "lesson") if isinstance(text := form.get(name), str) and text]
-        return pages.trouble(503 if isinstance(error, ModelError | StoreError) else 400, str(error), typed)
+        return await pages.refusal(request, 503 if isinstance(error, ModelError | StoreError) else 400, error)
 
-    return RequestGuard(
-        app, pages, installation.settings.studio.host_names, _FORM_BYTES, {CARDS: CARD_BYTES}, lock.check
-    )
+    roomier = {
+        CARDS: CARD_BYTES,
+        manage_page.PICTURE: manage_page.PICTURE_BYTES,
+        history_page.IMPORT: history_page.IMPORT_BYTES,
+    }
+    return RequestGuard(app, pages, installation.settings.studio.host_names, _FORM_BYTES, roomier, lock.check)
 
 
 def _opening(text: str, most: int) -> str:
@@ -101,6 +133,7 @@ async def studio_open(installation: Installation) -> AsyncIterator[str]:
     lock, settings = Login(), installation.settings
     app = studio_app(installation, lock)
     async with AsyncExitStack() as servers:
+        servers.push_async_callback(_stop_work, app.app)
         address = await servers.enter_async_context(
             serving(app, settings.studio.host, settings.studio.port, "studio", ["127.0.0.1", "::1"])
         )
@@ -112,6 +145,13 @@ async def studio_open(installation: Installation) -> AsyncIterator[str]:
         yield entrance
 
 
+async def _stop_work(app: FastAPI) -> None:
+    await app.state.talks.close()
+    if app.state.job:
+        await stop(app.state.job.task)
+
+
 async def serve_studio(installation: Installation) -> None:
     async with studio_open(installation):
-        await until_stopped()
+        with scheduling(*installation.jobs_alone()):
+            await until_stopped()

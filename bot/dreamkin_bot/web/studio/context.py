@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from dreamkin_bot.commands.command import Button
+from dreamkin_bot.config.findings import Finding, Grade
 from dreamkin_bot.config.where import read_where
+from dreamkin_bot.console import count
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.runtime.installation import Installation
@@ -19,12 +20,14 @@ from dreamkin_memory import (
     LOCAL,
     Address,
     Circle,
+    CircleId,
     Connection,
     DreamkinError,
     Gate,
     Memory,
     Message,
     Mind,
+    ModelError,
     PersonId,
     Where,
     circle_names,
@@ -39,6 +42,7 @@ from dreamkin_memory import (
 )
 
 ACCOUNT = "studio"  # in the audit log
+_SAME_LOOK = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class MindView:
 class Banner:
     text: str
     good: bool
-    buttons: Sequence[Button] = ()  # for the page that it leads to, which knows where they are sent
+    grade: Grade | None = None  # if it is the outcome of a test
 
 
 @dataclass
@@ -81,6 +85,7 @@ class Studio:
     installation: Installation
     pages: Pages
     _notices: list[Banner] = field(default_factory=list)  # for the next page; it has one user
+    _looks: dict[tuple[int, str], datetime] = field(default_factory=dict)
 
     @property
     def now(self) -> datetime:
@@ -99,17 +104,20 @@ class Studio:
         return person.id if person else None
 
     @contextmanager
-    def looking(self, mind: int, at: str) -> Iterator[MindView]:
+    def looking(self, mind: int, at: str, *, again: bool = False) -> Iterator[MindView]:
         """Open a mind for reading.
 
         A look at DMs is in the audit log before anything is read. `at` holds ids, and nobody's words.
+        A page that is only bringing itself up to date looks `again`, which is noted every few minutes.
         """
         store = self.installation.store
         with store.reading() as db:
             view = _sight(db, mind)
-            if view.circle.person:
+            noted = self._looks.get((mind, at))
+            if view.circle.person and not (again and noted and self.now - noted < _SAME_LOOK):
                 with store.writing() as log:
                     self._audit(log, view, f"viewed {at}")
+                self._looks[mind, at] = self.now
             yield view
 
     @contextmanager
@@ -124,6 +132,20 @@ class Studio:
         with self.installation.store.writing() as db:
             record_audit(db, self.now, ACCOUNT, None, action)
 
+    async def dream_now(self, circle: CircleId) -> str:
+        """Have a circle dream, and say what came of it."""
+        dreams = self.installation.dreams
+        result = await dreams.dream(asked=True, circle=circle)
+        if result.faults:
+            raise ModelError(f"The dream failed, and will be tried again. {result.faults[0]}")
+        await dreams.grow(asked=True, circle=circle)
+        if result.held_back:
+            return "A long imported history is waiting. That takes many model calls: start it under History."
+        if not result.scenes:
+            return "There is nothing new to dream of."
+        kept = count(result.kept, "memory", "memories")
+        return f"Dreamt of {count(result.scenes, 'conversation')}, and kept {kept}."
+
     def issue(self) -> None:
         self.installation.memory.issue_diary()
 
@@ -131,10 +153,12 @@ class Studio:
         notices, self._notices = self._notices, []
         return self.pages.show(template, status, notices=notices, now=self.now, **values)
 
-    def done(
-        self, path: str, notice: str = "", *, good: bool = True, buttons: Sequence[Button] = ()
-    ) -> RedirectResponse:
-        self._notices = [Banner(notice, good, buttons)] if notice else []
+    def done(self, path: str, notice: str = "", *, good: bool = True) -> RedirectResponse:
+        self._notices = [Banner(notice, good)] if notice else []
+        return RedirectResponse(path, 303)
+
+    def report(self, path: str, findings: Sequence[Finding]) -> RedirectResponse:
+        self._notices = [Banner(each.text, each.grade is not Grade.FAULT, each.grade) for each in findings]
         return RedirectResponse(path, 303)
 
     def _audit(self, db: Connection, view: MindView, action: str) -> None:

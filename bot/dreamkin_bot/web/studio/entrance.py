@@ -9,7 +9,10 @@ from starlette.responses import Response
 from dreamkin_bot.web.request_guard import RequestRefusal
 
 ENTRANCE = "/enter"
-_LOCKED = "Open the link that the command printed when it started. Each start prints a new one."
+_LOCKED = (
+    "Open the link that Dreamkin printed when it started: each start prints a new one. "
+    "If you have typed something here, open that link in another tab, and then send this again."
+)
 
 
 @dataclass(frozen=True)

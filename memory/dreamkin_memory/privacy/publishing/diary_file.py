@@ -15,6 +15,7 @@ from dreamkin_memory.base.errors import StoreError
 
 DIARY_FOLDER = "diary"  # in the data folder
 DIARY_INTRODUCTION = "introduction"
+DIARY_PORTRAIT = "portrait"  # its text is a WebP picture, in base64
 DIARY_MEMORY = "memory"
 DIARY_LINE = "line"
 

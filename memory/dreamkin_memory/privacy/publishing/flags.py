@@ -179,6 +179,7 @@ def published_facet_digests(db: Connection) -> list[tuple[str, str]]:
             select(characters.c.name, published_facets.c.digest)
             .join_from(published_facets, characters)
             .where(~published_facets.c.taken_down)
+            .order_by(*published_facets.c["character_id", "position", "digest"])
         )
     ]
 
@@ -190,6 +191,12 @@ def publish_facet(db: Connection, character: str, digest: str, kind: str, text: 
             character_id=ensure_character(db, character), digest=digest, kind=kind, text=text
         )
     )
+
+
+def order_facets(db: Connection, character: str, digests: Sequence[str]) -> None:
+    its_rows = update(published_facets).filter_by(character_id=ensure_character(db, character))
+    for position, digest in enumerate(digests, 1):
+        db.execute(its_rows.filter_by(digest=digest).values(position=position))
 
 
 def unpublish_facet(db: Connection, character: str, digest: str) -> None:

@@ -115,7 +115,9 @@ class Publisher:
         facets = (
             select(published_facets, characters.c.name).join(characters).where(~published_facets.c.taken_down)
         )
-        for facet in db.execute(facets.order_by(*published_facets.primary_key)).all():
+        for facet in db.execute(
+            facets.order_by(*published_facets.c["character_id", "position", "digest"])
+        ).all():
             yield DiaryRow(facet.character_id, facet.name, facet.kind, facet.text)
         for mind in read_minds(db, minds.c.id.in_(select(publications.c.mind_id))):
             gate, chosen = inner_gate(mind), select(publications.c.item_id).filter_by(mind_id=mind.id)

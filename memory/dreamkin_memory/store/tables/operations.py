@@ -213,6 +213,7 @@ published_facets = Table(
     Column("kind", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("taken_down", Boolean, nullable=False, server_default=false()),  # its file no longer says this
+    Column("position", Integer, nullable=False, server_default="0"),  # as in its file
 )
 
 diary_consents = Table(

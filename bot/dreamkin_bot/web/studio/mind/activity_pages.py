@@ -1,6 +1,6 @@
 """What each of a mind's dreams did, and what each of its replies was made from."""
 
-from collections.abc import Sequence
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Form, HTTPException
@@ -8,20 +8,19 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from dreamkin_bot.commands.memory.dreams import why_doubted
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
-from dreamkin_bot.web.studio.context import Here
+from dreamkin_bot.web.studio.context import Here, Studio
+from dreamkin_bot.web.studio.mind.explanation import explained, sort_remarks
 from dreamkin_memory import (
-    Remark,
-    RemarkKind,
+    CircleId,
     discard_doubts,
     doubts_of,
     dream_at,
     dream_times,
-    explain_last_reply,
     failed_scenes,
     keep_doubted,
+    last_call_failed,
     latest_traces,
     messages_among,
-    open_gate,
 )
 
 router = APIRouter(prefix="/minds/{mind}")
@@ -43,12 +42,26 @@ def journal(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
             dreams=[dream_at(view.db, view.gate, times, number) for number in shown.items],
             doubts=[(each, why_doubted(each)) for each in doubts_of(view.db, view.gate)[:_DOUBTS]],
             waiting=failed_scenes(view.db, mind=view.mind.id),
+            failing=last_call_failed(view.db, "dream"),
             curated=studio.installation.roster.get(view.mind.name).curated,
         )
 
 
+@router.post("/dreams")
+async def dream_now(studio: Here, mind: Id) -> RedirectResponse:
+    def ask() -> CircleId:
+        with studio.changing(mind, "asked for a dream") as view:
+            return view.circle.id
+
+    return studio.done(f"/minds/{mind}/dreams", await studio.dream_now(await asyncio.to_thread(ask)))
+
+
 @router.post("/dreams/doubts/{doubt}")
 def settle_doubt(studio: Here, mind: Id, doubt: Id, keep: Annotated[bool, Form()]) -> RedirectResponse:
+    return studio.done(f"/minds/{mind}/dreams", settle(studio, mind, doubt, keep=keep))
+
+
+def settle(studio: Studio, mind: int, doubt: int, *, keep: bool) -> str:
     with studio.changing(mind, f"{'kept' if keep else 'erased'} doubt {doubt}") as view:
         found = next((each for each in doubts_of(view.db, view.gate) if each.id == doubt), None)
         if found is None:
@@ -57,7 +70,7 @@ def settle_doubt(studio: Here, mind: Id, doubt: Id, keep: Annotated[bool, Form()
             keep_doubted(view.db, found, studio.now)
         else:
             discard_doubts(view.db, [found.id], studio.now)
-    return studio.done(f"{view.path}/dreams", "Kept as a memory." if keep else "Erased.")
+    return "Kept as a memory." if keep else "Erased."
 
 
 @router.get("/replies")
@@ -66,7 +79,7 @@ def browse(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
         shown = result_page(latest_traces(view.db, view.mind, page * _REPLIES_PAGE + 1), page, _REPLIES_PAGE)
         figures = dict(shown.items)
         replies = messages_among(view.db, view.gate, figures)[::-1]
-        sorted_remarks = {reply.id: _sort(figures[reply.id].remarks) for reply in replies}
+        sorted_remarks = {reply.id: sort_remarks(figures[reply.id].remarks) for reply in replies}
         return studio.show(
             "replies", view=view, result_page=shown, replies=replies, figures=figures, remarks=sorted_remarks
         )
@@ -74,20 +87,5 @@ def browse(studio: Here, mind: Id, page: PageNumber = 1) -> HTMLResponse:
 
 @router.get("/replies/{reply}")
 def explain(studio: Here, mind: Id, reply: Id) -> HTMLResponse:
-    """Show what a reply was made from.
-
-    It is read through the gate that the reply was, so it may show what was borrowed from a group.
-    """
     with studio.looking(mind, f"the making of reply {reply}") as view:
-        gate, line = open_gate(view.db, view.mind), view.message(reply)
-        why = explain_last_reply(view.db, gate, line.place, line.id)
-        if why is None:
-            raise HTTPException(404)
-        return studio.show("reply", view=view, why=why, remarks=_sort(why.remarks))
-
-
-def _sort(remarks: Sequence[Remark]) -> dict[str, list[str]]:
-    headings = {"lookups": RemarkKind.LOOKUP, "review": RemarkKind.REVIEW, "rest": RemarkKind.PROMPT}
-    return {
-        heading: [each.text for each in remarks if each.kind is kind] for heading, kind in headings.items()
-    }
+        return studio.show("reply", view=view, **explained(studio, view, reply))

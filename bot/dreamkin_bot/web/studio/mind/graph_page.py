@@ -1,14 +1,15 @@
 """The people, places and things that a mind knows of, and how they connect."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from dreamkin_bot.web.rendering import Id, PageNumber, result_page
-from dreamkin_bot.web.studio.context import Here
+from dreamkin_bot.web.studio.context import Here, MindView, matcher
 from dreamkin_bot.web.studio.drawing import wheel
-from dreamkin_memory import entity_profile, find_connection, name_key, whole_graph
+from dreamkin_memory import GraphNode, entity_profile, find_connection, name_key, whole_graph
 
 router = APIRouter(prefix="/minds/{mind}")
 _DRAWN = 22
@@ -25,6 +26,10 @@ def graph(studio: Here, mind: Id, name: Name = "", to: Name = "", page: PageNumb
     """
     with studio.looking(mind, "the graph") as view:
         web = whole_graph(view.db, view.gate)
+        meant = [_meant(view, web.nodes, each) for each in (name, to)]
+        name, to = (
+            found[0] if len(found) == 1 else typed for typed, found in zip((name, to), meant, strict=True)
+        )
         dossier = entity_profile(view.db, view.gate, name) if name.strip() else None
         chain = find_connection(view.db, view.gate, name, to) if dossier and to.strip() else []
     called = set(map(name_key, dossier.names if dossier else ()))
@@ -42,6 +47,7 @@ def graph(studio: Here, mind: Id, name: Name = "", to: Name = "", page: PageNumb
         view=view,
         name=name,
         to=to,
+        perhaps=meant[0],
         dossier=dossier,
         chain=chain,
         result_page=result_page(dossier.memories[::-1] if dossier else [], page, _PAGE),
@@ -53,3 +59,11 @@ def graph(studio: Here, mind: Id, name: Name = "", to: Name = "", page: PageNumb
             if hub and (focus or not dossier)
         ],
     )
+
+
+def _meant(view: MindView, nodes: Sequence[GraphNode], typed: str) -> list[str]:
+    """Find the names that a search may mean: its own, or else those of which it is a part."""
+    if not typed.strip() or entity_profile(view.db, view.gate, typed):
+        return [typed]
+    matches = matcher(typed)
+    return list(dict.fromkeys(node.name for node in nodes if matches(node.name)))

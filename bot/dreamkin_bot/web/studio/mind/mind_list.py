@@ -1,4 +1,4 @@
-"""The first page: choose a character and a circle. It shows names and counts, and nobody's words."""
+"""Lists the minds: choose a character and a circle. It shows names and counts, and nobody's words."""
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -11,7 +11,7 @@ router = APIRouter()
 _PAGE = 48
 
 
-@router.get("/")
+@router.get("/minds")
 def choose(studio: Here, q: str = "", page: PageNumber = 1) -> HTMLResponse:
     with studio.installation.store.reading() as db:
         listed = summarise_minds(db)

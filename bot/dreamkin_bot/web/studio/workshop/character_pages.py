@@ -6,22 +6,23 @@ import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
-from typing import get_args
+from typing import Annotated, Literal, get_args
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from dreamkin_bot.web.form_faults import FieldError
 from dreamkin_bot.web.rendering import Typed, as_typed, link
 from dreamkin_bot.web.studio.character_files import (
     Name,
     character_called,
     editing,
     filled_in,
+    require_free,
     reread,
     save,
-    version_of,
 )
-from dreamkin_bot.web.studio.character_form import GROUPS, from_form, to_form
+from dreamkin_bot.web.studio.character_form import GROUPS, from_form, own_changes, to_form, version_of_form
 from dreamkin_bot.web.studio.context import Here, Studio
 from dreamkin_bot.web.studio.workshop.public_parts import save_rewording
 from dreamkin_memory import DreamkinError, character_names
@@ -34,6 +35,8 @@ from dreamkin_personality.character.world import World
 
 router = APIRouter(prefix="/workshop")
 
+Then = Annotated[Literal["", "setup"], Form()]  # where to go on to
+
 CARDS = "/workshop/cards"
 CARD_BYTES = FILE_MEGABYTES * 1_000_000 + 10_000  # with the form around it
 
@@ -43,24 +46,26 @@ def workshop(studio: Here) -> HTMLResponse:
     roster = reread(studio)
     with studio.installation.store.reading() as db:
         characters = list(map(roster.get, roster.names_with(character_names(db))))
-    return studio.show("workshop", characters=characters, worlds=roster.worlds, megabytes=FILE_MEGABYTES)
+    return studio.show(
+        "workshop",
+        characters=characters,
+        worlds=roster.worlds,
+        faults=roster.faults,
+        megabytes=FILE_MEGABYTES,
+    )
 
 
 @router.post("/characters")
-def create(studio: Here, name: Typed = "", text: Typed = "") -> RedirectResponse:
-    character = filled_in(Character, {"name": name, "essence": text})
-    if reread(studio).find(character.name):
-        raise DreamkinError(f"There is already a character called {character.name}. Choose another name.")
+def create(studio: Here, name: Typed = "", text: Typed = "", then: Then = "") -> RedirectResponse:
+    character = filled_in(Character, {"name": require_free(studio, name), "essence": text})
     save(studio, ImportedSheet(character), "created")
-    return studio.done(
-        link("/workshop/character", name=character.name), f"{character.name} is yours to fill in."
-    )
+    return studio.done(_next(character.name, then), f"{character.name} is yours to fill in.")
 
 
 @router.get("/character")
 def show(studio: Here, name: Name) -> HTMLResponse:
     character = character_called(studio, name)
-    return _form(studio, character, to_form(character), version_of(character))
+    return _form(studio, character, to_form(character), version_of_form(to_form(character)))
 
 
 @router.post("/character")
@@ -72,19 +77,25 @@ async def edit(studio: Here, request: Request, name: Name) -> Response:
 def _edit(studio: Studio, name: str, form: dict[str, str]) -> Response:
     version, diary = form.get("version", ""), ""
     try:
-        with editing(studio, name, version) as character:
-            edited = filled_in(Character, from_form(character, form))
+        with editing(studio, name) as character:
+            edited = filled_in(Character, from_form(character, own_changes(character, form, version)))
             if edited != character:
                 old, new = essence_of(character), essence_of(edited)
                 diary = save_rewording(studio, character, edited, old, new, "edited")
     except DreamkinError as error:
         character = studio.installation.roster.get(name)
-        return _form(studio, character, to_form(character) | {"curated": ""} | form, version, str(error))
+        fault = error if isinstance(error, FieldError) else FieldError("", str(error))
+        typed = to_form(character) | {"curated": ""} | form
+        return _form(studio, character, typed, fault.resend.get("version", version), fault)
     return studio.done(link("/workshop/character", name=character.name), f"Saved.{diary}")
 
 
 def _form(
-    studio: Studio, character: Character, form: Mapping[str, str], version: str, fault: str = ""
+    studio: Studio,
+    character: Character,
+    form: Mapping[str, str],
+    version: str,
+    fault: FieldError | None = None,
 ) -> HTMLResponse:
     return studio.show(
         "character",
@@ -101,7 +112,7 @@ def _form(
 
 
 @router.post("/cards")
-def bring_in(studio: Here, card: UploadFile, knower: Typed = "") -> RedirectResponse:
+def bring_in(studio: Here, card: UploadFile, knower: Typed = "", then: Then = "") -> RedirectResponse:
     """Add an uploaded card or lorebook.
 
     `knower` is the character who is to know it, if it turns out to be a world.
@@ -115,9 +126,13 @@ def bring_in(studio: Here, card: UploadFile, knower: Typed = "") -> RedirectResp
     if imported.unused:
         outcome.append(f"Not used: {'; '.join(imported.unused)}.")
     if isinstance(sheet, World):
-        outcome += [] if sheet.known_by else ["Nobody knows this world yet. Add it again, and say who does."]
-        return studio.done("/workshop", " ".join(outcome))
-    return studio.done(link("/workshop/character", name=sheet.name), " ".join(outcome))
+        outcome += [] if sheet.known_by else ["Nobody knows this world yet. Choose who does."]
+        return studio.done(link("/workshop/world", name=sheet.name), " ".join(outcome))
+    return studio.done(_next(sheet.name, then), " ".join(outcome))
+
+
+def _next(name: str, then: str) -> str:
+    return link("/setup/character" if then else "/workshop/character", name=name)
 
 
 def _read(card: UploadFile) -> ImportedSheet:
@@ -131,4 +146,4 @@ def _read(card: UploadFile) -> ImportedSheet:
         try:
             return read_sheet_file(file)
         except DreamkinError as error:
-            raise DreamkinError(str(error).replace(str(file), file.name)) from None
+            raise FieldError("card", str(error).replace(str(file), file.name)) from None

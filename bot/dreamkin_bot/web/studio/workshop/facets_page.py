@@ -12,15 +12,17 @@ from dreamkin_bot.web.studio.character_files import (
     character_called,
     editing,
     filled_in,
+    find_entry,
     put,
     version_of,
 )
 from dreamkin_bot.web.studio.context import Here
+from dreamkin_bot.web.studio.portraits import portrait_file, thumbnail
 from dreamkin_bot.web.studio.workshop.public_parts import save_rewording, set_flag
 from dreamkin_memory import DreamkinError, facets_taken_down, name_key
 from dreamkin_personality.character.definition import Character, Facet
 from dreamkin_personality.character.parts import Part, parts_of
-from dreamkin_personality.character.published import published_parts
+from dreamkin_personality.character.published import has_public_portrait, published_parts, set_portrait
 
 router = APIRouter(prefix="/workshop/facets")
 
@@ -29,14 +31,14 @@ router = APIRouter(prefix="/workshop/facets")
 def show(studio: Here, name: Name) -> HTMLResponse:
     character = character_called(studio, name)
     with studio.installation.store.reading() as db:
-        published = published_parts(db, character)
+        published, pictured = published_parts(db, character), has_public_portrait(db, character.name)
         taken_down = [each for each in facets_taken_down(db) if name_key(each[0]) == name_key(character.name)]
-    parts, version = parts_of(character), version_of(character)
     return studio.show(
         "facets",
         character=character,
-        version=version,
-        parts=parts,
+        version_of=version_of,
+        parts=parts_of(character),
+        pictured=pictured,
         published=published,
         taken_down=taken_down,
     )
@@ -46,7 +48,7 @@ def show(studio: Here, name: Name) -> HTMLResponse:
 def edit(
     studio: Here,
     name: Name,
-    version: Typed,
+    version: Typed = "",
     position: Position = None,
     remove: Annotated[bool, Form()] = False,
     kind: Typed = "value",
@@ -54,7 +56,8 @@ def edit(
     text: Typed = "",
 ) -> RedirectResponse:
     """One that is published stays so, in its new words."""
-    with editing(studio, name, version) as character:
+    with editing(studio, name) as character:
+        position = find_entry(character.facets, position, version, removing=remove)
         facet = None if remove else filled_in(Facet, {"kind": kind, "strength": strength, "text": text})
         edited = filled_in(Character, dict(character) | {"facets": put(character.facets, position, facet)})
         was = None if position is None else character.facets[position]
@@ -74,3 +77,15 @@ def publish(studio: Here, name: Name, part: Typed, on: Annotated[bool, Form()]) 
     set_flag(studio, character, chosen, on=on)
     outcome = "Published." if on else "Taken out of the diary."
     return studio.done(f"{link('/workshop/facets', name=character.name)}#{chosen.digest}", outcome)
+
+
+@router.post("/portrait")
+def publish_portrait(studio: Here, name: Name, on: Annotated[bool, Form()]) -> RedirectResponse:
+    character = character_called(studio, name)
+    file = portrait_file(studio.installation.roster, character.name) if on else None
+    with studio.installation.store.writing() as db:
+        set_portrait(db, character.name, thumbnail(file) if file else None)
+    studio.note(f"{'published' if file else 'unpublished'} the picture of {character.name}")
+    studio.issue()
+    outcome = "Published." if file else "Taken out of the diary."
+    return studio.done(link("/workshop/facets", name=character.name), outcome)

@@ -1,10 +1,10 @@
-"""Keep what each reply's lookups asked and found."""
+"""Keep what each reply's lookups asked and found, and the order of published facets."""
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0009_lookups"
-down_revision = "0008_api_keys"
+revision = "0013_lookups"
+down_revision = "0012_stories"
 
 
 def upgrade() -> None:
@@ -18,3 +18,4 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["reply_id"], ["messages.id"], name="fk_lookups_reply_id"),
         sa.PrimaryKeyConstraint("reply_id", "position", name="pk_lookups"),
     )
+    op.add_column("published_facets", sa.Column("position", sa.Integer(), nullable=False, server_default="0"))

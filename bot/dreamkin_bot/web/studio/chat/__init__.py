@@ -1,0 +1,1 @@
+"""The chat app: the author talks with a character."""

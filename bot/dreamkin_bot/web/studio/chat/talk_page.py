@@ -1,0 +1,186 @@
+"""The chat page. With scripts, parts of it are redrawn and replies stream; without, each form waits."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Header, Query, Request, Response
+from fastapi.responses import HTMLResponse, StreamingResponse
+
+from dreamkin_bot.commands.memory.dreams import why_doubted
+from dreamkin_bot.commands.memory.finding import require_text
+from dreamkin_bot.commands.registry import SIGNATURES
+from dreamkin_bot.platforms.signatures import Scope
+from dreamkin_bot.platforms.typed_commands import is_command
+from dreamkin_bot.web.markdown import markdown
+from dreamkin_bot.web.rendering import PageNumber, Typed, link, result_page
+from dreamkin_bot.web.studio.chat.talk import Talk, Talking
+from dreamkin_bot.web.studio.chat.thread import PAGE, by_day, dreams_after, earlier_lines, latest_lines
+from dreamkin_bot.web.studio.context import Here, MindView, Studio
+from dreamkin_bot.web.studio.home_page import about, acquaintances
+from dreamkin_memory import (
+    BLANK,
+    Message,
+    doubts_of,
+    models_behind,
+    next_pending,
+    pinned_by_choice,
+)
+
+router = APIRouter(prefix="/workshop/talk")
+LOOKED_AT = "the chat"
+_MESSAGE_LIMIT = 10_000  # characters
+_PULSE_SECONDS = 20  # so that a proxy does not give up on a slow model
+
+Since = Annotated[int | None, Query(ge=0, lt=2**31)]
+
+
+def is_partial(request: Request) -> bool:
+    return request.headers.get("hx-request") == "true"
+
+
+async def redrawn(studio: Studio, request: Request, talk: Talk, now_with: str = "") -> Response:
+    """Answer a form of the chat page: with its messages as they now stand, or else by showing it again."""
+    if not is_partial(request):
+        await talk.answered()
+    if not is_partial(request) or now_with not in ("", talk.name):
+        return studio.done(link("/workshop/talk", name=now_with or talk.name))
+    since = request.headers.get("since", "")
+    return await _draw(studio, talk, "chat/thread", int(since) if since.isdecimal() else None)
+
+
+@router.get("")
+async def show(studio: Here, talk: Talking) -> HTMLResponse:
+    return await _draw(
+        studio,
+        talk,
+        "chat/page",
+        None,
+        others=await asyncio.to_thread(acquaintances, studio),
+        about=about(studio.installation.roster.get(talk.name)),
+        commands=[each for each in SIGNATURES if each.scope in (Scope.ANYWHERE, Scope.DM)],
+        limit=_MESSAGE_LIMIT,
+    )
+
+
+@router.get("/thread")
+async def thread(studio: Here, talk: Talking, since: Annotated[int | None, Header()] = None) -> HTMLResponse:
+    return await _draw(studio, talk, "chat/thread", since)
+
+
+@router.get("/earlier")
+async def earlier(
+    studio: Here, request: Request, talk: Talking, before: Since = None, page: PageNumber = 1
+) -> HTMLResponse:
+    place, mind = await talk.where()
+
+    def draw() -> HTMLResponse:
+        with studio.looking(mind.id, LOOKED_AT, again=True) as view:
+            shown = result_page(earlier_lines(view, place, before or 0, page * PAGE + 1), page, PAGE)
+            lines = list(shown.items)[::-1]
+            return studio.show(
+                "chat/earlier" if is_partial(request) else "chat/earlier_page",
+                talk=talk,
+                days=by_day(lines, studio.installation.zone),
+                earlier=shown.more and link(request.url.path, name=talk.name, before=before, page=page + 1),
+                **_marks(view, lines),
+            )
+
+    return await asyncio.to_thread(draw)
+
+
+@router.get("/live")
+async def live(talk: Talking, version: int) -> StreamingResponse:
+    """Send the reply as it is written, until the page that was drawn at `version` is out of date."""
+
+    async def events() -> AsyncIterator[str]:
+        while talk.version == version and talk.busy:
+            changed = talk.changed
+            rows = (markdown(talk.unfinished) or "<p></p>").split("\n")
+            yield "".join(f"data: {row}\n" for row in rows) + "\n"
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), _PULSE_SECONDS)
+        yield "event: stale\ndata:\n\n"
+
+    return StreamingResponse(events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+
+@router.post("")
+async def say(
+    studio: Here, request: Request, talk: Talking, text: Typed = "", again: Annotated[bool, Form()] = False
+) -> Response:
+    """Send a message or a command. With `again`, nothing is said, and what is still owed is answered."""
+    if again:
+        talk.begin_answer()
+    elif is_command(require_text(text, _MESSAGE_LIMIT)):
+        return await redrawn(studio, request, talk, await talk.run(text))
+    else:
+        await talk.send(text)
+    return await redrawn(studio, request, talk)
+
+
+@router.post("/press")
+async def press(
+    studio: Here,
+    request: Request,
+    talk: Talking,
+    answer: Annotated[int, Form()],
+    button: Annotated[int, Form()],
+    text: Typed = "",
+) -> Response:
+    """Press a button under a command's answer."""
+    return await redrawn(studio, request, talk, await talk.press(answer, button, text or None))
+
+
+@router.post("/act")
+async def act(
+    studio: Here, request: Request, talk: Talking, do: Annotated[Literal["retry", "stop", "dismiss"], Form()]
+) -> Response:
+    if do == "stop":
+        await talk.stop()
+    elif do == "dismiss":
+        talk.asked = None
+    else:
+        await talk.act(do)
+    return await redrawn(studio, request, talk)
+
+
+async def _draw(studio: Studio, talk: Talk, template: str, since: int | None, **more: object) -> HTMLResponse:
+    place, mind = await talk.where()
+    hellos = await talk.greetings()
+    # Read before the log is, so that whatever happens meanwhile has the page drawn again.
+    version, busy, notices = talk.version, talk.busy, list(talk.notices)
+
+    def read() -> HTMLResponse:
+        with studio.looking(mind.id, LOOKED_AT, again=template != "chat/page") as view:
+            lines = latest_lines(view, place, since)
+            first = lines[0].id if lines else 0
+            more_above = earlier_lines(view, place, first, 1)
+            return studio.show(
+                template,
+                talk=talk,
+                hellos=hellos,
+                version=version,
+                busy=busy,
+                days=by_day(lines, studio.installation.zone, notices, dreams_after(view, lines)),
+                since=first,
+                last=lines[-1] if lines else None,
+                earlier=more_above and link("/workshop/talk/earlier", name=talk.name, before=first),
+                doubts=[(each, why_doubted(each)) for each in doubts_of(view.db, view.gate)],
+                owed=next_pending(view.db, place.id) is not None,
+                **_marks(view, lines),
+                **more,
+            )
+
+    return await asyncio.to_thread(read)
+
+
+def _marks(view: MindView, lines: list[Message]) -> dict[str, object]:
+    ids = [line.id for line in lines]
+    return {
+        "view": view,
+        "blank": BLANK,
+        "kept": pinned_by_choice(view.db, ids),
+        "traced": models_behind(view.db, view.mind, ids),
+    }
