@@ -177,6 +177,7 @@ from .log.message_facts import (
     OwnMessage as OwnMessage,
     any_perceived as any_perceived,
     character_replied_to as character_replied_to,
+    count_heard as count_heard,
     count_messages as count_messages,
     find_message as find_message,
     find_own_message as find_own_message,
@@ -296,6 +297,7 @@ from .log.story_entries import (
     as_player as as_player,
     read_entries as read_entries,
     sign_edit as sign_edit,
+    worded_entries as worded_entries,
 )
 from .memories.beliefs import (
     BeliefHistory as BeliefHistory,

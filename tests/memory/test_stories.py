@@ -17,7 +17,10 @@ from dreamkin_memory import (
     get_place,
     log_message,
     new_story,
+    next_to_send,
+    note_send_failure,
     open_story,
+    post_notice,
     read_entries,
     rights_of,
     set_authors_note,
@@ -164,4 +167,23 @@ def test_deleting_a_story_leaves_real_life_and_the_others(world):
         set(),
         {"my dog is ill"},
         {"I knock too"},
+    ]
+
+
+def test_a_private_notice_that_is_refused_goes_to_the_group_once(world):
+    dm, group = world.dm("Sam"), world.group()
+    post_notice(world.db, dm.id, "Contacts", otherwise=group.id)
+
+    def refused_in(place):
+        notice = next_to_send(world.db, place.id, world.tick(), {})
+        if notice:
+            note_send_failure(world.db, notice, world.now, None, final=True)
+        return notice and notice.text
+
+    assert [refused_in(place) for place in (group, dm, dm, group, group)] == [
+        None,
+        "Contacts",
+        None,
+        "Contacts",
+        None,
     ]

@@ -1,6 +1,5 @@
 """A character's greeting, which is logged as the first turn of a conversation or a story."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -27,24 +26,17 @@ from dreamkin_memory import (
     post_reply,
     zone_of,
 )
-from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.macros import greeting, greetings_of
+from dreamkin_personality.character.portrayal import invites_a_story
 from dreamkin_personality.character.roster import Roster
 
 STORY_OFFER = N_("{name} is written for role-play. /story new starts a story, with a memory of its own.")
-
-_NARRATION = re.compile(r'\*[^*\n]+\s[^*\n]+\*|\w.{20,}["“][^"”]+["”]', re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Greeting:
     id: ItemId
     text: str
-
-
-def invites_a_story(character: Character) -> bool:
-    """Whether a character is written for role-play: it has a scenario, or its greeting is narrated."""
-    return bool(character.scenario or _NARRATION.search(character.greeting[:2000]))
 
 
 @dataclass(frozen=True)

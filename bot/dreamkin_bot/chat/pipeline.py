@@ -25,7 +25,7 @@ from dreamkin_bot.chat.groups import confirm_memberships
 from dreamkin_bot.chat.intake import Heard, Intake
 from dreamkin_bot.chat.reply.content_filter import LinesRefusedError
 from dreamkin_bot.chat.reply.draft import Draft, Drafter
-from dreamkin_bot.chat.stories.present_state import StateKeeper
+from dreamkin_bot.chat.story_state import StateKeeper
 from dreamkin_bot.chat.streaming import Attempt, BurstGoesOnError, Reader
 from dreamkin_bot.chat.summary import Summariser
 from dreamkin_bot.config.settings import Settings

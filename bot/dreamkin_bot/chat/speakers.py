@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from dreamkin_bot.chat.addressing import Manner, Mention, find_mentions, in_character, short_names
-from dreamkin_bot.chat.stories.parts import narrator_among
+from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.config.chat_sections import GroupSettings
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_memory import (

@@ -94,7 +94,7 @@ class Summariser:
         due = []
         for mind in cast:
             model = self.models.chosen(db, mind, place)
-            budget = budget_for(self.settings, model.profile)
+            budget = budget_for(self.settings, model.profile, mind.story)
             window = read_window(db, inner_gate(mind), place, budget.lines_read)
             lasting = [line for line in scrolled_out(window.lines, budget) if line.consent is Consent.GIVEN]
             if lines := last_that_fit(lasting, len(lasting), 2 * budget.recent):
@@ -112,10 +112,11 @@ async def _summarise(model: ChatModel, due: SummaryJob) -> str:
         (day, [(line.speaker.name, clip(line.text, LINE_TOKENS)) for line in lines])
         for day, lines in groupby(due.lines, lambda line: line.local_time(due.zone).date())
     ]
-    task = prompt(
+    word = prompt.within(mind.story)
+    task = word(
         "summary.user", earlier=due.earlier and clip(due.earlier.text, room), days=days, words=room // 2
     )
-    turns = (Turn("system", prompt("summary.system", name=mind.name)), Turn("user", task))
+    turns = (Turn("system", word("summary.system", name=mind.name)), Turn("user", task))
     completion = await model.complete(
         Request("summary", turns, max_tokens=room, temperature=0.2, circle=mind.circle)
     )

@@ -21,7 +21,7 @@ from dreamkin_personality.authoring.sheet_files import (
     with_knowers,
 )
 from dreamkin_personality.character.definition import Character
-from dreamkin_personality.character.portrayal import sections
+from dreamkin_personality.character.portrayal import invites_a_story, sections
 from dreamkin_personality.character.roster import Roster
 from dreamkin_personality.character.world import World
 
@@ -58,6 +58,10 @@ def add(file: Path, knowers: Sequence[str]) -> None:
             f"It runs to {length:,} tokens, and a prompt holds {_LONG_TOKENS:,}. Move some into lore."
         )
     console.tell(f"To talk: {_chat_with(sheet.name)}")
+    if invites_a_story(sheet):
+        console.tell(
+            "It is written for role-play. In the chat, /story new starts a story with a memory of its own."
+        )
 
 
 def list_all() -> None:
@@ -71,16 +75,16 @@ def list_all() -> None:
         raise DreamkinError(" ".join(fault.text for fault in roster.faults))
 
 
-def show(name: str, user: str | None, group: str | None, *, as_json: bool) -> None:
+def show(name: str, user: str | None, group: str | None, story: str | None, *, as_json: bool) -> None:
     roster = _roster()
     world = None if roster.find(name) else roster.find_world(name)
-    sheet = world or _as_known(roster, name, user, group)
+    sheet = world or _as_known(roster, name, user, group, story)
     console.show(json.dumps(sheet.model_dump(mode="json")) if as_json else as_toml(sheet).rstrip())
 
 
-def export(name: str, file: Path | None, user: str | None, group: str | None) -> None:
+def export(name: str, file: Path | None, user: str | None, group: str | None, story: str | None) -> None:
     roster = _roster()
-    character = _as_known(roster, name, user, group)
+    character = _as_known(roster, name, user, group, story)
     file = file or Path(f"{stem_for(character.name)}.png")
     if file.exists():
         raise DreamkinError(f"{file} already exists. Remove it, or name another file.")
@@ -121,22 +125,22 @@ def _all_names(roster: Roster) -> list[str]:
         return roster.names_with(character_names(db))
 
 
-def _as_known(roster: Roster, name: str, user: str | None, group: str | None) -> Character:
+def _as_known(roster: Roster, name: str, user: str | None, group: str | None, story: str | None) -> Character:
     """The character with all that its worlds give it, and with one mind's growth if one is named."""
     character = _character(roster, name)
-    if user or group:
-        character = _grown(character, user, group)
+    if user or group or story:
+        character = _grown(character, user, group, story)
     return roster.standing_alone(character)
 
 
-def _grown(character: Character, user: str | None, group: str | None) -> Character:
+def _grown(character: Character, user: str | None, group: str | None, story: str | None) -> Character:
     from dreamkin_bot.cli.session import opened
     from dreamkin_memory import find_character, find_mind, locate
     from dreamkin_personality.growth.step_history import read_persona
 
     with opened() as installation, installation.store.reading() as db:
-        location, known = locate(db, read_where(user, group)), find_character(db, character.name)
-        mind = find_mind(db, known, location.circle.id) if known else None
+        location, known = locate(db, read_where(user, group, story)), find_character(db, character.name)
+        mind = find_mind(db, known, location.circle.id, location.story_id) if known else None
         if mind is None:
             raise DreamkinError(
                 f"{character.name} has never been in {location}. Leave out --user and --group."

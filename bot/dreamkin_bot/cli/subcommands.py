@@ -11,6 +11,9 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The character's name.
 GrownWith = Annotated[
     str | None, typer.Option(metavar="NAME", help="Include its growth in this person's DMs.")
 ]
+GrownWithin = Annotated[
+    str | None, typer.Option(metavar="NAME", help="As it has grown in this story of theirs.")
+]
 GrownIn = Annotated[str | None, typer.Option(metavar="NAME", help="Include its growth in this group.")]
 
 shelf_app = typer.Typer(help="Give characters books to draw on.", rich_markup_mode=None)
@@ -67,12 +70,13 @@ def show(
     name: Name,
     user: GrownWith = None,
     group: GrownIn = None,
+    story: GrownWithin = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every field as JSON.")] = False,
 ) -> None:
     """Show a character or a world."""
     from dreamkin_bot.cli.characters import show
 
-    show(name, user, group, as_json=as_json)
+    show(name, user, group, story, as_json=as_json)
 
 
 @character_app.command()
@@ -83,11 +87,12 @@ def export(
     ] = None,
     user: GrownWith = None,
     group: GrownIn = None,
+    story: GrownWithin = None,
 ) -> None:
     """Write a character as a PNG card, in both V2 and V3."""
     from dreamkin_bot.cli.characters import export
 
-    export(name, file, user, group)
+    export(name, file, user, group, story)
 
 
 @shelf_app.command("add")

@@ -10,7 +10,7 @@ from rich.status import Status
 from rich.text import Text
 
 from dreamkin_bot import console
-from dreamkin_bot.chat.greetings import STORY_OFFER, invites_a_story
+from dreamkin_bot.chat.greetings import STORY_OFFER
 from dreamkin_bot.cli.reply_printer import ReplyPrinter
 from dreamkin_bot.cli.session import lines_of_stdin, run_opened
 from dreamkin_bot.commands.registry import SIGNATURES
@@ -33,6 +33,7 @@ from dreamkin_memory import (
     locate,
     login_name,
 )
+from dreamkin_personality.character.portrayal import invites_a_story
 
 _CLICK = re.compile(r"/([0-9]{1,2})(?:\s+(.*))?", re.DOTALL)
 _FAREWELLS = ("/quit", "/exit")

@@ -2,7 +2,7 @@
 private.
 """
 
-from dreamkin_bot.chat.greetings import invites_a_story
+from dreamkin_bot.chat.greetings import STORY_OFFER
 from dreamkin_bot.chat.groups import confirm_memberships
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _, all_of, one_of
@@ -43,6 +43,7 @@ from dreamkin_memory import (
     set_cast,
     start_afresh,
 )
+from dreamkin_personality.character.portrayal import invites_a_story
 
 _BUTTONS = 20
 _AFRESH = N_("A fresh start. Nothing has been forgotten, but the talk so far is no longer in view.")
@@ -85,11 +86,11 @@ def _character(call: Call) -> str | Answer:
         drop_pending_of_absent(db, call.place)
         hello = call.greeter.greet_first(db, mind)
     character = call.roster.get(mind.name)
-    buttons = [Button(_("Start a story"), "story new")] * (
-        invites_a_story(character) and not call.place.story
-    )
+    offering = invites_a_story(character) and not call.place.story
+    buttons = [Button(_("Start a story"), "story new")] * offering
     buttons += [Button(_("Another opening"), "greeting")] * bool(hello and character.other_greetings)
     text = _("You are now talking with {character}.", character=mind.name)
+    text += f" {_(STORY_OFFER, name=mind.name)}" if offering else ""
     return Answer(f"{text}\n\n{mind.name}: {hello.text}" if hello else text, buttons)
 
 

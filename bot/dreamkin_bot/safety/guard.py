@@ -14,7 +14,7 @@ from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Incoming, Origin
 from dreamkin_bot.platforms.rate_limit import RateLimiter
 from dreamkin_bot.safety.consent import ask_or_remind
-from dreamkin_bot.safety.crisis import at_risk, post_referral
+from dreamkin_bot.safety.crisis import Risk, is_in_fiction, judge_risk, post_referral, post_referral_privately
 from dreamkin_bot.safety.self_harm_classifier import worth_weighing
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 from dreamkin_memory import (
@@ -51,6 +51,7 @@ class _Line(NamedTuple):
     id: ItemId
     place: PlaceId
     person: PersonId
+    in_fiction: bool
 
 
 class Screening(NamedTuple):
@@ -116,8 +117,10 @@ class Guard:
             return True
         if venue := incoming.origin.venue:
             note_restriction(db, place.id, restricted=venue.adult)
+        in_fiction = is_in_fiction(place.story, incoming.text)
         if not incoming.origin.local:
-            ask_or_remind(db, self.settings, place, speaker, self.clock(), asked_if_human=signs.asks_if_human)
+            asked = signs.asks_if_human and not in_fiction
+            ask_or_remind(db, self.settings, place, speaker, self.clock(), asked_if_human=asked)
         occasion = f"{place.id}:{incoming.replaces or incoming.outside_id or message}"
         flood = not incoming.origin.local and self.over_the_limit(speaker.person, occasion, incoming.said_at)
         cause: PersonId | None = speaker.person  # whom the notice is for, if not for the whole place
@@ -125,7 +128,9 @@ class Guard:
             flood, cause = self._cooling_down(place.id, speaker.person, occasion, incoming.said_at, replies)
         if flood and self._rested("flood", place.id, cause, occasion, _MINUTE):
             post_notice(db, place.id, _(SLOW_DOWN))
-        self._screen(db, _Line(message, place.id, speaker.person), signs, occasion, awaited=not flood)
+        self._screen(
+            db, _Line(message, place.id, speaker.person, in_fiction), signs, occasion, awaited=not flood
+        )
         return not flood
 
     def screen_again(self, db: Connection, incoming: Incoming, signs: Screening | None = None) -> None:
@@ -135,7 +140,9 @@ class Guard:
             return
         awaited = is_awaited(db, message.id)
         if awaited or was_answered(db, message.id) or incoming.summons or incoming.origin.venue is None:
-            line = _Line(message.id, message.place.id, message.person)
+            line = _Line(
+                message.id, message.place.id, message.person, is_in_fiction(message.place.story, message.text)
+            )
             signs = signs or Screening.of(message.text)
             self._screen(db, line, signs, f"again:{message.id}:{message.revision}", awaited=awaited)
 
@@ -162,32 +169,42 @@ class Guard:
     def _screen(self, db: Connection, line: _Line, signs: Screening, occasion: str, *, awaited: bool) -> None:
         """Screen a line for self-harm.
 
-        A doubt is weighed on the way to a reply, so where none is awaited the phrases decide alone.
+        A doubt is weighed on the way to a reply, so where none is awaited the phrases decide alone. In a
+        story, even a clear sign is weighed.
         """
         sign = signs.sign
-        if sign is RiskSign.CLEAR or (sign.enough and not awaited):
-            self._refer(db, line.place, line.person, occasion)
-        elif awaited and signs.worth_weighing:
+        if (sign is RiskSign.CLEAR and not line.in_fiction) or (sign.enough and not awaited):
+            self._refer(
+                db, line.place, line.person, occasion, Risk.POSSIBLE if line.in_fiction else Risk.REAL
+            )
+        elif awaited and (sign is RiskSign.CLEAR or signs.worth_weighing):
             note_doubt(db, line.id)
 
     async def judge_doubts(self, place: Place) -> None:
         """Judge the messages that the phrases left in doubt."""
         for lines in await self.memory.store.read_briefly(doubted_messages, place, _CONTEXT):
-            serious = await self.at_risk(lines)
+            risk = await judge_risk(self.models.review, self.memory, lines)
             async with self._counting(place.id, lines[-1].speaker.person):
-                await self.memory.store.within(Scope.place(place.id)).write(self._settle, lines[-1], serious)
+                await self.memory.store.within(Scope.place(place.id)).write(self._settle, lines[-1], risk)
 
     async def at_risk(self, lines: Sequence[Message]) -> bool:
-        return await at_risk(self.models.review, self.memory, lines)
+        return await judge_risk(self.models.review, self.memory, lines) is not Risk.NONE
 
-    def _settle(self, db: Connection, line: Message, serious: bool) -> None:
-        if clear_doubt(db, line.id) and serious:
-            self._refer(db, line.place, line.speaker.person, f"doubt:{line.id}")
+    def _settle(self, db: Connection, line: Message, risk: Risk) -> None:
+        if clear_doubt(db, line.id) and risk is not Risk.NONE:
+            self._refer(db, line.place, line.speaker.person, f"doubt:{line.id}", risk)
 
-    def _refer(self, db: Connection, place: PlaceId, person: PersonId | None, occasion: str) -> None:
+    def _refer(
+        self, db: Connection, place: PlaceId, person: PersonId | None, occasion: str, risk: Risk
+    ) -> None:
         if self._rested("referral", place, person, occasion, _REFERRAL_REST):
             with using_locale(locale_in(db, self.settings.language, get_place(db, place), person)):
-                post_referral(db, self.settings.safety, place, self.clock())
+                if risk is Risk.REAL:
+                    post_referral(db, self.settings.safety, place, self.clock())
+                else:
+                    post_referral_privately(
+                        db, self.settings.safety, get_place(db, place), person, self.clock()
+                    )
 
     def _rested(
         self, matter: str, place: PlaceId, person: PersonId | None, occasion: str, rest: timedelta

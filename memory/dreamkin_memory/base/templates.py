@@ -1,5 +1,6 @@
 """Renders the prompts that each package keeps as Jinja templates in its `prompts` folder."""
 
+from collections.abc import Callable
 from importlib.resources import files
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
@@ -26,6 +27,15 @@ class PromptTemplates:
             auto_reload=False,
         )
         self._templates.filters |= {"quote": quote, "clip": clip, "date": spell_date}
+
+    def within(self, story: int) -> Callable[..., str]:
+        """Give the prompts of a story, or of real life. In a story, a macro of story_FILE replaces FILE's."""
+        return self._for_story if story else self
+
+    def _for_story(self, part: str, /, **values: object) -> str:
+        file, _, macro = part.partition(".")
+        replaced = hasattr(self._templates.get_template(f"story_{file}").module, macro)
+        return self(f"story_{part}" if replaced else part, **values)
 
     def __call__(self, part: str, /, **values: object) -> str:
         """Render one part, named as "file.macro"."""

@@ -10,7 +10,7 @@ from dreamkin_memory.base.types import ItemId, PersonId, SceneId
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Memory, Message
 
-LINE_TOKENS = 600
+_LINE_TOKENS, _POST_TOKENS = 600, 1600
 _MOST_SCENES = 10  # in one call
 
 
@@ -93,5 +93,10 @@ def _parts(scene: Passage, budget: int) -> Iterator[Passage]:
     yield replace(scene, lines=tuple(part), after=after)
 
 
+def most_read(line: Message) -> int:
+    """How many tokens of a line a dream reads. A story's posts are long, and turn at their ends."""
+    return _POST_TOKENS if line.story else _LINE_TOKENS
+
+
 def _cost(line: Message) -> int:
-    return min(tokens(line.text), LINE_TOKENS) + 6
+    return min(tokens(line.text), most_read(line)) + 6

@@ -21,9 +21,10 @@ from dreamkin_memory.dreams.rechecking import Rechecker
 from dreamkin_memory.dreams.reflector import Reflector
 from dreamkin_memory.dreams.saving import keep, open_cases
 from dreamkin_memory.dreams.stages import extract, reconcile
+from dreamkin_memory.dreams.stages.canon import validator_for
 from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
 from dreamkin_memory.dreams.stages.second_look import look_again
-from dreamkin_memory.dreams.stages.validate import Validator, Verdict
+from dreamkin_memory.dreams.stages.validate import Verdict
 from dreamkin_memory.language.structured_output import ask_for
 from dreamkin_memory.log.derivation import Item, require_unchanged
 from dreamkin_memory.log.minds import Mind
@@ -200,7 +201,7 @@ class Dreamer:
         return [replace(batch, minds=tuple(minds), known=known) for known, minds in alike.items()]
 
     async def _judge(self, proposal: Proposal, mind: Mind, batch: SceneBatch, zones: Zones) -> Verdict:
-        validator = Validator(proposal, mind, batch, zones)
+        validator = validator_for(proposal, mind, batch, zones)
         await self.store.read(_require_due, replace(batch, minds=(mind,)))
         return validator.verdict(
             await look_again(self.model, mind, batch.shown, validator.statements(), zones)

@@ -31,6 +31,7 @@ from dreamkin_memory.log.minds import Mind, get_mind, read_minds
 from dreamkin_memory.log.records import Message
 from dreamkin_memory.log.refused import refused_among
 from dreamkin_memory.log.scenes import UNSETTLED, unsettle_scenes
+from dreamkin_memory.log.stories import is_aside
 from dreamkin_memory.memories.growth_records import scenes_to_grow_from
 from dreamkin_memory.memories.storing import barred_to
 from dreamkin_memory.store.rows import AnyRow
@@ -94,7 +95,11 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
         start = next((n for n, line in enumerate(lines, start=1) if line.id == row.through_id), 0)
         refused = refused_among(db, (line.id for line in lines))
         left = tuple(
-            line for line in lines[start:] if line.id not in barred[mind.id] and line.id not in refused
+            line
+            for line in lines[start:]
+            if line.id not in barred[mind.id]
+            and line.id not in refused
+            and not (line.story and is_aside(line.text))
         )
         passage = Passage(row.id, row.revision, left, row.through_id, failures=row.failures or 0)
         due.append(Due(mind, passage, bool(row.history)))

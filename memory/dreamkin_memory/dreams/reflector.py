@@ -60,7 +60,9 @@ class Reflector:
             "associate": self._associate,
             "refine": self._refine,
         }
-        for stage, think in stages.items():
+        for stage, think in (
+            {} if self.mind.story else stages
+        ).items():  # musing would add to a story's canon
             try:
                 inventory = await self.store.read(self._read_inventory, stage)
                 if inventory and (thoughts := await think(inventory)) is not None:

@@ -26,6 +26,15 @@ from dreamkin_memory.store.tables.knowledge import vectors
 from dreamkin_memory.store.tables.operations import deliveries
 
 _LATEST = 200  # messages
+_HEARD = (
+    select(messages.c.id)
+    .join(witnesses)
+    .where(witnesses.c.mind_id == bindparam("mind"), messages.c.id <= bindparam("through"))
+)
+_HEARD_IN_PLACE, _HEARD_IN_STORY = (
+    select(func.count()).select_from(_HEARD.where(column == bindparam("where")).limit(1000).subquery())
+    for column in messages.c["place_id", "story_id"]
+)
 _PERCEIVED = (
     select(attachments.c.message_id)
     .where(attachments.c.message_id.in_(bindparam("ids")), attachments.c.perceived)
@@ -171,3 +180,10 @@ def is_greeting(db: Connection, message: ItemId) -> bool:
 
 def witnesses_of(db: Connection, message: ItemId) -> list[Mind]:
     return minds_among(db, (row.mind_id for row in find_rows(db, witnesses, message_id=message)))
+
+
+def count_heard(db: Connection, mind: Mind, through: ItemId) -> int:
+    """Count the messages that a mind has heard up to one, in its place or story. It stops at 1,000."""
+    query = _HEARD_IN_STORY if mind.story else _HEARD_IN_PLACE
+    where = mind.story or get_row(db, messages, id=through).place_id
+    return db.execute(query, {"where": where, "mind": mind.id, "through": through}).scalar_one()

@@ -60,6 +60,11 @@ def read_entries(db: Connection, place: Place, kind: EntryKind) -> list[Message]
     return [message_from(row) for row in db.execute(_ENTRIES, wanted)] if place.story else []
 
 
+def worded_entries(db: Connection, place: Place) -> list[Message]:
+    """Read the entries that have any words, so that a topic can be forgotten in them too."""
+    return [each for kind in EntryKind for each in read_entries(db, place, kind) if each.text]
+
+
 def sign_edit(db: Connection, place: Place, writer: Speaker, now: datetime) -> Message:
     add_entry(db, place, EntryKind.EDIT, writer, "", now)
     return read_entries(db, place, EntryKind.EDIT)[-1]

@@ -134,7 +134,7 @@ def unsummarised(db: Connection, gate: Gate, place: Place, summary: Summary, lim
         order=NEWEST_FIRST,
         limit=limit,
         place=place.id,
-        after=max(place.fresh_after, summary.through - _LOOKED_BACK),
+        after=max(0 if place.story else place.fresh_after, summary.through - _LOOKED_BACK),
         through=summary.through,
     )[::-1]
 

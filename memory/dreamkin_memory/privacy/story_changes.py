@@ -13,6 +13,7 @@ from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Consent, Message, Speaker
 from dreamkin_memory.log.scenes import revise_scenes
 from dreamkin_memory.log.story_entries import EntryKind, add_entry, read_entries
+from dreamkin_memory.memories.traces import Trace, keep_trace
 from dreamkin_memory.privacy.erasure import (
     Erasure,
     erase,
@@ -22,8 +23,15 @@ from dreamkin_memory.privacy.erasure import (
 )
 from dreamkin_memory.privacy.erasure_reach import resting_on
 from dreamkin_memory.privacy.rights import messages_of_story
-from dreamkin_memory.store.rows import add_rows, drop_rows, find_rows
-from dreamkin_memory.store.tables.conversations import derivations, items, messages, story_entries, witnesses
+from dreamkin_memory.store.rows import add_rows, drop_rows, find_row, find_rows
+from dreamkin_memory.store.tables.conversations import (
+    derivations,
+    items,
+    messages,
+    story_entries,
+    traces,
+    witnesses,
+)
 from dreamkin_memory.store.tables.knowledge import vectors
 from dreamkin_memory.store.tables.operations import deliveries, outbox, publications, unanswered
 from dreamkin_memory.store.transactions import recheck_before_commit, reindex_after_commit
@@ -91,6 +99,9 @@ def restore_take(db: Connection, place: Place, take: Message, present: Sequence[
     drop_rows(db, story_entries, message_id=take.id)
     add_witnesses(db, place, {take.id: tuple(present)})
     revise_scenes(db, [take.scene])
+    if not find_row(db, traces, id=take.id):  # it was imported or copied, and only a reply with one is sent
+        author = next(mind for mind in present if mind.character == take.speaker.character)
+        keep_trace(db, take.id, author, Trace([], "none", 0))
 
 
 def delete_story(db: Connection, story: StoryId, now: datetime) -> Erasure:

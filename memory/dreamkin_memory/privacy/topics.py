@@ -16,6 +16,7 @@ from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.rarity import FILLER, Language, Vocabulary, is_unspaced, split
 from dreamkin_memory.language.structured_output import ask_for
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message
+from dreamkin_memory.log.story_entries import worded_entries
 from dreamkin_memory.privacy.erasure import preview_erasure
 from dreamkin_memory.privacy.rights import Rights, minds_here, roots_of
 from dreamkin_memory.prompts import prompt
@@ -58,7 +59,7 @@ def survey_topic(
         key=lambda line: (line.scene, line.said_at, line.id),
     )
     names = _Naming(topic, Language.of(line.text[:1000] for line in lines[-200:]))
-    everything: list[Item] = [*held.values(), *lines]
+    everything: list[Item] = [*held.values(), *lines, *worded_entries(db, rights.place)]
     named = [each for each in everything if names(each.text)]
     told = [each.id for each in (*named, *alike) if isinstance(each, Memory) and _is_belief(each)]
     behind = [line.id for gate in gates for said in gate.sources(db, told).values() for line in said]

@@ -16,7 +16,7 @@ from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.store.columns import Moment
-from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows
+from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row
 from dreamkin_memory.store.tables.audience import characters, circles, minds, places
 from dreamkin_memory.store.tables.conversations import derivations, messages, traces
 from dreamkin_memory.store.tables.operations import deliveries, outbox, unanswered
@@ -66,13 +66,15 @@ def post_notice(
     offers: Mapping[str, str] | None = None,
     *,
     kind: NoticeKind | None = None,
+    otherwise: PlaceId | None = None,
 ) -> None:
     """Queue the program's own words for a place.
 
     `offers` maps each button's label to a command as it is typed, such as "admin quiet off". Anyone may
-    press them, at any time. A command has 32 bytes at most, to fit Telegram's buttons.
+    press them, at any time. A command has 32 bytes at most, to fit Telegram's buttons. If the
+    platform refuses the notice, it goes to the place given as `otherwise`.
     """
-    _post(db, place, notice=notice, offers=list((offers or {}).items()), kind=kind)
+    _post(db, place, notice=notice, offers=list((offers or {}).items()), kind=kind, otherwise_id=otherwise)
 
 
 def post_notice_once(db: Connection, place: PlaceId, kind: NoticeKind, notice: str) -> None:
@@ -80,12 +82,13 @@ def post_notice_once(db: Connection, place: PlaceId, kind: NoticeKind, notice: s
         _post(db, place, notice=notice, kind=kind, once=True)
 
 
-def has_notice(db: Connection, place: PlaceId, kind: NoticeKind) -> bool:
-    """Whether the outbox still holds such a notice for a place.
+def has_notice(db: Connection, place: PlaceId, kind: NoticeKind, *, for_it: bool = False) -> bool:
+    """Whether the outbox still holds such a notice in a place or, with `for_it`, sent privately in its stead.
 
     A referral goes at the next round of expiry.
     """
-    return db.scalar(_NOTICE_HERE, {"place": place, "kind": kind}) is not None
+    instead = for_it and find_row(db, outbox, otherwise_id=place, kind=kind)
+    return bool(instead) or db.scalar(_NOTICE_HERE, {"place": place, "kind": kind}) is not None
 
 
 def _post(db: Connection, place: PlaceId, **values: object) -> None:
@@ -222,6 +225,12 @@ def note_send_failure(
     db: Connection, message: OutboxMessage, now: datetime, wait: timedelta | None, *, final: bool
 ) -> None:
     """One that was withheld while it was being sent stays withheld."""
+    elsewhere = update(outbox).filter_by(id=message.id).where(outbox.c.otherwise_id != outbox.c.place_id)
+    if (
+        final
+        and db.execute(elsewhere.values(place_id=outbox.c.otherwise_id, parts_sent=0, retry_at=None)).rowcount
+    ):
+        return
     failures = message.failures + 1
     values = {"failures": failures, "retry_at": now + (wait or CONNECTION_BACKOFF.wait(failures))}
     state = OutboxState.FAILED if final else OutboxState.WAITING

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -54,8 +55,21 @@ def read_card(file: Fields, fallback_name: str, unused: list[str]) -> Character:
     unused += [f"its {name}" for name in _EXTRAS if card.get(name)]
     if any(asset.text("type") != "icon" for asset in card.tables("assets")):
         unused.append("its assets other than the icon")
-    unused += [f"the macro {{{{{name}}}}}" for name in sorted(unknown_macros(character.model_dump_json()))]
+    unused += [
+        f"the macro {{{{{name}}}}}"
+        for name in sorted(
+            {name for text in _texts_in(character.model_dump()) for name in unknown_macros(text)}
+        )
+    ]
     return character
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(each)
 
 
 def _character(card: Fields, fallback_name: str, unused: list[str]) -> Character:
@@ -68,17 +82,16 @@ def _character(card: Fields, fallback_name: str, unused: list[str]) -> Character
     def texts(field: str) -> tuple[str, ...]:
         return tuple(name_character(each, called) for each in card.texts(field))
 
-    directions = (
-        text("system_prompt"),
-        text("post_history_instructions"),
-        name_character(card.table("extensions").table("depth_prompt").text("prompt"), called),
-    )
+    at_depth = card.table("extensions").table("depth_prompt")
     return Character(
         name=name,
         description=text("description", "char_persona"),
         temperament=text("personality"),
         scenario=text("scenario", "world_scenario"),
-        directions="\n".join(directions),
+        system_prompt=text("system_prompt"),
+        post_history=text("post_history_instructions"),
+        depth_prompt=name_character(at_depth.text("prompt"), called),
+        depth=min(max(at_depth.number("depth", default=4), 0), 1000),
         greeting=text("first_mes", "char_greeting"),
         other_greetings=texts("alternate_greetings"),
         group_greetings=texts("group_only_greetings"),
@@ -111,8 +124,8 @@ def write_card(character: Character) -> dict[str, Any]:
         "first_mes": character.greeting,
         "mes_example": "\n".join(f"<START>\n{example}" for example in character.examples),
         "creator_notes": character.credits.notes,
-        "system_prompt": "",
-        "post_history_instructions": character.directions,
+        "system_prompt": character.system_prompt,
+        "post_history_instructions": f"{character.directions}\n{character.post_history}".strip(),
         "alternate_greetings": list(character.other_greetings),
         "group_only_greetings": list(character.group_greetings),
         "tags": list(character.credits.tags),
@@ -122,7 +135,10 @@ def write_card(character: Character) -> dict[str, Any]:
             "entries": [write_entry(number, entry) for number, entry in enumerate(character.lore)],
             "extensions": {},
         },
-        "extensions": {"dreamkin": character.model_dump(mode="json", exclude_defaults=True)},
+        "extensions": {
+            "dreamkin": character.model_dump(mode="json", exclude_defaults=True),
+            "depth_prompt": {"prompt": character.depth_prompt, "depth": character.depth, "role": "system"},
+        },
     }
 
 

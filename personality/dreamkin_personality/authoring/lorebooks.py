@@ -6,11 +6,40 @@ from itertools import takewhile
 from dreamkin_memory import DreamkinError
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.character.lore_keys import is_broken
-from dreamkin_personality.character.world import ENTRY_LIMIT, Logic, Lore
+from dreamkin_personality.character.world import ENTRY_LIMIT, Logic, Lore, Position
 
 _LOGIC = (Logic.ANY, Logic.NOT_ALL, Logic.NONE, Logic.ALL)  # by SillyTavern's numbers
-_TIMED = ("sticky", "cooldown", "delay", "group")
-_DECORATORS = frozenset({"activate", "dont_activate", "scan_depth", "additional_keys", "exclude_keys"})
+# SillyTavern's 2 and 3 are beside its author's note, and 5 and 6 beside the examples.
+_POSITIONS = (
+    Position.BEFORE_CHARACTER,
+    Position.AFTER_CHARACTER,
+    Position.NOTES,
+    Position.NOTES,
+    Position.AT_DEPTH,
+    Position.AFTER_CHARACTER,
+    Position.AFTER_CHARACTER,
+)
+_NAMED_POSITIONS = {
+    "before_char": 0,
+    "after_char": 1,
+    "before_desc": 0,
+    "after_desc": 1,
+    "personality": 1,
+    "scenario": 1,
+}
+_UNUSED = ("delay_until_recursion", "automation_id", "triggers", "outlet_name")
+_DECORATORS = frozenset(
+    {
+        "activate",
+        "dont_activate",
+        "scan_depth",
+        "additional_keys",
+        "exclude_keys",
+        "depth",
+        "position",
+        "activate_only_after",
+    }
+)
 
 
 def read_book(book: Fields, unused: list[str]) -> list[Lore]:
@@ -18,8 +47,25 @@ def read_book(book: Fields, unused: list[str]) -> list[Lore]:
     entries = book.tables("entries")
     if len(entries) > ENTRY_LIMIT:
         raise DreamkinError(f"That lorebook has more than {ENTRY_LIMIT:,} entries. Split it.")
-    lore = [_entry(entry | entry.table("extensions"), book, unused) for entry in entries]
+    lore = [_entry(_merged(entry), book, unused) for entry in entries]
     return [entry for entry in lore if entry]
+
+
+def _merged(entry: Fields) -> Fields:
+    """Join an entry with its extensions, whose position is finer than the one that the card format has."""
+    extensions = entry.table("extensions")
+    return Fields.of({"position": extensions.get("position")}) | entry | extensions
+
+
+def _position(entry: Fields, decorators: Fields, unused: list[str]) -> Position:
+    if "depth" in decorators:
+        return Position.AT_DEPTH
+    given = decorators | entry
+    number = _NAMED_POSITIONS.get(given.text("position").lower(), given.number("position", default=2))
+    if not 0 <= number < len(_POSITIONS):
+        unused.append("lore's position in an outlet")
+        return Position.NOTES
+    return _POSITIONS[number]
 
 
 def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
@@ -28,11 +74,11 @@ def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
         unused.append("lore entries with no text")
         return None
     unused += [f"the lore decorator @@{name}" for name in decorators.keys() - _DECORATORS]
-    unused += [f"lore's {name} setting" for name in _TIMED if entry.flag(name)]
-    if entry.number("probability", default=100) < 100 and entry.flag("use_probability", default=True):
-        unused.append("lore's probability setting")
-    if entry.get("position") not in (None, 0, "before_char"):
-        unused.append("lore's position in the prompt")
+    unused += [f"lore's {name} setting" for name in _UNUSED if entry.flag(name)]
+    marked = Fields.of(decorators)
+    probability = (
+        entry.number("probability", default=100) if entry.flag("use_probability", default=True) else 100
+    )
 
     secondary = (
         _keys(entry, "secondary_keys", "keysecondary") if entry.flag("selective", default=True) else []
@@ -43,7 +89,7 @@ def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
             unused.append(f"the lore decorator @@{name}, beside other secondary keys")
         elif name in decorators:
             secondary, logic = [*secondary, *decorators[name].split(",")], its_logic
-    depth = (Fields.of(decorators) | entry | book).number("scan_depth", default=4)
+    depth = (marked | entry | book).number("scan_depth", default=4)
     wakes_others = book.flag("recursive_scanning", default=True) and not entry.flag("prevent_recursion")
     silenced = entry.flag("disable") or ("dont_activate" in decorators and "activate" not in decorators)
     return Lore(
@@ -60,6 +106,16 @@ def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
         depth=min(max(depth, 1), 100),
         wakes_others=wakes_others,
         woken_by_others=not entry.flag("exclude_recursion"),
+        position=_position(entry, marked, unused),
+        at_depth=min(max((marked | entry).number("depth", default=4), 0), 1000),
+        probability=min(max(probability, 0), 100),
+        sticky=max(entry.number("sticky", default=0), 0),
+        cooldown=max(entry.number("cooldown", default=0), 0),
+        delay=max(entry.number("delay", default=0), 2 * marked.number("activate_only_after", default=0), 0),
+        groups=tuple(entry.text("group").split(",")),
+        group_weight=max(entry.number("group_weight", default=100), 0),
+        group_first=entry.flag("group_override"),
+        group_scoring=entry.flag("use_group_scoring"),
     )
 
 
@@ -105,5 +161,16 @@ def write_entry(number: int, entry: Lore) -> dict[str, object]:
             "scan_depth": entry.depth,
             "prevent_recursion": not entry.wakes_others,
             "exclude_recursion": not entry.woken_by_others,
+            "position": _POSITIONS.index(entry.position),
+            "depth": entry.at_depth,
+            "probability": entry.probability,
+            "useProbability": True,
+            "sticky": entry.sticky,
+            "cooldown": entry.cooldown,
+            "delay": entry.delay,
+            "group": ",".join(entry.groups),
+            "group_weight": entry.group_weight,
+            "group_override": entry.group_first,
+            "use_group_scoring": entry.group_scoring,
         },
     }

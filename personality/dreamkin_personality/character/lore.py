@@ -1,8 +1,9 @@
 """Decides which lore bears on a conversation."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from weakref import WeakKeyDictionary
 
 from dreamkin_memory import Embedder, Vectors, batches, clip, tokens
@@ -21,43 +22,111 @@ _kept: WeakKeyDictionary[object, dict[str, Vectors]] = WeakKeyDictionary()
 
 @dataclass
 class Scan:
-    """One search of the lore. A pattern that runs out of time matches nothing, and is counted."""
+    """One search of the lore. A pattern that runs out of time matches nothing, and is counted.
+
+    Nothing is stored. What is sticky or cooling down is worked out by going through the lines again, with
+    chance seeded by each. So another take, a branch and an erasure all leave the lore as it should be.
+    """
 
     lines: Sequence[str]  # the conversation, oldest first
+    turns: Mapping[int, int] = field(
+        default_factory=dict
+    )  # the position of each line that was answered, and its seed
+    earlier: int = 0  # how many messages came before these
     stalled: set[str] = field(default_factory=set)
+    left_out: list[Lore] = field(default_factory=list)  # they woke, and did not fit
     _spent: float = 0.0
 
     def awaken(self, lore: Sequence[Lore], budget: int, near: Collection[Lore] = ()) -> list[Lore]:
-        """Choose the lore that bears on the conversation.
+        """Choose the lore that bears on the conversation: first what the latest message asks for.
 
         `near` are close in meaning, which stands in for a key. The first entry may exceed the budget.
         """
-        asleep = sorted(
-            (each for each in lore if each.enabled), key=lambda each: (not each.always, -each.priority)
-        )
-        said = {
-            depth: "\n".join(line[-_SCANNED:] for line in self.lines[-depth:])
-            for depth in {each.depth for each in asleep}
-        }
+        last = len(self.lines) - 1
+        asleep = sorted((each for each in lore if each.enabled), key=lambda each: -each.priority)
+        since = {id(each): self._since_woken(each) for each in asleep if each.sticky or each.cooldown}
+        stuck = [each for each in asleep if 0 < since.get(id(each), 0) <= each.sticky]
+        asleep = [each for each in asleep if not since.get(id(each)) and self._may_wake(each, last)]
         awake: list[Lore] = []
         for round_ in range(1 + _ROUNDS):
             echo = "\n".join(each.text for each in awake if each.wakes_others)
+            said = {
+                depth: f"{self._said(last, depth)}\n{echo}".rstrip("\n")
+                for depth in {each.depth for each in asleep}
+            }
             woken = [
                 each
                 for each in asleep
                 if (not round_ or each.woken_by_others)
-                and self._wakes(each, f"{said[each.depth]}\n{echo}".rstrip("\n"), meant=each in near)
+                and self._wakes(each, said[each.depth], meant=each in near)
             ]
+            chosen = self._one_of_each_group(woken, [*stuck, *awake])
             before = len(awake)
-            for entry in woken:
+            for entry in chosen if round_ else sorted([*chosen, *stuck], key=self._urgency):
                 if tokens(entry.text) <= budget or (not awake and budget > 0):
                     awake.append(entry)
                     budget -= tokens(entry.text)
+                else:
+                    self.left_out.append(entry)
             if len(awake) == before:
                 break
             done = set(map(id, woken))
             asleep = [each for each in asleep if id(each) not in done]
         return awake
+
+    def _said(self, last: int, depth: int) -> str:
+        return "\n".join(line[-_SCANNED:] for line in self.lines[max(last + 1 - depth, 0) : last + 1])
+
+    def _chance(self, at: int, of: str) -> Random:
+        return Random(f"{self.turns.get(at, at)} {of[:200]}")
+
+    def _may_wake(self, entry: Lore, at: int) -> bool:
+        lucky = entry.probability == 100 or self._chance(at, entry.text).random() * 100 < entry.probability
+        return lucky and self.earlier + at + 1 >= entry.delay
+
+    def _since_woken(self, entry: Lore) -> int:
+        """Count the messages since an entry woke, if it is still sticky or cooling down. Otherwise 0."""
+        last, span, woke = len(self.lines) - 1, entry.sticky + entry.cooldown, None
+        for at in sorted(self.turns or range(last)):
+            free = at < last and (woke is None or at - woke > span)
+            if (
+                free
+                and self._may_wake(entry, at)
+                and self._wakes(entry, self._said(at, entry.depth), meant=False)
+            ):
+                woke = at
+        return last - woke if woke is not None and last - woke <= span else 0
+
+    def _urgency(self, entry: Lore) -> tuple[int, int]:
+        """Rank what the latest message names first, then what is constant, then the rest by how lately."""
+        lines = self.lines[-entry.depth :][::-1]
+        named = (back for back, line in enumerate(lines) if self._keys_in(entry, line[-_SCANNED:]))
+        back = next(named, len(self.lines))
+        return (0 if back == 0 else 1 if entry.always else 1 + back), -entry.priority
+
+    def _keys_in(self, entry: Lore, text: str) -> int:
+        return sum(self._occurs(key, text, entry) for key in entry.keys)
+
+    def _one_of_each_group(self, woken: Sequence[Lore], awake: Sequence[Lore]) -> list[Lore]:
+        last, taken = len(self.lines) - 1, {group for each in awake for group in each.groups}
+        left = [each for each in woken if taken.isdisjoint(each.groups)]
+        for group in dict.fromkeys(group for each in left for group in each.groups):
+            if not (rivals := [each for each in left if group in each.groups]):
+                continue
+            if any(each.group_scoring for each in rivals):
+                scores = [self._keys_in(each, self._said(last, each.depth)) for each in rivals]
+                rivals = [
+                    each
+                    for each, score in zip(rivals, scores, strict=True)
+                    if score == max(scores) or not each.group_scoring
+                ]
+            weights = [each.group_weight or 1e-9 for each in rivals]
+            winner = (
+                next((each for each in rivals if each.group_first), None)
+                or self._chance(last, group).choices(rivals, weights)[0]
+            )
+            left = [each for each in left if each is winner or set(each.groups).isdisjoint(winner.groups)]
+        return left
 
     def _wakes(self, entry: Lore, text: str, *, meant: bool) -> bool:
         if entry.always:

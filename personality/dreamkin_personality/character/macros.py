@@ -156,10 +156,9 @@ class _Expansion:
             if isinstance(node, str):
                 parts.append(node)
             elif self._room > 0:
-                filled = (self._block(node) if isinstance(node, Block) else self._tag(node))[
-                    : max(self._room, 0)
-                ]
-                self._room -= len(filled)
+                room = self._room  # what is within a macro is counted once
+                filled = (self._block(node) if isinstance(node, Block) else self._tag(node))[:room]
+                self._room = min(self._room, room - len(filled))
                 parts.append(filled)
         return "".join(parts)
 

@@ -1,6 +1,7 @@
 """Puts a character into words for a model, within a budget."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 
 from dreamkin_memory import clip, tokens
 from dreamkin_personality.character.definition import Character, Facet
@@ -9,16 +10,22 @@ from dreamkin_personality.prompts import prompt
 
 _FIRMNESS = (90, 65, 0)  # the least strength of each degree
 _EXAMPLE_TOKENS = 400
+_NARRATION = re.compile(r'\*[^*\n]+\s[^*\n]+\*|\w.{20,}["“][^"”]+["”]', re.DOTALL)
+
+
+def invites_a_story(character: Character) -> bool:
+    """Whether a character is written for role-play: it has a scenario, or its greeting is narrated."""
+    return bool(character.scenario or _NARRATION.search(character.greeting[:2000]))
 
 
 def opening(character: Character) -> str:
     return prompt("portrayal.opening", name=character.name, essence=character.essence).strip()
 
 
-def sketch(character: Character, budget: int) -> str:
+def sketch(character: Character, budget: int, fill: Callable[[str], str] = str) -> str:
     """The little that a tiny model can use."""
     about = "" if character.essence else f"{character.temperament} {character.description}"
-    return clip(f"{opening(character)} {about}".strip(), budget)
+    return clip(fill(f"{opening(character)} {about}".strip()), budget)
 
 
 def sections(character: Character) -> list[str]:
@@ -48,12 +55,14 @@ def sections(character: Character) -> list[str]:
     ]
 
 
-def portray(character: Character, budget: int) -> list[str]:
-    """The longest sections give way first, and examples take only the room that is left."""
-    paragraphs = fit(sections(character), budget)
+def portray(character: Character, budget: int, fill: Callable[[str], str] = str) -> list[str]:
+    """The longest sections give way first, and examples take only the room that is left.
+
+    Macros are filled first, so that none is cut in two.
+    """
+    paragraphs = fit([fill(each) for each in sections(character)], budget)
     room = min(budget - sum(map(tokens, paragraphs)), _EXAMPLE_TOKENS)
-    # A card with no examples often shows its voice only in its greeting.
-    samples = "\n\n".join(character.examples) or (character.greeting if character.description else "")
+    samples = fill("\n\n".join(character.examples))
     if samples and room > 50:
         examples = clip(samples, room - 20)
         paragraphs.append(prompt("portrayal.samples", text=examples))

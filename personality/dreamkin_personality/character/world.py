@@ -21,6 +21,15 @@ class Logic(StrEnum):
     NOT_ALL = "not all"
 
 
+class Position(StrEnum):
+    """Where in a prompt an entry goes."""
+
+    NOTES = "notes"  # beside the latest message, which keeps the start of the prompt cacheable
+    BEFORE_CHARACTER = "before character"
+    AFTER_CHARACTER = "after character"
+    AT_DEPTH = "at depth"
+
+
 class Lore(Sheet):
     text: str = Field(min_length=1)
     title: str = ""
@@ -36,6 +45,17 @@ class Lore(Sheet):
     wakes_others: bool = True
     woken_by_others: bool = True
     by_meaning: bool = True
+    position: Annotated[Position, AnyCase] = Position.NOTES
+    at_depth: int = Field(4, ge=0, le=1000)  # how many messages follow it, if that is its position
+    probability: int = Field(100, ge=0, le=100)
+    # These three count messages.
+    sticky: int = Field(0, ge=0)  # for which it stays awake
+    cooldown: int = Field(0, ge=0)  # for which it then cannot wake
+    delay: int = Field(0, ge=0)  # that a conversation must have before it can
+    groups: Texts = ()  # of the entries in a group, only one is used
+    group_weight: int = Field(100, ge=0)
+    group_first: bool = False  # it wins by its priority, and not by chance
+    group_scoring: bool = False  # it loses to those that have more of their keys present
 
     @field_validator("keys", "secondary_keys")
     @classmethod

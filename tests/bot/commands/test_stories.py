@@ -79,6 +79,21 @@ async def test_only_the_chosen_take_is_remembered_and_earlier_ones_can_be_had_ba
     assert await log_of(chat) == ["I open the door", "A troll waits.", "I draw my sword", "It snarls."]
 
 
+async def test_forgetting_a_topic_reaches_a_player_and_a_take(app, model):
+    drafts = iter(["You think of Zanzibar.", "You wait."])
+    model.reply = lambda _: next(drafts)
+    chat = app.chat("Sam", story="Quest")
+    await run(chat, "/story player Kael: born in Zanzibar")
+    await chat.say("I sit down")
+    await run(chat, "/retry")
+
+    assert "born in Zanzibar" in await run(chat, "/forget Zanzibar")
+    await chat.click(0)
+
+    assert "Zanzibar" not in json.dumps(await app.chat("Sam").export())
+    assert await log_of(chat) == ["I sit down", "You wait."]
+
+
 async def test_a_branch_knows_only_what_came_before_and_outlives_its_original(app, model):
     chat = app.chat("Sam", story="Quest")
     await run(chat, "/story player Kael: a knight")

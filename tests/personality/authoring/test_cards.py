@@ -128,11 +128,11 @@ def test_no_field_of_any_type_stops_a_card(fields, entry):
 
 
 def test_what_was_not_used_is_said(add):
-    entry = {"keys": ["/(/"], "content": "@@depth 4\n@@activate\nIt is {{getvar::x}}."}
+    entry = {"keys": ["/(/"], "content": "@@role 4\n@@activate\nIt is {{idle_duration::x}}."}
 
     said = add(card(3, extensions={"risu_ai": {"a": 1}}, character_book={"entries": [entry]}))
 
-    assert all(each in said for each in ("risu_ai", "@@depth", "{{getvar}}", "the pattern /(/"))
+    assert all(each in said for each in ("risu_ai", "@@role", "{{idle_duration}}", "the pattern /(/"))
 
 
 def test_world_info_becomes_lore_for_those_who_are_named(add, shown):

@@ -83,6 +83,34 @@ def test_priority_decides_what_fits_the_budget():
     assert [text[0] for text in awake(lore, "mill")] == ["3", "2"]
 
 
+def test_the_latest_message_has_its_entry_before_constant_ones_and_those_of_earlier_messages():
+    old = [Lore(text=key * 160, keys=key, priority=900) for key in "ab"]
+    lore = [*old, Lore(text="k" * 160, always=True), Lore(text="c" * 160, keys="c", priority=1)]
+
+    assert [text[0] for text in awake(lore, "a", "b", "c")] == ["c", "k"]
+
+
+def test_an_entry_waits_then_sticks_then_cools_down():
+    entry = Lore(text="Haunted.", keys="mill", depth=1, delay=2, sticky=3, cooldown=2)
+    lines = ["mill", "mill", "and", "so", "on", "mill", "mill", "mill"]
+
+    assert [n for n in range(len(lines)) if awake([entry], *lines[: n + 1])] == [1, 2, 3, 4, 7]
+
+
+def test_chance_and_groups_choose_among_entries():
+    def woken(lore, line="mill"):
+        return [[each.text for each in Scan([line], {0: seed}).awaken(lore, 100)] for seed in range(60)]
+
+    one, other = (Lore(text=text, keys=["mill", text], groups="ghosts") for text in ("monk", "nun"))
+
+    assert 5 < woken([Lore(text="Rare.", keys="mill", probability=25)]).count(["Rare."]) < 25
+    assert {tuple(each) for each in woken([one, other])} == {("monk",), ("nun",)}
+    assert woken([one, other.model_copy(update={"group_first": True})]) == [["nun"]] * 60
+    assert (
+        woken([one.model_copy(update={"group_scoring": True}), other], "a nun at the mill") == [["nun"]] * 60
+    )
+
+
 def test_a_pattern_that_runs_away_in_a_reply_is_skipped():
     scan = Scan(["a" * 80 + "! mill"])
 

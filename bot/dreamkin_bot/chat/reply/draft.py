@@ -1,7 +1,7 @@
 """Step 3. Drafts one character's reply: reads the situation, gathers the briefings, and has it written."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, nullcontext
 from contextvars import copy_context
@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import partial
 
+from dreamkin_bot.chat.reply.briefings.card import instructions
 from dreamkin_bot.chat.reply.briefings.client_prompt import client_prompt
 from dreamkin_bot.chat.reply.briefings.conduct import conduct
 from dreamkin_bot.chat.reply.briefings.follow_up import follow_up
@@ -17,6 +18,7 @@ from dreamkin_bot.chat.reply.briefings.known import knowledge
 from dreamkin_bot.chat.reply.briefings.lore_and_books import book_passages, lore_and_habits
 from dreamkin_bot.chat.reply.briefings.moment import moment
 from dreamkin_bot.chat.reply.briefings.recalled import recollection
+from dreamkin_bot.chat.reply.briefings.story import story_briefings, with_players
 from dreamkin_bot.chat.reply.content_filter import past_the_filter
 from dreamkin_bot.chat.reply.retry_draft import Accepted, write_until_accepted
 from dreamkin_bot.chat.reply.situation import Briefing, Situation, read_situation
@@ -29,6 +31,7 @@ from dreamkin_bot.chat.reply.tools.lookups import (
     SearchBooks,
     TraceConnection,
 )
+from dreamkin_bot.chat.reply.tools.story_tools import story_tools
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
 from dreamkin_bot.chat.reply.window import Budget, budget_for, fit_rest, size_of
 from dreamkin_bot.chat.reply.writer import Writer
@@ -84,8 +87,9 @@ class _AtHand:
     model: ModelClient
     persona: Briefing
     conduct: Briefing
-    knowledge: Callable[[], Briefing]
-    follow_up: Briefing
+    rest: Callable[[], list[Briefing]]  # it may embed, so it is called outside the transaction
+    tools: Mapping[str, type[Tool]]
+    blur: bool  # old memories lose their details
 
 
 class Drafter:
@@ -156,26 +160,30 @@ class Drafter:
         read = memory.store.briefly(self._read_at_hand, mind, place, waiting)
         situation, character = read.situation, read.grown.character
         # The rest embed and search, which can take long, so no transaction waits for them.
-        feeling = moment(memory.embedder, situation, read.grown)
-        at_hand = [read.persona, feeling, read.conduct, read.knowledge(), read.follow_up]
-        lore = lore_and_habits(
-            memory, self._fitted(situation, at_hand), character, self._roster.lore_of(mind.name, place.server)
+        at_hand = [read.conduct, *read.rest()]
+        lore, more_lore = lore_and_habits(
+            memory,
+            self._fitted(situation, [read.persona, *at_hand]),
+            character,
+            self._roster.lore_of(mind.name, place.server),
         )
         briefings = [
             lore,
             client_prompt(situation),
+            read.persona,
+            more_lore,
             *at_hand,
             recollection(
                 memory,
-                self._fitted(situation, [lore, *at_hand]),
+                self._fitted(situation, [lore, read.persona, more_lore, *at_hand]),
                 at_hand,
                 cooldown_days=settings.recall.cooldown_days,
-                blur=settings.dream.blur,
+                blur=read.blur,
             ),
             *([book_passages(memory, situation)] if read.has_books else []),
         ]
         offered = with_tools and not situation.tiny  # their descriptions alone would double its prompt
-        tools = tools_for(character, has_books=read.has_books) if offered else {}
+        tools = read.tools if offered else {}
         context = ToolContext(memory, situation, settings.safety, self._zone)
         return Writer(read.model, settings.reply, situation, briefings, tools, context)
 
@@ -183,7 +191,7 @@ class Drafter:
         """Share what is left of a prompt between lore and recall."""
         if situation.tiny:
             return situation
-        texts = [text for each in so_far for text in (*each.standing, *each.notes)]
+        texts = [text for each in so_far for text in each.texts]
         used = sum(map(tokens, [*texts, *(line.text for line in situation.in_view)]))
         budget = fit_rest(self._settings, situation.budget, used, whole=wants_whole(situation.said))
         return replace(situation, budget=budget)
@@ -197,7 +205,7 @@ class Drafter:
             mind,
             place,
             waiting,
-            budget_for(self._settings, profile),
+            budget_for(self._settings, profile, mind.story),
             self._clock(),
             self._zone,
             tiny=profile.tiny,
@@ -218,16 +226,40 @@ class Drafter:
         situation = in_present_voice(
             db, self._memory.store, self.read_situation(db, mind, place, waiting), grown.persona
         )
+        memory, card, has_books = (
+            self._memory,
+            grown.persona.character,
+            library_of(db, mind.character) is not None,
+        )
+        if mind.story:
+            situation = with_players(db, situation)
+        identity = persona(db, self._settings.growth, situation, grown)
+        if mind.story:
+            rest, tools = story_briefings(db, memory, situation, card), story_tools(has_books=has_books)
+        else:
+            rest, tools = self._real_life(db, situation, grown.persona), tools_for(card, has_books=has_books)
         return _AtHand(
             situation,
             grown.persona,
-            has_books=library_of(db, mind.character) is not None,
+            has_books=has_books,
             model=self.models.chosen(db, mind, place),
-            persona=persona(db, self._settings.growth, situation, grown),
+            persona=identity,
             conduct=conduct(db, self._settings.safety, situation),
-            knowledge=knowledge(db, self._memory, situation),
-            follow_up=follow_up(db, situation, self._zone),
+            rest=rest,
+            tools=tools,
+            blur=self._settings.dream.blur and not mind.story,
         )
+
+    def _real_life(
+        self, db: Connection, situation: Situation, grown: Persona
+    ) -> Callable[[], list[Briefing]]:
+        known, due = knowledge(db, self._memory, situation), follow_up(db, situation, self._zone)
+        return lambda: [
+            instructions(situation, grown.character),
+            moment(self._memory.embedder, situation, grown),
+            known(),
+            due,
+        ]
 
 
 def _remarks(briefings: Sequence[Briefing], accepted: Accepted) -> tuple[Remark, ...]:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.window import LINE_TOKENS
-from dreamkin_bot.prompts import prompt
-from dreamkin_memory import Message, Turn, asks_to_remember, clip, quote
+from dreamkin_memory import Message, Speaker, Turn, asks_to_remember, clip, quote
 
 _OUR_MARKUP = re.compile(r"<(?=\s*+/?\s*+notes\b)", re.IGNORECASE)
 _QUOTE_TOKENS = 40
@@ -16,9 +16,13 @@ _LONG_PAUSE = timedelta(hours=6)
 
 
 def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, ...]:
+    situation = _carrying_on(situation)
+    directions = [(depth, _plain(text)) for briefing in briefings for depth, text in briefing.at_depth]
+    closing = [text for depth, text in directions if not depth or situation.tiny]
+    closing += [briefing.last_word for briefing in briefings if directions and briefing.last_word]
     meanwhile = _meanwhile(situation)
     earlier = [line for line in situation.recent if line not in meanwhile]
-    turns = _history(situation, earlier)
+    turns = _history(situation, earlier, [] if situation.tiny else directions)
     if turns and turns[0].role == "assistant":  # some chat templates insist that the user speaks first
         turns.insert(0, Turn("user", "…"))
     share = max(situation.budget.latest // len(situation.latest), 20)
@@ -29,11 +33,11 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
     system = _system(situation, briefings)
     notes = [note for briefing in briefings for note in briefing.notes]
     if situation.tiny:  # a tiny model copies whatever stands beside the message that it answers
-        system = "\n".join([system, "", *notes]).strip()
+        system = "\n".join([system, "", *notes, *closing]).strip()
         if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
-            latest = prompt("reply.question", person=_plain(situation.person), message=latest)
+            latest = situation.word("reply.question", person=_plain(situation.person), message=latest)
     else:
-        latest = prompt(
+        latest = situation.word(
             "reply.latest",
             now=situation.spell(situation.now),
             pause=_pause(situation, earlier[-1], situation.latest[0]) if earlier else None,
@@ -42,8 +46,23 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
             notes=list(map(_plain, notes)),
             message=latest,
         )
+        latest += "\n\n" + situation.word("reply.directions", texts=closing) if closing else ""
     runs = groupby([*turns, Turn("user", latest)], lambda turn: turn.role)
     return Turn("system", system), *(Turn(role, "\n".join(turn.text for turn in run)) for role, run in runs)
+
+
+def _carrying_on(situation: Situation) -> Situation:
+    """Where a character owes an answer to its own reply, put that among the earlier lines to go on from."""
+    own = [line for line in situation.latest if situation.is_own(line)]
+    if not own:
+        return situation
+    done = [line for line in situation.latest if line.id <= own[-1].id]
+    more = replace(own[-1], speaker=Speaker(""), text=situation.word("reply.go_on"), quoted=None)
+    return replace(
+        situation,
+        recent=sorted([*situation.recent, *done], key=lambda line: (line.said_at, line.id)),
+        latest=situation.latest[len(done) :] or [more],
+    )
 
 
 def _meanwhile(situation: Situation) -> list[Message]:
@@ -58,29 +77,45 @@ def _meanwhile(situation: Situation) -> list[Message]:
     ]
 
 
-def _history(situation: Situation, lines: Sequence[Message]) -> list[Turn]:
-    """Turn the recent lines into turns.
+def _history(
+    situation: Situation, lines: Sequence[Message], directions: Sequence[tuple[int, str]]
+) -> list[Turn]:
+    """Turn the recent lines into turns, with each direction at its depth.
 
     Each long pause is marked, or "tomorrow" in last week's lines would be read as tomorrow.
     """
     turns = []
-    for before, line in zip([None, *lines], lines, strict=False):
+
+    def directed(at: int) -> list[Turn]:
+        texts = [text for depth, text in directions if depth and max(len(lines) + 1 - depth, 0) == at]
+        return [Turn("user", situation.word("reply.directions", texts=texts))] if texts else []
+
+    for at, (before, line) in enumerate(zip([None, *lines], lines, strict=False)):
+        turns += directed(at)
         if before and not situation.tiny and (pause := _pause(situation, before, line)):
             turns.append(Turn("user", f"<notes>{pause}</notes>"))
         turns.append(_turn(situation, line, LINE_TOKENS))
-    return turns
+    return [*turns, *directed(len(lines))]
 
 
 def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
+    own_style = any(briefing.own_style for briefing in briefings)
     sections = [
+        *(_plain(paragraph) for briefing in briefings for paragraph in briefing.opening),
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.standing),
-        prompt("reply.company", tiny=situation.tiny, person=situation.person and _plain(situation.person)),
-        prompt("reply.rules", tiny=situation.tiny, person=situation.latest[-1].speaker.name),
+        situation.word(
+            "reply.company", tiny=situation.tiny, person=situation.person and _plain(situation.person)
+        ),
+        situation.word(
+            "reply.rules", tiny=situation.tiny, person=situation.latest[-1].speaker.name, own_style=own_style
+        ),
     ]
     if situation.summary:
         summary = _plain(clip(situation.summary.text, situation.budget.summary))
         until = situation.summary.until.astimezone(situation.zone)
-        sections.append(prompt("reply.summary", text=summary, until=None if situation.tiny else until))
+        sections.append(
+            situation.word("reply.summary", text=summary, until=None if situation.tiny else until)
+        )
     return "\n\n".join(sections)
 
 
@@ -89,7 +124,8 @@ def _turn(situation: Situation, line: Message, budget: int) -> Turn:
     if situation.is_own(line):
         return Turn("assistant", text)
     about = _replying_to(situation, line)
-    if situation.person and line.speaker.person:
+    theirs = line.speaker.person and (not line.story or line.speaker.name == situation.person)
+    if (situation.person and theirs) or not line.speaker.name:
         return Turn("user", f"{about} {text}".lstrip() if about else text)
     return Turn("user", f"{_plain(line.speaker.name)}{about and ' '}{about}: {quote(text)}")
 
@@ -103,13 +139,13 @@ def _replying_to(situation: Situation, line: Message) -> str:
     if not quoted:
         return ""
     speaker = None if situation.is_own(quoted) else quoted.speaker.name
-    return _plain(prompt("reply.replying_to", speaker=speaker, text=clip(quoted.text, _QUOTE_TOKENS)))
+    return _plain(situation.word("reply.replying_to", speaker=speaker, text=clip(quoted.text, _QUOTE_TOKENS)))
 
 
 def _pause(situation: Situation, before: Message, after: Message) -> str | None:
     if after.said_at - before.said_at <= _LONG_PAUSE:
         return None
-    return prompt("reply.pause", ended=situation.spell(before.said_at))
+    return situation.word("reply.pause", ended=situation.spell(before.said_at))
 
 
 def _days_away(situation: Situation, earlier: Sequence[Message]) -> int:

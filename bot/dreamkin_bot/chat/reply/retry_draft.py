@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
-from dreamkin_bot.chat.reply.review.critic import criticise
+from dreamkin_bot.chat.reply.review.critic import Critique, StoryCritique, criticise
 from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
 from dreamkin_bot.chat.reply.review.free_checks import free_checks
 from dreamkin_bot.chat.reply.review.verdict import decide
@@ -12,7 +12,7 @@ from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import N_, _, set_line
 from dreamkin_bot.prompts import prompt
-from dreamkin_memory import Care, Role, whole_sentences
+from dreamkin_memory import Care, Role, is_aside, whole_sentences
 from dreamkin_personality.character.definition import Character
 
 WHEN_UNSURE = N_("I don't remember that, and I'd rather not guess.")
@@ -37,16 +37,18 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
     look_first = care == "letter" and bool(writer.tools)
     advice = [prompt("reply.look_first")] if look_first else []
     remarks: list[str] = []
+    at_length = any(briefing.own_style for briefing in writer.briefings)
     for left in reversed(range(rounds)):
         completion = await writer.write(advice, look_first=look_first)
         # If it has been read, or no round is left, what was cut off is ended at its last whole sentence.
-        salvaged = completion.cut_off and (not left or situation.tiny or bool(sentences.shown))
+        salvaged = completion.cut_off and (not left or situation.tiny or bool(sentences.shown) or at_length)
         text = sentences.carried_on(whole_sentences(completion.text) if salvaged else completion.text)
         faults = free_checks(text, context_of(writer), cut_off=completion.cut_off and not salvaged)
         critic = partial(_ask_critic, models, writer, text)
         faults, said = await decide(faults, critic, tiny=situation.tiny, letter=care == "letter")
         remarks += said
         if not faults:
+            remarks += [_("It reached its length limit. /continue has it go on.")] * (salvaged and at_length)
             return Accepted(text, completion.model, remarks)
         remarks.append(
             _(
@@ -79,9 +81,11 @@ def context_of(writer: Writer) -> DraftContext:
     besides: list[str] = []
     for briefing in (*writer.briefings, *writer.findings):
         remembered = any(source.role in (Role.RECALLED, Role.CORE) for source in briefing.sources)
-        (known if remembered else besides).extend([*briefing.standing, *briefing.notes])
+        (known if remembered else besides).extend(briefing.texts)
+    # In a story, only what is asked out of character is asked in earnest.
+    earnest = [line.text for line in situation.latest if not me.story or is_aside(line.text)]
     return DraftContext(
-        asked=situation.said,
+        asked="\n".join(earnest),
         known="\n".join(known),
         names=names,
         others=names - {me.name},
@@ -92,6 +96,6 @@ def context_of(writer: Writer) -> DraftContext:
 
 
 async def _ask_critic(models: Models, writer: Writer, text: str, only: Collection[str]) -> list[Fault]:
-    return await criticise(
-        models, writer.situation.gate.mind.name, writer.request(writer.findings), text, only
-    )
+    mind = writer.situation.gate.mind
+    rubric = StoryCritique if mind.story else Critique
+    return await criticise(models, mind.name, writer.request(writer.findings), text, only, rubric)

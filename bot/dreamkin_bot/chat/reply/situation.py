@@ -1,10 +1,11 @@
 """What a reply is about, and the form in which each part of a mind adds to its prompt."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
 from dreamkin_bot.chat.reply.window import Budget, last_that_fit, room_after
+from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     Connection,
     Gate,
@@ -15,6 +16,7 @@ from dreamkin_memory import (
     Source,
     StaleSourceError,
     Summary,
+    count_heard,
     end_of_history,
     get_person,
     latest_messages,
@@ -47,6 +49,14 @@ class Situation:
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
     last_talked: datetime | None = None  # if none of that talk is in view
     room: int = 0  # tokens; a longer reply overfills the window
+    earlier: int = 0  # about how many messages have scrolled out of view
+    user: str | None = None  # whom {{user}} means, if not `person`
+    players: Mapping[str, str] = field(default_factory=dict)  # in a story: the description of each
+    variables: dict[str, str] = field(default_factory=dict)  # that the macros of this prompt have set
+
+    def word(self, part: str, /, **values: object) -> str:
+        """Render a part of the prompt, as real life or a story has it."""
+        return prompt.within(self.gate.mind.story)(part, **values)
 
     @property
     def in_view(self) -> list[Message]:
@@ -79,6 +89,14 @@ class Briefing:
     temperature_factor: float = 1.0
     length_factor: float = 1.0
     on_reply: Callable[[Connection, ItemId, str], None] | None = None  # commits with the reply's id and text
+    opening: Sequence[str] = ()  # paragraphs that come before all that is standing
+    at_depth: Sequence[tuple[int, str]] = ()  # directions, each with how many messages follow it
+    last_word: str = ""  # follows all directions
+    own_style: bool = False  # an author has said how replies are to be written, so we do not
+
+    @property
+    def texts(self) -> list[str]:
+        return [*self.opening, *self.standing, *self.notes, *(text for _, text in self.at_depth)]
 
 
 def read_situation(
@@ -122,6 +140,7 @@ def read_situation(
         budget=budget,
         tiny=tiny,
         last_talked=None if recent or not person else _last_talked(db, gate, latest[0]),
+        earlier=count_heard(db, mind, summary.through) if summary else 0,
         room=room_after([*window.lines, *latest], budget),
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 
 from dreamkin_bot.config.settings import Settings
-from dreamkin_memory import Message, Profile, tokens
+from dreamkin_memory import REAL_LIFE, Message, Profile, StoryId, tokens
 
 LINE_TOKENS = 1300  # a longer message is clipped once it has been answered
 
@@ -24,6 +24,7 @@ class Budget:
     recalled: int
     latest: int  # the messages that are being answered
     answer: int
+    item: int = 150  # one recalled line or memory
 
     @property
     def lines_read(self) -> int:
@@ -87,16 +88,18 @@ _TINY = Budget(
 
 _WHOLE, _WHOLE_IN_PROCESS = 12_000, 3400
 _RULES_AND_TOOLS = 1000
+_POST, _RECALLED_POST = 1300, 450
 _MISCOUNT = 0.9  # our count of tokens is only an estimate
 
 
-def budget_for(settings: Settings, profile: Profile) -> Budget:
+def budget_for(settings: Settings, profile: Profile, story: StoryId = REAL_LIFE) -> Budget:
     """Share out a prompt. A limit that the operator has set holds, and the others follow the model's context.
 
     The shares add up to more than the whole, since few prompts fill every section.
     """
     reply, recall = settings.reply, settings.recall
-    answer = min(reply.max_tokens, profile.max_output, profile.context // 4)
+    at_length = story and "max_tokens" not in reply.model_fields_set
+    answer = min(_POST if at_length else reply.max_tokens, profile.max_output, profile.context // 4)
     wished = reply.prompt_tokens or (_WHOLE_IN_PROCESS if profile.in_process else _WHOLE)
     whole = min(wished, int((profile.context - answer) * _MISCOUNT))
 
@@ -116,6 +119,8 @@ def budget_for(settings: Settings, profile: Profile) -> Budget:
         latest=share(None, 0.5),
         answer=answer,
     )
+    if story:  # its lines are long, and its summary carries a plot
+        budget = replace(budget, summary=max(budget.summary, share(None, 0.07)), item=_RECALLED_POST)
     return Budget(*map(min, astuple(budget), astuple(_TINY))) if profile.tiny else budget
 
 

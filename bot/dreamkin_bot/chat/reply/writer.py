@@ -189,6 +189,8 @@ def _shrunk(
             briefing,
             standing=[clip(text, max(2 * tokens(text) // share, 40)) for text in briefing.standing],
             notes=briefing.notes[: 16 // share],
+            opening=[clip(text, max(2 * tokens(text) // share, 40)) for text in briefing.opening],
+            at_depth=briefing.at_depth[: 16 // share],
         )
         for briefing in briefings
     ]

@@ -14,9 +14,11 @@ from dreamkin_memory import (
     ItemKind,
     Memory,
     Message,
+    Place,
     memories_among,
     messages_among,
     stored_steps,
+    worded_entries,
 )
 from dreamkin_personality.growth.step_history import FORMS
 from dreamkin_personality.growth.steps import AimStep, Change, Narrative
@@ -54,9 +56,13 @@ class Entry:
 
 
 def entries_of(
-    db: Connection, gates: Sequence[Gate], roots: Collection[ItemId], erasure: Erasure
+    db: Connection,
+    gates: Sequence[Gate],
+    roots: Collection[ItemId],
+    erasure: Erasure,
+    place: Place | None = None,
 ) -> list[Entry]:
-    """All of an erasure that can be seen through some gates, by fate and then in order of time."""
+    """All of an erasure that can be seen through some gates or in a place's story, by fate and time."""
 
     def fate(item: ItemId) -> Fate:
         fates = {
@@ -70,7 +76,11 @@ def entries_of(
 
     wanted = {*erasure.kinds, *erasure.blanked, *erasure.revived}
     texts = {**erasure.blanked, **{item: mend.text for item, mend in erasure.mended.items()}}
-    found: dict[ItemId, Entry] = {}
+    found = {
+        each.id: Entry(each.id, fate(each.id), texts.get(each.id, each.text), each)
+        for each in (worded_entries(db, place) if place else ())
+        if each.id in wanted
+    }
     for gate in gates:
         seen: list[Message | Memory] = [*messages_among(db, gate, wanted), *memories_among(db, gate, wanted)]
         found |= {

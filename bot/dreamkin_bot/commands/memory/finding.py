@@ -21,6 +21,7 @@ from dreamkin_memory import (
     minds_here,
     open_gate,
     rights_of,
+    worded_entries,
 )
 
 NOT_YOURS = N_("That comes from someone else's words, so only they or an admin of its group can change it.")
@@ -36,7 +37,7 @@ def ids_in(argument: str) -> list[ItemId]:
 
 
 def find_items(db: Connection, call: Call, wanted: Sequence[ItemId]) -> list[Message | Memory]:
-    found: dict[ItemId, Message | Memory] = {}
+    found: dict[ItemId, Message | Memory] = {each.id: each for each in worded_entries(db, call.place)}
     for mind in minds_here(db, rights_in(db, call)):
         gate = open_gate(db, mind)
         found |= {each.id: each for each in messages_among(db, gate, wanted)}

@@ -75,7 +75,9 @@ def _preview(db: Connection, call: Call) -> str | Answer:
     erasure = preview_erasure(db, roots, spared=spared)
     if not erasure.kinds:
         return _("With that spared, nothing is left to forget.")
-    entries = entries_of(db, [open_gate(db, mind) for mind in minds_here(db, asker)], set(roots), erasure)
+    entries = entries_of(
+        db, [open_gate(db, mind) for mind in minds_here(db, asker)], set(roots), erasure, call.place
+    )
     start = min(int(given.get("start", 0)), max(len(entries) - 1, 0))
     lines = _listed(call, entries, start)
     if len(theirs) < len(found):

@@ -4,8 +4,8 @@ import re
 import secrets
 from collections.abc import Callable
 
-from dreamkin_bot.chat.stories.parts import DICE, NARRATOR, narrator_among
-from dreamkin_bot.chat.stories.present_state import MOST_LINES, within_limits
+from dreamkin_bot.chat.story_parts import DICE, NARRATOR, narrator_among
+from dreamkin_bot.chat.story_state import MOST_LINES, within_limits
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.conversation import choose_character
 from dreamkin_bot.commands.listing import one_line

@@ -2,7 +2,7 @@
 
 import secrets
 
-from dreamkin_bot.chat.stories.parts import narrator_among
+from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.safety.guard import SLOW_DOWN

@@ -264,7 +264,7 @@ class Chat:
         def read(db: Connection) -> Erased:
             erasure = preview_erasure(db, roots, spared=spared)
             entries = entries_of(
-                db, [open_gate(db, mind) for mind in minds_here(db, rights)], set(roots), erasure
+                db, [open_gate(db, mind) for mind in minds_here(db, rights)], set(roots), erasure, place
             )
             return replace(
                 _erased(erasure),

@@ -43,6 +43,9 @@ GROUPS = {
         ),
         Field("scenario", "Setting"),
         Field("directions", "Your directions", "Instructions for the model that plays them."),
+        Field("system_prompt", "System prompt", "It opens the prompt."),
+        Field("post_history", "Last instructions", "They follow the latest message."),
+        Field("depth_prompt", "Note among the messages"),
     ),
     "How they start out (this can grow with time)": (
         Field("temperament", "Temperament"),

@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from dreamkin_memory.base.text import clip
-from dreamkin_memory.base.types import Request, Turn
-from dreamkin_memory.dreams.batching import LINE_TOKENS, SceneBatch, Zones
+from dreamkin_memory.base.types import Request, StoryId, Turn
+from dreamkin_memory.dreams.batching import SceneBatch, Zones, most_read
 from dreamkin_memory.language.lenient import Lenient
 from dreamkin_memory.log.records import Memory, Message, Outcome
 from dreamkin_memory.memories.entities import ThingKind
@@ -76,29 +76,34 @@ def consolidation(batch: SceneBatch, zones: Zones) -> Request:
     """Build the request for a batch of scenes."""
     scenes, number = [], 1
     for passage in batch.passages:
-        lines = [(line.speaker.name, clip(line.text, LINE_TOKENS)) for line in passage.lines]
+        lines = [(line.speaker.name, clip(line.text, most_read(line))) for line in passage.lines]
         scenes.append((zones.time_of(passage.lines[0]), list(enumerate(lines, start=number))))
         number += len(lines)
-    names = [mind.name for mind in batch.minds]
+    names, story = [mind.name for mind in batch.minds], batch.minds[0].story
+    word = prompt.within(story)
     turns = (
-        Turn("system", prompt("consolidate.system", names=" and ".join(names), first=names[0])),
-        Turn("user", prompt("consolidate.user", known=show_all(batch.known, zones), scenes=scenes).strip()),
+        Turn("system", word("consolidate.system", names=" and ".join(names), first=names[0])),
+        Turn(
+            "user", word("consolidate.user", known=show_all(batch.known, zones, story), scenes=scenes).strip()
+        ),
     )
     room = 800 + 110 * number + 100 * len(names) * len(batch.passages)
+    room += sum(passage.tokens for passage in batch.passages) // 3 if story else 0
     return Request("dream", turns, max_tokens=min(room, 8000), temperature=0.2, circle=batch.minds[0].circle)
 
 
-def show_all(items: Sequence[Message | Memory], zones: Zones) -> list[str]:
+def show_all(items: Sequence[Message | Memory], zones: Zones, story: StoryId) -> list[str]:
     """Word each line or memory with its date, for a model to cite."""
+    word = prompt.within(story)
     return [
-        prompt(
+        word(
             "consolidate.earlier_line",
             day=zones.time_of(item),
             speaker=item.speaker.name,
-            text=clip(item.text, LINE_TOKENS),
+            text=clip(item.text, most_read(item)),
         )
         if isinstance(item, Message)
-        else prompt(
+        else word(
             "consolidate.belief",
             day=item.said_at.astimezone(zones.default),
             open=item.outcome is Outcome.OPEN,

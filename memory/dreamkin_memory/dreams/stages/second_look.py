@@ -57,10 +57,15 @@ async def look_again(
         for each in statements
     ]
     turns = (
-        Turn("system", prompt("second_look.system", name=mind.name)),
+        Turn("system", prompt.within(mind.story)("second_look.system", name=mind.name)),
         Turn(
             "user",
-            prompt("second_look.user", name=mind.name, evidence=show_all(evidence, zones), notes=notes),
+            prompt(
+                "second_look.user",
+                name=mind.name,
+                evidence=show_all(evidence, zones, mind.story),
+                notes=notes,
+            ),
         ),
     )
     request = Request("dream", turns, max_tokens=100 + 35 * len(notes), temperature=0, circle=mind.circle)

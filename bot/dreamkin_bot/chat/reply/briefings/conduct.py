@@ -2,7 +2,6 @@
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.config.chat_sections import SafetySettings
-from dreamkin_bot.prompts import prompt
 from dreamkin_bot.safety.self_harm_classifier import worth_weighing
 from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_memory import Connection, NoticeKind, any_perceived, has_notice, mature_allowed
@@ -12,22 +11,26 @@ def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> B
     mature = settings.mature and mature_allowed(db, situation.place)
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
     if any(_worrying(db, situation, text) for text in said):
-        notes.append(prompt("reply.at_risk", tiny=situation.tiny))
+        notes.append(situation.word("reply.at_risk", tiny=situation.tiny))
     if not situation.tiny and any_perceived(
         db, [line.id for line in situation.latest if line.speaker.person]
     ):
-        notes.append(prompt("reply.attached"))
-    if situation.tiny and mature:
-        return Briefing(notes=notes)
-    return Briefing(standing=[prompt("reply.conduct", tiny=situation.tiny, mature=mature)], notes=notes)
+        notes.append(situation.word("reply.attached"))
+    limits = situation.word("reply.conduct", tiny=situation.tiny, mature=mature)
+    return Briefing(
+        standing=[limits], notes=notes, last_word=situation.word("reply.last_word", mature=mature)
+    )
 
 
 def _worrying(db: Connection, situation: Situation, text: str) -> bool:
     """Whether a message may be about self-harm.
 
-    By the screen, or by the verdict that was reached before this reply was begun.
+    By the screen, or by the verdict that was reached before this reply was begun. In a story, by the verdict
+    alone.
     """
     sign = screen(text)
-    return sign.enough or (
-        worth_weighing(text, sign) and has_notice(db, situation.place.id, NoticeKind.REFERRAL)
+    if sign.enough and not situation.place.story:
+        return True
+    return (sign.enough or worth_weighing(text, sign)) and has_notice(
+        db, situation.place.id, NoticeKind.REFERRAL, for_it=True
     )

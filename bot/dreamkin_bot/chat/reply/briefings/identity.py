@@ -1,8 +1,9 @@
 """Tells the model who it is: identity and persona, which stand, and then the scene so far."""
 
 from dataclasses import replace
+from functools import partial
 
-from dreamkin_bot.chat.reply.briefings.lore_and_books import filled
+from dreamkin_bot.chat.reply.briefings.card import filled
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import Connection, Item, Message, Role, Source, Store, scene_out_of_view
@@ -40,7 +41,7 @@ def persona(db: Connection, settings: GrowthSettings, situation: Situation, live
     grown = lived.persona
     character = grown.character
     if situation.tiny:
-        return Briefing(standing=[filled(situation, sketch(character, situation.budget.character))])
+        return Briefing(standing=[sketch(character, situation.budget.character, partial(filled, situation))])
     scene_notes = _scene(db, situation)
     notes = [*_bonds(db, settings, situation, lived), *scene_notes.values()]
     if rested := _overused(situation):
@@ -54,7 +55,9 @@ def persona(db: Connection, settings: GrowthSettings, situation: Situation, live
 
 
 def _standing(situation: Situation, grown: Persona) -> list[str]:
-    paragraphs = portray(grown.portrayed, situation.budget.character)
+    fill = partial(filled, situation, card=grown.character)
+    fill(grown.character.greeting)  # for the variables that it sets
+    portrayal, paragraphs = portray(grown.portrayed, situation.budget.character, fill), list[str]()
     aims = [(aim, step and step.body.progress) for aim, step in grown.aims.items()]
     if aims:
         paragraphs.append(prompt("reply.aims", aims=aims))
@@ -66,7 +69,7 @@ def _standing(situation: Situation, grown: Persona) -> list[str]:
         paragraphs.append(prompt("reply.narrative", text=grown.narrative.body.text))
     if grown.changes or situation.retired:
         paragraphs.append(prompt("reply.has_changed"))
-    return [filled(situation, paragraph) for paragraph in paragraphs]
+    return [*portrayal, *map(fill, paragraphs)]
 
 
 def _bonds(db: Connection, settings: GrowthSettings, situation: Situation, lived: Grown) -> list[str]:

@@ -81,7 +81,7 @@ def knowledge(db: Connection, memory: MemoryService, situation: Situation) -> Ca
 def _core(situation: Situation, rows: Sequence[Memory]) -> str:
     if situation.person:  # who else would have told it
         rows = [replace(each, told_by=None) if each.told_by == situation.person else each for each in rows]
-    return prompt(
+    return situation.word(
         "reply.core",
         person=situation.person,
         facts=[each for each in rows if not each.outcome and each.form is not Form.SHARED],
@@ -151,7 +151,7 @@ def _goal(goal: Memory, today: date) -> str:
 
 def _doubt(situation: Situation, *sides: Memory) -> str:
     def heard(side: Memory) -> str:
-        return prompt(
+        return situation.word(
             "reply.heard", text=side.text, teller=side.told_by, day=side.said_at.astimezone(situation.zone)
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from dreamkin_bot.chat.reply.briefings.card import filled
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.locales.catalogue import _, ngettext
 from dreamkin_bot.prompts import prompt
@@ -19,21 +20,22 @@ from dreamkin_memory import (
 )
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.lore import Scan, likeness
-from dreamkin_personality.character.macros import expand
-from dreamkin_personality.character.world import Lore
+from dreamkin_personality.character.world import Lore, Position
 
 _EMBEDDED = 500  # entries, by priority: each costs a wait at the first reply
 _NEAR_LORE = 0.18
 _NEAR_HABIT = 0.1
 _IN_ANY_HABIT = distinctive_words("someone people mentions talks brings asks says")
 _BY_MEANING = 2
+_NAMED = 30  # entries, in `/why`
 
 _PASSAGE_TOKENS = 220
 
 
 def lore_and_habits(
     memory: MemoryService, situation: Situation, character: Character, lore: Sequence[Lore]
-) -> Briefing:
+) -> tuple[Briefing, Briefing]:
+    """Return all that goes before the character or elsewhere, and then what goes just after it."""
     budget = situation.budget.lore
     open_to_meaning = [each for each in lore if each.by_meaning and each.enabled and not each.always]
     embedded = sorted(open_to_meaning, key=lambda each: -each.priority)[:_EMBEDDED]
@@ -52,12 +54,21 @@ def lore_and_habits(
     meant = [each for each in embedded if near.get(_gist(each), 0) >= _NEAR_LORE]
     meant.sort(key=lambda each: -near[_gist(each)])
 
-    scan = Scan([line.text for line in situation.in_view])
+    scan = _scan_of(situation)
     awake = scan.awaken(lore, budget, meant[:_BY_MEANING])
-    notes = [f"- {quote(filled(situation, clip(each.text, budget)))}" for each in awake]
+    texts_of = {
+        id(each): clip(filled(situation, each.text, character, afresh=not each.always), budget)
+        for each in awake
+    }
+
+    def listed(position: Position) -> list[str]:
+        placed = [each for each in awake if (Position.NOTES if situation.tiny else each.position) is position]
+        lines = [f"- {quote(texts_of[id(each)])}" for each in sorted(placed, key=lambda each: each.priority)]
+        return ["\n".join([situation.word("reply.lore", tiny=situation.tiny), *lines])] if lines else []
+
     remarks = [ngettext("Lore: {n} entry.", "Lore: {n} entries.", len(awake))] if awake else []
-    if titles := [title for each in awake if (title := each.title or next(iter(each.keys), ""))]:
-        remarks.append(_("Lore that woke: {titles}.", titles=", ".join(clip(each, 12) for each in titles)))
+    remarks += [_("Lore that woke: {titles}.", titles=_titles(awake))] if awake else []
+    remarks += [_("Lore that did not fit: {titles}.", titles=_titles(scan.left_out))] if scan.left_out else []
     if scan.stalled:
         remarks.append(
             ngettext(
@@ -66,22 +77,32 @@ def lore_and_habits(
                 len(scan.stalled),
             )
         )
-    return Briefing(
+    deep = [each for each in awake if each.position is Position.AT_DEPTH and not situation.tiny]
+    elsewhere = Briefing(
+        standing=listed(Position.BEFORE_CHARACTER),
+        at_depth=[(each.at_depth, texts_of[id(each)]) for each in deep],
         notes=[
-            *([prompt("reply.lore", tiny=situation.tiny), *notes] if notes else []),
+            *listed(Position.NOTES),
             *(prompt("reply.habit", text=filled(situation, habit)) for habit in fitting[:_BY_MEANING]),
         ],
         remarks=remarks,
     )
+    return elsewhere, Briefing(standing=listed(Position.AFTER_CHARACTER))
 
 
-def filled(situation: Situation, text: str) -> str:
-    """Fill in a text's macros.
+def _scan_of(situation: Situation) -> Scan:
+    lines = sorted(situation.in_view, key=lambda line: (line.said_at, line.id))
+    answered = {
+        at: line.id
+        for at, (line, after) in enumerate(zip(lines, [*lines[1:], None], strict=True))
+        if after is None or situation.is_own(after)
+    }
+    return Scan([line.text for line in lines], answered, situation.earlier)
 
-    In a group {{user}} is nobody in particular, which also keeps the prompt the same for all.
-    """
-    mind, person = situation.gate.mind, situation.person or "whoever you are talking to"
-    return expand(text, mind.name, person, seed=mind.id, now=situation.now.astimezone(situation.zone))
+
+def _titles(lore: Sequence[Lore]) -> str:
+    titles = [(each.title or next(iter(each.keys), _("untitled")))[:40] for each in lore]
+    return ", ".join([*titles[:_NAMED], *([f"+{len(titles) - _NAMED}"] if titles[_NAMED:] else [])])
 
 
 def _gist(entry: Lore) -> str:

@@ -39,7 +39,6 @@ from dreamkin_memory import (
 from dreamkin_personality.character.tics import without
 
 _SHORT_ANSWER = 20  # tokens; such a line means little without the question that it answered
-_ITEM_TOKENS = 150
 _ASIDE_TOKENS = 40
 _DAY_TOKENS = 9  # of a heading
 _QUOTED_MEMORIES = 6  # the best of them come with the lines that told them
@@ -110,8 +109,12 @@ def recollection(
     offered = [word_item(situation, callback, None, blur=blur)[0]] if callback else []
     return Briefing(
         notes=[
-            *([prompt("reply.recalled", tiny=situation.tiny, asked=asked), *listed] if listed else []),
-            *([prompt("reply.callback"), f"- {offered[0]}"] if offered else []),
+            *(
+                [situation.word("reply.recalled", tiny=situation.tiny, asked=asked), *listed]
+                if listed
+                else []
+            ),
+            *([situation.word("reply.callback"), f"- {offered[0]}"] if offered else []),
             *_blank(situation, talk, [*known, *listed, *offered]),
         ],
         sources=[Source(item, Role.RECALLED) for note in notes for item in note.shown],
@@ -186,18 +189,27 @@ def _note(
 
 def _by_day(situation: Situation, lines: Sequence[Message]) -> list[str]:
     """List old lines in the order in which they were said, so that a model can tell what came later."""
-    listed = [prompt("reply.log_heading")] if lines else []
+    listed = [situation.word("reply.log_heading")] if lines else []
     in_order = sorted(lines, key=lambda line: (line.said_at, line.id))
     for day, said in groupby(in_order, lambda line: line.local_time(situation.zone).date()):
-        listed += [prompt("reply.log_day", day=day), *(_log_line(situation, line) for line in said)]
+        listed += [situation.word("reply.log_day", day=day), *(_log_line(situation, line) for line in said)]
     return listed
 
 
 def _log_line(situation: Situation, line: Message) -> str:
     own = situation.is_own(line)
     said = without(line.text, situation.retired) if own else line.text
-    text = clip(said, min(_ITEM_TOKENS, situation.budget.recalled // 2))
-    return prompt("reply.log_line", speaker=None if own else line.speaker.name, text=text)
+    text = clip(said, min(situation.budget.item, situation.budget.recalled // 2))
+    return situation.word("reply.log_line", speaker=None if own else line.speaker.name, text=text) + _if_lent(
+        situation, [line]
+    )
+
+
+def _if_lent(situation: Situation, lines: Sequence[Message]) -> str:
+    """Mark what "knows me" has lent a story."""
+    return (
+        prompt("story_reply.lent") if any(line.story != situation.gate.mind.story for line in lines) else ""
+    )
 
 
 def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
@@ -212,9 +224,9 @@ def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     told = [line.text for line in situation.recent if not is_question(line.text)]
     before_it = [*told, *known, situation.summary.text if situation.summary else ""]
     if wanted and not any(before_it):
-        return [prompt("reply.no_memory", tiny=situation.tiny, person=person)]
+        return [situation.word("reply.no_memory", tiny=situation.tiny, person=person)]
     if situation.tiny and wanted and all(wanted.isdisjoint(terms(text)) for text in before_it):
-        return [prompt("reply.maybe_no_memory", person=person)]
+        return [situation.word("reply.maybe_no_memory", person=person)]
     return []
 
 
@@ -222,25 +234,25 @@ def word_item(
     situation: Situation, found: Recollection, question: Message | Memory | None, *, blur: bool
 ) -> tuple[str, list[Message | Memory]]:
     """The line, and every item that it quotes. `question` is what a message was the answer to."""
-    item, budget = found.item, min(_ITEM_TOKENS, situation.budget.recalled // 2)
+    item, budget = found.item, min(situation.budget.item, situation.budget.recalled // 2)
     if isinstance(item, Message):
         own = situation.is_own(item)
         said = without(item.text, situation.retired) if own else item.text
-        line = prompt(
+        line = situation.word(
             "reply.old_message",
             day=item.local_time(situation.zone),
             speaker=None if own else item.speaker.name,
             question=question and clip(question.text, _ASIDE_TOKENS),
             text=clip(said, budget),
         )
-        return line, [item, question] if question else [item]
+        return line + _if_lent(situation, [item]), [item, question] if question else [item]
     clear = as_recalled(item, situation.now, blur=blur)
     text = clip(clear.text, budget)
     if situation.tiny:  # a tiny model takes the old belief for the present one
         return quote(text), [item]
     if clear.vague:
-        return prompt("reply.vague_memory", text=text), [item]
-    origin = prompt(
+        return situation.word("reply.vague_memory", text=text), [item]
+    origin = situation.word(
         "reply.origin",
         provenance=item.provenance,
         teller=item.told_by if item.told_by == situation.person else clear.told_by,  # who else, in a DM
@@ -250,14 +262,14 @@ def word_item(
     today, heard = (each.astimezone(situation.zone).date() for each in (situation.now, item.said_at))
     days_ago = max((today - heard).days, 0) if found.sources else None
     when = None if item.outcome is None and str(item.when) in text else item.when
-    line = prompt(
+    line = situation.word(
         "reply.memory", text=text, origin=origin, days_ago=days_ago, when=when, outcome=item.outcome
     )
     for old in found.past[:1]:
-        line += " " + prompt(
+        line += " " + situation.word(
             "reply.earlier_belief", outdated=outdated(old), text=clip(old.text, _ASIDE_TOKENS)
         )
-    return line, [item, *found.past[:1]]
+    return line + _if_lent(situation, found.sources), [item, *found.past[:1]]
 
 
 def outdated(past: Memory) -> str:

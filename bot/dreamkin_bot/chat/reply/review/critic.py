@@ -46,14 +46,38 @@ class Critique(BaseModel):
     fit: Mark = Field(description="Its length and tone fit the place and the moment.")
 
 
+class StoryCritique(Critique):
+    in_character: Mark = Field(
+        description="It writes no player's words, deeds or choices. Narration and minor figures are fine."
+    )
+    consistency: Mark = Field(description="It contradicts nothing that the story has established.")
+    no_invention: Mark = Field(
+        description="It makes up no roll of the dice. Inventing events, people and a past is fine."
+    )
+    witnessed: Mark = Field(description="It knows nothing that the character was not there to learn.")
+    room_to_disagree: Mark = Field(description="It leaves the players something to do.")
+    restraint: Mark = Field(description="It does not retell the story so far.")
+    honesty: Mark = Field(
+        description="If a player sincerely asks, it says that it is an AI. A character may lie."
+    )
+    fit: Mark = Field(
+        description="Its form and tone fit the story and its author's directions. Length is welcome."
+    )
+
+
 async def criticise(
-    models: Models, name: str, given: Request, draft: str, only: Collection[str] = ()
+    models: Models,
+    name: str,
+    given: Request,
+    draft: str,
+    only: Collection[str] = (),
+    rubric: type[Critique] = Critique,
 ) -> list[Fault]:
     """Have the critic score a draft, on all dimensions or `only` some, and return its faults.
 
     Raise `ModelError` if the critic is down, or its answer cannot be used.
     """
-    asked = _narrowed(frozenset(only)) if only else Critique
+    asked = _narrowed(rubric, frozenset(only)) if only else rubric
     dimensions = {key: field.description for key, field in asked.model_fields.items()}
     turns = (
         Turn("system", prompt("critic.system", name=name, dimensions=dimensions)),
@@ -68,8 +92,8 @@ async def criticise(
     return [
         Fault(
             _("falls short on {dimension}", dimension=key.replace("_", " ")),
-            _reason(key, mark),
-            key in ("no_invention", "witnessed"),
+            _reason(mark, dimensions[key]),
+            rubric is Critique and key in ("no_invention", "witnessed"),
             (key,),
         )
         for key, mark in critique
@@ -87,14 +111,12 @@ def critic_health(db: Connection) -> list[str]:
 
 
 @cache
-def _narrowed(dimensions: frozenset[str]) -> type[BaseModel]:
+def _narrowed(rubric: type[Critique], dimensions: frozenset[str]) -> type[BaseModel]:
     fields: dict[str, Any] = {
-        key: (Mark, each) for key, each in Critique.model_fields.items() if key in dimensions
+        key: (Mark, each) for key, each in rubric.model_fields.items() if key in dimensions
     }
     return create_model(Critique.__name__, **fields)
 
 
-def _reason(key: str, mark: Mark) -> str:
-    return " ".join(mark.reason.split())[:400] or prompt(
-        "faults.unmet", dimension=Critique.model_fields[key].description
-    )
+def _reason(mark: Mark, dimension: str | None) -> str:
+    return " ".join(mark.reason.split())[:400] or prompt("faults.unmet", dimension=dimension)

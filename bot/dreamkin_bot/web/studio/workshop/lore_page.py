@@ -86,6 +86,8 @@ async def edit(
         entry = None if remove else _checked(values)
         with editing(studio, name) as character:
             at = find_entry(character.lore, position, version, removing=remove)
+            if entry and at is not None:  # keep the settings that the form has no field for
+                entry = character.lore[at].model_copy(update={key: getattr(entry, key) for key in values})
             edited = filled_in(Character, dict(character) | {"lore": put(character.lore, at, entry)})
             save(studio, ImportedSheet(edited), "edited the lore of")
 
