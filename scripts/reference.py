@@ -1,5 +1,6 @@
 """Writes the reference pages and `config.example.toml` from the code's own declarations."""
 
+import ast
 import io
 import json
 import textwrap
@@ -8,7 +9,6 @@ from pathlib import Path
 
 import typer
 from babel.messages.catalog import Catalog
-from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import write_po
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -160,9 +160,9 @@ def _catalogue() -> str:
     Only files are named, so moved lines change nothing.
     """
     catalogue = Catalog()
-    found = extract_from_dir(FOLDER.parent, keywords={"_": None, "N_": None, "ngettext": (1, 2)})
-    for file, _line, message, _comments, _context in sorted(found, key=lambda each: each[:2]):
-        catalogue.add(message, locations=[(Path(file).as_posix(), 0)])
+    for file in sorted(FOLDER.parent.rglob("*.py"), key=Path.as_posix):
+        for message in _marked_in(file):
+            catalogue.add(message, locations=[(file.relative_to(FOLDER.parent).as_posix(), 0)])
     for character in built_in_characters():
         for line in (
             character.greeting,
@@ -177,6 +177,17 @@ def _catalogue() -> str:
         "# All that people read in a chat. `make generate` writes this file.\n\n"
         + written.getvalue().decode()
     )
+
+
+def _marked_in(file: Path) -> Iterator[str | tuple[str, str]]:
+    """Babel's own extractor misses a call that is inside an f-string."""
+    calls = (node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call))
+    for call in sorted(calls, key=lambda each: (each.lineno, each.col_offset)):
+        match call.func, call.args:
+            case ast.Name("_" | "N_"), [ast.Constant(str(text)), *_]:
+                yield text
+            case ast.Name("ngettext"), [ast.Constant(str(one)), ast.Constant(str(several)), *_]:
+                yield one, several
 
 
 if __name__ == "__main__":

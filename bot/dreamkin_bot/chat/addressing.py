@@ -5,6 +5,7 @@ spoken to, so a language that has no file loses no answer.
 """
 
 import tomllib
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -21,6 +22,7 @@ _KATAKANA = r"[\p{Katakana}ー]"  # a run of which is one word too
 _EDGE = rf"(?!(?<={_SPACED}){_SPACED}|(?<={_KATAKANA}){_KATAKANA})"
 _SHORTEST_PART, _SHORTEST_CLIPPING = 3, 4  # letters: Eve of Eve Marsh, and Sera of Seraphina
 _BEFORE, _AFTER, _MOST_USES = 60, 300, 50  # how far around a name is read, and how many of its uses
+_ACCENTED = regex.compile(r"[\p{Latin}\p{Greek}ёЁ]")
 _STOP = regex.compile(r"[.!?\n。！？]")
 _OUT_OF_CHARACTER = regex.compile(r"(?is)^\s*+(?://|[(\[]*+\s*+ooc\b).*|\(\(.*?(?:\)\)|$)|\(ooc\b.*?(?:\)|$)")
 
@@ -90,6 +92,9 @@ def _manner(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Man
     after = text[use.end() : use.end() + _AFTER]
     stop = _STOP.search(after)
     after = after[: stop.end()] if stop else after
+    closes = not after.strip(" .!?")
+    if closes and sure and before.rstrip().endswith(","):  # "ask Wren, Otto"
+        return Manner.CALLED
     # In "Wren and Otto, hello", each is judged by what is around both.
     before = _rule(r"(?:(?:{names})[\s,&]*+(?:{joiners}\s*+)?){{1,8}}$", anyone).sub("", before)
     after = _rule(r"^(?:[\s,&]*+(?:{joiners}\s*+)?(?:{names}))++", anyone).sub("", after)
@@ -101,7 +106,7 @@ def _manner(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Man
         return None
     if _rule(r"^['’]s\b|^\s*+(?:{adverbs}\s*+){{0,3}}(?!{asking}){about_after}(?!.*[？吗])").match(after):
         return Manner.SPOKEN_OF
-    if after.endswith(("?", "？")):
+    if after.endswith(("?", "？")) or (closes and _rule(r"^\s*+(?:{greetings}\s*+)?{asking}").match(before)):
         return Manner.CALLED
     return Manner.SPOKEN_OF if _rule(r"{about_before}\s*+$").search(before) else Manner.NAMED
 
@@ -125,7 +130,19 @@ def _names(name: str, aliases: tuple[str, ...], ambiguous: frozenset[str]) -> _N
 
 def _pattern(names: Sequence[str]) -> regex.Pattern[str]:
     forms = sorted({form for name in names for form in _inflected(name)}, key=lambda form: (-len(form), form))
-    return regex.compile(rf"{_EDGE}(?:{'|'.join(map(regex.escape, forms))}){_EDGE}", regex.IGNORECASE)
+    return regex.compile(rf"{_EDGE}(?:{'|'.join(map(_as_typed, forms))}){_EDGE}", regex.IGNORECASE)
+
+
+def _as_typed(form: str) -> str:
+    """Make a pattern for a name with or without its accents and hyphens, and with its end drawn out."""
+
+    def letter(written: str) -> str:
+        bare = unicodedata.normalize("NFD", written)[0]
+        if written in " -":
+            return "[ -]"
+        return f"[{written}{bare}]" if bare != written and _ACCENTED.match(written) else regex.escape(written)
+
+    return "".join(map(letter, form)) + "{1,8}"
 
 
 def _inflected(name: str) -> set[str]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from dreamkin_bot.commands.command import Call, Command
-from dreamkin_bot.console import count
 from dreamkin_bot.llm.meter import Meter
-from dreamkin_bot.locales.catalogue import N_, _, grouped
+from dreamkin_bot.locales.catalogue import N_, _, grouped, ngettext
 from dreamkin_bot.platforms.signatures import Signature
 from dreamkin_memory import CircleId, Connection, PersonId, Spent, spent_since
+
+# What a call can be for. They are named here so that the catalogue has them.
+_PURPOSES = (N_("reply"), N_("review"), N_("summary"), N_("dream"), N_("describe"), N_("transcribe"))
 
 
 def usage_report(
@@ -27,14 +29,16 @@ def usage_report(
         _("{whose} today: {total}.{allowance}", whose=whose, total=usage_total(today), allowance=allowance),
         _("In the last 30 days: {total}.", total=usage_total(month)),
     ]
-    return "\n".join([*lines, *(f"• {each.purpose}: {usage_total([each])}" for each in month)])
+    lines += [f"• {_(each.purpose)}: {usage_total([each])}" for each in month]
+    return "\n".join(lines)
 
 
 def usage_total(parts: Sequence[Spent]) -> str:
     money = [each.money for each in parts if each.money is not None]
     cost = _(", costing {amount}", amount=grouped(sum(money), 2 if sum(money) >= 1 else 4)) if money else ""
     calls_made, tokens = sum(each.calls for each in parts), sum(each.tokens for each in parts)
-    return f"{count(calls_made, 'call')}, {count(tokens, 'token')}{cost}"
+    calls = ngettext("{n} call", "{n} calls", calls_made)
+    return f"{calls}, " + ngettext("{n} token", "{n} tokens", tokens) + cost
 
 
 def _usage(call: Call) -> str:

@@ -2,7 +2,7 @@ import pytest
 
 from dreamkin_bot.chat.addressing import find_mentions, in_character
 
-CAST = ["Captain Mira Vale", "Seraphina", "Otto", "Маша", "Иван Петров", "さくら", "小明"]
+CAST = ["Captain Mira Vale", "Seraphina", "Otto", "Маша", "Иван Петров", "さくら", "小明", "José-Luis"]
 
 
 def spoken_to(text, taken=()):
@@ -21,6 +21,12 @@ def spoken_to(text, taken=()):
         ("otto is it broken", ["Otto"]),
         ("seraphina and otto, come here", ["Seraphina", "Otto"]),
         ("Otto was rude. Mira, throw him overboard", ["Captain Mira Vale"]),
+        ("so what happened otto", ["Otto"]),
+        ("OTTOOO", ["Otto"]),
+        ("jose luis, hola", ["José-Luis"]),
+        ("otto has anyone come in", ["Otto"]),
+        ("машенька, привет", ["Маша"]),
+        ("спроси у Маши, Иван", ["Иван Петров"]),
         ("Машу", ["Маша"]),
         ("маш ты тут", ["Маша"]),
         ("Ивану привет", ["Иван Петров"]),
@@ -29,6 +35,7 @@ def spoken_to(text, taken=()):
         ("アオットーク", []),
         ("小明你好", ["小明"]),
         ("lol Otto was so rude yesterday", []),
+        ("otto will never admit it", []),
         ("i talked to otto about it", []),
         ("Маша вчера сказала глупость", []),
         ("the captain of my team quit", []),

@@ -27,6 +27,7 @@ async def test_an_admin_adds_edits_renames_and_removes_a_character_that_no_other
             "Ida", "admin card", other, action="remove", name="Mira"
         )
         assert "is taken" in await stage.upload("Ida", other, "mira.json", CARD)
+        assert "is taken" in await stage.upload("Ida", other, "mira.json", CARD, name="narrator")
         assert "Added. Vera:" in await stage.upload("Ida", other, "mira.json", CARD, name="Vera")
 
         await stage.command("Ida", "admin card", cafe, action="edit", name="mira")

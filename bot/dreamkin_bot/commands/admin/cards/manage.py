@@ -11,6 +11,7 @@ from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.cards.uploads import (
     FILE_MEGABYTES,
     MOST_SHEETS,
+    is_taken,
     name_is_taken,
     read_upload,
     require_room,
@@ -221,7 +222,7 @@ def _rename(db: Connection, call: Call, hosted: HostedSheet) -> str | Answer:
     renamed = replace(hosted, sheet=_changed(hosted.sheet, name=tidy_name(call.arguments["text"])))
     old, new, kept = hosted.sheet.name, renamed.sheet.name, _kept(db, call)
     is_character = isinstance(hosted.sheet, Character)
-    known = is_character and (call.roster.find(new) or find_character(db, new))
+    known = is_character and (is_taken(call.roster, new) or find_character(db, new))
     if renamed.key != hosted.key and (known or renamed.key in [each.key for each in kept]):
         raise name_is_taken(new)
     remove_hosted(db, hosted)

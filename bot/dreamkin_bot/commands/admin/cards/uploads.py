@@ -5,10 +5,11 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from dreamkin_bot.chat.story_parts import DICE, NARRATOR
 from dreamkin_bot.commands.command import RefusalError
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.platforms.events import Attachment
-from dreamkin_memory import Connection, DreamkinError, find_character, was_removed
+from dreamkin_memory import Connection, DreamkinError, find_character, name_key, was_removed
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, read_sheet_file, stem_for
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.hosted import HostedSheet
@@ -75,8 +76,13 @@ def require_room(db: Connection, roster: Roster, new: HostedSheet, kept: list[Ho
             _("A server can keep {most} characters and lorebooks. Remove one first.", most=MOST_SHEETS)
         )
     known = find_character(db, sheet.name) and not was_removed(db, *new.key)
-    if isinstance(sheet, Character) and (known or roster.find(sheet.name)):
+    if isinstance(sheet, Character) and (known or is_taken(roster, sheet.name)):
         raise name_is_taken(sheet.name)
+
+
+def is_taken(roster: Roster, name: str) -> bool:
+    """A story's narrator has no file, but speaks in every server."""
+    return bool(roster.find(name)) or name_key(name) in map(name_key, (NARRATOR, DICE))
 
 
 def name_is_taken(name: str) -> RefusalError:
