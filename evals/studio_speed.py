@@ -90,7 +90,7 @@ def fill(db: Connection, size: int) -> dict[str, str]:
         "What erasing it takes": f"memories/{memory}/erase",
         "Contradictions": "contradictions",
         "Conversations": "conversations",
-        "Conversations, searched": f"conversations?q={WORDS[0]}",
+        "Conversations, searched": f"conversations?q={WORDS[1]}",
         "The same, for a word never said": "conversations?q=walrus",
         "One conversation": f"conversations/{lines[size // 2].scene}",
         "Graph": "graph",
@@ -120,8 +120,8 @@ async def main() -> None:
             ) as client,
         ):
             await client.get(entrance)
-            await timed(client, small["Conversations, searched"])
-            _, first = await timed(client, large["Conversations, searched"])
+            await timed(client, small["The same, for a word never said"])
+            _, first = await timed(client, large["The same, for a word never said"])
             print(f"The first search of the large log, which loads its mind: {first:.0f} ms of CPU\n")
             print("| Page | 500 messages, CPU ms | 50,000, CPU ms | 50,000, elapsed ms | Ratio of CPU |")
             print("|---|---|---|---|---|")
