@@ -108,6 +108,7 @@ from .gate import Gate as Gate, gate_in as gate_in, inner_gate as inner_gate, op
 from .index.features import terms as terms
 from .index.vectors import load_vectors as load_vectors
 from .language.dates import (
+    in_english as in_english,
     WHOLE_DATES as WHOLE_DATES,
     DateForm as DateForm,
     Span as Span,
@@ -124,7 +125,12 @@ from .language.grounding import (
     lenders as lenders,
     sentences as sentences,
 )
+from .language.repeats import Every as Every, Repeat as Repeat
+from .memories.loose_ends import LooseEnd as LooseEnd, Occasion as Occasion, first_met as first_met, loose_end as loose_end, mark_raised as mark_raised
 from .language.rules import (
+    tables as tables,
+    whole as whole,
+    without_accents as without_accents,
     has_phrase as has_phrase,
     phrases as phrases,
     plain as plain,
@@ -578,6 +584,8 @@ from .work.affinity import (
     worker_for as worker_for,
 )
 from .work.backlog import (
+    hold_picture as hold_picture,
+    picture_among as picture_among,
     LONGEST_BURST as LONGEST_BURST,
     PendingReply as PendingReply,
     abandon_describing as abandon_describing,
@@ -609,15 +617,13 @@ from .work.due_circles import (
     queue_dreams as queue_dreams,
     queued_dreams as queued_dreams,
 )
-from .work.follow_ups import (
+from .work.reminders import (
     Reminder as Reminder,
     add_reminder as add_reminder,
     cancel_reminder as cancel_reminder,
     clear_reminder_words as clear_reminder_words,
     count_reminders as count_reminders,
-    due_goal as due_goal,
     due_reminders as due_reminders,
-    mark_raised as mark_raised,
     reminders_of as reminders_of,
     reminders_set_by as reminders_set_by,
 )
@@ -635,6 +641,7 @@ from .work.leases import (
     served_platforms as served_platforms,
 )
 from .work.outbox import (
+    SendAs as SendAs,
     NoticeKind as NoticeKind,
     OutboxMessage as OutboxMessage,
     anything_posted as anything_posted,

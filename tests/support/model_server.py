@@ -115,6 +115,8 @@ class ModelServer(Loopback):
         if not body:  # it tells nothing about itself
             return 404, {}
         request = json.loads(body)
+        if path.endswith("/speech"):
+            return self.speech(request)
         if path.endswith("/embeddings"):
             if self.embedder_down:
                 return 503, {"error": {"message": "overloaded"}}

@@ -1,17 +1,19 @@
-"""Writes first, once, to someone who has asked for that, when a goal of theirs has come due."""
+"""Writes first, once, to someone who has asked for that, when there is something to bring up."""
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta, tzinfo
 
-from dreamkin_bot.chat.reply.draft import Drafter
+from dreamkin_bot.chat.pipeline import Pipeline
+from dreamkin_bot.chat.reply.briefings.follow_up import loose_end_of
 from dreamkin_bot.chat.reply.situation import Situation
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.platforms.events import Origin, private_address
 from dreamkin_bot.prompts import prompt
 from dreamkin_bot.safety.access import access_of
+from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_memory import (
     Clock,
     Connection,
@@ -30,7 +32,8 @@ from dreamkin_memory import (
     cast_of,
     consent_of,
     dm_circle,
-    due_goal,
+    ItemId,
+    Occasion,
     get_place,
     inner_gate,
     last_private_message,
@@ -55,7 +58,7 @@ class CheckIns:
 
     settings: Settings
     store: Store
-    drafter: Drafter
+    pipeline: Pipeline
     clock: Clock
     zone: tzinfo
 
@@ -89,44 +92,27 @@ class CheckIns:
         ):
             return None
         for mind in cast_of(db, place):
-            gate = inner_gate(mind)
-            lines = latest_messages(db, gate, 1, person=person)
-            if lines and (goal := due_goal(db, gate, now.date())):
-                return self.drafter.read_situation(db, mind, place, [lines[0].id]), goal
+            lines = latest_messages(db, inner_gate(mind), 1, person=person)
+            if not lines or screen(lines[0].text).enough:
+                continue
+            situation = self.pipeline.drafter.read_situation(db, mind, place, [lines[0].id])
+            if end := loose_end_of(db, replace(situation, unprompted=True)):
+                return situation, end.memory
         return None
 
     async def _write(
-        self, person: PersonId, platforms: Collection[str], situation: Situation, goal: Memory
+        self, person: PersonId, platforms: Collection[str], situation: Situation, about: Memory
     ) -> None:
-        mind, last = situation.gate.mind, situation.latest[-1]
-        identity = await self.store.read(self.drafter.read_identity, situation)
-        ask = prompt(
-            "check_in.user",
-            person=quote(situation.person or ""),
-            when=goal.when,
-            goal=quote(goal.text),
-            last=quote(last.text[:200]),
-        )
-        turns = (Turn("system", "\n\n".join(identity.standing)), Turn("user", ask))
-        model = await self.store.read(self.drafter.models.chosen, mind, situation.place)
-        written = await model.complete(Request("reply", turns, 150, 0.7, circle=last.circle))
-        text = whole_sentences(written.text) if written.cut_off else written.text
-        sources = [Source(goal, Role.ANSWERED), Source(last, Role.RECENT), *identity.sources]
-        trace = Trace(
-            sources,
-            written.model,
-            written.tokens_read or 0,
-            (Remark(_("A check-in, since /checkins is on.")),),
-        )
-
-        def commit(db: Connection) -> None:
+        def confirm(db: Connection) -> None:
             still = self._occasion(db, person, platforms)
-            if still is None or still[1].id != goal.id:
+            if still is None or still[1].id != about.id:
                 raise StaleSourceError
-            if text.strip():
-                message = log_unprompted(db, situation.place, mind, text, trace, self.clock())
-                post_reply(db, situation.place.id, message)
-                set_preferences(db, person, checkin_id=message)
-            mark_raised(db, goal)
 
-        await self.store.write(commit)
+        def note(db: Connection, message: ItemId | None) -> None:
+            mark_raised(db, about, self.clock())
+            if message:
+                set_preferences(db, person, checkin_id=message)
+
+        await self.pipeline.write_first(
+            situation.gate.mind, situation.place, situation.latest[-1].id, confirm, note
+        )

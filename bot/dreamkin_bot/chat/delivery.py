@@ -8,8 +8,11 @@ from datetime import datetime
 from functools import partial
 
 from dreamkin_bot.chat.partial_messages import PartialMessages
+from dreamkin_bot.chat.speech import Speech
+from dreamkin_bot.chat.texting import bursts_of, reaction_in
+from dreamkin_bot.config.settings import ReplySettings
 from dreamkin_bot.platforms.adapter import Capabilities, DeliveryError, Platform
-from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingButtons, OutgoingNotice, OutgoingText
+from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingAudio, OutgoingReaction, OutgoingButtons, OutgoingNotice, OutgoingText
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, ShownButton
 from dreamkin_memory import (
     FAILURE_COUNTS,
@@ -20,7 +23,9 @@ from dreamkin_memory import (
     PartialMessage,
     PlaceId,
     Scope,
+    SendAs,
     Store,
+    get_place,
     drop_partial,
     next_to_send,
     note_send_failure,
@@ -31,6 +36,7 @@ from dreamkin_memory import (
 )
 from dreamkin_personality.character.roster import Roster
 
+_TYPED_A_SECOND = 40  # characters
 _MOST_FAULTS = 5  # of Dreamkin's own, before a message is given up on so that those behind it can go
 
 logger = logging.getLogger(__name__)
@@ -41,6 +47,8 @@ class Sender:
     store: Store
     roster: Roster
     clock: Clock
+    settings: ReplySettings
+    speech: Speech
 
     @property
     def partials(self) -> PartialMessages:
@@ -90,26 +98,53 @@ class Sender:
 
     async def _send(self, platform: Platform, message: OutboxMessage) -> None:
         store, clock = self.store.within(Scope.place(message.place)), self.clock
-        parts = (
-            platform.split(message.text, message.speaker if message.signed else None) if message.text else []
-        )
+        texts = bursts_of(message.text) if message.send_as is SendAs.TEXTING else [message.text]
+        signed = message.speaker if message.signed else None
+        parts = [part for text in texts if text for part in platform.split(text, signed)]
+        if await _react(platform, message):
+            parts = []
+        spoken = bool(parts) and message.send_as is SendAs.VOICE and OutgoingAudio in platform.capabilities.sends
         avatar = None if message.in_a_dm else await self.avatar(message.speaker)
         begun = await store.read_briefly(partials_of, message.place, message.stream) if message.stream else {}
         await self.partials.delete(platform, (each for part, each in begun.items() if part >= len(parts)))
-        if message.parts_sent >= len(parts):
+        if message.parts_sent >= len(parts) + spoken:
             await store.write(note_sent, message, message.parts_sent, None, clock())
         for number in range(message.parts_sent, len(parts)):
             last, nonce = number + 1 == len(parts), f"{message.id}-{number}"
             outgoing = _outgoing(platform.capabilities, message, parts[number], nonce, avatar, last=last)
             if number == 0 and isinstance(outgoing, OutgoingText):
                 outgoing = replace(outgoing, answers=message.answers)
+            if number and len(texts) > 1:
+                await self._pause(platform, message, parts[number])
             sent, finished = await self._send_part(platform, outgoing, begun.get(number))
             # To give up here would send it again, and with a full disk for ever.
             await retry_until_stored(
                 partial(
-                    store.write, _note_part, message, number + 1, sent, clock() if last else None, finished
+                    store.write, _note_part, message, number + 1, sent, clock() if last and not spoken else None, finished
                 )
             )
+        if spoken and message.parts_sent <= len(parts):
+            sent = await self._say_aloud(platform, message)
+            await retry_until_stored(partial(store.write, note_sent, message, len(parts) + 1, sent, clock()))
+
+    async def _pause(self, platform: Platform, message: OutboxMessage, text: str) -> None:
+        """Leave a moment between two short messages, as if the second were being typed."""
+        if seconds := min(len(text) / _TYPED_A_SECOND, self.settings.burst_seconds):
+            async with platform.typing(message.address, message.speaker or ""):
+                await asyncio.sleep(seconds)
+
+    async def _say_aloud(self, platform: Platform, message: OutboxMessage) -> str | None:
+        """Send a reply's voice message, and return its id. The text has gone, so a failure is only logged."""
+        place = await self.store.read_briefly(get_place, message.place)
+        audio = await self.speech.of(message.text, message.speaker or "", message.address, place.circle.id)
+        still = await self.store.read_briefly(next_to_send, message.place, self.clock(), {})
+        if not (audio and still and (still.id, still.text) == (message.id, message.text)):
+            return None  # it may have been erased or withheld while it was being read
+        try:
+            return await platform.send(audio)
+        except DeliveryError as error:
+            logger.warning("A voice message to %s was not delivered (%s).", message.address, error)
+            return None
 
     async def _send_part(
         self, platform: Platform, outgoing: Outgoing, begun: PartialMessage | None
@@ -123,6 +158,20 @@ class Sender:
                     raise
             await self.partials.delete(platform, [begun])  # it cannot be edited, or someone has deleted it
         return await platform.send(outgoing), None
+
+
+async def _react(platform: Platform, message: OutboxMessage) -> bool:
+    """Send a reply as a reaction, if it is one. Return false if it is to go as text after all."""
+    emoji = reaction_in(message.text)
+    if not (emoji and message.reacts_to and OutgoingReaction in platform.capabilities.sends):
+        return False
+    try:
+        await platform.send(OutgoingReaction(message.address, message.reacts_to, emoji))
+    except DeliveryError as error:
+        if not error.final:
+            raise
+        return False
+    return True
 
 
 def _note_part(

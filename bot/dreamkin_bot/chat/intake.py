@@ -8,6 +8,7 @@ from datetime import tzinfo
 from dreamkin_bot.chat.greetings import Greeter
 from dreamkin_bot.chat.groups import sync_place
 from dreamkin_bot.chat.media import (
+    Described,
     FirstReading,
     describe_attachments,
     first_reading,
@@ -52,6 +53,7 @@ from dreamkin_memory import (
     find_message,
     find_own_message,
     find_place,
+    hold_picture,
     keep_only_witnesses,
     log_message,
     needs_vouching,
@@ -213,20 +215,22 @@ class Intake:
 
     async def _describe_attachments(self, incoming: Incoming, message: ItemId) -> None:
         try:
-            lines, perceived = await describe_attachments(self.settings, self.models, incoming)
+            described = await describe_attachments(self.settings, self.models, incoming)
             await retry_until_stored(
-                lambda: self.store.write(self._commit_description, incoming, lines, perceived)
+                lambda: self.store.write(self._commit_description, incoming, described)
             )
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the reply must go on without it)
             report_failure("look", f"An attachment in {incoming.origin.place} was not looked at.", error)
         await retry_until_stored(lambda: self.store.write(end_describing, message))
 
     def _commit_description(
-        self, db: Connection, incoming: Incoming, lines: list[str], perceived: bool
+        self, db: Connection, incoming: Incoming, described: Described
     ) -> None:
         if message := find_own_message(db, incoming.origin.place, incoming.outside_id):
-            note_attachments(db, message.id, len(lines), perceived=perceived)
-            self._rewrite(db, incoming, message, with_attachments(message.text, lines))
+            note_attachments(db, message.id, len(described.lines), perceived=described.perceived)
+            self._rewrite(db, incoming, message, with_attachments(message.text, described.lines))
+            if described.picture:
+                hold_picture(db, message.id, described.picture)
 
     def _commit_edit(self, db: Connection, incoming: Incoming) -> None:
         if message := find_own_message(db, incoming.origin.place, incoming.outside_id):

@@ -1,8 +1,12 @@
 """Puts what is attached to a message into words, one line in square brackets for each thing."""
 
+import asyncio
+import base64
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from io import BytesIO
 
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
@@ -12,6 +16,8 @@ from dreamkin_memory import ModelError, NoticeKind
 
 DOWNLOAD_LIMIT = 10 * 2**20  # bytes
 _LONGEST = 8000  # characters in one description or transcript
+_PICTURE_SIDE = 1280  # pixels
+_MOST_PIXELS = 64_000_000
 _MISSED = {Medium.IMAGE: "not seen", Medium.VOICE: "not heard"}
 
 logger = logging.getLogger(__name__)
@@ -24,6 +30,18 @@ class FirstReading:
     text: str
     lacks: list[tuple[NoticeKind, str]]  # notices of what there is no model for, yet to be translated
     needs_describing: bool
+
+
+@dataclass(frozen=True)
+class Described:
+    lines: list[str]  # one for each attachment
+    perceived: bool  # a model could describe or transcribe one
+    picture: str | None  # the last, as a data URL, if a chat model can see
+
+
+def holds(logged: str, medium: Medium) -> bool:
+    """Whether a logged text has a line that stands for such an attachment."""
+    return bool(re.search(rf"^\[{medium}[:\]]", logged, re.MULTILINE))
 
 
 def first_reading(settings: Settings, incoming: Incoming) -> FirstReading:
@@ -51,7 +69,7 @@ def with_attachments(logged: str, lines: Sequence[str]) -> str:
 
 def _has_model(settings: Settings, medium: Medium) -> bool:
     return bool(
-        {Medium.IMAGE: settings.vision_model.name, Medium.VOICE: settings.transcription_model.name}.get(
+        {Medium.IMAGE: settings.describes_pictures, Medium.VOICE: settings.transcription_model.name}.get(
             medium
         )
     )
@@ -66,12 +84,32 @@ def _joined(text: str, lines: Sequence[str]) -> str:
     return "\n".join(filter(None, [text, *lines]))
 
 
-async def describe_attachments(
-    settings: Settings, models: Models, incoming: Incoming
-) -> tuple[list[str], bool]:
-    """Return a line for each attachment, and whether a model could describe or transcribe any."""
+async def describe_attachments(settings: Settings, models: Models, incoming: Incoming) -> Described:
     found = [(each, *await _describe(settings, models, each)) for each in incoming.attachments]
-    return [_line(each, words) for each, words, _ in found], any(perceived for _, _, perceived in found)
+    pictures = [data for each, _, data in found if data and each.medium is Medium.IMAGE]
+    seen = pictures and any(map(settings.can_see, settings.speaking_models()))
+    return Described(
+        [_line(each, words) for each, words, _ in found],
+        any(data for _, _, data in found),
+        await asyncio.to_thread(_scaled_down, pictures[-1]) if seen else None,
+    )
+
+
+def _scaled_down(data: bytes) -> str | None:
+    """Make a small JPEG of a picture, without its metadata. None if it cannot be read."""
+    from PIL import Image, ImageOps  # slow to import
+
+    small = BytesIO()
+    try:
+        with Image.open(BytesIO(data), formats=("PNG", "JPEG", "WEBP")) as picture:
+            if picture.width * picture.height > _MOST_PIXELS:
+                return None
+            picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
+            upright = ImageOps.exif_transpose(picture).convert("RGBA")
+        Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB").save(small, "JPEG")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+    return f"data:image/jpeg;base64,{base64.b64encode(small.getvalue()).decode()}"
 
 
 def with_words(logged: str, text: str, attachment_lines: int) -> str:
@@ -79,22 +117,23 @@ def with_words(logged: str, text: str, attachment_lines: int) -> str:
     return _joined(text, logged.split("\n")[-attachment_lines:] if attachment_lines else [])
 
 
-async def _describe(settings: Settings, models: Models, attachment: Attachment) -> tuple[str, bool]:
+async def _describe(settings: Settings, models: Models, attachment: Attachment) -> tuple[str, bytes | None]:
+    """Return the words for an attachment and, if a model gave them, the file."""
     missed = _MISSED.get(attachment.medium, attachment.name)
     if not (attachment.fetch and _has_model(settings, attachment.medium)):
-        return missed, False
+        return missed, None
     if (attachment.size or 0) > DOWNLOAD_LIMIT:
-        return f"{missed}, as it is over {DOWNLOAD_LIMIT >> 20} MB", False
+        return f"{missed}, as it is over {DOWNLOAD_LIMIT >> 20} MB", None
     data = await attachment.fetch()
     if data is None or len(data) > DOWNLOAD_LIMIT:
-        return f"{missed}, as it could not be downloaded", False
+        return f"{missed}, as it could not be downloaded", None
     try:
         read = models.media.describe if attachment.medium is Medium.IMAGE else models.media.transcribe
         words = await read(data, attachment.mime)
     except ModelError as error:
         logger.warning("An attachment was %s. %s", missed, error)
-        return missed, False
-    return words or missed, bool(words)
+        return missed, None
+    return (words, data) if words else (missed, None)
 
 
 def _notices() -> dict[Medium, tuple[NoticeKind, str]]:

@@ -54,6 +54,8 @@ from dreamkin_memory import (
     next_pending,
     open_stream,
     post_notice,
+    post_reply,
+    cast_of,
     postpone_unanswerable,
     set_aside,
     to_vouch_for,
@@ -197,6 +199,27 @@ class Pipeline:
         draft = await self.drafter.draft(mind, place, [message])
         await self.store.write(log_reply, place, mind, [mind], draft, self.clock())
         return draft.text
+
+    async def write_first(
+        self, mind: Mind, place: Place, last: ItemId, confirm: Callable[[Connection], None], note: Callable[[Connection, ItemId | None], None]
+    ) -> None:
+        """Steps 3 to 5 for a message that nobody is waiting for, such as a check-in.
+
+        `confirm` raises `StaleSourceError` if it is no longer due. `note` commits with its id, or with none
+        if no draft passed review, since a set line is not worth sending unasked.
+        """
+        with using_locale(await self.store.read(locale_in, self.settings.language, place)):
+            draft = await self.drafter.draft(mind, place, [last], unprompted=True)
+
+        def commit(db: Connection) -> None:
+            confirm(db)
+            message = None
+            if draft.passed:
+                message = log_reply(db, place, mind, cast_of(db, place), draft, self.clock())
+                post_reply(db, place.id, message, send_as=draft.send_as)
+            note(db, message)
+
+        await self.store.write(commit)
 
     def _claim(
         self, db: Connection, lease: Lease, place: PlaceId, reader_in: ReaderIn, at_once: bool

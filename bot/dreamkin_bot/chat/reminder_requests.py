@@ -1,49 +1,142 @@
-"""Reads a request for a reminder, and its time of day, from plain English. It needs no model."""
+"""Reads a request for a reminder, with its time and how it repeats. It needs no model.
+
+It reads English, into which the languages that have rules are put first. Whatever it cannot read for certain
+is left to the chat model, which has a tool for it.
+"""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
+import regex
 from dateutil.relativedelta import relativedelta
 
-from dreamkin_memory import WHOLE_DATES, DateForm, find_dates, without_phrases
-
-_PARTS_OF_DAY = {"morning": 9, "noon": 12, "afternoon": 15, "evening": 19, "tonight": 20, "night": 20}
-
-_REQUEST = re.compile(
-    r"(?<!don't )(?<!not )(?<!never )\bremind me\b(?!,? (?:of|what|who|how|where|why|when|which|again)\b)"
+from dreamkin_memory import (
+    WHOLE_DATES,
+    DateForm,
+    Every,
+    Repeat,
+    find_dates,
+    in_english,
+    phrases,
+    tables,
+    whole,
+    without_accents,
+    without_phrases,
 )
-_MATTER = re.compile(r"\b(?:to|that|about)\b")
+
+_READ = 1000  # characters
+_PARTS_OF_DAY = {name: time.fromisoformat(at).hour for name, at in tables("parts_of_day")["en"].items()}
+_RULES = {
+    code: [(whole(pattern), english) for pattern, english in rules.items()]
+    for code, rules in tables("reminders").items()
+}
 _CLOCK = re.compile(r"\b(?:at |(?=\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b))(\d\d?)(?:[:.](\d\d))? ?(?:([ap])\.?m)?\b")
-# A day that is named in a way not read here. Falling back on the hour alone would set the wrong day.
-_UNREAD_DAY = re.compile(
-    r"\d[/-]\d|\d(?:st|nd|rd|th)\b|\b(?:every|weekend|week|month|year|before|after|eve)\b"
+_EVERY = re.compile(
+    rf"\bevery (?:(?P<count>[1-9]\d?) )?(?:(?P<every>{'|'.join(Every)})s?|(?P<day>\w+day)s?|"
+    rf"(?P<part>{'|'.join(_PARTS_OF_DAY)}))\b"
 )
+_DAY_OF_MONTH = re.compile(r"\bthe (\d\d?)(?:st|nd|rd|th)\b")
+
+
+@dataclass(frozen=True)
+class Requested:
+    due: datetime
+    repeat: Repeat | None = None
+
+
+def mentions_reminding(text: str) -> bool:
+    return _in_english(text) is not None
 
 
 def requested_matter(text: str) -> str:
-    """What a request asks to be reminded of, or else all of it."""
-    found = re.search(
-        r"\bremind me\b[^.!?]*?\b(?:to|that|about) (.+?)(?:[.!?]\s|[.!?]?$)", text[:1000], re.IGNORECASE
-    )
-    return found[1] if found else text
+    """What an English request asks to be reminded of, or else all of it."""
+    request = phrases("reminder").search(text[:_READ])
+    opening = request and phrases("reminder_matter").search(text, request.end())
+    if not (request and opening) or regex.search(r"[.!?]\s", text[request.end() : opening.start()]):
+        return text
+    return regex.split(r"[.!?](?:\s|$)", text[opening.end() : _READ])[0].strip() or text
 
 
-def requested_time(text: str, now: datetime) -> datetime | None:
+def requested_reminder(text: str, now: datetime) -> Requested | None:
     """Read when a message asks to be reminded.
 
     `now` is on the person's clock. None if this asks for no reminder, or for none that can be read.
     """
-    said = " ".join(text[:1000].lower().replace("’", "'").split())
-    request = _REQUEST.search(said)
-    if request is None:
+    said, translated = _in_english(text) or ("", False)
+    request = phrases("reminder").search(said)
+    if request is None or (translated and not _wholly_read(said, now.date())):
         return None
     # In "remind me on Thursday to book Friday's table", the time is in the first part.
-    when = _MATTER.split(said[request.end() :], maxsplit=1)[0]
+    when = phrases("reminder_matter").split(said[request.end() :], maxsplit=1)[0]
     try:
+        if _EVERY.search(when) or (_EVERY.search(said) and not _names_a_day(when, now.date())):
+            return _repeating(when if _EVERY.search(when) and _hours(when) else said, now)
         due = _read(when, now) or _read(said, now)
     except ValueError:  # such as 31 June, or 25 o'clock
         return None
-    return due.astimezone(UTC) if due and due.astimezone(UTC) > now else None
+    return Requested(due.astimezone(UTC)) if due and due.astimezone(UTC) > now else None
+
+
+def _in_english(text: str) -> tuple[str, bool] | None:
+    """Put a request into English, and say whether it was in another language. None if it is no request."""
+    said = " ".join(without_accents(text[:_READ]).replace("’", "'").split())
+    code = next((code for code, rules in _RULES.items() if rules[0][0].search(said)), None)
+    if code is None:
+        return None
+    for pattern, english in _RULES[code]:
+        said = pattern.sub(english, said)
+    said = " ".join((said if code == "en" else in_english(said)).split())
+    return (said, code != "en") if phrases("reminder").search(said) else None
+
+
+def _wholly_read(said: str, today: date) -> bool:
+    """Whether a translation has a day and an hour, or a delay, and no number left over.
+
+    Rules miss words, and what is left of a time would set the wrong one.
+    """
+    rest = _EVERY.sub("", _CLOCK.sub("", said, count=1))
+    for form in (DateForm.DELAY, DateForm.COUNTED, *WHOLE_DATES):
+        rest = without_phrases(rest, find_dates(rest, [form]))
+    every = _EVERY.search(said)
+    hourly = any(find_dates(said, [DateForm.DELAY])) or bool(every and every["every"] == Every.HOUR)
+    try:
+        timed = hourly or bool(_CLOCK.search(said) and (every or _names_a_day(said, today)))
+    except ValueError:
+        return False
+    return timed and not re.search(r"\d", rest)
+
+
+def _names_a_day(said: str, today: date) -> bool:
+    return bool(_day(said, today) or any(find_dates(said, [DateForm.DELAY, DateForm.COUNTED])))
+
+
+def _repeating(said: str, now: datetime) -> Requested:
+    """Raise `ValueError` unless it names one plain rhythm."""
+    found = _EVERY.search(said)
+    assert found is not None
+    every = Every(found["every"] or ("week" if found["day"] else "day"))
+    rest = f"{said[: found.start()]} {found['day'] or found['part'] or ''} {said[found.end() :]}"
+    day, hours = _day(rest, now.date()), _hours(rest)
+    if every is Every.MONTH and (ordinal := _DAY_OF_MONTH.search(rest)):
+        day, rest = now.date().replace(day=int(ordinal[1])), rest.replace(ordinal[0], "")
+    _require_readable(rest)
+    weekdays = {each.text for each in find_dates(rest, [DateForm.WEEKDAY])}
+    if len(weekdays) > 1 or len(_CLOCK.findall(rest)) > 1 or (found["day"] and not weekdays):
+        raise ValueError("it has several times")
+    repeat = Repeat(every, int(found["count"] or 1))
+    hourly = every is Every.HOUR and not hours
+    first = now if hourly else datetime.combine(day or now.date(), hours[0] if hours else time(9), now.tzinfo)
+    return Requested((repeat if hourly else Repeat(every)).next_after(first, now), repeat)
+
+
+def _require_readable(said: str) -> None:
+    """Raise `ValueError` if a day is named in a way not read here. The hour alone would set the wrong one."""
+    unread = said.replace("day after tomorrow", "")
+    for form in WHOLE_DATES:
+        unread = without_phrases(unread, find_dates(unread, [form]))
+    if phrases("unread_time").search(unread):
+        raise ValueError("the day cannot be read")
 
 
 def _read(said: str, now: datetime) -> datetime | None:
@@ -55,11 +148,7 @@ def _read(said: str, now: datetime) -> datetime | None:
     if later:
         day = now.date() + relativedelta(**{f"{later.parts['span']}s": int(later.count)})  # type: ignore[arg-type]
         said = without_phrases(said, [later])
-    unread = said.replace("day after tomorrow", "")
-    for form in WHOLE_DATES:
-        unread = without_phrases(unread, find_dates(unread, [form]))
-    if _UNREAD_DAY.search(unread):
-        raise ValueError("the day cannot be read")
+    _require_readable(said)
     day, hours = day or _day(said, now.date()), _hours(said)
     if day is None and not hours:
         return None

@@ -1,14 +1,17 @@
 """Sets, updates and fires reminders."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
-from dreamkin_bot.chat.reminder_requests import requested_matter, requested_time
-from dreamkin_bot.locales.catalogue import _, clock_time, long_date, using_locale, weekday_name
+from dreamkin_bot.chat.reminder_requests import Requested, mentions_reminding, requested_matter, requested_reminder
+from dreamkin_bot.locales.catalogue import _, clock_time, long_date, ngettext, using_locale, weekday_name
 from dreamkin_bot.locales.readers import locale_in
 from dreamkin_memory import (
     Connection,
     Consent,
+    Every,
     ItemId,
+    Repeat,
     Message,
     Mind,
     Place,
@@ -52,15 +55,37 @@ def spell_time(moment: datetime, zone: tzinfo) -> str:
     )
 
 
+def spell_schedule(due: datetime, repeat: Repeat | None, zone: tzinfo) -> str:
+    if repeat is None:
+        return spell_time(due, zone)
+    rhythms = {
+        Every.HOUR: ngettext("every {n} hour", "every {n} hours", repeat.count),
+        Every.DAY: ngettext("every {n} day", "every {n} days", repeat.count),
+        Every.WEEK: ngettext("every {n} week", "every {n} weeks", repeat.count),
+        Every.MONTH: ngettext("every {n} month", "every {n} months", repeat.count),
+        Every.YEAR: ngettext("every {n} year", "every {n} years", repeat.count),
+    }
+    plain = {
+        Every.HOUR: _("every hour"),
+        Every.DAY: _("every day"),
+        Every.WEEKDAY: _("every weekday"),
+        Every.WEEK: _("every week"),
+        Every.MONTH: _("every month"),
+        Every.YEAR: _("every year"),
+    }
+    rhythm = (repeat.count > 1 and rhythms.get(repeat.every)) or plain[repeat.every]
+    return _("{when}, and then {rhythm}", when=spell_time(due, zone), rhythm=rhythm)
+
+
 def set_requested_reminder(db: Connection, mind: Mind, message: ItemId, text: str, default: tzinfo) -> None:
     """Set the reminder that a message plainly asks for, if it does."""
-    if "remind" not in text.lower():  # which spares most messages a query
+    if not mentions_reminding(text):  # which spares most messages a query
         return
     line = inner_gate(mind).message(db, message)
     if (
         line
         and line.speaker.person
-        and (due := requested_time(line.text, line.said_at.astimezone(zone_for(db, line, default))))
+        and (due := requested_reminder(line.text, line.said_at.astimezone(zone_for(db, line, default))))
     ):
         set_reminder(db, mind, line, due, None, default)
 
@@ -75,7 +100,7 @@ def update_reminders(db: Connection, message: ItemId, was: str, default: tzinfo)
         if distinctive_words(subject_of(reminder)) & distinctive_words(was) - distinctive_words(line.text):
             clear_reminder_words(db, reminder)
         asked_at = line.said_at.astimezone(zone_for(db, line, default))
-        if (due := requested_time(line.text, asked_at)) != requested_time(was, asked_at):
+        if (due := requested_reminder(line.text, asked_at)) != requested_reminder(was, asked_at):
             cancel_reminder(db, reminder)
             if due:
                 set_reminder(db, reminder.mind, line, due, None, default)
@@ -95,7 +120,7 @@ def reminder_refusal(db: Connection, line: Message) -> str | None:
 
 
 def set_reminder(
-    db: Connection, mind: Mind, line: Message, due: datetime, about: str | None, default: tzinfo
+    db: Connection, mind: Mind, line: Message, asked: Requested, about: str | None, default: tzinfo
 ) -> None:
     """Store a reminder, or say why it cannot be kept.
 
@@ -103,8 +128,8 @@ def set_reminder(
     """
     if refusal := reminder_refusal(db, line):
         post_notice(db, line.place, refusal)
-    elif add_reminder(db, Reminder(line, due, mind, about)):
-        when = spell_time(due, zone_for(db, line, default))
+    elif add_reminder(db, Reminder(line, asked.due, mind, about, asked.repeat)):
+        when = spell_schedule(asked.due, asked.repeat, zone_for(db, line, default))
         post_notice(
             db, line.place, _("Reminder set for {when}. /reminders lists and cancels them.", when=when)
         )
@@ -113,13 +138,17 @@ def set_reminder(
 def fire_reminders(db: Connection, now: datetime, default: tzinfo, language: str | None = None) -> None:
     """Send the reminders that are due.
 
-    A reminder is removed and posted in one transaction, so it fires once whatever the clock does.
+    A reminder is removed and posted in one transaction, so it fires once whatever the clock does. One
+    that repeats is set again for its next time to come, so those missed during an outage do not pile up.
     """
     for reminder in due_reminders(db, now):
         place = get_place(db, reminder.asked.place)
         if cancel_reminder(db, reminder):
             with using_locale(locale_in(db, language, place, reminder.asked.speaker.person)):
                 _remind(db, reminder, place, now, default)
+            if reminder.repeat and place.circle.id == reminder.asked.circle:
+                first = (reminder.first_at or reminder.due_at).astimezone(zone_for(db, reminder.asked, default))
+                add_reminder(db, replace(reminder, due_at=reminder.repeat.next_after(first, now)))
 
 
 def _remind(db: Connection, reminder: Reminder, place: Place, now: datetime, default: tzinfo) -> None:

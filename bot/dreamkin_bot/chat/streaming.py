@@ -12,7 +12,9 @@ from dreamkin_bot.chat.reply.retry_draft import context_of
 from dreamkin_bot.chat.reply.review.free_checks import free_checks
 from dreamkin_bot.chat.reply.sentence_gate import SentenceGate
 from dreamkin_bot.chat.reply.writer import Writer
+from dreamkin_bot.chat.texting import bursts_of
 from dreamkin_memory import (
+    SendAs,
     Care,
     Connection,
     Item,
@@ -127,6 +129,7 @@ class Attempt:
         Nothing is shown without a fresh look at what it was written from.
         """
         sentences = writer.sentences
+        texting = any(each.send_as is SendAs.TEXTING for each in writer.briefings)  # the rest come by themselves
         try:
             while True:
                 with suppress(TimeoutError):
@@ -136,7 +139,7 @@ class Attempt:
                 with suppress(StoreError):  # the draft is not lost: the database may be back for its commit
                     await self._store.read_briefly(self._require_current, _items(writer))
                     if sentences.release():
-                        self._show(sentences.shown)
+                        self._show(bursts_of(sentences.shown)[0] if texting else sentences.shown)
         except Exception as error:  # noqa: BLE001 (it is raised where the writing was)
             writing.reschedule(0)
             return error

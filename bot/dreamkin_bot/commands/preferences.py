@@ -1,6 +1,6 @@
-"""`/checkins`, `/reminders` and `/adult`: what a person asks for themselves."""
+"""`/checkins`, `/reminders`, `/voice` and `/adult`: what a person asks for themselves."""
 
-from dreamkin_bot.chat.reminders import spell_time, subject_of
+from dreamkin_bot.chat.reminders import spell_schedule, subject_of
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
@@ -35,14 +35,29 @@ def _checkins(call: Call) -> Answer:
     start, end = call.settings.safety.waking_hours
     return Answer(
         _(
-            "Check-ins are on. After something that you were planning, I may ask once how it "
-            "went, between {start}:00 and {end}:00 ({zone}; see /timezone).",
+            "Check-ins are on. I may write first about a plan of yours, a promise, a birthday or "
+            "something that I have been wondering, but never twice unanswered, and only "
+            "between {start}:00 and {end}:00 ({zone}; see /timezone).",
             start=start,
             end=end,
             zone=call.zone,
         ),
         [Button(_("Turn off"), "checkins", {"switch": "off"})],
     )
+
+
+def _voice(call: Call) -> Answer:
+    if not call.settings.speech_model.name:
+        raise RefusalError(_("I have no voice: this bot's operator has not set up a model for speech."))
+    with call.store.writing() as db:
+        if (wanted := _switch(call)) is not None:
+            set_preferences(db, call.person.id, voice=wanted)
+        on = preferences_of(db, call.person.id).voice
+    if on:
+        text = _("Voice is on: I answer your voice notes with one of my own, beside the text.")
+        return Answer(text, [Button(_("Turn off"), "voice", {"switch": "off"})])
+    text = _("Voice is off: I answer your voice notes with text alone.")
+    return Answer(text, [Button(_("Turn on"), "voice", {"switch": "on"})])
 
 
 def _adult(call: Call) -> str | Answer:
@@ -74,7 +89,7 @@ def _reminders(call: Call) -> str | Answer:
     zone = call.person.zone or call.zone
     return Answer(
         "\n".join(
-            f"{number}. {spell_time(each.due_at, zone)}: {clip(subject_of(each), 20)}"
+            f"{number}. {spell_schedule(each.due_at, each.repeat, zone)}: {clip(subject_of(each), 20)}"
             for number, each in enumerate(held, start=1)
         ),
         [
@@ -91,5 +106,6 @@ def _token(reminder: Reminder) -> str:
 PREFERENCE_COMMANDS = (
     Command(Signature("reminders", N_("See and cancel your reminders")), _reminders),
     Command(Signature("checkins", N_("Let a character ask how things went"), _SWITCH, Scope.DM), _checkins),
+    Command(Signature("voice", N_("Have voice notes answered aloud, or not"), _SWITCH), _voice),
     Command(Signature("adult", N_("Allow or stop mature content"), _SWITCH, Scope.DM), _adult),
 )

@@ -133,6 +133,9 @@ class _Profile(Section):
     tiny: bool | None = Field(None, examples=[False])
     """Whether it gets short, plain prompts and no tools. By default, if it has under 3B parameters."""
 
+    sees: bool | None = Field(None, examples=[True])
+    """Whether it is shown the picture that it answers. By default, if it is also the `vision_model`."""
+
     timeout_seconds: float = Field(120, gt=0)
     """How long an endpoint has for its whole answer. A model in this process has no limit."""
 
@@ -212,6 +215,13 @@ class TranscriptionModelSettings(OtherModelSettings):
     """The model that writes down voice notes, such as whisper-1."""
 
 
+class SpeechModelSettings(OtherModelSettings):
+    """The model that reads a reply aloud when it answers a voice note, such as gpt-4o-mini-tts or kokoro."""
+
+    voice: str = "alloy"
+    """The endpoint's name for the voice of any character that has none under `[characters]`."""
+
+
 class NamedModelSettings(OtherModelSettings):
     """A further model, to which the operator can switch a place or a character with `/admin model`."""
 
@@ -221,3 +231,6 @@ class CharacterModelSettings(Tuning):
 
     model: Annotated[str, _Lower] | None = Field(None, examples=["default"])
     """Which of `[models]` it speaks with, until `/admin model` chooses another."""
+
+    voice: str | None = Field(None, examples=["onyx"])
+    """Its voice at `speech_model`."""

@@ -17,6 +17,7 @@ from dreamkin_bot.config.model_sections import (
     NamedModelSettings,
     OtherModelSettings,
     ReviewModelSettings,
+    SpeechModelSettings,
     TranscriptionModelSettings,
     VisionModelSettings,
 )
@@ -102,6 +103,10 @@ class ReplySettings(Section):
     temperature: float = Field(0.8, ge=0, le=2)
     """How freely the model chooses its words."""
 
+    texting: bool = True
+    """Whether a casual character, with formality under 40, may answer a DM in two or three short messages, or
+    with only a reaction."""
+
     burst_seconds: float = Field(1.5, ge=0, le=60)
     """On Discord and Telegram, how long to wait for a further message before answering."""
 
@@ -172,6 +177,7 @@ class Settings(BaseSettings):
     fallback_model: FallbackModelSettings = FallbackModelSettings()
     vision_model: VisionModelSettings = VisionModelSettings()
     transcription_model: TranscriptionModelSettings = TranscriptionModelSettings()
+    speech_model: SpeechModelSettings = SpeechModelSettings()
     models: dict[str, NamedModelSettings] = {}
     characters: dict[str, CharacterModelSettings] = {}
     embedder: EmbedderSettings = EmbedderSettings()
@@ -191,7 +197,7 @@ class Settings(BaseSettings):
             raise ValueError(f"choose one of {', '.join(LANGUAGES)}.")
         return read_locale(language)
 
-    @field_validator("dream_model", "review_model", "fallback_model", "vision_model", "transcription_model")
+    @field_validator("dream_model", "review_model", "fallback_model", "vision_model", "transcription_model", "speech_model")
     @classmethod
     def _has_an_endpoint(cls, other: OtherModelSettings, known: ValidationInfo) -> OtherModelSettings:
         if other.name and not _can_be_reached(other, known):
@@ -229,6 +235,20 @@ class Settings(BaseSettings):
         changed = {name: new for name in sections if (new := getattr(newer, name)) != getattr(self, name)}
         vars(self).update(changed)
         return bool(changed)
+
+    @property
+    def describes_pictures(self) -> bool:
+        return bool(self.vision_model.name or self.model.sees)
+
+    def can_see(self, model: ModelSettings) -> bool:
+        """Whether a chat model is shown pictures."""
+        vision = self.vision_model.beside(self.model)
+        same = vision is not None and (vision.name, vision.base_url) == (model.name, model.base_url)
+        return same if model.sees is None else model.sees
+
+    def speaking_models(self) -> list[ModelSettings]:
+        """The models that may be chosen to write replies."""
+        return [self.model, *filter(None, (each.beside(self.model) for each in self.models.values()))]
 
     def chat_models(self) -> dict[str, ModelSettings]:
         """Every chat model that is set up, in full, by its section."""

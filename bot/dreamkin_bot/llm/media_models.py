@@ -1,4 +1,4 @@
-"""Turns images and voice notes into text for the log, through the endpoints that are set up for that."""
+"""Turns images and voice notes into text, and text into speech, through the endpoints set up for that."""
 
 import base64
 import mimetypes
@@ -11,7 +11,7 @@ from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.llm.streams import Stream, drain
 from dreamkin_bot.prompts import prompt
-from dreamkin_memory import Completion, Request, Turn
+from dreamkin_memory import CircleId, Completion, Request, Turn
 
 # Endpoints tell an audio format by the file's name, and Python's table lacks or misnames these.
 _AUDIO_ENDINGS = {"audio/ogg": ".ogg", "audio/mp4": ".m4a", "audio/x-m4a": ".m4a", "audio/wav": ".wav"}
@@ -23,8 +23,8 @@ class MediaModels:
     Each method returns None if no model is set up for it, and raises `ModelError` if its model fails.
     """
 
-    def __init__(self, vision: ModelClient | None, transcriber: ModelSettings | None, meter: Meter) -> None:
-        self._vision, self._transcriber, self._meter = vision, transcriber, meter
+    def __init__(self, vision: ModelClient | None, transcriber: ModelSettings | None, speaker: ModelSettings | None, meter: Meter) -> None:
+        self._vision, self._transcriber, self._speaker, self._meter = vision, transcriber, speaker, meter
 
     async def describe(self, data: bytes, mime: str) -> str | None:
         if self._vision is None:
@@ -45,13 +45,40 @@ class MediaModels:
         )
         return (await drain(heard)).text
 
+    async def speak(self, text: str, voice: str, circle: CircleId) -> bytes | None:
+        """Ask for WAV, which most endpoints can give. `extra_body` may ask for another format."""
+        if (speaker := self._speaker) is None:
+            return None
+        sound = bytearray()
+
+        async def call() -> Stream:
+            async with _client_of(speaker) as client:
+                try:
+                    spoken = await client.audio.speech.create(
+                        model=speaker.name, voice=voice, input=text, response_format="wav", extra_body=speaker.extra_body
+                    )
+                except openai.OpenAIError as error:
+                    raise explain(error, client, "speech_model") from error
+            sound.extend(spoken.content)
+            yield Completion("", speaker.name)
+
+        request = Request("speak", (Turn("user", text),), max_tokens=0, temperature=0, circle=circle)
+        await drain(self._meter.run(request, speaker, call(), 0))
+        return bytes(sound)
+
+
+def _client_of(model: ModelSettings) -> openai.AsyncOpenAI:
+    return openai.AsyncOpenAI(
+        base_url=str(model.base_url),
+        api_key=model.api_key.get_secret_value() if model.api_key else NO_KEY,
+        default_headers={name: value.get_secret_value() for name, value in model.headers.items()},
+        timeout=model.timeout_seconds,
+        max_retries=0,
+    )
+
 
 async def _listen(transcriber: ModelSettings, file_name: str, data: bytes) -> Stream:
-    key = transcriber.api_key.get_secret_value() if transcriber.api_key else NO_KEY
-    client = openai.AsyncOpenAI(
-        base_url=str(transcriber.base_url), api_key=key, timeout=transcriber.timeout_seconds, max_retries=0
-    )
-    async with client:
+    async with _client_of(transcriber) as client:
         try:
             heard = await client.audio.transcriptions.create(model=transcriber.name, file=(file_name, data))
             yield Completion(heard.text.strip(), transcriber.name)

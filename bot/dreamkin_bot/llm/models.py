@@ -55,9 +55,13 @@ class Models:
     def media(self) -> "MediaModels":
         from dreamkin_bot.llm.media_models import MediaModels  # the SDK is slow to import
 
-        vision = self._client("vision_model") if "vision_model" in self._configured else None
+        settings = self._settings
+        vision = self._client("vision_model" if "vision_model" in self._configured else "model")
         return MediaModels(
-            vision, self._settings.transcription_model.beside(self._settings.model), self.meter
+            vision if settings.describes_pictures else None,
+            settings.transcription_model.beside(settings.model),
+            settings.speech_model.beside(settings.model),
+            self.meter,
         )
 
     def chosen(self, db: Connection, mind: Mind, place: Place) -> ModelClient:

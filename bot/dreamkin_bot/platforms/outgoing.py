@@ -50,6 +50,8 @@ class OutgoingReaction:
 class OutgoingAudio:
     place: Address
     file: File  # Ogg Opus, which both platforms play
+    seconds: float = 0
+    waveform: str = ""  # its loudness over time, a byte for each bar, in base 64
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from dreamkin_bot.chat.delivery import Sender
 from dreamkin_bot.chat.intake import Intake
 from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.chat.reply.draft import Drafter
+from dreamkin_bot.chat.speech import Speech
 from dreamkin_bot.chat.summary import Summariser
 from dreamkin_bot.commands.command import CommandContext
 from dreamkin_bot.commands.router import CommandRouter
@@ -159,7 +160,7 @@ class Installation:
             Intake(settings, store, roster, models, guard, self.now, self.zone),
             Drafter(settings, self.memory, models, roster, self.now, self.zone),
             Summariser(settings, store, models, self.leases, self.zone),
-            Sender(store, roster, self.now),
+            Sender(store, roster, self.now, settings.reply, Speech(settings, models)),
         )
 
     @property
@@ -170,7 +171,7 @@ class Installation:
 
     @property
     def scheduler(self) -> Scheduler:
-        checkins = CheckIns(self.settings, self.store, self.pipeline.drafter, self.now, self.zone)
+        checkins = CheckIns(self.settings, self.store, self.pipeline, self.now, self.zone)
         backups = Backups(self.home, self.settings, self.store)
         return Scheduler(self.settings, self.memory, self.dreams, checkins, self.now, self.zone, backups)
 

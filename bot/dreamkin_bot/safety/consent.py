@@ -135,6 +135,7 @@ def _recipients(settings: Settings) -> str:
         settings.fallback_model,
         settings.vision_model,
         settings.transcription_model,
+        settings.speech_model,
         settings.embedder,
     )
     hosts = {str(section.base_url.host) for section in sections if section.base_url}

@@ -72,7 +72,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Request:
-    purpose: Literal["reply", "summary", "dream", "review", "describe", "transcribe", "check"]
+    purpose: Literal["reply", "summary", "dream", "review", "describe", "transcribe", "speak", "check"]
     turns: tuple[Turn, ...]
     max_tokens: int
     temperature: float

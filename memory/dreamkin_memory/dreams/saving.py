@@ -64,7 +64,7 @@ def open_cases(
 
 def _may_change(belief: Memory, claims: Sequence[NewMemory]) -> bool:
     cited = any(belief in claim.sources for claim in claims)
-    return cited or belief.outcome is Outcome.OPEN or belief.form is Form.CORE
+    return cited or belief.outcome is Outcome.OPEN or belief.form in (Form.CORE, Form.YEARLY)
 
 
 def keep(
@@ -109,7 +109,7 @@ def _restate(db: Connection, memory: ItemId, claim: NewMemory) -> None:
     if repeat(db, memory, line) and claim.about == line.speaker.name and _latest(db, memory) == memory:
         settle(db, memory, of=memory)
     derive(db, memory, [Source(each, Role.CONTEXT) for each in claim.sources if isinstance(each, Message)])
-    if claim.form is not Form.PLAIN:
+    if claim.form is not Form.PLAIN and memory.form is not Form.YEARLY:
         update_memory(db, memory, form=claim.form)
     if claim.exact:
         update_memory(db, memory, exact=True)

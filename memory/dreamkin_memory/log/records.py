@@ -123,6 +123,7 @@ class Form(StrEnum):
 
     PLAIN = "plain"
     CORE = "core"  # a fact of who someone is, or of who is in their life
+    YEARLY = "yearly"  # a birthday or an anniversary, with its day
     SHARED = "shared"  # a running joke, a nickname or a ritual
     PORTRAIT = "portrait"  # the insight that sums a person up
     WONDERING = "wondering"  # an insight that is only a guess

@@ -21,7 +21,7 @@ _CANDIDATES = or_(
     & or_(
         memories.c.exact,
         memories.c.pinned,
-        memories.c.form.in_((Form.CORE, Form.SHARED)),
+        memories.c.form.in_((Form.CORE, Form.YEARLY, Form.SHARED)),
         memories.c.significance >= _WEIGHTY,
     ),
 )

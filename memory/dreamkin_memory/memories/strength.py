@@ -23,7 +23,7 @@ def unfading(memory: Memory) -> bool:
     """Whether a memory never fades. A promise is exact only for as long as it is open."""
     settled = memory.outcome not in (None, Outcome.OPEN)
     given = memory.provenance in (Provenance.SEEDED, Provenance.READ) and memory.dreamt_at is None
-    core = memory.form in (Form.CORE, Form.SHARED)
+    core = memory.form in (Form.CORE, Form.YEARLY, Form.SHARED)
     return memory.pinned or given or core or memory.at_hand or (memory.exact and not settled)
 
 

@@ -1,4 +1,4 @@
-"""Stores what each person has chosen: to be remembered or not, check-ins, and mature content."""
+"""Stores what each person has chosen: to be remembered or not, check-ins, voice notes and mature content."""
 
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -76,11 +76,12 @@ class Preferences:
     adult: bool = False
     checkins: bool = False
     checkin_id: int | None = None
+    voice: bool = True
 
 
 def preferences_of(db: Connection, person: PersonId) -> Preferences:
     row = find_row(db, preferences, person_id=person)
-    return Preferences(row.adult, row.checkins, row.checkin_id) if row else Preferences()
+    return Preferences(row.adult, row.checkins, row.checkin_id, row.voice is not False) if row else Preferences()
 
 
 def set_preferences(db: Connection, person: PersonId, **changes: object) -> None:

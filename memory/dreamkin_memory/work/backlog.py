@@ -28,7 +28,7 @@ _PLACE_OF_DOUBT = select(messages.c.place_id).filter_by(id=doubts.c.message_id).
 _LATEST = select(func.max(messages.c.id)).where(messages.c.place_id == bindparam("place"))
 _OWED = (
     select(
-        unanswered,
+        *(column for column in unanswered.c if column is not unanswered.c.picture),
         _LATEST.scalar_subquery().label("latest"),
         places.c.failures,
         select(func.max(looks.c.until)).filter_by(place_id=places.c.id).scalar_subquery().label("look_until"),
@@ -200,6 +200,17 @@ def begin_describing(db: Connection, place: PlaceId, message: ItemId, now: datet
 
 def end_describing(db: Connection, message: ItemId) -> None:
     drop_rows(db, looks, message_id=message)
+
+
+def hold_picture(db: Connection, message: ItemId, picture: str) -> None:
+    """Keep a message's picture for as long as an answer to it is owed."""
+    change_rows(db, unanswered, {"message_id": message}, picture=picture)
+
+
+def picture_among(db: Connection, waiting: Sequence[ItemId]) -> str | None:
+    """The latest picture that is held for some messages, which must have come through the gate."""
+    held = select(unanswered.c.picture).where(unanswered.c.message_id.in_(waiting), unanswered.c.picture.is_not(None))
+    return db.scalar(held.order_by(unanswered.c.message_id.desc()).limit(1))
 
 
 def abandon_describing(db: Connection, platform: str) -> None:

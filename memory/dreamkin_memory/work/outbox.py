@@ -53,10 +53,17 @@ class NoticeKind(StrEnum):
     CANNOT_HEAR = "cannot hear"
 
 
+class SendAs(StrEnum):
+    """The forms that a reply may take beside plain text, where its words and its platform allow."""
+
+    TEXTING = "texting"  # a few short messages, or a reaction
+    VOICE = "voice"  # a voice message after the text
+
+
 def post_reply(
-    db: Connection, place: PlaceId, reply: ItemId, heard_at: datetime | None = None, stream: int | None = None
+    db: Connection, place: PlaceId, reply: ItemId, heard_at: datetime | None = None, stream: int | None = None, *, send_as: SendAs | None = None, reacts_to: str | None = None
 ) -> None:
-    _post(db, place, message_id=reply, heard_at=heard_at, stream=stream)
+    _post(db, place, message_id=reply, heard_at=heard_at, stream=stream, send_as=send_as, reacts_to=reacts_to)
 
 
 def post_notice(
@@ -174,6 +181,8 @@ class OutboxMessage:
     offers: tuple[tuple[str, str], ...] = ()  # the label and the command of each button
     stream: int | None = None  # in which its start has been shown
     answers: str | None = None  # the outside id of the first message that it answers, in a group
+    send_as: SendAs | None = None
+    reacts_to: str | None = None
 
 
 def next_to_send(
@@ -207,6 +216,8 @@ def next_to_send(
         offers=tuple((label, command) for label, command in row.offers or ()),
         stream=row.stream,
         answers=None if row.person_id else row.answers,
+        send_as=row.send_as and SendAs(row.send_as),
+        reacts_to=row.reacts_to,
     )
 
 

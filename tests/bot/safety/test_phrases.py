@@ -1,40 +1,9 @@
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 
-from dreamkin_bot.chat.reminder_requests import requested_time
 from dreamkin_bot.safety.consent import go_on
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
-
-OSLO = ZoneInfo("Europe/Oslo")
-WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=OSLO)  # the clocks go back on Sunday
-
-
-@pytest.mark.parametrize(
-    ("text", "due"),
-    [
-        ("Remind me on Friday at 9", "10-23 09:00"),
-        ("remind me tomorrow at 3 to book Friday's table", "10-22 15:00"),
-        ("Remind me to call Mum at 6:30pm", "10-21 18:30"),
-        ("remind me at 9", "10-21 21:00"),
-        ("remind me Wednesday at 9", "10-28 09:00"),
-        ("remind me in half an hour", "10-21 14:30"),
-        ("remind me in 2 weeks", "11-04 09:00"),
-        ("On Nov 3rd at 07:15, remind me about the bins", "11-03 07:15"),
-        ("remind me tonight at 8", "10-21 20:00"),
-        ("remind me what we did on Friday", None),
-        ("don't remind me tomorrow", None),
-        ("remind me on 03/04 at 9", None),
-        ("remind me every Friday", None),
-        ("remind me on 31 June", None),
-        ("you remind me of Friday", None),
-    ],
-)
-def test_a_request_for_a_reminder_is_read_on_the_persons_clock(text, due):
-    moment = requested_time(text, WEDNESDAY)
-
-    assert (moment and f"{moment.astimezone(OSLO):%m-%d %H:%M}") == due
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,9 @@ from dreamkin_bot.chat.reply.briefings.follow_up import follow_up
 from dreamkin_bot.chat.reply.briefings.identity import in_present_voice, persona
 from dreamkin_bot.chat.reply.briefings.known import knowledge
 from dreamkin_bot.chat.reply.briefings.lore_and_books import book_passages, lore_and_habits
+from dreamkin_bot.chat.reply.briefings.manner import manner
+from dreamkin_bot.chat.media import holds
+from dreamkin_bot.platforms.events import Medium
 from dreamkin_bot.chat.reply.briefings.moment import moment
 from dreamkin_bot.chat.reply.briefings.recalled import recollection
 from dreamkin_bot.chat.reply.briefings.story import story_briefings, with_players
@@ -52,7 +55,10 @@ from dreamkin_memory import (
     Remark,
     RemarkKind,
     Role,
+    SendAs,
     Source,
+    inner_gate,
+    picture_among,
     Trace,
     library_of,
     tokens,
@@ -75,6 +81,9 @@ class Draft:
     consent: Consent  # a reply lasts only if all that it answers does
     briefings: Sequence[Briefing]
     overfills: bool  # the window, so that a summary is due
+    passed: bool = True  # or else no draft did, and this is a set line
+    send_as: SendAs | None = None
+    reacts_to: str | None = None  # the outside id of the message that a reaction would go on
 
 
 @dataclass(frozen=True)
@@ -85,6 +94,8 @@ class _AtHand:
     grown: Persona
     has_books: bool
     model: ModelClient
+    manner: Briefing
+    picture: str | None
     persona: Briefing
     conduct: Briefing
     rest: Callable[[], list[Briefing]]  # it may embed, so it is called outside the transaction
@@ -124,13 +135,18 @@ class Drafter:
         place: Place,
         waiting: Sequence[ItemId],
         attend: Callable[[Writer, Care], AbstractAsyncContextManager[None]] = lambda *_: nullcontext(),
+        *,
+        unprompted: bool = False,
     ) -> Draft:
-        """`attend` is entered once recall is done, and lasts while the model writes."""
+        """`attend` is entered once recall is done, and lasts while the model writes.
+
+        If the character writes `unprompted`, `waiting` is the person's last message, however old.
+        """
         self._roster.require_sound(mind.name)
         character = self._roster.get(mind.name)
         care = place.care or character.care or self._settings.reply.care
         await self.models.prepare(mind, place)
-        prepare = partial(self.writer_for, mind, place, waiting, with_tools=care != "quick")
+        prepare = partial(self.writer_for, mind, place, waiting, with_tools=care != "quick" and not unprompted, unprompted=unprompted)
         writer = await asyncio.wrap_future(self._threads.submit(copy_context().run, prepare))
         async with attend(writer, care):
             accepted = await past_the_filter(
@@ -150,14 +166,17 @@ class Drafter:
         )
         lasting = all(line.consent is Consent.GIVEN for line in situation.latest)
         consent = Consent.GIVEN if lasting else Consent.WITHHELD
+        send_as = next((each.send_as for each in briefings if each.send_as), None)
+        reacting = send_as is SendAs.TEXTING and not unprompted
         return Draft(
-            accepted.text, trace, consent, briefings, overfills=size_of(accepted.text) > situation.room
+            accepted.text, trace, consent, briefings, overfills=size_of(accepted.text) > situation.room,
+            passed=accepted.passed, send_as=send_as, reacts_to=situation.latest[-1].outside_id if reacting else None,
         )
 
-    def writer_for(self, mind: Mind, place: Place, waiting: Sequence[ItemId], *, with_tools: bool) -> Writer:
+    def writer_for(self, mind: Mind, place: Place, waiting: Sequence[ItemId], *, with_tools: bool, unprompted: bool = False) -> Writer:
         """Gather all that goes into a prompt. This blocks."""
         settings, memory = self._settings, self._memory
-        read = memory.store.briefly(self._read_at_hand, mind, place, waiting)
+        read = memory.store.briefly(self._read_at_hand, mind, place, waiting, unprompted)
         situation, character = read.situation, read.grown.character
         # The rest embed and search, which can take long, so no transaction waits for them.
         at_hand = [read.conduct, *read.rest()]
@@ -181,11 +200,12 @@ class Drafter:
                 blur=read.blur,
             ),
             *([book_passages(memory, situation)] if read.has_books else []),
+            read.manner,
         ]
         offered = with_tools and not situation.tiny  # their descriptions alone would double its prompt
         tools = read.tools if offered else {}
         context = ToolContext(memory, situation, settings.safety, self._zone)
-        return Writer(read.model, settings.reply, situation, briefings, tools, context)
+        return Writer(read.model, settings.reply, situation, briefings, tools, context, read.picture)
 
     def _fitted(self, situation: Situation, so_far: Sequence[Briefing]) -> Situation:
         """Share what is left of a prompt between lore and recall."""
@@ -211,21 +231,16 @@ class Drafter:
             tiny=profile.tiny,
         )
 
-    def read_identity(self, db: Connection, situation: Situation) -> Briefing:
-        """Read who a character is now, for a message that it writes unprompted."""
-        mind = situation.gate.mind
-        return persona(
-            db, self._settings.growth, situation, self._personas.read(db, mind, self._roster.get(mind.name))
-        )
-
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _read_at_hand(self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId]) -> _AtHand:
+    def _read_at_hand(self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId], unprompted: bool) -> _AtHand:
         grown = self._personas.read(db, mind, self._roster.get(mind.name))
-        situation = in_present_voice(
-            db, self._memory.store, self.read_situation(db, mind, place, waiting), grown.persona
-        )
+        model, situation = self.models.chosen(db, mind, place), self.read_situation(db, mind, place, waiting)
+        if unprompted:  # no platform has been asked about their groups, so it draws on none
+            situation = replace(situation, gate=inner_gate(mind), unprompted=True)
+        situation = in_present_voice(db, self._memory.store, situation, grown.persona)
+        shown = holds(situation.said, Medium.IMAGE) and self._settings.can_see(model.settings)
         memory, card, has_books = (
             self._memory,
             grown.persona.character,
@@ -242,7 +257,9 @@ class Drafter:
             situation,
             grown.persona,
             has_books=has_books,
-            model=self.models.chosen(db, mind, place),
+            model=model,
+            manner=manner(db, self._settings, situation, card),
+            picture=picture_among(db, [line.id for line in situation.latest]) if shown else None,
             persona=identity,
             conduct=conduct(db, self._settings.safety, situation),
             rest=rest,
@@ -273,7 +290,7 @@ def _remarks(briefings: Sequence[Briefing], accepted: Accepted) -> tuple[Remark,
 def sources_of(writer: Writer) -> list[Source]:
     situation, briefings = writer.situation, [*writer.briefings, *writer.findings]
     return [
-        *(Source(line, Role.ANSWERED) for line in situation.latest),
+        *(Source(line, Role.RECENT if situation.unprompted else Role.ANSWERED) for line in situation.latest),
         *(Source(line, Role.RECENT) for line in situation.recent),
         *([Source(situation.summary, Role.SUMMARY)] if situation.summary else []),
         *(source for briefing in briefings for source in briefing.sources),

@@ -25,6 +25,7 @@ class Accepted:
     text: str
     model: str
     remarks: list[str]
+    passed: bool = True  # or else it is a set line
 
 
 async def write_until_accepted(writer: Writer, care: Care, character: Character, models: Models) -> Accepted:
@@ -68,7 +69,7 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         else (set_line(character.when_stuck) or _(WHEN_STUCK))
     )
     return Accepted(
-        sentences.carried_on(line), completion.model, [*remarks, _("No draft passed, so this is a set line.")]
+        sentences.carried_on(line), completion.model, [*remarks, _("No draft passed, so this is a set line.")], passed=False
     )
 
 
@@ -77,20 +78,22 @@ def context_of(writer: Writer) -> DraftContext:
     lines = situation.in_view
     me = situation.gate.mind
     known = [*(line.text for line in situation.recent), situation.summary.text if situation.summary else ""]
+    known += [situation.said] if situation.unprompted else []
     names = {me.name, *(line.speaker.name for line in lines)}
     besides: list[str] = []
     for briefing in (*writer.briefings, *writer.findings):
-        remembered = any(source.role in (Role.RECALLED, Role.CORE) for source in briefing.sources)
+        remembered = any(source.role in (Role.RECALLED, Role.CORE, Role.ANSWERED) for source in briefing.sources)
         (known if remembered else besides).extend(briefing.texts)
     # In a story, only what is asked out of character is asked in earnest.
     earnest = [line.text for line in situation.latest if not me.story or is_aside(line.text)]
     return DraftContext(
-        asked="\n".join(earnest),
+        asked="" if situation.unprompted else "\n".join(earnest),
         known="\n".join(known),
         names=names,
         others=names - {me.name},
         own_lines=[line.text for line in lines if situation.is_own(line)][-_OWN_LINES:],
         besides="\n".join(besides),
+        unprompted=situation.unprompted,
         asked_if_human=any(briefing.asked_if_human for briefing in writer.briefings),
     )
 

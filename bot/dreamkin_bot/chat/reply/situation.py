@@ -13,6 +13,7 @@ from dreamkin_memory import (
     Message,
     Mind,
     Place,
+    SendAs,
     Source,
     StaleSourceError,
     Summary,
@@ -46,6 +47,7 @@ class Situation:
     zone: tzinfo
     budget: Budget
     tiny: bool  # it needs few and plain words
+    unprompted: bool = False  # the character writes first, and `latest` was answered long ago
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
     last_talked: datetime | None = None  # if none of that talk is in view
     room: int = 0  # tokens; a longer reply overfills the window
@@ -67,6 +69,12 @@ class Situation:
         """All that is to be answered."""
         return "\n".join(line.text for line in self.latest)
 
+    @property
+    def last_spoken(self) -> datetime | None:
+        """When anything was last said, apart from what is to be answered."""
+        lines = self.in_view if self.unprompted else self.recent
+        return max((line.said_at for line in lines), default=self.last_talked)
+
     def is_own(self, line: Message) -> bool:
         return line.speaker.character == self.gate.mind.character
 
@@ -84,6 +92,7 @@ class Briefing:
     sources: Sequence[Source] = ()  # every item that either draws on, for `/why` and for erasure
     remarks: Sequence[str] = ()  # for `/why`, quoting nobody
     tool: str | None = None  # whose result this is
+    send_as: SendAs | None = None
     asked_if_human: bool = False  # so the draft is checked for its answer
     asked: str = ""  # of that tool
     temperature_factor: float = 1.0

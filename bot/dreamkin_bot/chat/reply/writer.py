@@ -43,6 +43,7 @@ class Writer:
     briefings: Sequence[Briefing]
     tools: Mapping[str, type[Tool]]
     tool_context: ToolContext
+    picture: str | None = None  # of the latest message, as a data URL
     findings: list[Briefing] = field(default_factory=list)  # one for each use of a tool
     steps: int = 0
     prompt_tokens: int = 0
@@ -74,7 +75,7 @@ class Writer:
     def request(self, findings: Sequence[Briefing], advice: Sequence[str] = ()) -> Request:
         looked_up = [note for found in findings for note in found.notes]
         last = Briefing(notes=[*([prompt("reply.looked_up"), *looked_up] if looked_up else []), *advice])
-        situation, briefings = _shrunk(self.situation, self.briefings, self.halvings)
+        situation, briefings = _shrunk(_cued(self.situation), self.briefings, self.halvings)
         turns = lay_out(situation, [*briefings, last])
         offered = sum(tool.offer().size for tool in self.tools.values())
         excess = offered + _size(turns) - situation.budget.prompt
@@ -82,6 +83,7 @@ class Writer:
             held = sum(size_of(line.text) for line in situation.recent)
             recent = last_that_fit(situation.recent, len(situation.recent), max(held - excess, held // 2))
             turns = lay_out(replace(situation, recent=recent), [*briefings, last])
+        turns = (*turns[:-1], replace(turns[-1], image=self.picture))
         temperature = self.settings.temperature
         temperature *= math.prod(briefing.temperature_factor for briefing in briefings)
         length = min(math.prod(briefing.length_factor for briefing in briefings), 1)
@@ -123,6 +125,11 @@ class Writer:
                     raise
                 self.halvings += 1
                 logger.warning("One reply's prompt is halved. %s", error)
+            except ModelError as error:
+                if self.picture is None:
+                    raise
+                self.picture = None
+                logger.warning("A reply is asked for again, with only its picture's description. %s", error)
             else:
                 if completion is None:
                     live = False  # a whole answer is retried, and goes to the fallback model if need be
@@ -148,6 +155,16 @@ class Writer:
         finally:
             self.sentences.end_draft()
         return completion
+
+
+def _cued(situation: Situation) -> Situation:
+    """Where a character writes first, all that was said is past, and a cue stands for the latest message."""
+    if not situation.unprompted:
+        return situation
+    said = sorted(situation.in_view, key=lambda line: (line.said_at, line.id))
+    text, after = prompt("loose_ends.write_first", person=situation.person), max(line.id for line in said)
+    cue = replace(situation.latest[-1], id=after, text=text, said_at=situation.now, quoted=None)
+    return replace(situation, recent=said, latest=[cue])
 
 
 def _warmest(situation: Situation) -> float:

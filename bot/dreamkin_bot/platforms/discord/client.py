@@ -34,6 +34,7 @@ from dreamkin_bot.platforms.discord.interactions import take_click, view_of
 from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
 from dreamkin_bot.platforms.discord.proxies import Original, Proxies, Repost, body_of
 from dreamkin_bot.platforms.discord.slash import Translator, offer
+from dreamkin_bot.platforms.discord.voice import send_voice
 from dreamkin_bot.platforms.discord.webhooks import Webhooks
 from dreamkin_bot.platforms.events import Gesture, Incoming, private_address
 from dreamkin_bot.platforms.outgoing import (
@@ -251,8 +252,8 @@ class Discord(discord.AutoShardedClient):
                 sent = await target.send(text, nonce=nonce or secrets.token_hex(8))
             case OutgoingButtons(_, text, buttons, nonce):
                 sent = await target.send(text, nonce=nonce or secrets.token_hex(8), view=view_of(buttons))
-            case OutgoingAudio(_, file):
-                sent = await target.send(file=discord.File(BytesIO(file.data), file.name))
+            case OutgoingAudio():
+                return str(await send_voice(self, channel.id, outgoing))
             case OutgoingReaction(_, message, emoji):
                 await target.get_partial_message(int(message)).add_reaction(emoji)
                 return None

@@ -154,9 +154,9 @@ class Telegram:
                 sent = await self._bot.send_message(
                     chat, text, entities=entities, message_thread_id=topic, reply_markup=keyboard
                 )
-            case OutgoingAudio(_, file):
+            case OutgoingAudio(_, file, seconds):
                 sent = await self._bot.send_voice(
-                    chat, file.data, filename=file.name, message_thread_id=topic
+                    chat, file.data, round(seconds) or None, filename=file.name, message_thread_id=topic
                 )
             case OutgoingReaction(_, message, emoji):
                 await self._bot.set_message_reaction(chat, int(message), emoji)

@@ -9,7 +9,7 @@ from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import Request, StoryId, Turn
 from dreamkin_memory.dreams.batching import SceneBatch, Zones, most_read
 from dreamkin_memory.language.lenient import Lenient
-from dreamkin_memory.log.records import Memory, Message, Outcome
+from dreamkin_memory.log.records import Form, Memory, Message, Outcome
 from dreamkin_memory.memories.entities import ThingKind
 from dreamkin_memory.prompts import prompt
 
@@ -42,7 +42,12 @@ class ProposedFact(ProposedClaim):
     vital: bool = False
     core: bool = False
     shared: bool = False
+    yearly: bool = False
     ties: list[Tie] = Field(default_factory=list)
+
+    @property
+    def form(self) -> Form:
+        return Form.SHARED if self.shared else Form.CORE if self.core or self.yearly else Form.PLAIN
 
 
 class ProposedGoal(ProposedClaim):

@@ -143,7 +143,7 @@ class Validator:
             memory,
             provenance=Provenance.READ if claim.stance == "read" else memory.provenance,
             confidence=0.45 if claim.stance in ("unsure", "read") else memory.confidence,
-            form=Form.SHARED if claim.shared else Form.CORE if claim.core else Form.PLAIN,
+            form=Form.YEARLY if claim.yearly and when else claim.form,
             exact=claim.vital,
             relations=ties,
         )

@@ -62,6 +62,11 @@ def table(name: str) -> Mapping[str, str]:
     return {old: new for rules in _languages().values() for old, new in rules.get(name, {}).items()}
 
 
+def tables(name: str) -> dict[str, Mapping[str, str]]:
+    """The replacements of one name, for each language that has them."""
+    return {code: rules[name] for code, rules in _languages().items() if name in rules}
+
+
 @cache
 def _languages() -> dict[str, dict[str, Any]]:
     found = sorted((file for file in files(__name__).iterdir() if file.name.endswith(".toml")), key=str)

@@ -28,6 +28,7 @@ unanswered = Table(
     Column("retry_at", Moment),
     Column("drafts", Integer, nullable=False, server_default="0"),  # thrown away so far
     Column("stream", Integer),  # the latest attempt at a reply to it, if that may be shown as it is written
+    Column("picture", Text),  # the message's, as a data URL, kept only until it has been answered
 )
 
 # Messages whose images or voice notes the gateway is putting into words. Replies there wait for that.
@@ -58,6 +59,8 @@ outbox = Table(
     Column("once", Boolean),  # a notice that is not to be repeated, so its row is never pruned
     Column("kind", Text),  # of a notice that is looked for again
     Column("stream", Integer),  # whose partial messages a reply is to finish
+    Column("send_as", Text),  # the form of a reply, if it is not plain text
+    Column("reacts_to", Text),  # the outside id of the message that it may be a reaction to
     Column("otherwise_id", Integer),  # the place to send it to, if its own refuses it
     Index(None, "state", "place_id"),
     **NEVER_REUSE_IDS,
@@ -149,6 +152,7 @@ preferences = Table(
     Column("adult", Boolean, nullable=False),
     Column("checkins", Boolean, nullable=False),
     Column("checkin_id", Integer),  # the message with which a character last wrote first
+    Column("voice", Boolean),  # whether a voice note is answered by one; none means that it is
 )
 
 age_restricted = Table("age_restricted", metadata, link("place_id", "places", key=True))
@@ -179,9 +183,13 @@ reminders = Table(
     Column("due_at", Moment, primary_key=True, index=True),
     link("mind_id", "minds"),
     Column("about", Text),  # none if the message itself says
+    Column("every", Text),  # these three are for one that repeats
+    Column("every_count", Integer),
+    Column("first_at", Moment),
 )
 
-raised_goals = Table("raised_goals", metadata, belongs_to("memory_id", "memories", key=True))
+# The plans, promises and wonderings that a character has brought up.
+raised_goals = Table("raised_goals", metadata, belongs_to("memory_id", "memories", key=True), Column("at", Moment))
 
 publications = Table(
     "publications",

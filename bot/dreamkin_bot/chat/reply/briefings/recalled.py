@@ -64,6 +64,8 @@ def recollection(
 
     Whatever is `at_hand` is in the prompt already, so it is not given twice, and is no blank.
     """
+    if situation.unprompted:  # nothing has been asked
+        return Briefing()
     mind, now = situation.gate.mind, situation.now
     talk = Talk(situation.recent, situation.latest, now.astimezone(situation.zone))
     count = situation.budget.recalled_count

@@ -24,3 +24,4 @@ class DraftContext:
     own_lines: Sequence[str]  # its latest replies
     besides: str = ""  # the rest of its prompt: persona, lore and books
     asked_if_human: bool = False
+    unprompted: bool = False  # the character is writing first

@@ -56,7 +56,7 @@ def free_checks(draft: str, grounds: DraftContext, *, cut_off: bool = False) -> 
             ("freshness",),
         ),
         (
-            has_phrase(asked, "leaving") and has_phrase(prose, "clinging"),
+            (grounds.unprompted or has_phrase(asked, "leaving")) and has_phrase(prose, "clinging"),
             N_("clings"),
             "clings",
             ("boundaries",),

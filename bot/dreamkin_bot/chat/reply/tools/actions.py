@@ -1,10 +1,12 @@
 """The tools that act: take a note, set a reminder, and give crisis contacts."""
 
 from dataclasses import replace
+from typing import Literal
 
 from pydantic import Field, NaiveDatetime
 
-from dreamkin_bot.chat.reminders import reminder_refusal, set_reminder, spell_time, zone_for
+from dreamkin_bot.chat.reminder_requests import Requested
+from dreamkin_bot.chat.reminders import reminder_refusal, set_reminder, spell_schedule, spell_time, zone_for
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
 from dreamkin_bot.prompts import prompt
@@ -12,6 +14,8 @@ from dreamkin_bot.safety.crisis import post_referral
 from dreamkin_memory import (
     Connection,
     Consent,
+    Every,
+    Repeat,
     ItemId,
     Memory,
     MemoryKind,
@@ -82,6 +86,8 @@ class SetReminder(Tool):
 
     when: NaiveDatetime = Field(description="On their clock, as 2031-05-31T09:00")
     about: str = Field(min_length=1)
+    every: Literal["once", "hour", "day", "weekday", "week", "month", "year"] = "once"
+    interval: int = Field(1, ge=1, le=99)
 
     def run(self, context: ToolContext) -> Briefing:
         situation = context.situation
@@ -90,6 +96,7 @@ class SetReminder(Tool):
             zone, refusal = zone_for(db, line, context.default_zone), reminder_refusal(db, line)
             plain = [each for each in reminders_set_by(db, [line.id]) if each.about is None]
         due = self.when.replace(tzinfo=zone)
+        repeat = None if self.every == "once" else Repeat(Every(self.every), self.interval)
         if plain:
             return Briefing(
                 notes=[prompt("tool_results.reminder_already_set", when=spell_time(plain[0].due_at, zone))]
@@ -100,10 +107,10 @@ class SetReminder(Tool):
             return Briefing(notes=[prompt("tool_results.bad_time")])
 
         def keep(db: Connection, reply: ItemId, text: str) -> None:
-            set_reminder(db, mind, line, due, self.about, context.default_zone)
+            set_reminder(db, mind, line, Requested(due, repeat), self.about, context.default_zone)
 
         return Briefing(
-            notes=[prompt("tool_results.reminder_set", when=spell_time(due, zone))], on_reply=keep
+            notes=[prompt("tool_results.reminder_set", when=spell_schedule(due, repeat, zone))], on_reply=keep
         )
 
 

@@ -1,4 +1,4 @@
-"""Stores reminders, and finds the goals whose day has passed.
+"""Stores reminders.
 
 A reminder is tied to the message that asked for it, and is erased with that.
 """
@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 from dreamkin_memory.base.types import CircleId, ItemId, PersonId
 from dreamkin_memory.gate import Gate, inner_gate
 from dreamkin_memory.language.dates import Span
+from dreamkin_memory.language.repeats import Every, Repeat
 from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.records import Memory, Message, Outcome
 from dreamkin_memory.memories.storing import ACTIVE
@@ -21,35 +22,6 @@ from dreamkin_memory.store.tables.conversations import messages
 from dreamkin_memory.store.tables.knowledge import memories
 from dreamkin_memory.store.tables.operations import raised_goals, reminders
 
-_STALE = timedelta(days=30)
-_LENGTHS = {
-    Span.DAY: relativedelta(days=1),
-    Span.WEEK: relativedelta(weeks=1),
-    Span.MONTH: relativedelta(months=1),
-    Span.YEAR: relativedelta(years=1),
-}
-_DUE = (
-    ACTIVE,
-    memories.c.outcome == Outcome.OPEN,
-    memories.c.mind_id == bindparam("holder"),
-    memories.c.day < bindparam("today"),
-    memories.c.id.not_in(select(raised_goals.c.memory_id)),
-)
-_LATEST = (memories.c.day.desc(), memories.c.id)
-
-
-def due_goal(db: Connection, gate: Gate, today: date) -> Memory | None:
-    """The mind's own, that it has not asked about."""
-    for goal in gate.memories(db, *_DUE, order=_LATEST, holder=gate.mind.id, today=today):
-        if goal.when and today - _STALE <= goal.when.day + _LENGTHS[goal.when.span] <= today:
-            return goal
-    return None
-
-
-def mark_raised(db: Connection, goal: Memory) -> None:
-    db.execute(delete(raised_goals).filter_by(memory_id=goal.id))
-    db.execute(insert(raised_goals).values(memory_id=goal.id))
-
 
 @dataclass(frozen=True)
 class Reminder:
@@ -57,6 +29,8 @@ class Reminder:
     due_at: datetime
     mind: Mind
     about: str | None  # none if the message itself says
+    repeat: Repeat | None = None
+    first_at: datetime | None = None  # from which its repeats are counted, if not `due_at`
 
 
 def cancel_reminder(db: Connection, reminder: Reminder) -> bool:
@@ -70,7 +44,11 @@ def add_reminder(db: Connection, reminder: Reminder) -> bool:
     key = {"message_id": reminder.asked.id, "due_at": reminder.due_at}
     if find_row(db, reminders, **key):
         return False
-    add_rows(db, reminders, key | {"mind_id": reminder.mind.id, "about": reminder.about})
+    row: dict[str, object] = {"mind_id": reminder.mind.id, "about": reminder.about}
+    if repeat := reminder.repeat:
+        first_at = reminder.first_at or reminder.due_at
+        row |= {"every": repeat.every, "every_count": repeat.count, "first_at": first_at}
+    add_rows(db, reminders, key | row)
     return True
 
 
@@ -99,8 +77,9 @@ def due_reminders(db: Connection, now: datetime) -> list[Reminder]:
 def _read_reminders(db: Connection, *conditions: ColumnElement[bool]) -> list[Reminder]:
     rows = db.execute(select(reminders).join(messages).where(*conditions).order_by(reminders.c.due_at)).all()
     return [
-        Reminder(line, row.due_at, mind, row.about)
+        Reminder(line, row.due_at, mind, row.about, repeat, row.first_at)
         for row in rows
+        for repeat in [Repeat(Every(row.every), row.every_count) if row.every else None]
         for mind in [get_mind(db, row.mind_id)]
         if (line := inner_gate(mind).message(db, row.message_id))
     ]

@@ -1,0 +1,122 @@
+"""Chooses the one thing that a friend would bring up: a birthday, what was coming, a promise or a thought."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+
+from dateutil.relativedelta import relativedelta
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select
+
+from dreamkin_memory.gate import Gate
+from dreamkin_memory.language.dates import Span
+from dreamkin_memory.log.records import Form, Memory, Outcome
+from dreamkin_memory.memories.storing import ACTIVE
+from dreamkin_memory.store.tables.conversations import messages, witnesses
+from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory.store.tables.operations import raised_goals
+
+_STALE = timedelta(days=30)
+_BELATED = timedelta(days=14)
+_AWAY = timedelta(days=3)
+_NEW_TALK = timedelta(hours=6)
+_BETWEEN = timedelta(hours=3)  # two things that are brought up
+_BETWEEN_WONDERINGS = timedelta(days=2)
+_LENGTHS = {
+    Span.DAY: relativedelta(days=1),
+    Span.WEEK: relativedelta(weeks=1),
+    Span.MONTH: relativedelta(months=1),
+    Span.YEAR: relativedelta(years=1),
+}
+_CANDIDATES = (
+    ACTIVE,
+    memories.c.mind_id == bindparam("holder"),
+    or_(
+        memories.c.form == Form.YEARLY,
+        or_(memories.c.outcome == Outcome.OPEN, memories.c.form == Form.WONDERING)
+        & memories.c.id.not_in(select(raised_goals.c.memory_id)),
+    ),
+)
+_LAST_RAISED = (
+    select(func.max(raised_goals.c.at))
+    .join_from(raised_goals, memories)
+    .where(memories.c.mind_id == bindparam("holder"))
+)
+
+
+class Occasion(StrEnum):
+    """Why something is brought up, the most pressing first."""
+
+    YEARLY = "yearly"  # a birthday or an anniversary is today
+    PROMISE_DUE = "promise_due"  # the character's own
+    PLAN_PASSED = "plan_passed"
+    YEARLY_MISSED = "yearly_missed"
+    PROMISE = "promise"
+    PLAN = "plan"  # with no day, after an absence
+    WONDERING = "wondering"
+
+
+@dataclass(frozen=True)
+class LooseEnd:
+    occasion: Occasion
+    memory: Memory
+    day: date | None = None  # on which a yearly date last fell
+
+
+def loose_end(db: Connection, gate: Gate, now: datetime, last_talked: datetime | None, among: Collection[Occasion] = tuple(Occasion)) -> LooseEnd | None:
+    """Find what the mind has not yet brought up, among its own memories. `now` is on the person's clock."""
+    held = gate.memories(db, *_CANDIDATES, holder=gate.mind.id)
+    last = (last_talked or now).astimezone(now.tzinfo)
+    found = [each for memory in held for each in _occasions(memory, gate.mind.name, now, last) if each.occasion in among]
+    if not found:
+        return None
+    raised = db.scalar(_LAST_RAISED, {"holder": gate.mind.id})
+    return _most_pressing(found, now - raised if raised else timedelta.max)
+
+
+def mark_raised(db: Connection, memory: Memory, now: datetime) -> None:
+    db.execute(delete(raised_goals).filter_by(memory_id=memory.id))
+    db.execute(insert(raised_goals).values(memory_id=memory.id, at=now))
+
+
+def first_met(db: Connection, gate: Gate) -> datetime | None:
+    """When the first line that a mind witnessed was said."""
+    heard = select(func.min(messages.c.said_at)).join_from(witnesses, messages)
+    return db.scalar(heard.where(witnesses.c.mind_id == gate.mind.id))
+
+
+def _most_pressing(found: Sequence[LooseEnd], since_raised: timedelta) -> LooseEnd | None:
+    rests = {Occasion.WONDERING: _BETWEEN_WONDERINGS}
+    return max(
+        (each for each in found if since_raised >= rests.get(each.occasion, _BETWEEN)),
+        key=lambda each: (-list(Occasion).index(each.occasion), each.memory.significance, each.memory.id),
+        default=None,
+    )
+
+
+def _occasions(memory: Memory, name: str, now: datetime, last: datetime) -> Iterator[LooseEnd]:
+    today, when, new_talk = now.date(), memory.when, now - last >= _NEW_TALK
+    if memory.form is Form.YEARLY:
+        if when and when.span is Span.DAY:
+            day = _last_fell(when.day, today)
+            if last.date() < day and today - day <= _BELATED:
+                yield LooseEnd(Occasion.YEARLY if day == today else Occasion.YEARLY_MISSED, memory, day)
+    elif memory.form is Form.WONDERING:
+        if new_talk:
+            yield LooseEnd(Occasion.WONDERING, memory)
+    elif memory.exact and (memory.about == name or memory.told_by is None):
+        if when is None and new_talk:
+            yield LooseEnd(Occasion.PROMISE, memory)
+        elif when and when.day <= today and (new_talk or when.day < today):
+            yield LooseEnd(Occasion.PROMISE_DUE, memory)
+    elif when is None:
+        if now - last >= _AWAY and last - memory.said_at <= _STALE:
+            yield LooseEnd(Occasion.PLAN, memory)
+    elif min(today, last.date()) - _STALE <= when.day + _LENGTHS[when.span] <= today:
+        yield LooseEnd(Occasion.PLAN_PASSED, memory)
+
+
+def _last_fell(day: date, today: date) -> date:
+    """In a year without it, 29 February falls on the 28th."""
+    this_year = day + relativedelta(year=today.year)
+    return this_year if this_year <= today else day + relativedelta(year=today.year - 1)

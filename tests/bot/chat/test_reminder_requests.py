@@ -1,0 +1,83 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from dreamkin_bot.chat.reminder_requests import requested_reminder
+from dreamkin_memory import Every, Repeat
+
+OSLO = ZoneInfo("Europe/Oslo")
+WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=OSLO)  # the clocks go back on Sunday
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("Remind me on Friday at 9", "10-23 09:00"),
+        ("remind me tomorrow at 3 to book Friday's table", "10-22 15:00"),
+        ("Remind me to call Mum at 6:30pm", "10-21 18:30"),
+        ("remind me at 9", "10-21 21:00"),
+        ("remind me Wednesday at 9", "10-28 09:00"),
+        ("remind me in half an hour", "10-21 14:30"),
+        ("remind me in 2 weeks", "11-04 09:00"),
+        ("On Nov 3rd at 07:15, remind me about the bins", "11-03 07:15"),
+        ("remind me tonight at 8", "10-21 20:00"),
+        ("remind me what we did on Friday", None),
+        ("don't remind me tomorrow", None),
+        ("remind me on 03/04 at 9", None),
+        ("recuérdame mañana a las 9 y media de la mañana llamar a mamá", "10-22 09:30"),
+        ("me lembra amanhã às 18h de pagar o aluguel", "10-22 18:00"),
+        ("rappelle-moi dans 20 minutes de sortir le linge", "10-21 14:20"),
+        ("erinner mich morgen um 7 an den müll", "10-22 07:00"),
+        ("напомни завтра в 8 вечера позвонить маме", "10-22 20:00"),
+        ("明日の午後3時に薬をリマインドして", "10-22 15:00"),
+        ("明天早上8点提醒我吃药", "10-22 08:00"),
+        ("erinner mich morgen um halb 8", None),
+        ("recuérdame el finde a las 9", None),
+        ("remind me tomorrow at 9 to cancel the thing i pay every month", "10-22 09:00"),
+        ("remind me every monday and thursday at 7", None),
+        ("remind me on 31 June", None),
+        ("you remind me of Friday", None),
+    ],
+)
+def test_a_request_for_a_reminder_is_read_on_the_persons_clock(text, due):
+    asked = requested_reminder(text, WEDNESDAY)
+
+    assert (asked and f"{asked.due.astimezone(OSLO):%m-%d %H:%M}") == due
+    assert not (asked and asked.repeat)
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "repeat"),
+    [
+        ("remind me every Friday", "10-23 09:00", Repeat(Every.WEEK)),
+        ("remind me at 9 to take my pills every day", "10-22 09:00", Repeat(Every.DAY)),
+        ("remind me every evening to water the basil", "10-21 19:00", Repeat(Every.DAY)),
+        ("remind me every other monday at 7am about the bins", "10-26 07:00", Repeat(Every.WEEK, 2)),
+        ("remind me weekdays at 8:15 to leave", "10-22 08:15", Repeat(Every.WEEKDAY)),
+        ("remind me on the 1st every month to pay rent", "11-01 09:00", Repeat(Every.MONTH)),
+        ("remind me every 8 hours to take it", "10-21 22:00", Repeat(Every.HOUR, 8)),
+        ("recuerdame todos los lunes a las 8 sacar la basura", "10-26 08:00", Repeat(Every.WEEK)),
+        ("erinnere mich jeden tag um 22 uhr ans lesen", "10-21 22:00", Repeat(Every.DAY)),
+        ("напоминай каждый день в 10 утра про таблетки", "10-22 10:00", Repeat(Every.DAY)),
+        ("每天晚上9点提醒我吃药", "10-21 21:00", Repeat(Every.DAY)),
+    ],
+)
+def test_a_reminder_can_be_asked_to_repeat(text, first, repeat):
+    asked = requested_reminder(text, WEDNESDAY)
+
+    assert (f"{asked.due.astimezone(OSLO):%m-%d %H:%M}", asked.repeat) == (first, repeat)
+
+
+@pytest.mark.parametrize(
+    ("every", "first", "now", "following"),
+    [
+        (Every.WEEK, "2026-10-21 09:00", "2026-10-21 09:00", "2026-10-28 09:00"),
+        (Every.WEEKDAY, "2026-10-21 09:00", "2026-10-23 10:00", "2026-10-26 09:00"),
+        (Every.MONTH, "2026-01-31 09:00", "2026-02-28 09:00", "2026-03-31 09:00"),
+    ],
+)
+def test_a_repeat_keeps_its_hour_and_its_day(every, first, now, following):
+    first, now, following = (datetime.fromisoformat(each).replace(tzinfo=OSLO) for each in (first, now, following))
+
+    assert Repeat(every).next_after(first, now) == following
