@@ -108,12 +108,12 @@ from .gate import Gate as Gate, gate_in as gate_in, inner_gate as inner_gate, op
 from .index.features import terms as terms
 from .index.vectors import load_vectors as load_vectors
 from .language.dates import (
-    in_english as in_english,
     WHOLE_DATES as WHOLE_DATES,
     DateForm as DateForm,
     Span as Span,
     When as When,
     find_dates as find_dates,
+    in_english as in_english,
     without_phrases as without_phrases,
 )
 from .language.grounding import (
@@ -126,14 +126,13 @@ from .language.grounding import (
     sentences as sentences,
 )
 from .language.repeats import Every as Every, Repeat as Repeat
-from .memories.loose_ends import LooseEnd as LooseEnd, Occasion as Occasion, first_met as first_met, loose_end as loose_end, mark_raised as mark_raised
 from .language.rules import (
-    tables as tables,
-    whole as whole,
-    without_accents as without_accents,
     has_phrase as has_phrase,
     phrases as phrases,
     plain as plain,
+    tables as tables,
+    whole as whole,
+    without_accents as without_accents,
     word_lists as word_lists,
 )
 from .language.structured_output import Answer as Answer, ask_for as ask_for
@@ -365,6 +364,13 @@ from .memories.lessons import (
     unteach as unteach,
 )
 from .memories.lookups import Lookup as Lookup, lookups_of as lookups_of
+from .memories.loose_ends import (
+    LooseEnd as LooseEnd,
+    Occasion as Occasion,
+    first_met as first_met,
+    loose_end as loose_end,
+    mark_raised as mark_raised,
+)
 from .memories.pinning import (
     log_command_text as log_command_text,
     pin_exchange as pin_exchange,
@@ -584,8 +590,6 @@ from .work.affinity import (
     worker_for as worker_for,
 )
 from .work.backlog import (
-    hold_picture as hold_picture,
-    picture_among as picture_among,
     LONGEST_BURST as LONGEST_BURST,
     PendingReply as PendingReply,
     abandon_describing as abandon_describing,
@@ -596,10 +600,12 @@ from .work.backlog import (
     drop_pending as drop_pending,
     drop_pending_of_absent as drop_pending_of_absent,
     end_describing as end_describing,
+    hold_picture as hold_picture,
     is_awaited as is_awaited,
     latest_in_log as latest_in_log,
     mark_answered as mark_answered,
     next_pending as next_pending,
+    picture_among as picture_among,
     postpone_replies as postpone_replies,
     postpone_unanswerable as postpone_unanswerable,
     to_vouch_for as to_vouch_for,
@@ -617,16 +623,6 @@ from .work.due_circles import (
     queue_dreams as queue_dreams,
     queued_dreams as queued_dreams,
 )
-from .work.reminders import (
-    Reminder as Reminder,
-    add_reminder as add_reminder,
-    cancel_reminder as cancel_reminder,
-    clear_reminder_words as clear_reminder_words,
-    count_reminders as count_reminders,
-    due_reminders as due_reminders,
-    reminders_of as reminders_of,
-    reminders_set_by as reminders_set_by,
-)
 from .work.leases import (
     DREAM_LEASE as DREAM_LEASE,
     PLACE_LEASE as PLACE_LEASE,
@@ -641,9 +637,9 @@ from .work.leases import (
     served_platforms as served_platforms,
 )
 from .work.outbox import (
-    SendAs as SendAs,
     NoticeKind as NoticeKind,
     OutboxMessage as OutboxMessage,
+    SendAs as SendAs,
     anything_posted as anything_posted,
     has_notice as has_notice,
     next_to_send as next_to_send,
@@ -653,6 +649,16 @@ from .work.outbox import (
     post_notice_once as post_notice_once,
     post_reply as post_reply,
     prune_outbox as prune_outbox,
+)
+from .work.reminders import (
+    Reminder as Reminder,
+    add_reminder as add_reminder,
+    cancel_reminder as cancel_reminder,
+    clear_reminder_words as clear_reminder_words,
+    count_reminders as count_reminders,
+    due_reminders as due_reminders,
+    reminders_of as reminders_of,
+    reminders_set_by as reminders_set_by,
 )
 from .work.safety_records import (
     TalkTimes as TalkTimes,

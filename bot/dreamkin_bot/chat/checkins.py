@@ -9,43 +9,30 @@ from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.chat.reply.briefings.follow_up import loose_end_of
 from dreamkin_bot.chat.reply.situation import Situation
 from dreamkin_bot.config.settings import Settings
-from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.platforms.events import Origin, private_address
-from dreamkin_bot.prompts import prompt
 from dreamkin_bot.safety.access import access_of
 from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_memory import (
     Clock,
     Connection,
     Consent,
+    ItemId,
     Memory,
     PersonId,
-    Remark,
-    Request,
-    Role,
-    Source,
     StaleSourceError,
     Store,
-    Trace,
-    Turn,
     accounts_of,
     cast_of,
     consent_of,
     dm_circle,
-    ItemId,
-    Occasion,
     get_place,
     inner_gate,
     last_private_message,
     latest_messages,
-    log_unprompted,
     mark_raised,
     people_wanting_checkins,
-    post_reply,
     preferences_of,
-    quote,
     set_preferences,
-    whole_sentences,
     zone_of,
 )
 

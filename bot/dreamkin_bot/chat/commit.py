@@ -47,7 +47,9 @@ def commit_reply(
     place = pending.place
     mark_answered(db, pending)
     reply = log_reply(db, place, pending.speaker, current.cast, draft, now)
-    post_reply(db, place.id, reply, pending.heard_at, stream, send_as=draft.send_as, reacts_to=draft.reacts_to)
+    post_reply(
+        db, place.id, reply, pending.heard_at, stream, send_as=draft.send_as, reacts_to=draft.reacts_to
+    )
     others = [mind for mind in current.cast if mind != pending.speaker]
     named = who_answers_back(db, groups, place, others, draft.text)
     await_answer(db, place.id, reply, named, vouched_at=current.vouched_at)

@@ -12,7 +12,14 @@ from dreamkin_bot.chat.speech import Speech
 from dreamkin_bot.chat.texting import bursts_of, reaction_in
 from dreamkin_bot.config.settings import ReplySettings
 from dreamkin_bot.platforms.adapter import Capabilities, DeliveryError, Platform
-from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingAudio, OutgoingReaction, OutgoingButtons, OutgoingNotice, OutgoingText
+from dreamkin_bot.platforms.outgoing import (
+    Outgoing,
+    OutgoingAudio,
+    OutgoingButtons,
+    OutgoingNotice,
+    OutgoingReaction,
+    OutgoingText,
+)
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, ShownButton
 from dreamkin_memory import (
     FAILURE_COUNTS,
@@ -25,8 +32,8 @@ from dreamkin_memory import (
     Scope,
     SendAs,
     Store,
-    get_place,
     drop_partial,
+    get_place,
     next_to_send,
     note_send_failure,
     note_sent,
@@ -103,7 +110,9 @@ class Sender:
         parts = [part for text in texts if text for part in platform.split(text, signed)]
         if await _react(platform, message):
             parts = []
-        spoken = bool(parts) and message.send_as is SendAs.VOICE and OutgoingAudio in platform.capabilities.sends
+        spoken = (
+            bool(parts) and message.send_as is SendAs.VOICE and OutgoingAudio in platform.capabilities.sends
+        )
         avatar = None if message.in_a_dm else await self.avatar(message.speaker)
         begun = await store.read_briefly(partials_of, message.place, message.stream) if message.stream else {}
         await self.partials.delete(platform, (each for part, each in begun.items() if part >= len(parts)))
@@ -120,7 +129,13 @@ class Sender:
             # To give up here would send it again, and with a full disk for ever.
             await retry_until_stored(
                 partial(
-                    store.write, _note_part, message, number + 1, sent, clock() if last and not spoken else None, finished
+                    store.write,
+                    _note_part,
+                    message,
+                    number + 1,
+                    sent,
+                    clock() if last and not spoken else None,
+                    finished,
                 )
             )
         if spoken and message.parts_sent <= len(parts):

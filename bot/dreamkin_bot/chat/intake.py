@@ -216,16 +216,12 @@ class Intake:
     async def _describe_attachments(self, incoming: Incoming, message: ItemId) -> None:
         try:
             described = await describe_attachments(self.settings, self.models, incoming)
-            await retry_until_stored(
-                lambda: self.store.write(self._commit_description, incoming, described)
-            )
+            await retry_until_stored(lambda: self.store.write(self._commit_description, incoming, described))
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the reply must go on without it)
             report_failure("look", f"An attachment in {incoming.origin.place} was not looked at.", error)
         await retry_until_stored(lambda: self.store.write(end_describing, message))
 
-    def _commit_description(
-        self, db: Connection, incoming: Incoming, described: Described
-    ) -> None:
+    def _commit_description(self, db: Connection, incoming: Incoming, described: Described) -> None:
         if message := find_own_message(db, incoming.origin.place, incoming.outside_id):
             note_attachments(db, message.id, len(described.lines), perceived=described.perceived)
             self._rewrite(db, incoming, message, with_attachments(message.text, described.lines))

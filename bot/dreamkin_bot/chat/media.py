@@ -106,7 +106,9 @@ def _scaled_down(data: bytes) -> str | None:
                 return None
             picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
             upright = ImageOps.exif_transpose(picture).convert("RGBA")
-        Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB").save(small, "JPEG")
+        Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("RGB").save(
+            small, "JPEG"
+        )
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
     return f"data:image/jpeg;base64,{base64.b64encode(small.getvalue()).decode()}"

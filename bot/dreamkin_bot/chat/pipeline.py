@@ -50,12 +50,12 @@ from dreamkin_memory import (
     Scope,
     StaleSourceError,
     Store,
+    cast_of,
     count_draft,
     next_pending,
     open_stream,
     post_notice,
     post_reply,
-    cast_of,
     postpone_unanswerable,
     set_aside,
     to_vouch_for,
@@ -201,7 +201,12 @@ class Pipeline:
         return draft.text
 
     async def write_first(
-        self, mind: Mind, place: Place, last: ItemId, confirm: Callable[[Connection], None], note: Callable[[Connection, ItemId | None], None]
+        self,
+        mind: Mind,
+        place: Place,
+        last: ItemId,
+        confirm: Callable[[Connection], None],
+        note: Callable[[Connection, ItemId | None], None],
     ) -> None:
         """Steps 3 to 5 for a message that nobody is waiting for, such as a check-in.
 

@@ -3,7 +3,12 @@
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
-from dreamkin_bot.chat.reminder_requests import Requested, mentions_reminding, requested_matter, requested_reminder
+from dreamkin_bot.chat.reminder_requests import (
+    Requested,
+    mentions_reminding,
+    requested_matter,
+    requested_reminder,
+)
 from dreamkin_bot.locales.catalogue import _, clock_time, long_date, ngettext, using_locale, weekday_name
 from dreamkin_bot.locales.readers import locale_in
 from dreamkin_memory import (
@@ -11,12 +16,12 @@ from dreamkin_memory import (
     Consent,
     Every,
     ItemId,
-    Repeat,
     Message,
     Mind,
     Place,
     Remark,
     Reminder,
+    Repeat,
     Role,
     Source,
     Trace,
@@ -147,7 +152,9 @@ def fire_reminders(db: Connection, now: datetime, default: tzinfo, language: str
             with using_locale(locale_in(db, language, place, reminder.asked.speaker.person)):
                 _remind(db, reminder, place, now, default)
             if reminder.repeat and place.circle.id == reminder.asked.circle:
-                first = (reminder.first_at or reminder.due_at).astimezone(zone_for(db, reminder.asked, default))
+                first = (reminder.first_at or reminder.due_at).astimezone(
+                    zone_for(db, reminder.asked, default)
+                )
                 add_reminder(db, replace(reminder, due_at=reminder.repeat.next_after(first, now)))
 
 

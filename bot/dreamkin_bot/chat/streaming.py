@@ -14,12 +14,12 @@ from dreamkin_bot.chat.reply.sentence_gate import SentenceGate
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.chat.texting import bursts_of
 from dreamkin_memory import (
-    SendAs,
     Care,
     Connection,
     Item,
     PendingReply,
     PlaceId,
+    SendAs,
     StaleSourceError,
     Store,
     StoreError,
@@ -129,7 +129,9 @@ class Attempt:
         Nothing is shown without a fresh look at what it was written from.
         """
         sentences = writer.sentences
-        texting = any(each.send_as is SendAs.TEXTING for each in writer.briefings)  # the rest come by themselves
+        texting = any(
+            each.send_as is SendAs.TEXTING for each in writer.briefings
+        )  # the rest come by themselves
         try:
             while True:
                 with suppress(TimeoutError):

@@ -197,7 +197,9 @@ class Settings(BaseSettings):
             raise ValueError(f"choose one of {', '.join(LANGUAGES)}.")
         return read_locale(language)
 
-    @field_validator("dream_model", "review_model", "fallback_model", "vision_model", "transcription_model", "speech_model")
+    @field_validator(
+        "dream_model", "review_model", "fallback_model", "vision_model", "transcription_model", "speech_model"
+    )
     @classmethod
     def _has_an_endpoint(cls, other: OtherModelSettings, known: ValidationInfo) -> OtherModelSettings:
         if other.name and not _can_be_reached(other, known):

@@ -23,7 +23,13 @@ class MediaModels:
     Each method returns None if no model is set up for it, and raises `ModelError` if its model fails.
     """
 
-    def __init__(self, vision: ModelClient | None, transcriber: ModelSettings | None, speaker: ModelSettings | None, meter: Meter) -> None:
+    def __init__(
+        self,
+        vision: ModelClient | None,
+        transcriber: ModelSettings | None,
+        speaker: ModelSettings | None,
+        meter: Meter,
+    ) -> None:
         self._vision, self._transcriber, self._speaker, self._meter = vision, transcriber, speaker, meter
 
     async def describe(self, data: bytes, mime: str) -> str | None:
@@ -55,7 +61,11 @@ class MediaModels:
             async with _client_of(speaker) as client:
                 try:
                     spoken = await client.audio.speech.create(
-                        model=speaker.name, voice=voice, input=text, response_format="wav", extra_body=speaker.extra_body
+                        model=speaker.name,
+                        voice=voice,
+                        input=text,
+                        response_format="wav",
+                        extra_body=speaker.extra_body,
                     )
                 except openai.OpenAIError as error:
                     raise explain(error, client, "speech_model") from error

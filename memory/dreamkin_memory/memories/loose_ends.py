@@ -63,11 +63,22 @@ class LooseEnd:
     day: date | None = None  # on which a yearly date last fell
 
 
-def loose_end(db: Connection, gate: Gate, now: datetime, last_talked: datetime | None, among: Collection[Occasion] = tuple(Occasion)) -> LooseEnd | None:
+def loose_end(
+    db: Connection,
+    gate: Gate,
+    now: datetime,
+    last_talked: datetime | None,
+    among: Collection[Occasion] = tuple(Occasion),
+) -> LooseEnd | None:
     """Find what the mind has not yet brought up, among its own memories. `now` is on the person's clock."""
     held = gate.memories(db, *_CANDIDATES, holder=gate.mind.id)
     last = (last_talked or now).astimezone(now.tzinfo)
-    found = [each for memory in held for each in _occasions(memory, gate.mind.name, now, last) if each.occasion in among]
+    found = [
+        each
+        for memory in held
+        for each in _occasions(memory, gate.mind.name, now, last)
+        if each.occasion in among
+    ]
     if not found:
         return None
     raised = db.scalar(_LAST_RAISED, {"holder": gate.mind.id})
@@ -95,25 +106,30 @@ def _most_pressing(found: Sequence[LooseEnd], since_raised: timedelta) -> LooseE
 
 
 def _occasions(memory: Memory, name: str, now: datetime, last: datetime) -> Iterator[LooseEnd]:
-    today, when, new_talk = now.date(), memory.when, now - last >= _NEW_TALK
+    today, when = now.date(), memory.when
     if memory.form is Form.YEARLY:
-        if when and when.span is Span.DAY:
-            day = _last_fell(when.day, today)
-            if last.date() < day and today - day <= _BELATED:
-                yield LooseEnd(Occasion.YEARLY if day == today else Occasion.YEARLY_MISSED, memory, day)
+        day = _last_fell(when.day, today) if when and when.span is Span.DAY else None
+        if day and last.date() < day and today - day <= _BELATED:
+            yield LooseEnd(Occasion.YEARLY if day == today else Occasion.YEARLY_MISSED, memory, day)
     elif memory.form is Form.WONDERING:
-        if new_talk:
+        if now - last >= _NEW_TALK:
             yield LooseEnd(Occasion.WONDERING, memory)
-    elif memory.exact and (memory.about == name or memory.told_by is None):
-        if when is None and new_talk:
-            yield LooseEnd(Occasion.PROMISE, memory)
-        elif when and when.day <= today and (new_talk or when.day < today):
-            yield LooseEnd(Occasion.PROMISE_DUE, memory)
-    elif when is None:
-        if now - last >= _AWAY and last - memory.said_at <= _STALE:
-            yield LooseEnd(Occasion.PLAN, memory)
-    elif min(today, last.date()) - _STALE <= when.day + _LENGTHS[when.span] <= today:
-        yield LooseEnd(Occasion.PLAN_PASSED, memory)
+    elif occasion := _occasion_of_goal(memory, name, now, last):
+        yield LooseEnd(occasion, memory)
+
+
+def _occasion_of_goal(goal: Memory, name: str, now: datetime, last: datetime) -> Occasion | None:
+    """A plan is stale a month after its day, but not if there has been no talk in which to ask."""
+    today, when, new_talk = now.date(), goal.when, now - last >= _NEW_TALK
+    own = goal.exact and (goal.about == name or goal.told_by is None)
+    if when is None and own:
+        return Occasion.PROMISE if new_talk else None
+    if when is None:
+        return Occasion.PLAN if now - last >= _AWAY and last - goal.said_at <= _STALE else None
+    if own:
+        return Occasion.PROMISE_DUE if when.day < today or (when.day == today and new_talk) else None
+    passed = min(today, last.date()) - _STALE <= when.day + _LENGTHS[when.span] <= today
+    return Occasion.PLAN_PASSED if passed else None
 
 
 def _last_fell(day: date, today: date) -> date:

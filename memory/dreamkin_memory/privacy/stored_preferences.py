@@ -81,7 +81,9 @@ class Preferences:
 
 def preferences_of(db: Connection, person: PersonId) -> Preferences:
     row = find_row(db, preferences, person_id=person)
-    return Preferences(row.adult, row.checkins, row.checkin_id, row.voice is not False) if row else Preferences()
+    return (
+        Preferences(row.adult, row.checkins, row.checkin_id, row.voice is not False) if row else Preferences()
+    )
 
 
 def set_preferences(db: Connection, person: PersonId, **changes: object) -> None:

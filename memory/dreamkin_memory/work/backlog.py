@@ -209,7 +209,9 @@ def hold_picture(db: Connection, message: ItemId, picture: str) -> None:
 
 def picture_among(db: Connection, waiting: Sequence[ItemId]) -> str | None:
     """The latest picture that is held for some messages, which must have come through the gate."""
-    held = select(unanswered.c.picture).where(unanswered.c.message_id.in_(waiting), unanswered.c.picture.is_not(None))
+    held = select(unanswered.c.picture).where(
+        unanswered.c.message_id.in_(waiting), unanswered.c.picture.is_not(None)
+    )
     return db.scalar(held.order_by(unanswered.c.message_id.desc()).limit(1))
 
 

@@ -61,7 +61,14 @@ class SendAs(StrEnum):
 
 
 def post_reply(
-    db: Connection, place: PlaceId, reply: ItemId, heard_at: datetime | None = None, stream: int | None = None, *, send_as: SendAs | None = None, reacts_to: str | None = None
+    db: Connection,
+    place: PlaceId,
+    reply: ItemId,
+    heard_at: datetime | None = None,
+    stream: int | None = None,
+    *,
+    send_as: SendAs | None = None,
+    reacts_to: str | None = None,
 ) -> None:
     _post(db, place, message_id=reply, heard_at=heard_at, stream=stream, send_as=send_as, reacts_to=reacts_to)
 

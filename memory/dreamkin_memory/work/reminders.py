@@ -5,22 +5,18 @@ A reminder is tied to the message that asked for it, and is erased with that.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime
 
-from dateutil.relativedelta import relativedelta
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from dreamkin_memory.base.types import CircleId, ItemId, PersonId
-from dreamkin_memory.gate import Gate, inner_gate
-from dreamkin_memory.language.dates import Span
+from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.repeats import Every, Repeat
 from dreamkin_memory.log.minds import Mind, get_mind
-from dreamkin_memory.log.records import Memory, Message, Outcome
-from dreamkin_memory.memories.storing import ACTIVE
+from dreamkin_memory.log.records import Message
 from dreamkin_memory.store.rows import add_rows, change_rows, find_row
 from dreamkin_memory.store.tables.conversations import messages
-from dreamkin_memory.store.tables.knowledge import memories
-from dreamkin_memory.store.tables.operations import raised_goals, reminders
+from dreamkin_memory.store.tables.operations import reminders
 
 
 @dataclass(frozen=True)

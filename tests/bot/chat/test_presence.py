@@ -3,7 +3,17 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from dreamkin_bot.chat.texting import bursts_of
-from dreamkin_memory import Form, MemoryKind, NewMemory, Occasion, Outcome, Provenance, inner_gate, loose_end, remember
+from dreamkin_memory import (
+    Form,
+    MemoryKind,
+    NewMemory,
+    Occasion,
+    Outcome,
+    Provenance,
+    inner_gate,
+    loose_end,
+    remember,
+)
 from dreamkin_memory.language.dates import When
 from dreamkin_memory.log.minds import read_minds
 from tests.bot.safety.test_consent_and_care import later, plan
@@ -91,7 +101,9 @@ async def test_a_casual_character_sends_short_messages_or_only_reacts(telegram, 
         assert telegram.log()[-1] == "Wren: ❤️"
 
 
-@pytest.mark.parametrize("text", ["a\n\nb\n\nc\n\nd", "Take:\n\n- eggs\n- flour", "```\na\n\nb\n```", "so\n\n" + "long " * 60])
+@pytest.mark.parametrize(
+    "text", ["a\n\nb\n\nc\n\nd", "Take:\n\n- eggs\n- flour", "```\na\n\nb\n```", "so\n\n" + "long " * 60]
+)
 def test_what_is_long_or_laid_out_stays_one_message(text):
     assert bursts_of(text) == [text]
 

@@ -78,6 +78,8 @@ def test_a_reminder_can_be_asked_to_repeat(text, first, repeat):
     ],
 )
 def test_a_repeat_keeps_its_hour_and_its_day(every, first, now, following):
-    first, now, following = (datetime.fromisoformat(each).replace(tzinfo=OSLO) for each in (first, now, following))
+    first, now, following = (
+        datetime.fromisoformat(each).replace(tzinfo=OSLO) for each in (first, now, following)
+    )
 
     assert Repeat(every).next_after(first, now) == following

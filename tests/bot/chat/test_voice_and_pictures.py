@@ -34,7 +34,11 @@ def require_same_speech(sent, original):
         samples, rate = soundfile.read(BytesIO(sound))
         return len(samples) / rate, [np.abs(bar).mean() for bar in np.array_split(samples, 60)]
 
-    (seconds, bars), (wanted, its_bars), info = loudness(sent), loudness(original), soundfile.info(BytesIO(sent))
+    (seconds, bars), (wanted, its_bars), info = (
+        loudness(sent),
+        loudness(original),
+        soundfile.info(BytesIO(sent)),
+    )
     assert (info.format, info.subtype) == ("OGG", "OPUS")
     assert 1 < seconds == pytest.approx(wanted, abs=0.05)
     assert np.corrcoef(bars, its_bars)[0, 1] > 0.95
@@ -43,6 +47,7 @@ def require_same_speech(sent, original):
 
 async def test_on_telegram_a_voice_note_is_answered_aloud_until_that_is_turned_off(telegram, spoken, model):
     async with telegram.running():
+        model.reply = lambda asked: REPLY if asked.last.endswith("morning]") else "Good morning to you."
         await telegram.say("Sam", "typed, this one")
         assert "Good morning" in (await telegram.say("Sam", "", voice=b"morning"))[0]
         (sent,) = await until(lambda: list(telegram.api.documents.values()))
@@ -107,4 +112,7 @@ async def test_a_model_that_sees_is_shown_a_picture_for_that_reply_alone(telegra
             assert "base64" not in everything_stored(db)
 
     assert words["text"].endswith("[image: A red wall.]")
-    assert Image.open(BytesIO(base64.b64decode(picture["image_url"]["url"].split(",")[1]))).size == (1280, 640)
+    assert Image.open(BytesIO(base64.b64decode(picture["image_url"]["url"].split(",")[1]))).size == (
+        1280,
+        640,
+    )

@@ -181,7 +181,8 @@ async def test_a_reminder_follows_an_edit_and_keeps_no_word_that_it_took_out(sta
             db.execute(update(reminders).values(about="ring the clinic"))  # as a model words it
 
         assert "09:00 (UTC): call Mum" in await edited("Remind me tomorrow at 9 to call Mum")
-        (only,) = (await edited("Remind me tomorrow at 10 to call Mum")).splitlines()
+        shown = await edited("Remind me tomorrow at 10 to call Mum")  # the edit's notice may come with it
+        (only,) = (line for line in shown.splitlines() if line[0].isdigit())
         assert "10:00 (UTC): call Mum" in only
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import partial
 
+from dreamkin_bot.chat.media import holds
 from dreamkin_bot.chat.reply.briefings.card import instructions
 from dreamkin_bot.chat.reply.briefings.client_prompt import client_prompt
 from dreamkin_bot.chat.reply.briefings.conduct import conduct
@@ -17,8 +18,6 @@ from dreamkin_bot.chat.reply.briefings.identity import in_present_voice, persona
 from dreamkin_bot.chat.reply.briefings.known import knowledge
 from dreamkin_bot.chat.reply.briefings.lore_and_books import book_passages, lore_and_habits
 from dreamkin_bot.chat.reply.briefings.manner import manner
-from dreamkin_bot.chat.media import holds
-from dreamkin_bot.platforms.events import Medium
 from dreamkin_bot.chat.reply.briefings.moment import moment
 from dreamkin_bot.chat.reply.briefings.recalled import recollection
 from dreamkin_bot.chat.reply.briefings.story import story_briefings, with_players
@@ -42,6 +41,7 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import _
+from dreamkin_bot.platforms.events import Medium
 from dreamkin_memory import (
     Care,
     Clock,
@@ -57,10 +57,10 @@ from dreamkin_memory import (
     Role,
     SendAs,
     Source,
-    inner_gate,
-    picture_among,
     Trace,
+    inner_gate,
     library_of,
+    picture_among,
     tokens,
     wants_whole,
 )
@@ -146,7 +146,14 @@ class Drafter:
         character = self._roster.get(mind.name)
         care = place.care or character.care or self._settings.reply.care
         await self.models.prepare(mind, place)
-        prepare = partial(self.writer_for, mind, place, waiting, with_tools=care != "quick" and not unprompted, unprompted=unprompted)
+        prepare = partial(
+            self.writer_for,
+            mind,
+            place,
+            waiting,
+            with_tools=care != "quick" and not unprompted,
+            unprompted=unprompted,
+        )
         writer = await asyncio.wrap_future(self._threads.submit(copy_context().run, prepare))
         async with attend(writer, care):
             accepted = await past_the_filter(
@@ -169,11 +176,25 @@ class Drafter:
         send_as = next((each.send_as for each in briefings if each.send_as), None)
         reacting = send_as is SendAs.TEXTING and not unprompted
         return Draft(
-            accepted.text, trace, consent, briefings, overfills=size_of(accepted.text) > situation.room,
-            passed=accepted.passed, send_as=send_as, reacts_to=situation.latest[-1].outside_id if reacting else None,
+            accepted.text,
+            trace,
+            consent,
+            briefings,
+            overfills=size_of(accepted.text) > situation.room,
+            passed=accepted.passed,
+            send_as=send_as,
+            reacts_to=situation.latest[-1].outside_id if reacting else None,
         )
 
-    def writer_for(self, mind: Mind, place: Place, waiting: Sequence[ItemId], *, with_tools: bool, unprompted: bool = False) -> Writer:
+    def writer_for(
+        self,
+        mind: Mind,
+        place: Place,
+        waiting: Sequence[ItemId],
+        *,
+        with_tools: bool,
+        unprompted: bool = False,
+    ) -> Writer:
         """Gather all that goes into a prompt. This blocks."""
         settings, memory = self._settings, self._memory
         read = memory.store.briefly(self._read_at_hand, mind, place, waiting, unprompted)
@@ -234,7 +255,9 @@ class Drafter:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _read_at_hand(self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId], unprompted: bool) -> _AtHand:
+    def _read_at_hand(
+        self, db: Connection, mind: Mind, place: Place, waiting: Sequence[ItemId], unprompted: bool
+    ) -> _AtHand:
         grown = self._personas.read(db, mind, self._roster.get(mind.name))
         model, situation = self.models.chosen(db, mind, place), self.read_situation(db, mind, place, waiting)
         if unprompted:  # no platform has been asked about their groups, so it draws on none

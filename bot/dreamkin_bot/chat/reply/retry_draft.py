@@ -69,7 +69,10 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         else (set_line(character.when_stuck) or _(WHEN_STUCK))
     )
     return Accepted(
-        sentences.carried_on(line), completion.model, [*remarks, _("No draft passed, so this is a set line.")], passed=False
+        sentences.carried_on(line),
+        completion.model,
+        [*remarks, _("No draft passed, so this is a set line.")],
+        passed=False,
     )
 
 
@@ -82,7 +85,9 @@ def context_of(writer: Writer) -> DraftContext:
     names = {me.name, *(line.speaker.name for line in lines)}
     besides: list[str] = []
     for briefing in (*writer.briefings, *writer.findings):
-        remembered = any(source.role in (Role.RECALLED, Role.CORE, Role.ANSWERED) for source in briefing.sources)
+        remembered = any(
+            source.role in (Role.RECALLED, Role.CORE, Role.ANSWERED) for source in briefing.sources
+        )
         (known if remembered else besides).extend(briefing.texts)
     # In a story, only what is asked out of character is asked in earnest.
     earnest = [line.text for line in situation.latest if not me.story or is_aside(line.text)]

@@ -15,7 +15,10 @@ class _VoiceFile(discord.File):
         self._audio = audio
 
     def to_dict(self, index: int) -> dict[str, Any]:
-        return super().to_dict(index) | {"duration_secs": self._audio.seconds, "waveform": self._audio.waveform}
+        return super().to_dict(index) | {
+            "duration_secs": self._audio.seconds,
+            "waveform": self._audio.waveform,
+        }
 
 
 async def send_voice(client: discord.Client, channel: int, audio: OutgoingAudio) -> int:

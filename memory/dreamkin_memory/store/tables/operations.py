@@ -189,7 +189,9 @@ reminders = Table(
 )
 
 # The plans, promises and wonderings that a character has brought up.
-raised_goals = Table("raised_goals", metadata, belongs_to("memory_id", "memories", key=True), Column("at", Moment))
+raised_goals = Table(
+    "raised_goals", metadata, belongs_to("memory_id", "memories", key=True), Column("at", Moment)
+)
 
 publications = Table(
     "publications",

@@ -48,7 +48,10 @@ def follow_up(db: Connection, situation: Situation, default_zone: tzinfo) -> Bri
     return Briefing(
         notes=[*notes, prompt(f"loose_ends.{end.occasion}", text=memory.text, when=end.day or memory.when)],
         sources=[Source(memory, Role.ANSWERED if situation.unprompted else Role.RECALLED)],
-        remarks=[*([_("A check-in, since /checkins is on.")] if situation.unprompted else []), _(_REMARKS[end.occasion])],
+        remarks=[
+            *([_("A check-in, since /checkins is on.")] if situation.unprompted else []),
+            _(_REMARKS[end.occasion]),
+        ],
         on_reply=lambda db, reply, text: mark_raised(db, memory, situation.now),
     )
 
