@@ -93,7 +93,8 @@ def mark_raised(db: Connection, memory: Memory, now: datetime) -> None:
 def first_met(db: Connection, gate: Gate) -> datetime | None:
     """When the first line that a mind witnessed was said."""
     heard = select(func.min(messages.c.said_at)).join_from(witnesses, messages)
-    return db.scalar(heard.where(witnesses.c.mind_id == gate.mind.id))
+    found: datetime | None = db.scalar(heard.where(witnesses.c.mind_id == gate.mind.id))
+    return found
 
 
 def _most_pressing(found: Sequence[LooseEnd], since_raised: timedelta) -> LooseEnd | None:

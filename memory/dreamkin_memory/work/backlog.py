@@ -212,7 +212,8 @@ def picture_among(db: Connection, waiting: Sequence[ItemId]) -> str | None:
     held = select(unanswered.c.picture).where(
         unanswered.c.message_id.in_(waiting), unanswered.c.picture.is_not(None)
     )
-    return db.scalar(held.order_by(unanswered.c.message_id.desc()).limit(1))
+    found: str | None = db.scalar(held.order_by(unanswered.c.message_id.desc()).limit(1))
+    return found
 
 
 def abandon_describing(db: Connection, platform: str) -> None:

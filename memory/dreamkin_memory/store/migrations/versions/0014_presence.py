@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0013_presence"
-down_revision = "0012_stories"
+revision = "0014_presence"
+down_revision = "0013_lookups"
 
 
 def upgrade() -> None:
