@@ -307,6 +307,7 @@ from .log.story_entries import (
 from .memories.beliefs import (
     BeliefHistory as BeliefHistory,
     belief_history as belief_history,
+    misleading_among as misleading_among,
     open_conflicts as open_conflicts,
     overrule as overrule,
 )

@@ -86,6 +86,7 @@ class _Terminal:
         self._roster = installation.roster
         self._spinner: Status | None = None
         self._buttons = 0  # of the last answer; /1 presses the first
+        self._asking: int | None = None  # the button whose question the next line answers
 
     async def listen(self, lines: AsyncIterator[str]) -> None:
         async for line in lines:
@@ -105,11 +106,14 @@ class _Terminal:
 
     async def _take(self, text: str) -> bool:
         """Pass on a command, a click or a message, and return whether a reply is owed."""
+        asking, self._asking = self._asking, None
         if is_command(text):
             self._buttons = 0
             return self._show_answer(await self.chat.command(text))
         if clicked := _CLICK.fullmatch(text):
             return await self._click(int(clicked[1]), clicked[2])
+        if text and asking:
+            return await self._click(asking, text)
         if text:
             await self.chat.post(text)
         return bool(text)
@@ -121,7 +125,9 @@ class _Terminal:
         answer = await self.chat.click(number - 1, text)
         if answer.draft is None:
             return self._show_answer(answer)
-        console.show(f"{answer.text}. Type it after the number: /{number} {answer.draft or '…'}")
+        self._asking = number
+        now = [f"It now reads: {answer.draft}"] if answer.draft else []
+        console.show("\n".join([answer.text, *now, "Type your answer, or an empty line to leave it."]))
         return False
 
     def _show_answer(self, answer: CommandAnswer) -> bool:

@@ -36,6 +36,14 @@ class BeliefHistory:
 
 _REPLACED_BY = memories.c.superseded_by.in_(bindparam("beliefs"))
 _ONCE_TRUE = memories.c.corrected.is_distinct_from(Correction.WRONG)
+_ANSWERS = select(derivations).where(
+    derivations.c.derived_id.in_(bindparam("lines")), derivations.c.role == Role.ANSWERED
+)
+_MISLED = (
+    select(*derivations.c["derived_id", "source_id"])
+    .join(memories, memories.c.id == derivations.c.derived_id)
+    .where(derivations.c.source_id.in_(bindparam("lines")), derivations.c.role.in_(EVIDENCE), ~_ONCE_TRUE)
+)
 _CONFLICTS = (
     select(conflicts)
     .join(memories, memories.c.id == conflicts.c.later_id)
@@ -173,6 +181,16 @@ def past_of(db: Connection, gate: Gate, beliefs: Collection[ItemId]) -> list[Mem
         past += step
         beliefs = [each.id for each in step]
     return sorted(past, key=lambda each: each.said_at, reverse=True)
+
+
+def misleading_among(db: Connection, gate: Gate, lines: Collection[ItemId]) -> set[ItemId]:
+    """Find which of some lines told, or answered the telling of, a belief that was never true."""
+    telling = [(line, line) for line in lines]
+    telling += [(link.derived_id, link.source_id) for link in db.execute(_ANSWERS, {"lines": list(lines)})]
+    links = db.execute(_MISLED, {"lines": [told for _, told in telling]}).all()
+    mistakes = _by_id(db, gate, [link.derived_id for link in links])
+    misled = {link.source_id for link in links if link.derived_id in mistakes}
+    return {line for line, told in telling if told in misled}
 
 
 def close_gap(db: Connection, erased: ItemId) -> None:

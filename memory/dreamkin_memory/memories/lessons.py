@@ -96,6 +96,25 @@ def retellings(db: Connection, lost: Iterable[ItemId], doomed: Collection[ItemId
     return found
 
 
+def reinstated_lessons(db: Connection, doomed: Collection[ItemId]) -> set[ItemId]:
+    """Find the lessons that hold again, since the telling that replaced them goes and none came after it."""
+    retold = select(derivations.c.derived_id).join(memories, memories.c.id == derivations.c.derived_id)
+    retold = retold.where(CURRENT, memories.c.kind == MemoryKind.LESSON, derivations.c.role == Role.REPEATED)
+    losing = {
+        each
+        for batch in batches(doomed)
+        for each in db.scalars(retold.where(derivations.c.source_id.in_(batch)))
+    }
+    found: set[ItemId] = set()
+    for lesson in losing:
+        given = select(derivations.c.source_id).filter_by(derived_id=lesson, role=Role.REPEATED)
+        lines = db.execute(select(*messages.c["id", "said_at"]).where(messages.c.id.in_(given)))
+        if left := [line.said_at for line in lines if line.id not in doomed]:
+            replaced = select(memories.c.id).filter_by(superseded_by=lesson)
+            found.update(db.scalars(replaced.where(memories.c.superseded_at > max(left))))
+    return found.difference(doomed)
+
+
 def relearn(db: Connection, old: ItemId, retelling: Retelling) -> None:
     """Make a lesson again in the words of its next telling, since no dream would.
 

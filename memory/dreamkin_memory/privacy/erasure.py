@@ -18,7 +18,7 @@ from dreamkin_memory.log.scenes import revise_scenes
 from dreamkin_memory.log.stories import end_emptied_stories
 from dreamkin_memory.memories.beliefs import EVIDENCE, close_gap, recount
 from dreamkin_memory.memories.dream_calls import recheck_what_saw
-from dreamkin_memory.memories.lessons import Retelling, relearn, retellings
+from dreamkin_memory.memories.lessons import Retelling, reinstated_lessons, relearn, retellings
 from dreamkin_memory.memories.lookups import drop_lookups
 from dreamkin_memory.memories.storing import bar_sources, update_memory
 from dreamkin_memory.privacy.erasure_reach import Echoes, kinds_of, lines_behind, resting_on
@@ -145,7 +145,8 @@ def _plan(
             select(*memories.c["id", "pinned", "superseded_by"]).where(memories.c.id.in_(batch))
         )
     }
-    retold = retellings(db, [item for item in lost if item not in chosen], {*going, *echoes.erased})
+    unsaid = {*going, *echoes.erased}
+    retold = retellings(db, [item for item in lost if item not in chosen], unsaid)
     ends = [item for item, row in lost.items() if not (row.superseded_by or item in mended or item in retold)]
     return Erasure(
         going,
@@ -153,7 +154,7 @@ def _plan(
         remade=echoes.remade.keys() - mended.keys() - retold.keys(),
         mended=mended,
         pinned={item for item in ends if lost[item].pinned},
-        revived=_revived(db, ends, going),
+        revived=_revived(db, ends, going) | reinstated_lessons(db, unsaid),
         details=echoes.details,
         retold=retold,
     )
@@ -185,6 +186,8 @@ def _carry_out(db: Connection, erasure: Erasure, now: datetime) -> None:
     for item, mend in erasure.mended.items():
         apply_mend(db, item, mend)
     _remove(db, erasure.kinds, now)
+    for belief in erasure.revived:
+        update_memory(db, belief, superseded_by=None, superseded_at=None, corrected=None)
 
 
 def _blank(db: Connection, item: ItemId, text: str) -> None:

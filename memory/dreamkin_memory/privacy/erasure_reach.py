@@ -17,7 +17,7 @@ from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.privacy.echoes import Clue, Secret, Supply, Usage
 from dreamkin_memory.privacy.rewriting import details_of
 from dreamkin_memory.store.rows import AnyRow
-from dreamkin_memory.store.tables.conversations import derivations, items, messages, traces
+from dreamkin_memory.store.tables.conversations import derivations, items, messages, scenes, traces
 from dreamkin_memory.store.tables.knowledge import growth_steps, memories
 from dreamkin_memory.store.transactions import batches
 
@@ -47,6 +47,7 @@ def resting_on(
     """
     gone = kinds_of(db, chosen)
     asked = {item for item, kind in gone.items() if answers and kind is ItemKind.MESSAGE}
+    gone |= kinds_of(db, _imported_replies(db, asked).difference(spared))
     frontier: Collection[ItemId] = list(gone)
     while frontier:
         reached = set()
@@ -291,6 +292,28 @@ def _links(db: Connection, sources: Iterable[ItemId], roles: Collection[Role]) -
     links = select(*derivations.c["derived_id", "source_id", "role"]).where(derivations.c.role.in_(roles))
     for batch in batches(sources):
         yield from db.execute(links.where(derivations.c.source_id.in_(batch))).all()
+
+
+def _imported_replies(db: Connection, asked: Collection[ItemId]) -> set[ItemId]:
+    """Imports do not say what answers what, so a reply is the character's line that ends a person's turn."""
+    imported = (
+        select(messages.c.scene_id).join(scenes, scenes.c.id == messages.c.scene_id).where(scenes.c.imported)
+    )
+    wanted = {
+        scene for batch in batches(asked) for scene in db.scalars(imported.where(messages.c.id.in_(batch)))
+    }
+    lines = select(*messages.c["id", "speaker", "character_id"]).order_by(messages.c.said_at, messages.c.id)
+    found: set[ItemId] = set()
+    for scene in wanted:
+        waiting = None  # who has said one of these lines, and had no reply yet
+        for line in db.execute(lines.filter_by(scene_id=scene)).all():
+            if line.character_id and waiting is not None:
+                found.add(line.id)
+            if line.character_id or line.speaker not in (waiting, ""):  # a tombstone has no speaker
+                waiting = None
+            if line.id in asked and not line.character_id:
+                waiting = line.speaker
+    return found
 
 
 def _unsupported(db: Connection, memory: ItemId, doomed: Collection[ItemId]) -> bool:

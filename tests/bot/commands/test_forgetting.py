@@ -100,6 +100,20 @@ def test_what_was_never_true_is_no_part_of_the_past(dreamkin, model, store):
     assert "Sam is allergic" not in model.prompts()[-1]
 
 
+def test_a_correction_typed_on_the_next_line_marks_the_line_that_misled(dreamkin, model, store):
+    with store.writing() as db:
+        world = World(db)
+        dm = world.dm("Sam")
+        said = world.say("Sam", dm, "im vegan btw")
+        world.reply(dm, "Noted, vegan it is.", to=said)
+        world.remember("Wren", dm, "Sam is vegan.", said)
+
+    out = dreamkin(DM, "/memory", "/1", "/3", "Sam eats meat.", "/new", "did i say im vegan?").out
+
+    assert "marked as never true" in out
+    assert re.search(r"Do not rely on .(im vegan btw|Noted, vegan)", model.prompts()[-1])
+
+
 async def test_a_program_spares_part_of_a_preview_and_a_blanked_reply_is_embedded_again(model):
     replies = iter(["That sounds hard.", "With lupus, go gently."])
     model.reply = lambda asked: next(replies)

@@ -5,9 +5,13 @@ import re
 import threading
 
 import pytest
+from sqlalchemy import select
 
 from dreamkin_bot.web.markdown import markdown
 from dreamkin_bot.web.studio.chat import thread
+from dreamkin_memory import MemoryKind, Provenance, inner_gate, minds_among
+from dreamkin_memory.memories.storing import NewMemory, remember
+from dreamkin_memory.store.tables.conversations import messages, witnesses
 
 TALK = "/workshop/talk?name=Wren"
 
@@ -130,6 +134,22 @@ async def test_what_a_dream_kept_appears_in_the_chat_and_its_failure_on_the_drea
     model.down = False
     page = await studio.submit("/workshop/talk/dream?name=Wren")
     assert re.search(r"Wren dreamt, and kept .*Sam has a dog named Biscuit", page)
+
+
+async def test_the_author_s_own_correction_outlives_what_it_corrected(studio, installation):
+    await studio.submit(TALK, text="i work at the library in ghent")
+    with installation.store.writing() as db:
+        (mind,) = minds_among(db, db.scalars(select(witnesses.c.mind_id)).all())
+        told = inner_gate(mind).messages(db, messages.c.character_id.is_(None))
+        old = remember(
+            db, mind, NewMemory(MemoryKind.FACT, "Works in Ghent.", told, Provenance.TOLD, 0.8, 0.5)
+        )
+    path = f"/minds/{mind.id}/memories"
+
+    await studio.submit(f"{path}/{old}/edit", text="Works in Bruges.", how="changed")
+    page = await studio.submit(f"{path}/{old}/erase")
+
+    assert ("Bruges" in page, "Ghent" in page) == (True, False)
 
 
 async def test_the_author_overrules_how_a_lesson_was_judged(studio, model):

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.log.records import Form, MemoryKind, Provenance
+from dreamkin_memory.log.appending import NewMessage, add_history
+from dreamkin_memory.log.records import Form, MemoryKind, Provenance, Speaker
 from dreamkin_memory.memories.entities import Thing, ThingKind
 from dreamkin_memory.memories.lesson_bearing import Bearing
 from dreamkin_memory.memories.lessons import teach
@@ -184,3 +185,30 @@ def test_removing_a_book_leaves_the_replies_that_drew_on_it_whole(world):
     remove_book(world.db, list_books(world.db)[0], world.tick())
 
     assert world.known_to("Wren", dm) == {"where to", reply.text}
+
+
+def test_a_lesson_holds_again_when_the_telling_that_replaced_it_is_erased(world):
+    dm = world.dm("Sam")
+    mind = world.mind("Wren", dm)
+    said = [world.say("Sam", dm, text) for text in ("be brief", "write loads", "more words pls")]
+    short, long = (teach(world.db, mind, line, (), {}).lesson for line in said[:2])
+    teach(world.db, mind, said[2], (), {long.id: Bearing.REPEATS, short.id: Bearing.OPPOSES})
+
+    assert world.erase(said[2]).revived == {short.id}
+
+    assert not any(each.superseded_by for each in world.gate("Wren", dm).memories(world.db))
+
+
+def test_an_imported_message_takes_the_line_that_answers_its_turn_and_no_other(world):
+    group = world.group()
+    mind, gate = world.mind("Wren", group), world.gate("Wren", group)
+    speakers = {"S": Speaker("Sam"), "A": Speaker("Ana"), "W": Speaker("Wren", character=mind.character)}
+    said = ["S he hit a fence", "S ugh", "W Is he hurt?", "W Tea?", "S bad day", "A hi", "W Hello!"]
+    history = [
+        NewMessage(speakers[each[0]], each[2:], world.tick(), (mind,), outside_id=each) for each in said
+    ]
+    add_history(world.db, group, history)
+
+    world.erase(*(line for line in gate.messages(world.db) if line.text in ("he hit a fence", "bad day")))
+
+    assert world.known_to("Wren", group) == {"ugh", "Tea?", "hi", "Hello!"}

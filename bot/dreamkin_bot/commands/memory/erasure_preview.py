@@ -122,13 +122,13 @@ def pinned_losses(erasure: Erasure) -> list[str]:
 
 
 def _unlogged(db: Connection, gate: Gate, erasure: Erasure) -> Iterator[tuple[ItemId, str]]:
-    """Word a mind's mended summaries, and those steps of its growth that have words."""
+    """Word a mind's mended summaries, and the steps of its growth."""
     name = gate.mind.name
     for item, mend in erasure.mended.items():
         if mend.kind is ItemKind.SUMMARY and mend.mind == gate.mind.id:
             yield item, _("{character}'s summary of the talk: {text}", character=name, text=mend.text)
     if erasure.count(ItemKind.TRAIT):
-        for step in stored_steps(db, gate.mind, ["change", "aim", "narrative"]):
+        for step in stored_steps(db, gate.mind, list(FORMS)):
             match FORMS[step.kind].validate_python(step.body):
                 case Change(edit=edit):
                     yield step.id, _("A trait that {character} grew: {text}", character=name, text=edit.after)
@@ -139,3 +139,5 @@ def _unlogged(db: Connection, gate: Gate, erasure: Erasure) -> Iterator[tuple[It
                         step.id,
                         _("How {character} tells of having changed: {text}", character=name, text=text),
                     )
+                case _:
+                    yield step.id, _("A note that {character} made, towards growing", character=name)

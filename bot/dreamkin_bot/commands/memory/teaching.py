@@ -128,6 +128,7 @@ def _bearing(taught: Taught, *, others: int) -> list[str]:
     said = [_("That repeats an earlier lesson.")] if taught.repeated else []
     if taught.replaced:
         said.append(_("That replaces {lessons}.", lessons=all_of(f"“{old.text}”" for old in taught.replaced)))
+        said.append(_("If part of that still holds, teach that part again."))
     if others and not said:
         said.append(ngettext("That adds to {n} earlier lesson.", "That adds to {n} earlier lessons.", others))
     return said

@@ -27,6 +27,7 @@ from dreamkin_memory import (
     is_question,
     is_small_talk,
     listed_words,
+    misleading_among,
     note_callbacks,
     note_recalled,
     quote,
@@ -81,21 +82,27 @@ def recollection(
         return Briefing(notes=_blank(situation, talk, known))
     rest = timedelta(days=cooldown_days)
     answered = [each.answered for each in found if each.answered and tokens(each.item.text) < _SHORT_ANSWER]
-    cooldowns, questions = memory.store.briefly(
-        lambda db: (read_cooldowns(db, mind, now, rest), situation.gate.lasting(db, answered))
+    quotable = {*answered, *(item.id for each in found for item in (each.item, *each.sources[-3:]))}
+    cooldowns, questions, misleading = memory.store.briefly(
+        lambda db: (
+            read_cooldowns(db, mind, now, rest),
+            situation.gate.lasting(db, answered),
+            misleading_among(db, situation.gate, quotable),
+        )
     )
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
     if situation.tiny:  # it cannot keep anything to itself, and takes what it reads twice for two things
-        twice = {item.id for item in given}
+        unwanted = {item.id for item in given} | misleading
         found = [
             each
             for each in found
-            if each.item.id not in twice and (asked or not cooldowns.lately_voiced(each))
+            if each.item.id not in unwanted and (asked or not cooldowns.lately_voiced(each))
         ]
     notes = _first_that_fit(situation, found, questions, asked=asked, blur=blur)
     kept = [note.found for note in notes]
-    callback = None if asked or situation.tiny else choose_callback(kept[:_QUOTED_MEMORIES], cooldowns)
+    sound = [each for each in kept[:_QUOTED_MEMORIES] if each.item.id not in misleading]
+    callback = None if asked or situation.tiny else choose_callback(sound, cooldowns)
 
     def on_reply(db: Connection, _: ItemId, reply: str) -> None:
         heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
@@ -108,6 +115,12 @@ def recollection(
     background = [note for note in notes if note.found is not callback]
     listed = [f"- {note.line}" for note in background if note.line]
     listed += _by_day(situation, [line for note in background for line in note.log])
+    listed += [
+        situation.word("reply.misleading_line", text=clip(line.text, _ASIDE_TOKENS))
+        for note in background
+        for line in note.log
+        if line.id in misleading
+    ]
     offered = [word_item(situation, callback, None, blur=blur)[0]] if callback else []
     return Briefing(
         notes=[

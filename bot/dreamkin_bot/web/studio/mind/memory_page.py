@@ -10,7 +10,7 @@ from dreamkin_bot.commands.memory.correcting import LABELS, OUTCOMES, QUESTIONS,
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
 from dreamkin_bot.web.rendering import Id, Typed
-from dreamkin_bot.web.studio.context import Here, MindView
+from dreamkin_bot.web.studio.context import Here, MindView, Studio
 from dreamkin_bot.web.studio.mind.publish_pages import still_needed
 from dreamkin_memory import (
     Correction,
@@ -27,6 +27,7 @@ from dreamkin_memory import (
     correct_memory,
     erase,
     get_person,
+    log_command_text,
     minds_among,
     name_in_group,
     not_consenting,
@@ -94,7 +95,8 @@ def edit(
         old = _as_shown(view, memory, revision)
         if require_text(text, MEMORY_LIMIT) == old.text:
             raise DreamkinError(UNCHANGED)
-        new = correct_memory(view.db, old, text, how, studio.now, published=True)
+        said = None if how is Correction.REWORDED else _log_as_own(studio, view, text)
+        new = correct_memory(view.db, old, text, how, studio.now, said=said, published=True)
     return studio.done(f"{view.path}/memories/{new}", OUTCOMES[how])
 
 
@@ -133,6 +135,21 @@ def set_shared(
             erase(db, [there.shared.id], studio.now)
     outcome = f"{view.mind.name} may now mention it in" if on else "Taken back from"
     return studio.done(f"{view.path}/memories/{memory}", f"{outcome} {there.name}.")
+
+
+def _log_as_own(studio: Studio, view: MindView, text: str) -> Message | None:
+    """Log a correction in the author's own DMs as their message, so that it outlives what it corrects.
+
+    Elsewhere it rests on the old belief, so that it goes when those who were there erase what they said.
+    """
+    db, person, circle = view.db, view.circle.person, [view.circle.id]
+    known = [*places_in_circles(db, circle, imported=False), *places_in_circles(db, circle)]
+    place = next((each for each in known if not each.deleted), None)
+    if place is None or person is None or person != studio.find_author(db):
+        return None
+    return log_command_text(
+        db, place.in_story(view.mind.story), get_person(db, person), [view.mind], text, studio.now
+    )
 
 
 def _as_shown(view: MindView, wanted: int, revision: int | None) -> Memory:
