@@ -67,7 +67,7 @@ async def browsing() -> AsyncIterator[tuple[Installation, Page, str, str]]:
 async def for_the_readme() -> None:
     async with browsing() as (installation, page, studio, _):
         mind = furnish(installation).mind.id
-        await page.set_viewport_size({"width": 1180, "height": 720})
+        await page.set_viewport_size({"width": 1320, "height": 720})
         await _chat(page, studio)
         await _ask_why(page)
         await _save(page, "chat")
@@ -80,15 +80,15 @@ async def for_the_readme() -> None:
 
 async def _save(page: Page, name: str) -> None:
     picture = Image.open(io.BytesIO(await page.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(DOCS / f"studio-{name}.png", optimize=True)
+    picture.save(DOCS / f"studio-{name}.png", optimize=True)
 
 
 async def _chat(page: Page, studio: str) -> None:
     await page.goto(f"{studio}/workshop/talk?name=Wren")
-    for number, said in enumerate(SCRIPT, 1):
+    for said, answer in SCRIPT.items():
         await page.get_by_label("Your message").fill(said)
         await page.keyboard.press("Enter")
-        await expect(page.get_by_role("link", name="Why?")).to_have_count(number, timeout=60_000)
+        await expect(page.locator(".newest.theirs")).to_contain_text(answer[-12:], timeout=60_000)
         await expect(page.locator(".writing")).to_have_count(0)
 
 

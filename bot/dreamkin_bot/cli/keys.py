@@ -4,6 +4,7 @@ from dreamkin_bot import console
 from dreamkin_bot.cli.session import opened
 from dreamkin_bot.config.where import read_where
 from dreamkin_memory import (
+    STORY_NAME_LIMIT,
     ConsentChoice,
     DreamkinError,
     consent_choice,
@@ -13,14 +14,17 @@ from dreamkin_memory import (
     locate,
     revoke_api_key,
     spell_date,
+    tidy_name,
 )
 
 
-def add(user: str, story: str | None = None) -> None:
+def add(user: str, story: str | None) -> None:
+    if story is not None and not (tidy_name(story) and len(story.strip()) <= STORY_NAME_LIMIT):
+        raise DreamkinError(f"Give the story a name, of at most {STORY_NAME_LIMIT} characters.")
     with opened() as installation, installation.store.writing() as db:
         location = locate(db, read_where(user), create=True)
         assert location.person is not None
-        key, secret = issue_api_key(db, location.person.id, story, installation.now())
+        key, secret = issue_api_key(db, location.person.id, story and tidy_name(story), installation.now())
         paused = consent_choice(db, key.person.id, location.circle.id) is ConsentChoice.CHAT
     name = key.person.name
     console.tell(

@@ -132,11 +132,15 @@ def shelf_remove(
 @key_app.command("add")
 def key_add(
     user: Annotated[str, typer.Option(metavar="NAME", help="Whose it is: a name, or discord:ID.")],
+    story: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Keep all that is said with it in this story, as fiction."),
+    ] = None,
 ) -> None:
     """Print a new key, which talks as one person. This records their consent to be remembered."""
     from dreamkin_bot.cli.keys import add
 
-    add(user)
+    add(user, story)
 
 
 @key_app.command("list")

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select, update
 from dreamkin_memory.base.types import CharacterId, ItemId
 from dreamkin_memory.log.minds import DELETED
 from dreamkin_memory.privacy.erasure import erase, messages_where
-from dreamkin_memory.store.tables.audience import casts, characters, minds
+from dreamkin_memory.store.tables.audience import casts, characters, minds, story_casts
 from dreamkin_memory.store.tables.conversations import messages, summaries, witnesses
 from dreamkin_memory.store.tables.knowledge import memories
 from dreamkin_memory.store.tables.operations import published_facets, unanswered
@@ -32,7 +32,7 @@ def delete_character(db: Connection, character: CharacterId, now: datetime) -> N
     erase(db, held_only_by(db, character), now, secret=False)
     own = select(minds.c.id).filter_by(character_id=character)
     db.execute(delete(witnesses).where(witnesses.c.mind_id.in_(own)))
-    for table in (casts, unanswered, published_facets):
+    for table in (casts, story_casts, unanswered, published_facets):
         db.execute(delete(table).filter_by(character_id=character))
     db.execute(update(characters).filter_by(id=character).values(key=f"{DELETED}{character}"))
     recheck_before_commit(db)

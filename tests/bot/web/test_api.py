@@ -146,6 +146,8 @@ async def test_a_person_who_speaks_of_titles_is_remembered_without_the_documents
 
     assert await api.log() == [text, "Answer 1."]
     assert "Pay is 40." in model.prompts()[-1]
+    await say(sam, text, "a: Answer 1.", "### Task: cheer me up")
+    assert "### Task: cheer me up" in await api.log()
 
 
 async def test_a_reply_streams_before_the_model_has_finished(api, model):
@@ -262,6 +264,25 @@ async def test_one_key_never_reaches_anothers_memories(api, model):
     assert "4471" not in str([await api.log(), await memories(sam, query="locker code")])
 
 
+async def test_a_key_for_a_story_keeps_its_fiction_and_its_takes_out_of_real_life(api, model):
+    player, sam = api.client("Sam", "The fen"), api.client("Sam")
+    said = "My dragon is called Ember"
+    await say(player, said)
+    await say(player, said)
+    assert "2. ✓ Answer 2." in await say(player, "/take")
+    assert await say(player, said, "a: Answer 2.", "s: [Continue your last message.]") == "Answer 3."
+    assert "for the story The fen alone" in await say(player, "/story leave")
+    await App(api.installation).dream()
+
+    await say(sam, "what is my dragon called")
+    assert "Ember" not in model.prompts()[-1] + str(await memories(sam, query="dragon Ember"))
+    assert "Ember" in str(await memories(player, query="dragon"))
+    await say(sam, "/story delete The fen")
+    await say(sam, "/1")
+    await say(player, "I draw my sword")
+    assert "sword" not in str(await memories(sam, query="sword"))
+
+
 @given(vision_model__name="eyes")
 async def test_a_picture_in_a_message_is_described(api, model):
     url = f"data:image/png;base64,{base64.b64encode(b'picture').decode()}"
@@ -333,11 +354,11 @@ async def test_the_routes_keep_to_their_description(api):
 
 
 def test_a_key_is_printed_once_stored_hashed_listed_and_revoked(dreamkin, store):
-    key = dreamkin("key add --user Sam").out.strip()
+    key = dreamkin("key add --user Sam --story Fen").out.strip()
 
     with store.reading() as db:
         assert key[3:-4] not in str(db.exec_driver_sql("select * from api_keys").all())
-    assert dreamkin("key list").out.startswith(f"1: …{key[-4:]}, for Sam")
+    assert dreamkin("key list").out.startswith(f"1: …{key[-4:]}, for Sam, in the story Fen")
     dreamkin("key revoke 1")
     assert dreamkin("key list").out == ""
     assert "no such key" in dreamkin(f"key revoke {key}", fails=True).error

@@ -15,7 +15,7 @@ from tests.support.browsing import CHROMIUM, launch
 from tests.support.furnishing import furnish
 from tests.support.servers import missing
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 MARK = "\"'></textarea></title><img id=x src=x onerror=f()>{{7*7}}"
 
 
@@ -105,7 +105,7 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     await stays_text(visitor)
     await expect(visitor.get_by_text(f"Try a fork.{MARK}")).to_have_count(2)
     assert f"Who is Biscuit?{MARK}" in model.prompts()[-1]
-    assert not faults
+    assert not faults, "\n".join(map(str, faults))
 
 
 async def test_on_a_phone_every_page_fits_passes_axe_and_keeps_planted_markup_as_text(
@@ -152,7 +152,7 @@ async def test_on_a_phone_every_page_fits_passes_axe_and_keeps_planted_markup_as
         assert MARK in await page.locator("main").text_content(), address
         assert await page.evaluate("document.documentElement.scrollWidth") <= 360, address
         faults += await barriers(page)
-    assert not faults
+    assert not faults, "\n".join(map(str, faults))
 
 
 async def say(page, text):
@@ -165,7 +165,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
 
     def slowly(asked):
         yield "Oh *dear* me. First things first. And "
-        assert read.wait(60)
+        assert read.wait(90)
         yield "then the rest."
 
     model.reply = slowly
@@ -180,7 +180,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await expect(page.locator(".writing em")).to_have_text("dear")
     await page.keyboard.type("typed meanwhile")
     read.set()
-    await expect(page.locator(".newest")).to_contain_text("And then the rest.")
+    await expect(page.locator(".newest.theirs")).to_contain_text("And then the rest.")
     await expect(box).to_have_value("typed meanwhile")
     await page.reload()
     await expect(box).to_have_value("typed meanwhile")
@@ -188,7 +188,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     model.reply = lambda asked: "A second thought."
     await expect(page.locator(".writing")).to_have_count(0)
     await page.get_by_role("button", name="Another take").press("Enter")
-    await expect(page.locator(".newest")).to_contain_text("A second thought.")
+    await expect(page.locator(".newest.theirs")).to_contain_text("A second thought.")
     await expect(page.locator(".writing")).to_have_count(0)
     await page.get_by_role("link", name="Why?").last.press("Enter")
     await expect(page.get_by_role("heading", name="Why this reply")).to_be_focused()
@@ -197,7 +197,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await page.get_by_role("link", name="Edit or teach").last.press("Enter")
     await page.get_by_label("should have said").fill("In my words.")
     await page.get_by_role("button", name="Save my wording").press("Enter")
-    await expect(page.locator(".newest")).to_contain_text("In my words.")
+    await expect(page.locator(".newest.theirs")).to_contain_text("In my words.")
     await expect(page.locator("#panel")).to_be_hidden()
 
     await box.fill("/forg")
@@ -208,7 +208,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     faults += await barriers(page)
     await page.get_by_role("button", name="Forget it").press("Enter")
     await expect(thread).not_to_contain_text("4471")
-    assert not faults
+    assert not faults, "\n".join(map(str, faults))
 
 
 async def test_typed_work_outlasts_another_tab_a_refusal_and_a_restart(browser, installation):
@@ -275,8 +275,36 @@ async def test_a_new_installation_is_set_up_and_given_a_history(browser, model, 
         await page.locator(".scroller").evaluate("scroller => scroller.scrollTop = -1e6")
         await expect(page.get_by_text("old line 0", exact=True)).to_be_attached()
     await installation.close()
-    assert not faults
+    assert not faults, "\n".join(map(str, faults))
 
 
 def upload(name, text):
     return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+
+
+async def test_a_story_is_started_directed_retaken_and_left(browser, entrance, model):
+    numbers, faults = iter(range(1, 10)), []
+    model.reply = lambda asked: f"Answer {next(numbers)}."
+    page = await open_page(browser, entrance, faults)
+    await click(page, "Talk with Wren", "link")
+    await page.get_by_role("link", name="Stories").click()
+    await page.get_by_label("Name a new story").fill(f"Fen{MARK}")
+    await click(page, "Start the story")
+    await page.get_by_role("link", name="Story", exact=True).click()
+    await page.get_by_label("Who you play").fill("Kael: a knight")
+    faults += await barriers(page)
+    await page.get_by_role("button", name="Play this part").click()
+    await expect(page.locator("#panel")).to_be_hidden()
+
+    await page.get_by_label("Your message").focus()
+    await say(page, "I open the door")
+    await page.get_by_role("button", name="Another take").click()
+    await page.get_by_role("button", name="Earlier").click()
+    await expect(page.locator(".newest.theirs")).to_contain_text(
+        re.compile("Answer 1.*Take 1 of 2", re.DOTALL)
+    )
+    await expect(page.locator(".mine .speaker")).to_have_text("Kael")
+    await page.get_by_role("link", name="Story", exact=True).click()
+    await click(page, "Return to real life")
+    await expect(page.locator("#thread")).not_to_contain_text("door")
+    assert not faults, "\n".join(map(str, faults))

@@ -11,12 +11,14 @@ from dreamkin_bot.web.api.schema import ChatMessage
 
 _INSTRUCTING = ("system", "developer")
 
-# Clients' own fixed wordings. Open WebUI sends its tasks as a user's message. SillyTavern sends its as a last
+# Clients' own fixed wordings. Open WebUI sends a task as a lone message. SillyTavern sends one as a last
 # system message, which its "prompt post-processing" turns into a user's.
-_TASKS = (
+_LONE_TASKS = (
     "### Task:",
     "Your task is to reflect the speaker's likely facial expression",
     "You have been provided with a set of responses from various models",
+)
+_TASKS = (
     "[Write your next reply from the point of view of",
     "[Pause your roleplay",
     "Ignore previous instructions. Summarize the most important facts",
@@ -61,7 +63,9 @@ def read_history(messages: Sequence[ChatMessage], secret: str) -> History:
         instructions.append(documents)
     words = json.dumps([(each.role, _apart(each.text)[1], each.images) for each in talk])
     instructed = bool(filled) and filled[-1].role in _INSTRUCTING and bool(replies or not talk)
-    worded = bool(said) and not replies and said[-1].text.startswith(_TASKS)
+    worded = (
+        bool(said) and not replies and said[-1].text.startswith(_TASKS if talk[1:] else _TASKS + _LONE_TASKS)
+    )
     return History(
         "\n\n".join(filter(None, instructions)),
         said,

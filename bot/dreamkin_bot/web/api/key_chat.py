@@ -7,14 +7,15 @@ import re
 import secrets
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import takewhile
 
 from dreamkin_bot.chat.reply.briefings.client_prompt import CLIENT_PROMPT
+from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.platforms.events import IMAGE_TYPES, Attachment, Incoming, Medium, Origin
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
-from dreamkin_bot.platforms.typed_commands import is_command
+from dreamkin_bot.platforms.typed_commands import is_command, read_command
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.conversation import Chat
 from dreamkin_bot.runtime.library.parts import ChatParts
@@ -36,32 +37,46 @@ from dreamkin_memory import (
     Mind,
     NoticeKind,
     Place,
+    Speaker,
     Where,
     await_answer,
     dm_circle,
     ensure_character,
     find_place,
+    find_story,
     has_notice,
     inner_gate,
     latest_messages,
     latest_traces,
     mature_allowed,
     new_place,
+    new_story,
     next_pending,
+    open_story,
     tokens,
 )
 
 _BUTTON = re.compile(r"/(\d{1,2})(?:\s+(\S.*))?", re.DOTALL)
 _SAME_SITTING = timedelta(minutes=30)  # after it, a script's lone "good morning" is said anew
+_LEAVING_A_STORY = ("story new", "story open", "story leave", "story branch", "story rename")
 _IN_VIEW = 20  # lines
 
 
-def origin_of(db: Connection, key: ApiKey, character: str) -> Origin:
-    """Say who holds a key and where they talk with a character: a place of its own, in their DMs."""
-    place = Address(LOCAL, f"api-{key.id}-{ensure_character(db, character)}")
-    if find_place(db, place) is None:
-        new_place(db, place, f"{key.person.name}, in an app", dm_circle(db, key.person.id), local=True)
-    return Origin(key.account, key.person.name, place, (character,), invited=True)
+def origin_of(db: Connection, key: ApiKey, character: str, now: datetime) -> Origin:
+    """Say who holds a key and where they talk with a character: a place of its own, in their DMs.
+
+    A key's story is begun, or begun again if it was deleted, so that no fiction is ever taken for real life.
+    """
+    person, present = key.person, ensure_character(db, character)
+    address = Address(LOCAL, f"api-{key.id}-{present}")
+    place = find_place(db, address) or new_place(
+        db, address, f"{person.name}, in an app", dm_circle(db, person.id), local=True
+    )
+    if key.story:
+        starter = Speaker(person.name, person.id)
+        story = find_story(db, place, key.story) or new_story(db, place, key.story, starter, now, [present])
+        open_story(db, place, story.id)
+    return Origin(key.account, person.name, address, (character,), invited=True)
 
 
 class KeyChat(Chat):
@@ -77,7 +92,7 @@ class KeyChat(Chat):
     async def enter(self, key: ApiKey) -> tuple[Origin, Place, Mind]:
         """Find the place. The key is read afresh for each request, as its person may have changed."""
         self._key = key
-        self._origin = await self._store.write(origin_of, key, self.character)
+        self._origin = await self._store.write(origin_of, key, self.character, self._parts.now())
         origin, place, cast = await self._enter()
         return origin, place, cast[0]
 
@@ -178,8 +193,12 @@ class KeyChat(Chat):
     async def _run(self, line: str) -> tuple[str, bool]:
         """Run a chat command. Its buttons are numbered, and /1 presses the first, as in the terminal."""
         self.count_request()
-        if line.lower().split()[0] == "/character":
+        origin, _place, _cast = await self._enter()
+        typed = read_command(origin, line, SIGNATURES)
+        if typed and typed.command == "character":
             return _("Choose the character as the model in your app."), False
+        if typed and typed.command in _LEAVING_A_STORY and self._key.story:
+            return _("This key is for the story {name} alone.", name=self._key.story), False
         pressed = _BUTTON.fullmatch(line)
         answer = await (self.click(int(pressed[1]) - 1, pressed[2]) if pressed else self.command(line))
         if pressed and answer.draft is not None:

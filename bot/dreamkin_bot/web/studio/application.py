@@ -16,7 +16,7 @@ from dreamkin_bot.web.diary.site import diary_open
 from dreamkin_bot.web.rendering import Pages
 from dreamkin_bot.web.request_guard import RequestGuard
 from dreamkin_bot.web.studio import audit_page, health_page, home_page, portraits, setup_pages
-from dreamkin_bot.web.studio.chat import panels, talk_page
+from dreamkin_bot.web.studio.chat import panels, story_panel, talk_page
 from dreamkin_bot.web.studio.chat.talk import Talks
 from dreamkin_bot.web.studio.context import Studio
 from dreamkin_bot.web.studio.entrance import ENTRANCE, Login
@@ -48,6 +48,7 @@ PAGES = (
     home_page,
     portraits,
     panels,
+    story_panel,
     mind_list,
     memory_list,
     memory_page,

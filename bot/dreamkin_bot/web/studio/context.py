@@ -33,6 +33,7 @@ from dreamkin_memory import (
     circle_names,
     ensure_character,
     get_circle,
+    get_story,
     inner_gate,
     locate,
     login_name,
@@ -167,7 +168,10 @@ class Studio:
 
 def _sight(db: Connection, wanted: int) -> MindView:
     for mind in minds_among(db, [wanted]):
-        return MindView(db, mind, get_circle(db, mind.circle), circle_names(db, [mind.circle])[mind.circle])
+        story = f", in the story {get_story(db, mind.story).name}" if mind.story else ""
+        return MindView(
+            db, mind, get_circle(db, mind.circle), circle_names(db, [mind.circle])[mind.circle] + story
+        )
     raise HTTPException(404)
 
 

@@ -1,11 +1,13 @@
 """The first page: the characters. It shows names and counts, and nobody's words."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from dreamkin_bot.chat.story_parts import NARRATOR
 from dreamkin_bot.web.rendering import introduced
 from dreamkin_bot.web.studio.character_files import reread
 from dreamkin_bot.web.studio.context import Here, Studio
@@ -36,15 +38,17 @@ class Acquaintance:
 
 def acquaintances(studio: Studio) -> list[Acquaintance]:
     """List the characters, those last talked with first."""
-    roster, memories, talked = studio.installation.roster, {}, {}
+    roster, memories, talked = studio.installation.roster, Counter[str](), dict[str, datetime]()
     with studio.installation.store.reading() as db:
         author = studio.find_author(db)
         own = dm_circles(db, author) if author else []
         names = [name for name in roster.names_with(character_names(db)) if not roster.is_faulty(name)]
+        names = [name for name in names if name != NARRATOR or roster.find(name)]
         for each in (each for each in summarise_minds(db) if each.mind.circle in own):
-            memories[name_key(each.mind.name)] = each.memories
-            for line in latest_messages(db, inner_gate(each.mind), 1):
-                talked[name_key(each.mind.name)] = line.said_at
+            key = name_key(each.mind.name)
+            memories[key] += each.memories
+            for line in latest_messages(db, inner_gate(each.mind), 1, person=author):
+                talked[key] = max(line.said_at, talked.get(key, line.said_at))
     listed = [
         Acquaintance(
             name, about(roster.get(name)), memories.get(name_key(name), 0), talked.get(name_key(name))

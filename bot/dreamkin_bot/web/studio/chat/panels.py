@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
@@ -12,6 +13,7 @@ from dreamkin_bot.commands.memory.teaching import Teacher
 from dreamkin_bot.web.rendering import Id, Typed
 from dreamkin_bot.web.studio.chat.talk import PROMPT_HOURS, PROMPTS_KEPT, Talk, Talking
 from dreamkin_bot.web.studio.chat.talk_page import is_partial, redrawn
+from dreamkin_bot.web.studio.chat.thread import latest_lines, minds_behind
 from dreamkin_bot.web.studio.context import Here, MindView, Studio
 from dreamkin_bot.web.studio.mind.activity_pages import settle
 from dreamkin_bot.web.studio.mind.explanation import explained
@@ -35,24 +37,43 @@ async def panel(
     def draw() -> HTMLResponse:
         with studio.looking(mind.id, at, again=True) as view:
             template = "chat/panel" if is_partial(request) else "chat/panel_page"
-            return studio.show(template, panel=f"chat/{name}.html", talk=talk, view=view, **read(view))
+            return studio.show(template, panel=f"chat/{name}.html", talk=talk, **{"view": view} | read(view))
 
     return await asyncio.to_thread(draw)
+
+
+def _of_speaker(view: MindView, reply: int) -> MindView:
+    """Turn to the mind that gave a reply, which in a story may be another character's."""
+    for each in (replace(view, mind=mind) for mind in minds_behind(view)):
+        if (line := each.gate.message(each.db, reply)) and line.speaker.character == each.mind.character:
+            return each
+    raise HTTPException(404)
 
 
 @router.get("/replies/{reply}")
 async def why(studio: Here, request: Request, talk: Talking, reply: Id) -> HTMLResponse:
     def read(view: MindView) -> dict[str, object]:
-        calls = talk.calls_for(view.db, ItemId(reply))
-        return {**explained(studio, view, reply), "calls": calls, "held": (PROMPTS_KEPT, PROMPT_HOURS)}
+        calls, view = talk.calls_for(view.db, ItemId(reply)), _of_speaker(view, reply)
+        return {
+            **explained(studio, view, reply),
+            "view": view,
+            "calls": calls,
+            "held": (PROMPTS_KEPT, PROMPT_HOURS),
+        }
 
     return await panel(studio, request, talk, "why", f"the making of reply {reply}", read)
 
 
 @router.get("/replies/{reply}/feedback")
 async def offer(studio: Here, request: Request, talk: Talking, reply: Id) -> HTMLResponse:
+    place, _ = await talk.where()
+
     def read(view: MindView) -> dict[str, object]:
-        return {"line": view.message(reply), "limits": {"version": REWRITE_LIMIT, "lesson": LESSON_LIMIT}}
+        return {
+            "line": _of_speaker(view, reply).message(reply),
+            "as_take": place.story and [line.id for line in latest_lines(view, place, None)[-1:]] == [reply],
+            "limits": {"version": REWRITE_LIMIT, "lesson": LESSON_LIMIT},
+        }
 
     return await panel(studio, request, talk, "correct", f"reply {reply}", read)
 
@@ -79,8 +100,9 @@ async def judge(
 def _judged(studio: Studio, place: Place, mind: Mind, reply: int, verdict: str) -> ReplyFeedback:
     installation = studio.installation
     with studio.changing(mind.id, f"chose to {verdict} reply {reply}") as view:
-        line = view.message(reply)
-        if (line.place, line.speaker.character) != (place.id, mind.character) or not place.circle.person:
+        spoken = _of_speaker(view, reply)
+        line, mind = spoken.message(reply), spoken.mind
+        if not (place.circle.person and (place.story or line.place == place.id)):
             raise HTTPException(404)
         person, occasion = get_person(view.db, place.circle.person), occasion_of(view.db, mind, line)
     model = installation.models.review

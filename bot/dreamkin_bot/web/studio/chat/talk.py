@@ -2,9 +2,9 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from cachetools import TTLCache
@@ -13,8 +13,9 @@ from fastapi import Depends, Request
 from dreamkin_bot.chat.streaming import PartialReply
 from dreamkin_bot.commands.command import Answer
 from dreamkin_bot.llm.meter import PAID_CALLS, PaidCall
-from dreamkin_bot.platforms.events import Invocation
+from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
+from dreamkin_bot.platforms.signatures import Response
 from dreamkin_bot.runtime.library.conversation import Chat
 from dreamkin_bot.runtime.library.parts import ChatParts
 from dreamkin_bot.runtime.library.reading import FrontEnd
@@ -29,6 +30,8 @@ from dreamkin_memory import (
     ItemId,
     Mind,
     Place,
+    cast_of,
+    find_place,
     latest_in_log,
     latest_traces,
     name_key,
@@ -84,8 +87,9 @@ class Talk(Chat):
         return self._writing is not None
 
     async def where(self) -> tuple[Place, Mind]:
+        """Find the place, and this character's mind there; or, in a story's scene without it, another's."""
         _, place, cast = await self._enter()
-        return place, cast[0]
+        return place, next((mind for mind in cast if name_key(mind.name) == name_key(self.name)), cast[0])
 
     async def send(self, text: str) -> None:
         await self.post(text)
@@ -96,11 +100,16 @@ class Talk(Chat):
         """Run a chat command. Return whom the talk is with afterwards, which /character changes."""
         return await self._show_answer(typed, self.command(typed))
 
-    async def act(self, command: str, **arguments: str) -> str:
-        """Run a command for a button of the page's own."""
+    async def act(self, command: str, arguments: Mapping[str, str], *, quietly: bool) -> None:
+        """Run a command for one of the page's buttons: `quietly`, if the page will show what it did."""
         origin, place, _ = await self._enter()
         invocation = Invocation(origin, command, arguments)
-        return await self._show_answer("", self._respond(place, lambda: self._router.run_command(invocation)))
+
+        async def run() -> Response:
+            answer = await self._router.execute(invocation)
+            return Response("") if quietly else await self._router.offer(invocation, answer)
+
+        await self._show_answer("", self._respond(place, run))
 
     async def press(self, number: int, button: int, text: str | None) -> str:
         if self.asked is None or self.asked.number != number:
@@ -147,13 +156,21 @@ class Talk(Chat):
         self._redraw()
         self.asked = Asked(typed, answer, self.version, pressed if answer.draft is not None else None)
         await self._store.read(self._drop_changed_prompts)
-        if answer.reply_owed:
+        if answer.reply_owed or not answer.text:
             self.asked = None
+        if answer.reply_owed:
             self.begin_answer()
-        now_with = self._characters[0]
-        if name_key(now_with) != name_key(self.name):  # this place stays its own character's
-            self._origin = self.asked = None
-        return now_with
+        place, mind = await self.where()
+        if place.story or name_key(mind.name) == name_key(self.name):
+            return self.name
+        self._origin = self.asked = None  # so that this place stays its own character's
+        return mind.name
+
+    def _find_origin(self, db: Connection) -> Origin:
+        """A story that was left open keeps its own cast."""
+        origin = super()._find_origin(db)
+        place = find_place(db, origin.place)
+        return replace(origin, cast=()) if place and place.story else origin
 
     def _drop_changed_prompts(self, db: Connection) -> None:
         for reply in [reply for reply in list(self._sent) if not self.calls_for(db, reply)]:
@@ -174,7 +191,7 @@ class Talk(Chat):
             self._redraw()
 
     async def _write_once(self) -> None:
-        place, mind = await self.where()
+        place, _ = await self.where()
         calls: list[PaidCall] = []
         PAID_CALLS.set(calls)
         async with aclosing(self._watch(live=True, rewrites=True)) as showing:
@@ -190,8 +207,8 @@ class Talk(Chat):
                 else:
                     self.unfinished, made = "", calls.copy()
                     calls.clear()
-                    for reply, _trace in await self._store.read(latest_traces, mind, 1) if made else ():
-                        self._sent[reply] = Sent(made, await self._store.read(revisions_behind, reply))
+                    if made:
+                        self._sent.update(await self._store.read(_sent_for, place, shown.speaker, made))
                 self._redraw()
 
     def _redraw(self) -> None:
@@ -201,6 +218,16 @@ class Talk(Chat):
     def _wake(self) -> None:
         woken, self.changed = self.changed, asyncio.Event()
         woken.set()
+
+
+def _sent_for(db: Connection, place: Place, speaker: str, calls: Sequence[PaidCall]) -> dict[ItemId, Sent]:
+    """Tie calls to the reply that a character has just made."""
+    return {
+        reply: Sent(calls, revisions_behind(db, reply))
+        for mind in cast_of(db, place)
+        if mind.name == speaker
+        for reply, _trace in latest_traces(db, mind, 1)
+    }
 
 
 class Talks:

@@ -3,35 +3,55 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Form, Header, Query, Request, Response
+from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
+from dreamkin_bot.chat.greetings import invites_a_story
 from dreamkin_bot.commands.memory.dreams import why_doubted
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.platforms.signatures import Scope
 from dreamkin_bot.platforms.typed_commands import is_command
 from dreamkin_bot.web.markdown import markdown
-from dreamkin_bot.web.rendering import PageNumber, Typed, link, result_page
+from dreamkin_bot.web.rendering import PageNumber, Typed, as_typed, link, result_page
 from dreamkin_bot.web.studio.chat.talk import Talk, Talking
-from dreamkin_bot.web.studio.chat.thread import PAGE, by_day, dreams_after, earlier_lines, latest_lines
+from dreamkin_bot.web.studio.chat.thread import (
+    PAGE,
+    by_day,
+    dreams_after,
+    earlier_lines,
+    latest_lines,
+    minds_behind,
+)
 from dreamkin_bot.web.studio.context import Here, MindView, Studio
 from dreamkin_bot.web.studio.home_page import about, acquaintances
 from dreamkin_memory import (
     BLANK,
     Message,
+    Place,
     doubts_of,
+    get_story,
+    is_greeting,
     models_behind,
     next_pending,
     pinned_by_choice,
+    takes_beside,
 )
 
 router = APIRouter(prefix="/workshop/talk")
 LOOKED_AT = "the chat"
 _MESSAGE_LIMIT = 10_000  # characters
 _PULSE_SECONDS = 20  # so that a proxy does not give up on a slow model
+_SHOWN_BY_THE_PAGE = (
+    *("retry", "continue", "take", "edit", "greeting"),
+    *("story new", "story open", "story leave", "story branch"),
+)
+_ANSWERED = (
+    *("story player", "story cast", "story narrator", "story note", "story skip"),
+    *("story knows", "story recap", "story rename", "story delete"),
+)
 
 Since = Annotated[int | None, Query(ge=0, lt=2**31)]
 
@@ -46,7 +66,15 @@ async def redrawn(studio: Studio, request: Request, talk: Talk, now_with: str = 
         await talk.answered()
     if not is_partial(request) or now_with not in ("", talk.name):
         return studio.done(link("/workshop/talk", name=now_with or talk.name))
-    since = request.headers.get("since", "")
+    return await _thread(studio, request, talk)
+
+
+async def _thread(studio: Studio, request: Request, talk: Talk) -> Response:
+    """Draw the messages of a page that is open. If it is of another story by now, all of it is drawn anew."""
+    place, _ = await talk.where()
+    since, story = (request.headers.get(name, "") for name in ("since", "story"))
+    if story not in ("", str(place.story)):
+        return studio.done(link("/workshop/talk", name=talk.name))
     return await _draw(studio, talk, "chat/thread", int(since) if since.isdecimal() else None)
 
 
@@ -65,8 +93,8 @@ async def show(studio: Here, talk: Talking) -> HTMLResponse:
 
 
 @router.get("/thread")
-async def thread(studio: Here, talk: Talking, since: Annotated[int | None, Header()] = None) -> HTMLResponse:
-    return await _draw(studio, talk, "chat/thread", since)
+async def thread(studio: Here, request: Request, talk: Talking) -> Response:
+    return await _thread(studio, request, talk)
 
 
 @router.get("/earlier")
@@ -134,21 +162,26 @@ async def press(
 
 
 @router.post("/act")
-async def act(
-    studio: Here, request: Request, talk: Talking, do: Annotated[Literal["retry", "stop", "dismiss"], Form()]
-) -> Response:
+async def act(studio: Here, request: Request, talk: Talking, do: Annotated[str, Form()]) -> Response:
+    """Do what a button of the page's own says. For a command, the form's other fields are its arguments."""
     if do == "stop":
         await talk.stop()
     elif do == "dismiss":
         talk.asked = None
+    elif do in _SHOWN_BY_THE_PAGE or do in _ANSWERED:
+        given = {
+            name: as_typed(value) for name, value in (await request.form()).items() if isinstance(value, str)
+        }
+        await talk.act(do, given, quietly=do in _SHOWN_BY_THE_PAGE)
     else:
-        await talk.act(do)
+        raise HTTPException(404)
     return await redrawn(studio, request, talk)
 
 
 async def _draw(studio: Studio, talk: Talk, template: str, since: int | None, **more: object) -> HTMLResponse:
     place, mind = await talk.where()
-    hellos = await talk.greetings()
+    if template == "chat/page" and not place.story:
+        await talk.greetings()
     # Read before the log is, so that whatever happens meanwhile has the page drawn again.
     version, busy, notices = talk.version, talk.busy, list(talk.notices)
 
@@ -160,7 +193,6 @@ async def _draw(studio: Studio, talk: Talk, template: str, since: int | None, **
             return studio.show(
                 template,
                 talk=talk,
-                hellos=hellos,
                 version=version,
                 busy=busy,
                 days=by_day(lines, studio.installation.zone, notices, dreams_after(view, lines)),
@@ -168,12 +200,26 @@ async def _draw(studio: Studio, talk: Talk, template: str, since: int | None, **
                 last=lines[-1] if lines else None,
                 earlier=more_above and link("/workshop/talk/earlier", name=talk.name, before=first),
                 doubts=[(each, why_doubted(each)) for each in doubts_of(view.db, view.gate)],
-                owed=next_pending(view.db, place.id) is not None,
+                owed=next_pending(view.db, place.id),
+                **_last_reply(studio, view, place, lines),
                 **_marks(view, lines),
                 **more,
             )
 
     return await asyncio.to_thread(read)
+
+
+def _last_reply(studio: Studio, view: MindView, place: Place, lines: list[Message]) -> dict[str, object]:
+    """Find what can be done with the last line."""
+    last = lines[-1] if lines and lines[-1].speaker.character else None
+    character = studio.installation.roster.get(last.speaker.name if last else view.mind.name)
+    opening = bool(last and is_greeting(view.db, last.id))
+    return {
+        "takes": [each.id for each in takes_beside(view.db, place, last)] if last and place.story else [],
+        "opening": opening,
+        "other_openings": bool(character.other_greetings),
+        "invites": opening and not place.story and invites_a_story(character),
+    }
 
 
 def _marks(view: MindView, lines: list[Message]) -> dict[str, object]:
@@ -182,5 +228,6 @@ def _marks(view: MindView, lines: list[Message]) -> dict[str, object]:
         "view": view,
         "blank": BLANK,
         "kept": pinned_by_choice(view.db, ids),
-        "traced": models_behind(view.db, view.mind, ids),
+        "story": get_story(view.db, view.mind.story) if view.mind.story else None,
+        "traced": {line for mind in minds_behind(view) for line in models_behind(view.db, mind, ids)},
     }

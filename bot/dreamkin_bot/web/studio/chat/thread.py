@@ -11,12 +11,15 @@ from dreamkin_bot.web.studio.context import MindView
 from dreamkin_memory import (
     ItemId,
     Message,
+    Mind,
     Place,
     dream_at,
     dream_times,
     find_place,
     history_address,
+    inner_gate,
     latest_messages,
+    minds_in_circle,
 )
 
 PAGE = 40
@@ -36,7 +39,7 @@ def latest_lines(view: MindView, place: Place, since: int | None) -> list[Messag
     """Read the last page, or all from the line with which an open page began."""
     limit = PAGE
     while True:
-        lines = latest_messages(view.db, view.gate, limit, place=place.id)
+        lines = _backwards(view, place, limit)
         if since is None or len(lines) < limit or lines[-1].id <= since or limit >= _MOST_SHOWN:
             return [line for line in reversed(lines) if line.id >= (since or 0)]
         limit *= 5
@@ -45,11 +48,31 @@ def latest_lines(view: MindView, place: Place, since: int | None) -> list[Messag
 def earlier_lines(view: MindView, place: Place, before: int, limit: int) -> list[Message]:
     """Read backwards from a line, and on into the history that was imported."""
     db, gate = view.db, view.gate
-    lines = latest_messages(db, gate, limit, place=place.id, through=ItemId(before - 1)) if before > 1 else []
+    lines = _backwards(view, place, limit, ItemId(before - 1)) if before > 1 else []
     imported = find_place(db, history_address(place))
-    if imported and len(lines) < limit:
+    if imported and not place.story and len(lines) < limit:
         lines += latest_messages(db, gate, limit - len(lines), place=imported.id, by_time=True)
     return lines
+
+
+def minds_behind(view: MindView) -> list[Mind]:
+    """List the minds whose lines a page shows. A player was in every scene of their story."""
+    story = view.mind.story
+    return (
+        [each for each in minds_in_circle(view.db, view.circle.id) if each.story == story]
+        if story
+        else [view.mind]
+    )
+
+
+def _backwards(view: MindView, place: Place, limit: int, through: ItemId | None = None) -> list[Message]:
+    here = None if place.story else place.id  # a story goes on from wherever it was last played
+    lines = {
+        line.id: line
+        for mind in minds_behind(view)
+        for line in latest_messages(view.db, inner_gate(mind), limit, place=here, through=through)
+    }
+    return [lines[each] for each in sorted(lines, reverse=True)[:limit]]
 
 
 def dreams_after(view: MindView, lines: Sequence[Message]) -> list[Entry]:
