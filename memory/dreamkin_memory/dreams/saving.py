@@ -109,7 +109,10 @@ def _restate(db: Connection, memory: ItemId, claim: NewMemory) -> None:
     if repeat(db, memory, line) and claim.about == line.speaker.name and _latest(db, memory) == memory:
         settle(db, memory, of=memory)
     derive(db, memory, [Source(each, Role.CONTEXT) for each in claim.sources if isinstance(each, Message)])
-    if claim.form is not Form.PLAIN and memory.form is not Form.YEARLY:
+    if (
+        claim.form is not Form.PLAIN
+        and db.scalar(select(memories.c.form).filter_by(id=memory)) != Form.YEARLY
+    ):
         update_memory(db, memory, form=claim.form)
     if claim.exact:
         update_memory(db, memory, exact=True)

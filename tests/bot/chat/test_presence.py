@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -116,3 +117,20 @@ async def test_a_repeating_reminder_fires_once_after_an_outage_and_goes_on(teleg
 
         assert sum("“stretch”" in each for each in telegram.received("Sam")) == 2
         assert "and then every day" in await telegram.command("Sam", "reminders")
+
+
+async def test_a_birthday_that_was_dreamt_and_told_again_is_remembered_on_the_day(telegram, model):
+    said = {"line": 1, "quote": "my birthday is 3 may", "fact": "Sam's birthday is on 3 May.", "about": "Sam"}
+    when = {"when": {"said": "3 may", "english": "3 May", "ahead": True}}
+    async with telegram.running():
+        for marks in ({"yearly": True}, {"core": True}):
+            model.dream = lambda asked, marks=marks: json.dumps(
+                {"episodes": [], "facts": [said | when | marks]}
+            )
+            await telegram.say("Sam", "btw my birthday is 3 may")
+            await telegram.dream()
+        now = telegram.installation.clock()
+        await later(telegram, seconds=(NOW.replace(year=now.year + 2) - now).total_seconds())
+        await telegram.say("Sam", "morning")
+
+    assert "Today is the day of this, so say so: \"Sam's birthday" in model.prompts()[-1]
