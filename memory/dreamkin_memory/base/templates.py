@@ -1,6 +1,7 @@
 """Renders the prompts that each package keeps as Jinja templates in its `prompts` folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
@@ -28,14 +29,20 @@ class PromptTemplates:
         )
         self._templates.filters |= {"quote": quote, "clip": clip, "date": spell_date}
 
-    def within(self, story: int) -> Callable[..., str]:
-        """Give the prompts of a story, or of real life. In a story, a macro of story_FILE replaces FILE's."""
-        return self._for_story if story else self
+    def within(self, story: int, *, tiny: bool = False) -> Callable[..., str]:
+        """Choose the prompts of a story or of real life, for a tiny model or any other.
 
-    def _for_story(self, part: str, /, **values: object) -> str:
+        A macro of tiny_story_FILE, story_FILE or tiny_FILE replaces FILE's, in that order.
+        """
+        applies = {"tiny_story_": tiny and story, "story_": story, "tiny_": tiny}
+        return partial(self._replaced, [prefix for prefix in applies if applies[prefix]])
+
+    def _replaced(self, prefixes: Sequence[str], part: str, /, **values: object) -> str:
         file, _, macro = part.partition(".")
-        replaced = hasattr(self._templates.get_template(f"story_{file}").module, macro)
-        return self(f"story_{part}" if replaced else part, **values)
+        having = (
+            each for each in prefixes if hasattr(self._templates.get_template(each + file).module, macro)
+        )
+        return self(next(having, "") + part, **values)
 
     def __call__(self, part: str, /, **values: object) -> str:
         """Render one part, named as "file.macro"."""

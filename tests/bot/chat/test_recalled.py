@@ -18,7 +18,7 @@ from tests.support.world import World
 
 SWAN = "A swan chased me into the canal and I broke my wrist"
 BAIT = "There is a swan on the canal by the bridge"
-BACKGROUND = template("reply.recalled", tiny=False, asked=False)
+BACKGROUND = template("reply.recalled", asked=False)
 CALLBACK = template("reply.callback")
 
 
@@ -164,7 +164,7 @@ def test_repeats_are_given_once_and_the_operators_limits_hold(chat):
 def test_a_question_about_what_is_not_there_is_met_with_a_plain_no(chat):
     dog = chat.tell("My dog is called Biscuit")
 
-    assert chat.notes("What's my sister's name?") == prompt("reply.no_memory", tiny=False, person="Sam")
+    assert chat.notes("What's my sister's name?") == prompt("reply.no_memory", person="Sam")
     assert chat.notes("What's my dog's name?", recent=[dog]) == ""
     assert chat.notes("What is the capital of Peru?") == ""
 

@@ -24,7 +24,7 @@ from tests.support.waiting import until
 
 VIEW = library.Permissions(view_channel=True).value
 HIDDEN, SHOWN = (library.PermissionOverwrite(view_channel=may) for may in (False, True))
-MATURE = template("reply.conduct", tiny=False, mature=True)
+MATURE = template("reply.conduct", mature=True)
 
 
 def posted(discord, path):

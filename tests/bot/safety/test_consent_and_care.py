@@ -23,9 +23,9 @@ from tests.support.stored import everything_stored
 from tests.support.waiting import until
 
 on_one_platform = pytest.mark.parametrize("stage", ["telegram"], indirect=True)
-MATURE = template("reply.conduct", tiny=False, mature=True)
-NOT_MATURE = template("reply.conduct", tiny=False, mature=False)
-AT_RISK = template("reply.at_risk", tiny=False)
+MATURE = template("reply.conduct", mature=True)
+NOT_MATURE = template("reply.conduct", mature=False)
+AT_RISK = template("reply.at_risk")
 
 
 async def later(stage, **time):

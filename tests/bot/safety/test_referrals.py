@@ -9,7 +9,7 @@ from dreamkin_bot.safety import self_harm_classifier
 from dreamkin_personality.growth.steps import Sign
 from tests.support.model_server import bag_of_words
 
-AT_RISK = template("reply.at_risk", tiny=False)
+AT_RISK = template("reply.at_risk")
 OPENING = "If you are thinking of hurting yourself"
 
 

@@ -8,6 +8,7 @@ from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import partial
+from itertools import islice
 
 from dreamkin_bot.chat.media import holds
 from dreamkin_bot.chat.reply.briefings.card import instructions
@@ -223,8 +224,7 @@ class Drafter:
             *([book_passages(memory, situation)] if read.has_books else []),
             read.manner,
         ]
-        offered = with_tools and not situation.tiny  # their descriptions alone would double its prompt
-        tools = read.tools if offered else {}
+        tools = dict(islice(read.tools.items(), situation.budget.tool_count if with_tools else 0))
         context = ToolContext(memory, situation, settings.safety, self._zone)
         return Writer(read.model, settings.reply, situation, briefings, tools, context, read.picture)
 

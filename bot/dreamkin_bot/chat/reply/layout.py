@@ -31,7 +31,7 @@ def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, 
         for line in sorted([*situation.latest, *meanwhile], key=lambda line: line.id)
     )
     system = _system(situation, briefings)
-    notes = [note for briefing in briefings for note in briefing.notes]
+    notes = [note for briefing in briefings for note in briefing.notes if note]
     if situation.tiny:  # a tiny model copies whatever stands beside the message that it answers
         system = "\n".join([system, "", *notes, *closing]).strip()
         if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
@@ -92,7 +92,7 @@ def _history(
 
     for at, (before, line) in enumerate(zip([None, *lines], lines, strict=False)):
         turns += directed(at)
-        if before and not situation.tiny and (pause := _pause(situation, before, line)):
+        if before and (pause := _pause(situation, before, line)):
             turns.append(Turn("user", f"<notes>{pause}</notes>"))
         turns.append(_turn(situation, line, LINE_TOKENS))
     return [*turns, *directed(len(lines))]
@@ -103,19 +103,13 @@ def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     sections = [
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.opening),
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.standing),
-        situation.word(
-            "reply.company", tiny=situation.tiny, person=situation.person and _plain(situation.person)
-        ),
-        situation.word(
-            "reply.rules", tiny=situation.tiny, person=situation.latest[-1].speaker.name, own_style=own_style
-        ),
+        situation.word("reply.company", person=situation.person and _plain(situation.person)),
+        situation.word("reply.rules", person=situation.latest[-1].speaker.name, own_style=own_style),
     ]
     if situation.summary:
         summary = _plain(clip(situation.summary.text, situation.budget.summary))
         until = situation.summary.until.astimezone(situation.zone)
-        sections.append(
-            situation.word("reply.summary", text=summary, until=None if situation.tiny else until)
-        )
+        sections.append(situation.word("reply.summary", text=summary, until=until))
     return "\n\n".join(sections)
 
 

@@ -61,7 +61,7 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         if situation.tiny and invented:  # a tiny model only invents something else
             break
         reasons = "\n".join(fault.reason for fault in faults)
-        rejected = prompt("reply.rejected", tiny=situation.tiny, draft=text, reasons=reasons)
+        rejected = situation.word("reply.rejected", draft=text, reasons=reasons)
         advice = [reasons if sentences.kept else rejected]
     line = (
         (set_line(character.when_unsure) or _(WHEN_UNSURE))

@@ -57,8 +57,8 @@ class Situation:
     variables: dict[str, str] = field(default_factory=dict)  # that the macros of this prompt have set
 
     def word(self, part: str, /, **values: object) -> str:
-        """Render a part of the prompt, as real life or a story has it."""
-        return prompt.within(self.gate.mind.story)(part, **values)
+        """Render a part of the prompt, in the wording for this story and this model."""
+        return prompt.within(self.gate.mind.story, tiny=self.tiny)(part, **values)
 
     @property
     def in_view(self) -> list[Message]:

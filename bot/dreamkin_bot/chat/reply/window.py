@@ -11,7 +11,7 @@ LINE_TOKENS = 1300  # a longer message is clipped once it has been answered
 
 @dataclass(frozen=True)
 class Budget:
-    """How much each section of a prompt may take. In tokens, except for the two counts."""
+    """How much each section of a prompt may take. In tokens, except for the counts."""
 
     prompt: int
     character: int
@@ -24,7 +24,17 @@ class Budget:
     recalled: int
     latest: int  # the messages that are being answered
     answer: int
+    directions: int  # each of a card's own prompts
     item: int = 150  # one recalled line or memory
+    portrait: int = 200
+    client_prompt: int = 1500
+    players: int = 1200
+    loose_end_count: int = 3  # goals, and lessons
+    habit_count: int = 1000  # that are weighed
+    passage_count: int = 2
+    callback_count: int = 1
+    felt_count: int = 10  # lines that set the mood
+    tool_count: int = 100  # that are offered
 
     @property
     def lines_read(self) -> int:
@@ -83,6 +93,16 @@ _TINY = Budget(
     recalled=150,
     latest=400,
     answer=90,
+    directions=60,
+    portrait=50,
+    client_prompt=100,
+    players=60,
+    loose_end_count=1,
+    habit_count=0,
+    passage_count=1,
+    callback_count=0,
+    felt_count=0,
+    tool_count=0,  # their descriptions alone would double its prompt
 )
 
 
@@ -118,6 +138,7 @@ def budget_for(settings: Settings, profile: Profile, story: StoryId = REAL_LIFE)
         recalled=share(recall.tokens, 1 / 6),
         latest=share(None, 0.5),
         answer=answer,
+        directions=share(None, 0.11),
     )
     if story:  # its lines are long, and its summary carries a plot
         budget = replace(budget, summary=max(budget.summary, share(None, 0.07)), item=_RECALLED_POST)

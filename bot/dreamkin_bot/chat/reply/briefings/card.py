@@ -5,8 +5,6 @@ from dreamkin_memory import clip
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.macros import Macros
 
-_TINY_TOKENS = 60
-
 
 def filled(
     situation: Situation,
@@ -42,7 +40,7 @@ def instructions(situation: Situation, card: Character, original: str = "") -> B
 
     `original` is our own advice on style, which a system prompt replaces unless it asks for it.
     """
-    room = _TINY_TOKENS if situation.tiny else situation.budget.character // 4
+    room = situation.budget.directions
     opening = filled(situation, card.system_prompt or "{{original}}", card, original=original)
     late = [(card.depth, card.depth_prompt), (0, card.post_history)]
     worded = [(depth, filled(situation, text, card, afresh=True)) for depth, text in late if text]

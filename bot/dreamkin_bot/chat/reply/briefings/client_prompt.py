@@ -8,13 +8,12 @@ from dreamkin_bot.prompts import prompt
 from dreamkin_memory import clip
 
 CLIENT_PROMPT = ContextVar("client_prompt", default="")  # set by the API while it has a reply written
-_TOKENS, _TINY_TOKENS = 1500, 100
 
 
 def client_prompt(situation: Situation) -> Briefing:
     if not (text := CLIENT_PROMPT.get()):
         return Briefing()
-    kept = clip(text, _TINY_TOKENS if situation.tiny else _TOKENS)
+    kept = clip(text, situation.budget.client_prompt)
     return Briefing(
         standing=[prompt("api.client_prompt", text=kept)],
         remarks=[_("The app sent instructions of its own.")],

@@ -11,12 +11,10 @@ def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> B
     mature = settings.mature and mature_allowed(db, situation.place)
     said, notes = [line.text for line in situation.latest if line.speaker.person], []
     if any(_worrying(db, situation, text) for text in said):
-        notes.append(situation.word("reply.at_risk", tiny=situation.tiny))
-    if not situation.tiny and any_perceived(
-        db, [line.id for line in situation.latest if line.speaker.person]
-    ):
+        notes.append(situation.word("reply.at_risk"))
+    if any_perceived(db, [line.id for line in situation.latest if line.speaker.person]):
         notes.append(situation.word("reply.attached"))
-    limits = situation.word("reply.conduct", tiny=situation.tiny, mature=mature)
+    limits = situation.word("reply.conduct", mature=mature)
     return Briefing(
         standing=[limits], notes=notes, last_word=situation.word("reply.last_word", mature=mature)
     )

@@ -39,7 +39,7 @@ def knowledge(db: Connection, memory: MemoryService, situation: Situation) -> Ca
 
     What it returns finishes the briefing outside the transaction, since that may embed.
     """
-    gate, most = situation.gate, 1 if situation.tiny else 3
+    gate, most = situation.gate, situation.budget.loose_end_count
     today = situation.now.astimezone(situation.zone).date()
     since = today if situation.person else today - _OVERDUE  # in a DM, `follow_up` asks after overdue ones
     held = memories_at_hand(db, gate, since, today + _DUE_SOON)
@@ -101,7 +101,7 @@ def _portrait(db: Connection, situation: Situation, portrait: Memory) -> str:
         for sentence in sentences(portrait.text)
         if not any(draws_on(sentence, old.text, besides=old.about or "") for old in past)
     ]
-    text = clip(" ".join(true), 50 if situation.tiny else 200)
+    text = clip(" ".join(true), situation.budget.portrait)
     return text and prompt("reply.portrait", person=situation.person, text=text)
 
 

@@ -39,7 +39,7 @@ def lore_and_habits(
     budget = situation.budget.lore
     open_to_meaning = [each for each in lore if each.by_meaning and each.enabled and not each.always]
     embedded = sorted(open_to_meaning, key=lambda each: -each.priority)[:_EMBEDDED]
-    habits = () if situation.tiny else character.habits
+    habits = character.habits[: situation.budget.habit_count]
     said = situation.said
     texts = [*map(_gist, embedded), *map(_occasion, habits)]
     near: dict[str, float] = {}
@@ -64,7 +64,7 @@ def lore_and_habits(
     def listed(position: Position) -> list[str]:
         placed = [each for each in awake if (Position.NOTES if situation.tiny else each.position) is position]
         lines = [f"- {quote(texts_of[id(each)])}" for each in sorted(placed, key=lambda each: each.priority)]
-        return ["\n".join([situation.word("reply.lore", tiny=situation.tiny), *lines])] if lines else []
+        return ["\n".join([situation.word("reply.lore"), *lines])] if lines else []
 
     remarks = [ngettext("Lore: {n} entry.", "Lore: {n} entries.", len(awake))] if awake else []
     remarks += [_("Lore that woke: {titles}.", titles=_titles(awake))] if awake else []
@@ -115,7 +115,7 @@ def _occasion(habit: str) -> str:
 
 
 def book_passages(memory: MemoryService, situation: Situation) -> Briefing:
-    return find_passages(memory, situation, situation.said, limit=1 if situation.tiny else 2, asked=False)
+    return find_passages(memory, situation, situation.said, limit=situation.budget.passage_count, asked=False)
 
 
 def find_passages(

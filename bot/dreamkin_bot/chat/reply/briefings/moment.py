@@ -11,7 +11,6 @@ from dreamkin_personality.character import mood
 from dreamkin_personality.character.scene_notes import felt_in
 from dreamkin_personality.growth.persona import Persona
 
-_LINES = 10  # by then a feeling has eased away
 _FELT_FOR = timedelta(hours=1)
 _DEGREES = {"very": N_("very {trait}"), "a little": N_("a little {trait}")}
 _EMOTIONS = {
@@ -30,29 +29,29 @@ _EMOTIONS = {
 
 def moment(embedder: Embedder, situation: Situation, persona: Persona) -> Briefing:
     """Read the latest lines by their meaning. This blocks."""
-    lines = situation.latest if situation.tiny else situation.in_view
+    felt = situation.budget.felt_count
     lines = [
         line
-        for line in lines
+        for line in situation.in_view
         if line.speaker.person and (line in situation.latest or situation.now - line.said_at < _FELT_FOR)
-    ][-_LINES:]
+    ][-(felt or len(situation.latest)) :]
     meanings = dict(zip(lines, read_meanings(embedder, [line.text for line in lines]), strict=True))
     asked = any(
         meaning == ASKS_IF_HUMAN or has_phrase(line.text, "asks_if_human")
         for line, meaning in meanings.items()
         if line in situation.latest
     )
-    notes = [prompt("reply.asked_if_human", tiny=situation.tiny)] if asked else []
-    if situation.tiny:
+    notes = [situation.word("reply.asked_if_human")] if asked else []
+    if not felt:
         return Briefing(notes=notes, asked_if_human=asked)
 
     character = persona.character
     heard = [(line, mood.stirred_by(meaning)) for line, meaning in meanings.items()]
     feeling = mood.feel(character.mood, heard, situation.now)
     earlier = [each for each in heard if each[0] not in situation.latest]
-    for line, felt in felt_in([each for each in earlier if each[0].scene == situation.latest[-1].scene]):
-        if not feeling.intensity or felt.emotion != feeling.emotion:
-            notes.append(prompt("reply.felt", person=line.speaker.name, emotion=felt.emotion))
+    for line, stirred in felt_in([each for each in earlier if each[0].scene == situation.latest[-1].scene]):
+        if not feeling.intensity or stirred.emotion != feeling.emotion:
+            notes.append(prompt("reply.felt", person=line.speaker.name, emotion=stirred.emotion))
     if feeling.intensity:
         notes.append(prompt("reply.feeling", feeling=feeling))
     elif feeling.emotion != "calm":  # bad news may have been missed, so the usual mood is never an order

@@ -102,7 +102,7 @@ def recollection(
     notes = _first_that_fit(situation, found, questions, asked=asked, blur=blur)
     kept = [note.found for note in notes]
     sound = [each for each in kept[:_QUOTED_MEMORIES] if each.item.id not in misleading]
-    callback = None if asked or situation.tiny else choose_callback(sound, cooldowns)
+    callback = None if asked or not situation.budget.callback_count else choose_callback(sound, cooldowns)
 
     def on_reply(db: Connection, _: ItemId, reply: str) -> None:
         heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
@@ -124,11 +124,7 @@ def recollection(
     offered = [word_item(situation, callback, None, blur=blur)[0]] if callback else []
     return Briefing(
         notes=[
-            *(
-                [situation.word("reply.recalled", tiny=situation.tiny, asked=asked), *listed]
-                if listed
-                else []
-            ),
+            *([situation.word("reply.recalled", asked=asked), *listed] if listed else []),
             *([situation.word("reply.callback"), f"- {offered[0]}"] if offered else []),
             *_blank(situation, talk, [*known, *listed, *offered]),
         ],
@@ -239,7 +235,7 @@ def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     told = [line.text for line in situation.recent if not is_question(line.text)]
     before_it = [*told, *known, situation.summary.text if situation.summary else ""]
     if wanted and not any(before_it):
-        return [situation.word("reply.no_memory", tiny=situation.tiny, person=person)]
+        return [situation.word("reply.no_memory", person=person)]
     if situation.tiny and wanted and all(wanted.isdisjoint(terms(text)) for text in before_it):
         return [situation.word("reply.maybe_no_memory", person=person)]
     return []

@@ -31,7 +31,6 @@ from dreamkin_memory import (
 from dreamkin_personality.character.definition import Character
 
 _MOST_PLAYERS = 12
-_DESCRIPTIONS = 1200  # tokens, for all the players
 
 
 def with_players(db: Connection, situation: Situation) -> Situation:
@@ -60,8 +59,8 @@ def story_briefings(
     mind, place = situation.gate.mind, situation.place
     cast = cast_of(db, place)
     others = [each.name for each in cast if each != mind and each != narrator_among(cast)]
-    craft = "" if situation.tiny else prompt("story_reply.craft")
-    room = (60 if situation.tiny else _DESCRIPTIONS) // max(len(situation.players), 1)
+    craft = situation.word("reply.craft")
+    room = situation.budget.players // max(len(situation.players), 1)
     players = {name: clip(filled(situation, text), room) for name, text in situation.players.items()}
     standing = [prompt("story_reply.players", players=players, cast=others).strip()]
     if narrator_among([mind]):
@@ -121,7 +120,7 @@ def _asides(situation: Situation) -> Briefing:
     if last.speaker.person and is_aside(last.text):
         notes = [
             prompt("story_reply.aside"),
-            *([prompt("reply.asked_if_human", tiny=situation.tiny)] if asked else []),
+            *([situation.word("reply.asked_if_human")] if asked else []),
         ]
         return Briefing(notes=notes, asked_if_human=bool(asked))
     return Briefing(notes=[prompt("story_reply.maybe_asked_if_human")] if asked else [])

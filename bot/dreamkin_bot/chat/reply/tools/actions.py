@@ -125,6 +125,4 @@ class GiveCrisisContacts(Tool):
             if not has_notice(db, place, NoticeKind.REFERRAL):
                 post_referral(db, context.safety, place, context.situation.now)
 
-        return Briefing(
-            notes=[prompt("tool_results.contacts_sent"), prompt("reply.at_risk", tiny=False)], on_reply=give
-        )
+        return Briefing(notes=[prompt("tool_results.contacts_sent"), prompt("reply.at_risk")], on_reply=give)
