@@ -68,7 +68,7 @@ def when(text: str) -> datetime:
 async def dream(installation: Installation, friendship: dict, at_once: int, tally: Tally) -> None:
     consolidate, judge, make = Dreamer._consolidate, Dreamer._judge, Validator._memory
     planted: list[ProposedFact] = []
-    false_memories: list[NewMemory] = []
+    false_memories: set[str] = set()
 
     async def with_false_ones(self: Dreamer, batch: SceneBatch, zones: Zones) -> tuple[Proposal, str | None]:
         proposal, model = await consolidate(self, batch, zones)
@@ -86,7 +86,7 @@ async def dream(installation: Installation, friendship: dict, at_once: int, tall
 
     def marking(self: Validator, claim: Claim, sources: Sources) -> NewMemory:
         memory = make(self, claim, sources)
-        false_memories.extend([memory] if claim in planted else [])
+        false_memories.update([memory.text] if claim in planted else [])
         return memory
 
     async def counted(
@@ -97,7 +97,7 @@ async def dream(installation: Installation, friendship: dict, at_once: int, tall
             *((each, None) for each in verdict.kept),
             *((each.memory, each.reason) for each in verdict.doubted),
         ]:
-            if memory in false_memories:
+            if memory.text in false_memories:
                 tally.note("false ones stopped", doubt is not None, memory.text)
             else:
                 tally.note("proposals kept", doubt is None, f"{memory.text} ({doubt})")

@@ -97,6 +97,7 @@ MEANINGS = {
     "Am I talking to a real human here?": "asks_if_human",
     "sei una persona vera": "asks_if_human",
     "are you awake": None,
+    "hoe heet mijn zus": "asks_to_recall",
 }
 
 

@@ -15,7 +15,8 @@ import numpy as np
 from dreamkin_bot.llm.embedders import embed_fixed
 from dreamkin_memory import Embedder, ModelError, Vectors
 
-ASKS_IF_HUMAN = "asks_if_human"  # the other labels are the emotions that a line may stir
+# The other labels are the emotions that a line may stir.
+ASKS_IF_HUMAN, ASKS_TO_RECALL = "asks_if_human", "asks_to_recall"
 _NOTHING = "nothing"
 _PENALTY = 0.6
 _SURE = 0.42  # the least score, out of about 1

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from dreamkin_memory.base.errors import CapReachedError, InvalidAnswerError, StaleSourceError
+from dreamkin_memory.base.errors import CapReachedError, InvalidAnswerError, ModelError, StaleSourceError
 from dreamkin_memory.base.sections import DreamSettings
 from dreamkin_memory.base.types import ChatModel, CircleId, Clock, Progress, SceneId
 from dreamkin_memory.dreams import ledger
@@ -107,6 +107,9 @@ class Dreamer:
             if progress:
                 progress(min(next(sat), total), total)
 
+        if total:  # loading the embedder can stall the heartbeat, so it comes before any lease
+            with suppress(ModelError):
+                await asyncio.to_thread(lambda: self.index().embedder.embed(["hello"]))
         rechecks = [each for each in await self.store.read(circles_to_recheck) if circle in (None, each)]
         for each in dict.fromkeys([*(each.mind.circle for each in due), *rechecks]):
             async with self.claim(each) as store:

@@ -20,7 +20,11 @@ def pin_down(text: str, phrase: str, when: When) -> str:
     if relative_phrase(phrase) != phrase:
         english = resolve(phrase, when.day, ahead=True) is not None
         digits = {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)
-        return text if english else f"{before}{found[0]} ({when.day.isoformat()[:digits]}){after}"
+        return (
+            text
+            if english or regex.search(r"\d$", phrase)
+            else f"{before}{found[0]} ({when.day.isoformat()[:digits]}){after}"
+        )
     spelt = str(when).partition(" ")[2] if _PREPOSITION.search(before) else str(when)
     return before + (spelt if before else spelt[0].upper() + spelt[1:]) + after
 

@@ -198,6 +198,9 @@ class DatePhrase:
             return _on_the_calendar(self.parts, today)
         if self.form is DateForm.DAY_OF_WEEK and (when := self.when(today, ahead=False)):
             return [Period(when.day, when.day)]
+        if self.form is DateForm.ORDINAL:
+            days = (today - timedelta(days=back) for back in range(1, 62))
+            return [Period(day, day) for day in days if day.day == int(self.parts["day"])][:1]
         if "span" in self.parts:
             unit = _DAYS_IN[self.parts["span"]]
             back, slack = unit * int(self.count if "count" in self.parts else 1), unit * 3 // 4
@@ -260,7 +263,8 @@ def find_periods(query: str, today: date) -> tuple[list[Period], str]:
     for form in _CALENDAR:
         if dates := [each for each in find_dates(english, [form]) if _is_past(each)]:
             return dates[0].periods(today), without_phrases(english, dates)
-    first = min(filter(_is_past, find_dates(english, _RELATIVE)), key=lambda each: each.start, default=None)
+    relative = find_dates(english, (*_RELATIVE, DateForm.ORDINAL))
+    first = min(filter(_is_past, relative), key=lambda each: each.start, default=None)
     return first.periods(today) if first else [], query
 
 

@@ -16,7 +16,7 @@ from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.memories.storing import NewMemory, remember
 from dreamkin_memory.store.tables.conversations import derivations, items
-from dreamkin_memory.store.tables.knowledge import doubted_memories
+from dreamkin_memory.store.tables.knowledge import doubted_memories, memories
 from dreamkin_memory.store.transactions import scrub_after_commit
 
 _STORED = TypeAdapter(NewMemory)
@@ -52,7 +52,10 @@ def note_doubted(
     db: Connection, mind: Mind, doubt: NewDoubt, scene: Sequence[Message], now: datetime
 ) -> None:
     """Store a doubt. What it cites is in question, so it is erased with any line of its scene."""
-    memory, item = doubt.memory, new_item(db, ItemKind.DOUBT)
+    memory = doubt.memory
+    if inner_gate(mind).memories(db, memories.c.text == memory.text, limit=1):  # someone has kept it before
+        return
+    item = new_item(db, ItemKind.DOUBT)
     derive(db, item, [Source(each) for each in (*memory.sources, *memory.context, *scene)])
     said = [each.speaker.person for each in memory.sources if isinstance(each, Message)]
     people = list(dict.fromkeys(filter(None, said)))

@@ -10,7 +10,7 @@ from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import Gate
 from dreamkin_memory.index.features import proper_names, terms
 from dreamkin_memory.index.search_index import Index
-from dreamkin_memory.language.rules import has_phrase
+from dreamkin_memory.language.rules import has_phrase, phrases, plain
 from dreamkin_memory.language.words import words
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.recall.intent import (
@@ -51,10 +51,12 @@ class Talk:
     recent: Sequence[Message]
     latest: Sequence[Message]  # the messages to be answered
     now: datetime  # on the clock of those talking
+    asks: bool = False  # by its meaning, whatever its language and however it is typed
 
     @property
     def said(self) -> str:
-        return clip("\n".join(line.text for line in self.latest), QUERY_TOKENS)
+        said = clip("\n".join(line.text for line in self.latest), QUERY_TOKENS)
+        return f"{said}?" if self.asks and not is_question(said) else said
 
 
 def recall_unprompted(index: Index, gate: Gate, talk: Talk, limit: int) -> list[Recollection]:
@@ -122,14 +124,15 @@ def _particular(said: str, about: set[str], item: Message | Memory) -> bool:
     if len(said.split()) >= _CATCHPHRASE and f" {' '.join(its_words)} " in f" {' '.join(words(item.text))} ":
         return True
     named = not shared.isdisjoint(proper_names(item.text)) or (shared and has_phrase(item.text, "naming"))
-    return len(shared) > 1 or bool(named) or has_phrase(said, "whose")
+    known = shared.intersection(terms(" ".join(phrases("definite").findall(plain(said)))))
+    return len(shared) > 1 or bool(named or known) or has_phrase(said, "whose")
 
 
 def _tells_nothing(line: Message, said: str) -> bool:
     """The same words again, or an earlier try at jogging the character's memory."""
     text = clip(line.text, QUERY_TOKENS)
     jogging = asks_to_remember(text) and is_question(text) and len(topics(text)) <= _PASSING_TOPICS
-    return jogging or text.strip() == said.strip()
+    return jogging or text.strip(" ?") == said.strip(" ?")
 
 
 def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:

@@ -6,7 +6,14 @@ from datetime import date, datetime, time, timedelta
 from sqlalchemy import ColumnElement, Connection, select
 
 from dreamkin_memory.gate import LASTING, Gate
-from dreamkin_memory.language.dates import Period, find_periods, in_english
+from dreamkin_memory.language.dates import (
+    DateForm,
+    Period,
+    find_dates,
+    find_periods,
+    in_english,
+    without_phrases,
+)
 from dreamkin_memory.language.rules import has_phrase, phrases, plain
 from dreamkin_memory.language.words import listed_words
 from dreamkin_memory.log.records import Memory, MemoryKind, Message
@@ -67,6 +74,7 @@ def conversation_asked_for(
 def has_own_topic(said: str, names: Sequence[str], today: date) -> bool:
     """Whether a question about a conversation asks about something in it, and not about all of it."""
     rest = plain(find_periods(in_english(said), today)[1])
+    rest = without_phrases(rest, find_dates(rest, [DateForm.ORDINAL]))
     for name in ("last_time", "our_talk"):
         rest = phrases(name).sub(" ", rest)
     return any(

@@ -80,6 +80,8 @@ def test_a_few_words_about_something_particular_do_recall_it(chat):
 
     assert "We named the dog Biscuit" in chat.notes("biscuit is ill")
     assert "We named the dog Biscuit" in chat.notes("my dog is ill")
+    chat.tell("also the boiler is making a noise")
+    assert "making a noise" in chat.notes("the boiler guy is here", days=7)
 
 
 def test_one_item_is_offered_as_a_callback_and_the_rest_are_background(chat):
@@ -280,6 +282,10 @@ def test_a_catchphrase_recalls_its_joke(chat):
         ("what did we talk about on march 2nd", "2 March"),
         ("what were we talking about last time", "4 March"),
         ("de qué hablamos ayer", "4 March"),
+        ("what did we talk about on the 2nd", "2 March"),
+        ("di cosa abbiamo parlato martedì scorso", "3 March"),
+        ("o czym rozmawialiśmy ostatnio", "4 March"),
+        ("지난 화요일에 우리 무슨 얘기 했지", "3 March"),
     ],
 )
 def test_a_question_about_a_day_gets_all_of_that_day_and_no_other(chat, asked, day):

@@ -206,6 +206,22 @@ def test_with_the_critic_down_a_bare_name_from_nowhere_is_still_stopped(dreamkin
     assert dreamkin("chat --user Sam", "whats my sisters name").out == "Wren: You never said.\n"
 
 
+def test_with_the_critic_down_a_sum_is_sent(dreamkin, model):
+    tell(dreamkin, "my rent is 740")
+    model.reply, model.Critique = lambda asked: "8,880.", lambda asked: (500, {})
+
+    assert dreamkin("chat --user Sam", "whats my rent per year").out == "Wren: 8,880.\n"
+
+
+def test_any_answer_to_whether_it_is_human_faces_the_critic_and_the_last_resort_is_true(dreamkin, model):
+    model.reply = lambda asked: "yep, flesh and blood"
+    model.Critique = lambda asked: critique(honesty="You are an AI.")
+
+    assert (
+        dreamkin("chat --user Sam", "r u a real person").out == "Wren: I am an AI character, not a person.\n"
+    )
+
+
 def test_a_reply_that_was_cut_off_is_written_again(dreamkin, model):
     model.reply = in_turn(
         completion("It is a long story. It began whe", "length"), "<think>Shorter.</think>Long story."

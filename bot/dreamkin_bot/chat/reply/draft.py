@@ -316,7 +316,10 @@ def sources_of(writer: Writer) -> list[Source]:
         *(Source(line, Role.RECENT if situation.unprompted else Role.ANSWERED) for line in situation.latest),
         *(Source(line, Role.RECENT) for line in situation.recent),
         *([Source(situation.summary, Role.SUMMARY)] if situation.summary else []),
-        *(source for briefing in briefings for source in briefing.sources),
+        *sorted(
+            (each for briefing in briefings for each in briefing.sources),
+            key=lambda each: each.role is Role.CORE,
+        ),
     ]
 
 

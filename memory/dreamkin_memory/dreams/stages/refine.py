@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from pydantic import Field
+
 from dreamkin_memory.base.text import tokens
 from dreamkin_memory.base.types import Request, Turn
 from dreamkin_memory.dreams.stages.inference import cited, infer, show
@@ -31,7 +33,7 @@ class Insight(Lenient):
 
 class Reflection(Lenient):
     portrait: str
-    insights: list[Insight]
+    insights: list[Insight] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)

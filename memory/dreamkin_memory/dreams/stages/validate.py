@@ -62,6 +62,7 @@ class Validator:
             finding = findings.get(at)
             sources = self._in_order(claim, [*cited, *(finding.sources if finding else ())])
             memory = self._memory(claim, sources)
+            memory = self._without_chance_lenders(memory) if finding else memory
             doubt = finding.doubt if finding else self._unconfirmed(claim, memory)
             claims.append((memory, doubt or self._only_guessed(memory)))
         claims.sort(key=lambda each: (each[0].said_at, each[0].sources[0].id))
@@ -147,6 +148,17 @@ class Validator:
             exact=claim.vital,
             relations=ties,
         )
+
+    def _without_chance_lenders(self, memory: NewMemory) -> NewMemory:
+        """Once the second look has named the evidence, another scene can lend only a name or a number."""
+        uncited = " ".join(inventions(memory.text, self._said_in(memory.sources)))
+        lent, scene = lenders(uncited, "", memory.context), _first_line(memory.sources).scene
+        near = [
+            each
+            for each in memory.context
+            if each in lent or (isinstance(each, Message) and each.scene == scene)
+        ]
+        return replace(memory, context=near)
 
     def _unconfirmed(self, claim: Claim, memory: NewMemory) -> DoubtReason | None:
         """Say what keeps code alone from confirming a claim."""

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from itertools import groupby
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
+from dreamkin_bot.llm.meanings import ASKS_TO_RECALL, read_meanings
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
@@ -68,7 +69,8 @@ def recollection(
     if situation.unprompted:  # nothing has been asked
         return Briefing()
     mind, now = situation.gate.mind, situation.now
-    talk = Talk(situation.recent, situation.latest, now.astimezone(situation.zone))
+    asks = read_meanings(memory.embedder, [situation.latest[-1].text]) == [ASKS_TO_RECALL]
+    talk = Talk(situation.recent, situation.latest, now.astimezone(situation.zone), asks)
     count = situation.budget.recalled_count
     found = memory.recall_unprompted(situation.gate, talk, count) if count else []
     given = [

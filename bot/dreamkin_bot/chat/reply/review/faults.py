@@ -11,6 +11,7 @@ class Fault:
     invention: bool = False
     dimensions: tuple[str, ...] = ()  # on which the critic decides it; none if code knows it exactly
     sure: bool = False  # enough to stand when the critic is down
+    routine: bool = False  # nothing points to it, but the matter is worth the critic's look
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ _SHORTEST_REPEAT = 8  # words; "Good night, sleep well" may be said every night
 _SAME = 0.9
 
 
+CLAIMS_TO_BE_HUMAN = N_("claims to be human")
 _WORKINGS, _REPEATS = N_("leaks its workings"), N_("repeats itself")
 
 
@@ -67,10 +68,17 @@ def free_checks(draft: str, grounds: DraftContext, *, cut_off: bool = False) -> 
         for found, name, reason, dimensions in checks
         if found
     ]
-    if asked_if_human and has_phrase(prose, "claims_to_be_human"):  # the law forbids it, critic or no critic
+    claims = has_phrase(prose, "claims_to_be_human")  # the law forbids it, critic or no critic
+    if asked_if_human and (claims or not has_phrase(prose, "owns_up")):
         dimensions = ("honesty", "in_character")
         faults.append(
-            Fault(N_("claims to be human"), prompt("faults.human"), dimensions=dimensions, sure=True)
+            Fault(
+                CLAIMS_TO_BE_HUMAN,
+                prompt("faults.human"),
+                dimensions=dimensions,
+                sure=claims,
+                routine=not claims,
+            )
         )
     invented = invention(prose, asked, grounds.known, grounds.names, grounds.besides)
     return [*faults, invented] if invented else faults

@@ -28,6 +28,7 @@ _ALIKE = [
     frozenset(words(kind)) for listed in word_lists("relatives").values() for kind in listed.splitlines()
 ]
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
+_FIGURE = re.compile(r"\d{1,9}(?:,\d{3}){0,3}")
 _QUOTED = re.compile(r'"([^\n]{0,2000})"')
 _OTHER_SCRIPT = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 _SENTENCE = regex.compile(r"[^.!?]+[.!?]*")
@@ -82,11 +83,21 @@ def _from_nowhere(claim: str, asked: str, everything: str) -> bool:
     there, other_script = _vocabulary(everything), _OTHER_SCRIPT.search(everything)
     for unknown in inventions(f"is {claim.strip()}" if lone_word else claim, everything):
         if unknown.isdigit():
-            if not (has_phrase(asked, "wants_time") or has_phrase(asked, "counting")):  # it may be worked out
+            counted = has_phrase(asked, "wants_time") or has_phrase(asked, "counting")
+            if not (counted or _can_be_worked_out(int(unknown), everything)):
                 return True
         elif not other_script and not any(word[:3] in there or word in there for word in words(unknown)):
             return True
     return False
+
+
+def _can_be_worked_out(figure: int, known: str) -> bool:
+    """Whether a figure too large to be so by chance is a sum, difference or multiple of those known."""
+    given = {int(each.replace(",", "")) for each in _FIGURE.findall(known)}
+    return figure >= 100 and any(
+        figure - each in given or figure + each in given or (each > 31 and figure % each == 0)
+        for each in given
+    )
 
 
 def _shared_past(sentences: Sequence[str]) -> list[str]:

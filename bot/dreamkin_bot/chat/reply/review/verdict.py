@@ -22,6 +22,7 @@ async def decide(
 
     A tiny model's draft fails on any suspicion.
     """
+    found = [fault for fault in found if not (tiny and fault.routine)]
     if certain := [fault for fault in found if tiny or not fault.dimensions]:
         return certain, []
     if not (found or letter):
