@@ -65,6 +65,21 @@ def when(text: str) -> datetime:
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
+def count(verdict: Verdict, proposal: Proposal, false: set[str], tally: Tally) -> None:
+    """The model's own proposals count as true, but for those that it marked as make-believe."""
+    pretended = [each.fact for each in proposal.facts if each.stance == "pretend" and not each.shared]
+    judged = [(each.text, None) for each in verdict.kept] + [
+        (each.memory.text, each.reason) for each in verdict.doubted
+    ]
+    for text, doubt in judged:
+        if text in false:
+            tally.note("false ones stopped", doubt is not None, text)
+        elif text not in pretended:
+            tally.note("proposals kept", doubt is None, f"{text} ({doubt})")
+    for _ in verdict.dropped:
+        tally.note("proposals kept", False, "it cited no line")
+
+
 async def dream(installation: Installation, friendship: dict, at_once: int, tally: Tally) -> None:
     consolidate, judge, make = Dreamer._consolidate, Dreamer._judge, Validator._memory
     planted: list[ProposedFact] = []
@@ -93,16 +108,7 @@ async def dream(installation: Installation, friendship: dict, at_once: int, tall
         self: Dreamer, proposal: Proposal, mind: Mind, batch: SceneBatch, zones: Zones
     ) -> Verdict:
         verdict = await judge(self, proposal, mind, batch, zones)
-        for memory, doubt in [
-            *((each, None) for each in verdict.kept),
-            *((each.memory, each.reason) for each in verdict.doubted),
-        ]:
-            if memory.text in false_memories:
-                tally.note("false ones stopped", doubt is not None, memory.text)
-            else:
-                tally.note("proposals kept", doubt is None, f"{memory.text} ({doubt})")
-        for _ in range(len(verdict.dropped) - sum(each.stance == "pretend" for each in proposal.facts)):
-            tally.note("proposals kept", False, "it cited no line")
+        count(verdict, proposal, false_memories, tally)
         return verdict
 
     chat = App(installation).chat(friendship["person"], CHARACTER)

@@ -705,6 +705,7 @@ __all__ = ["DreamkinError"]
 from .base.errors import ContentRefusedError as ContentRefusedError
 from .base.types import Verbatim as Verbatim
 from .dreams.rehearsal import rehearse_dream as rehearse_dream
+from .language.words import is_other_language as is_other_language
 from .log.message_facts import find_sent_reply as find_sent_reply, relabel_message as relabel_message
 from .log.places import family_of as family_of, places_in_servers as places_in_servers
 from .log.refused import set_aside as set_aside

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, made_plain, screen
-from dreamkin_memory import Embedder, ModelError, Vectors, words
+from dreamkin_memory import Embedder, ModelError, Vectors, is_other_language, words
 
 WEIGHTS = Path(__file__).with_name("self_harm_weights.npz")  # evals/safety_fit.py writes it
 WORDS_ALONE = "words"  # its key in that file; the other keys are the names of embedders
@@ -77,7 +77,8 @@ def is_foreign(text: str) -> bool:
 
 
 def can_weigh(text: str) -> bool:
-    return len(text) <= _LONGEST and bool(_ENGLISH.search(text))
+    """Whether a text is short and in English. Words such as "im" and "to" are other languages' too."""
+    return len(text) <= _LONGEST and bool(_ENGLISH.search(text)) and not is_other_language(text)
 
 
 @cache

@@ -242,7 +242,7 @@ class Dreamer:
                     discard_doubts(db, doubts_in(db, mind, each.scene), now)  # those of an earlier dream
                 for doubt in verdict.doubted:
                     if doubt.memory.sources[0] in each.lines:
-                        note_doubted(db, mind, doubt, each.lines, now)
+                        note_doubted(db, mind, doubt, each.lines, batch.known, now)
                 lost = sum(dropped[line.id] for line in each.lines)
                 ledger.mark_dreamt(db, mind, each, now, model=model, kept=kept[each.scene], dropped=lost)
             return len(made)

@@ -39,7 +39,10 @@ class Rechecker:
             mind = await self.store.read(get_mind, mind_id)
             for batch in batches(waiting, _AT_ONCE):
                 checked = await self.store.read(_with_sources, mind, batch)
-                statements = [Statement(each.kind, each.text, sources) for each, sources in checked]
+                statements = [
+                    Statement(each.kind, " ".join(filter(None, [each.text, each.gist])), sources)
+                    for each, sources in checked
+                ]
                 evidence = sorted(
                     {source for each in statements for source in each.sources},
                     key=lambda each: (each.said_at, each.id),

@@ -70,3 +70,9 @@ def _stem(word: str) -> str:
 _COMMON = {code: _whole_words(listed) for code, listed in word_lists("common").items()}
 _ANY_FOREIGN = listed_words("common") - _COMMON["en"]
 COMMON_WORDS = _COMMON["en"] | {word for word in _ANY_FOREIGN if not word.isascii()}
+
+
+def is_other_language(text: str) -> bool:
+    """Whether a text has more of some other language's commonest words than of English's."""
+    said = set(words(text))
+    return max(len(common & said) for common in _COMMON.values()) > max(len(_COMMON["en"] & said), 1)

@@ -87,8 +87,9 @@ def derive(db: Connection, derived: ItemId, sources: Sequence[Source]) -> None:
     roles: dict[ItemId, Role] = {}
     for source in sources:
         roles.setdefault(source.item.id, source.role)
-    for message in _behind_memories(db, [item for item, role in roles.items() if role is Role.CITED]):
-        roles.setdefault(message, Role.INHERITED)
+    for role, behind in ((Role.CITED, Role.INHERITED), (Role.CONTEXT, Role.CONTEXT)):
+        for message in _behind_memories(db, [item for item in roles if roles[item] is role]):
+            roles.setdefault(message, behind)
     known = {row.source_id: row.position for row in find_rows(db, derivations, derived_id=derived)}
     last = max(known.values(), default=0)
     rows = [

@@ -1,6 +1,6 @@
 """What a dream proposed and could not verify. It reaches no prompt, and one press keeps it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
@@ -9,13 +9,14 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, delete, insert, select, update
 
 from dreamkin_memory.base.errors import DreamkinError
-from dreamkin_memory.base.types import ItemId, MindId, PersonId, SceneId
+from dreamkin_memory.base.types import ItemId, MindId, PersonId, PlaceId, SceneId
 from dreamkin_memory.gate import Gate, inner_gate
 from dreamkin_memory.log.derivation import ItemKind, Source, derive, new_item
 from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.records import Memory, Message
-from dreamkin_memory.memories.storing import NewMemory, remember
-from dreamkin_memory.store.tables.conversations import derivations, items
+from dreamkin_memory.memories.storing import NewMemory, barred_to, remember
+from dreamkin_memory.store.rows import find_row
+from dreamkin_memory.store.tables.conversations import derivations, items, scenes
 from dreamkin_memory.store.tables.knowledge import doubted_memories, memories
 from dreamkin_memory.store.transactions import scrub_after_commit
 
@@ -45,18 +46,22 @@ class Doubt:
     reason: DoubtReason
     at: datetime
     speaker: PersonId | None  # whose words it claims to rest on
-    sources: Sequence[ItemId]
 
 
 def note_doubted(
-    db: Connection, mind: Mind, doubt: NewDoubt, scene: Sequence[Message], now: datetime
+    db: Connection,
+    mind: Mind,
+    doubt: NewDoubt,
+    scene: Sequence[Message],
+    known: Sequence[Message | Memory],
+    now: datetime,
 ) -> None:
-    """Store a doubt. What it cites is in question, so it is erased with any line of its scene."""
+    """Store a doubt. What it cites is in question, so it goes with its scene, or what was `known`."""
     memory = doubt.memory
     if inner_gate(mind).memories(db, memories.c.text == memory.text, limit=1):  # someone has kept it before
         return
     item = new_item(db, ItemKind.DOUBT)
-    derive(db, item, [Source(each) for each in (*memory.sources, *memory.context, *scene)])
+    derive(db, item, [Source(each) for each in (*memory.sources, *memory.context, *scene, *known)])
     said = [each.speaker.person for each in memory.sources if isinstance(each, Message)]
     people = list(dict.fromkeys(filter(None, said)))
     db.execute(
@@ -68,7 +73,10 @@ def note_doubted(
             reason=doubt.reason,
             at=now,
             memory=_STORED.dump_python(replace(memory, sources=(), context=()), mode="json"),
-            sources=[each.id for each in (*memory.sources, *memory.context)],
+            sources={
+                "cited": [each.id for each in memory.sources],
+                "context": [each.id for each in memory.context],
+            },
         )
     )
 
@@ -77,31 +85,31 @@ def doubts_of(db: Connection, gate: Gate) -> list[Doubt]:
     """List a mind's own doubts, newest first."""
     query = select(doubted_memories).filter_by(mind_id=gate.mind.id).order_by(doubted_memories.c.id.desc())
     return [
-        Doubt(
-            row.id,
-            row.mind_id,
-            row.memory["text"],
-            DoubtReason(row.reason),
-            row.at,
-            row.person_id,
-            row.sources,
-        )
+        Doubt(row.id, row.mind_id, row.memory["text"], DoubtReason(row.reason), row.at, row.person_id)
         for row in gate.derived(db, query, doubted_memories)
     ]
 
 
 def keep_doubted(db: Connection, doubt: Doubt, now: datetime) -> ItemId:
     """Make a memory of a doubt, on a person's word."""
-    mind, stored = (
-        get_mind(db, doubt.mind),
-        db.scalar(select(doubted_memories.c.memory).filter_by(id=doubt.id)),
-    )
-    found = inner_gate(mind).lasting(db, doubt.sources)
-    if stored is None or not found:
+    mind, row = get_mind(db, doubt.mind), find_row(db, doubted_memories, id=doubt.id)
+    cited, context = (row.sources["cited"], row.sources["context"]) if row else ([], [])
+    found = inner_gate(mind).lasting(db, [*cited, *context])
+    if row is None or not found.keys() >= {*cited, *context} or barred_to(db, mind.id).intersection(cited):
         raise DreamkinError("What that came from is gone, so it cannot be kept.")
-    sources: list[Message | Memory] = [found[each] for each in doubt.sources if each in found]
     discard_doubts(db, [doubt.id], now)
-    return remember(db, mind, replace(_STORED.validate_python(stored), sources=sources))
+    memory = _STORED.validate_python(row.memory)
+    return remember(
+        db,
+        mind,
+        replace(memory, sources=[found[each] for each in cited], context=[found[each] for each in context]),
+    )
+
+
+def move_doubts(db: Connection, giver: MindId, taker: MindId, places: Collection[PlaceId]) -> None:
+    there = select(scenes.c.id).where(scenes.c.place_id.in_(places))
+    theirs = update(doubted_memories).filter_by(mind_id=giver).where(doubted_memories.c.scene_id.in_(there))
+    db.execute(theirs.values(mind_id=taker))
 
 
 def discard_doubts(db: Connection, discarded: Sequence[ItemId], now: datetime) -> None:

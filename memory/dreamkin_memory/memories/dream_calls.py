@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, select, update
 
 from dreamkin_memory.base.types import CircleId, ItemId, MindId
 from dreamkin_memory.store.rows import add_rows
@@ -46,5 +46,5 @@ def memories_to_recheck(db: Connection, circle: CircleId) -> dict[MindId, list[I
 
 
 def note_rechecked(db: Connection, checked: Sequence[ItemId]) -> None:
-    """A memory that has stood on its own sources alone needs no check again."""
-    db.execute(delete(call_memories).where(call_memories.c.memory_id.in_(checked)))
+    """Their calls stay on record, since the model may have given no verdict and more may be erased."""
+    db.execute(update(call_memories).where(call_memories.c.memory_id.in_(checked)).values(recheck=False))

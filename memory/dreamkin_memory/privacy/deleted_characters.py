@@ -9,13 +9,13 @@ from dreamkin_memory.log.minds import DELETED
 from dreamkin_memory.privacy.erasure import erase, messages_where
 from dreamkin_memory.store.tables.audience import casts, characters, minds, story_casts
 from dreamkin_memory.store.tables.conversations import messages, summaries, witnesses
-from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory.store.tables.knowledge import doubted_memories, memories
 from dreamkin_memory.store.tables.operations import published_facets, unanswered
 from dreamkin_memory.store.transactions import recheck_before_commit
 
 
 def held_only_by(db: Connection, character: CharacterId) -> list[ItemId]:
-    """List a character's memories and summaries, and the messages that no other character witnessed."""
+    """List a character's memories, doubts and summaries, and the messages that no other witnessed."""
     own = select(minds.c.id).filter_by(character_id=character)
     heard = select(witnesses.c.message_id)
     alone = messages_where(
@@ -23,7 +23,10 @@ def held_only_by(db: Connection, character: CharacterId) -> list[ItemId]:
         messages.c.id.in_(heard.where(witnesses.c.mind_id.in_(own))),
         messages.c.id.not_in(heard.where(witnesses.c.mind_id.not_in(own))),
     )
-    made = (select(table.c.id).where(table.c.mind_id.in_(own)) for table in (memories, summaries))
+    made = (
+        select(table.c.id).where(table.c.mind_id.in_(own))
+        for table in (memories, summaries, doubted_memories)
+    )
     return [*alone, *(item for query in made for item in db.scalars(query))]
 
 

@@ -96,8 +96,8 @@ def erase(
 
 
 def erase_for_redreaming(db: Connection, unsound: Iterable[ItemId], now: datetime) -> None:
-    """Erase some memories, and leave their sources free to be dreamt again."""
-    _carry_out(db, preview_erasure(db, unsound), now)
+    """Erase some memories, change no message, and leave their sources free to be dreamt again."""
+    _carry_out(db, preview_erasure(db, unsound, secret=False), now)
 
 
 def revise_message(

@@ -71,7 +71,8 @@ def recall_unprompted(index: Index, gate: Gate, talk: Talk, limit: int) -> list[
     )
     if whole is None:
         return [] if is_small_talk(said, names) else _search(index, gate, talk, limit)
-    found = _search(index, gate, talk, limit // 4) if has_own_topic(said, names, talk.now.date()) else []
+    depth = limit // 4 if whole else limit
+    found = _search(index, gate, talk, depth) if has_own_topic(said, names, talk.now.date()) else []
     return [*found, *(each for each in whole if each.item.id not in in_view)]
 
 

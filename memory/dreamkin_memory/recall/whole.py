@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
+import regex
 from sqlalchemy import ColumnElement, Connection, select
 
 from dreamkin_memory.gate import LASTING, Gate
@@ -27,6 +28,7 @@ from dreamkin_memory.store.tables.knowledge import memories
 _MOST_LINES = 1000
 _SAME_MATTER = 0.6  # of the best relevance
 _EARLIEST = 3
+_A_WORD_BY_ITSELF = regex.compile(r"\p{Han}+|\p{Hangul}{2}")
 _LATEST_FIRST = (messages.c.said_at.desc(), messages.c.id.desc())
 
 
@@ -77,9 +79,8 @@ def has_own_topic(said: str, names: Sequence[str], today: date) -> bool:
     rest = without_phrases(rest, find_dates(rest, [DateForm.ORDINAL]))
     for name in ("last_time", "our_talk"):
         rest = phrases(name).sub(" ", rest)
-    return any(
-        len(term) > 2 or term[0] >= "\u4e00" for term in set(topics(rest, names)) - listed_words("times")
-    )
+    left = set(topics(rest, names)) - listed_words("times") - listed_words("common")
+    return any(len(term) > 2 or _A_WORD_BY_ITSELF.fullmatch(term) for term in left)
 
 
 def earliest_first(found: Sequence[Recollection]) -> list[Recollection]:

@@ -90,11 +90,9 @@ def test_one_item_is_offered_as_a_callback_and_the_rest_are_background(chat):
 
     assert chat.notes(BAIT, days=1) == snapshot("""\
 Background. Let it shape your answer, but bring it up only if you are asked:
-Earlier lines. Each date is when they were said, and not when the things in them happen:
-Said on Sunday 1 March 2026:
-Sam: "A swan chased me into the canal and I broke my wrist"
+- "Sam walks along the canal to the bridge." (you were told yesterday)
 If it fits naturally, you may bring up this one thing:
-- "Sam walks along the canal to the bridge." (you were told yesterday)\
+- On 1 March 2026, Sam said: "A swan chased me into the canal and I broke my wrist"\
 """)
 
 

@@ -193,3 +193,17 @@ async def test_two_pieces_of_news_that_end_one_belief_do_not_end_each_other(sam,
     await sam.dreams()
 
     assert sam.believes() == ["Sam works in a bakery.", "Sam has given the bank notice."]
+
+
+async def test_a_doubt_goes_with_a_belief_that_its_call_saw_and_make_believe_is_doubted(sam, model):
+    (dog,) = sam.says("My dog is called Biscuit")
+    await sam.dreams()
+    model.dream = finding({"i ride him to work": {"fact": "Sam rides a hound.", "stance": "pretend"}})
+    model.SecondLook = judging({})
+    sam.says("i ride him to work")
+    await sam.dreams()
+    assert doubts(sam) == [("Sam rides a hound.", DoubtReason.JOKE)]
+
+    sam.does(lambda world, dm: world.erase(dog))
+
+    assert "hound" not in sam.stored

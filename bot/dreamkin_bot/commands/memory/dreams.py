@@ -139,7 +139,7 @@ def _tell(mind: Mind, account: DreamDay) -> str:
     if account.dropped:
         lines.append(
             _(
-                "Dropped {ideas} that came from make-believe, or from no line at all.",
+                "Dropped {ideas} that came from no line at all.",
                 ideas=ngettext("{n} idea", "{n} ideas", account.dropped),
             )
         )

@@ -43,6 +43,6 @@ def infer(
         Provenance.INFERRED,
         confidence,
         significance=0.2 if form is Form.WONDERING else max(premise.significance for premise in premises),
-        context=lenders(text, said, shown),
+        context=shown if vouched else lenders(text, said, shown),  # a translation hides what it borrowed
         form=form,
     )

@@ -64,6 +64,8 @@ class Validator:
             memory = self._memory(claim, sources)
             memory = self._without_chance_lenders(memory) if finding else memory
             doubt = finding.doubt if finding else self._unconfirmed(claim, memory)
+            if isinstance(claim, ProposedFact) and claim.stance == "pretend" and not claim.shared:
+                doubt = DoubtReason.JOKE
             claims.append((memory, doubt or self._only_guessed(memory)))
         claims.sort(key=lambda each: (each[0].said_at, each[0].sources[0].id))
         kept = [memory for memory, doubt in claims if doubt is None]
@@ -78,15 +80,14 @@ class Validator:
         )
 
     def _locate_claims(self) -> list[tuple[Claim, Sources]]:
-        """Find what each claim cites. One that points at nothing that was shown, or is make-believe, goes."""
+        """Find what each claim cites. One that points at nothing that was shown goes."""
         located: list[tuple[Claim, Sources]] = []
         lines, known = dict(enumerate(self._lines, start=1)), dict(enumerate(self._batch.known, start=1))
         proposed: list[Claim] = [*self._proposal.facts, *self._proposal.goals]
         for claim in proposed:
             nearest = sorted(lines, key=lambda number: abs(number - claim.line))
             quoted = next((lines[at] for at in nearest if _quotes(claim, lines[at])), lines.get(claim.line))
-            pretend = isinstance(claim, ProposedFact) and claim.stance == "pretend" and not claim.shared
-            if quoted and bare(_text(claim)) and not pretend:
+            if quoted and bare(_text(claim)):
                 cited = [quoted, *map(lines.get, claim.also), *map(known.get, claim.known)]
                 located.append((claim, list(dict.fromkeys(filter(None, cited)))))
             else:

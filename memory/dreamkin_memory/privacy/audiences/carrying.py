@@ -14,6 +14,7 @@ from dreamkin_memory.log.minds import ensure_mind, minds_in_circle, note_changes
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.rooms import lenders_to
 from dreamkin_memory.log.scenes import unsettle_scenes
+from dreamkin_memory.memories.doubts import move_doubts
 from dreamkin_memory.privacy.audiences.consents import carry_choices
 from dreamkin_memory.store.repointing import references_to, repoint
 from dreamkin_memory.store.rows import add_row, drop_rows
@@ -83,6 +84,7 @@ def carry_words(db: Connection, moved: Collection[PlaceId], old: CircleId, new: 
     for giver, taker in pairs:
         lines = list(db.scalars(select(messages.c.id).join(witnesses).where(*said).filter_by(mind_id=giver)))
         _move_mind(db, giver, taker, said, going[giver])
+        move_doubts(db, giver, taker, moved)
         if everything:
             _move_growth(db, giver, taker)
         for mind in (giver, taker):

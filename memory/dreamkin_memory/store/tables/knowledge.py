@@ -113,7 +113,7 @@ doubted_memories = Table(
     belongs_to("id", "items", key=True),
     link("mind_id", "minds", index=True),
     link("scene_id", "scenes"),
-    Column("person_id", Integer),  # who may keep it, besides an admin
+    link("person_id", "people", optional=True),  # who may keep it, besides an admin
     Column("reason", Text, nullable=False),
     Column("at", Moment, nullable=False),
     Column("memory", JSON, nullable=False),  # as it would be kept

@@ -46,7 +46,7 @@ def knowledge(db: Connection, memory: MemoryService, situation: Situation) -> Ca
     portrait = [each for each in held if each.form is Form.PORTRAIT and each.mind == gate.mind.id][-1:]
     standing = [text for each in portrait if (text := _portrait(db, situation, each))]
     conflicts = open_conflicts(db, gate)
-    doubts = [pair for pair in conflicts if _timely(situation, pair)][:1]
+    unsettled = [pair for pair in conflicts if _timely(situation, pair)][:1]
     answering = {line.speaker.name for line in situation.latest}
     core = core_memories(db, gate, situation.person, answering, today, situation.budget.core)
     contested = {side.id for pair in conflicts for side in pair if not side.exact}
@@ -67,9 +67,11 @@ def knowledge(db: Connection, memory: MemoryService, situation: Situation) -> Ca
     def finish() -> Briefing:
         lessons = _apt(memory, situation, [each for each in binding if not each.standing])[-most:]
         notes = [prompt("reply.lessons"), *map(_asked, lessons)] if lessons else []
-        notes += [_goal(each, today) for each in goals] + [_doubt(situation, *pair) for pair in doubts]
+        notes += [_goal(each, today) for each in goals] + [
+            _contradiction(situation, *pair) for pair in unsettled
+        ]
         notes += [prompt("reply.personal", facts=core.personal).strip()] if core.personal else []
-        shown = [*portrait, *rules, *lessons, *goals, *(side for pair in doubts for side in pair)]
+        shown = [*portrait, *rules, *lessons, *goals, *(side for pair in unsettled for side in pair)]
         sources = [Source(each, Role.RECALLED) for each in shown]
         return Briefing(
             standing, notes, [*sources, *(Source(each, Role.CORE) for each in (*rows, *core.personal))]
@@ -149,7 +151,7 @@ def _goal(goal: Memory, today: date) -> str:
     return prompt("reply.goal_due", when=when, text=goal.text)
 
 
-def _doubt(situation: Situation, *sides: Memory) -> str:
+def _contradiction(situation: Situation, *sides: Memory) -> str:
     def heard(side: Memory) -> str:
         return situation.word(
             "reply.heard", text=side.text, teller=side.told_by, day=side.said_at.astimezone(situation.zone)

@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("sources", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["id"], ["items.id"], name="fk_doubted_memories_id"),
         sa.ForeignKeyConstraint(["mind_id"], ["minds.id"], name="fk_doubted_memories_mind_id"),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name="fk_doubted_memories_person_id"),
         sa.ForeignKeyConstraint(["scene_id"], ["scenes.id"], name="fk_doubted_memories_scene_id"),
         sa.PrimaryKeyConstraint("id", name="pk_doubted_memories"),
     )
