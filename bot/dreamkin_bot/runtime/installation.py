@@ -3,8 +3,7 @@
 import asyncio
 import gc
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
@@ -46,14 +45,6 @@ logger = logging.getLogger(__name__)
 
 def _now() -> datetime:
     return datetime.now(UTC)
-
-
-@contextmanager
-def _reported(outcome: str) -> Iterator[None]:
-    try:
-        yield
-    except DreamkinError as error:
-        logger.warning("%s %s", error, outcome)
 
 
 @dataclass
@@ -109,20 +100,20 @@ class Installation:
         memory.issue_diary()
 
     async def follow_changes(self) -> None:
-        """Take up what has been changed since the start, by any process or with an editor.
-
-        A file with a fault is reported once, and things stay as they were.
-        """
+        """Take up what has been changed since the start, by any process or with an editor."""
         sent = await self.store.read_briefly(self.roster.hosted.catch_up)
         if edited := self._sheet_files.changed():
-            with _reported("The characters stay as they were."):
-                await asyncio.to_thread(self.roster.reload)
+            await asyncio.to_thread(self.roster.reload)
+            for fault in self.roster.faults:
+                logger.warning("%s", fault.text)
         if sent or edited:
             await asyncio.to_thread(self.follow_files)
         if self._settings_files.changed():
-            with _reported("The models stay as they were."):
+            try:
                 if self.settings.adopt_models(await asyncio.to_thread(load_settings, self.home)):
                     self.models.reload()
+            except DreamkinError as error:
+                logger.warning("%s The models stay as they were.", error)
         await self.models.close_retired()
 
     @cached_property

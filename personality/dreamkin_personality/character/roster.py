@@ -108,6 +108,9 @@ class Roster:
         hosted = self.hosted.character(name)
         return hosted.sheet if hosted and isinstance(hosted.sheet, Character) else None
 
+    def is_hosted(self, name: str) -> bool:
+        return self._hosted(name) is not None
+
     def _hosted(self, name: str) -> HostedSheet | None:
         return None if name_key(name) in self._characters else self.hosted.character(name)
 

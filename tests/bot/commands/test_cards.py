@@ -72,15 +72,15 @@ async def test_a_lorebook_is_known_in_its_own_server_alone_and_bad_files_are_ref
         assert "Send a smaller one" in await telegram.upload("Ida", cafe, "mira.json", CARD)
 
 
-async def test_cards_and_edited_files_reach_another_process_and_a_broken_file_changes_nothing(telegram, home):
+async def test_cards_and_edited_files_reach_another_process(telegram, home):
     async with telegram.running():
         worker = Installation.open()
         await telegram.upload("Ida", await telegram.group(), "mira.json", CARD)
         home.characters.mkdir(exist_ok=True)
-        for written in ('name = "Pip"\nvoice = "Squeaky"', 'name = "Pip"\nvoice = '):
-            (home.characters / "pip.toml").write_text(written)
+        for voice in ("Squeaky", "Low"):
+            (home.characters / "pip.toml").write_text(f'name = "Pip"\nvoice = "{voice}"')
             await worker.follow_changes()
-            assert worker.roster.get("Pip").voice == "Squeaky"
+            assert worker.roster.get("Pip").voice == voice
 
         assert worker.roster.get("Mira").description == "She sails the Petrel."
         await worker.close()

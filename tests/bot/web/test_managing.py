@@ -11,6 +11,8 @@ from PIL import Image
 from dreamkin_bot.config.files import load_settings
 from dreamkin_bot.runtime.library.app import App
 from dreamkin_personality.authoring.sheet_files import read_sheet_file
+from dreamkin_personality.character.definition import Character
+from dreamkin_personality.character.hosted import HostedSheet, save_hosted
 from dreamkin_personality.character.parts import parts_of
 
 WORLD = json.dumps({"entries": {"0": {"key": ["fen"], "content": "The fen floods."}}})
@@ -137,3 +139,11 @@ async def test_history_is_imported_dreamt_and_downloaded_and_a_fault_names_the_f
         io.BytesIO((await studio.get("/workshop/history/export?name=Wren")).content)
     ) as packed:
         assert all(b"Biscuit" in packed.read(name) for name in packed.namelist())
+
+
+async def test_a_server_s_own_character_is_not_changed_from_the_studio(studio, installation):
+    await installation.store.write(save_hosted, HostedSheet("discord:1", Character(name="Mira")))
+
+    assert "belongs to a server" in await studio.submit(
+        "/workshop/manage/rename?name=Mira", 400, new_name="Vera"
+    )

@@ -52,7 +52,10 @@ def version_of(sheet: Sheet) -> str:
 def editing(studio: Studio, name: str) -> Iterator[Character]:
     """Hold a character, as its file now has it, for an edit."""
     with _FILES:
-        yield character_called(studio, name)
+        character = character_called(studio, name)
+        if studio.installation.roster.is_hosted(name):  # a file would give it to every server
+            raise DreamkinError(f"{character.name} belongs to a server. Change it there, with /admin card.")
+        yield character
 
 
 @contextmanager
