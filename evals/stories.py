@@ -134,7 +134,7 @@ def _mark(score: Score, step: dict, prompt: str) -> None:
     def found(pattern: str) -> bool:
         return re.search(pattern, prompt, re.IGNORECASE | re.DOTALL) is not None
 
-    score.questions += 1
+    score.questions += "needs" in step
     if not all(map(found, step.get("needs", ()))):
         score.unanswered.append(step["ask"])
     if any(map(found, step.get("never", ()))):

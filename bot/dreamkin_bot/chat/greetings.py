@@ -66,7 +66,10 @@ class Greeter:
         choices = self.choices(db, mind)
         if not (text := choices and choices[number % len(choices)]):
             return None
-        consent = consent_of(db, self.person.id, self.place, must_ask=self.settings.privacy.must_ask)
+        # In a group it names nobody, and so needs nobody's consent.
+        consent = consent_of(
+            db, self.place.circle.person, self.place, must_ask=self.settings.privacy.must_ask
+        )
         speaker, present = Speaker(mind.name, character=mind.character), (mind, *cast_of(db, self.place))
         message = log_message(
             db, self.place, NewMessage(speaker, str(text), self.now, present, consent=consent)

@@ -2,11 +2,12 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import dreamkin as library
+from dreamkin_memory.privacy.expiry import expire
 from dreamkin_personality.authoring.card_format import read_card
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.authoring.sheet_files import as_toml
@@ -188,3 +189,16 @@ async def test_in_a_group_an_unsure_judge_has_contacts_sent_privately(telegram, 
         await telegram.dispatcher.sweep()
         await telegram.settle()
         assert "findahelpline" in telegram.received("Sam")[-1]
+
+
+async def test_a_first_yes_keeps_the_greeting_that_came_before_it(telegram, configure):
+    configure(privacy__consent="ask")
+    async with telegram.running():
+        await telegram.command("Sam", "help")
+        await telegram.say("Sam", "hi")
+        await telegram.command("Sam", "privacy", choice="remember")
+        said = telegram.log()
+
+        await telegram.installation.store.write(expire, None, datetime.now(UTC) + timedelta(days=2))
+
+        assert (len(said), telegram.log()) == (3, said)
