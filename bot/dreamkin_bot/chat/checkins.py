@@ -9,6 +9,8 @@ from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.chat.reply.briefings.follow_up import loose_end_of
 from dreamkin_bot.chat.reply.situation import Situation
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.locales.catalogue import using_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Origin, private_address
 from dreamkin_bot.safety.access import access_of
 from dreamkin_bot.safety.self_harm_phrases import screen
@@ -53,7 +55,8 @@ class CheckIns:
         """Queue each check-in that is due on these platforms."""
         for person in await self.store.read(people_wanting_checkins):
             if occasion := await self.store.read(self._occasion, person, platforms):
-                with suppress(StaleSourceError):
+                locale = await self.store.read(locale_in, self.settings.language, occasion[0].place)
+                with suppress(StaleSourceError), using_locale(locale):
                     await self._write(person, platforms, *occasion)
 
     def _occasion(
