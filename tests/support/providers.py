@@ -306,7 +306,7 @@ class OpenRouter(Provider):
 
 
 class DeepSeek(Provider):
-    model, context, cached = "deepseek-v4-flash", 128_000, 1024
+    model, context, cached = "deepseek-flash", 1_000_000, 1024
     overflow = (
         400,
         {

@@ -173,7 +173,7 @@ class Pipeline:
         if status is AnswerStatus.DONE and (draft.overfills or not alone):
             await self.summariser.catch_up(pending.cast, pending.place)
         if status is AnswerStatus.DONE and pending.place.story:
-            await self.states.catch_up(pending.cast)
+            await self.states.catch_up(pending.cast, pending.place)
         return status
 
     async def finish(self, place: Place, platform: Platform, reader: Reader | None = None) -> None:

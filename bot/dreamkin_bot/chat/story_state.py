@@ -10,9 +10,11 @@ from dreamkin_bot.chat.reply.window import LINE_TOKENS, last_that_fit
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
+    ChatModel,
     KnownState,
     Mind,
     ModelError,
+    Place,
     PresentState,
     Request,
     StaleSourceError,
@@ -37,13 +39,11 @@ class StateKeeper:
     store: Store
     models: Models
 
-    async def catch_up(self, cast: Sequence[Mind], *, least: int = EVERY) -> None:
+    async def catch_up(self, cast: Sequence[Mind], place: Place, *, least: int = EVERY) -> None:
         """Update the state of each mind that is `least` lines behind. Those that know the same share a call.
 
         If the model fails, or is tiny, the state stays as it was.
         """
-        if self.models.chat.profile.tiny:
-            return
         alike: dict[object, list[tuple[Mind, KnownState]]] = defaultdict(list)
         for mind in cast:
             known = await self.store.read_briefly(read_state, mind, MOST_LINES)
@@ -51,13 +51,15 @@ class StateKeeper:
                 alike[known.state.model_dump_json(), tuple(known.since)].append((mind, known))
         try:
             for group in alike.values():
-                with suppress(StaleSourceError):  # a line was erased meanwhile
-                    await self._update(group)
+                model = await self.store.read_briefly(self.models.chosen, group[0][0], place)
+                if not model.profile.tiny:
+                    with suppress(StaleSourceError):  # a line was erased meanwhile
+                        await self._update(group, model)
         except ModelError as error:
             logger.warning("The state of a story will be updated after a later reply. %s", error)
 
-    async def _update(self, group: Sequence[tuple[Mind, KnownState]]) -> None:
-        (first, known), model = group[0], self.models.chat
+    async def _update(self, group: Sequence[tuple[Mind, KnownState]], model: ChatModel) -> None:
+        first, known = group[0]
         if await self.store.read_briefly(read_state, first, MOST_LINES) != known:
             return
         lines = last_that_fit(known.since, MOST_LINES, model.profile.context // 2) or known.since[-1:]

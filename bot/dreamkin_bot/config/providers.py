@@ -24,6 +24,7 @@ class Abilities:
     thinking_tokens: int = 0  # that reasoning may take, beyond the answer's own
     in_thought: bool = False  # its text begins as reasoning, of which only the end is marked
     thinks_with_tools: bool = True  # or else tools need a reasoning effort of "none"
+    no_thought: Mapping[str, object] = field(default_factory=dict)  # to send in place of that effort
     wants_reasoning_back: bool = False  # with tools, on each of its earlier messages
     cap_field: str = "max_tokens"
     omitted: frozenset[str] = frozenset()
@@ -47,6 +48,7 @@ class Provider:
 
 _LOCAL_SAMPLERS = frozenset({"top_k", "min_p", "repetition_penalty"})
 _PENALTIES = frozenset({"frequency_penalty", "presence_penalty"})
+_NO_SAMPLERS = _LOCAL_SAMPLERS | _PENALTIES | {"temperature", "top_p"}
 _NOT_FOR_CLAUDE = _PENALTIES | {"min_p", "repetition_penalty", "stream_options"}
 _CLAUDE_SAMPLERS = frozenset({"temperature", "top_p", "top_k"})  # which only the older ones take
 _THINKS = {"thinking_tokens": THINKING_TOKENS}
@@ -55,7 +57,7 @@ _REPEAT_PENALTY = {"repetition_penalty": "repeat_penalty"}
 
 # Models that reason unless told not to, whoever serves them.
 FAMILIES: Mapping[str, Mapping[str, Any]] = {
-    r"(^|/)(o\d|gpt-([5-9]|oss))|gemini-(2\.5|[3-9])|magistral|reasoner|thinking": _THINKS,
+    r"(^|/)(o\d|gpt-([5-9]|oss))|gemini-(2\.5|[3-9]|.*latest)|magistral|reasoner|thinking": _THINKS,
     r"deepseek-r1|qwq|qwen3.*thinking": _THINKS | {"in_thought": True},
 }
 
@@ -65,12 +67,11 @@ PROVIDERS = {
         "https://api.openai.com/v1",
         Abilities(128_000, 16_384, cap_field="max_completion_tokens", omitted=_LOCAL_SAMPLERS),
         {
-            r"^(o\d|gpt-[5-9])": {"omitted": _LOCAL_SAMPLERS | _PENALTIES | {"temperature", "top_p"}},
+            r"^(o\d|gpt-[5-9])": {"omitted": _NO_SAMPLERS},
             r"^gpt-(5\.[6-9]|[6-9])": {"cache_mark": {"prompt_cache_breakpoint": {"mode": "explicit"}}},
             r"^gpt-(5\.[46]|6)": {"thinks_with_tools": False},
-            r"^gpt-6(.*astra|\.\d-sol)": {
-                "tools": False
-            },  # they always reason, so in this API they have none
+            # These always reason, so in this API they have no tools.
+            r"^gpt-6(.*astra|\.\d-sol)": {"tools": False},
         },
     ),
     "anthropic": Provider(
@@ -94,7 +95,11 @@ PROVIDERS = {
         "Gemini",
         "https://generativelanguage.googleapis.com/v1beta/openai",
         Abilities(1_048_576, 65_536, omitted=_LOCAL_SAMPLERS | _PENALTIES),
-        {r"gemma-3": {"context": 131_072, "tools": False, "json_mode": "none", "system_role": False}},
+        {
+            r"gemma-3": {"context": 131_072, "tools": False, "json_mode": "none", "system_role": False},
+            # At a low temperature these can loop, and the newer ones ignore it.
+            r"gemini-([3-9]|.*latest)": {"omitted": _NO_SAMPLERS},
+        },
     ),
     "openrouter": Provider(
         "OpenRouter",
@@ -106,12 +111,13 @@ PROVIDERS = {
         "DeepSeek",
         "https://api.deepseek.com/v1",
         Abilities(
-            128_000,
+            1_000_000,
             forced_call=False,
             json_mode="object",
             thinking_tokens=THINKING_TOKENS,
+            no_thought={"thinking": {"type": "disabled"}},
             wants_reasoning_back=True,
-            omitted=_LOCAL_SAMPLERS,
+            omitted=_LOCAL_SAMPLERS | _PENALTIES,
         ),
     ),
     "mistral": Provider(

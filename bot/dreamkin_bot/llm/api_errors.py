@@ -31,6 +31,10 @@ _REMEDIES = {
 }
 
 
+class UnexplainedRefusalError(ModelError):
+    """A request was refused in words that are not known. They may mean a content filter, or an overflow."""
+
+
 def explain(error: Exception, client: "openai.OpenAI | openai.AsyncOpenAI", section: str) -> ModelError:
     """Explain an error of the SDK, through which embeddings and transcripts are asked for."""
     cause = error.__cause__ if isinstance(error.__cause__, httpx2.HTTPError) else error
@@ -75,6 +79,8 @@ def _refused(refusal: RefusedError, endpoint: str, section: str, secrets: Iterab
         return PromptTooLongError(f"{cause} Give it a longer context, or lower the token budgets.")
     about = 401 if status == 400 and refusal.says(r"api.?key") else 400 if status == 422 else status
     remedy = _REMEDIES.get(about, "Try again later, or check its log.").format(section=section)
+    if about in (400, 403):
+        return UnexplainedRefusalError(f"{cause} {remedy}")
     # Spent quota has the status of a rate limit, but waiting does not mend it.
     passes = (status in (200, 408, 429, 498) or status >= 500) and not refusal.says("insufficient_quota")
     return ModelError(f"{cause} {remedy}", retry_in=refusal.retry_after if passes else None)

@@ -18,14 +18,14 @@ from dreamkin_bot.config.providers import PROVIDERS, THINKING_TOKENS, Abilities
 from dreamkin_bot.llm.abilities.discovery import ask_about
 from dreamkin_bot.llm.abilities.profiles import Told, abilities_of, is_tiny, provider_of
 from dreamkin_bot.llm.abilities.quirks import Kind, Quirk, Quirks, adapted
-from dreamkin_bot.llm.abilities.remedies import remedy_for, room_to_think
+from dreamkin_bot.llm.abilities.remedies import remedy_for, room_to_think, shorter_answer
 from dreamkin_bot.llm.api_errors import FAILURES, error_for
 from dreamkin_bot.llm.streams import Stream, drain
 from dreamkin_bot.llm.wire import anthropic
 from dreamkin_bot.llm.wire.answer import Answer
-from dreamkin_bot.llm.wire.connection import DONE, Connection
+from dreamkin_bot.llm.wire.connection import DONE, Connection, secrets_in
 from dreamkin_bot.llm.wire.refusals import RefusedError
-from dreamkin_bot.llm.wire.request_body import Body, body_for, cap_for, least_answer, size_for
+from dreamkin_bot.llm.wire.request_body import Body, body_for, least_answer, size_for
 from dreamkin_bot.llm.wire.visible_text import VisibleText
 from dreamkin_memory import Completion, InvalidAnswerError, ModelError, Profile, PromptTooLongError, Request
 
@@ -79,8 +79,7 @@ class Endpoint:
             now = self.quirks.clock()
             if self._told_at is None or now - self._told_at > _ASKED_AGAIN_AFTER:
                 try:
-                    told = await ask_about(connection, self.settings)
-                    self.told = replace(told, context=told.context or self.told.context)  # it may be unloaded
+                    self.told = self.told.updated(await ask_about(connection, self.settings))
                 except httpx2.ConnectError:
                     return connection
                 except (httpx2.HTTPError, TimeoutError):
@@ -111,7 +110,8 @@ class Endpoint:
             except FAILURES as error:
                 remedy = await self._remedy(error, request, body, abilities, tried) if not shown else None
                 if remedy is None:
-                    raise error_for(error, connection.url, self.section, connection.secrets) from error
+                    secrets = [*connection.secrets, *secrets_in(settings.headers)]
+                    raise error_for(error, connection.url, self.section, secrets) from error
             if remedy is None:
                 break
             if shown:
@@ -151,12 +151,11 @@ class Endpoint:
             return None
         if remedy := remedy_for(error, request, body, abilities, tried):
             return remedy
-        if error.is_overflow and error.context and error.context != abilities.context:
-            await self.quirks.learn(quirk := Quirk(Kind.CONTEXT, error.context))
-            fitted = adapted(abilities, [quirk])
-            fits = size_for(request, fitted) + least_answer(request) <= error.context
-            return quirk if fits and cap_for(request, fitted) < cap_for(request, abilities) else None
-        return None
+        if not (error.is_overflow and error.context):
+            return None
+        if error.context < (abilities.context or math.inf):
+            await self.quirks.learn(Quirk(Kind.CONTEXT, error.context))
+        return shorter_answer(request, abilities, error.context)
 
     async def _accept(self, request: Request, body: Body, answer: Answer, tried: list[Quirk]) -> Completion:
         """Make sure of an answer, and learn what it shows."""

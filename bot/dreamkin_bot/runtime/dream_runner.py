@@ -99,8 +99,8 @@ class DreamRunner:
             )
         for fault in result.faults:
             logger.warning("A scene will be dreamt later. %s", fault)
-        for lapse in result.lapses:
-            logger.warning("A reflection will be tried again another day. %s", lapse)
+        for lapse in lapses_of(result):
+            logger.warning("%s", lapse)
         if result.doubted + result.dropped > 3 * max(result.kept, 3):
             logger.warning(
                 "Most of what the model proposed was not borne out. A stronger one would keep more."
@@ -112,3 +112,13 @@ class DreamRunner:
     @property
     def _claim(self) -> Claim:
         return self.claim or partial(self.leases.awaiting, DREAM_LEASE)
+
+
+def lapses_of(result: DreamResult) -> list[str]:
+    """Tell the operator what a round of dreams went without."""
+    lapses = [f"A reflection will be tried again another day. {lapse}" for lapse in result.lapses]
+    if result.refused:
+        lapses.append(
+            f"The provider's content filter kept {count(result.refused, 'message')} out of the dream."
+        )
+    return lapses

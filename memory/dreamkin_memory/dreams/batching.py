@@ -81,6 +81,17 @@ def plan_batches(due: Sequence[tuple[Mind, Passage]], budget: int) -> list[Scene
     return [SceneBatch(minds, tuple(passages)) for minds, passages in planned]
 
 
+def halves(batch: SceneBatch) -> list[SceneBatch]:
+    """Split a batch of two lines or more: between its scenes, or else within its one scene."""
+    passages = batch.passages
+    if len(passages) == 1:
+        (whole,) = passages
+        early, late = whole.lines[: len(whole.lines) // 2], whole.lines[len(whole.lines) // 2 :]
+        passages = replace(whole, lines=early, last=False), replace(whole, lines=late, after=early[-1].id)
+    half = len(passages) // 2
+    return [replace(batch, passages=each) for each in (passages[:half], passages[half:])]
+
+
 def _parts(scene: Passage, budget: int) -> Iterator[Passage]:
     part: list[Message] = []
     after, spent = scene.after, 0

@@ -11,14 +11,21 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from dreamkin_memory.base.errors import CapReachedError, InvalidAnswerError, ModelError, StaleSourceError
+from dreamkin_memory.base.errors import (
+    CapReachedError,
+    ContentRefusedError,
+    InvalidAnswerError,
+    ModelError,
+    StaleSourceError,
+)
 from dreamkin_memory.base.sections import DreamSettings
 from dreamkin_memory.base.types import ChatModel, CircleId, Clock, Progress, SceneId
 from dreamkin_memory.dreams import ledger
 from dreamkin_memory.dreams.background import background
-from dreamkin_memory.dreams.batching import SceneBatch, Zones, plan_batches
+from dreamkin_memory.dreams.batching import SceneBatch, Zones, halves, plan_batches
 from dreamkin_memory.dreams.rechecking import Rechecker
 from dreamkin_memory.dreams.reflector import Reflector
+from dreamkin_memory.dreams.rehearsal import rehearse_dream
 from dreamkin_memory.dreams.saving import keep, open_cases
 from dreamkin_memory.dreams.stages import extract, reconcile
 from dreamkin_memory.dreams.stages.canon import validator_for
@@ -63,6 +70,7 @@ class DreamResult:
     kept: int = 0
     doubted: int = 0
     dropped: int = 0
+    refused: int = 0  # messages that a content filter kept out of the dream
     faults: list[str] = field(default_factory=list)  # one for each scene that must be tried again
     lapses: list[str] = field(default_factory=list)  # one for each reflection that came to nothing
     held_back: Estimate | None = None
@@ -181,16 +189,38 @@ class Dreamer:
         try:
             zones = await self.store.read(self._zones, batch)
             for part in await asyncio.to_thread(self._with_background, batch):
-                proposal, model = await self._consolidate(part, zones)
-                for mind in part.minds:
-                    await self._absorb(
-                        mind, part, await self._judge(proposal, mind, part, zones), model, result
-                    )
+                try:
+                    await self._dream_part(part, zones, result)
+                except ContentRefusedError:
+                    await rehearse_dream(self.model)  # if even this is refused, no message is to blame
+                    await self._dream_past_filter(replace(part, known=()), zones, result)
         except (InvalidAnswerError, CapReachedError) as error:  # other scenes and circles may fare better
             await self.store.write(self._put_off, batch)
             result.faults += [str(error)] * len(batch.passages)
         except StaleSourceError:
             return  # what is left of its scenes is still due
+
+    async def _dream_part(self, batch: SceneBatch, zones: Zones, result: DreamResult) -> None:
+        proposal, model = await self._consolidate(batch, zones)
+        for mind in batch.minds:
+            await self._absorb(mind, batch, await self._judge(proposal, mind, batch, zones), model, result)
+
+    async def _dream_past_filter(self, batch: SceneBatch, zones: Zones, result: DreamResult) -> None:
+        """Halve what is refused, down to single messages. Those go undreamt, but can be recalled."""
+        with suppress(ContentRefusedError):
+            await self._dream_part(batch, zones, result)
+            return
+        if len(batch.lines) > 1:
+            for half in halves(batch):
+                await self._dream_past_filter(half, zones, result)
+        else:
+            await self.store.write(self._leave_out, batch)
+            result.refused += 1
+            result.dreamt |= {passage.scene for passage in batch.passages if passage.last}
+
+    def _leave_out(self, db: Connection, batch: SceneBatch) -> None:
+        _require_due(db, batch)
+        self._pass_over(db, [ledger.Due(mind, batch.passages[0], False) for mind in batch.minds])
 
     def _with_background(self, batch: SceneBatch) -> list[SceneBatch]:
         """Give each mind what it knows. Only minds that know the very same can then share a call."""

@@ -213,7 +213,8 @@ def mark_failed(db: Connection, mind: Mind, passage: Passage, now: datetime) -> 
         failures = 1 + (before.failures if before else 0)
         so_far = {key: getattr(before, key, 0) for key in ("kept", "dropped")}
         retry = {"failures": failures, "retry_at": now + DREAM_BACKOFF.wait(failures)}
-        _record(db, mind, passage, at=now, done=False, through_id=passage.after, **retry, **so_far)
+        reached = before.through_id if before else None
+        _record(db, mind, passage, at=now, done=False, through_id=reached, **retry, **so_far)
 
 
 def _key(mind: Mind, passage: Passage) -> dict[str, int]:

@@ -4,7 +4,9 @@ import pytest
 
 from dreamkin_bot.runtime.library.app import App
 from dreamkin_memory import DreamkinError, Request, Turn, spent_since
-from tests.support.model_server import completion
+from dreamkin_memory.privacy.erasure import erase, messages_where
+from dreamkin_memory.store.tables.conversations import messages
+from tests.support.model_server import completion, dream_of_pets
 from tests.support.providers import Gemini
 
 FILTERED = 400, {"error": {"message": "The response was filtered", "code": "content_filter"}}
@@ -121,3 +123,64 @@ def test_a_summary_that_never_gets_past_its_first_words_is_not_kept(dreamkin, mo
 
     assert model.prompts("summary")
     assert "talked about the" not in model.prompts()[-1]
+
+
+async def test_a_line_erased_during_the_search_for_a_filtered_one_is_not_sent_again(
+    chat, installation, model
+):
+    await chat.say("i have lupus")
+    model.asked.clear()
+
+    def refuse_and_erase(asked):
+        if len(model.asked) > 1:
+            return "OK"
+        with installation.store.writing() as db:
+            erase(db, messages_where(db, messages.c.text == "i have lupus"), installation.now())
+        return FILTERED
+
+    model.reply = refuse_and_erase
+
+    assert (await chat.say("so what now")).text == "OK"
+    assert [asked for asked in model.asked[1:] if "lupus" in asked.text] == []
+
+
+async def test_a_dream_goes_round_a_line_that_only_it_is_refused(chat, installation, model):
+    for line in ("my dog is called Biscuit", "a gruesome tale", "my cat is called Miso"):
+        await chat.say(line)
+    model.dream = lambda asked: FILTERED if "gruesome" in asked.text else dream_of_pets(asked)
+
+    result = await installation.dreams.dream(asked=True)
+
+    assert (result.scenes, result.refused, result.faults) == (1, 1, [])
+    found = {each.text for each in await chat.recall("dog cat gruesome tale")}
+    assert found >= {"Sam has a dog named Biscuit.", "Sam has a cat named Miso."}
+    model.asked.clear()
+    await installation.dreams.dream(asked=True)
+    assert model.prompts("dream") == []
+
+
+async def test_a_scene_waits_when_every_dream_is_refused(chat, installation, model):
+    await chat.say("my dog is called Biscuit")
+    model.dream = lambda asked: FILTERED
+    assert (await installation.dreams.dream(asked=True)).faults
+
+    model.dream = dream_of_pets
+    assert (await installation.dreams.dream(asked=True)).kept
+
+
+@pytest.mark.parametrize("status", [400, 403])
+async def test_a_filter_is_got_past_whatever_words_it_uses(chat, model, status):
+    model.reply = lambda asked: (status, {"error": "nein"}) if "gruesome" in asked.text else "Mm-hm."
+
+    refused, after = await chat.say("a gruesome tale"), await chat.say("anyway")
+
+    assert (refused.text, len(refused.notices), after.text) == ("", 1, "Mm-hm.")
+
+
+async def test_an_unexplained_refusal_of_everything_is_shown_and_costs_no_message(chat, model):
+    model.reply = lambda asked: (400, {"error": "nein"})
+    with pytest.raises(DreamkinError, match=r"400 \(nein\)\. If that names"):
+        await chat.say("hi")
+    model.reply = lambda asked: (400, {"error": "nein"}) if "tools" in asked.body else "Hello."
+
+    assert (await chat.answer()).text == "Hello."

@@ -54,6 +54,8 @@ def test_quotation_marks_that_may_be_taken_off_are_not_shown_where_they_would_st
         (True, "No idea. ", "No idea."),
         (False, "No idea. ", "Hm. Well. No idea."),
         (False, "Hm. Well. No idea. ", "Hm. Well. No idea."),
+        (False, "hm! No idea. Well. ", "Hm. Well. No idea. Well."),
+        (False, "Well... No idea. ", "Hm. Well. No idea."),
     ],
 )
 def test_a_revision_replaces_what_was_shown_or_else_carries_on_from_it(rewrites, revision, shown):
@@ -62,6 +64,17 @@ def test_a_revision_replaces_what_was_shown_or_else_carries_on_from_it(rewrites,
     sentences.end_draft()
 
     assert shown_after(sentences, revision) == shown
+
+
+@pytest.mark.parametrize(("first", "gap"), [("Oh, soup. And", " "), ("oh, soup\nand", "\n")])
+def test_a_revision_that_was_itself_partly_shown_is_not_doubled(first, gap):
+    sentences, revision = gate(rewrites=False), "With leeks.\n\nAnd bread"
+    start = shown_after(sentences, first)
+    sentences.end_draft()
+    shown_after(sentences, revision)
+    sentences.end_draft(revision)
+
+    assert sentences.carried_on(revision) == start + gap + revision
 
 
 @given(st.lists(st.lists(st.sampled_from(["a", "Rex", ".", " ", "\n", '"', "Wren:", "3"])), max_size=3))

@@ -102,3 +102,10 @@ def test_a_mistake_in_the_settings_is_named(home, write, toml, complaint):
 
     with pytest.raises(DreamkinError, match=complaint):
         load_settings(home)
+
+
+def test_a_storys_state_is_kept_by_the_model_that_tells_it(dreamkin, model, write):
+    write(CONFIG)
+    dreamkin("chat --user Sam", "/story new Heist", "/admin model big", "we enter the vault", "/story recap")
+
+    assert {asked.body["model"] for asked in model.asked if asked.purpose == "PresentState"} == {"big-model"}

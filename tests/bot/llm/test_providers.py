@@ -1,18 +1,20 @@
 """Every provider's profile, against a stand-in for that provider."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from dreamkin_bot.config.findings import Grade
 from dreamkin_bot.config.model_sections import ModelSettings
 from dreamkin_bot.config.providers import PROVIDERS
-from dreamkin_bot.llm.abilities.profiles import Told, is_tiny, provider_of
+from dreamkin_bot.llm.abilities.profiles import Told, abilities_of, is_tiny, provider_of
 from dreamkin_bot.llm.endpoint import Endpoint
+from dreamkin_bot.llm.wire.request_body import body_for
 from dreamkin_bot.runtime.model_setup import check_model, model_names
 from dreamkin_memory import ModelError, PromptTooLongError, Request, Turn
 from tests.support.model_server import completion
-from tests.support.providers import STAND_INS, Ollama
+from tests.support.providers import STAND_INS, LlamaCpp, Ollama
 
 SAMPLERS = {
     "top_p": 0.9,
@@ -138,3 +140,33 @@ async def test_doctor_finds_the_small_context_of_a_server_that_neither_tells_nor
     findings = await check_model(ModelSettings(base_url=f"{model.url}/v1", name="m"))
 
     assert any("only 4096 tokens" in each.text for each in findings)
+
+
+def body_at(provider, name, **more):
+    settings = ModelSettings(provider=provider, name=name, **more)
+    return body_for(Request("dream", CHAT, 100, 0.2), settings, abilities_of(settings, Told()))
+
+
+def test_only_the_older_geminis_are_given_a_temperature():
+    names = ("gemini-2.5-flash", "gemini-3.8-flash", "gemini-flash-latest")
+
+    assert ["temperature" in body_at("gemini", name) for name in names] == [True, False, False]
+
+
+def test_deepseek_is_told_not_to_reason_in_its_own_way():
+    body = body_at("deepseek", "deepseek-flash", reasoning_effort="none")
+
+    assert (body["thinking"], "reasoning_effort" in body) == ({"type": "disabled"}, False)
+
+
+async def test_what_a_server_has_told_stands_while_it_is_too_busy_to_tell():
+    with LlamaCpp() as server:
+        server.key = "llamacpp"
+        endpoint = Endpoint(settings_for(server))
+        await endpoint.ready()
+        told, later = endpoint.told, endpoint.quirks.clock() + timedelta(hours=1)
+        server.answer, endpoint.quirks.clock = lambda *_: (503, {"error": "Loading model"}), lambda: later
+        await endpoint.ready()
+        await endpoint.close()
+
+    assert endpoint.told == told != Told()

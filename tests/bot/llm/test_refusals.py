@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, strategies as st
 from pydantic import BaseModel, Field
 
-from dreamkin_bot.config.model_sections import ModelSettings
+from dreamkin_bot.config.model_sections import ModelSettings, Tuning
 from dreamkin_bot.llm.abilities.quirks import Kind, Quirks
 from dreamkin_bot.llm.endpoint import Endpoint
+from dreamkin_bot.llm.streams import drain
 from dreamkin_bot.llm.wire.json_shape import shape_of
 from dreamkin_bot.llm.wire.visible_text import VisibleText
 from dreamkin_memory import (
@@ -192,6 +193,8 @@ async def test_a_refusal_that_nothing_mends_is_shown_in_its_own_words(endpoint, 
         lambda: (400, {"error": {"message": "The response was filtered", "code": "content_filter"}}),
         lambda: (403, {"error": {"message": "m requires moderation. Your input was flagged for my secret"}}),
         lambda: said("Content Exists Risk"),
+        lambda: (403, {"error": "Content violates usage guidelines. Failed check: SAFETY_CHECK_TYPE_BIO"}),
+        lambda: said("系统检测到输入或生成内容可能包含不安全或敏感内容"),
         lambda: completion("", "content_filter"),
         lambda: iter([{"error": {"message": "Output blocked by content filtering policy"}}]),
     ],
@@ -253,6 +256,7 @@ MENTIONS = [
     "Some models write `<think>` first. Odd, no?",
     "It opens with <think> and ends with </think> again.",
     "2 < 3 [sic]",
+    "Here are my reasoning steps: rye is cheaper.",
 ]
 
 
@@ -282,3 +286,38 @@ def test_a_model_with_no_json_mode_is_shown_the_answers_shape():
         '{"verdicts": [{"fine": <true or false>}, …], "mood": "calm" or "sad", '
         '"score": <whole number, at least 1, how sure> or null}'
     )
+
+
+@pytest.mark.parametrize("reason", ["insufficient_system_resource", "aborted", "abort"])
+async def test_an_answer_that_the_server_broke_off_is_not_taken_for_whole(endpoint, model, reason):
+    model.reply = lambda asked: completion("They talked about the", reason)
+
+    with pytest.raises(ModelError) as failure:
+        await endpoint.complete(PLAIN)
+    assert failure.value.retry_in == 0
+
+
+@pytest.mark.parametrize(
+    ("context", "message"),
+    [
+        (4096, "'max_tokens' is too large. This model's maximum context length is 4096 tokens"),
+        (None, "max_tokens=4896 cannot be greater than max_model_len=max_total_tokens=4096."),
+        (None, "`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 9 `inputs` tokens"),
+        (4000, "This model's maximum context length is 8192 tokens."),
+    ],
+)
+async def test_room_for_reasoning_gives_way_when_a_prompt_was_longer_than_it_seemed(model, context, message):
+    model.reply = lambda asked: said(message) if asked.body["max_tokens"] > 3000 else "Hello."
+    endpoint = Endpoint(ModelSettings(base_url=f"{model.url}/v1", name="m", reasoning=True, context=context))
+
+    assert (await endpoint.complete(PLAIN)).text == "Hello."
+    assert (endpoint.abilities.context, endpoint.abilities.max_output) == (context or 4096, None)
+    await endpoint.close()
+
+
+async def test_a_characters_own_header_is_not_repeated_in_an_error(endpoint, model):
+    model.reply = lambda asked: said("sk-otto-123 has expired", 401)
+    tuned = endpoint.settings.tuned(Tuning(headers={"X-Auth": "Bearer sk-otto-123"}))
+
+    with pytest.raises(ModelError, match=r"\(… has expired\)"):
+        await drain(endpoint.stream(PLAIN, tuned))

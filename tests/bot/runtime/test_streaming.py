@@ -204,7 +204,7 @@ async def test_typing_and_recall_do_not_wait_for_a_burst_to_end_but_the_model_do
     ("ending", "told"),
     [
         (" <notes> say soup.", "notes"),
-        (BREAK, "already read"),
+        (BREAK, "Oh, soup.\n[Go on from"),
         (
             chunk(
                 "tool_calls",
@@ -227,6 +227,30 @@ async def test_the_library_carries_on_from_what_it_has_given(model, ending, told
     assert pieces == ["Oh, soup.", " With leeks"]
     assert logged[1:] == ["Oh, soup. With leeks"]
     assert told in model.asked[-1].text
+
+
+@pytest.mark.parametrize(
+    "ending", ["\n</think>\nWith leeks", chunk("content_filter")], ids=["reasoning", "a filter"]
+)
+async def test_shown_words_that_the_reply_cannot_own_are_taken_back_and_not_stored(model, ending):
+    script = Script(["Stay brief. And", PAUSE, ending])
+    refusals = [(400, {"error": {"code": "content_filter"}})]
+
+    def reply(asked):
+        if len(model.asked) == 1:
+            return script(asked)
+        return refusals.pop() if refusals else "With leeks"
+
+    model.reply = reply
+    async with dreamkin.open() as app:
+        chat, pieces = app.chat(user="Sam"), []
+        async for words in chat.stream("what should i cook"):
+            pieces.append(words)
+            script.go_on()
+        logged = [message.text async for message in chat.history()]
+
+    assert [isinstance(words, dreamkin.TakenBack) for words in pieces] == [False, True, False]
+    assert logged[1:] == ["With leeks"]
 
 
 async def test_the_library_says_when_a_reply_is_taken_back(model):

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
+from itertools import pairwise, takewhile
 
 _SENTENCE_END = re.compile(r"""(?:[!?…؟।]|(?<!\d)\.|\.(?=\s))["”’»)*_~|]*(?=\s|\Z)|[。！？][」』”]?|\n""")
 _MAY_END_ONE = re.compile(r"[.!?…؟।。！？\n]")
@@ -34,11 +35,20 @@ class SentenceGate:
         if not self._held and _MAY_END_ONE.search("".join(self._pieces[-2:])):
             self.ready.set()
 
-    def end_draft(self) -> None:
-        """Hold what is left of a draft for review. Further pieces belong to another."""
+    def end_draft(self, whole: str | None = None) -> None:
+        """Hold what is left of a draft for review. Further pieces belong to another.
+
+        Pieces that are not in the `whole` text have turned out to be reasoning, and are not kept.
+        """
+        if whole is not None and not whole.startswith("".join(self._pieces).strip()):
+            self.shown = self.kept
         self._pieces, self._held = [], False
         self.kept = "" if self._rewrites else self.shown
         self.ready.clear()
+
+    def start_afresh(self) -> None:
+        """Keep nothing of what was shown. Its reader is told that it is taken back."""
+        self.shown = self.kept = ""
 
     def release(self) -> bool:
         """Bring `shown` up to the last whole sentence that passes, and return whether it changed."""
@@ -51,23 +61,39 @@ class SentenceGate:
             text = self.carried_on(draft[: end.end()].rstrip())
             if self.shown.startswith(text) or not re.search(r"\w", text):
                 continue
-            if not self._passes(text):
+            if not ((self._rewrites or text.startswith(self.shown)) and self._passes(text)):
                 self._held = True
                 break
             self.shown = text
         return self.shown != before
 
     def carried_on(self, text: str) -> str:
-        """Put what is kept in front of a draft, unless the model has begun with that itself."""
+        """Put what is kept in front of a draft, less any of those sentences that the draft opens with."""
         if text.startswith(self.kept):
             return text
-        return self.kept if self.kept.startswith(text) else f"{self.kept} {text}"
+        if self.kept.startswith(text):
+            return self.kept
+        said = {_words(each) for each in _sentences(self.kept)}
+        repeated = "".join(takewhile(lambda each: _words(each) in said, _sentences(text))).rstrip()
+        if repeated:
+            return self.kept + text.removeprefix(repeated)
+        ended_a_line = _sentences(f"{self.kept} ")[-1] != " "
+        return f"{self.kept}\n{text}" if ended_a_line else f"{self.kept} {text}"
 
     def _is_undecided(self, draft: str) -> bool:
         """Whether its opening may yet prove to be a label, or quotation marks that will be taken off."""
         if f"{self._speaker}:".startswith(draft):
             return True
         return not self._rewrites and bool(_ALL_IN_QUOTES.fullmatch(without_label(draft, self._speaker)))
+
+
+def _sentences(text: str) -> list[str]:
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in pairwise(ends)]
+
+
+def _words(sentence: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", sentence.casefold())) or tuple(sentence.split())
 
 
 def without_label(draft: str, speaker: str) -> str:

@@ -110,14 +110,11 @@ class Writer:
         """
         model, live = self.model, self.sentences.live
         while True:
-            kept = "" if exchange else self.sentences.kept  # an exchange holds its own words already
-            notes = [*advice, prompt("streaming.carry_on", shown=kept)] if kept else advice
-            request = self.request(findings, notes)
+            request = self.request(findings, advice)
             if exchange or (exchange is not None and self.halvings < _MOST_HALVINGS):  # offers give way last
                 offers = tuple(tool.offer() for tool in self.tools.values())
-                request = replace(
-                    request, turns=(*request.turns, *exchange), tools=offers, must_call=must_call
-                )
+                request = replace(request, tools=offers, must_call=must_call)
+            request = replace(request, turns=(*request.turns, *self._so_far(exchange or ())))
             try:
                 completion = await (self._stream(request) if live else model.complete(request))
             except PromptTooLongError as error:
@@ -137,6 +134,13 @@ class Writer:
                 self.prompt_tokens = completion.tokens_read or _size(request.turns)
                 return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind.name))
 
+    def _so_far(self, exchange: Sequence[Turn]) -> Sequence[Turn]:
+        """Give the turns after the latest message: calls of tools, and shown words to carry on from."""
+        kept = self.sentences.kept
+        if kept in " ".join(turn.text for turn in exchange if turn.calls):
+            return exchange
+        return *exchange, Turn("assistant", kept), Turn("user", self.situation.word("reply.go_on"))
+
     async def _stream(self, request: Request) -> Completion | None:
         """Make one call, and pass its words on as they come. None if it breaks off after some have."""
         completion, begun = None, False
@@ -153,7 +157,7 @@ class Writer:
                 raise
             logger.warning("A reply broke off, and is asked for again. %s", error)
         finally:
-            self.sentences.end_draft()
+            self.sentences.end_draft(completion.text if completion else None)
         return completion
 
 

@@ -225,7 +225,7 @@ async def _skip(call: Call) -> str:
         call.ask_again(db, teller(db, call), [line.id])
 
     line = await call.store.write(announce)
-    await call.pipeline.states.catch_up(call.cast, least=1)
+    await call.pipeline.states.catch_up(call.cast, call.place, least=1)
     await call.store.write(carry_on)
     return _("Time passes: {time}", time=time)
 
@@ -239,7 +239,7 @@ async def _recap(call: Call) -> str:
 async def _catch_up(call: Call) -> None:
     if await call.store.read(lambda db: any(read_state(db, mind, MOST_LINES).since for mind in call.cast)):
         await call.store.write(require_turn, call)
-        await call.pipeline.states.catch_up(call.cast, least=1)
+        await call.pipeline.states.catch_up(call.cast, call.place, least=1)
 
 
 def recap_of(db: Connection, call: Call) -> list[str]:

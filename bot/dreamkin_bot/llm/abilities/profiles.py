@@ -23,6 +23,10 @@ class Told:
     reasoning: bool | None = None
     parameters: float | None = None
 
+    def updated(self, later: "Told") -> "Told":
+        """What is left unsaid stands, since a server that is busy or has unloaded the model says little."""
+        return replace(self, **{key: value for key, value in vars(later).items() if value is not None})
+
 
 def provider_of(settings: ModelSettings, told: Told | None = None) -> str | None:
     if settings.base_url is None:

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 class Kind(StrEnum):
-    AGAIN = "again"  # nothing is changed, and nothing learnt
+    AGAIN = "again"  # nothing is changed
     CONTEXT = "context"
     MAX_OUTPUT = "max_output"
     THINKS = "thinking_tokens"
@@ -59,6 +59,7 @@ class Quirk:
     kind: Kind
     value: int | str | bool = False
     doubtful: bool = field(default=False, compare=False)  # the fault may have been a passing one
+    lasts: bool = field(default=True, compare=False)  # or else it is for one request, and is not learnt
 
     @property
     def key(self) -> str:
@@ -100,7 +101,7 @@ class Quirks:
 
     async def confirm(self, tried: Iterable[Quirk]) -> None:
         """Learn the changes with which a call has succeeded."""
-        for quirk in {each.key: each for each in tried if each.kind is not Kind.AGAIN}.values():
+        for quirk in {each.key: each for each in tried if each.lasts}.values():
             self._strikes[quirk.kind] += quirk.doubtful
             if not quirk.doubtful or self._strikes[quirk.kind] >= _STRIKES:
                 await self.learn(quirk)

@@ -8,7 +8,7 @@ from dreamkin_bot.config.providers import THINKING_TOKENS, Abilities
 from dreamkin_bot.llm.abilities.quirks import Kind, Quirk
 from dreamkin_bot.llm.wire.answer import Answer
 from dreamkin_bot.llm.wire.refusals import RefusedError
-from dreamkin_bot.llm.wire.request_body import Body, cap_for
+from dreamkin_bot.llm.wire.request_body import Body, cap_for, least_answer, size_for
 from dreamkin_memory import Request, tokens
 
 _ESSENTIAL = {
@@ -56,7 +56,7 @@ def remedy_for(
             return (
                 Quirk(quirk.kind, quirk.value, doubtful=True)
                 if Quirk(Kind.AGAIN) in tried
-                else Quirk(Kind.AGAIN)
+                else Quirk(Kind.AGAIN, lasts=False)
             )
     return None
 
@@ -68,6 +68,16 @@ def room_to_think(request: Request, answer: Answer, abilities: Abilities) -> Qui
     return _more_room(request, abilities) if starved and suspect else None
 
 
+def shorter_answer(request: Request, abilities: Abilities, context: int) -> Quirk | None:
+    """Ask for fewer tokens, if it is they and not the prompt that overflow `context`.
+
+    A prompt's size is only an estimate, so when a cap that seems to fit is refused, reasoning gives way.
+    """
+    left, asked = context - size_for(request, abilities), cap_for(request, abilities)
+    cap = left if left < asked else max(asked // 2, request.max_tokens)
+    return Quirk(Kind.MAX_OUTPUT, cap, lasts=False) if least_answer(request) <= cap < asked else None
+
+
 def _more_room(request: Request, abilities: Abilities) -> Quirk | None:
     more = min(4 * abilities.thinking_tokens or THINKING_TOKENS, 4 * THINKING_TOKENS)
     helps = cap_for(request, replace(abilities, thinking_tokens=more)) > cap_for(request, abilities)
@@ -75,7 +85,7 @@ def _more_room(request: Request, abilities: Abilities) -> Quirk | None:
 
 
 def _about_the_cap(refusal: RefusedError, request: Request, abilities: Abilities) -> Iterator[Quirk]:
-    if not refusal.says(_CAP) or refusal.says(r"context (length|size)|exceed context"):
+    if not refusal.says(_CAP) or refusal.says(r"context (length|size)|exceed context|`inputs`"):
         return
     lower = [number for number in refusal.numbers if 256 <= number < cap_for(request, abilities)]
     if refusal.says(r"was reached|budget_tokens|higher|too (low|small)|reasoning|thinking|at least"):

@@ -21,6 +21,7 @@ _GROWING = (
     "signature",
 )  # the parts of a block of reasoning that come in pieces
 _FILTERED = ("content_filter", "refusal", "safety", "sensitive", "prohibited_content")
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
 class _Function(BaseModel):
@@ -128,7 +129,7 @@ class Answer:
         choice = chunk.choices[0]
         self.finish_reason = choice.finish_reason or self.finish_reason
         reason = (choice.finish_reason or "").lower()
-        if choice.error or reason == "error" or "malformed" in reason:
+        if choice.error or reason.startswith(_BROKEN_OFF) or "malformed" in reason:
             raise RefusedError(200, choice.error or f"it ended with {reason}")
         if reason.startswith(_FILTERED):
             raise RefusedError(200, "stopped by a content filter")

@@ -21,7 +21,7 @@ class Connection:
         self, url: str, key: SecretStr | None, headers: Mapping[str, SecretStr], *, anthropic: bool = False
     ) -> None:
         self.url = httpx2.URL(url)
-        self.secrets = [each.get_secret_value() for each in (key, *headers.values()) if each]
+        self.secrets = ([key.get_secret_value()] if key else []) + secrets_in(headers)
         self._paging = {"limit": 1000} if anthropic else None  # or it lists 20 models
         own = {"anthropic-version": "2023-06-01"} if anthropic else {}
         if key:
@@ -70,8 +70,9 @@ class Connection:
     async def _events(
         self, path: str, body: object, headers: Mapping[str, SecretStr]
     ) -> AsyncGenerator[str, None]:
+        follows = self._client.follow_redirects and not headers  # a character may have its own
         async with self._client.stream(
-            "POST", self._at(path), json=body, headers=_revealed(headers)
+            "POST", self._at(path), json=body, headers=_revealed(headers), follow_redirects=follows
         ) as response:
             if response.is_success and "event-stream" in response.headers.get("content-type", ""):
                 async for event in httpx2.EventSource(response):
@@ -89,6 +90,11 @@ class Connection:
     def _at(self, path: str) -> httpx2.URL:
         base = self.url.path.removesuffix("/chat/completions")
         return self.url.copy_with(path=posixpath.normpath(posixpath.join(base, path)))
+
+
+def secrets_in(headers: Mapping[str, SecretStr]) -> list[str]:
+    """What an error must not repeat: each value, without a scheme such as "Bearer"."""
+    return [value.rpartition(" ")[2] for value in _revealed(headers).values()]
 
 
 def _revealed(headers: Mapping[str, SecretStr]) -> dict[str, str]:

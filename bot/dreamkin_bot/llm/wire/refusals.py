@@ -16,15 +16,18 @@ _LONGEST = 2000
 _FILTER = (
     r"content.?(filter|policy|management|exists risk|moderation)|responsibleai|flagged|prohibited.content|"
     r"data.?inspection|(inappropriate|sensitive|unsafe) content|usage polic|safety (system|filter|reason)|"
-    r"blocked.*(safety|guardrail)|guardrail.*block|moderation"
+    r"blocked.*(safety|guardrail)|guardrail.*block|moderation|violates .*(guideline|polic)|safety.check|"
+    r"high risk|new_sensitive|敏感|不安全"
 )
 _OVERFLOW = (
     r"context.(length|size|window|limit)|(prompt|input) (is )?too long|too many (input )?tokens|n_ctx|"
     r"exceeds the maximum number of tokens|maximum model length|request too large|reduce the length|"
-    r"token.limit.exceeded"
+    r"token.limit.exceeded|max_model_len|`inputs` (tokens|must have less)"
 )
 _CONTEXT = (
     r"n_ctx\W+(\d+)",
+    r"`inputs`.*?(?:<=|less than) (\d+)",
+    r"max_model_len=(?:\w+=)?(\d+)",
     r"(?:context|model).(?:length|size|window) (?:is |of |\()(?:only )?(\d+)",
     r"(\d+) maximum",
     r"tokens allowed \(?(\d+)",

@@ -42,6 +42,9 @@ def body_for(request: Request, settings: ModelSettings, abilities: Abilities) ->
     for name in (*(_SAMPLERS if request.purpose == "reply" else ()), "reasoning_effort"):
         if (value := getattr(settings, name)) not in (None, ()):
             body[abilities.renamed.get(name, name)] = value
+    if settings.reasoning_effort == "none" and abilities.no_thought:
+        del body["reasoning_effort"]
+        body |= abilities.no_thought
     if request.answer_type and abilities.json_mode == "schema":
         schema = {"name": request.answer_type.__name__, "schema": request.answer_type.model_json_schema()}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}

@@ -57,7 +57,8 @@ class VisibleText:
 
     def finish(self, *, cut_off: bool = False) -> str:
         self._scan(0, final=True)
-        if self._opener and self.text.strip() and not cut_off:  # never closed, so it opened nothing
+        in_prose = self.text.strip() or self._opener[:1].isalpha()
+        if self._opener and in_prose and not cut_off:  # never closed, so it opened nothing
             self.text += self._opener + self._pending
         elif self._opener or (self.holding and cut_off):
             self.text, self.reasoned = "" if self.holding else self.text, True

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.where import read_where
+from dreamkin_bot.runtime.dream_runner import lapses_of
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.arguments import read_characters, read_path, require_type
 from dreamkin_bot.runtime.library.conversation import Chat, untracked
@@ -76,13 +77,12 @@ class App:
         with track("Dreaming") as progress:
             result = await dreams.dream(asked=True, confirmed=long_imports, progress=progress)
         growth = await dreams.grow(asked=True)
-        lapses = [f"A reflection will be tried again another day. {lapse}" for lapse in result.lapses]
         return Dreamt(
             result.scenes,
             result.kept,
             result.dropped,
             tuple(result.faults),
-            (*growth, *lapses),
+            (*growth, *lapses_of(result)),
             result.held_back,
             result.doubted,
         )
