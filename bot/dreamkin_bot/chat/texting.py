@@ -8,7 +8,7 @@ REACTIONS = "❤👍😁🤣🎉🔥👏🥰🤗🙏😢😱🤔😴"  # Telegra
 _MOST = 3
 _SHORT = 240  # characters
 _BETWEEN = re.compile(r"\n[^\S\n]*\n\s*")
-_LAID_OUT = re.compile(r"^\s*(?:[-*•>#]+|\d+[.)])\s|```", re.MULTILINE)
+_LAID_OUT = re.compile(r"^ {0,8}(?:[-*•>#]{1,6}|\d{1,3}[.)])\s|```", re.MULTILINE)
 
 
 def bursts_of(text: str) -> list[str]:

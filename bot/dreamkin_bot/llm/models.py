@@ -56,9 +56,9 @@ class Models:
         from dreamkin_bot.llm.media_models import MediaModels  # the SDK is slow to import
 
         settings = self._settings
-        vision = self._client("vision_model" if "vision_model" in self._configured else "model")
+        seer = "vision_model" if "vision_model" in self._configured else "model"
         return MediaModels(
-            vision if settings.describes_pictures else None,
+            self._client(seer) if settings.describes_pictures else None,
             settings.transcription_model.beside(settings.model),
             settings.speech_model.beside(settings.model),
             self.meter,
