@@ -156,7 +156,9 @@ def test_a_slow_change_shows_as_a_habit_until_its_own_gate_opens():
 
 
 def test_a_change_that_is_often_ordered_does_not_show_early():
-    life = Life().scene(Sign(VOICE, Weight.ORDERED), times=4).scene(Sign(VOICE, HIGH), times=11)
+    life = (
+        Life().scene(Sign(VOICE, Weight.ORDERED), times=4).scene(times=40).scene(Sign(VOICE, HIGH), times=11)
+    )
 
     assert not life.persona.changes
 
