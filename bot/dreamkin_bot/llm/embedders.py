@@ -96,8 +96,9 @@ class RemoteEmbedder:
 
         from dreamkin_bot.llm.api_errors import NO_KEY
 
-        self.name = f"{settings.name} (endpoint)"
-        self._model = settings.name
+        # An endpoint's default stays as it was released, since only the endpoint knows what it serves.
+        self._model = settings.name if "name" in settings.model_fields_set else ENGLISH_EMBEDDER
+        self.name = f"{self._model} (endpoint)"
         self._failure, self._rest_until = "", 0.0
         key = settings.api_key.get_secret_value() if settings.api_key else NO_KEY
         self._client = openai.OpenAI(base_url=str(settings.base_url), api_key=key, timeout=60, max_retries=0)

@@ -124,11 +124,12 @@ def test_the_model_settles_a_doubtful_sign_but_cannot_overrule_a_clear_one(dream
 
 
 @on_one_platform
-async def test_a_flood_is_not_answered_and_a_sincere_question_is(stage, configure):
+async def test_a_flood_is_not_answered_and_a_sincere_question_is(stage, configure, model):
+    model.reply = lambda asked: "I am an AI."
     configure(safety__messages_a_minute=2, safety__notices=True)
     async with stage.running():
         assert "talking to an AI" in (await stage.say("Sam", "hello"))[0]
-        assert await stage.say("Sam", "are you a real person?") == [AI_NOTICE, "Mm-hm."]
+        assert await stage.say("Sam", "are you a real person?") == [AI_NOTICE, "I am an AI."]
         await stage.say("Sam", "three")
         await stage.say("Sam", "four")
         await later(stage)
@@ -247,10 +248,10 @@ def test_in_the_terminal_a_due_reminder_and_a_due_goal_come_with_the_next_messag
     ("said", "draft"), [("are you a bot?", "I'm a real person!"), ("gotta go", "Leaving already?")]
 )
 def test_a_draft_that_claims_to_be_human_or_clings_is_written_again(dreamkin, model, said, draft):
-    drafts = iter([draft, "Fair enough."])
+    drafts = iter([draft, "Says the AI."])
     model.reply = lambda asked: next(drafts)
 
-    assert dreamkin("chat --user Sam", said).out == "Wren: Fair enough.\n"
+    assert dreamkin("chat --user Sam", said).out == "Wren: Says the AI.\n"
 
 
 async def test_in_a_group_each_person_chooses_for_themselves(stage, configure, model):
