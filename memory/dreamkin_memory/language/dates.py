@@ -13,7 +13,7 @@ from enum import Enum, StrEnum
 from functools import cache
 
 import regex
-from dateutil.relativedelta import relativedelta, weekdays
+from dateutil.relativedelta import relativedelta, weekday
 
 from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.grounding import NUMBER_WORDS
@@ -171,7 +171,7 @@ class DatePhrase:
                 return When(today + relativedelta(**{f"{parts['span']}s": int(self.count)}))  # type: ignore[arg-type]
             case DateForm.NTH_WEEKDAY:
                 month, nth = _dated(parts, today, 1 if ahead else -1).day, _NTH[parts["nth"]]
-                nth_one = weekdays[_WEEKDAYS.index(parts["weekday"])](nth)
+                nth_one = weekday(_WEEKDAYS.index(parts["weekday"]), nth)
                 return When(month + relativedelta(day=1 if nth > 0 else 31, weekday=nth_one))
             case DateForm.COUNTED:
                 return _shifted(
