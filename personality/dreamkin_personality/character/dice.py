@@ -7,8 +7,10 @@ from random import Random
 MOST_DICE, MOST_SIDES = 100, 1_000_000
 
 _TERM = r"(?:(\d{0,3})d(\d{1,7}|%)(?:k([hl]?)(\d{1,3}))?|(\d{1,7}))"
-_SIGNED = re.compile(rf"([+-]?)\s*{_TERM}", re.IGNORECASE)
-_FORMULA = re.compile(rf"\s*({_TERM}(?:\s*[+-]\s*{_TERM}){{0,19}})(?![\w%+-])", re.IGNORECASE)
+_SIGNED = re.compile(rf"([+-]?)\s{{0,9}}{_TERM}", re.IGNORECASE)
+_FORMULA = re.compile(
+    rf"\s{{0,9}}({_TERM}(?:\s{{0,9}}[+-]\s{{0,9}}{_TERM}){{0,19}})(?![\w%+-])", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

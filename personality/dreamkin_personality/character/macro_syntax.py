@@ -8,7 +8,7 @@ from functools import lru_cache
 DEEPEST = 20  # braces or blocks within each other; deeper braces stay as text, and deeper blocks are left out
 
 _BRACES = re.compile(r"(\{\{(?!\{)|\}\})")
-_HEAD = re.compile(r"\s*#?(///?|\?|[.$]\w+(?:-\w+)*|/?\w*)\s*(?:::?\s*)?")
+_HEAD = re.compile(r"\A\s*+#?(///?|\?|[.$]\w+(?:-\w+)*|/?\w*)\s*+(?:::?\s*+)?")
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ USER = "{{user}}"
 _MOST_GROWTH = 100_000  # characters that macros may add to one text
 _NAMES = re.compile(r"\{\{\s*(char|bot|user)\s*\}\}|<(char|bot|user)>", re.IGNORECASE)
 _ANGLED = re.compile(r"<(char|bot|user|group)>", re.IGNORECASE)
-_TRIMMED = re.compile(r"\n*\{\{\s*trim\s*\}\}\n*", re.IGNORECASE)
-_COMPARISON = re.compile(r"(.*?)\s*(==|!=|>=|<=|=|>|<)\s*(.*)", re.DOTALL)
+_TRIMMED = re.compile(r"\n{0,20}\{\{\s*trim\s*\}\}\n*", re.IGNORECASE)
+_COMPARISON = re.compile(r"\A(.*?)\s{0,9}(==|!=|>=|<=|=|>|<)\s*(.*)", re.DOTALL)
 _SHORTHAND = re.compile(r"(\+\+|--|\+=|-=|\|\||\?\?|=(?!=))\s*(.*)", re.DOTALL)
 _FALSE = ("", "0", "false", "off", "no", "null")
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {

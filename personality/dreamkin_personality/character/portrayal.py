@@ -10,7 +10,7 @@ from dreamkin_personality.prompts import prompt
 
 _FIRMNESS = (90, 65, 0)  # the least strength of each degree
 _EXAMPLE_TOKENS = 400
-_NARRATION = re.compile(r'\*[^*\n]+\s[^*\n]+\*|\w.{20,}["“][^"”]+["”]', re.DOTALL)
+_NARRATION = re.compile(r'\*[^*\s]{1,80}+ [^*\n]{1,2000}+\*|(?<=.{21})["“][^"“”]{1,2000}+["”]', re.DOTALL)
 
 
 def invites_a_story(character: Character) -> bool:

@@ -223,7 +223,7 @@ async def test_a_migration_is_preceded_by_a_backup_which_expires(model, home, co
     (home.data / "backups").unlink()
 
     open_store(home, load_settings(home)).close()
-    installation = Installation(home, settings := load_settings(home), open_store(home, settings), None)
+    installation = Installation.open(home)
 
     (backup,) = (home.data / "backups").iterdir()
     assert rows_in(backup) == rows_in(first)

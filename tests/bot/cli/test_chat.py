@@ -69,7 +69,7 @@ def test_a_message_left_waiting_for_wren_is_not_answered_by_otto(dreamkin, model
 
 
 def test_commands_and_blank_lines_cost_nothing_and_are_not_logged(dreamkin, model):
-    chat = dreamkin("chat --user Sam", "", "/HELP", "/why", "/memory", "/nonsense", "/quit", "never read").out
+    chat = dreamkin("chat --user Sam", "", "/why", "/HELP", "/memory", "/nonsense", "/quit", "never read").out
 
     for answer in (
         "/memory [about]",
@@ -79,7 +79,7 @@ def test_commands_and_blank_lines_cost_nothing_and_are_not_logged(dreamkin, mode
     ):
         assert answer in chat
     assert model.asked == []
-    assert dreamkin("log --user Sam").out == ""
+    assert [line["speaker"] for line in dreamkin("log --user Sam").records] == ["Wren"]  # its greeting
 
 
 def test_a_models_text_cannot_command_the_terminal(dreamkin, model):

@@ -21,6 +21,7 @@ USES = [
     ("link", DM, {"code": "AAAA-AAAA-AAAA"}, "That code is wrong"),
     ("reminders", DM, {}, "no reminders"),
     ("checkins", DM, {"switch": "on"}, "Check-ins are on"),
+    ("voice", DM, {"switch": "off"}, "no voice"),
     ("adult", DM, {"switch": "on"}, "has not allowed"),
     ("diary", DM, {"choice": "allow"}, "may now publish"),
     ("export", DM, {}, "all that is kept of you"),

@@ -8,7 +8,6 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
-from dreamkin_bot.chat.greetings import invites_a_story
 from dreamkin_bot.commands.memory.dreams import why_doubted
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.registry import SIGNATURES
@@ -39,6 +38,7 @@ from dreamkin_memory import (
     pinned_by_choice,
     takes_beside,
 )
+from dreamkin_personality.character.portrayal import invites_a_story
 
 router = APIRouter(prefix="/workshop/talk")
 LOOKED_AT = "the chat"
