@@ -1,5 +1,9 @@
 """Prints characters' lines in the terminal, growing as they are written."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rich.cells import chop_cells
 from rich.control import Control
 from rich.segment import ControlType
@@ -24,6 +28,24 @@ class ReplyPrinter:
         console.out.file.write(text.removeprefix(self._printed) + ("\n" if whole else ""))
         console.out.file.flush()
         self._printed = "" if whole else text
+
+    @contextmanager
+    def making_way_for_logs(self) -> Iterator[None]:
+        """Rub out an unfinished line before a warning is printed. It comes back with its next words."""
+
+        def make_way(_: logging.LogRecord) -> bool:
+            if self._printed:
+                self._rub_out()
+            return True
+
+        handlers = list(logging.getLogger().handlers)
+        for handler in handlers:
+            handler.addFilter(make_way)
+        try:
+            yield
+        finally:
+            for handler in handlers:
+                handler.removeFilter(make_way)
 
     def _rub_out(self) -> None:
         """Rows that have scrolled off the screen stay, as do all where the cursor cannot be moved."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
@@ -102,6 +103,8 @@ def _ask_model(current: ModelSettings) -> Answers:
             break
         report([fault("Give a number or a name from the list, or an address that starts with http.")])
     same = (choice.key if choice else typed) == before
+    if not same and re.fullmatch(r"https?://[^/]+/?", typed):
+        console.tell("That address has no path. Most end in /v1.")
     source = choice.settings if choice else {"base_url" if "://" in typed else "name": typed}
     answers: Answers = {} if same else dict.fromkeys(("provider", "base_url", "api_key", "headers")) | source
     if "name" in source:

@@ -139,7 +139,8 @@ class _Terminal:
 
     async def _answer(self) -> None:
         try:
-            await self.chat.answer()
+            with self._printer.making_way_for_logs():
+                await self.chat.answer()
             self.unanswered = False
         except DreamkinError as error:
             if not self.unanswered:

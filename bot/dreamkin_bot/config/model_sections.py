@@ -61,7 +61,7 @@ class Tuning(Section):
     """Further headers for every request."""
 
     extra_body: dict[str, JsonValue] = Field({}, examples=[{"seed": 7}])
-    """Further fields for every request's body. They outrank Dreamkin's own."""
+    """Further fields for every request's body. Each replaces Dreamkin's, or the model's, whole."""
 
     @field_validator("stop", mode="before")
     @classmethod

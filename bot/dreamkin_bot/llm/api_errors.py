@@ -77,7 +77,9 @@ def _refused(refusal: RefusedError, endpoint: str, section: str, secrets: Iterab
         )
     if refusal.is_overflow:
         return PromptTooLongError(f"{cause} Give it a longer context, or lower the token budgets.")
-    about = 401 if status == 400 and refusal.says(r"api.?key") else 400 if status == 422 else status
+    about = 400 if status == 422 else status
+    if status == 400:  # as some answer a bad key, or an empty account
+        about = 401 if refusal.says(r"api.?key") else 402 if refusal.says(r"credit balance") else 400
     remedy = _REMEDIES.get(about, "Try again later, or check its log.").format(section=section)
     if about in (400, 403):
         return UnexplainedRefusalError(f"{cause} {remedy}")

@@ -53,6 +53,11 @@ async def check_storage(home: Home) -> list[Finding]:
         roster, default = installation.roster, name_key(installation.settings.character)
         findings += [fault(each.text) for each in roster.faults if name_key(each.name) != default]
         await installation.store.write(installation.roster.require, installation.settings.character)
+        unknown = installation.settings.characters.keys() - {name_key(each) for each in roster.names}
+        findings += [
+            warning(f"[characters.{name}] is set, but no character file has that name.")
+            for name in sorted(unknown)
+        ]
         learnt = await installation.store.read(learnt_of_models, installation.settings, installation.now())
         findings += [warning(f"In the last hour: {each}") for each in learnt]
     except DreamkinError as error:

@@ -184,3 +184,23 @@ async def test_an_unexplained_refusal_of_everything_is_shown_and_costs_no_messag
     model.reply = lambda asked: (400, {"error": "nein"}) if "tools" in asked.body else "Hello."
 
     assert (await chat.answer()).text == "Hello."
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [("The tag <think> opens it. That is all.",) * 2, ("Wren: <think>Stay brief.</think>Rye.", "Rye.")],
+)
+async def test_a_reasoning_tag_costs_no_reply(chat, model, written, shown):
+    model.reply = lambda asked: written
+
+    assert (await chat.say("how do those models start")).text == shown
+
+
+async def test_a_memory_that_is_refused_is_named_to_the_operator(chat, installation, model, caplog):
+    await chat.say("my dog is called Biscuit")
+    await installation.dreams.dream(asked=True)
+    await chat.command("/new")
+    model.reply = lambda asked: FILTERED if "a dog named" in asked.text else "OK"
+
+    assert (await chat.say("what is my dog Biscuit called")).text == "OK"
+    assert "refuses the memory #" in caplog.text

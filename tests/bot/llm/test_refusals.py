@@ -243,6 +243,9 @@ async def test_the_deadline_is_for_the_whole_call(model, drip):
 
 
 WRAPPED = [
+    "analysisStay brief.assistantfinalRye or white?",
+    "Rye or white?</s>",
+    'Rye or white?[TOOL_CALLS]search[ARGS]{"query": "bread"}',
     "<think>Stay brief.</think>\n\nRye or white?",
     "<|channel>thought\nStay brief.<channel|>Rye or white?",
     "[THINK]Stay brief.[/THINK]Rye or white?",
@@ -256,6 +259,7 @@ MENTIONS = [
     "Some models write `<think>` first. Odd, no?",
     "It opens with <think> and ends with </think> again.",
     "2 < 3 [sic]",
+    "Analysis is not my thing. The analysis says <s>rye</s> white.",
     "Here are my reasoning steps: rye is cheaper.",
 ]
 

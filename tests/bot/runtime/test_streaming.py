@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 from datetime import timedelta
 from itertools import count
 
@@ -251,6 +252,28 @@ async def test_shown_words_that_the_reply_cannot_own_are_taken_back_and_not_stor
 
     assert [isinstance(words, dreamkin.TakenBack) for words in pieces] == [False, True, False]
     assert logged[1:] == ["With leeks"]
+
+
+async def test_no_excuse_follows_the_good_start_of_a_reply_that_cannot_be_finished(model):
+    model.reply = script = Script(["Oh, soup. And", PAUSE, " <notes>"], "<notes>")
+    async with dreamkin.open() as app:
+        pieces = []
+        async for words in app.chat(user="Sam").stream("what should i cook"):
+            pieces.append(words)
+            script.go_on()
+
+    assert pieces == ["Oh, soup."]
+
+
+def test_the_terminal_clears_half_a_reply_before_a_warning(monkeypatch):
+    out = Console(file=io.StringIO(), force_terminal=True, color_system=None, _environ={})
+    monkeypatch.setattr(console, "out", out)
+    printer = ReplyPrinter()
+    with printer.making_way_for_logs():
+        printer.show("Wren", "red", "Oh.", whole=False)
+        logging.getLogger("dreamkin_bot").warning("It broke off.")
+
+    assert out.file.getvalue() == "Wren: Oh.\r\x1b[2K"
 
 
 async def test_the_library_says_when_a_reply_is_taken_back(model):

@@ -13,6 +13,7 @@ from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     ContentRefusedError,
     InvalidAnswerError,
+    Memory,
     Message,
     ModelError,
     Request,
@@ -49,9 +50,12 @@ async def past_the_filter(writer: Writer, write: Callable[[], Awaitable[Accepted
             if filtered:
                 raise ContentRefusedError(f"{error} It refuses the character's own description.") from error
             raise
-        if lines := await _refused_lines(writer):
+        found = await _refused_items(writer)
+        if lines := [each for each in found if isinstance(each, Message)]:
             raise LinesRefusedError(error, lines) from error
         logger.warning("A reply is asked for again, with no memories and no tools. %s", error)
+        for memory in found:
+            logger.warning("The provider refuses the memory #%d. Have it corrected or forgotten.", memory.id)
         writer.halvings = max(writer.halvings, 0 if filtered else 2)
     _drop_the_past(writer)
     await writer.tool_context.memory.store.read_briefly(require_unchanged, writer.situation.in_view)
@@ -61,11 +65,14 @@ async def past_the_filter(writer: Writer, write: Callable[[], Awaitable[Accepted
         raise LinesRefusedError(error, writer.situation.latest) from error
 
 
-async def _refused_lines(writer: Writer) -> list[Message]:
-    """Halve the conversation until single lines are left that the filter stops. There may be none."""
+async def _refused_items(writer: Writer) -> list[Message | Memory]:
+    """Halve the conversation and what was recalled, down to single refused items. There may be none."""
     situation = writer.situation
-    suspects = deque(part for part in (situation.latest, situation.recent) if part)
-    found: list[Message] = []
+    items = (source.item for each in (*writer.briefings, *writer.findings) for source in each.sources)
+    recalled = {each.id: each for each in items if isinstance(each, Message | Memory)}
+    parts: list[Sequence[Message | Memory]] = [situation.latest, situation.recent, list(recalled.values())]
+    suspects = deque(part for part in parts if part)
+    found: list[Message | Memory] = []
     for _ in range(_MOST_PROBES):
         if not suspects:
             break

@@ -67,6 +67,8 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         line = _("I am an AI character, not a person.")
     elif invented:
         line = set_line(character.when_unsure) or _(WHEN_UNSURE)
+    elif sentences.kept:  # what has been read passed the checks, and needs no excuse after it
+        return Accepted(sentences.kept, completion.model, remarks)
     else:
         line = set_line(character.when_stuck) or _(WHEN_STUCK)
     return Accepted(

@@ -17,18 +17,29 @@ _HIDDEN = {  # what opens a passage that is not for the reader, and what closes 
     "<|begin_of_thought|>": "<|end_of_thought|>",  # OpenThinker
     "<|inner_prefix|>": "<|inner_suffix|>",  # Apertus
     "here are my reasoning steps:": "[begin final response]",  # Apriel
+    "analysis": "assistantfinal",  # gpt-oss, from a server that strips its special tokens
+    "[tool_calls]": "</s>",  # Mistral
 }
 _WRAPPERS = (
     *("<answer>", "</answer>", "<response>", "</response>", "[end final response]"),
     *("<|start|>assistant", "<|channel|>final<|message|>", "<|return|>", "<|end|>"),
     *("<|begin|>assistant", "<|content|>", "<|begin_of_box|>", "<|end_of_box|>"),
     *("<|start_response|>", "<|end_response|>", "<|begin_of_solution|>", "<|end_of_solution|>"),
-    *("<|im_end|>", "<|eot_id|>", "<|endoftext|>", "<end_of_turn>", "<turn|>", "<｜end▁of▁sentence｜>"),
+    *(
+        "</s>",
+        "<|im_end|>",
+        "<|eot_id|>",
+        "<|endoftext|>",
+        "<end_of_turn>",
+        "<turn|>",
+        "<｜end▁of▁sentence｜>",
+    ),
 )
 _MARKERS = {*_HIDDEN, *_HIDDEN.values(), *_WRAPPERS}
 _MARKER = re.compile("|".join(map(re.escape, sorted(_MARKERS))), re.IGNORECASE | re.ASCII)
 _BEGINNINGS = {marker[:length] for marker in _MARKERS for length in range(1, len(marker))}
 _LONGEST = max(map(len, _MARKERS))
+_MISTRAL_CALL = re.compile(r"\s*(\w+)\[ARGS\](.*)", re.DOTALL)
 _QUOTES = tuple("`\"'“‘«")
 
 
@@ -56,6 +67,8 @@ class VisibleText:
         return "" if self.holding else self._fresh()
 
     def finish(self, *, cut_off: bool = False) -> str:
+        if self._opener.lower() == "[tool_calls]":  # the end of the text closes it
+            self._pending += "</s>"
         self._scan(0, final=True)
         in_prose = self.text.strip() or self._opener[:1].isalpha()
         if self._opener and in_prose and not cut_off:  # never closed, so it opened nothing
@@ -93,6 +106,8 @@ class VisibleText:
                 return False
             if self._opener.lower() == "<tool_call>":
                 self.written_calls.append(self._pending[: end.start()])
+            elif call := _MISTRAL_CALL.fullmatch(self._pending[: end.start()]):
+                self.written_calls.append(f'{{"name": "{call[1]}", "arguments": {call[2]}}}')
             else:
                 self.reasoned |= bool(self._pending[: end.start()].strip())
             self._opener, self._pending, self.holding = "", self._pending[end.end() :], False
@@ -111,6 +126,8 @@ class VisibleText:
 
     def _is_mention(self, marker: str, after: str) -> bool:
         before = self.text
+        if marker == "analysis" and not after.isupper():  # as a marker, it runs into the first word
+            return True
         if not before:
             return False
         in_code = before.count("```") % 2 or before.rpartition("\n")[2].count("`") % 2
@@ -118,13 +135,16 @@ class VisibleText:
             return True
         if marker in _HIDDEN:
             return not marker.startswith(("<", "[", "◁")) or after == " " or not _at_a_break(before)
+        if marker == "</s>" and "<s>" in before:  # struck-out text
+            return True
         if any(closer == marker and opener in before.lower() for opener, closer in _HIDDEN.items()):
             return True
         return before.endswith(" ") and after in tuple(" .,;:?!)") and not _at_a_break(before)
 
 
 def _at_a_break(text: str) -> bool:
-    return text.rstrip(" ").endswith(tuple("\n.!?…。！？*"))
+    """Whether a sentence has just ended, or there is only a speaker's name."""
+    return text.rstrip(" ").endswith(tuple("\n.!?…。！？*")) or bool(re.fullmatch(r"\w+: ?", text))
 
 
 def _unfinished_marker(text: str) -> int:

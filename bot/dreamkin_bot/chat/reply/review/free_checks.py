@@ -20,6 +20,7 @@ _MACHINERY = re.compile(
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
+_TAG_IN_PASSING = re.compile(r"(?<=\w )</?(?:think(?:ing)?|reasoning)>(?=[ ,.;:?!])", re.IGNORECASE)
 _SHORTEST_REPEAT = 8  # words; "Good night, sleep well" may be said every night
 _SAME = 0.9
 
@@ -30,7 +31,7 @@ _WORKINGS, _REPEATS = N_("leaks its workings"), N_("repeats itself")
 
 def free_checks(draft: str, grounds: DraftContext, *, cut_off: bool = False) -> list[Fault]:
     prose, asked = _CODE.sub("", draft), grounds.asked
-    leaked = _MACHINERY.search(prose)
+    leaked = _MACHINERY.search(_TAG_IN_PASSING.sub("", prose))
     asked_if_human = grounds.asked_if_human or has_phrase(asked, "asks_if_human")
     checks: list[tuple[object, str, str, tuple[str, ...]]] = [
         (not draft.strip(" \n.…\"'*"), N_("is empty"), "empty", ()),
