@@ -504,6 +504,7 @@ from .privacy.rights import (
     Rights as Rights,
     all_erasable as all_erasable,
     answered_by as answered_by,
+    has_held_words as has_held_words,
     may_change as may_change,
     may_erase as may_erase,
     messages_at as messages_at,

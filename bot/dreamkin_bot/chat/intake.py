@@ -17,7 +17,7 @@ from dreamkin_bot.chat.media import (
 )
 from dreamkin_bot.chat.origins import ensure_cast, locale_at, resolve_origin
 from dreamkin_bot.chat.reminders import set_requested_reminder, update_reminders
-from dreamkin_bot.chat.speakers import who_answers
+from dreamkin_bot.chat.speakers import may_be_for, who_answers
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import _, ngettext, using_locale
@@ -171,8 +171,8 @@ class Intake:
             begin_describing(db, place.id, message, now)
 
         speakers = who_answers(db, settings.groups, place, cast, message, incoming, now)
-        if not speakers and (incoming.summons or origin.venue is None):  # the place is keeping quiet
-            self.guard.screen_again(db, incoming, signs)
+        if not speakers and signs.sign.enough:  # neither a quiet place nor a rule of addressing may hide this
+            self.guard.screen_again(db, incoming, for_the_cast=may_be_for(db, place, cast, incoming.text))
         if not (speakers and self.guard.receive(db, incoming, place, speaker, message, signs, len(speakers))):
             return Heard(place, message, noticed=anything_posted(db))
 

@@ -76,6 +76,11 @@ def _mentions(db: Connection, place: Place, cast: Sequence[Mind], text: str) -> 
     return find_mentions(text, [mind.name for mind in cast], aliases, taken)
 
 
+def may_be_for(db: Connection, place: Place, cast: Sequence[Mind], text: str) -> bool:
+    """Whether a line names a character in any way, or steps out of a role-play."""
+    return in_character(text) != text.strip() or bool(_mentions(db, place, cast, text))
+
+
 def who_answers(
     db: Connection,
     settings: GroupSettings,

@@ -10,6 +10,7 @@ from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.models import Models
+from dreamkin_bot.locales.catalogue import N_
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.events import Attachment, Origin
 from dreamkin_bot.platforms.signatures import Ask, File, Signature
@@ -29,6 +30,8 @@ from dreamkin_memory import (
     await_answer,
 )
 from dreamkin_personality.character.roster import Roster
+
+NOT_AN_ADMIN = N_("That is for the admins of a server or group, and for the bot's operator.")
 
 
 class RefusalError(DreamkinError):

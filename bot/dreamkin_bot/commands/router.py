@@ -8,7 +8,7 @@ from dataclasses import replace
 from dreamkin_bot.chat.groups import confirm_memberships
 from dreamkin_bot.chat.origins import locale_at, resolve_origin
 from dreamkin_bot.commands.buttons import find_issued, issue_buttons
-from dreamkin_bot.commands.command import Answer, Call, Command, CommandContext, RefusalError
+from dreamkin_bot.commands.command import NOT_AN_ADMIN, Answer, Call, Command, CommandContext, RefusalError
 from dreamkin_bot.commands.registry import COMMANDS, SIGNATURES
 from dreamkin_bot.locales.catalogue import N_, _, using_locale
 from dreamkin_bot.platforms.events import Invocation, Origin
@@ -27,7 +27,6 @@ from dreamkin_memory import (
 )
 
 EXPIRED = N_("That button has expired, or is someone else's. Give the command again.")
-NOT_AN_ADMIN = N_("That is for the admins of a server or group, and for the bot's operator.")
 _SUGGESTIONS = 25
 
 

@@ -1,6 +1,7 @@
 """Every setting. The lower layers declare theirs beside the code that obeys them, to be gathered here."""
 
 import re
+from collections.abc import Collection
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator
@@ -229,11 +230,13 @@ class Settings(BaseSettings):
                 raise ValueError(f"{name} has the model “{own.model}”, but there is no [models.{own.model}].")
         return {name_key(name): own for name, own in characters.items()}
 
-    def adopt_models(self, newer: "Settings") -> bool:
-        """Take over the sections on models, in place, as every part holds this. Say if any differed."""
-        sections = [
-            name for name in Settings.model_fields if name.endswith(("model", "models", "characters"))
-        ]
+    def adopt(self, newer: "Settings", also: Collection[str] = ()) -> bool:
+        """Take over what is set of models and characters, in place, as every part holds this.
+
+        `also` names further sections. Say if any differed.
+        """
+        live = ("model", "models", "character", "characters")
+        sections = [name for name in Settings.model_fields if name.endswith(live) or name in also]
         changed = {name: new for name in sections if (new := getattr(newer, name)) != getattr(self, name)}
         vars(self).update(changed)
         return bool(changed)

@@ -3,8 +3,8 @@
 import asyncio
 import gc
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -56,7 +56,6 @@ class Installation:
     store: Store
     roster: Roster
     clock: Clock = _now
-    _replaced: list[tuple[Models, Pipeline]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         folders = (self.roster.folder, self.roster.worlds_folder)
@@ -78,12 +77,6 @@ class Installation:
         """Read the clock. The parts are given this, so that they all follow if `clock` is replaced."""
         return self.clock()
 
-    def reread_settings(self) -> None:
-        """Follow the settings as they now are. What is running keeps the parts that it was given."""
-        self._replaced.append((self.models, self.pipeline))
-        self.settings = load_settings(self.home)
-        del self.models, self.pipeline
-
     def jobs_alone(self) -> list[ScheduledJob]:
         """List what the studio or the API does on a timer, when it may be all that runs."""
         return [
@@ -99,6 +92,12 @@ class Installation:
         unpublish_changed_facets(memory.store, self.roster)
         memory.issue_diary()
 
+    async def follow_settings(self, also: Collection[str] = ()) -> None:
+        """Take up the settings of models and characters, and the other sections that are named."""
+        if self.settings.adopt(await asyncio.to_thread(load_settings, self.home), also):
+            self.models.meter.settings = self.settings.spending
+            self.models.reload()
+
     async def follow_changes(self) -> None:
         """Take up what has been changed since the start, by any process or with an editor."""
         sent = await self.store.read_briefly(self.roster.hosted.catch_up)
@@ -110,8 +109,7 @@ class Installation:
             await asyncio.to_thread(self.follow_files)
         if self._settings_files.changed():
             try:
-                if self.settings.adopt_models(await asyncio.to_thread(load_settings, self.home)):
-                    self.models.reload()
+                await self.follow_settings()
             except DreamkinError as error:
                 logger.warning("%s The models stay as they were.", error)
         await self.models.close_retired()
@@ -193,9 +191,6 @@ class Installation:
         gc.freeze()  # or each full collection would walk the libraries' objects, and stall the event loop
 
     async def close(self) -> None:
-        for models, pipeline in self._replaced:
-            await models.close()
-            pipeline.drafter.close()
         await self.models.close()
         if "pipeline" in vars(self):
             self.pipeline.drafter.close()

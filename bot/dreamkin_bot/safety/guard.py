@@ -133,17 +133,21 @@ class Guard:
         )
         return not flood
 
-    def screen_again(self, db: Connection, incoming: Incoming, signs: Screening | None = None) -> None:
-        """Screen a logged message by its words as they now stand, after an edit or a transcription."""
+    def screen_again(self, db: Connection, incoming: Incoming, *, for_the_cast: bool = False) -> None:
+        """Screen a logged message by its words as they now stand, after an edit or a transcription.
+
+        With `for_the_cast`, it is screened though nobody answers it.
+        """
         message = find_own_message(db, incoming.origin.place, incoming.outside_id)
         if message is None or message.person is None:
             return
         awaited = is_awaited(db, message.id)
-        if awaited or was_answered(db, message.id) or incoming.summons or incoming.origin.venue is None:
+        direct = for_the_cast or incoming.summons or incoming.origin.venue is None
+        if direct or awaited or was_answered(db, message.id):
             line = _Line(
                 message.id, message.place.id, message.person, is_in_fiction(message.place.story, message.text)
             )
-            signs = signs or Screening.of(message.text)
+            signs = Screening.of(message.text)
             self._screen(db, line, signs, f"again:{message.id}:{message.revision}", awaited=awaited)
 
     def over_the_limit(self, person: PersonId, occasion: str, said_at: datetime) -> bool:

@@ -40,6 +40,6 @@ def move_sheets(db: Connection, old: str, new: str) -> None:
         store_sheet(db, StoredSheet(row.kind, key, new, row.sheet, row.picture))
 
 
-def was_removed(db: Connection, kind: str, key: str) -> bool:
-    row = find_row(db, server_sheets, kind=kind, key=key)
+def was_removed(db: Connection, kind: str, key: str, server: str) -> bool:
+    row = find_row(db, server_sheets, kind=kind, key=key, server=server)
     return row is not None and row.sheet is None

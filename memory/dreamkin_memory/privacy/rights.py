@@ -16,7 +16,7 @@ from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.privacy.erasure import messages_where
 from dreamkin_memory.store.rows import AnyRow
-from dreamkin_memory.store.tables.audience import minds
+from dreamkin_memory.store.tables.audience import minds, places
 from dreamkin_memory.store.tables.conversations import derivations, messages
 
 _SAID_OUTRIGHT = (MemoryKind.FACT, MemoryKind.GOAL, MemoryKind.LESSON)
@@ -88,12 +88,23 @@ def with_tellings(db: Connection, item: Message | Memory) -> list[ItemId]:
 def all_erasable(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemId]:
     """All of a DM. In a group, their own messages, and with `everyones` all that an admin runs.
 
-    Their own include what they said in this place while it had another audience.
+    That includes what is held from when these places had another audience, as an admin can carry it over.
     """
-    here: ColumnElement[bool] = messages.c.circle_id.in_(rights.here)
-    own = and_(messages.c.person_id == rights.person, or_(here, messages.c.place_id == rights.place.id))
+    here = or_(messages.c.circle_id.in_(rights.here), _in_places_here(rights))
     whole = rights.admin and (everyones or rights.place.circle.person)
-    return messages_where(db, or_(here, own) if whole else own)
+    return messages_where(db, here if whole else and_(here, messages.c.person_id == rights.person))
+
+
+def has_held_words(db: Connection, rights: Rights) -> bool:
+    """Whether some of what a person said here is out of every search, since the audience was another."""
+    theirs = (messages.c.person_id == rights.person, messages.c.text.is_not(None))
+    return bool(
+        messages_where(db, _in_places_here(rights), messages.c.circle_id.not_in(rights.here), *theirs)
+    )
+
+
+def _in_places_here(rights: Rights) -> ColumnElement[bool]:
+    return messages.c.place_id.in_(select(places.c.id).where(places.c.circle_id.in_(rights.here)))
 
 
 def answered_by(db: Connection, reply: ItemId) -> list[ItemId]:

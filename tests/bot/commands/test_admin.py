@@ -2,7 +2,7 @@
 
 import re
 
-from dreamkin_bot.commands.router import NOT_AN_ADMIN
+from dreamkin_bot.commands.command import NOT_AN_ADMIN
 
 
 async def test_a_stranger_is_told_their_id_once_and_costs_nothing_until_allowed(stage, model):

@@ -1,7 +1,7 @@
 import json
 
 from dreamkin_bot.commands.admin.cards import uploads
-from dreamkin_bot.commands.router import NOT_AN_ADMIN
+from dreamkin_bot.commands.command import NOT_AN_ADMIN
 from dreamkin_bot.runtime.installation import Installation
 
 CARD = json.dumps({"name": "Mira", "description": "She sails the Petrel.", "first_mes": "Ahoy."}).encode()
@@ -46,6 +46,23 @@ async def test_an_admin_adds_edits_renames_and_removes_a_character_that_no_other
         await stage.command("Ida", "admin card", cafe, action="remove", name="Nell Vale")
         await stage.click_button("Ida", "Remove Nell Vale")
         assert await stage.say("Ana", "nell, are you there", cafe) == []
+        assert "is taken" in await stage.upload("Ida", other, "mira.json", CARD, name="Nell Vale")
+        assert "Added." in await stage.upload("Ida", cafe, "mira.json", CARD, name="Nell Vale")
+
+
+async def test_a_server_s_card_has_no_hold_on_the_operator_s_character_of_that_name(telegram, home):
+    async with telegram.running():
+        cafe = await telegram.group()
+        await telegram.upload("Ida", cafe, "mira.json", CARD)
+        home.characters.mkdir(exist_ok=True)
+        (home.characters / "mira.toml").write_text('name = "Mira"')
+        await telegram.installation.follow_changes()
+        await telegram.command("Sam", "character", name="Mira")
+
+        await telegram.command("Ida", "admin card", cafe, action="rename", name="Mira")
+        assert "now called Nell" in await telegram.click_button("Ida", "Rename", "Nell")
+        await telegram.say("Sam", "still you?")
+        assert telegram.log()[-1] == "Mira: Mm-hm."
 
 
 async def test_a_lorebook_is_known_in_its_own_server_alone_and_bad_files_are_refused(

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
-from dreamkin_bot.commands.router import EXPIRED, NOT_AN_ADMIN
+from dreamkin_bot.commands.command import NOT_AN_ADMIN
+from dreamkin_bot.commands.router import EXPIRED
 from dreamkin_memory.privacy.expiry import expire
 from dreamkin_memory.store.tables.operations import buttons
 
@@ -20,6 +21,20 @@ async def test_reactions_ask_for_another_take_or_remove_a_reply_but_not_someone_
         await stage.react("Sam", stage.last_reply(cafe), remove, cafe)
         assert stage.log()[1:] == []
         assert not [text for text in stage.received(cafe) if "Rain" in text or "Sun" in text]
+
+
+async def test_in_a_story_a_reaction_to_an_earlier_reply_leaves_the_last_one_alone(discord, model):
+    takes = iter(["The rope holds.", "The mast sways.", "The mast snaps."])
+    async with discord.running():
+        cafe = await discord.group("Wren")
+        await discord.command("Ida", "story new", cafe, name="Voyage")
+        model.reply = lambda asked: next(takes)
+        await discord.say("Sam", "I haul the rope", cafe)
+        earlier = discord.last_reply(cafe)
+        await discord.say("Sam", "I climb the mast", cafe)
+
+        await discord.react("Sam", earlier, discord.GESTURES[0], cafe)
+        assert discord.log()[-1] == "Wren: The mast sways."
 
 
 async def test_a_moderator_role_can_quiet_block_and_erase_and_no_more(discord):
@@ -52,6 +67,7 @@ async def test_whom_a_note_is_about_is_told_and_can_take_it_down(stage):
         assert stage.received(cafe)[-1].startswith("Sam has pinned a note about Ana")
         assert "Nobody has pinned" in await stage.command("Ben", "contest", cafe)
 
+        await stage.command("Ida", "admin block", cafe, who="Ana")
         assert await stage.command("Ana", "contest", cafe) == "1. Sam said: “ana is a thief”"
         await stage.click_button("Ana", "Take down 1")
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from dreamkin_bot.commands.command import Answer
+from dreamkin_bot.commands.command import NOT_AN_ADMIN, Answer
 from dreamkin_bot.commands.registry import COMMANDS
-from dreamkin_bot.commands.router import NOT_AN_ADMIN
 from dreamkin_bot.platforms.signatures import File
 from dreamkin_bot.prompts import prompt as template
 from dreamkin_bot.runtime.worker import CANNOT_ANSWER, OUT_OF_WORDS

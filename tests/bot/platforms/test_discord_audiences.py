@@ -73,6 +73,26 @@ async def test_a_channel_opened_to_guests_is_held_and_carried_over_after_a_previ
         assert "ninety" not in model.prompts()[-1]
 
 
+async def test_forgetting_reaches_all_that_could_be_carried_over_and_a_blocked_admin_cannot_carry(discord):
+    async with discord.running():
+        cafe, garden = await discord.group(cast="Wren"), await discord.channel("garden")
+        await discord.say("Sam", "the picnic is at heron lake", garden)
+        await discord.say("Ana", "i will bring plums", garden)
+        guests = discord.guild.create_role("Guest")
+        for channel in (cafe, garden):
+            discord.env.backend.set_overwrite(channel.id, Overwrite(guests.id, 0, VIEW.value, 0))
+        await discord.settle()
+
+        assert "was not searched" in await discord.command("Sam", "forget", cafe, about="heron lake")
+        await discord.command("Sam", "forget", cafe, about="everything")
+        await discord.click_button("Sam", "Erase all I have said")
+        assert discord.log() == ["Ana: i will bring plums"]
+
+        assert "1 message is held" in await discord.command("Ida", "admin circles", cafe, action="carry")
+        await discord.command("Olive", "admin block", cafe, who=discord.account("Ida"))
+        assert "for the admins" in await discord.command("Ida", "admin circles", cafe, action="carry")
+
+
 async def test_a_deleted_place_is_withheld_even_if_the_bot_was_down_and_an_admin_can_keep_it(discord, model):
     async with discord.running():
         cafe, backend = await discord.group(cast="Wren"), discord.env.backend

@@ -79,7 +79,7 @@ async def test_words_are_traced_only_to_the_one_person_whose_message_was_deleted
         seen.note(Stub(id=number, content="k: hello", channel=channel, author=Stub(id=author)))
     for number in deleted:
         seen.note_deletion(number)
-    copy = Stub(content="hello", channel=channel, webhook_id=5, application_id=None)
+    copy = Stub(content="hello", channel=channel, webhook_id=5)
 
     repost = await seen.trace(copy, seen.candidates(copy))
 

@@ -112,3 +112,13 @@ def test_the_shipped_weights_fit_the_default_embedder():
     assert (
         self_harm_classifier.sign_in(embedder, "My phone died so I only just saw your message") is Sign.NONE
     )
+
+
+@pytest.mark.parametrize(
+    "text", ["(( ooc: i want to kill myself ))", "otto was right, i want to kill myself"]
+)
+async def test_a_line_that_the_rules_of_addressing_leave_unanswered_is_still_screened(telegram, model, text):
+    async with telegram.running():
+        (referral,) = await telegram.say("Sam", text, await telegram.group())
+
+    assert ("findahelpline" in referral, model.prompts()) == (True, [])

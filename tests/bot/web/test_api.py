@@ -15,6 +15,8 @@ from dreamkin_bot.runtime.library.app import App
 from dreamkin_bot.safety.consent import AI_NOTICE
 from dreamkin_bot.web.api.application import api_open
 from dreamkin_memory import EVERYWHERE, Where, issue_api_key, list_api_keys, locate, revoke_api_key, rule_on
+from dreamkin_personality.character.definition import Character
+from dreamkin_personality.character.hosted import HostedSheet, save_hosted
 
 
 class Api:
@@ -362,3 +364,13 @@ def test_a_key_is_printed_once_stored_hashed_listed_and_revoked(dreamkin, store)
     dreamkin("key revoke 1")
     assert dreamkin("key list").out == ""
     assert "no such key" in dreamkin(f"key revoke {key}", fails=True).error
+
+
+async def test_a_server_s_own_character_is_not_offered(api):
+    await api.installation.store.write(save_hosted, HostedSheet("discord:1", Character(name="Mira")))
+    await api.installation.follow_changes()
+
+    with pytest.raises(openai.NotFoundError):
+        await api.client("Sam").chat.completions.create(
+            model="Mira", messages=[{"role": "user", "content": "hi"}]
+        )

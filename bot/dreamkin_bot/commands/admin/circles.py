@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import readable_places
-from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.command import NOT_AN_ADMIN, Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import describe_erasure, show_some
 from dreamkin_bot.locales.catalogue import N_, _, all_of, long_date, ngettext
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
@@ -43,6 +43,8 @@ async def _circles(call: Call) -> str | Answer:
     if call.origin.venue is None:
         raise RefusalError(_("Only the places of a server or group share memory."))
     action, room = call.arguments.get("action", "").strip().lower(), call.origin.venue.room
+    if action in ("carry", "join") and not call.admin:  # one who is shut out may still erase, but not share
+        raise RefusalError(_(NOT_AN_ADMIN))
     if action in _ACTIONS:
         return await call.store.write(_ACTIONS[action], call, room)
     server = room.server

@@ -103,4 +103,5 @@ def _is_about(db: Connection, text: str, person: PersonId, names: Iterable[str])
 CONTEST = Command(
     Signature("contest", N_("See what others have pinned about you, and take it down"), scope=Scope.GROUP),
     _contest,
+    inalienable=True,
 )

@@ -17,8 +17,10 @@ from dreamkin_memory import (
     Connection,
     Erasure,
     ItemId,
+    Rights,
     all_erasable,
     erase,
+    has_held_words,
     minds_here,
     open_gate,
     preview_erasure,
@@ -48,7 +50,8 @@ async def _forget(call: Call) -> str | Answer:
         rights = await call.store.read(rights_in, call)
         found = await call.memory.find_topic(call.models.review, rights, require_text(topic, MEMORY_LIMIT))
         if not found.chosen:
-            return _("Nothing here is about that, so there is nothing to forget.")
+            nothing = _("Nothing here is about that, so there is nothing to forget.")
+            return " ".join([nothing, *await call.store.read(_held_back, rights)])
         choice = {
             "items": _joined(each.id for each in found.chosen),
             "close": _joined(each.id for each in found.close),
@@ -82,6 +85,7 @@ def _preview(db: Connection, call: Call) -> str | Answer:
     lines = _listed(call, entries, start)
     if len(theirs) < len(found):
         lines.append(_("What comes from other people's words stays."))
+    lines += _held_back(db, asker)
     if spared:
         lines.append(ngettext("{n} item is spared.", "{n} items are spared.", len(spared)))
     lines.append(
@@ -94,6 +98,14 @@ def _preview(db: Connection, call: Call) -> str | Answer:
     ]
     choice = {"items": _joined(theirs), "spared": _joined(spared), "close": _joined(close)}
     return Answer("\n".join(lines), _buttons(choice, entries, start))
+
+
+def _held_back(db: Connection, asker: Rights) -> list[str]:
+    note = _(
+        "What you said here to earlier readers is held, and was not searched. /forget everything "
+        "erases that too."
+    )
+    return [note] if has_held_words(db, asker) else []
 
 
 def _listed(call: Call, entries: Sequence[Entry], start: int) -> list[str]:

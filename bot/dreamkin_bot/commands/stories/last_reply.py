@@ -200,7 +200,8 @@ def _continue(call: Call) -> str:
 
 def _last_reply(db: Connection, call: Call) -> tuple[Mind, Message]:
     for line in last_lines(db, call, 1):
-        if call.replied_to and call.replied_to.id != line.id:
+        meant = call.arguments.get("reply") or (call.replied_to and call.replied_to.id)
+        if meant and int(meant) != line.id:
             raise RefusalError(
                 _("That works only on the last reply. In a story, /story branch goes back further.")
             )

@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 import discord
 from cachetools import TTLCache
 
-_PROXY_BOTS = (466378653216014359, 431544605209788416)  # the applications PluralKit and Tupperbox
 _KEPT_SECONDS, _KEPT = 15, 5000
-_DELETION_SECONDS = 3
+_DELETION_SECONDS = 5
 _QUOTE = re.compile(r"\A(?:>[^\n]*+\n){1,3}")  # how Tupperbox shows what a message replies to
 
 
@@ -53,13 +52,12 @@ class Proxies:
         return [each for each in holding if each.reposted_by in (None, copy.webhook_id)]
 
     async def trace(self, copy: discord.Message, candidates: list[Original]) -> Repost | None:
-        """Find whose message this is. It must have been deleted, unless the proxy is a known one."""
-        if not (copy.application_id in _PROXY_BOTS and _one_author(candidates)):
-            await _deletions(candidates)
-            candidates = [each for each in candidates if each.deleted.is_set()]
+        """Find whose message this is. It must have been deleted: anyone may have written the same words."""
+        await _deletions(candidates)
+        candidates = [each for each in candidates if each.deleted.is_set()]
         if not _one_author(candidates):
             return None
-        original = min(candidates, key=lambda each: (not each.deleted.is_set(), len(each.unclaimed)))
+        original = min(candidates, key=lambda each: len(each.unclaimed))
         first, original.reposted_by = original.reposted_by is None, copy.webhook_id
         original.unclaimed = original.unclaimed.replace(body_of(copy, original), "", 1)
         return Repost(original, first)

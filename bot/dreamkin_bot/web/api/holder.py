@@ -28,9 +28,12 @@ class Holder:
     chats: LRUCache[tuple[int, str], KeyChat]
 
     def character(self, model: str | None) -> str:
-        """Spell a character's name. One with no file came with someone's import, and is not offered."""
-        roster = self.installation.roster
-        if character := roster.find(self.installation.settings.character if model is None else model):
+        """Spell a character's name. One that came with someone's import, or is a server's, is not offered."""
+        roster, name = (
+            self.installation.roster,
+            self.installation.settings.character if model is None else model,
+        )
+        if (character := roster.find(name)) and not roster.is_hosted(name):
             return character.name
         raise ApiError(
             404,

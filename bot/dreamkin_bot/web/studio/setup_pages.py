@@ -49,7 +49,7 @@ async def change_settings(studio: Studio, request: Request, sections: Mapping[st
     with writing_files():
         write_settings(studio.installation.home.config_file, sections)
     await request.app.state.talks.close()
-    studio.installation.reread_settings()
+    await studio.installation.follow_settings(also=sections)
     keys = [f"{name}.{key}".lstrip(".") for name, answers in sections.items() for key in answers]
     await asyncio.to_thread(studio.note, f"changed the settings {', '.join(keys)}")
     outranking = [variable for variable in map(variable_for, keys) if os.environ.get(variable)]

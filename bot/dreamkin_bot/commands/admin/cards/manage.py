@@ -227,10 +227,15 @@ def _rename(db: Connection, call: Call, hosted: HostedSheet) -> str | Answer:
         raise name_is_taken(new)
     remove_hosted(db, hosted)
     save_hosted(db, renamed)
-    if is_character:
+    if _is_in_play(call, hosted):
         _follow_renaming(db, call, old, new, kept)
     audit_admin(db, call, call.place, Action.RENAMED_FILE, name=old, new=new)
     return _("{old} is now called {new}.", old=old, new=new)
+
+
+def _is_in_play(call: Call, hosted: HostedSheet) -> bool:
+    """Whether a card is the character of its name. An operator's file outranks it, and is every server's."""
+    return isinstance(hosted.sheet, Character) and call.roster.is_hosted(hosted.sheet.name)
 
 
 def _follow_renaming(db: Connection, call: Call, old: str, new: str, kept: list[HostedSheet]) -> None:
@@ -263,7 +268,7 @@ def _remove(db: Connection, call: Call, hosted: HostedSheet) -> str | Answer:
             ],
         )
     remove_hosted(db, hosted)
-    if isinstance(hosted.sheet, Character) and (character := find_character(db, name)):
+    if _is_in_play(call, hosted) and (character := find_character(db, name)):
         remove_from_casts(db, character)
     audit_admin(db, call, call.place, Action.REMOVED_FILE, name=name)
     return _("{name} is removed.", name=name)

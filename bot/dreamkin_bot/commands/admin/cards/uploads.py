@@ -75,7 +75,8 @@ def require_room(db: Connection, roster: Roster, new: HostedSheet, kept: list[Ho
         raise RefusalError(
             _("A server can keep {most} characters and lorebooks. Remove one first.", most=MOST_SHEETS)
         )
-    known = find_character(db, sheet.name) and not was_removed(db, *new.key)
+    # A removed character's minds stay, so only the server that had it can have its name again.
+    known = find_character(db, sheet.name) and not was_removed(db, *new.key, new.server)
     if isinstance(sheet, Character) and (known or is_taken(roster, sheet.name)):
         raise name_is_taken(sheet.name)
 
