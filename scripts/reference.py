@@ -16,7 +16,7 @@ from pydantic_core import to_jsonable_python
 
 from dreamkin_bot.cli import app
 from dreamkin_bot.commands.registry import SIGNATURES
-from dreamkin_bot.config.model_sections import CharacterModelSettings, NamedModelSettings
+from dreamkin_bot.config.model_sections import CharacterModelSettings, ModelSettings, NamedModelSettings
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.locales.catalogue import FOLDER
 from dreamkin_bot.platforms.signatures import Scope
@@ -84,11 +84,8 @@ def explained() -> Iterator[tuple[str, str | None, dict[str, FieldInfo]]]:
     """The same, but what the sections of models share is told only under `[model]`."""
     for table, purpose, fields in sections():
         repeats = table != "model" and "extra_body" in fields
-        yield (
-            table,
-            purpose,
-            {name: field for name, field in fields.items() if name in _EACH_MODEL or not repeats},
-        )
+        told = ModelSettings.model_fields.keys() - _EACH_MODEL if repeats else set()
+        yield table, purpose, {name: field for name, field in fields.items() if name not in told}
 
 
 def _command_line() -> Iterator[str]:

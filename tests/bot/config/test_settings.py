@@ -37,7 +37,7 @@ def test_the_example_config_uncommented_gives_the_defaults(load):
         r"^#(\w+ = (?!.*# example))", r"\1", EXAMPLE.read_text(encoding="utf-8"), flags=re.MULTILINE
     )
 
-    assert "\nwindow = " in uncommented
+    assert "\nrevisions = " in uncommented
     assert load(uncommented).model_dump() == load().model_dump()
 
 

@@ -41,7 +41,7 @@ async def test_each_menu_has_its_own_commands_and_another_bots_are_left_alone(te
         cafe = await telegram.group()
         assert (
             await telegram.say("Sam", "/help@other_bot", cafe)
-            == await telegram.say("Sam", "/roll", cafe)
+            == await telegram.say("Sam", "/weather", cafe)
             == []
         )
         assert "Wren, Otto" in (await telegram.say("Ida", "/admin_cast@Dreamkin_bot", cafe))[0]
