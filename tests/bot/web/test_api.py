@@ -300,7 +300,21 @@ async def test_errors_have_openais_shape(api):
     with pytest.raises(openai.NotFoundError, match="Otto, Wren"):
         await say(sam, "hi", model="gpt-4")
     async with httpx2.AsyncClient(base_url=api.address, headers=sam.auth_headers) as http:
-        for body, status in (("{", 400), ('{"model": "Wren"}', 400), (" " * 30_000_001, 413)):
+        wordless = json.dumps(
+            {
+                "model": "Wren",
+                "messages": [
+                    {"role": "system", "content": [{"type": "image_url", "image_url": {"url": ""}}]}
+                ],
+            }
+        )
+        assert (await http.put("/memories")).headers["allow"] == "GET, POST"
+        for body, status in (
+            ("{", 400),
+            (wordless, 400),
+            ('{"model": "Wren"}', 400),
+            (" " * 30_000_001, 413),
+        ):
             answer = await http.post(
                 "/chat/completions", content=body, headers={"content-type": "application/json"}
             )

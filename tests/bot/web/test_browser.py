@@ -206,7 +206,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await say(page, "everything")
     await expect(thread).to_contain_text("cannot be undone")
     faults += await barriers(page)
-    await page.get_by_role("button", name="Forget it").press("Enter")
+    await page.get_by_role("button", name="Erase it all").press("Enter")
     await expect(thread).not_to_contain_text("4471")
     assert not faults, "\n".join(map(str, faults))
 

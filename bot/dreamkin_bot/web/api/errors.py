@@ -58,6 +58,8 @@ def handle_errors(app: FastAPI) -> None:
         response = for_holder(error).response()
         if isinstance(error, HTTPException):
             response.headers.update(error.headers or {})
+            if error.status_code == 405 and (methods := app.openapi()["paths"].get(request.url.path)):
+                response.headers["Allow"] = ", ".join(methods).upper()  # Starlette lists only one route's
         return response
 
     for kind in (DreamkinError, RequestValidationError, HTTPException, Exception):

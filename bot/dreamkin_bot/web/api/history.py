@@ -49,7 +49,7 @@ class History:
 
 def read_history(messages: Sequence[ChatMessage], secret: str) -> History:
     """`secret` keys the digest, so that the stored one tells nothing of the words once they are erased."""
-    filled = [each for each in messages if each.text or each.images]
+    filled = [each for each in messages if each.text or (each.images and each.role == "user")]
     nudged = any(each.text.startswith(_CONTINUE) for each in filled[-2:])
     filled = [each for each in filled if not each.text.startswith(_CONTINUE)]
     instructions = [each.text for each in filled if each.role in _INSTRUCTING]
