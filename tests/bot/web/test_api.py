@@ -299,6 +299,11 @@ async def test_errors_have_openais_shape(api):
     sam = api.client("Sam")
     with pytest.raises(openai.NotFoundError, match="Otto, Wren"):
         await say(sam, "hi", model="gpt-4")
+    await api.installation.store.write(save_hosted, HostedSheet("discord:1", Character(name="Mira")))
+    await api.installation.follow_changes()
+    assert api.installation.roster.find("Mira")
+    with pytest.raises(openai.NotFoundError):
+        await say(sam, "hi", model="Mira")
     async with httpx2.AsyncClient(base_url=api.address, headers=sam.auth_headers) as http:
         wordless = json.dumps(
             {

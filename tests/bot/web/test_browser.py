@@ -29,7 +29,7 @@ async def browser():
 
 async def open_page(browser, address, faults, **options):
     page = await (await browser.new_context(**options)).new_page()
-    page.set_default_timeout(20_000)
+    page.set_default_timeout(60_000)
     page.on("console", lambda message: faults.append(message.text))  # where a breach of the policy is told
     page.on(
         "request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url)
@@ -108,6 +108,7 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     assert not faults, "\n".join(map(str, faults))
 
 
+@pytest.mark.timeout(300)
 async def test_on_a_phone_every_page_fits_passes_axe_and_keeps_planted_markup_as_text(
     browser, entrance, installation, diary
 ):

@@ -12,6 +12,7 @@ from dreamkin_bot.web.studio.chat import thread
 from dreamkin_memory import MemoryKind, Provenance, inner_gate, minds_among
 from dreamkin_memory.memories.storing import NewMemory, remember
 from dreamkin_memory.store.tables.conversations import messages, witnesses
+from tests.support.sleeper import finding
 
 TALK = "/workshop/talk?name=Wren"
 
@@ -184,3 +185,14 @@ async def test_a_reply_is_sent_as_it_is_written_and_can_be_stopped(studio, model
         stopped.set()
         assert "event: stale" in [line async for line in lines]
     assert ("Ask again" in after.text, "First things" in after.text) == (True, False)
+
+
+async def test_what_a_dream_doubted_is_kept_from_the_chat_with_one_press(studio, model):
+    model.dream = finding({"I like tea": "Sam likes tea from Assam."})
+    await studio.submit(TALK, text="I like tea")
+    page = await studio.post("/workshop/talk/dream?name=Wren")
+    assert "was not sure of this" in page.text
+
+    await studio.submit(re.search(r"/workshop/talk/doubts/[^\"]+", page.text)[0], keep=True)
+
+    assert "tea from Assam" in await studio.read("/workshop/talk/memory", name="Wren")
