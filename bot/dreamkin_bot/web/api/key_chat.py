@@ -155,7 +155,10 @@ class KeyChat(Chat):
             await self._log(history, origin, place, log)
         elif await self._store.read(next_pending, place.id) is None:
             if log[0].speaker.character:
-                return await self._run("/retry" if history.after is None else "/continue")
+                said, owed = await self._run("/retry" if history.after is None else "/continue")
+                if not owed:  # the command counts itself, but a client must get the status of its refusal
+                    self.count_request()
+                return said, owed
             self.count_request()
             await self._store.write(await_answer, place.id, log[0].id, [mind])
         else:
@@ -192,7 +195,6 @@ class KeyChat(Chat):
 
     async def _run(self, line: str) -> tuple[str, bool]:
         """Run a chat command. Its buttons are numbered, and /1 presses the first, as in the terminal."""
-        self.count_request()
         origin, _place, _cast = await self._enter()
         typed = read_command(origin, line, SIGNATURES)
         if typed and typed.command == "character":
