@@ -53,6 +53,7 @@ class Answer:
     text: str
     buttons: Sequence[Button] = ()  # 25 at most
     files: Sequence[File] = ()  # the terminal shows none
+    public: bool = False  # a group may see it, though other answers of its command are private
 
 
 class Dreams(Protocol):

@@ -2,6 +2,7 @@
 private.
 """
 
+from dreamkin_bot.chat.addressing import short_names
 from dreamkin_bot.chat.greetings import STORY_OFFER
 from dreamkin_bot.chat.groups import confirm_memberships
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
@@ -106,6 +107,8 @@ def characters_on_offer(call: Call, option: str = "") -> list[str]:
 def choose_character(db: Connection, call: Call, name: str) -> CharacterId:
     names = _on_offer(db, call)
     if found := [each for each in names if name_key(each) == name_key(name)]:
+        return ensure_character(db, found[0])
+    if len(found := [each for each in names if name_key(name) in map(name_key, short_names(each))]) == 1:
         return ensure_character(db, found[0])
     raise RefusalError(
         _("There is no character called {name}. Choose from {choices}.", name=name, choices=", ".join(names))

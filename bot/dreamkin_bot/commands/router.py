@@ -68,7 +68,9 @@ class CommandRouter:
         """Make an answer ready to be shown, with buttons that its asker can press."""
         command, store, now = COMMANDS[invocation.command], self._context.store, self._context.clock()
         buttons = await store.write(issue_buttons, answer.buttons, invocation, now) if answer.buttons else ()
-        return Response(answer.text, buttons, command.signature.public, files=tuple(answer.files))
+        return Response(
+            answer.text, buttons, command.signature.public or answer.public, files=tuple(answer.files)
+        )
 
     async def execute(self, invocation: Invocation) -> Answer:
         """Check a known command's rights and carry it out, or raise `RefusalError`."""

@@ -170,7 +170,7 @@ class Dispatcher:
             owed = await store.read(next_pending, place.id) if place else None
             if owed:  # the command may have asked for a reply
                 self.gateway.expect_reply(owed.place, owed.speaker.name, vouch=True)
-            elif place and place.story:  # or posted one
+            elif place:  # or posted one, or a notice
                 self.gateway.send_posted(place)
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the person must not be left waiting)
             report_failure("command", f"A command in {origin.place} failed.", error)

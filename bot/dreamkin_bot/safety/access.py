@@ -18,6 +18,8 @@ from dreamkin_memory import (
     server_settings,
 )
 
+ROLE = "role "  # marks a role among a server's moderators
+
 
 @dataclass(frozen=True)
 class Access:
@@ -67,7 +69,9 @@ def access_of(db: Connection, settings: AccessSettings, origin: Origin) -> Acces
     return Access(
         welcome=enabled,
         admin=origin.admin and (trusted or is_in_use(db, server)),
-        moderator=not {*names, *map(str, origin.roles)}.isdisjoint(server_settings(db, server).moderators),
+        moderator=not {*names, *(f"{ROLE}{role}" for role in origin.roles)}.isdisjoint(
+            server_settings(db, server).moderators
+        ),
     )
 
 

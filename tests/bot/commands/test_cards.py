@@ -48,6 +48,10 @@ async def test_an_admin_adds_edits_renames_and_removes_a_character_that_no_other
         assert await stage.say("Ana", "nell, are you there", cafe) == []
         assert "is taken" in await stage.upload("Ida", other, "mira.json", CARD, name="Nell Vale")
         assert "Added." in await stage.upload("Ida", cafe, "mira.json", CARD, name="Nell Vale")
+        assert "Nell Vale" in await stage.command("Ida", "admin cast", cafe, action="add", characters="nell")
+        assert "version that it replaced" in await stage.upload(
+            "Ida", cafe, "mira.json", CARD, name="Nell Vale"
+        )
 
 
 async def test_a_server_s_card_has_no_hold_on_the_operator_s_character_of_that_name(telegram, home):

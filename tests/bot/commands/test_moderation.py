@@ -45,11 +45,12 @@ async def test_a_moderator_role_can_quiet_block_and_erase_and_no_more(discord):
         await discord.say("Ben", "the vault code is 4471", cafe)
         assert await discord.command("Ana", "admin quiet", cafe) == NOT_AN_ADMIN
 
-        await discord.command("Ida", "admin moderator", cafe, who=f"<@&{role.id}>")
+        assert role.mention in await discord.command("Ida", "admin moderator", cafe, who=role.mention)
+        assert "Only an admin" in await discord.command("Ana", "admin block", cafe, who="@everyone")
         assert "listen but not speak" in await discord.command("Ana", "admin quiet", cafe)
         await discord.command("Ana", "forget", cafe, about_message=discord.last)
         await discord.click_button("Ana", discord.buttons("Ana")[0])
-        await discord.command("Ana", "admin block", cafe, who="Ben")
+        assert (await discord.command("Ana", "admin block", cafe, who="Ben")).startswith("Ben (")
         await discord.say("Ben", "it is still 4471", cafe)
 
         assert discord.log() == []
@@ -62,7 +63,6 @@ async def test_whom_a_note_is_about_is_told_and_can_take_it_down(stage):
         cafe = await stage.group()
         await stage.say("Ana", "morning all", cafe)
         await stage.command("Sam", "remember", cafe, text="ana is a thief")
-        await stage.dispatcher.sweep()
         await stage.settle()
         assert stage.received(cafe)[-1].startswith("Sam has pinned a note about Ana")
         assert "Nobody has pinned" in await stage.command("Ben", "contest", cafe)

@@ -7,7 +7,16 @@ from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
-from dreamkin_memory import EVERYWHERE, Address, Connection, accounts_of, person_called, rule_on
+from dreamkin_memory import (
+    EVERYWHERE,
+    Address,
+    Connection,
+    accounts_of,
+    find_person,
+    person_called,
+    rooms_of_person,
+    rule_on,
+)
 
 _ID = re.compile(r"(?:(discord|telegram):\s*)?([0-9]{1,20})|<@!?([0-9]{1,20})>")
 _ROLE = re.compile(r"<@&([0-9]{1,20})>|@everyone")
@@ -21,7 +30,12 @@ def _rule(call: Call, *, allowed: bool) -> str:
     server = call.origin.venue.room.server if call.origin.venue else None
     with call.store.writing() as db:
         subject, is_role = find_subject(db, call)
-        name, everywhere = _("That role") if is_role else str(subject), call.operator and not is_role
+        name = _("That role") if is_role else name_of(db, call, subject)
+        everywhere = call.operator and not is_role
+        if is_role and not (call.operator or call.origin.admin):  # it may be the moderator's own
+            raise RefusalError(
+                _("A moderator can block or allow a person. Only an admin can rule on a role.")
+            )
         if not allowed and str(subject) in call.settings.access.operators:
             raise RefusalError(_("An operator cannot be blocked."))
         for scope in [*([EVERYWHERE] if everywhere else []), *([str(server)] if server else [])]:
@@ -38,7 +52,16 @@ def _rule(call: Call, *, allowed: bool) -> str:
         if everywhere
         else _("{name} is blocked in this server or group.", name=name)
     )
-    return f"{blocked} " + _("What they say is neither logged nor answered.")
+    exception = [] if everywhere else [_("That does not hold for its admins.")]
+    return " ".join([blocked, _("What they say is neither logged nor answered."), *exception])
+
+
+def name_of(db: Connection, call: Call, account: Address) -> str:
+    """Name an account. A stranger to this server stays an id, so that nobody learns who else uses the bot."""
+    person = find_person(db, account)
+    if person and (call.operator or call.place.circle.server in rooms_of_person(db, person.id)):
+        return f"{person.name} ({account})"
+    return str(account)
 
 
 def find_subject(db: Connection, call: Call) -> tuple[Address, bool]:

@@ -123,7 +123,8 @@ def _carry(db: Connection, call: Call, room: Room) -> str | Answer:
     lines = _describe(plan)
     if count:
         lines.append(ngettext("{n} memory was made from them.", "{n} memories were made from them.", count))
-    lines += show_some(readable, call.zone, _MEMORIES_SHOWN)
+    once_each = list({each.text: each for each in readable}.values())  # every character has a copy
+    lines += show_some(once_each, call.zone, _MEMORIES_SHOWN)
     lines += [
         "",
         _(

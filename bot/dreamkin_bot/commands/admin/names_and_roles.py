@@ -2,12 +2,13 @@
 
 import re
 
-from dreamkin_bot.commands.admin.allow_block import WHO, find_subject
+from dreamkin_bot.commands.admin.allow_block import WHO, find_subject, name_of
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
-from dreamkin_memory import Address, change_server, name_key, server_settings, tidy_name
+from dreamkin_bot.safety.access import ROLE
+from dreamkin_memory import Address, Connection, change_server, name_key, server_settings, tidy_name
 
 _MOST_ALIASES, _ALIAS_LENGTHS = 10, range(2, 41)
 _ACTION = Option("action", N_("What to do (default: add)"), ("add", "remove"))
@@ -76,18 +77,23 @@ def _moderator(call: Call) -> str:
     with call.store.writing() as db:
         moderators = set(server_settings(db, server).moderators)
         if "who" in call.arguments or call.replied_to:
-            subject, __ = find_subject(db, call)
+            subject, is_role = find_subject(db, call)
             if subject == server:
                 raise RefusalError(_("Choose a role that not everyone has."))
-            moderators = moderators - {str(subject)} if removing else moderators | {str(subject)}
+            entry = f"{ROLE}{subject}" if is_role else str(subject)
+            moderators = moderators - {entry} if removing else moderators | {entry}
             change_server(db, server, moderators=sorted(moderators))
             done = Action.DISMISSED if removing else Action.APPOINTED
             audit_admin(db, call, call.place, done, subject=subject)
-    if not moderators:
+        names = [_moderator_name(db, call, each) for each in sorted(moderators)]
+    if not names:
         return _("There are no moderators here. Name a role or a person after /admin moderator.")
-    return _(
-        "These can quiet the characters, block people and erase: {names}.", names=all_of(sorted(moderators))
-    )
+    return _("These can quiet the characters, block people and erase: {names}.", names=all_of(names))
+
+
+def _moderator_name(db: Connection, call: Call, entry: str) -> str:
+    platform, __, outside_id = entry.removeprefix(ROLE).partition(":")
+    return f"<@&{outside_id}>" if entry.startswith(ROLE) else name_of(db, call, Address(platform, outside_id))
 
 
 ALIAS = Command(

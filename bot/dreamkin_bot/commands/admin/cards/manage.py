@@ -58,7 +58,7 @@ async def _card(call: Call) -> str | Answer:
         answer = await call.store.write(_act, call, _ACTIONS[action])
     elif action == "download" and "name" in call.arguments:
         sheet = (await call.store.read(_find, call)).sheet
-        file = File(f"{stem_for(sheet.name)}.toml", (await asyncio.to_thread(as_toml, sheet)).encode())
+        file = await asyncio.to_thread(_as_file, sheet)
         return Answer(
             _("Edit this file, and send it with /admin card add to replace {name}.", name=sheet.name),
             files=[file],
@@ -68,6 +68,10 @@ async def _card(call: Call) -> str | Answer:
     if await call.store.read(call.roster.hosted.catch_up):
         await asyncio.to_thread(sync_seeds, call.store, call.roster, call.clock())
     return answer
+
+
+def _as_file(sheet: Character | World) -> File:
+    return File(f"{stem_for(sheet.name)}.toml", as_toml(sheet).encode())
 
 
 def _kept(db: Connection, call: Call) -> list[HostedSheet]:
@@ -138,7 +142,10 @@ def _add(db: Connection, call: Call, imported: ImportedSheet) -> str | Answer:
     if isinstance(sheet, Character):
         join = {"action": "add", "characters": sheet.name}
         buttons.insert(0, Button(_("Bring {name} here", name=sheet.name), "admin cast", join))
-    return Answer(" ".join(lines), buttons)
+    if before:  # there was no preview, so nothing may be lost
+        lines.append(_("This file holds the version that it replaced."))
+        return Answer(" ".join(lines), buttons, [_as_file(before.sheet)])
+    return Answer(" ".join(lines), buttons, public=True)
 
 
 def _edit(db: Connection, call: Call, hosted: HostedSheet) -> str | Answer:
