@@ -11,6 +11,8 @@ from dreamkin_memory.base.types import ChatModel, CircleId, ItemId
 from dreamkin_memory.dreams.batching import Zones
 from dreamkin_memory.dreams.stages.second_look import Statement, look_again
 from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.language.date_rewriting import without_dates
+from dreamkin_memory.language.grounding import draws_on, inventions
 from dreamkin_memory.log.derivation import require_unchanged
 from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.records import Memory, Message
@@ -48,11 +50,27 @@ class Rechecker:
                     key=lambda each: (each.said_at, each.id),
                 )
                 findings = await look_again(self.model, mind, evidence, statements, Zones(self.zone, {}))
-                failed = [checked[at][0].id for at, each in findings.items() if each.doubt in _BORROWED]
+                failed = [
+                    memory.id
+                    for at, (memory, sources) in enumerate(checked)
+                    if (
+                        findings[at].doubt in _BORROWED
+                        if at in findings
+                        else self._adds(memory, sources, mind)
+                    )
+                ]
                 try:
                     await self.store.write(self._settle, batch, failed, evidence)
                 except StaleSourceError:
                     return  # more was erased meanwhile, and these still wait
+
+    def _adds(self, memory: Memory, sources: Sequence[Message | Memory], mind: Mind) -> bool:
+        """With no verdict, a memory stands only if code finds its matter, names and numbers in its sources."""
+        names = " ".join([mind.name, *(each.speaker.name for each in sources if isinstance(each, Message))])
+        said = " ".join([names, *(each.text for each in sources)])
+        days = [each.said_at.astimezone(self.zone).date() for each in sources]
+        text = without_dates(memory.text, [*days, *([memory.when.day] if memory.when else [])])
+        return bool(inventions(text, said)) or not draws_on(text, said, besides=names)
 
     def _settle(
         self, db: Connection, batch: list[ItemId], failed: list[ItemId], evidence: Sequence[Message | Memory]

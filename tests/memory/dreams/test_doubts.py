@@ -132,10 +132,11 @@ async def test_a_running_joke_is_kept_as_one(sam, model):
     assert [each.form for each in sam.held()] == [Form.SHARED]
 
 
-async def test_erasing_what_a_call_saw_has_its_memories_checked_on_their_own_sources(sam, model):
-    model.dream = finding(
-        {"i see him weekly": "Sam sees a therapist weekly.", "i like tea": "Sam likes tea."}
-    )
+@pytest.mark.parametrize(
+    "look", [judging({"therapist": "absent"}), lambda asked: "Sure!"], ids=["judged", "garbled"]
+)
+async def test_erasing_what_a_call_saw_has_its_memories_checked_on_their_own_sources(sam, model, look):
+    model.dream = finding({"i see him weekly": "Sam has a therapist.", "i like tea": "Sam likes tea."})
     model.SecondLook = judging({})
     (secret,) = sam.says("found a good counsellor")
     await sam.dreams()
@@ -144,7 +145,7 @@ async def test_erasing_what_a_call_saw_has_its_memories_checked_on_their_own_sou
     assert len(sam.believes()) == 2
 
     sam.does(lambda world, dm: world.erase(secret))
-    model.dream, model.SecondLook = finding({}), judging({"therapist": "absent"})
+    model.dream, model.SecondLook = finding({}), look
     await sam.dreams()
 
     assert "counsellor" not in model.prompts("SecondLook")[-1]
