@@ -65,7 +65,7 @@ class Rechecker:
                     return  # more was erased meanwhile, and these still wait
 
     def _adds(self, memory: Memory, sources: Sequence[Message | Memory], mind: Mind) -> bool:
-        """With no verdict, a memory stands only if code finds its matter, names and numbers in its sources."""
+        """With no verdict, a memory stands only if its matter, names and numbers are in its sources."""
         names = " ".join([mind.name, *(each.speaker.name for each in sources if isinstance(each, Message))])
         said = " ".join([names, *(each.text for each in sources)])
         days = [each.said_at.astimezone(self.zone).date() for each in sources]
