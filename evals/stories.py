@@ -149,7 +149,7 @@ def main() -> None:
     parser.add_argument("tape", type=absolute)
     parser.add_argument("--card", type=absolute, action="append", default=[])
     parser.add_argument("--record", metavar="BASE_URL")
-    parser.add_argument("--model", default="relay")
+    parser.add_argument("--model", default="recorded")
     given = parser.parse_args()
     steps = [
         json.loads(line) for line in given.script.read_text(encoding="utf-8-sig").splitlines() if line.strip()
