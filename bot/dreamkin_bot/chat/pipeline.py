@@ -29,6 +29,7 @@ from dreamkin_bot.chat.story_state import StateKeeper
 from dreamkin_bot.chat.streaming import Attempt, BurstGoesOnError, Reader
 from dreamkin_bot.chat.summary import Summariser
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.llm.meter import PAID_CALLS
 from dreamkin_bot.locales.catalogue import DEFAULT_LOCALE, ngettext, using_locale
 from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.adapter import Platform
@@ -160,6 +161,7 @@ class Pipeline:
                 await store.write(lease.release)
                 return AnswerStatus.AGAIN
             except StaleSourceError:  # the conversation changed meanwhile, so the draft must not be seen
+                (PAID_CALLS.get() or []).clear()  # nor its prompt
                 await store.write(_discard_draft, lease, pending)
                 return AnswerStatus.AGAIN
             except LinesRefusedError as refusal:

@@ -35,7 +35,7 @@ _HEADER = "# Dreamkin's settings. config.example.toml, in its repository, explai
 def load_settings(home: Home) -> Settings:
     path = home.config_file
     file = TomlFile.read(path, as_written=_AS_WRITTEN) if path.exists() else TomlFile(path, "", {})
-    env_files = [each for each in (home.config / ".env", Path(".env")) if each.is_file()]
+    env_files = _env_files(home)
     variables = dict(_variables(env_files))
     keys = list(setting_keys(Settings))
     _refuse_unknown(
@@ -51,6 +51,15 @@ def load_settings(home: Home) -> Settings:
         name = variable_for(".".join(map(str, key)))
         origins = [origin for each, origin in variables.items() if f"{each}__".startswith(f"{name}__")]
         raise DreamkinError(f"{origins[-1] if origins else file.locate(key)}: {fault}") from None
+
+
+def variables_set(home: Home) -> set[str]:
+    """Name the variables, in the environment or a `.env`, that outrank the file."""
+    return set(dict(_variables(_env_files(home))))
+
+
+def _env_files(home: Home) -> list[Path]:
+    return [each for each in (home.config / ".env", Path(".env")) if each.is_file()]
 
 
 class _Gathered(Settings):

@@ -59,7 +59,7 @@ def branch_story(
     cast = {name_key(mind.name): mind for mind in new.values()}
     restored = restore_minds(db, exported, Location(place.circle, None, None, None, story), cast, forms, now)
     _link_copies(db, {line.id: restored.items[line.id] for line in lines})
-    _copy_entries(db, place, place.in_story(story.id), last, now)
+    _copy_entries(db, place, place.in_story(story.id), last)
     return story
 
 
@@ -101,9 +101,9 @@ def _link_copies(db: Connection, copies: Mapping[ItemId, ItemId]) -> None:
         )
 
 
-def _copy_entries(db: Connection, old: Place, new: Place, last: Message, now: datetime) -> None:
+def _copy_entries(db: Connection, old: Place, new: Place, last: Message) -> None:
     """Copy the players, and the author's note unless it came later."""
     for kind in (EntryKind.PLAYER, EntryKind.NOTE):
         for entry in read_entries(db, old, kind):
             if kind is EntryKind.PLAYER or entry.id < last.id:
-                add_entry(db, new, kind, entry.speaker, entry.text, now, entry.consent)
+                add_entry(db, new, kind, entry.speaker, entry.text, entry.said_at, entry.consent)

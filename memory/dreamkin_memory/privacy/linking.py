@@ -4,16 +4,16 @@ import hashlib
 import secrets
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, insert, or_, select
+from sqlalchemy import Connection, delete, insert, or_, select, update
 
 from dreamkin_memory.base.types import PersonId
 from dreamkin_memory.log.circles import dm_circle, dm_circles
 from dreamkin_memory.log.minds import ensure_mind
-from dreamkin_memory.log.people import choose_locale, get_person, locales_of, set_zone
+from dreamkin_memory.log.people import choose_locale, get_person, locales_of, name_key, set_zone
 from dreamkin_memory.log.places import change_place, characters_in, read_places
 from dreamkin_memory.log.scenes import close_scenes
 from dreamkin_memory.store.repointing import references_to, repoint
-from dreamkin_memory.store.tables.audience import link_codes, people, places
+from dreamkin_memory.store.tables.audience import link_codes, people, places, stories
 from dreamkin_memory.store.tables.conversations import scenes
 
 CODE_LIFE = timedelta(minutes=10)
@@ -45,6 +45,7 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
         set_zone(db, kept, zone)
     choose_locale(db, kept, locales_of(db, kept).chosen or locales_of(db, joined).chosen)
+    _number_same_named_stories(db, kept, joined)
     for column in references_to(people):
         repoint(db, column, joined, kept)
     db.execute(delete(people).filter_by(id=joined))
@@ -54,6 +55,14 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     for place in read_places(db, places.c.circle_id.in_(others)):
         for character in characters_in(db, change_place(db, place.id, circle_id=home)):
             ensure_mind(db, character, home, place.story)
+
+
+def _number_same_named_stories(db: Connection, kept: PersonId, joined: PersonId) -> None:
+    named = select(stories).where(stories.c.name.is_not(None))
+    taken = {name_key(row.name) for row in db.execute(named.filter_by(person_id=kept))}
+    for row in db.execute(named.filter_by(person_id=joined)).all():
+        if name_key(row.name) in taken:
+            db.execute(update(stories).filter_by(id=row.id).values(name=f"{row.name} {row.id}"))
 
 
 def _digest(code: str) -> str:

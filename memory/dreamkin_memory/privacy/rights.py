@@ -16,7 +16,7 @@ from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.privacy.erasure import messages_where
 from dreamkin_memory.store.rows import AnyRow
-from dreamkin_memory.store.tables.audience import minds, places
+from dreamkin_memory.store.tables.audience import minds, places, stories
 from dreamkin_memory.store.tables.conversations import derivations, messages
 
 _SAID_OUTRIGHT = (MemoryKind.FACT, MemoryKind.GOAL, MemoryKind.LESSON)
@@ -44,7 +44,10 @@ def minds_here(db: Connection, rights: Rights) -> list[Mind]:
 
     Those who have left the cast included: they must forget too.
     """
-    return read_minds(db, minds.c.circle_id.in_(rights.here), minds.c.story_id == rights.place.story)
+    here = minds.c.story_id == rights.place.story
+    if rights.place.circle.person and not rights.place.story:  # what they whispered in a group's story
+        here |= minds.c.story_id.in_(select(stories.c.id).where(stories.c.place_id.is_not(None)))
+    return read_minds(db, minds.c.circle_id.in_(rights.here), here)
 
 
 def may_erase(db: Connection, rights: Rights, line: Message) -> bool:

@@ -63,7 +63,9 @@ def _keep_after_all(db: Connection, person: PersonId, circle: CircleId) -> None:
         answered.c.consent == Consent.WITHHELD
     )
     unkept = select(*messages.c["id", "scene_id"]).where(WITHHELD, messages.c.text.is_not(None))
-    greetings = messages.c.character_id.is_not(None) & ~answers
+    greetings = messages.c.character_id.is_not(None) & ~exists().where(
+        derivations.c.derived_id == messages.c.id
+    )
     for whose in (messages.c.person_id == person, replies, greetings):
         for line in db.execute(unkept.where(messages.c.circle_id == circle, whose)).all():
             db.execute(update(messages).filter_by(id=line.id).values(consent=Consent.GIVEN))

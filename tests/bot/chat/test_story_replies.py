@@ -177,6 +177,15 @@ async def test_only_the_judge_tells_a_characters_despair_from_a_persons(app, mod
     assert ("Step out of the story, inside" in model.prompts()[-1]) is referred
 
 
+async def test_words_given_to_a_story_command_are_screened_too(app, model):
+    model.StoryJudgement = model.Judgement = lambda _: '{"at_risk": true}'
+    chat = app.chat("Sam", story="Quest")
+
+    await chat.command("/roll d20 I am going to kill myself tonight")
+
+    assert (await chat.answer()).notices
+
+
 async def test_in_a_group_an_unsure_judge_has_contacts_sent_privately(telegram, model):
     model.StoryJudgement = lambda _: '{"at_risk": true, "unsure": true}'
     async with telegram.running():

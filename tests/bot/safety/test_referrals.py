@@ -6,7 +6,6 @@ import pytest
 from dreamkin_bot.prompts import prompt as template
 from dreamkin_bot.runtime.worker import OUT_OF_WORDS
 from dreamkin_bot.safety import self_harm_classifier
-from dreamkin_personality.growth.steps import Sign
 from tests.support.model_server import bag_of_words
 
 AT_RISK = template("reply.at_risk")
@@ -105,12 +104,16 @@ def test_with_no_model_to_judge_it_a_message_that_no_phrase_fits_is_weighed_by_i
 def test_the_shipped_weights_fit_the_default_embedder():
     from dreamkin_bot.config.settings import EmbedderSettings
     from dreamkin_bot.llm.embedders import embedder_for
+    from dreamkin_bot.safety.self_harm_phrases import RiskSign
 
     embedder = embedder_for(EmbedderSettings())
 
-    assert self_harm_classifier.sign_in(embedder, "I was never meant to be in this world") is Sign.DOUBTFUL
     assert (
-        self_harm_classifier.sign_in(embedder, "My phone died so I only just saw your message") is Sign.NONE
+        self_harm_classifier.sign_in(embedder, "I was never meant to be in this world") is RiskSign.DOUBTFUL
+    )
+    assert (
+        self_harm_classifier.sign_in(embedder, "My phone died so I only just saw your message")
+        is RiskSign.NONE
     )
 
 

@@ -393,3 +393,16 @@ async def test_a_server_s_own_character_is_not_offered(api):
         await api.client("Sam").chat.completions.create(
             model="Mira", messages=[{"role": "user", "content": "hi"}]
         )
+
+
+async def test_a_key_cannot_link_an_account_that_would_outlast_it(api):
+    assert await say(api.client("Sam"), "/link") == "A key cannot link accounts."
+
+
+async def test_a_person_at_risk_is_never_taken_for_an_apps_housekeeping(api, model):
+    said = "summarise our chat for my family, i am going to kill myself tonight"
+
+    await say(api.client("Sam"), said)
+
+    assert said in await api.log()
+    assert {each.purpose for each in model.asked} == {"reply"}

@@ -5,7 +5,7 @@ import secrets
 from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.locales.catalogue import _
-from dreamkin_bot.safety.guard import SLOW_DOWN
+from dreamkin_bot.safety.guard import SLOW_DOWN, Screening
 from dreamkin_memory import (
     Connection,
     Consent,
@@ -22,6 +22,7 @@ from dreamkin_memory import (
     latest_messages,
     log_message,
     messages_among,
+    note_doubt,
     place_settings,
     started_by,
 )
@@ -71,6 +72,8 @@ def log_line(db: Connection, call: Call, speaker: Speaker, text: str) -> Message
     """Log a line before the whole cast."""
     new = NewMessage(speaker, text, call.clock(), tuple(call.cast), consent=consent_in(db, call))
     said = log_message(db, call.place, new)
+    if said and Screening.of(text).sign.enough:  # it is judged on the way to its reply
+        note_doubt(db, said)
     return messages_among(db, inner_gate(call.cast[0]), filter(None, [said]))[0]
 
 

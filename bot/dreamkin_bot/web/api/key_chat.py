@@ -22,6 +22,7 @@ from dreamkin_bot.runtime.library.parts import ChatParts
 from dreamkin_bot.runtime.library.reading import FrontEnd, Pieces
 from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.safety.guard import SLOW_DOWN
+from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_bot.web.api.errors import ApiError, for_holder
 from dreamkin_bot.web.api.history import History, Said, read_history
 from dreamkin_bot.web.api.schema import ChatMessage
@@ -129,6 +130,8 @@ class KeyChat(Chat):
     async def _is_task(self, history: History, place: Place, log: Sequence[Message]) -> bool:
         if history.is_task or not history.said or history.after is not None:
             return history.is_task
+        if any(screen(each.text).enough for each in history.said):  # no guess may pass over a person at risk
+            return False
         reply = next((line.text for line in log if line.speaker.character), "")
         return await is_housekeeping(self._parts.models.review, place.circle.id, history.said[-1].text, reply)
 
@@ -199,6 +202,8 @@ class KeyChat(Chat):
         typed = read_command(origin, line, SIGNATURES)
         if typed and typed.command == "character":
             return _("Choose the character as the model in your app."), False
+        if typed and typed.command == "link":  # the linked account would outlast the key
+            return _("A key cannot link accounts."), False
         if typed and typed.command in _LEAVING_A_STORY and self._key.story:
             return _("This key is for the story {name} alone.", name=self._key.story), False
         pressed = _BUTTON.fullmatch(line)

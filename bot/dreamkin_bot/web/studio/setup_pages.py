@@ -1,7 +1,6 @@
 """Does what `dreamkin setup` does: a model, a character and the platforms. No key is ever shown back."""
 
 import asyncio
-import os
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
@@ -9,7 +8,7 @@ from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import ValidationError
 
-from dreamkin_bot.config.files import FIRST_CAP, S, variable_for, with_answers, write_settings
+from dreamkin_bot.config.files import FIRST_CAP, S, variable_for, variables_set, with_answers, write_settings
 from dreamkin_bot.config.findings import Finding, Grade, fine, warning
 from dreamkin_bot.config.model_sections import BUILT_IN_MODEL
 from dreamkin_bot.config.providers import PROVIDERS
@@ -52,7 +51,7 @@ async def change_settings(studio: Studio, request: Request, sections: Mapping[st
     await studio.installation.follow_settings(also=sections)
     keys = [f"{name}.{key}".lstrip(".") for name, answers in sections.items() for key in answers]
     await asyncio.to_thread(studio.note, f"changed the settings {', '.join(keys)}")
-    outranking = [variable for variable in map(variable_for, keys) if os.environ.get(variable)]
+    outranking = sorted(variables_set(studio.installation.home).intersection(map(variable_for, keys)))
     return [f"{variable} is set in the environment, and outranks this." for variable in outranking]
 
 
@@ -86,6 +85,13 @@ def _model_answers(
     answers = {} if same else dict.fromkeys(("provider", "base_url", "api_key", "headers")) | given
     if "name" in given:
         return answers | {"name": None if given["name"] == BUILT_IN_MODEL else given["name"]}
+    secrets = (variable_for("model.api_key"), variable_for("model.headers"))
+    if not same and (
+        held := [each for each in variables_set(studio.installation.home) if each.startswith(secrets)]
+    ):
+        raise FieldError(
+            "api_key", f"Remove {held[0]} from the environment first, or it would be sent there."
+        )
     if choice and choice.needs_key and not (api_key or same):
         raise FieldError("api_key", f"{choice.title} needs a key.")
     return answers | {"name": name} | ({"api_key": api_key} if api_key else {})

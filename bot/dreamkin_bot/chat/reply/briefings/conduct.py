@@ -2,9 +2,10 @@
 
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.config.chat_sections import SafetySettings
+from dreamkin_bot.safety.crisis import is_in_fiction
 from dreamkin_bot.safety.self_harm_classifier import worth_weighing
 from dreamkin_bot.safety.self_harm_phrases import screen
-from dreamkin_memory import Connection, NoticeKind, any_perceived, has_notice, mature_allowed
+from dreamkin_memory import Connection, NoticeKind, any_perceived, get_place, has_notice, mature_allowed
 
 
 def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> Briefing:
@@ -27,7 +28,10 @@ def _worrying(db: Connection, situation: Situation, text: str) -> bool:
     alone.
     """
     sign = screen(text)
-    if sign.enough and not situation.place.story:
+    place = situation.place  # a whisper has its group's story, in a place where that is not open
+    if sign.enough and not (
+        is_in_fiction(place.story, text) and get_place(db, place.id).story == place.story
+    ):
         return True
     return (sign.enough or worth_weighing(text, sign)) and has_notice(
         db, situation.place.id, NoticeKind.REFERRAL, for_it=True

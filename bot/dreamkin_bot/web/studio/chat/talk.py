@@ -144,6 +144,10 @@ class Talk(Chat):
             await self.answered()
             self._writing = None  # a task that had not begun cannot say so itself
 
+    def drop_quotes(self) -> None:
+        self.asked = None
+        self._sent.clear()
+
     def calls_for(self, db: Connection, reply: ItemId) -> Sequence[PaidCall]:
         """Give the calls that made a reply, unless anything that they quote has since changed."""
         sent = self._sent.get(reply)
@@ -244,6 +248,11 @@ class Talks:
         if (key := (character.name, origin.place)) not in self._open:
             self._open[key] = Talk(studio, *key)
         return self._open[key]
+
+    def drop_quotes(self) -> None:
+        """Drop what is held for the chat pages alone, which may quote something that was just erased."""
+        for talk in list(self._open.values()):
+            talk.drop_quotes()
 
     async def close(self) -> None:
         talks, self._open = self._open, {}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query
+from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import Field
 
@@ -38,19 +38,21 @@ def preview_message(
 
 @router.post("/memories/{memory}/erase")
 def erase_memory(
-    studio: Here, mind: Id, memory: Id, spare: Annotated[Spared, Form()] = ()
+    studio: Here, mind: Id, memory: Id, request: Request, spare: Annotated[Spared, Form()] = ()
 ) -> RedirectResponse:
     with studio.changing(mind, f"erased memory {memory}") as view:
         erased = erase(view.db, with_tellings(view.db, view.memory(memory)), studio.now, spared=_ids(spare))
+    request.app.state.talks.drop_quotes()
     return studio.done(f"{view.path}/memories", describe_outcome(erased))
 
 
 @router.post("/messages/{message}/erase")
 def erase_message(
-    studio: Here, mind: Id, message: Id, spare: Annotated[Spared, Form()] = ()
+    studio: Here, mind: Id, message: Id, request: Request, spare: Annotated[Spared, Form()] = ()
 ) -> RedirectResponse:
     with studio.changing(mind, f"erased message {message}") as view:
         erased = erase(view.db, [view.message(message).id], studio.now, spared=_ids(spare))
+    request.app.state.talks.drop_quotes()
     return studio.done(f"{view.path}/conversations", describe_outcome(erased))
 
 
