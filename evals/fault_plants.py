@@ -47,7 +47,7 @@ def logged_twice() -> None:
 def unanswered() -> None:
     """A reply is committed without its outbox row."""
     post = commit.post_reply
-    commit.post_reply = lambda *arguments: _now_and_then() or post(*arguments)
+    commit.post_reply = lambda *arguments, **named: _now_and_then() or post(*arguments, **named)
 
 
 def answered_twice() -> None:
@@ -60,12 +60,12 @@ def out_of_order() -> None:
     """The first reply in each place is posted after the second."""
     post, first = commit.post_reply, {}
 
-    def swap(db: object, place: int, *reply: object) -> None:
+    def swap(db: object, place: int, *reply: object, **named: object) -> None:
         if place not in first:
             first[place] = [reply]
             return
         for each in (reply, *first[place]):
-            post(db, place, *each)
+            post(db, place, *each, **named)
         first[place] = []
 
     commit.post_reply = swap
