@@ -22,7 +22,8 @@ async def ask_for(answer_type: type[Answer], model: ChatModel, request: Request)
     except ValidationError as error:
         repair = prompt("repair.user", fault=_fault(first, error))
     turns = (*request.turns, Turn("assistant", first.text), Turn("user", repair))
-    second = await model.complete(replace(request, turns=turns))
+    room = request.max_tokens * (2 if first.cut_off else 1)
+    second = await model.complete(replace(request, turns=turns, max_tokens=room))
     try:
         return _parse(answer_type, second), second.model
     except ValidationError as error:

@@ -10,6 +10,7 @@ from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.records import Consent, Form, MemoryKind
 from dreamkin_memory.memories.doubts import DoubtReason, doubts_of
 from dreamkin_memory.store.tables.knowledge import memories
+from tests.support.model_server import completion
 from tests.support.sleeper import Sleeper, advising, finding, judging
 
 
@@ -208,3 +209,15 @@ async def test_a_doubt_goes_with_a_belief_that_its_call_saw_and_make_believe_is_
     sam.does(lambda world, dm: world.erase(dog))
 
     assert "hound" not in sam.stored
+
+
+async def test_an_answer_that_was_cut_off_gets_more_room(sam, model):
+    answers = iter([lambda asked: completion('{"notes": [', "length"), judging({})])
+    model.dream = finding({"im a nurse": {"fact": "Sam works in nursing.", "quote": "I am a nurse"}})
+    model.SecondLook = lambda asked: next(answers)(asked)
+    sam.says("im a nurse")
+
+    await sam.dreams()
+
+    first, second = (each.body["max_tokens"] for each in model.asked if each.purpose == "SecondLook")
+    assert (second > first, sam.believes()) == (True, ["Sam works in nursing."])

@@ -77,7 +77,7 @@ def notes_for(cases: Sequence[Case]) -> list[Belief]:
 def reconciliation(mind: Mind, notes: Sequence[Belief]) -> Request:
     shown = [f"{number}. {_show(note)}" for number, note in enumerate(notes, start=1)]
     turns = (Turn("system", prompt("reconcile.system")), Turn("user", "\n".join(shown)))
-    return Request("dream", turns, max_tokens=200 + 20 * len(notes), temperature=0, circle=mind.circle)
+    return Request("dream", turns, max_tokens=300 + 40 * len(notes), temperature=0, circle=mind.circle)
 
 
 def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliation | None) -> list[Decision]:

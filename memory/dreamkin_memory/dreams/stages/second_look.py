@@ -68,7 +68,7 @@ async def look_again(
             ),
         ),
     )
-    request = Request("dream", turns, max_tokens=100 + 35 * len(notes), temperature=0, circle=mind.circle)
+    request = Request("dream", turns, max_tokens=200 + 100 * len(notes), temperature=0, circle=mind.circle)
     try:
         answer, _ = await ask_for(SecondLook, model, request)
     except InvalidAnswerError:  # what code could confirm stands, and the rest is doubted
