@@ -1,21 +1,35 @@
-"""What a release stored opens whole in every later one. `scripts/stored_sample.py` made each sample."""
+"""What a release stored opens whole in every later one. Each sample was made by the release that it names.
 
+0.1.0 is a database and an export. The others are whole installations, as `scripts/stored_sample.py` makes them.
+"""
+
+import gzip
 import hashlib
 import json
+import os
 import shutil
+import tomllib
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 from sqlalchemy import inspect, text
 
+from dreamkin_bot.config.files import load_settings
+from dreamkin_bot.config.upgrading import CHANGED_DEFAULTS, upgrade_notice
 from dreamkin_bot.runtime.installation import Installation
+from dreamkin_memory.privacy.publishing.diary_file import read_diary
+from dreamkin_memory.store.sqlite import Sqlite
+from dreamkin_memory.store.transactions import Store
 
 SAMPLES = Path(__file__).parent / "stored"
 KEY = "5a" * 32
-RELEASES = sorted(path.name for path in SAMPLES.glob("*"))
-
-pytestmark = [pytest.mark.sqlite, pytest.mark.parametrize("release", RELEASES)]
+pytestmark = [pytest.mark.sqlite, pytest.mark.unmigrated]
+each_release = pytest.mark.parametrize("release", sorted(path.name for path in SAMPLES.glob("*")))
+each_installation = pytest.mark.parametrize(
+    "release", sorted(path.parent.name for path in SAMPLES.glob("*/config.toml"))
+)
 
 
 def rows_in(db):
@@ -32,24 +46,14 @@ def rows_in(db):
     }
 
 
-@pytest.fixture
-def old_database(release, home, configure, model):
-    home.data.mkdir(parents=True)
-    shutil.copy(SAMPLES / release / "dreamkin.db", home.database)
-    configure(key=KEY)
-
-
-def test_every_row_of_a_database_is_still_there(release, old_database):
+def assert_rows_are_kept(release, rows_now):
     """A migration that moves a value must say here where it went."""
-    with closing(Installation.open().store) as store, store.reading() as db:
-        now = rows_in(db)
-
     for table, rows in json.loads((SAMPLES / release / "rows.json").read_bytes()).items():
         for row in rows:
-            assert any(row.items() <= each.items() for each in now[table]), (table, row)
+            assert any(row.items() <= each.items() for each in rows_now[table]), (table, row)
 
 
-def test_a_conversation_carries_on_from_a_database(old_database, dreamkin, model):
+def assert_the_talk_carries_on(dreamkin, model):
     shown = dreamkin("chat --user Sam", "/memory", "/persona", "/rules", "Where do I live?").out
 
     for words in ("dog named Biscuit", "allergic to walnuts", "fond of kingfishers", "one thing at a time"):
@@ -62,6 +66,104 @@ def test_a_conversation_carries_on_from_a_database(old_database, dreamkin, model
     assert "Bergen" not in dreamkin("recall --group cafe --character Wren", "Where does Sam live?").out
 
 
+@pytest.fixture
+def old_files(release, home, configure, model):
+    home.data.mkdir(parents=True)
+    configure(key=KEY)
+    for name, target in (("characters", home.characters), ("diary", home.data / "diary")):
+        if (SAMPLES / release / name).exists():
+            shutil.copytree(SAMPLES / release / name, target)
+
+
+@pytest.fixture
+def old_database(release, old_files, home, database_url):
+    if database_url:
+        with psycopg.connect(database_url, autocommit=True) as server:
+            server.execute(gzip.decompress((SAMPLES / release / "postgres.sql.gz").read_bytes()))
+    else:
+        shutil.copy(SAMPLES / release / "dreamkin.db", home.database)
+
+
+@each_release
+def test_every_row_of_a_database_is_still_there(release, old_database):
+    with closing(Installation.open().store) as store, store.reading() as db:
+        assert_rows_are_kept(release, rows_in(db))
+
+
+@each_installation
+@pytest.mark.postgres
+def test_every_row_on_postgres_is_still_there(release, old_database, dreamkin):
+    dreamkin("backup copy.db")  # in which values are spelt as the list of rows has them
+
+    with closing(Store(Sqlite(Path("copy.db"), KEY))) as store, store.reading() as db:
+        assert_rows_are_kept(release, rows_in(db))
+
+
+@each_installation
+@pytest.mark.both_databases
+def test_a_conversation_and_its_diary_carry_on_from_a_database(release, old_database, dreamkin, model, home):
+    assert_the_talk_carries_on(dreamkin, model)
+
+    published = read_diary(home.data / "diary")
+    assert {row.kind for row in published} == {"introduction", "line", "memory"}
+    assert published == read_diary(SAMPLES / release / "diary")
+
+
+@each_installation
+@pytest.mark.both_databases
+def test_a_backup_is_restored(release, old_files, dreamkin, model):
+    dreamkin(["restore", shutil.copy(SAMPLES / release / "backup.db", "old.db"), "--yes"])
+
+    assert_the_talk_carries_on(dreamkin, model)
+
+
+@each_installation
+def test_characters_keep_their_cards_worlds_and_books(release, old_database, dreamkin, model):
+    dreamkin("chat --user Ana --character Mira", "is the lamp lit over the harbour, and when is a neap tide")
+
+    for words in ("Gull Point", "as of a relative", "walrus oil", "freezes in March", "half moon"):
+        assert words in model.prompts()[0]
+    assert "Pike" in dreamkin("character list").out
+
+
+@each_installation
+def test_every_setting_is_still_read(release, home, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("DREAMKIN_") and name != "DREAMKIN_HOME"]:
+        monkeypatch.delenv(name)
+    home.config.mkdir()
+    shutil.copy(SAMPLES / release / "config.toml", home.config_file)
+
+    read = load_settings(home).model_dump(exclude_unset=True)
+
+    for name, written in tomllib.loads(home.config_file.read_text(encoding="utf-8")).items():
+        for key, value in written.items() if isinstance(written, dict) else [(None, written)]:
+            now = read[name][key] if key else read[name]
+            assert now == value if isinstance(value, int | float) else now, (name, key)
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_the_first_start_says_what_has_changed_and_leaves_out_what_was_chosen(
+    old_database, dreamkin, configure, home
+):
+    configure(reply__stream="false")
+
+    first, second = dreamkin("log --user Sam").err, dreamkin("log --user Sam").err
+
+    assert str(next((home.data / "backups").iterdir())) in first
+    assert "reply.prompt_tokens = 3400" in first
+    assert "reply.stream" not in first
+    assert not second
+
+
+def test_the_notice_gives_settings_that_work(home):
+    lines = [f"{change.setting} = {change.was}" for change in CHANGED_DEFAULTS]
+    home.config.mkdir()
+    home.config_file.write_text("\n".join(lines), encoding="utf-8")
+
+    assert "To keep it" not in upgrade_notice(load_settings(home), None)
+
+
+@each_release
 def test_an_export_is_imported_whole(release, dreamkin):
     def gist(export):
         (mind,) = export["minds"]
@@ -79,6 +181,7 @@ def test_an_export_is_imported_whole(release, dreamkin):
     assert gist(json.loads(dreamkin("export --user Sam").out)) == was
 
 
+@each_release
 def test_places_that_were_known_by_their_platforms_name_are_marked_local(old_database):
     with closing(Installation.open().store) as store, store.reading() as db:
         marks = db.execute(text("SELECT platform, local FROM places")).all()

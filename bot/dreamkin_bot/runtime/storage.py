@@ -10,9 +10,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from dreamkin_bot import console
 from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.config.upgrading import upgrade_notice
 from dreamkin_memory import (
     BackupFolder,
     CopyKind,
@@ -91,12 +93,14 @@ def _migrate(store: Store, home: Home, settings: Settings) -> None:
     with _turn_to_prepare(home):
         with store.reading() as db:
             outdated = outdated_revision(db)
-        if outdated and settings.backups.before_upgrade:
-            _back_up_outdated(store, home, settings)
+        backing_up = outdated and settings.backups.before_upgrade
+        backup = _back_up_outdated(store, home, settings) if backing_up else None
         migrate(store)
+    if outdated:
+        console.tell(upgrade_notice(settings, backup))
 
 
-def _back_up_outdated(store: Store, home: Home, settings: Settings) -> None:
+def _back_up_outdated(store: Store, home: Home, settings: Settings) -> Path:
     try:
         target = backup_folder(home, settings).new_path(CopyKind.UPGRADE, datetime.now(UTC))
         back_up(store, target, find_key(home, settings), outdated=True)
@@ -107,6 +111,7 @@ def _back_up_outdated(store: Store, home: Home, settings: Settings) -> None:
             f"The database was not upgraded, since its backup failed: {str(error).rstrip('.')}. "
             "Mend that, or set backups.before_upgrade to false."
         ) from None
+    return target
 
 
 @contextmanager
