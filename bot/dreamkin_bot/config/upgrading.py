@@ -1,4 +1,4 @@
-"""Tells an operator, at the first start after an upgrade, which defaults have changed and how to undo that."""
+"""Tells an operator, at the first start after an upgrade, which defaults changed and how to undo that."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -170,7 +170,7 @@ def _keep_locales_and_buttons() -> None:
 
 
 def _remember_what_is_left_out() -> None:
-    """Remember lines left out of the diary and facets taken down, and have what is published checked again."""
+    """Remember lines left out of the diary and facets taken down, and have published items checked again."""
     op.create_table(
         "left_out_lines",
         sa.Column("message_id", sa.Integer(), nullable=False),
@@ -227,7 +227,7 @@ def _keep_api_keys() -> None:
 
 
 def _record_models() -> None:
-    """Record which model speaks where, what each has turned out to need, and the messages that were refused."""
+    """Record which model speaks where, what each has turned out to need, and the refused messages."""
     op.add_column("places", sa.Column("model", sa.Text()))
     op.add_column("characters", sa.Column("model", sa.Text()))
     op.create_table(
