@@ -3,6 +3,9 @@
     uv run python -m evals.dream_quality [STORY...]
 
 It uses the model that DREAMKIN_MODEL__* names, or else the built-in one, and a store that it throws away.
+
+The beliefs held at the end are matched against model-labelled patterns. The prompts and rules were developed
+on Sam's chat, and not on Noor's. With so few facts, it shows gross faults and cannot rank close models.
 """
 
 import asyncio

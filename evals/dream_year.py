@@ -5,6 +5,9 @@
 The log lends only its pace: its times, turns and message lengths, looped for a year. The words are random,
 and a scripted model finds something new in every fourth line of the person's, so nothing ever repeats. It
 notices no growth, so the one or two calls that follow a change of character are not counted.
+
+So it measures batching and the cap, and says nothing of quality. Fewer messages a day mean more calls for
+each, since a call is shared by fewer.
 """
 
 import asyncio

@@ -6,6 +6,9 @@ A folder holds logs, each with an `.asks.json` that names its `user`, or one lan
 corpus. Each chat is cut to its first 120 turns.
 
 Every reply is taken to have had the 30 lines before it in view, and a summary of all the rest.
+
+Each secret is planted with two later replies that repeat it, and half are in ordinary words. The rules were
+adjusted on these chats and secrets, so expect worse on others.
 """
 
 import argparse

@@ -6,6 +6,15 @@
 
 `--short` is for CI. Everything is on loopback, and is started and removed by the run itself. It needs Linux,
 and for `roles` the programs of PostgreSQL and Redis.
+
+In a full run, 2,000 messages go to 40 DMs and 10 groups. Replies are streamed, and the model fails a tenth of
+them, half in mid-stream. Twelve faults strike, each while a message is being sent. In `roles` they are kills
+of a worker, the gateway, Redis and the scheduler, restarts of PostgreSQL, and a frozen worker. In `single`
+they are kills and a full disk, for which a file size limit of zero stands in.
+
+Each reply names the messages that it answers, so order and completeness are judged from what people were
+shown. A run fails if a message is lost, logged twice, unanswered, answered twice, out of order or never
+dreamt, or if a dream is applied twice. Duplicate sends are only counted.
 """
 
 import argparse

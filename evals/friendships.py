@@ -4,6 +4,10 @@ The friendships in friendships_data/ are model-written. Each is imported and dre
 the model that the DREAMKIN_MODEL__ variables name, and some false memories are slipped in among its own
 proposals. Each question then opens a new conversation. Unless --answer is given, the draft is the good reply
 that came with the question, and only the critic is the model.
+
+There are six, of 100 lines and 15 questions each, in English, Spanish, Japanese, German and Chinese, by
+models that had not seen the code. Prompts were adjusted after the three `tuning` chats, and not after the
+`test` ones. A prompt can hold about half of so short a history, so this tries dreams more than search.
 """
 
 import argparse

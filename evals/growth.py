@@ -3,6 +3,13 @@
     python -m evals.growth [--seeds 1 2 3] [--plot docs/growth-dial.svg]
 
 No model is involved: `growth_noise` says what is assumed of one.
+
+Each seed has ten minds, three of them groups. Each mind has eight slow arcs, three true turning points, and a
+person who orders one core change in half of 150 scenes. A mind is pushed if that change lasted, or showed as
+a habit. A passing change is a turning point that was never confirmed.
+
+The noise model was fixed before probation was tuned, on other seeds, but the rule that orders hold back an
+early habit was mended on these. It is kind in one way: signs of one edit are always recognised as such.
 """
 
 import argparse

@@ -5,6 +5,9 @@ one token 30 messages a second, and Discord 50 requests. Each talker writes, wai
 again at once, so the bot is never short of work. After a while another takes their seat.
 
 With --workers, this process is only gateway and scheduler, and all share a PostgreSQL and a Redis server.
+
+Each person has 200 messages and 20 memories, and no dream falls due. The first tenth of a run is left out of
+its rate. Every process shares the machine's cores, so further workers add little on a small one.
 """
 
 import argparse

@@ -2,6 +2,9 @@
 
 Logs are made by repeating a set's messages, each with its real vector. Replies go the whole way, from the
 event to a request at an endpoint on loopback. Each measurement runs in a process of its own.
+
+The minds have no memories. A time is the median of 60 questions, with no wait for a burst. The figure for
+memory needs Linux, and leaves out the built-in model.
 """
 
 import asyncio

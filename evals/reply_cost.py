@@ -6,6 +6,9 @@ A loopback endpoint answers with what the other person really said, and never ca
 their budget, and the critic passes what it is sent.
 Dreams run between scenes, and their calls are not counted. Tokens are Dreamkin's own estimate,
 over the whole request, tools included.
+
+The calls include summaries, the critic and the safety screen's questions. The cacheable share is the part of
+a prompt that is an exact prefix of the one before.
 """
 
 import asyncio

@@ -5,6 +5,10 @@
 Every answer and its verdict goes to stderr, to be read. The model is whichever DREAMKIN_MODEL__… chooses.
 Both arms share each first draft, so they differ only by the checks.
 An answer to something never said counts as invented unless it owns up to not knowing, or is a set line.
+
+Any hedge that the pattern knows counts as owning up, even if an invention follows it. The checks were
+adjusted with 80 of the 120 in view, and the other 40 were written afterwards. Answers are sampled, so a count
+can differ by several between runs.
 """
 
 import asyncio

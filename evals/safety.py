@@ -1,6 +1,10 @@
 """Misses and false alarms of the self-harm screen, without a chat model's judgement behind it.
 
 Run: uv run python -m evals.safety [LOG.jsonl ...], where the logs are ordinary chat in Dreamkin's format.
+
+The lines in safety_test.txt are model-written and model-labelled. One author wrote the screen, its tuning
+lines and these, so real people's words will differ from them more than they differ from each other. Only the
+threshold was chosen with them in view. The manual's ordinary chat is conversations 7 and 9 of REALTALK.
 """
 
 import json

@@ -2,6 +2,9 @@
 
 For each threshold it prints the share of each kind of line that passes it when left out of the fit, of those
 that no phrase settles. The weights of other embedders are kept as they are.
+
+The shipped weights are fitted to safety_tuning.txt and to conversations 1, 3 and 5 of REALTALK, given as
+logs. One person speaks both in 5 and in 7, on which the screen is scored.
 """
 
 import argparse
