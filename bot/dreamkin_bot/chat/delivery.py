@@ -1,4 +1,9 @@
-"""Step 6. Sends what is in the outbox, in order within each place."""
+"""Step 6. Sends what is in the outbox, in order within each place.
+
+Sending and recording the send are two steps. If the gateway is killed between them, or the platform's answer
+is lost, one message in that place is sent again. Discord drops such a repeat, except from a webhook, and
+Telegram cannot.
+"""
 
 import asyncio
 import logging

@@ -1,4 +1,9 @@
-"""Keeps the log in step with a platform's groups: their permissions, their members, and what was missed."""
+"""Keeps the log in step with a platform's groups: their permissions, their members, and what was missed.
+
+Membership is asked for, not assumed: before a reply or command in a DM, a group that the platform cannot
+vouch for in time lends nothing. Leaving and coming back is noticed from Discord's date of joining and
+Telegram's service messages. A role that is lost and regained between two DMs is not.
+"""
 
 import asyncio
 from collections.abc import Mapping

@@ -79,8 +79,8 @@ class ReplySettings(Section):
 
     care: Care = "checked"
     """With "quick", a reply is one call with no tools. "checked" offers tools, and revises a draft that fails
-    the free checks. "letter" investigates first, and always faces the critic. A character or a place may
-    set its own."""
+    the checks. "letter" investigates first, and always has a second call review the draft. A character's own
+    `care` outranks this, and a place's outranks both."""
 
     revisions: int = Field(2, ge=0, le=5)
     """How often a draft may be rewritten before a short honest line is sent in its place."""

@@ -1,4 +1,9 @@
-"""Records every model call, and holds each day's calls within the caps."""
+"""Records every model call, and holds each day's calls within the caps.
+
+A call reserves its estimated prompt and its longest answer first, so calls at the same moment cannot pass a
+cap together. The provider's count then replaces the estimate, and reasoning can take it a little past.
+Embedding is not metered.
+"""
 
 import threading
 from contextlib import aclosing

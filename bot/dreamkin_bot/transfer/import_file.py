@@ -1,4 +1,8 @@
-"""Imports a file, a folder or a zip of history from start to finish, and reports what came of it."""
+"""Imports a file, a folder or a zip of history from start to finish, and reports what came of it.
+
+The file is checked to its end before anything is stored. It is then stored in batches, so that a running bot
+carries on. A large import is indexed from its first search on, because an index is held in memory.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence

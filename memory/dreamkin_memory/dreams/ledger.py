@@ -1,4 +1,8 @@
-"""Which scenes each mind has dreamt, at which revision and how far, and which are waiting."""
+"""Which scenes each mind has dreamt, at which revision and how far, and which are waiting.
+
+A dream commits with its record, so a crash loses only the calls under way. Scenes whose dream failed wait
+longer each time, while later ones go ahead, and are then tried alone and in smaller parts.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

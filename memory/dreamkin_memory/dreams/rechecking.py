@@ -1,4 +1,8 @@
-"""After an erasure, checks that the memories of the calls that saw the erased words owe nothing to them."""
+"""After an erasure, checks that the memories of the calls that saw the erased words owe nothing to them.
+
+A model can use what it does not cite. So the next dream checks those memories on their own sources, and
+erases any that say more, to be dreamt again. Until then they stay in use.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

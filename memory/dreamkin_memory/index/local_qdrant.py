@@ -1,6 +1,8 @@
 """One Qdrant collection per mind, in this process's memory. It holds ids and vectors, never text.
 
 A point is a memory, or a passage under the id of its first message.
+
+Local Qdrant scans every point, which is why up to four messages share one.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,7 @@
-"""Keeps each item's vector in SQL, so that loading a mind never embeds anything twice."""
+"""Keeps each item's vector in SQL, so that loading a mind never embeds anything twice.
+
+Each is stored with its embedder's name, so those of two models are never compared.
+"""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,7 @@
-"""What a dream proposed and could not verify. It reaches no prompt, and one press keeps it."""
+"""What a dream proposed and could not verify. It reaches no prompt, and one press keeps it.
+
+In a group, that press is its speaker's or an admin's. A doubted memory is erased with any line of its scene.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace

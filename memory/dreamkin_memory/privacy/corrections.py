@@ -1,4 +1,9 @@
-"""The three ways to correct a memory: it is badly worded, it was never true, or it has changed."""
+"""The three ways to correct a memory: it is badly worded, it was never true, or it has changed.
+
+What was never true stays in the memory's history, and a line that said it is recalled with a warning. A
+rewording reaches the portrait and shared copies, and keeps the dates, teller and contradictions. A correction
+by an admin or author outside their own DMs rests on the old belief, and is erased with it unless spared.
+"""
 
 from collections.abc import Callable, Iterator
 from datetime import datetime

@@ -1,4 +1,10 @@
-"""The one way to erase: remove some items and what rests on them, and blank their words elsewhere."""
+"""The one way to erase: remove some items and what rests on them, and blank their words elsewhere.
+
+A message takes its reply, its shared copies, and the memories and traits that rest on it, but no other
+message. A memory that other messages bear out in full stays; otherwise what is left of its scenes is dreamt
+again. If a memory is erased and its sources are not, no later dream uses them. Erasing a belief revives the
+one that it replaced.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set

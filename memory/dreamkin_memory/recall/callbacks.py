@@ -1,4 +1,8 @@
-"""Callbacks: bringing up the past unasked. One is offered at a time, and then it is left to rest."""
+"""Callbacks: bringing up the past unasked. One is offered at a time, and then it is left to rest.
+
+An item whose words turn up in a reply rests for `recall.cooldown_days`, though a question still finds it.
+Rests belong to the mind that spoke, so a group never feels what came up in a DM.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Chooses, from all that a mind holds, the few hundred items that are worth weighing for a query."""
+"""Chooses, from all that a mind holds, the few hundred items that are worth weighing for a query.
+
+Where a DM borrows from a group, lines from before its person joined are masked first, so that they do not
+even raise the score of their neighbours.
+"""
 
 import math
 from collections.abc import Collection, Sequence

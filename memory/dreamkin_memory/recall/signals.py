@@ -1,6 +1,10 @@
 """The signals by which candidates are ranked. Each is a column, mostly between 0 and 1.
 
 `weights.toml` says how much each counts, and `evals/recall_fit.py` fits those weights to this code.
+
+Questions, questions in a group and remarks each have their own weights, since a remark shares few words with
+what it calls to mind. The data that they are fitted to has no memories, one place and a fixed audience, so
+what those count for is set by judgement. Two embedders have fitted weights, and any other gets the default's.
 """
 
 import numpy as np

@@ -1,4 +1,9 @@
-"""Leases: rows that say which process may do a piece of work. Each lasts as long as its holder does."""
+"""Leases: rows that say which process may do a piece of work. Each lasts as long as its holder does.
+
+A commit checks its lease in the same transaction, so a process that was frozen and has been replaced changes
+nothing. A killed process's leases pass on when they run out, or sooner to a process that shares its data
+folder, which can tell from a lock file that it has ended.
+"""
 
 import asyncio
 import logging

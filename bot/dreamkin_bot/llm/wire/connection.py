@@ -1,4 +1,7 @@
-"""HTTP to one endpoint: its key and headers, and a deadline for each whole answer."""
+"""HTTP to one endpoint: its key and headers, and a deadline for each whole answer.
+
+It uses no provider's SDK, since those drop fields that must go back unchanged.
+"""
 
 import asyncio
 import posixpath

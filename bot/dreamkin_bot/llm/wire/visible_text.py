@@ -1,4 +1,8 @@
-"""Takes reasoning and wrappers out of a model's text as it arrives, and leaves any mention of them in."""
+"""Takes reasoning and wrappers out of a model's text as it arrives, and leaves any mention of them in.
+
+Some models mark only the end of their reasoning. If such a model is not known by name, its first reply may
+show reasoning until that ends.
+"""
 
 import re
 

@@ -1,4 +1,9 @@
-"""The text that WhatsApp exports, whose dates are spelt as the phone's language spells them."""
+"""The text that WhatsApp exports, whose dates are spelt as the phone's language spells them.
+
+The order of day and month is settled by any date that reads only one way, or else by the reading in which the
+chat runs forwards. Failing both it is guessed, and those messages' ids begin with `~`, so that a later import
+can correct them. A short year that comes first always needs `--dates year-first`.
+"""
 
 import re
 from collections.abc import Iterator

@@ -2,6 +2,9 @@
 
 Code picks the lines in which people speak of themselves, the model rewords them after worked examples, and
 code finds the line behind each sentence. The result is validated like any other.
+
+It reads only English, and makes only facts. There is no second look, and code reconciles them, noticing a
+change only of home, work or age.
 """
 
 from collections.abc import Sequence

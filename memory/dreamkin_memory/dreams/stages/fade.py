@@ -1,4 +1,8 @@
-"""Stage 6. Keeps a mind within its cap by merging or archiving its weakest memories. It needs no model."""
+"""Stage 6. Keeps a mind within its cap by merging or archiving its weakest memories. It needs no model.
+
+Memories that never fade are never archived, so they can take a mind past its cap. An archived memory is left
+out of automatic recall, but can still be found by a name.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

@@ -2,6 +2,10 @@
 
 Code knows which lines exist, whose they are and what words they hold. What they mean is for the second look,
 and where that gives no answer, a proposal is kept only if its names and numbers are all in what it cites.
+
+Confidence follows how a thing was come by: 1 for an episode, 0.8 for what someone says of themself, 0.6 for a
+person's word about another, 0.5 for a character's, and 0.45 for what is hedged or was read. A date phrase
+that cannot be read gives no date.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,10 @@
-"""Works out whose consent a memory or a line needs: whose words it holds, and whom it names."""
+"""Works out whose consent a memory or a line needs: whose words it holds, and whom it names.
+
+A memory holds the words of everyone whose messages it rests on. A character's line holds those of whom it
+answered, and of anyone in its prompt whose distinctive words it repeats, directly or through one earlier
+reply, memory or summary. All that is in a DM is its person's, even once shared. A bot, or a bare name in
+imported history, cannot consent.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""Decides on a draft from what the checks found, asking the critic wherever they only suspect a fault."""
+"""Decides on a draft from what the checks found, asking the critic wherever they only suspect a fault.
+
+While the critic is down, only two suspicions stand: a bare name or figure given as remembered, with nothing
+like it in the prompt, and a claim to be human in answer to that question.
+"""
 
 import logging
 from collections.abc import Awaitable, Callable, Collection, Sequence
