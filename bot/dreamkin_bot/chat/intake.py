@@ -1,8 +1,4 @@
-"""Step 1. Takes in a message, an edit or a deletion, and commits it before it is acknowledged.
-
-An edit never reaches a character who has left since: that one loses the message altogether. All lose it if
-its place has another audience now or is switched off, or if its writer is blocked.
-"""
+"""Step 1. Takes in a message, an edit or a deletion, and commits it before it is acknowledged."""
 
 import asyncio
 from collections.abc import Sequence
