@@ -50,6 +50,11 @@ class Conversation:
         with self.log.open(encoding="utf-8") as file:
             return {line["id"]: line for line in map(json.loads, file)}
 
+    def witnessed_by(self, character: str) -> dict[str, str]:
+        """Each of those messages by its id, with its speaker's name in front."""
+        heard = (line for line in self.lines.values() if character in line.get("present", [character]))
+        return {line["id"]: f"{line['speaker']}: {line['text']}" for line in heard}
+
 
 @dataclass(frozen=True)
 class Imported:
