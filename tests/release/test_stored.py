@@ -155,12 +155,14 @@ def test_the_first_start_says_what_has_changed_and_leaves_out_what_was_chosen(
     assert not second
 
 
-def test_the_notice_gives_settings_that_work(home):
+def test_the_notice_gives_settings_that_work_and_that_the_manual_lists(home):
     lines = [f"{change.setting} = {change.was}" for change in CHANGED_DEFAULTS]
     home.config.mkdir()
     home.config_file.write_text("\n".join(lines), encoding="utf-8")
 
     assert "To keep it" not in upgrade_notice(load_settings(home), None)
+    manual = (SAMPLES.parents[2] / "docs/running.md").read_text(encoding="utf-8")
+    assert all(line in manual for line in lines)
 
 
 @each_release

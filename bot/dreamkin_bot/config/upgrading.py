@@ -25,6 +25,7 @@ CHANGED_DEFAULTS = (
     ChangedDefault("reply.texting", "A casual character may answer in two or three messages.", "false"),
     ChangedDefault("access.members_dms", "The members of a place that is on may use DMs too.", "false"),
     ChangedDefault("language", "Notices and buttons follow each person's language.", '"en"'),
+    ChangedDefault("database.connections", "Each process keeps 16 connections to PostgreSQL.", "8"),
 )
 
 
@@ -36,7 +37,7 @@ def upgrade_notice(settings: Settings, backup: Path | None) -> str:
     lines += [
         f"- {change.effect} To keep it as it was: {change.setting} = {change.was}"
         for change in CHANGED_DEFAULTS
-        if not _is_chosen(settings, change.setting)
+        if _applies(change.setting, settings)
     ]
     lines.append(
         "Dreams now keep more, and make more calls. `dreamkin dream --again` prices dreaming the past anew."
@@ -44,8 +45,10 @@ def upgrade_notice(settings: Settings, backup: Path | None) -> str:
     return "\n".join(lines)
 
 
-def _is_chosen(settings: Settings, setting: str) -> bool:
+def _applies(setting: str, settings: Settings) -> bool:
     if setting == "embedder.name" and settings.embedder.base_url:  # an endpoint's default has not changed
-        return True
+        return False
+    if setting == "database.connections" and not settings.database.url:
+        return False
     section, _, name = setting.rpartition(".")
-    return name in (getattr(settings, section) if section else settings).model_fields_set
+    return name not in (getattr(settings, section) if section else settings).model_fields_set
