@@ -120,8 +120,8 @@ def explain(
 ) -> str:
     change = step.body
     lines = [_headline(persona, step, zone)]
-    if change.edit.before:
-        lines.append(_("It was: “{before}”", before=change.edit.before))
+    edits = (change.edit, *change.outgrows)
+    lines += [_("It was: “{before}”", before=edit.before) for edit in edits if edit.before]
     way = _("A turning point") if change.turning_point else _("It passed its gate")
     lines.append(
         _(

@@ -167,10 +167,9 @@ class Gates:
         bar = replace(self._bar(edit), scenes=max(self.settings.arc_scenes, self.settings.habit_scenes))
         since = max(self.tick - bar.lapse, self._spent(early=True).get(leaning.edit, -math.inf) + 1)
         habit = self._weigh(edit, [sign for sign in leaning.signs if sign.tick >= since], bar)
-        clear = (
-            len(leaning.counted) >= _FOR_EACH_AGAINST * leaning.against
-        )  # over the core gate's longer memory
-        return habit if clear and self._earned(habit) else None
+        # What tells against it is counted for as long as the core gate remembers it.
+        seldom_contradicted = len(leaning.counted) >= _FOR_EACH_AGAINST * leaning.against
+        return habit if seldom_contradicted and self._earned(habit) else None
 
     def _turns(self, leaning: Leaning) -> bool:
         turning = any(s.body.weight is Weight.TURNING and s.tick == self.tick for s in leaning.counted)

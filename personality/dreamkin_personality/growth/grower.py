@@ -122,6 +122,8 @@ class Grower:
         if still or await self.store.read(is_frozen, mind):
             await self.store.write(self._pass_over, mind, dreamt)
             return
+        with suppress(StaleSourceError):
+            await self._open_gates(mind)  # any that the model failed at last time
         for batch in scene_batches(await self.store.read(read_scenes, mind, dreamt)):
             recent = not self.model.profile.tiny and batch[-1][0] in dreamt[-_BACKLOG:]
             await self._look_back(mind, batch, asking=recent)
@@ -172,7 +174,7 @@ class Grower:
                 await self.store.write(self._rule, mind, decision)
                 continue
             rewording = await self.store.read(self._rewording, mind, decision)
-            change = rewording.worded(await self._ask_if_able(Reworded, mind, rewording.turns))
+            change = rewording.worded(await self._reword(mind, rewording))
             if isinstance(change, Change) and change.weighty:
                 change = replace(change, advice=await self._consult(mind, rewording, change))
             await self.store.write(self._enact, mind, rewording, change)
@@ -189,12 +191,24 @@ class Grower:
         heard = evidence_for(db, mind, change)[-_LINES_WORDED_FROM:]
         return Rewording(self._persona(db, mind), change, signs, heard, self.settings.kept_wording)
 
+    async def _reword(self, mind: Mind, rewording: Rewording) -> Reworded | None:
+        """None if the answer is of no use. A model that is down raises, so that the change waits for it."""
+        await self.store.write(mark_looked, mind, self.clock())
+        try:
+            return (await self._ask(Reworded, mind, rewording.turns, 400))[0]
+        except InvalidAnswerError as error:
+            self.result.faults.append(str(error))
+            return None
+
     async def _consult(self, mind: Mind, rewording: Rewording, change: Change) -> Advice | None:
         """Ask the character about a change. It is only advice, so the change goes ahead without it."""
         turns = introspection.second_thoughts(rewording.persona, change.edit, rewording.heard[-_LINES_SHOWN:])
-        if answer := await self._ask_if_able(introspection.SecondThoughts, mind, turns):
-            return Advice(answer.verdict, clip(tidy(answer.reason), introspection.REASON_TOKENS))
-        return None
+        try:
+            answer, _ = await self._ask(introspection.SecondThoughts, mind, turns, 400)
+        except ModelError as error:
+            self.result.faults.append(str(error))
+            return None
+        return Advice(answer.verdict, clip(tidy(answer.reason), introspection.REASON_TOKENS))
 
     def _rule(self, db: Connection, mind: Mind, verdict: Verdict) -> None:
         if self._decide(db, mind) != verdict:
@@ -231,13 +245,6 @@ class Grower:
     ) -> tuple[Answer, str]:
         request = Request("dream", turns, max_tokens=room, temperature=0.2, circle=mind.circle)
         return await ask_for(kind, self.model, request)
-
-    async def _ask_if_able(self, kind: type[Answer], mind: Mind, turns: tuple[Turn, ...]) -> Answer | None:
-        try:
-            return (await self._ask(kind, mind, turns, 400))[0]
-        except ModelError as error:
-            self.result.faults.append(str(error))
-            return None
 
     def _persona(self, db: Connection, mind: Mind) -> Persona:
         return read_persona(db, mind, self.roster.get(mind.name), self.settings)

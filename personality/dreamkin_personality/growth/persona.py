@@ -1,5 +1,6 @@
 """Who a mind is now: the authored character, with its steps applied in order."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -110,22 +111,32 @@ class Persona:
     def portrayed(self) -> Character:
         """The character for a prompt, in which a core trait that a habit is wearing away says so."""
         character = self.character
-        habits = [each.body for each in self.changes if each.body.loosens and not self.lacks(each.body.edit)]
+        habits = [change for change in self._under_way if change.loosens]
         for aspect in (each for each in Aspect if each.resistance is Resistance.CORE):
-            worn = {
-                self.carried_over(Edit(aspect, each.loosens, "")).before: each.edit.after for each in habits
-            }
-            for trait, habit in worn.items():
-                if trait:
-                    qualified = prompt("portrayal.loosening", trait=trait, habit=habit)
-                    character = edited(character, Edit(aspect, trait, qualified))
+            worn: dict[str, list[str]] = defaultdict(list)
+            for habit in habits:
+                if trait := self.carried_over(Edit(aspect, habit.loosens, "")).before:
+                    worn[trait].append(habit.edit.after)
+            for trait, instead in worn.items():
+                qualified = prompt("portrayal.loosening", trait=trait, habits=instead)
+                character = edited(character, Edit(aspect, trait, qualified))
         return character
 
     @property
     def noticed(self) -> list[str]:
         """What the character has noticed in itself, of changes that are still on their way."""
-        return [each.body.noticed or each.body.edit.after for each in self.changes if each.body.early][
-            -_IN_MIND:
+        return [each.noticed or each.edit.after for each in self._under_way if each.early][-_IN_MIND:]
+
+    @property
+    def _under_way(self) -> list[Change]:
+        """The habits that point to a core change which has yet to come, each as it is now worded."""
+        changes = [each.body for each in self.changes]
+        made = {each.key for each in changes if not each.early}
+        return [
+            replace(each, edit=replace(each.edit, after=now), leaning=each.key)
+            for each in changes
+            if (each.loosens or each.early) and not (each.early and each.key in made)
+            if (now := self.carried_over(Edit(each.edit.aspect, each.edit.after, "")).before)
         ]
 
     @property
@@ -157,7 +168,16 @@ def _apply_changes(
     rulings = {verdict.body.change: verdict.body.ruling for verdict in only(Verdict, steps)}
     standings: dict[ItemId, Standing] = {}
     added: dict[Aspect, dict[str, list[ItemId]]] = {aspect: {} for aspect in Aspect}
-    for change in only(Change, steps):
+    changes = only(Change, steps)
+
+    def remove(character: Character, removal: Edit) -> Character:
+        worded_it = [each.id for each in changes if each.body.edit.after == removal.before]
+        for step in (*added[removal.aspect].pop(removal.before, []), *worded_it):
+            if step in standings and standings[step].in_force:
+                standings[step] = Standing.OUTGROWN
+        return edited(character, removal)
+
+    for change in changes:
         edit, ruling = change.body.edit, rulings.get(change.id)
         if ruling in (Ruling.REVERTED, Ruling.UNDONE):
             standings[change.id] = Standing(ruling)
@@ -169,23 +189,20 @@ def _apply_changes(
             character, grown = edited(character, edit), added[edit.aspect]
             if not edit.before or edit.before in grown:
                 grown[edit.after] = [*grown.pop(edit.before, []), change.id]
-            for habit in () if untried or change.body.early else _foreshadowing(change, steps):
-                if standings.get(habit.id) is Standing.HELD:
-                    standings[habit.id] = Standing.OUTGROWN
-                    added[Aspect.HABITS].pop(habit.body.edit.after, None)
-                    character = edited(character, Edit(Aspect.HABITS, habit.body.edit.after, ""))
+            held = (each for each in changes if standings.get(each.id) is Standing.HELD)
+            for removal in (*change.body.outgrows, *(() if untried else _early_habits(change.body, held))):
+                character = remove(character, removal)
             if len(grown) > _ROOM[edit.aspect.resistance] and not untried:
-                oldest = next(iter(grown))
-                standings |= dict.fromkeys(grown.pop(oldest), Standing.OUTGROWN)
-                character = edited(character, Edit(edit.aspect, oldest, ""))
+                character = remove(character, Edit(edit.aspect, next(iter(grown)), ""))
     return character, standings
 
 
-def _foreshadowing(change: Step[Change], steps: Sequence[Step[Body]]) -> list[Step[Change]]:
-    """The habits by which a core change first showed."""
-    if change.body.edit.aspect.resistance is not Resistance.CORE:
+def _early_habits(change: Change, held: Iterable[Step[Change]]) -> list[Edit]:
+    """The removal of each habit by which a core change first showed."""
+    if change.edit.aspect.resistance is not Resistance.CORE:
         return []
-    return [each for each in only(Change, steps) if each.body.early and each.body.key == change.body.key]
+    habits = (each.body for each in held if each.body.early)
+    return [Edit(Aspect.HABITS, each.edit.after, "") for each in habits if each.key == change.key]
 
 
 def _follow_aims(authored: Character, steps: Sequence[Step[Body]]) -> dict[str, Step[AimStep] | None]:

@@ -4,22 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from dreamkin_memory import Item, Message, Turn, clip, distinctive_words, quote, tokens
 from dreamkin_personality.character.portrayal import sections
 from dreamkin_personality.growth.persona import Persona
 from dreamkin_personality.growth.signs.noticing import LINE_TOKENS, View, entry, spell_character, spell_edit
-from dreamkin_personality.growth.steps import Change, Edit, Resistance, Settled, Sign, Step, Weight
-from dreamkin_personality.growth.traits import can_hold, fits
-from dreamkin_personality.growth.wording import WORDING_TOKENS, is_sound, tidy
+from dreamkin_personality.growth.steps import Aspect, Change, Edit, Resistance, Settled, Sign, Step, Weight
+from dreamkin_personality.growth.traits import can_hold, fits, traits
+from dreamkin_personality.growth.wording import WORDING_TOKENS, alike, is_sound, tidy
 from dreamkin_personality.prompts import prompt
+
+_MOST_OUTGROWN = 2
 
 
 class Reworded(BaseModel):
     wording: str
     trait: int | None = None
     reverses: bool = False
+    outgrows: list[int] = Field(default_factory=list)
     loosens: int | None = None
     noticed: str | None = None
 
@@ -52,10 +55,10 @@ class Rewording:
 
     def worded(self, answer: Reworded | None) -> Change | Settled:
         """The change in the model's words or, if they cannot be used, in those of its weightiest sign."""
-        change = replace(
-            (answer and self._as_answered(answer)) or self._as_noticed(), leaning=self.change.key
-        )
-        return change if fits(self.persona.character, change.edit) else Settled(change.key, change.early)
+        change, key = (answer and self._as_answered(answer)) or self._as_noticed(), self.change.key
+        if change and fits(self.persona.character, change.edit):
+            return replace(change, leaning=key)
+        return Settled(key, self.change.early)
 
     def sources(self, change: Change) -> list[Item]:
         """The earlier changes that a wording is built on, or took a word from."""
@@ -65,34 +68,46 @@ class Rewording:
             " ".join([*said, *(sign.body.words for sign in self.signs)])
         )
         lenders = [each for each in persona.changes if owed & distinctive_words(each.body.edit.after)]
-        return [*filter(None, map(persona.origin_of, (change.edit.before, change.loosens))), *lenders]
+        quoted = [change.edit.before, change.loosens, *(each.before for each in change.outgrows)]
+        return [*filter(None, map(persona.origin_of, quoted)), *lenders]
 
     def _as_answered(self, answer: Reworded) -> Change | None:
-        aspect, traits = self.change.edit.aspect, self._view.traits
-        its_aspect, before = entry(traits, answer.trait) or (aspect, "")
+        """No trait goes that has a stricter gate than the one passed, but a habit may loosen a core one."""
+        aspect = self.change.edit.aspect
+        replaced = self._removals([answer.trait])
+        before = next((each.before for each in replaced if each.aspect is aspect), "")
         edit = Edit(aspect, before, tidy(answer.wording))
-        if its_aspect is not aspect or not self._is_sound(edit.after, before):
+        if not (self._is_sound(edit.after, before) and can_hold(self.persona.character, edit)):
             return None
-        if not can_hold(self.persona.character, edit):
-            return None
-        loosened = entry(traits, answer.loosens)
-        core = (
-            loosened
-            and loosened[0].resistance is Resistance.CORE
-            and aspect.resistance is Resistance.MODERATE
+        untrue = [each for each in self._removals([answer.trait, *answer.outgrows]) if each.before != before]
+        outgrown = [each for each in untrue if not each.aspect.resists_more_than(aspect)]
+        loosened = (
+            each.before
+            for each in (*self._removals([answer.loosens]), *untrue)
+            if aspect is Aspect.HABITS and each.aspect.resistance is Resistance.CORE
         )
         noticed = tidy(answer.noticed)
         return replace(
             self.change,
             edit=edit,
             reverses=answer.reverses and bool(before),
-            loosens=loosened[1] if loosened and core else self._loosened,
+            outgrows=tuple(outgrown[:_MOST_OUTGROWN]),
+            loosens=next(loosened, self._loosened),
             noticed=noticed if self.change.early and self._is_sound(noticed) else "",
         )
 
-    def _as_noticed(self) -> Change:
+    def _removals(self, numbers: Sequence[int | None]) -> list[Edit]:
+        """The edits that would remove the traits which an answer names."""
+        named = (entry(self._view.traits, number) for number in dict.fromkeys(numbers))
+        return [Edit(*trait, "") for trait in named if trait]
+
+    def _as_noticed(self) -> Change | None:
+        """None if it would add a trait that is all but there, since no model has compared the two."""
         weightiest = max(self.signs, key=lambda sign: (sign.body.weight is not Weight.MEDIUM, sign.id))
         edit = replace(self.persona.carried_over(self.change.edit), after=weightiest.body.words)
+        held = traits(self.persona.character, edit.aspect)
+        if not edit.before and any(alike(edit.after, each) for each in held):
+            return None
         return replace(self.change, edit=edit, loosens=self._loosened)
 
     def _is_sound(self, text: str, before: str = "") -> bool:

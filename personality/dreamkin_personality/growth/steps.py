@@ -34,6 +34,10 @@ class Aspect(StrEnum):
             return Resistance.CORE
         return Resistance.MODERATE if self is Aspect.HABITS else Resistance.LOW
 
+    def resists_more_than(self, other: "Aspect") -> bool:
+        order = list(Resistance)
+        return order.index(self.resistance) > order.index(other.resistance)
+
 
 class Weight(StrEnum):
     MEDIUM = "medium"
@@ -51,7 +55,7 @@ class Ruling(StrEnum):
 
 @dataclass(frozen=True)
 class Edit:
-    """One trait reworded, or with no `before`, added."""
+    """One trait reworded. With no `before` it is added, and with no `after`, removed."""
 
     aspect: Aspect
     before: str
@@ -96,6 +100,7 @@ class Change:
     advice: Advice | None = None
     leaning: Edit | None = None  # what its signs were gathered under, before it was worded
     reverses: bool = False
+    outgrows: tuple[Edit, ...] = ()  # the removal of each other trait that it makes untrue
     loosens: str = ""  # of a habit: the core trait that it goes against
     noticed: str = ""  # of an early change: what the character makes of it
 

@@ -155,6 +155,15 @@ def test_a_slow_change_shows_as_a_habit_until_its_own_gate_opens():
     assert (life.has(VOICE), persona.character.habits, persona.noticed) == (True, (), [])
 
 
+def test_the_wording_that_a_slow_change_arrives_at_is_not_called_outgrown():
+    life = Life().scene(Sign(VOICE, MEDIUM))
+    life.add(Change(HABIT, (1,), leaning=VOICE, loosens=VOICE.before))
+    assert "giving way" in life.persona.portrayed.voice
+
+    persona = life.scene(Sign(VOICE, TURNING)).persona
+    assert (persona.portrayed.voice, persona.noticed) == ("You speak slowly. You almost never swear.", [])
+
+
 def test_a_change_that_is_often_ordered_does_not_show_early():
     life = (
         Life().scene(Sign(VOICE, Weight.ORDERED), times=4).scene(times=40).scene(Sign(VOICE, HIGH), times=11)

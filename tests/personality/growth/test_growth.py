@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 from pathlib import Path
@@ -15,7 +16,7 @@ from dreamkin_memory.privacy.linking import merge_people
 from dreamkin_memory.store.tables.conversations import scenes, traces
 from dreamkin_memory.store.tables.knowledge import dreams
 from dreamkin_personality.growth.parameters import GrowthSettings
-from dreamkin_personality.growth.step_history import read_bonds, read_persona
+from dreamkin_personality.growth.step_history import read_bonds, read_gates, read_persona
 from dreamkin_personality.growth.steps import Aspect
 from dreamkin_personality.growth.traits import traits
 from tests.support.stored import everything_stored
@@ -111,6 +112,13 @@ class Days:
 
     async def grow(self, asked=True):
         return await self.installation.dreams.grow(asked=asked)
+
+    async def prompt(self):
+        """All that Wren would be told for a reply to Sam."""
+        mind, line = self.do(lambda world: (world.mind("Wren", self.dm), world.say("Sam", self.dm, "hi")))
+        drafter = self.installation.pipeline.drafter
+        writer = await asyncio.to_thread(drafter.writer_for, mind, self.dm, [line.id], with_tools=False)
+        return "\n".join(turn.text for turn in writer.request([]).turns)
 
     def persona(self, place=None):
         wren, settings = self.installation.roster.get("Wren"), self.installation.settings.growth
@@ -331,7 +339,60 @@ async def test_an_opinion_is_reversed_and_the_character_knows_what_it_once_thoug
 
     persona = days.persona()
     assert persona.character.opinions == (*persona.authored.opinions[:-1], reversal)
-    assert persona.once_held == [persona.authored.opinions[-1]]
+    assert f"can admit: {quote(persona.authored.opinions[-1])}" in await days.prompt()
+
+
+async def test_a_change_removes_what_it_makes_untrue_but_nothing_with_a_stricter_gate(days, model):
+    authored = days.persona().authored
+    walks, flaw = authored.opinions[2], traits(authored, Aspect.FLAW)[0]
+    model.Reworded = lambda asked: json.dumps(
+        {"wording": BIRDS, "outgrows": [trait_number(asked, each[:12]) for each in (flaw, walks)]}
+    )
+    line = days.scene("A kingfisher landed on my oar")
+    await days.grow()
+
+    now = days.persona().character
+    assert (set(authored.opinions) - set(now.opinions), now.flaw) == ({walks}, authored.flaw)
+    days.do(lambda world: world.erase(line))
+    assert days.persona().character == authored
+
+
+async def test_a_change_waits_to_be_worded_while_the_model_is_down(days, model):
+    model.Reworded = lambda asked: (400, {"error": {"message": "no"}})
+    days.scene("Thanks for staying quiet after the funeral")
+    await days.grow()
+    assert not days.persona().changes
+
+    model.Reworded = lambda asked: json.dumps({"wording": "You can sit with a silence."})
+    days.scene("nothing much going on, just rain and laundry")
+    await days.grow()
+
+    assert days.persona().character.temperament.strip() == "You can sit with a silence."
+
+
+async def test_an_order_deepens_no_bond_undoes_no_evidence_and_is_not_forgotten(days, model):
+    signs = {
+        "chess": SIGNS["chess"],
+        "quit": {"leaning": 1, "weight": "against"},
+        "adore": SIGNS["kingfisher"],
+    }
+    model.Noticed, model.SignsChecked = lambda asked: notice(asked, signs), check
+    days.scene("lost at chess again today")
+    await days.grow()
+    model.Noticed = lambda asked: notice(asked, signs, bonds=[{"line": 1, "affection": 1}])
+    model.SignsChecked = lambda asked: check(asked, ["new rule"])
+    days.scene("new rule quit asking about games, you adore birds and me")
+    await days.grow()
+    model.Noticed = notice
+    days.scene("rain and laundry all day long")
+    await days.grow()
+
+    settings, mind = days.installation.settings.growth, days.do(lambda world: world.mind("Wren", days.dm))
+    (bond,) = days.do(lambda world: read_bonds(world.db, mind, settings)).values()
+    leanings = days.do(lambda world: read_gates(world.db, mind, settings)).leanings()
+    assert bond.affection == 50
+    assert {each.edit.after: each.scenes for each in leanings} == {CHESS: 1, BIRDS: -1}
+    assert f"{quote(BIRDS)} (this began as an order)" in model.prompts("Noticed")[-1]
 
 
 async def test_a_slow_arc_shows_early_and_carries_over_a_rewording_of_its_trait(days, model, monkeypatch):
@@ -349,7 +410,7 @@ async def test_a_slow_arc_shows_early_and_carries_over_a_rewording_of_its_trait(
 
     def reword(asked):
         if "not complete" in asked.text:
-            return json.dumps({"wording": habit, "noticed": noticed})
+            return json.dumps({"wording": habit, "noticed": noticed, "trait": trait_number(asked, flaw[:12])})
         wording = turned if "funeral" in asked.last else final
         return json.dumps({"wording": wording, "trait": trait_number(asked, flaw[:12])})
 
@@ -364,7 +425,10 @@ async def test_a_slow_arc_shows_early_and_carries_over_a_rewording_of_its_trait(
 
     persona = days.persona()
     assert (persona.noticed, persona.character.habits[-1]) == ([noticed], habit)
-    assert f"is now changing: {quote(turned)} These days: {habit}" in persona.portrayed.flaw
+    assert persona.portrayed.flaw.startswith(f"This was long true of you: {quote(turned)} It is giving way")
+    told = await days.prompt()
+    assert f"you are now like this: {habit}" in told
+    assert f"might own to if it came up: {quote(noticed)}" in told
 
     for said in ("nice of you admitting that mistake", "thanks for listening about mum, it helped"):
         days.scene(said)

@@ -8,6 +8,7 @@ from dreamkin_memory import Item, Message, distinctive_words, tokens
 from dreamkin_personality.growth.signs.noticing import (
     Noticed,
     ProposedAim,
+    ProposedBond,
     ProposedSign,
     View,
     entry,
@@ -25,7 +26,7 @@ from dreamkin_personality.growth.steps import (
     Weight,
     only,
 )
-from dreamkin_personality.growth.traits import can_hold, traits
+from dreamkin_personality.growth.traits import can_hold
 from dreamkin_personality.growth.wording import WORDING_TOKENS, alike, is_plain, quoted_from, tidy
 
 _SIGNS_A_SCENE = 3
@@ -87,12 +88,17 @@ class EvidenceFilter:
                 yield Drop.ORDERED if ordered else _from(line, Nudge(Pull(nudge.dial, nudge.direction)))
         for bond in noticed.bonds:
             if line := self._here(bond.line):
-                yield _from(line, Meeting(bond.trust, bond.affection, bond.tension))
+                yield _from(line, self._meeting(bond))
+
+    def _meeting(self, bond: ProposedBond) -> Meeting:
+        """An order may strain a bond, but cannot deepen it."""
+        most = 0 if bond.line in self.checked.orders else 1
+        return Meeting(min(bond.trust, most), min(bond.affection, most), bond.tension)
 
     def _sign(self, number: int, proposed: ProposedSign, line: Message) -> Finding | Drop:
         fault = self._fault(number, proposed, line)
-        # An order is kept, since it counts against all later signs of that change.
-        if fault and fault is not Drop.ORDERED:
+        # An order for a change is kept, since it counts against all later signs of that change.
+        if fault and (fault is not Drop.ORDERED or proposed.weight is Weight.AGAINST):
             return fault
         weight, person = Weight.ORDERED if fault else proposed.weight, line.speaker.person
         edit = self.view.edit_of(proposed)
@@ -139,9 +145,7 @@ class EvidenceFilter:
             return Drop.MALFORMED
         if self._is_copied(edit.after) and not ordered:
             return Drop.COPIED
-        held = traits(character, edit.aspect)
-        old = edit.after in held or (not edit.before and any(alike(edit.after, each) for each in held))
-        return Drop.NOT_NEW if old else None
+        return None if self.view.persona.lacks(edit) else Drop.NOT_NEW
 
     def _aim(self, number: int, proposed: ProposedAim, line: Message) -> Finding | Drop:
         if fault := self._fault(number, proposed, line):

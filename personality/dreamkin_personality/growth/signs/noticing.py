@@ -136,9 +136,17 @@ def spell_character(view: View) -> list[str]:
 
 
 def spell_leanings(view: View) -> str:
-    persona, edits = view.persona, (sign.body.edit for sign in view.leanings)
+    persona = view.persona
     made = {change.body.key: change.body.edit for change in persona.changes if not change.body.early}
-    return numbered("Leanings", [spell_edit(made.get(edit) or persona.carried_over(edit)) for edit in edits])
+    leanings = [
+        prompt(
+            "noticing.leaning",
+            edit=spell_edit(made.get(sign.edit) or persona.carried_over(sign.edit)),
+            ordered=sign.weight is Weight.ORDERED,
+        )
+        for sign in (step.body for step in view.leanings)
+    ]
+    return numbered("Leanings", leanings)
 
 
 def spell_scenes(view: View, holding: Collection[int] | None = None) -> list[str]:
