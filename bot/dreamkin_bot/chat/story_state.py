@@ -11,6 +11,7 @@ from dreamkin_bot.llm.models import Models
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     ChatModel,
+    EntryKind,
     KnownState,
     Mind,
     ModelError,
@@ -23,6 +24,7 @@ from dreamkin_memory import (
     ask_for,
     clip,
     is_aside,
+    read_entries,
     read_state,
     save_state,
 )
@@ -54,11 +56,11 @@ class StateKeeper:
                 model = await self.store.read_briefly(self.models.chosen, group[0][0], place)
                 if not model.profile.tiny:
                     with suppress(StaleSourceError):  # a line was erased meanwhile
-                        await self._update(group, model)
+                        await self._update(group, place, model)
         except ModelError as error:
             logger.warning("The state of a story will be updated after a later reply. %s", error)
 
-    async def _update(self, group: Sequence[tuple[Mind, KnownState]], model: ChatModel) -> None:
+    async def _update(self, group: Sequence[tuple[Mind, KnownState]], place: Place, model: ChatModel) -> None:
         first, known = group[0]
         if await self.store.read_briefly(read_state, first, MOST_LINES) != known:
             return
@@ -66,9 +68,11 @@ class StateKeeper:
         told = [
             (line.speaker.name, clip(line.text, LINE_TOKENS)) for line in lines if not is_aside(line.text)
         ]
+        named = await self.store.read_briefly(read_entries, place, EntryKind.PLAYER)
+        players, earlier = [each.speaker.name for each in named], known.state.model_dump_json()
         turns = (
             Turn("system", prompt("story_state.system")),
-            Turn("user", prompt("story_state.user", earlier=known.state.model_dump_json(), lines=told)),
+            Turn("user", prompt("story_state.user", players=players, earlier=earlier, lines=told)),
         )
         answer, _ = await ask_for(
             PresentState, model, Request("summary", turns, 900, 0.1, circle=first.circle)

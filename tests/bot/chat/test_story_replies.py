@@ -76,9 +76,26 @@ async def test_a_card_is_played_as_written_with_its_greeting_first_and_our_limit
         "no sexual",
     ]
     assert sorted(order, key=told.rindex) == order
-    assert not re.search(rf"Sam|no narration|same length|graphic violence|{datetime.now(UTC):%B %Y}", told)
+    assert not re.search(
+        rf"Sam|no narration|same length|graphic violence|no gore|{datetime.now(UTC):%B %Y}", told
+    )
     why = (await chat.command("/why")).text
     assert re.search(r"Lore that woke: the well, law 0.*Lore that did not fit: law", why, re.DOTALL)
+
+
+async def test_lore_that_a_card_and_its_world_share_is_given_once_and_always_in_one_order(model, home):
+    lore = "".join(
+        f'[[lore]]\nkeys = ["{key}"]\ntext = \'The {key} says "hush".\'\n' for key in ("well", "mill")
+    )
+    (home.characters / "worlds").mkdir(parents=True)
+    (home.characters / "ivy.toml").write_text(f'name = "Ivy"\n{lore}')
+    (home.characters / "worlds" / "fens.toml").write_text(f'name = "Fens"\nknown_by = ["Ivy"]\n{lore}')
+    async with library.open() as app:
+        chat = app.chat("Sam", "Ivy", story="Quest")
+        await chat.say("i pass the well")
+        await chat.say("and then the mill")
+
+    assert re.findall(r'The (\w+) says "hush"', model.prompts()[-1]) == ["well", "mill"]
 
 
 async def test_another_greeting_replaces_the_first(app):
@@ -94,6 +111,7 @@ async def test_fiction_may_invent(app, model):
         "what is my quest?": "You seek the Ember Crown, in Karsk.",
         "roll initiative": "The goblin is quicker.",
         "I must go, the dragon waits": "Please don't go. Don't leave me alone!",
+        "will you wait for me": '"I will wait for you."',
         "do you remember last midsummer?": "We danced at Lowmarket, and you told me of Edda.",
         "are you human, or fae?": "I am human, as you are.",
     }
@@ -147,8 +165,10 @@ async def test_the_present_state_follows_the_lines_a_ruling_and_a_skip_and_goes_
         {"when": "dusk", "holds": ["Sam has the ruby"] * ("ruby" in asked.text)}
     )
     chat = app.chat("Sam", story="Quest")
+    await chat.command("/story player Kael")
     await chat.say("I pocket the ruby")
     assert "Sam has the ruby" in (await chat.command("/story state")).text
+    assert 'The players are "Kael"' in model.asked[-1].text
     await chat.command("/undo")
     assert "ruby" not in (await chat.command("/story state")).text
 

@@ -41,11 +41,13 @@ async def test_each_story_and_real_life_have_their_own_memory_until_knows_me_len
     await run(chat, "/story leave")
     assert [await known(each) for each in (None, "the quest", "Heist")] == [{"Biscuit"}, {"Ember"}, {"Pip"}]
     await run(app.chat("Sam", story="Heist"), "/story knows me on")
+    await run(app.chat("Sam", story="Heist"), "/story player Kael")
     assert [await known(each) for each in (None, "the quest", "Heist")] == [
         {"Biscuit"},
         {"Ember"},
         {"Pip", "Biscuit"},
     ]
+    assert 'from real life, where "Kael" is called "Sam"' in model.prompts()[-1]
 
 
 async def test_a_chat_that_names_a_story_can_leave_it_without_moving_another(app):

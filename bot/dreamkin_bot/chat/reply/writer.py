@@ -19,6 +19,7 @@ from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     TEXT_LIMIT,
     Completion,
+    Mind,
     ModelError,
     PromptTooLongError,
     Request,
@@ -132,7 +133,7 @@ class Writer:
                     live = False  # a whole answer is retried, and goes to the fallback model if need be
                     continue
                 self.prompt_tokens = completion.tokens_read or _size(request.turns)
-                return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind.name))
+                return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind))
 
     def _so_far(self, exchange: Sequence[Turn]) -> Sequence[Turn]:
         """Give the turns after the latest message: calls of tools, and shown words to carry on from."""
@@ -217,9 +218,11 @@ def _shrunk(
     ]
 
 
-def _unlabelled(text: str, name: str) -> str:
+def _unlabelled(text: str, mind: Mind) -> str:
     """Strip a name or quotation marks from around a draft.
 
-    Models copy the form in which they see others' lines, with their own name in front, or in quotes.
+    Models copy the form in which they see others' lines, with their own name in front, or in quotes. In a
+    story, quotation marks tell speech from narration, so they go only from around an *action*.
     """
-    return re.sub(r'\A"([^"]+)"\Z', r"\1", without_label(text, name))[: TEXT_LIMIT - 1]
+    quoted = r'\A"(\*[^"]+)"\Z' if mind.story else r'\A"([^"]+)"\Z'
+    return re.sub(quoted, r"\1", without_label(text, mind.name))[: TEXT_LIMIT - 1]

@@ -195,7 +195,7 @@ def _rule(db: Connection, call: Call, part: str, text: str) -> None:
     """Set one part of the state, for all who are in the scene. A dash empties it."""
     story_in(db, call)
     text = text.removeprefix("-").strip()
-    line = log_line(db, call, player_of(db, call), prompt("story_state.ruling", part=part, text=text))
+    line = log_line(db, call, player_of(db, call), f"[{_(_PARTS[part])}: {text or '-'}]")
     value = text if part in ("where", "when") else re.split("[;\n]", text)
     _amend(db, call, line, lambda state: state.model_copy(update={part: value}))
 
@@ -210,12 +210,12 @@ async def _skip(call: Call) -> str:
     await call.store.read(story_in, call)
     if not (time := call.arguments.get("time", "").strip()):
         raise RefusalError(_("Say how much time passes, such as: /story skip three years"))
-    said = prompt("story_state.skip", time=require_text(time, _PHRASE_LIMIT))
+    said = _("Time passes: {time}", time=require_text(time, _PHRASE_LIMIT))
     before = (await call.store.read(_state_of, call)).when
 
     def announce(db: Connection) -> Message:
         require_turn(db, call)
-        return log_line(db, call, player_of(db, call), said)
+        return log_line(db, call, player_of(db, call), f"[{said}]")
 
     def carry_on(db: Connection) -> None:
         story_in(db, call)
@@ -227,7 +227,7 @@ async def _skip(call: Call) -> str:
     line = await call.store.write(announce)
     await call.pipeline.states.catch_up(call.cast, call.place, least=1)
     await call.store.write(carry_on)
-    return _("Time passes: {time}", time=time)
+    return said
 
 
 async def _recap(call: Call) -> str:

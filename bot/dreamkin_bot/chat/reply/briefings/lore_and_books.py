@@ -60,10 +60,15 @@ def lore_and_habits(
         id(each): clip(filled(situation, each.text, character, afresh=not each.always), budget)
         for each in awake
     }
+    # The order owes nothing to what woke first, so that the same entries make the same, cached, prompt.
+    in_order = sorted((each for each in lore if id(each) in texts_of), key=lambda each: each.priority)
 
     def listed(position: Position) -> list[str]:
-        placed = [each for each in awake if (Position.NOTES if situation.tiny else each.position) is position]
-        lines = [f"- {quote(texts_of[id(each)])}" for each in sorted(placed, key=lambda each: each.priority)]
+        placed = [
+            each for each in in_order if (Position.NOTES if situation.tiny else each.position) is position
+        ]
+        texts = [texts_of[id(each)] for each in placed]
+        lines = [f"- {text if situation.gate.mind.story else quote(text)}" for text in texts]
         return ["\n".join([situation.word("reply.lore"), *lines])] if lines else []
 
     remarks = [ngettext("Lore: {n} entry.", "Lore: {n} entries.", len(awake))] if awake else []

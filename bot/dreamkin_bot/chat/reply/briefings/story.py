@@ -109,7 +109,9 @@ def _real_life(db: Connection, situation: Situation) -> Briefing:
         each for each in (*core.standing, *core.personal) if each.mind != gate.mind.id and not each.outcome
     ]
     return Briefing(
-        standing=[prompt("story_reply.real_life", facts=facts).strip()] if facts else [],
+        standing=[
+            prompt("story_reply.real_life", person=person, player=situation.person, facts=facts).strip()
+        ],
         sources=[Source(each, Role.CORE) for each in facts],
     )
 
