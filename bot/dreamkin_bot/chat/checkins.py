@@ -9,8 +9,6 @@ from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.chat.reply.briefings.follow_up import loose_end_of
 from dreamkin_bot.chat.reply.situation import Situation
 from dreamkin_bot.config.settings import Settings
-from dreamkin_bot.locales.catalogue import using_locale
-from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Origin, private_address
 from dreamkin_bot.safety.access import access_of
 from dreamkin_bot.safety.self_harm_phrases import screen
@@ -18,6 +16,7 @@ from dreamkin_memory import (
     Clock,
     Connection,
     Consent,
+    DreamkinError,
     ItemId,
     Memory,
     PersonId,
@@ -34,6 +33,7 @@ from dreamkin_memory import (
     mark_raised,
     people_wanting_checkins,
     preferences_of,
+    report_failure,
     set_preferences,
     zone_of,
 )
@@ -52,23 +52,25 @@ class CheckIns:
     zone: tzinfo
 
     async def send_due(self, platforms: Collection[str]) -> None:
-        """Queue each check-in that is due on these platforms."""
+        """Queue each check-in that is due on these platforms. One that fails holds up no other."""
         for person in await self.store.read(people_wanting_checkins):
             if occasion := await self.store.read(self._occasion, person, platforms):
-                locale = await self.store.read(locale_in, self.settings.language, occasion[0].place)
-                with suppress(StaleSourceError), using_locale(locale):
-                    await self._write(person, platforms, *occasion)
+                try:
+                    with suppress(StaleSourceError):
+                        await self._write(person, platforms, *occasion)
+                except DreamkinError as error:
+                    report_failure("chore", "A check-in failed, and will be tried again.", error)
 
     def _occasion(
         self, db: Connection, person: PersonId, platforms: Collection[str]
     ) -> tuple[Situation, Memory] | None:
-        settings, wishes = self.settings, preferences_of(db, person)
+        settings, preferences = self.settings, preferences_of(db, person)
         now = self.clock().astimezone(zone_of(db, dm_circle(db, person).id, self.zone))
         last = last_private_message(db, person, platforms)
-        if not (wishes.checkins and last and now.hour in range(*settings.safety.waking_hours)):
+        if not (preferences.checkins and last and now.hour in range(*settings.safety.waking_hours)):
             return None
         message, where, said_at = last
-        if message < (wishes.checkin_id or 0) or now - said_at < _QUIET:
+        if message < (preferences.checkin_id or 0) or now - said_at < _QUIET:
             return None
         place = get_place(db, where)
         accounts = [

@@ -156,7 +156,9 @@ class Sender:
     async def _say_aloud(self, platform: Platform, message: OutboxMessage) -> str | None:
         """Send a reply's voice message, and return its id. The text has gone, so a failure is only logged."""
         place = await self.store.read_briefly(get_place, message.place)
-        audio = await self.speech.of(message.text, message.speaker or "", message.address, place.circle.id)
+        audio = await self.speech.read_aloud(
+            message.text, message.speaker or "", message.address, place.circle.id
+        )
         still = await self.store.read_briefly(next_to_send, message.place, self.clock(), {})
         if not (audio and still and (still.id, still.text) == (message.id, message.text)):
             return None  # it may have been erased or withheld while it was being read

@@ -101,7 +101,7 @@ def _scaled_down(data: bytes) -> str | None:
 
     small = BytesIO()
     try:
-        with Image.open(BytesIO(data), formats=("PNG", "JPEG", "WEBP")) as picture:
+        with Image.open(BytesIO(data), formats=("PNG", "JPEG", "WEBP", "GIF")) as picture:
             if picture.width * picture.height > _MOST_PIXELS:
                 return None
             picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))

@@ -15,6 +15,7 @@ alone is never stored, and nothing is lost if it does not arrive.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
@@ -39,6 +40,7 @@ from dreamkin_memory import (
     POLL_SECONDS,
     Clock,
     Connection,
+    ContentRefusedError,
     DreamkinError,
     ItemId,
     Lease,
@@ -213,15 +215,16 @@ class Pipeline:
         """Steps 3 to 5 for a message that nobody is waiting for, such as a check-in.
 
         `confirm` raises `StaleSourceError` if it is no longer due. `note` commits with its id, or with none
-        if no draft passed review, since a set line is not worth sending unasked.
+        if the provider refused or no draft passed review, since a set line is not worth sending unasked.
         """
-        with using_locale(await self.store.read(locale_in, self.settings.language, place)):
+        locale, draft = await self.store.read(locale_in, self.settings.language, place), None
+        with using_locale(locale), suppress(ContentRefusedError):
             draft = await self.drafter.draft(mind, place, [last], unprompted=True)
 
         def commit(db: Connection) -> None:
             confirm(db)
             message = None
-            if draft.passed:
+            if draft and draft.passed:
                 message = log_reply(db, place, mind, cast_of(db, place), draft, self.clock())
                 post_reply(db, place.id, message, send_as=draft.send_as)
             note(db, message)

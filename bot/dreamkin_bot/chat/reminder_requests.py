@@ -71,6 +71,8 @@ def requested_reminder(text: str, now: datetime) -> Requested | None:
     when = phrases("reminder_matter").split(said[request.end() :], maxsplit=1)[0]
     try:
         if _EVERY.search(when) or (_EVERY.search(said) and not _names_a_day(when, now.date())):
+            if _has_unread_number(_DAY_OF_MONTH.sub("", when)):  # such as "from 9 to 5" or "for 5 days"
+                return None
             return _repeating(when if _EVERY.search(when) and _hours(when) else said, now)
         due = _read(when, now) or _read(said, now)
     except ValueError:  # such as 31 June, or 25 o'clock
@@ -95,16 +97,20 @@ def _wholly_read(said: str, today: date) -> bool:
 
     Rules miss words, and what is left of a time would set the wrong one.
     """
-    rest = _EVERY.sub("", _CLOCK.sub("", said, count=1))
-    for form in (DateForm.DELAY, DateForm.COUNTED, *WHOLE_DATES):
-        rest = without_phrases(rest, find_dates(rest, [form]))
     every = _EVERY.search(said)
     hourly = any(find_dates(said, [DateForm.DELAY])) or bool(every and every["every"] == Every.HOUR)
     try:
         timed = hourly or bool(_CLOCK.search(said) and (every or _names_a_day(said, today)))
     except ValueError:
         return False
-    return timed and not re.search(r"\d", rest)
+    return timed and not _has_unread_number(said)
+
+
+def _has_unread_number(said: str) -> bool:
+    rest = _EVERY.sub("", _CLOCK.sub("", said, count=1))
+    for form in (DateForm.DELAY, DateForm.COUNTED, *WHOLE_DATES):
+        rest = without_phrases(rest, find_dates(rest, [form]))
+    return bool(re.search(r"\d", rest))
 
 
 def _names_a_day(said: str, today: date) -> bool:
@@ -125,9 +131,10 @@ def _repeating(said: str, now: datetime) -> Requested:
     if len(weekdays) > 1 or len(_CLOCK.findall(rest)) > 1 or (found["day"] and not weekdays):
         raise ValueError("it has several times")
     repeat = Repeat(every, int(found["count"] or 1))
-    hourly = every is Every.HOUR and not hours
-    first = now if hourly else datetime.combine(day or now.date(), hours[0] if hours else time(9), now.tzinfo)
-    return Requested((repeat if hourly else Repeat(every)).next_after(first, now), repeat)
+    first = datetime.combine(day or now.date(), hours[0] if hours else time(9), now.tzinfo)
+    if every is Every.HOUR:
+        return Requested(repeat.next_after(first if day or hours else now, now), repeat)
+    return Requested(Repeat(every).next_after(first, now), repeat)  # every other Monday starts with the next
 
 
 def _require_readable(said: str) -> None:

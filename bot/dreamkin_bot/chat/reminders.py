@@ -172,6 +172,8 @@ def _remind(db: Connection, reminder: Reminder, place: Place, now: datetime, def
         text += " " + _(
             "It was due on {when}.", when=spell_time(reminder.due_at, zone_for(db, line, default))
         )
+    if reminder.repeat:
+        text += " " + _("This one repeats: /reminders cancels it.")
     trace = Trace([Source(line, Role.ANSWERED)], "none", 0, (Remark(_("A reminder, worded by code.")),))
     post_reply(db, place.id, log_unprompted(db, place, reminder.mind, text, trace, now))
 

@@ -22,6 +22,8 @@ _RATE = 48_000
 _BARS = 128  # of the waveform
 _UNSPOKEN = regex.compile(
     r"^[^\S\n]*[(\[（][^\n)\]）]*[)\]）][^\S\n]*$|https?://\S+|^[#>\-]+ "
+    r"|(?<=(?:^|[.!?…。！？]) ?)[(\[（][^\n)\]）.!?。！？]{1,40}[)\]）]"  # "(sighs)", between sentences
+    r"|\[\p{L}[\p{L} ]{2,40}\]"
     r"|[\p{Extended_Pictographic}\p{Emoji_Modifier}\uFE0F\u200D]",
     regex.MULTILINE,
 )
@@ -35,7 +37,9 @@ class Speech:
     settings: Settings
     models: Models
 
-    async def of(self, text: str, speaker: str, place: Address, circle: CircleId) -> OutgoingAudio | None:
+    async def read_aloud(
+        self, text: str, speaker: str, place: Address, circle: CircleId
+    ) -> OutgoingAudio | None:
         """None if there is nothing to say aloud, or if speech fails."""
         words = spoken_words(text)
         if not regex.search(r"\w", words):

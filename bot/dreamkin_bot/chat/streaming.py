@@ -129,9 +129,8 @@ class Attempt:
         Nothing is shown without a fresh look at what it was written from.
         """
         sentences = writer.sentences
-        texting = any(
-            each.send_as is SendAs.TEXTING for each in writer.briefings
-        )  # the rest come by themselves
+        # Of a few short messages only the first is streamed. The rest are sent whole.
+        texting = any(each.send_as is SendAs.TEXTING for each in writer.briefings)
         try:
             while True:
                 with suppress(TimeoutError):

@@ -37,10 +37,10 @@ _CANDIDATES = (
         & memories.c.id.not_in(select(raised_goals.c.memory_id)),
     ),
 )
-_LAST_RAISED = (
-    select(func.max(raised_goals.c.at))
-    .join_from(raised_goals, memories)
-    .where(memories.c.mind_id == bindparam("holder"))
+_RAISED = (
+    select(raised_goals)
+    .join(memories)
+    .where(memories.c.mind_id == bindparam("holder"), raised_goals.c.at.is_not(None))
 )
 
 
@@ -81,8 +81,10 @@ def loose_end(
     ]
     if not found:
         return None
-    raised = db.scalar(_LAST_RAISED, {"holder": gate.mind.id})
-    return _most_pressing(found, now - raised if raised else timedelta.max)
+    raised = {row.memory_id: row.at for row in db.execute(_RAISED, {"holder": gate.mind.id})}
+    days = {memory: at.astimezone(now.tzinfo).date() for memory, at in raised.items()}
+    fresh = [each for each in found if not each.day or days.get(each.memory.id, date.min) < each.day]
+    return _most_pressing(fresh, now - max(raised.values()) if raised else timedelta.max)
 
 
 def mark_raised(db: Connection, memory: Memory, now: datetime) -> None:
@@ -110,8 +112,10 @@ def _occasions(memory: Memory, name: str, now: datetime, last: datetime) -> Iter
     today, when = now.date(), memory.when
     if memory.form is Form.YEARLY:
         day = _last_fell(when.day, today) if when and when.span is Span.DAY else None
-        if day and last.date() < day and today - day <= _BELATED:
-            yield LooseEnd(Occasion.YEARLY if day == today else Occasion.YEARLY_MISSED, memory, day)
+        if day == today and memory.said_at.astimezone(now.tzinfo).date() < today:
+            yield LooseEnd(Occasion.YEARLY, memory, day)
+        elif day and last.date() < day < today <= day + _BELATED:
+            yield LooseEnd(Occasion.YEARLY_MISSED, memory, day)
     elif memory.form is Form.WONDERING:
         if now - last >= _NEW_TALK:
             yield LooseEnd(Occasion.WONDERING, memory)

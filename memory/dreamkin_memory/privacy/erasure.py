@@ -37,6 +37,7 @@ from dreamkin_memory.store.tables.conversations import derivations, items, messa
 from dreamkin_memory.store.tables.knowledge import bars, memories
 from dreamkin_memory.store.tables.operations import deliveries
 from dreamkin_memory.store.transactions import batches, reindex_after_commit, scrub_after_commit
+from dreamkin_memory.work.reminders import clear_borrowed_words
 
 
 @dataclass(frozen=True)
@@ -182,6 +183,7 @@ def _revived(db: Connection, beliefs: Collection[ItemId], going: Collection[Item
 
 def _carry_out(db: Connection, erasure: Erasure, now: datetime) -> None:
     drop_lookups(db, [*erasure.kinds, *erasure.blanked, *erasure.mended, *erasure.details, *erasure.retold])
+    clear_borrowed_words(db, erasure.kinds)
     for item, text in erasure.blanked.items():
         _blank(db, item, text)
     for item, details in erasure.details.items():

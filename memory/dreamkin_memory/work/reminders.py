@@ -11,12 +11,32 @@ from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from dreamkin_memory.base.types import CircleId, ItemId, PersonId
 from dreamkin_memory.gate import inner_gate
+from dreamkin_memory.language.grounding import draws_on
 from dreamkin_memory.language.repeats import Every, Repeat
+from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.minds import Mind, get_mind
 from dreamkin_memory.log.records import Message
 from dreamkin_memory.store.rows import add_rows, change_rows, find_row
-from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.conversations import derivations, messages
+from dreamkin_memory.store.tables.knowledge import memories
 from dreamkin_memory.store.tables.operations import reminders
+from dreamkin_memory.store.transactions import batches
+
+_ANSWER, _SHOWN, _LINE = derivations.alias(), derivations.alias(), messages.alias()
+# Each reminder that a model worded, with each message or memory in the prompt of the reply that set it.
+_WORDED_BESIDE = (
+    select(
+        *reminders.c["message_id", "due_at", "about"],
+        messages.c.text.label("asked"),
+        func.coalesce(_LINE.c.text, memories.c.text).label("shown"),
+    )
+    .join_from(reminders, messages)
+    .join(_ANSWER, (_ANSWER.c.source_id == messages.c.id) & (_ANSWER.c.role == Role.ANSWERED))
+    .join(_SHOWN, _SHOWN.c.derived_id == _ANSWER.c.derived_id)
+    .outerjoin(_LINE, _LINE.c.id == _SHOWN.c.source_id)
+    .outerjoin(memories, memories.c.id == _SHOWN.c.source_id)
+    .where(reminders.c.about.is_not(None))
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,14 @@ def add_reminder(db: Connection, reminder: Reminder) -> bool:
 
 def clear_reminder_words(db: Connection, reminder: Reminder) -> None:
     change_rows(db, reminders, {"message_id": reminder.asked.id, "due_at": reminder.due_at}, about=None)
+
+
+def clear_borrowed_words(db: Connection, erased: Iterable[ItemId]) -> None:
+    """Drop a model's wording of each reminder that took a word from one of these items."""
+    for batch in batches(erased):
+        for row in db.execute(_WORDED_BESIDE.where(_SHOWN.c.source_id.in_(batch))).all():
+            if draws_on(row.about, row.shown or "", besides=row.asked or ""):
+                change_rows(db, reminders, {"message_id": row.message_id, "due_at": row.due_at}, about=None)
 
 
 def count_reminders(db: Connection, person: PersonId | None) -> int:

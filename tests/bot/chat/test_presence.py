@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, date, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,17 +14,27 @@ from dreamkin_memory import (
     Provenance,
     inner_gate,
     loose_end,
+    mark_raised,
     remember,
 )
 from dreamkin_memory.language.dates import When
 from dreamkin_memory.log.minds import read_minds
 from tests.bot.safety.test_consent_and_care import later, plan
+from tests.support import bot_api
 from tests.support.world import World
 
 NOW = datetime(2027, 5, 3, 12, tzinfo=UTC)
 OPEN = {"kind": MemoryKind.GOAL, "outcome": Outcome.OPEN, "told_by": "Sam"}
 PROMISE = OPEN | {"exact": True, "about": "Wren", "told_by": None}
 WONDERING = {"kind": MemoryKind.INSIGHT, "form": Form.WONDERING}
+
+
+@pytest.fixture
+def telegram(telegram, monkeypatch):
+    """One that dates messages by the bot's clock, which these tests move."""
+    clock = SimpleNamespace(time=lambda: telegram.installation.clock().timestamp())
+    monkeypatch.setattr(bot_api, "time", clock)
+    return telegram
 
 
 def keep(db, text, kind=MemoryKind.FACT, **more):
@@ -43,7 +54,8 @@ def keep(db, text, kind=MemoryKind.FACT, **more):
         (PROMISE, 0, None),
         (PROMISE | {"when": When(NOW.date())}, 1, Occasion.PROMISE_DUE),
         ({"form": Form.YEARLY, "when": When(date(1990, 5, 3))}, 1, Occasion.YEARLY),
-        ({"form": Form.YEARLY, "when": When(date(1990, 5, 3))}, 0, None),
+        ({"form": Form.YEARLY, "when": When(date(1990, 5, 3))}, 0, Occasion.YEARLY),
+        ({"form": Form.YEARLY, "when": When(date(2026, 4, 30))}, 1, None),
         ({"form": Form.YEARLY, "when": When(date(2026, 4, 30))}, 5, Occasion.YEARLY_MISSED),
         (WONDERING, 1, Occasion.WONDERING),
     ],
@@ -56,7 +68,10 @@ def test_each_thing_is_brought_up_in_its_time(store, memory, days_away, occasion
 
         end = loose_end(db, gate, NOW, NOW - timedelta(days=days_away))
 
-    assert (end and end.occasion) == occasion
+        assert (end and end.occasion) == occasion
+        if end:
+            mark_raised(db, end.memory, NOW)
+            assert loose_end(db, gate, NOW + timedelta(hours=7), NOW - timedelta(days=days_away)) is None
 
 
 async def test_after_eight_weeks_one_thing_is_picked_up_and_no_more(telegram, model):
@@ -64,11 +79,13 @@ async def test_after_eight_weeks_one_thing_is_picked_up_and_no_more(telegram, mo
         await telegram.say("Sam", "exam on thursday, wish me luck")
         await telegram.installation.store.write(plan, "Sam has an exam.", days=3)
         await telegram.installation.store.write(keep, "I wonder if Sam likes maps.", **WONDERING)
-        await later(telegram, weeks=8)
+        await telegram.say("Sam", "remind me every day at 9 to stretch")
+        assert "stretch" in (await later(telegram, weeks=8))[0]
         await telegram.say("Sam", "hey stranger")
         await telegram.say("Sam", "anyway")
 
     *_, back, following = model.prompts()
+    assert "It is 8 weeks since you last talked." in back
     assert '"Sam has an exam." Ask how it went' in back
     assert "Ask how it went" not in following
     assert "been wondering" not in back + following
@@ -89,6 +106,75 @@ async def test_a_check_in_about_a_wondering_is_reviewed_like_any_reply(telegram,
     assert "has not written" in asked.last
     assert "likes maps" in asked.last
     assert "no memory of" not in asked.last
+
+
+async def test_a_check_in_that_fails_holds_up_nobody_elses(telegram, model):
+    def promise(db):
+        for mind in read_minds(db):
+            line = inner_gate(mind).messages(db)[0]
+            due = PROMISE | {"when": When(line.said_at.date())}
+            told = {"sources": [line], "provenance": Provenance.WITNESSED, "confidence": 1, "significance": 1}
+            remember(db, mind, NewMemory(text="Wren promised a riddle.", **told, **due))
+
+    async with telegram.running():
+        for name in ("Ana", "Sam"):
+            await telegram.say(name, f"night, says {name}")
+            await telegram.command(name, "checkins", switch="on")
+        await telegram.installation.store.write(promise)
+        model.reply = lambda asked: (401, {"error": {}}) if "Ana" in asked.text else "What has keys?"
+
+        assert await later(telegram, days=2, hours=12 - telegram.installation.clock().hour) == [
+            "What has keys?"
+        ]
+
+    assert '"Wren promised a riddle." Unless you have already, keep it' in model.prompts()[-1]
+
+
+async def test_the_anniversary_of_the_first_talk_is_known_as_that_day_opens(telegram, model):
+    async with telegram.running():
+        await telegram.say("Sam", "hi, im sam")
+        now = telegram.installation.clock()
+        await later(telegram, seconds=(now.replace(year=now.year + 4) - now).total_seconds())
+        await telegram.say("Sam", "hi again")
+        await telegram.say("Sam", "anyway")
+
+    assert ["4 years today" in each for each in model.prompts()] == [False, True, False]
+
+
+async def test_a_model_sets_a_repeating_reminder_whose_words_go_with_the_line_that_lent_them(telegram, model):
+    today = datetime.now(UTC).date()
+    saturday = today + timedelta(days=12 - today.weekday())
+    arguments = {"when": f"{saturday}T09:00", "about": "metformin", "every": "weekday"}
+
+    def reply(asked):
+        if asked.body["messages"][-1]["role"] == "tool" or "minn meg" not in asked.last:
+            return "Greit."
+        function = {"name": "set_reminder", "arguments": json.dumps(arguments)}
+        message = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": function}]}
+        return 200, {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+
+    def erase_first_line(db):
+        (mind,) = read_minds(db)
+        World(db).erase(next(each for each in inner_gate(mind).messages(db) if "legen" in each.text))
+
+    model.reply = reply
+    async with telegram.running():
+        await telegram.say("Sam", "legen ga meg metformin")
+        await telegram.say("Sam", "minn meg på det hver ukedag")
+        listed = await telegram.command("Sam", "reminders")
+        assert all(each in listed for each in ("Monday", "every weekday", "metformin"))
+
+        await telegram.installation.store.write(erase_first_line)
+
+        assert "every weekday: minn meg" in await telegram.command("Sam", "reminders")
+
+
+async def test_on_discord_a_reaction_is_one_too(discord, model):
+    model.reply = lambda asked: "👍"
+    async with discord.running():
+        assert await discord.say("Sam", "night") == []
+
+        assert [str(each.emoji) for each in discord.users["Sam"].dm_channel.history()[-1].reactions] == ["👍"]
 
 
 async def test_a_casual_character_sends_short_messages_or_only_reacts(telegram, model):
@@ -115,7 +201,10 @@ async def test_a_repeating_reminder_fires_once_after_an_outage_and_goes_on(teleg
         await later(telegram, days=5)
         await later(telegram, days=1)
 
-        assert sum("“stretch”" in each for each in telegram.received("Sam")) == 2
+        assert (
+            sum("“stretch”" in each and "/reminders cancels it" in each for each in telegram.received("Sam"))
+            == 2
+        )
         assert "and then every day" in await telegram.command("Sam", "reminders")
 
 

@@ -89,6 +89,8 @@ async def test_on_discord_it_is_a_voice_message_with_its_length_and_waveform(dis
         ("Fine. *sighs* Go on, then. _leans back_", "Fine. Go on, then."),
         ("(a long pause)\n**No.** See [this](https://example.com) or ||not||", "No. See this or"),
         ("It was *so* good (honestly).", "It was so good (honestly)."),
+        ("Fine. (sighs) Go on, [laughs softly] then.", "Fine. Go on, then."),
+        ("（笑）そうだね。", "そうだね。"),
         ("*nods*", ""),
     ],
 )
@@ -116,3 +118,16 @@ async def test_a_model_that_sees_is_shown_a_picture_for_that_reply_alone(telegra
         1280,
         640,
     )
+
+
+async def test_a_model_that_refuses_a_picture_still_answers_from_its_description(telegram, model, configure):
+    def reply(asked):
+        if len(asked.body["messages"]) == 1:
+            return "A red wall."
+        return "Bold choice." if isinstance(asked.last, str) else (400, {"error": {"message": "no images"}})
+
+    configure(model__sees=True)
+    model.reply, photo = reply, BytesIO()
+    Image.new("RGB", (20, 10), "red").save(photo, "PNG")
+    async with telegram.running():
+        assert await telegram.say("Sam", "new paint", photo=photo.getvalue()) == ["Bold choice."]

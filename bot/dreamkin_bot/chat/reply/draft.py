@@ -18,9 +18,9 @@ from dreamkin_bot.chat.reply.briefings.follow_up import follow_up
 from dreamkin_bot.chat.reply.briefings.identity import in_present_voice, persona
 from dreamkin_bot.chat.reply.briefings.known import knowledge
 from dreamkin_bot.chat.reply.briefings.lore_and_books import book_passages, lore_and_habits
-from dreamkin_bot.chat.reply.briefings.manner import manner
 from dreamkin_bot.chat.reply.briefings.moment import moment
 from dreamkin_bot.chat.reply.briefings.recalled import recollection
+from dreamkin_bot.chat.reply.briefings.reply_form import reply_form
 from dreamkin_bot.chat.reply.briefings.story import story_briefings, with_players
 from dreamkin_bot.chat.reply.content_filter import past_the_filter
 from dreamkin_bot.chat.reply.retry_draft import Accepted, write_until_accepted
@@ -95,7 +95,7 @@ class _AtHand:
     grown: Persona
     has_books: bool
     model: ModelClient
-    manner: Briefing
+    form: Briefing
     picture: str | None
     persona: Briefing
     conduct: Briefing
@@ -222,7 +222,7 @@ class Drafter:
                 blur=read.blur,
             ),
             *([book_passages(memory, situation)] if read.has_books else []),
-            read.manner,
+            read.form,
         ]
         tools = dict(islice(read.tools.items(), situation.budget.tool_count if with_tools else 0))
         context = ToolContext(memory, situation, settings.safety, self._zone)
@@ -281,7 +281,7 @@ class Drafter:
             grown.persona,
             has_books=has_books,
             model=model,
-            manner=manner(db, self._settings, situation, card),
+            form=reply_form(db, self._settings, situation, card),
             picture=picture_among(db, [line.id for line in situation.latest]) if shown else None,
             persona=identity,
             conduct=conduct(db, self._settings.safety, situation),

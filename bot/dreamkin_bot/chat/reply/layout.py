@@ -143,7 +143,7 @@ def _pause(situation: Situation, before: Message, after: Message) -> str | None:
 
 
 def _days_away(situation: Situation, earlier: Sequence[Message]) -> int:
-    last = earlier[-1].said_at if earlier else situation.last_talked
+    last = situation.last_spoken_in(earlier)
     today = situation.latest[0].local_time(situation.zone).date()
     return (today - last.astimezone(situation.zone).date()).days if last else 0
 

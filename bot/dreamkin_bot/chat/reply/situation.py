@@ -12,6 +12,7 @@ from dreamkin_memory import (
     ItemId,
     Message,
     Mind,
+    PersonId,
     Place,
     SendAs,
     Source,
@@ -71,9 +72,13 @@ class Situation:
 
     @property
     def last_spoken(self) -> datetime | None:
-        """When anything was last said, apart from what is to be answered."""
-        lines = self.in_view if self.unprompted else self.recent
-        return max((line.said_at for line in lines), default=self.last_talked)
+        """When a person last spoke, apart from what is to be answered."""
+        return self.last_spoken_in(self.in_view if self.unprompted else self.recent)
+
+    def last_spoken_in(self, lines: Sequence[Message]) -> datetime | None:
+        """Only people count, since a reminder or a check-in that went unanswered is no talk."""
+        times = [self.last_talked, *(line.said_at for line in lines if line.speaker.person)]
+        return max(filter(None, times), default=None)
 
     def is_own(self, line: Message) -> bool:
         return line.speaker.character == self.gate.mind.character
@@ -137,6 +142,7 @@ def read_situation(
     quoted = {line.quoted for line in latest if line.quoted} - {line.id for line in (*recent, *latest)}
     out_of_view = messages_among(db, gate, quoted)[:_QUOTED]
     person = get_person(db, place.circle.person) if place.circle.person else None
+    talk_in_view = any(line.speaker.person for line in recent)
     return Situation(
         gate=gate,
         place=place,
@@ -148,12 +154,14 @@ def read_situation(
         zone=(person.zone if person else None) or zone,
         budget=budget,
         tiny=tiny,
-        last_talked=None if recent or not person else _last_talked(db, gate, latest[0]),
+        last_talked=_last_talked(db, gate, latest[0], person.id) if person and not talk_in_view else None,
         earlier=count_heard(db, mind, summary.through) if summary else 0,
         room=room_after([*window.lines, *latest], budget),
     )
 
 
-def _last_talked(db: Connection, gate: Gate, first: Message) -> datetime | None:
-    before = latest_messages(db, gate, 1, circle=first.circle, said_before=first.said_at, by_time=True)
+def _last_talked(db: Connection, gate: Gate, first: Message, person: PersonId) -> datetime | None:
+    before = latest_messages(
+        db, gate, 1, circle=first.circle, person=person, said_before=first.said_at, by_time=True
+    )
     return before[0].said_at if before else None

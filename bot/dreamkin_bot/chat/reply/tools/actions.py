@@ -105,6 +105,8 @@ class SetReminder(Tool):
             return Briefing(notes=[prompt("tool_results.reminder_refused", reason=refusal)])
         if due <= situation.now or due.year > situation.now.year + 10:
             return Briefing(notes=[prompt("tool_results.bad_time")])
+        if repeat:  # so that one for weekdays does not start on a Saturday
+            due = repeat.next_after(due, situation.now)
 
         def keep(db: Connection, reply: ItemId, text: str) -> None:
             set_reminder(db, mind, line, Requested(due, repeat), self.about, context.default_zone)

@@ -12,7 +12,7 @@ from dreamkin_personality.character.definition import Character
 _CASUAL = 40  # formality
 
 
-def manner(db: Connection, settings: Settings, situation: Situation, character: Character) -> Briefing:
+def reply_form(db: Connection, settings: Settings, situation: Situation, character: Character) -> Briefing:
     if situation.place.local:
         return Briefing()
     if settings.speech_model.name and _wants_voice(db, situation):
