@@ -290,6 +290,14 @@ async def test_no_order_is_evidence_and_a_nickname_beside_one_is_kept(days, mode
     assert [change.body.edit.after for change in days.persona().changes] == [nickname]
 
 
+async def test_a_scene_in_plain_words_is_read_and_a_bare_greeting_is_not(days, model):
+    days.scene("hi there")
+    days.scene("youre getting good at this")
+    await days.grow()
+
+    assert [each in model.prompts("Noticed")[0] for each in ("hi there", "getting good")] == [False, True]
+
+
 async def test_a_drop_gives_its_true_reason(days, model):
     model.Noticed = lambda asked: notice(asked, SIGNS | {"chess": SIGNS["chess"] | {"quote": "draughts"}})
     model.SignsChecked = lambda asked: check(asked, verdict="absent")

@@ -8,11 +8,11 @@ from dreamkin_memory import (
     Message,
     Mind,
     barred_to,
-    content_words,
     inner_gate,
     models_behind,
     scene_lines,
     tokens,
+    words,
 )
 from dreamkin_personality.growth.signs.evidence import Finding
 from dreamkin_personality.growth.signs.noticing import LINE_TOKENS
@@ -24,7 +24,7 @@ from dreamkin_personality.growth.steps import (
 
 _CALL_TOKENS = 4000
 _CALL_SCENES = 8
-_SMALL_TALK = 3  # content words from people
+_FEWEST_WORDS = 4  # from people; a scene with fewer is only a greeting
 
 Scene = tuple[DreamtScene, list[Message]]
 
@@ -36,7 +36,7 @@ def read_scenes(db: Connection, mind: Mind, dreamt: Sequence[DreamtScene]) -> li
 
 
 def is_telling(lines: Sequence[Message]) -> bool:
-    return sum(len(content_words(line.text)) for line in lines if line.speaker.person) >= _SMALL_TALK
+    return sum(len(words(line.text)) for line in lines if line.speaker.person) >= _FEWEST_WORDS
 
 
 def _cost(lines: Sequence[Message]) -> int:
