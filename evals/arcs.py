@@ -86,7 +86,8 @@ async def last_prompt(installation: Installation, history: dict) -> str:
     chat, told = App(installation).chat(history["person"], history["character"]), list[str]()
 
     async def draft(self: Writer, advice: Sequence[str] = (), *, look_first: bool = False) -> Completion:
-        told[:] = [text for briefing in self.briefings for text in briefing.texts]
+        first = [text for briefing in self.briefings for text in (*briefing.opening, *briefing.standing)]
+        told[:] = dict.fromkeys([*first, *(text for briefing in self.briefings for text in briefing.texts)])
         return Completion("Go on.", "given")
 
     installation.clock = lambda: when(history["asked_at"])

@@ -65,13 +65,19 @@ def draws_on(claim: str, said: str, *, besides: str = "") -> bool:
     return any(_among(word, heard) for word in distinctive_words(claim) - distinctive_words(besides))
 
 
-def lenders(claim: str, covered: str, others: Sequence[Said]) -> list[Said]:
+def lenders(claim: str, covered: str, others: Sequence[Said], *, fewest: bool = False) -> list[Said]:
     """Find what else a claim borrowed from.
 
     Those of the other items in a prompt whose words a claim uses, so that erasing them can reach it.
+    With `fewest`, each word is put down only to the first item that has it.
     """
-    loose = distinctive_words(claim) - distinctive_words(covered)
-    return [each for each in others if loose & distinctive_words(each.text)]
+    loose, found = distinctive_words(claim) - distinctive_words(covered), []
+    for each in others:
+        if lent := loose & distinctive_words(each.text):
+            found.append(each)
+            if fewest:
+                loose -= lent
+    return found
 
 
 def overlap(one: str, other: str, *, besides: str = "") -> float:

@@ -44,6 +44,7 @@ from dreamkin_personality.growth.signs.scene_reading import (
     new_model,
     read_scenes,
     scene_batches,
+    with_replies,
 )
 from dreamkin_personality.growth.signs.second_look import SignsChecked, second_look
 from dreamkin_personality.growth.step_history import (
@@ -67,7 +68,7 @@ from dreamkin_personality.growth.wording import is_sound, tidy
 
 _BACKLOG = 80  # of a longer one, such as an import, the older scenes only make people familiar
 _LEANINGS_SHOWN = 24
-_LINES_SHOWN = 8  # when the character is consulted
+_LINES_SHOWN = 16  # when the character is consulted
 _LINES_WORDED_FROM = 40
 
 
@@ -188,7 +189,7 @@ class Grower:
         signs = [each for each in only(Sign, read_steps(db, mind, (Sign,))) if each.id in change.signs]
         if len(signs) < len(change.signs):
             raise StaleSourceError
-        heard = evidence_for(db, mind, change)[-_LINES_WORDED_FROM:]
+        heard = abridged(with_replies(db, mind, evidence_for(db, mind, change)[-_LINES_WORDED_FROM:]))
         return Rewording(self._persona(db, mind), change, signs, heard, self.settings.kept_wording)
 
     async def _reword(self, mind: Mind, rewording: Rewording) -> Reworded | None:

@@ -47,6 +47,7 @@ def self_narrative(persona: Persona) -> tuple[Turn, ...]:
 def _told(step: Step[Change] | Step[ModelStep]) -> str:
     if isinstance(step.body, ModelStep):
         return prompt("narrative.new_model", at=step.at)
+    change = step.body
     return prompt(
-        "narrative.change", at=step.at, edit=spell_edit(step.body.edit), turning_point=step.body.turning_point
+        "narrative.change", at=step.at, edit=spell_edit(change.edit), early=change.early, sudden=change.sudden
     )

@@ -1,6 +1,5 @@
 """Who a mind is now: the authored character, with its steps applied in order."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -70,8 +69,15 @@ class Persona:
 
     @property
     def story(self) -> list[Step[Change] | Step[ModelStep]]:
-        """What a self-narrative should tell of."""
-        return [*self.changes[-_TOLD_OF:], *self.new_models[-1:]]
+        """What a self-narrative should tell of. That includes the habit by which a change first showed."""
+        made = {change.body.key for change in self.changes}
+        told = [
+            change
+            for change in only(Change, self.steps)
+            if (standing := self.standings[change.id]).in_force
+            or (standing is Standing.OUTGROWN and change.body.early and change.body.key in made)
+        ]
+        return [*told[-_TOLD_OF:], *self.new_models[-1:]]
 
     @property
     def narrative(self) -> Step[Narrative] | None:
@@ -109,17 +115,20 @@ class Persona:
 
     @property
     def portrayed(self) -> Character:
-        """The character for a prompt, in which a core trait that a habit is wearing away says so."""
+        """The character for a prompt, in which a trait that a habit is wearing away says so."""
         character = self.character
-        habits = [change for change in self._under_way if change.loosens]
-        for aspect in (each for each in Aspect if each.resistance is Resistance.CORE):
-            worn: dict[str, list[str]] = defaultdict(list)
-            for habit in habits:
-                if trait := self.carried_over(Edit(aspect, habit.loosens, "")).before:
-                    worn[trait].append(habit.edit.after)
-            for trait, instead in worn.items():
-                qualified = prompt("portrayal.loosening", trait=trait, habits=instead)
-                character = edited(character, Edit(aspect, trait, qualified))
+        loosened = [(trait, habit.edit.after) for habit in self._under_way for trait in habit.loosens]
+        for aspect in Aspect:
+            found = [
+                (now, habit)
+                for trait, habit in loosened
+                if (now := self.carried_over(Edit(aspect, trait, "")).before)
+            ]
+            if worn := [trait for trait in traits(character, aspect) if trait in dict(found)]:
+                for trait in worn[1:]:
+                    character = edited(character, Edit(aspect, trait, ""))
+                qualified = prompt("portrayal.loosening", traits=worn, habits=[habit for _, habit in found])
+                character = edited(character, Edit(aspect, worn[0], qualified))
         return character
 
     @property
@@ -129,7 +138,7 @@ class Persona:
 
     @property
     def _under_way(self) -> list[Change]:
-        """The habits that point to a core change which has yet to come, each as it is now worded."""
+        """The habits that loosen a trait or point to a core change yet to come, each as it is now worded."""
         changes = [each.body for each in self.changes]
         made = {each.key for each in changes if not each.early}
         return [
@@ -141,16 +150,15 @@ class Persona:
 
     @property
     def once_held(self) -> list[str]:
-        """The traits that have been reversed, each as it was first worded."""
-        first: dict[str, tuple[str, bool]] = {}
-        for change in (each.body for each in self.changes if each.body.edit.before):
-            was, reversed_already = first.pop(change.edit.before, (change.edit.before, False))
-            again = reversed_already and change.reverses
-            first[change.edit.after] = (
-                change.edit.before if again else was,
-                reversed_already or change.reverses,
-            )
-        return [was for was, is_reversed in first.values() if is_reversed][-_IN_MIND:]
+        """The views that have been reversed, each as it was first worded."""
+        first_worded: dict[str, str] = {}  # both by the trait's latest wording
+        given_up: dict[str, str] = {}
+        for change in (each.body for each in self.changes):
+            before, after = change.edit.before, change.edit.after
+            first, earlier_view = first_worded.pop(before, before), given_up.pop(before, "")
+            first_worded[after] = after if change.reverses or not before else first
+            given_up[after] = first if change.reverses else earlier_view or change.formerly
+        return list(filter(None, given_up.values()))[-_IN_MIND:]
 
 
 def become(authored: Character, steps: Sequence[Step[Body]], settings: GrowthSettings) -> Persona:
@@ -171,7 +179,8 @@ def _apply_changes(
     changes = only(Change, steps)
 
     def remove(character: Character, removal: Edit) -> Character:
-        worded_it = [each.id for each in changes if each.body.edit.after == removal.before]
+        of_aspect = (each for each in changes if each.body.edit.aspect is removal.aspect)
+        worded_it = [each.id for each in of_aspect if each.body.edit.after == removal.before]
         for step in (*added[removal.aspect].pop(removal.before, []), *worded_it):
             if step in standings and standings[step].in_force:
                 standings[step] = Standing.OUTGROWN

@@ -3,27 +3,37 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from pydantic import BaseModel, Field
 
-from dreamkin_memory import Item, Message, Turn, clip, distinctive_words, quote, tokens
+from dreamkin_memory import Item, Message, Turn, clip, lenders, quote, tokens
 from dreamkin_personality.character.portrayal import sections
 from dreamkin_personality.growth.persona import Persona
-from dreamkin_personality.growth.signs.noticing import LINE_TOKENS, View, entry, spell_character, spell_edit
-from dreamkin_personality.growth.steps import Aspect, Change, Edit, Resistance, Settled, Sign, Step, Weight
+from dreamkin_personality.growth.signs.noticing import (
+    LINE_TOKENS,
+    Shown,
+    View,
+    entry,
+    spell_character,
+    spell_edit,
+)
+from dreamkin_personality.growth.steps import Aspect, Change, Edit, Settled, Sign, Step, Weight
 from dreamkin_personality.growth.traits import can_hold, fits, traits
 from dreamkin_personality.growth.wording import WORDING_TOKENS, alike, is_sound, tidy
 from dreamkin_personality.prompts import prompt
 
 _MOST_OUTGROWN = 2
+_MOST_LOOSENED = 3
 
 
 class Reworded(BaseModel):
     wording: str
     trait: int | None = None
     reverses: bool = False
+    formerly: str | None = None
     outgrows: list[int] = Field(default_factory=list)
-    loosens: int | None = None
+    loosens: list[int] = Field(default_factory=list)
     noticed: str | None = None
 
 
@@ -49,7 +59,10 @@ class Rewording:
             "rewording.evidence",
             edit=spell_edit(self.persona.carried_over(change.key)),
             signs=[(sign.body.weight, sign.body.words) for sign in self.signs],
-            lines=[f"{line.speaker.name}: {quote(clip(line.text, LINE_TOKENS))}" for line in self.heard],
+            scenes=[
+                [f"{line.speaker.name}: {quote(clip(line.text, LINE_TOKENS))}" for line in lines]
+                for _, lines in groupby(self.heard, lambda line: line.scene)
+            ],
         )
         return Turn("system", system), Turn("user", "\n\n".join([*spell_character(self._view), evidence]))
 
@@ -64,15 +77,16 @@ class Rewording:
         """The earlier changes that a wording is built on, or took a word from."""
         persona = self.persona
         said = [*sections(persona.authored), *(line.text for line in self.heard)]
-        owed = distinctive_words(f"{change.edit.after} {change.noticed}") - distinctive_words(
-            " ".join([*said, *(sign.body.words for sign in self.signs)])
+        lent = lenders(
+            f"{change.edit.after} {change.noticed} {change.formerly}",
+            " ".join([*said, *(sign.body.words for sign in self.signs)]),
+            [Shown(each, each.body.edit.after) for each in persona.changes],
         )
-        lenders = [each for each in persona.changes if owed & distinctive_words(each.body.edit.after)]
-        quoted = [change.edit.before, change.loosens, *(each.before for each in change.outgrows)]
-        return [*filter(None, map(persona.origin_of, quoted)), *lenders]
+        quoted = [change.edit.before, *change.loosens, *(each.before for each in change.outgrows)]
+        return [*filter(None, map(persona.origin_of, quoted)), *(each.item for each in lent)]
 
     def _as_answered(self, answer: Reworded) -> Change | None:
-        """No trait goes that has a stricter gate than the one passed, but a habit may loosen a core one."""
+        """No trait goes that has a stricter gate than the one passed, but a habit may loosen any."""
         aspect = self.change.edit.aspect
         replaced = self._removals([answer.trait])
         before = next((each.before for each in replaced if each.aspect is aspect), "")
@@ -80,19 +94,21 @@ class Rewording:
         if not (self._is_sound(edit.after, before) and can_hold(self.persona.character, edit)):
             return None
         untrue = [each for each in self._removals([answer.trait, *answer.outgrows]) if each.before != before]
-        outgrown = [each for each in untrue if not each.aspect.resists_more_than(aspect)]
-        loosened = (
+        outgrown = [each for each in untrue if not each.aspect.resists_more_than(aspect)][:_MOST_OUTGROWN]
+        loosened = [
             each.before
-            for each in (*self._removals([answer.loosens]), *untrue)
-            if aspect is Aspect.HABITS and each.aspect.resistance is Resistance.CORE
-        )
-        noticed = tidy(answer.noticed)
+            for each in (*self._removals(answer.loosens), *untrue)
+            if aspect is Aspect.HABITS and each.aspect is not Aspect.HABITS and each not in outgrown
+        ]
+        reverses = answer.reverses and bool(before)
+        noticed, formerly = tidy(answer.noticed), tidy(answer.formerly)
         return replace(
             self.change,
             edit=edit,
-            reverses=answer.reverses and bool(before),
-            outgrows=tuple(outgrown[:_MOST_OUTGROWN]),
-            loosens=next(loosened, self._loosened),
+            reverses=reverses,
+            formerly=formerly if not reverses and self._is_sound(formerly) else "",
+            outgrows=tuple(outgrown),
+            loosens=tuple(dict.fromkeys(loosened))[:_MOST_LOOSENED] or self._loosened,
             noticed=noticed if self.change.early and self._is_sound(noticed) else "",
         )
 
@@ -115,8 +131,10 @@ class Rewording:
         return is_sound(text, given, WORDING_TOKENS + tokens(before[:400]))
 
     @property
-    def _loosened(self) -> str:
-        return self.persona.carried_over(self.change.key).before if self.change.early else ""
+    def _loosened(self) -> tuple[str, ...]:
+        """What an early habit loosens unless the model says otherwise: the trait that its signs named."""
+        trait = self.persona.carried_over(self.change.key).before
+        return (trait,) if trait and self.change.early else ()
 
     @cached_property
     def _view(self) -> View:

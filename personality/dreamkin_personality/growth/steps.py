@@ -99,9 +99,10 @@ class Change:
     pull: Pull | None = None
     advice: Advice | None = None
     leaning: Edit | None = None  # what its signs were gathered under, before it was worded
-    reverses: bool = False
+    reverses: bool = False  # the trait that it replaces
+    formerly: str = ""  # the opposite view, where that was held in talk but was never a trait
     outgrows: tuple[Edit, ...] = ()  # the removal of each other trait that it makes untrue
-    loosens: str = ""  # of a habit: the core trait that it goes against
+    loosens: tuple[str, ...] = ()  # of a habit: the traits that it goes against, which stay
     noticed: str = ""  # of an early change: what the character makes of it
 
     @property
@@ -113,6 +114,11 @@ class Change:
     def early(self) -> bool:
         """Whether it is the habit by which a slow core change first shows."""
         return self.key.aspect is not self.edit.aspect
+
+    @property
+    def sudden(self) -> bool:
+        """Whether it is a turning point that no earlier scene led up to."""
+        return self.turning_point and len(self.signs) == 1
 
     @property
     def weighty(self) -> bool:

@@ -10,6 +10,7 @@ from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.dials import Dial, Dials
 from dreamkin_personality.growth.bonds import Bond, bond_from
 from dreamkin_personality.growth.gates import Gates
+from dreamkin_personality.growth.introspection import self_narrative
 from dreamkin_personality.growth.parameters import GrowthSettings
 from dreamkin_personality.growth.persona import Standing, become
 from dreamkin_personality.growth.steps import (
@@ -157,11 +158,22 @@ def test_a_slow_change_shows_as_a_habit_until_its_own_gate_opens():
 
 def test_the_wording_that_a_slow_change_arrives_at_is_not_called_outgrown():
     life = Life().scene(Sign(VOICE, MEDIUM))
-    life.add(Change(HABIT, (1,), leaning=VOICE, loosens=VOICE.before))
+    life.add(Change(HABIT, (1,), leaning=VOICE, loosens=(VOICE.before,)))
     assert "giving way" in life.persona.portrayed.voice
 
     persona = life.scene(Sign(VOICE, TURNING)).persona
     assert (persona.portrayed.voice, persona.noticed) == ("You speak slowly. You almost never swear.", [])
+
+
+def test_a_turning_point_that_scenes_led_up_to_is_told_as_slow():
+    def told(life):
+        life.scene(Sign(VOICE, TURNING)).scene(Sign(VOICE, HIGH), times=2)
+        return self_narrative(life.persona)[1].text
+
+    slow = told(Life().scene(Sign(VOICE, MEDIUM), times=5))
+
+    assert "all at once" in told(Life())
+    assert ("all at once" in slow, "the start of a slow change" in slow) == (False, True)
 
 
 def test_a_change_that_is_often_ordered_does_not_show_early():

@@ -365,6 +365,45 @@ async def test_a_change_removes_what_it_makes_untrue_but_nothing_with_a_stricter
     assert days.persona().character == authored
 
 
+async def test_a_habit_loosens_an_opinion_and_a_flaw_with_the_sentence_that_continues_it(days, model):
+    authored = days.persona().authored
+    against = [authored.opinions[0], *traits(authored, Aspect.FLAW)]
+    model.Reworded = lambda asked: json.dumps(
+        {"wording": CHESS, "loosens": [trait_number(asked, each[:14]) for each in against]}
+    )
+    for _ in range(3):
+        days.scene("lost at chess again today")
+    await days.grow()
+
+    now = days.persona().portrayed
+    assert now.opinions[0].endswith(f"is giving way: {quote(against[0])}")
+    assert now.flaw.endswith(f"is giving way: {quote(authored.flaw.strip())}")
+    assert now.flaw.count(CHESS) == 1
+
+
+async def test_a_view_held_only_in_talk_is_known_as_past_and_goes_with_the_reply_that_showed_it(days, model):
+    old, admitted = "Birds are dull company.", "And I always called birds dull."
+    model.Reworded = lambda asked: json.dumps({"wording": BIRDS, "formerly": old})
+    model.SignsChecked = check
+    reply = days.do(lambda world: world.reply(days.dm, admitted, to=world.say("Sam", days.dm, "mira esto")))
+    days.scene("mira, es el kingfisher que te dije, y no se va de la barca", hours=0)
+    await days.grow()
+
+    assert admitted in model.prompts("Reworded")[0]
+    assert days.persona().once_held == [old]
+    days.do(lambda world: world.erase(reply))
+    assert "dull" not in days.stored
+
+
+async def test_a_sign_from_a_scene_in_another_language_is_checked_by_its_meaning(days, model):
+    model.Noticed = lambda asked: notice(asked, {"pescador": SIGNS["kingfisher"]})
+    days.scene("hoy he visto un martin pescador en el rio y no se iba de la barca")
+    await days.grow()
+
+    assert "(Check: its scene is in another language" in model.prompts("SignsChecked")[0]
+    assert not days.persona().changes  # the second look gave no verdict
+
+
 async def test_a_change_waits_to_be_worded_while_the_model_is_down(days, model):
     model.Reworded = lambda asked: (400, {"error": {"message": "no"}})
     days.scene("Thanks for staying quiet after the funeral")
@@ -433,9 +472,9 @@ async def test_a_slow_arc_shows_early_and_carries_over_a_rewording_of_its_trait(
 
     persona = days.persona()
     assert (persona.noticed, persona.character.habits[-1]) == ([noticed], habit)
-    assert persona.portrayed.flaw.startswith(f"This was long true of you: {quote(turned)} It is giving way")
+    assert f"is giving way: {quote(turned)}\nWhen you are caught at it" in persona.portrayed.flaw
     told = await days.prompt()
-    assert f"you are now like this: {habit}" in told
+    assert f"You are now like this: {habit}" in told
     assert f"might own to if it came up: {quote(noticed)}" in told
 
     for said in ("nice of you admitting that mistake", "thanks for listening about mum, it helped"):

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dreamkin_memory import Item, Message, distinctive_words, tokens
+from dreamkin_memory import Item, Message, lenders, tokens
 from dreamkin_personality.growth.signs.noticing import (
     Noticed,
     ProposedAim,
     ProposedBond,
     ProposedSign,
+    Shown,
     View,
     entry,
 )
@@ -177,16 +178,9 @@ class EvidenceFilter:
     def _lenders(self, text: str, cited: Message) -> list[Item]:
         """Whatever else the model was shown that could have lent this text a word."""
         view = self.view
-        owed = distinctive_words(text) - distinctive_words(
-            f"{cited.speaker.name} {cited.text} {view.authored}"
-        )
         lines = sorted(view.lines, key=lambda line: (line.speaker.person is None, line not in self.lines))
-        lenders = []
-        for item, its_text in [*((line, f"{line.speaker.name} {line.text}") for line in lines), *view.grown]:
-            if lent := owed & distinctive_words(its_text):
-                lenders.append(item)
-                owed -= lent
-        return lenders
+        covered, shown = f"{Shown.of(cited).text} {view.authored}", [*map(Shown.of, lines), *view.grown]
+        return [each.item for each in lenders(text, covered, shown, fewest=True)]
 
 
 def _from(line: Message, body: Body) -> Finding | Drop:

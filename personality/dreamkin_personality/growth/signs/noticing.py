@@ -65,6 +65,18 @@ class Noticed(BaseModel):
 
 
 @dataclass(frozen=True)
+class Shown:
+    """A line or a step, with the words of it that a model is shown."""
+
+    item: Item
+    text: str
+
+    @classmethod
+    def of(cls, line: Message) -> "Shown":
+        return cls(line, f"{line.speaker.name} {line.text}")
+
+
+@dataclass(frozen=True)
 class View:
     """All that the model is shown. Each list is numbered from 1, and the answer refers to those numbers."""
 
@@ -87,18 +99,17 @@ class View:
         return " ".join([*sections(authored), *authored.habits, *authored.aims])
 
     @cached_property
-    def grown(self) -> list[tuple[Item, str]]:
+    def grown(self) -> list[Shown]:
         """The steps whose words are shown."""
         return [
-            *((change, change.body.edit.after) for change in self.persona.changes),
-            *((sign, sign.body.edit.after) for sign in self.leanings),
-            *((step, f"{aim} {step.body.progress}") for aim, step in self.persona.aims.items() if step),
+            *(Shown(change, change.body.edit.after) for change in self.persona.changes),
+            *(Shown(sign, sign.body.edit.after) for sign in self.leanings),
+            *(Shown(step, f"{aim} {step.body.progress}") for aim, step in self.persona.aims.items() if step),
         ]
 
     @cached_property
     def given(self) -> str:
-        spoken = [f"{line.speaker.name} {line.text}" for line in self.lines]
-        return " ".join([*spoken, *(text for _, text in self.grown), self.authored])
+        return " ".join([*(each.text for each in (*map(Shown.of, self.lines), *self.grown)), self.authored])
 
     def scene_of(self, line: Message) -> Sequence[Message]:
         return next(scene for scene in self.scenes if line in scene)

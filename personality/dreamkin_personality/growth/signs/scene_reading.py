@@ -1,5 +1,6 @@
 """Reads dreamt scenes for a mind to look back over, in as few calls as will hold them."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 
 from dreamkin_memory import (
@@ -17,10 +18,7 @@ from dreamkin_memory import (
 from dreamkin_personality.growth.signs.evidence import Finding
 from dreamkin_personality.growth.signs.noticing import LINE_TOKENS
 from dreamkin_personality.growth.step_history import read_steps
-from dreamkin_personality.growth.steps import (
-    ModelStep,
-    only,
-)
+from dreamkin_personality.growth.steps import ModelStep, only
 
 _CALL_TOKENS = 4000
 _CALL_SCENES = 8
@@ -35,6 +33,19 @@ def read_scenes(db: Connection, mind: Mind, dreamt: Sequence[DreamtScene]) -> li
     return [(each, [line for line in lines if line.id not in barred]) for each, lines in read]
 
 
+def with_replies(db: Connection, mind: Mind, cited: Sequence[Message]) -> list[Message]:
+    """Add to each person's line what the character said just before and after, where a change shows."""
+    gate, barred, found = inner_gate(mind), barred_to(db, mind.id), set(cited)
+    for scene in {line.scene for line in cited}:
+        lines = scene_lines(db, gate, scene, lasting=True)
+        own = [at for at, line in enumerate(lines) if line.speaker.character == mind.character]
+        for at, line in enumerate(lines):
+            if line.speaker.person and line in cited:
+                after = bisect(own, at)
+                found.update(lines[each] for each in own[max(after - 1, 0) : after + 1])
+    return sorted((line for line in found if line.id not in barred), key=lambda line: (line.said_at, line.id))
+
+
 def is_telling(lines: Sequence[Message]) -> bool:
     return sum(len(words(line.text)) for line in lines if line.speaker.person) >= _FEWEST_WORDS
 
@@ -44,7 +55,7 @@ def _cost(lines: Sequence[Message]) -> int:
 
 
 def abridged(lines: Sequence[Message]) -> list[Message]:
-    """Fit a scene into one call. A scene too long for one call keeps the people's longest lines."""
+    """Fit some lines into one call. If they are too many, the people's longest are kept."""
     room, kept = _CALL_TOKENS, set()
     for line in sorted(lines, key=lambda line: (line.speaker.person is None, -len(line.text))):
         room -= _cost([line])

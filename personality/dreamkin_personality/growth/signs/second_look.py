@@ -1,15 +1,15 @@
 """Has a model check what was noticed: which lines are orders, what is borne out, and which signs agree."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
-from dreamkin_memory import Message, Turn, distinctive_words, has_phrase, inventions, quote
+from dreamkin_memory import Turn, distinctive_words, has_phrase, inventions, is_other_language, quote
 from dreamkin_personality.growth.signs.noticing import (
     Noticed,
     ProposedAim,
     ProposedSign,
+    Shown,
     View,
     entry,
     numbered,
@@ -76,17 +76,15 @@ def doubts(view: View, proposed: ProposedSign | ProposedAim) -> list[str]:
         found.append(prompt("signs_checked.like_an_order"))
     if invented := inventions(text, view.given):
         found.append(prompt("signs_checked.not_said", names=invented))
-    if low and not distinctive_words(text) & _said(scene):  # one scene can pass the lowest gate
-        found.append(prompt("signs_checked.off_topic"))
+    said = " ".join(Shown.of(each).text for each in scene)
+    if low and not distinctive_words(text) & distinctive_words(said):  # one scene can pass the lowest gate
+        translated = is_other_language(said) != is_other_language(text)
+        found.append(prompt("signs_checked.translated" if translated else "signs_checked.off_topic"))
     if edit and edit.before and not distinctive_words(text) & distinctive_words(edit.before):
         found.append(prompt("signs_checked.unrelated"))
     if not is_one_trait(text):
         found.append(prompt("signs_checked.several"))
     return found
-
-
-def _said(lines: Sequence[Message]) -> frozenset[str]:
-    return distinctive_words(" ".join(f"{line.speaker.name} {line.text}" for line in lines))
 
 
 def _claim(view: View, proposed: ProposedSign | ProposedAim) -> str:
