@@ -339,6 +339,7 @@ from .memories.graph import (
 )
 from .memories.growth_records import (
     DreamtScene as DreamtScene,
+    cited_by_steps as cited_by_steps,
     extent_of as extent_of,
     freeze_growth as freeze_growth,
     is_frozen as is_frozen,
@@ -413,6 +414,7 @@ from .memories.story_state import (
 from .memories.strength import as_recalled as as_recalled, strength as strength, unfading as unfading
 from .memories.summaries import extend_summary as extend_summary
 from .memories.traces import (
+    NO_MODEL as NO_MODEL,
     Remark as Remark,
     RemarkKind as RemarkKind,
     Trace as Trace,

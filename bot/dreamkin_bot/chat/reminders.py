@@ -12,6 +12,7 @@ from dreamkin_bot.chat.reminder_requests import (
 from dreamkin_bot.locales.catalogue import _, clock_time, long_date, ngettext, using_locale, weekday_name
 from dreamkin_bot.locales.readers import locale_in
 from dreamkin_memory import (
+    NO_MODEL,
     Connection,
     Consent,
     Every,
@@ -174,7 +175,7 @@ def _remind(db: Connection, reminder: Reminder, place: Place, now: datetime, def
         )
     if reminder.repeat:
         text += " " + _("This one repeats: /reminders cancels it.")
-    trace = Trace([Source(line, Role.ANSWERED)], "none", 0, (Remark(_("A reminder, worded by code.")),))
+    trace = Trace([Source(line, Role.ANSWERED)], NO_MODEL, 0, (Remark(_("A reminder, worded by code.")),))
     post_reply(db, place.id, log_unprompted(db, place, reminder.mind, text, trace, now))
 
 

@@ -9,9 +9,10 @@ from sqlalchemy import Connection, bindparam, exists, func, insert, or_, select,
 
 from dreamkin_memory.base.errors import StaleSourceError
 from dreamkin_memory.base.types import CircleId, ItemId, MindId, PersonId, SceneId
-from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.log.derivation import Item, ItemKind, Source, derive, new_item
+from dreamkin_memory.gate import Gate, inner_gate
+from dreamkin_memory.log.derivation import Item, ItemKind, Role, Source, derive, new_item
 from dreamkin_memory.log.minds import MINDS, Mind, get_mind, mind_from
+from dreamkin_memory.log.records import Message
 from dreamkin_memory.log.scenes import UNSETTLED
 from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
 from dreamkin_memory.store.tables.audience import circles, loans, minds
@@ -173,9 +174,10 @@ def store_step(
     *,
     model: str | None,
     tick: int | None,
+    lenders: Sequence[Item] = (),
 ) -> None:
     step = new_item(db, ItemKind.TRAIT)
-    derive(db, step, [Source(source) for source in sources])
+    derive(db, step, [*map(Source, sources), *(Source(lender, Role.CONTEXT) for lender in lenders)])
     row = {"kind": kind, "at": at, "model": model, "body": body, "tick": tick or latest_tick(db, mind)}
     db.execute(insert(growth_steps).values(id=step, mind_id=mind.id, **row))
 
@@ -184,6 +186,14 @@ def stored_steps(db: Connection, mind: Mind, kinds: Sequence[str]) -> list[Store
     """Read a mind's own steps through its gate, oldest first."""
     rows = inner_gate(mind).derived(db, _STEPS, growth_steps, kinds=kinds)
     return [StoredStep(row.id, row.mind_id, row.tick, row.at, row.kind, row.body, row.model) for row in rows]
+
+
+def cited_by_steps(db: Connection, gate: Gate, steps: Sequence[ItemId]) -> list[Message]:
+    """Read the lines that some steps cite, oldest first. One that only lent a word is not among them."""
+    cited = select(derivations.c.source_id).where(
+        derivations.c.derived_id.in_(steps), derivations.c.role == Role.CITED
+    )
+    return gate.messages(db, messages.c.id.in_(cited), order=(messages.c.said_at, messages.c.id))
 
 
 def steps_from(db: Connection, person: PersonId, steps: Iterable[ItemId]) -> set[ItemId]:

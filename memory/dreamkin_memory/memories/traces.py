@@ -19,6 +19,8 @@ from dreamkin_memory.memories.lookups import Lookup, keep_lookups
 from dreamkin_memory.store.rows import AnyRow, add_rows, find_rows
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, summaries, traces
 
+NO_MODEL = "none"  # in the trace of a line that code worded, such as a reminder
+
 
 class RemarkKind(StrEnum):
     PROMPT = "prompt"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
+from functools import partial
 
 from dreamkin_memory import (
     Answer,
@@ -162,11 +163,12 @@ class Grower:
         tick = self._mark(db, mind, dreamt)
         leanings = read_gates(db, mind, self.settings).first_signs() if answers.noticed.signs else []
         found = list(EvidenceFilter(view, answers.noticed, answers.checked, lines, leanings).findings())
+        add = partial(add_step, db, mind, at=dreamt.began_at, tick=tick)
         for each in found:
             if isinstance(each, Finding):
-                add_step(db, mind, each.body, each.sources, dreamt.began_at, model=answers.model, tick=tick)
+                add(each.body, each.sources, model=answers.model, lenders=each.lenders)
         for finding in (*meetings(lines), *new_model(db, mind, lines)):
-            add_step(db, mind, finding.body, finding.sources, dreamt.began_at, tick=tick)
+            add(finding.body, finding.sources)
         return [each for each in found if isinstance(each, Drop)]
 
     async def _open_gates(self, mind: Mind) -> None:

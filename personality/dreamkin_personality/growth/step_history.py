@@ -16,6 +16,7 @@ from dreamkin_memory import (
     Mind,
     MindId,
     PersonId,
+    cited_by_steps,
     extent_of,
     get_circle,
     latest_tick,
@@ -72,15 +73,16 @@ def add_step(
     *,
     model: str | None = None,
     tick: int | None = None,
+    lenders: Sequence[Item] = (),
 ) -> None:
     """Store a step of growth.
 
-    The step is erased with any of its sources. Raise `StaleSourceError` if one has changed.
+    The step is erased with any of its sources, and with any of its `lenders` whose words it would give away.
+    Raise `StaleSourceError` if one of either has changed.
     """
     kind = _KINDS[type(body)]
-    store_step(
-        db, mind, kind, FORMS[kind].dump_python(body, mode="json"), sources, at, model=model, tick=tick
-    )
+    stored = FORMS[kind].dump_python(body, mode="json")
+    store_step(db, mind, kind, stored, sources, at, model=model, tick=tick, lenders=lenders)
 
 
 def read_steps(db: Connection, mind: Mind, kinds: Collection[type[Body]]) -> list[Step[Body]]:
@@ -132,10 +134,7 @@ def read_bonds(db: Connection, mind: Mind, settings: GrowthSettings) -> dict[Per
 
 def evidence_for(db: Connection, mind: Mind, change: Change) -> list[Message]:
     """The lines that a change rests on, oldest first."""
-    behind = open_gate(db, mind).sources(db, change.signs)
-    return sorted(
-        {line for lines in behind.values() for line in lines}, key=lambda line: (line.said_at, line.id)
-    )
+    return cited_by_steps(db, open_gate(db, mind), change.signs)
 
 
 @dataclass(frozen=True)

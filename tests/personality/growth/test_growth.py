@@ -12,6 +12,7 @@ from dreamkin_memory.base.types import Profile
 from dreamkin_memory.log.circles import CircleKind
 from dreamkin_memory.log.scenes import close_scenes
 from dreamkin_memory.memories.growth_records import freeze_growth, latest_tick
+from dreamkin_memory.memories.traces import NO_MODEL
 from dreamkin_memory.privacy.linking import merge_people
 from dreamkin_memory.store.tables.conversations import scenes, traces
 from dreamkin_memory.store.tables.knowledge import dreams
@@ -236,6 +237,18 @@ async def test_a_word_taken_from_a_line_that_was_not_cited_goes_with_that_line(d
     days.do(lambda world: world.erase(address))
 
     assert "Zennor" not in days.stored
+
+
+async def test_a_line_that_shares_a_word_by_chance_is_no_evidence_and_takes_nothing_with_it(days, model):
+    sign = {"aspect": "relationships", "wording": "You call Sam Crumbs.", "weight": "high"}
+    model.Noticed = lambda asked: notice(asked, {"crumbs": sign})
+    unrelated = days.scene("so my sister priya called, shes in hospital with pneumonia and mum is driving up")
+    days.scene("fine, crumbs it is then, i earned that")
+    await days.grow()
+    days.do(lambda world: world.erase(unrelated))
+
+    assert "priya" not in model.prompts("Reworded")[0]
+    assert days.persona().character.relationships == ("You call Sam Crumbs.",)
 
 
 @pytest.mark.parametrize(
@@ -572,7 +585,7 @@ async def test_dreams_nudge_dials_and_advance_and_retire_aims(days, model):
 
 
 async def test_a_change_of_chat_model_is_part_of_its_story(days, model):
-    for name in ("old-model", "old-model", "new-model"):
+    for name in ("old-model", NO_MODEL, "old-model", "new-model"):
         days.scene("Hi", answered_by=name)
     await days.grow()
 

@@ -50,6 +50,7 @@ class Drop(StrEnum):
 class Finding:
     body: Body
     sources: Sequence[Item]
+    lenders: Sequence[Item] = ()  # no evidence, but its wording may have a word from each
 
 
 def meetings(lines: Sequence[Message]) -> list[Finding]:
@@ -107,12 +108,12 @@ class EvidenceFilter:
         if first := self._leaning(number, edit):
             own = edit.after if edit and not flaw else ""
             sign = Sign(first.body.edit, weight, person, first.body.pull, own)
-            return Finding(sign, [line, first, *self._lenders(own, line)])
+            return Finding(sign, [line, first], self._lenders(own, line))
         if edit is None or flaw or weight is Weight.AGAINST:
             return flaw or Drop.NOT_NEW
         pull = Pull(proposed.pull.dial, proposed.pull.direction) if proposed.pull else None
         basis = filter(None, [self.view.persona.origin_of(edit.before)])
-        return Finding(Sign(edit, weight, person, pull), [line, *basis, *self._lenders(edit.after, line)])
+        return Finding(Sign(edit, weight, person, pull), [line, *basis], self._lenders(edit.after, line))
 
     def _leaning(self, number: int, edit: Edit | None) -> Step[Sign] | None:
         """Find the open leaning that a sign belongs to, by its own account or that of the signs like it."""
@@ -159,14 +160,14 @@ class EvidenceFilter:
         if proposed.event == "taken":
             if any(alike(text, aim) for aim in persona.aims):
                 return Drop.NOT_NEW
-            return Finding(AimStep(text, "taken"), [line, *self._lenders(text, line)])
+            return Finding(AimStep(text, "taken"), [line], self._lenders(text, line))
         aim = entry(list(persona.aims), proposed.aim)
         if aim is None:
             return Drop.MALFORMED
         taken = [step for step in only(AimStep, persona.steps) if step.body == AimStep(aim, "taken")]
         if proposed.event == "retired":
             return Finding(AimStep(aim, "retired"), [line, *taken])
-        return Finding(AimStep(aim, "advanced", text), [line, *taken, *self._lenders(text, line)])
+        return Finding(AimStep(aim, "advanced", text), [line, *taken], self._lenders(text, line))
 
     def _here(self, number: int) -> Message | None:
         line = entry(self.view.lines, number)

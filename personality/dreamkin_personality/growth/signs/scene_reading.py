@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 
 from dreamkin_memory import (
+    NO_MODEL,
     Connection,
     DreamtScene,
     Message,
@@ -78,6 +79,6 @@ def scene_batches(scenes: Sequence[Scene]) -> Iterator[list[Scene]]:
 def new_model(db: Connection, mind: Mind, lines: Sequence[Message]) -> list[Finding]:
     """The model that wrote every one of a scene's replies, if it is not the one before."""
     own = [line for line in lines if line.speaker.character == mind.character][-20:]
-    used = set(models_behind(db, mind, [line.id for line in own]).values())
+    used = set(models_behind(db, mind, [line.id for line in own]).values()) - {NO_MODEL}
     before = [step.body.name for step in only(ModelStep, read_steps(db, mind, (ModelStep,)))]
     return [Finding(ModelStep(*used), own[:1])] if len(used) == 1 and before[-1:] != [*used] else []
