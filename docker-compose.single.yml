@@ -23,7 +23,7 @@ services:
     stop_grace_period: 30s
     restart: unless-stopped
 
-volumes:
-  config:
-  data:
-  models:
+volumes: # named as they were for `docker run`, so that an installation can change over
+  config: { name: dreamkin-config }
+  data: { name: dreamkin-data }
+  models: { name: dreamkin-models }

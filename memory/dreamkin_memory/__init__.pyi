@@ -627,6 +627,7 @@ from .work.due_circles import (
     queue_dreams as queue_dreams,
     queued_dreams as queued_dreams,
 )
+from .work.heartbeat import any_process_beats as any_process_beats
 from .work.leases import (
     DREAM_LEASE as DREAM_LEASE,
     PLACE_LEASE as PLACE_LEASE,

@@ -150,9 +150,21 @@ def test_the_first_start_says_what_has_changed_and_leaves_out_what_was_chosen(
     first, second = dreamkin("log --user Sam").err, dreamkin("log --user Sam").err
 
     assert str(next((home.data / "backups").iterdir())) in first
-    assert "reply.prompt_tokens = 3400" in first
-    assert "reply.stream" not in first
+    assert "`prompt_tokens = 3400` under `[reply]`" in first
+    assert "stream =" not in first
     assert not second
+
+
+@pytest.mark.parametrize("release", ["0.1.0"])
+def test_a_database_is_not_upgraded_under_a_running_release(old_database, dreamkin, home):
+    with closing(Store(Sqlite(home.database, KEY))) as old:
+        with old.writing() as db:
+            db.execute(text("INSERT INTO holders VALUES ('a bot', unixepoch() + 600)"))
+        assert "earlier release" in dreamkin("usage", fails=True).error
+
+        with old.writing() as db:
+            db.execute(text("UPDATE holders SET expires = unixepoch() - 1"))
+    assert "has been upgraded" in dreamkin("usage").err
 
 
 def test_the_notice_gives_settings_that_work_and_that_the_manual_lists(home):
@@ -162,7 +174,7 @@ def test_the_notice_gives_settings_that_work_and_that_the_manual_lists(home):
 
     assert "To keep it" not in upgrade_notice(load_settings(home), None)
     manual = (SAMPLES.parents[2] / "docs/running.md").read_text(encoding="utf-8")
-    assert all(line in manual for line in lines)
+    assert all(change.remedy in manual for change in CHANGED_DEFAULTS)
 
 
 @each_release

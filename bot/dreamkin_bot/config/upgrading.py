@@ -11,6 +11,12 @@ class ChangedDefault(NamedTuple):
     effect: str
     was: str  # as TOML
 
+    @property
+    def remedy(self) -> str:
+        """Name the section apart, since a dotted key cannot be pasted into a file that has sections."""
+        section, _, name = self.setting.rpartition(".")
+        return f"`{name} = {self.was}` " + (f"under `[{section}]`" if section else "at the top")
+
 
 CHANGED_DEFAULTS = (
     ChangedDefault(
@@ -35,7 +41,7 @@ def upgrade_notice(settings: Settings, backup: Path | None) -> str:
     if backup:
         lines.append(f"A copy of it as it was is in {backup}, for {settings.backups.keep_days} days.")
     lines += [
-        f"- {change.effect} To keep it as it was: {change.setting} = {change.was}"
+        f"- {change.effect} To keep it as it was, config.toml needs {change.remedy}."
         for change in CHANGED_DEFAULTS
         if _applies(change.setting, settings)
     ]

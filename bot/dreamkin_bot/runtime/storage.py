@@ -24,6 +24,7 @@ from dreamkin_memory import (
     Store,
     StoreError,
     WrongKeyError,
+    any_process_beats,
     back_up,
     is_blank,
     migrate,
@@ -93,6 +94,11 @@ def _migrate(store: Store, home: Home, settings: Settings) -> None:
     with _turn_to_prepare(home):
         with store.reading() as db:
             outdated = outdated_revision(db)
+            if outdated and any_process_beats(db):
+                raise StoreError(
+                    "An earlier release of Dreamkin is using the database, so it was not upgraded. "
+                    "Stop that first. If it has just crashed, try again in half a minute."
+                )
         backing_up = outdated and settings.backups.before_upgrade
         backup = _back_up_outdated(store, home, settings) if backing_up else None
         migrate(store)

@@ -140,6 +140,10 @@ class Heartbeat:
             (self._folder / holder).unlink()
 
 
+def any_process_beats(db: Connection) -> bool:
+    return db.scalar(select(holders.c.id).where(holders.c.expires > _now(db)).limit(1)) is not None
+
+
 def _now(db: Connection) -> ColumnElement[float]:
     """The database's clock, so that those of the machines need not agree."""
     return literal_column(_EPOCH[db.dialect.name], Float)
