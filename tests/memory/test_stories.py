@@ -1,6 +1,7 @@
 """Nothing crosses between stories, or between a story and real life."""
 
 import itertools
+from datetime import UTC
 
 import pytest
 from hypothesis import given, strategies as st
@@ -10,19 +11,27 @@ from dreamkin_memory import (
     Consent,
     EntryKind,
     NewMessage,
+    PresentState,
+    Publisher,
     Speaker,
     all_erasable,
+    branch_story,
     delete_story,
     erase,
     get_place,
+    inner_gate,
     log_message,
+    merge_people,
     new_story,
     next_to_send,
     note_send_failure,
     open_story,
     post_notice,
+    publish,
     read_entries,
+    read_state,
     rights_of,
+    save_state,
     set_authors_note,
     set_knows_me,
     set_player,
@@ -30,9 +39,11 @@ from dreamkin_memory import (
     stories_of,
 )
 from dreamkin_memory.log.circles import CircleKind
+from dreamkin_memory.log.story_entries import worded_entries
 from dreamkin_memory.memories.growth_records import lineage
 from dreamkin_memory.privacy.audiences.carrying import carry_words
 from dreamkin_memory.privacy.expiry import expire
+from dreamkin_personality.growth.step_history import FORMS
 
 _numbers = itertools.count()
 
@@ -167,6 +178,76 @@ def test_deleting_a_story_leaves_real_life_and_the_others(world):
         set(),
         {"my dog is ill"},
         {"I knock too"},
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_stories_of_both_accounts_go_on_once_they_are_linked(world, order):
+    played = {name: begin(world, world.dm(name), starter=name) for name in ("Sam", "Sammy")}
+    for name, story in played.items():
+        line = world.say(name, story, f"{name} knocks")
+        world.remember("Wren", story, f"{name} knocked", line)
+        save_state(world.db, world.mind("Wren", story), None, [line], PresentState(where=f"{name}'s gate"))
+
+    merge_people(world.db, *[world.person(name).id for name in played][::order])
+
+    for name, story in played.items():
+        mind = world.mind("Wren", get_place(world.db, story.id).in_story(story.story))
+        own = [*inner_gate(mind).messages(world.db), *inner_gate(mind).memories(world.db)]
+        assert [each.text for each in own] == [f"{name} knocks", f"{name} knocked"]
+        assert read_state(world.db, mind).state.where == f"{name}'s gate"
+
+
+def branched(world, place, name):
+    last = world.gate("Wren", place).messages(world.db)[-1]
+    return place.in_story(branch_story(world.db, place, last, name, last.speaker, FORMS, world.tick()).id)
+
+
+def test_erasing_reaches_all_that_branches_copied_or_answered_even_past_a_deleted_one(world):
+    story, sam = begin(world, world.dm("Sam")), Speaker("Kael", world.person("Sam").id)
+    set_player(world.db, story, sam, "born in Zanzibar", Consent.GIVEN, world.tick())
+    set_authors_note(world.db, story, sam, "hint at Zanzibar", Consent.GIVEN, world.tick())
+    secret = world.say("Sam", story, "I come from Zanzibar")
+    world.remember("Wren", story, "Kael is from Zanzibar", secret)
+    world.reply(story, "Far indeed.", secret)
+    world.reply(story, "Think of Zanzibar.", world.say("Sam", story, "I sit"), recent=[secret])
+    middle = branched(world, story, "Middle")
+    last = branched(world, middle, "Last")
+    world.reply(last, "An islander, then.", world.gate("Wren", last).messages(world.db)[0])
+    delete_story(world.db, middle.story, world.tick())
+    assert len(world.known_to("Wren", last)) == 6
+
+    world.erase(secret, *worded_entries(world.db, story))
+
+    assert len(world.known_to("Wren", story)) == 2
+    assert (world.known_to("Wren", last), entries(world, last)) == (world.known_to("Wren", story), [])
+
+
+def test_a_branch_is_untouched_by_another_take_player_or_note_in_its_original(world):
+    story = furnished(world)
+    reply = world.reply(story, "It creaks.", world.say("Sam", story, "I push"))
+    world.remember("Wren", story, "The door creaked", reply)
+    branch, sam = branched(world, story, "What if"), Speaker("Bron", world.person("Sam").id)
+
+    set_take_aside(world.db, reply, world.tick())
+    set_player(world.db, story, sam, "a dwarf", Consent.GIVEN, world.tick())
+    set_authors_note(world.db, story, sam, "", Consent.GIVEN, world.tick())
+
+    assert entries(world, branch) == ["a knight", "keep it grim"]
+    assert world.known_to("Wren", branch) == {"I knock", "I push", "It creaks.", "The door creaked"}
+
+
+def test_the_diary_marks_what_is_from_a_story_as_fiction(world, tmp_path):
+    for place in (world.dm("Sam"), begin(world, world.dm("Sam"))):
+        line = world.say("Sam", place, "I robbed a bank")
+        chosen = [line, world.remember("Wren", place, "Sam robbed a bank", line)]
+        publish(world.db, world.mind("Wren", place), chosen, line.speaker.person, world.now)
+
+    assert [row.text for row in Publisher(tmp_path, UTC)._rows(world.db)] == [
+        "Sam robbed a bank",
+        "I robbed a bank",
+        "(Fiction, from a story) Sam robbed a bank",
+        "(Fiction, from a story) I robbed a bank",
     ]
 
 

@@ -58,8 +58,8 @@ def branch_story(
     )
     cast = {name_key(mind.name): mind for mind in new.values()}
     restored = restore_minds(db, exported, Location(place.circle, None, None, None, story), cast, forms, now)
-    _link_copies(db, {line.id: restored.items[line.id] for line in lines})
-    _copy_entries(db, place, place.in_story(story.id), last)
+    entries = _copy_entries(db, place, place.in_story(story.id), last)
+    _link_copies(db, entries | {line.id: restored.items[line.id] for line in lines})
     return story
 
 
@@ -87,9 +87,10 @@ def _exported(line: Message) -> ExportedLine:
 
 def _link_copies(db: Connection, copies: Mapping[ItemId, ItemId]) -> None:
     for original, copy in copies.items():
-        answered = find_rows(db, derivations, derived_id=original, role=Role.ANSWERED)
         sources = {original: Role.CITED} | {
-            copies[row.source_id]: Role.ANSWERED for row in answered if row.source_id in copies
+            copies[row.source_id]: Role(row.role)
+            for row in find_rows(db, derivations, derived_id=original)
+            if row.source_id in copies and Role(row.role).essential
         }
         add_rows(
             db,
@@ -101,9 +102,12 @@ def _link_copies(db: Connection, copies: Mapping[ItemId, ItemId]) -> None:
         )
 
 
-def _copy_entries(db: Connection, old: Place, new: Place, last: Message) -> None:
-    """Copy the players, and the author's note unless it came later."""
-    for kind in (EntryKind.PLAYER, EntryKind.NOTE):
-        for entry in read_entries(db, old, kind):
-            if kind is EntryKind.PLAYER or entry.id < last.id:
-                add_entry(db, new, kind, entry.speaker, entry.text, entry.said_at, entry.consent)
+def _copy_entries(db: Connection, old: Place, new: Place, last: Message) -> dict[ItemId, ItemId]:
+    """Copy the players, and the author's note and who made each edit unless they came later."""
+    behind_last = {row.source_id for row in find_rows(db, derivations, derived_id=last.id)}
+    return {
+        entry.id: add_entry(db, new, kind, entry.speaker, entry.text, entry.said_at, entry.consent)
+        for kind in (EntryKind.PLAYER, EntryKind.NOTE, EntryKind.EDIT)
+        for entry in read_entries(db, old, kind)
+        if kind is EntryKind.PLAYER or entry.id < last.id or entry.id in behind_last
+    }

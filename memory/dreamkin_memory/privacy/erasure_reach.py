@@ -43,15 +43,18 @@ def resting_on(
 ) -> dict[ItemId, ItemKind]:
     """Find some items and all that cannot stand without them.
 
-    The only messages among those are shared copies and, with `answers`, direct replies to a chosen message.
+    The only messages among those are copies, shared or in a branch, and, with `answers`, direct replies to a
+    chosen message or to its copy.
     """
     gone = kinds_of(db, chosen)
     asked = {item for item, kind in gone.items() if answers and kind is ItemKind.MESSAGE}
     gone |= kinds_of(db, _imported_replies(db, asked).difference(spared))
     frontier: Collection[ItemId] = list(gone)
     while frontier:
-        reached = set()
+        reached, copies = set(), set()
         for link in _links(db, frontier, _BEARING):
+            if link.role == Role.CITED and link.source_id in asked:
+                copies.add(link.derived_id)
             if link.derived_id in gone or link.derived_id in spared:
                 continue
             if link.role == Role.ANSWERED and link.source_id not in asked:
@@ -60,6 +63,7 @@ def resting_on(
                 reached.add(link.derived_id)
         frontier = kinds_of(db, reached)
         gone |= frontier
+        asked |= {item for item in copies if gone.get(item) is ItemKind.MESSAGE}
     return gone
 
 

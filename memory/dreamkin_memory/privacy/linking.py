@@ -13,8 +13,8 @@ from dreamkin_memory.log.people import choose_locale, get_person, locales_of, na
 from dreamkin_memory.log.places import change_place, characters_in, read_places
 from dreamkin_memory.log.scenes import close_scenes
 from dreamkin_memory.store.repointing import references_to, repoint
-from dreamkin_memory.store.tables.audience import link_codes, people, places, stories
-from dreamkin_memory.store.tables.conversations import scenes
+from dreamkin_memory.store.tables.audience import link_codes, minds, people, places, stories
+from dreamkin_memory.store.tables.conversations import messages, scenes
 
 CODE_LIFE = timedelta(minutes=10)
 _ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that is mistaken for another
@@ -39,7 +39,8 @@ def link_code_holder(db: Connection, code: str, now: datetime) -> PersonId | Non
 def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     """Make two people one.
 
-    Their DMs go on in the older circle, and the gate lends it all that was said in the other.
+    Their DMs go on in the older circle, and the gate lends it all that was said in the other. Their stories
+    move there whole, since a story's state, summary and growth are never lent.
     """
     db.execute(delete(link_codes).where(link_codes.c.person_id.in_([kept, joined])))
     if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
@@ -52,6 +53,10 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     home = dm_circle(db, kept).id
     others = dm_circles(db, kept)[1:]
     close_scenes(db, scenes.c.circle_id.in_(others))
+    theirs = select(stories.c.id).filter_by(person_id=kept)
+    for table in (minds, scenes, messages):
+        elsewhere = (table.c.circle_id.in_(others), table.c.story_id.in_(theirs))
+        db.execute(update(table).where(*elsewhere).values(circle_id=home))
     for place in read_places(db, places.c.circle_id.in_(others)):
         for character in characters_in(db, change_place(db, place.id, circle_id=home)):
             ensure_mind(db, character, home, place.story)

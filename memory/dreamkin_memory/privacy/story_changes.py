@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import Column, Connection, select, update
 
 from dreamkin_memory.base.types import ItemId, PersonId, StoryId
 from dreamkin_memory.log.appending import add_witnesses
@@ -23,7 +23,7 @@ from dreamkin_memory.privacy.erasure import (
 )
 from dreamkin_memory.privacy.erasure_reach import resting_on
 from dreamkin_memory.privacy.rights import messages_of_story
-from dreamkin_memory.store.rows import add_rows, drop_rows, find_row, find_rows
+from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row, find_rows
 from dreamkin_memory.store.tables.conversations import (
     derivations,
     items,
@@ -34,7 +34,15 @@ from dreamkin_memory.store.tables.conversations import (
 )
 from dreamkin_memory.store.tables.knowledge import vectors
 from dreamkin_memory.store.tables.operations import deliveries, outbox, publications, unanswered
-from dreamkin_memory.store.transactions import recheck_before_commit, reindex_after_commit
+from dreamkin_memory.store.transactions import batches, recheck_before_commit, reindex_after_commit
+
+_COPY, _ORIGINAL = messages.alias(), messages.alias()
+_COPIED = (
+    select(*derivations.c["derived_id", "source_id"])
+    .join(_COPY, _COPY.c.id == derivations.c.derived_id)
+    .join(_ORIGINAL, _ORIGINAL.c.id == derivations.c.source_id)
+    .where(derivations.c.role == Role.CITED, _COPY.c.story_id != _ORIGINAL.c.story_id)
+)
 
 
 def set_player(
@@ -46,7 +54,7 @@ def set_player(
     ]
     add_entry(db, place, EntryKind.PLAYER, player, description, now, consent)
     if earlier:
-        erase(db, earlier, now, secret=False)
+        _erase_but_for_copies(db, earlier, now)
 
 
 def set_authors_note(
@@ -57,7 +65,7 @@ def set_authors_note(
     if text:
         add_entry(db, place, EntryKind.NOTE, author, text, now, consent)
     if earlier:
-        erase(db, earlier, now, secret=False)
+        _erase_but_for_copies(db, earlier, now)
 
 
 def takes_beside(db: Connection, place: Place, reply: Message) -> list[Message]:
@@ -76,7 +84,7 @@ def set_take_aside(db: Connection, reply: Message, now: datetime) -> list[str]:
 
     Return the outside ids under which the chat shows it.
     """
-    made = resting_on(db, [reply.id], (), answers=False)
+    made = resting_on(db, [reply.id], _copies_of(db, [reply.id]), answers=False)
     if unsound := [item for item, kind in made.items() if kind is not ItemKind.MESSAGE]:
         erase_for_redreaming(db, unsound, now)
     shown = [row.outside_id for row in find_rows(db, deliveries, message_id=reply.id)]
@@ -106,25 +114,41 @@ def restore_take(db: Connection, place: Place, take: Message, present: Sequence[
 
 def delete_story(db: Connection, story: StoryId, now: datetime) -> Erasure:
     """Erase a story. The stories that were branched from it keep their copies of its lines."""
-    db.execute(delete(derivations).where(*_copied_from(story)))
-    return erase(db, messages_of_story(db, story), now, secret=False)
+    return _erase_but_for_copies(db, messages_of_story(db, story), now)
 
 
 def preview_deletion(db: Connection, story: StoryId) -> Erasure:
-    copies = set(db.scalars(select(derivations.c.derived_id).where(*_copied_from(story))))
-    return preview_erasure(db, messages_of_story(db, story), spared=copies, secret=False)
+    lines = messages_of_story(db, story)
+    return preview_erasure(db, lines, spared=_copies_of(db, lines), secret=False)
 
 
 def lines_of_others(db: Connection, story: StoryId, person: PersonId) -> int:
     return len(messages_where(db, messages.c.story_id == story, messages.c.person_id != person))
 
 
-def _copied_from(story: StoryId) -> list[ColumnElement[bool]]:
-    its_own = select(messages.c.id).filter_by(story_id=story)
-    elsewhere = select(messages.c.id).where(
-        messages.c.id == derivations.c.derived_id, messages.c.story_id != story
-    )
-    return [derivations.c.source_id.in_(its_own), elsewhere.exists()]
+def _erase_but_for_copies(db: Connection, lines: Sequence[ItemId], now: datetime) -> Erasure:
+    """Erase what a story no longer wants. If a line was itself a copy, its copies pass to its original."""
+    originals = _originals(db, derivations.c.derived_id, lines)
+    for copy, line in _copies_of(db, lines).items():
+        link = {"derived_id": copy, "source_id": line}
+        if line in originals:
+            change_rows(db, derivations, link, source_id=originals[line])
+        else:
+            drop_rows(db, derivations, **link)
+    return erase(db, lines, now, secret=False)
+
+
+def _copies_of(db: Connection, lines: Sequence[ItemId]) -> dict[ItemId, ItemId]:
+    return _originals(db, derivations.c.source_id, lines)
+
+
+def _originals(db: Connection, end: Column[int], lines: Sequence[ItemId]) -> dict[ItemId, ItemId]:
+    """Map copies in branches to their originals, for the pairs that have one of some lines at one `end`."""
+    return {
+        copy: original
+        for batch in batches(lines)
+        for copy, original in db.execute(_COPIED.where(end.in_(batch)))
+    }
 
 
 def _answered(db: Connection, reply: ItemId) -> set[ItemId]:

@@ -40,6 +40,7 @@ from dreamkin_memory.store.transactions import Store
 
 logger = logging.getLogger(__name__)
 
+_FICTION = "(Fiction, from a story) "  # in the text itself, so that no page or prompt can leave it out
 _UNCHECKED = publications.c.checked_revision.is_distinct_from(publications.c.revision)
 
 
@@ -82,10 +83,8 @@ class Publisher:
     def line_row(self, mind: Mind, line: Message) -> DiaryRow:
         """A line as a visitor is given it."""
         day = line.said_at.astimezone(self.zone).date().isoformat()
-        own = line.speaker.character == mind.character
-        return DiaryRow(
-            mind.character, mind.name, DIARY_LINE, line.text, line.scene, day, line.speaker.name, own
-        )
+        own, text = line.speaker.character == mind.character, _worded(mind, line)
+        return DiaryRow(mind.character, mind.name, DIARY_LINE, text, line.scene, day, line.speaker.name, own)
 
     def _held(self) -> list[DiaryRow] | None:
         """Read what the public database holds now.
@@ -123,10 +122,14 @@ class Publisher:
             gate, chosen = inner_gate(mind), select(publications.c.item_id).filter_by(mind_id=mind.id)
             for memory in gate.memories(db, memories.c.id.in_(chosen)):
                 day = memory.first_said_at.astimezone(self.zone).date().isoformat()
-                yield DiaryRow(mind.character, mind.name, DIARY_MEMORY, memory.text, memory.id, day)
+                yield DiaryRow(mind.character, mind.name, DIARY_MEMORY, _worded(mind, memory), memory.id, day)
             in_order = (messages.c.said_at, messages.c.id)
             for line in gate.messages(db, messages.c.id.in_(chosen), LASTING, order=in_order):
                 yield self.line_row(mind, line)
+
+
+def _worded(mind: Mind, item: Message | Memory) -> str:
+    return _FICTION + item.text if mind.story else item.text
 
 
 def _any_unchecked(db: Connection) -> bool:
