@@ -408,6 +408,7 @@ from .memories.storing import (
 from .memories.story_state import (
     KnownState as KnownState,
     PresentState as PresentState,
+    fill_in as fill_in,
     read_state as read_state,
     save_state as save_state,
 )

@@ -16,7 +16,7 @@ from dreamkin_bot.console import count
 from dreamkin_bot.transfer.documents import Document, documents_in
 from dreamkin_bot.transfer.entries import GUESSED, Entry, Options, Skip
 from dreamkin_bot.transfer.exporting import unpack_character
-from dreamkin_bot.transfer.formats.detect import read_history
+from dreamkin_bot.transfer.formats.detect import is_role_play, read_history
 from dreamkin_bot.transfer.formats.own_export import read_export, read_lines
 from dreamkin_bot.transfer.formats.sillytavern import read_note
 from dreamkin_bot.transfer.importing import Report, import_history
@@ -100,7 +100,7 @@ class FileImport:
             with self.memory.store.writing() as db:
                 location = locate_or_begin(db, where, self.clock())
                 if where.story and others:
-                    note = read_note(others[0]) if others[0].path.name.lower().endswith(".jsonl") else ""
+                    note = read_note(others[0]) if is_role_play(others[0]) else ""
                     set_up_story(db, location, names, speakers, note, "", self.clock())
 
             for step in batches(self._read("Importing", others, Counter()), STEP):
@@ -114,6 +114,11 @@ class FileImport:
             imported.messages = report.tally.added
             if others:
                 imported.summary.append(f"Imported {count(imported.messages, 'message')} into {location}.")
+            if imported.messages and not where.story and any(map(is_role_play, others)):
+                option = for_caller("--story NAME", "story=")
+                imported.notes.append(
+                    f"It is taken as real life. Role-play belongs in a story: use {option}."
+                )
 
             minds = {name_key(mind.name): mind for mind in report.minds}
             for document, export in exports:

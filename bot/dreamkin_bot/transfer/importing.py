@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from dreamkin_bot.chat.story_parts import DICE
 from dreamkin_bot.config.where import read_where
 from dreamkin_bot.transfer.entries import GUESSED, Entry, dated_id
 from dreamkin_memory import (
@@ -73,6 +74,8 @@ def import_history(
         )
     if person and place.story:
         speakers[name_key(person.name)] = as_player(db, place, person.id, person.name)
+    if place.story:
+        speakers.setdefault(name_key(DICE), Speaker(DICE, person.id if person else None))
     report.minds = list(minds.values())
 
     def message(entry: Entry) -> NewMessage:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dreamkin_bot.chat.story_parts import DICE
 from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.transfer.entries import Entry, Side
 from dreamkin_memory import DreamkinError, name_key, tidy_name
@@ -64,7 +65,7 @@ def match_speakers(
     matched = {}
     for speaker in speakers:
         named = [asked[key] for key in speaker.keys if key in asked]
-        named += [person] if person and speaker.side is Side.USER else []
+        named += [person] if person and speaker.side is Side.USER and speaker.name != DICE else []
         named += [same[key] for key in speaker.keys if key in same]
         if named:
             matched[speaker] = named[0]

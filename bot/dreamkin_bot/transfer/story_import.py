@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from dreamkin_bot.chat.story_parts import DICE
 from dreamkin_bot.transfer.entries import Entry, Side
 from dreamkin_bot.transfer.formats.own_export import entry_of
 from dreamkin_bot.transfer.importing import Report, import_history
@@ -28,6 +29,7 @@ from dreamkin_memory import (
     set_player,
     tidy_name,
 )
+from dreamkin_personality.character.macros import USER
 from dreamkin_personality.growth.step_history import FORMS
 
 
@@ -51,7 +53,8 @@ def set_up_story(
     set_cast(db, place, [ensure_character(db, name) for name in characters])
     if person is None:
         return
-    played = next((tidy_name(each.name) for each in reversed(speakers) if each.side is Side.USER), "")
+    own = [tidy_name(each.name) for each in speakers if each.side is Side.USER]
+    played = next((name for name in reversed(own) if name != DICE and name.lower() != USER), "")
     if played and not any(
         each.speaker.person == person.id for each in read_entries(db, place, EntryKind.PLAYER)
     ):

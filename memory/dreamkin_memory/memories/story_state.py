@@ -8,13 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, bindparam
+from sqlalchemy import Connection, bindparam, exists, select
 
 from dreamkin_memory.gate import LASTING, NEWEST_FIRST, inner_gate
+from dreamkin_memory.log.appending import add_witnesses
 from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Message, Summary, SummaryKind
+from dreamkin_memory.log.scenes import unsettle_scenes
 from dreamkin_memory.memories.summaries import extend_summary
-from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.conversations import messages, scenes, witnesses
 
 _SINCE = (messages.c.story_id == bindparam("story")) & (messages.c.id > bindparam("after"))
 
@@ -61,3 +64,20 @@ def save_state(
         return False
     extend_summary(db, mind, earlier, lines, state.model_dump_json(), SummaryKind.STATE)
     return True
+
+
+def fill_in(db: Connection, place: Place, newcomer: Mind, informant: Mind) -> None:
+    """Have a mind witness all that was played without it in a place's story, as a narrator must.
+
+    If it has no summary or state, it starts from the informant's.
+    """
+    heard = exists().where(witnesses.c.message_id == messages.c.id)
+    missed = select(messages.c.id).filter_by(circle_id=place.circle.id, story_id=place.story)
+    missed = missed.where(heard, ~heard.where(witnesses.c.mind_id == newcomer.id))
+    unsettle_scenes(db, scenes.c.id.in_(missed.with_only_columns(messages.c.scene_id)))
+    add_witnesses(db, place, dict.fromkeys(db.scalars(missed), (newcomer,)))
+    gate = inner_gate(newcomer)
+    for kind in (SummaryKind.SUMMARY, SummaryKind.STATE):
+        theirs = None if gate.latest(db, kind) else inner_gate(informant).latest(db, kind)
+        if theirs and (last := gate.message(db, theirs.through)):
+            extend_summary(db, newcomer, theirs, [last], theirs.text, kind)

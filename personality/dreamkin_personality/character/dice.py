@@ -11,6 +11,8 @@ _SIGNED = re.compile(rf"([+-]?)\s{{0,9}}{_TERM}", re.IGNORECASE)
 _FORMULA = re.compile(
     rf"\s{{0,9}}({_TERM}(?:\s{{0,9}}[+-]\s{{0,9}}{_TERM}){{0,19}})(?![\w%+-])", re.IGNORECASE
 )
+_ADVANTAGE = re.compile(r"(?:with\s)?(?:adv|(dis)(?:adv)?)(?:antage)?\b\s*", re.IGNORECASE)
+_ONE_D20 = re.compile(r"\A1?d20\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,16 @@ class Roll:
 
 
 def split_formula(text: str) -> tuple[str, str]:
-    """Split a text into the dice that it opens with, if any, and the rest."""
-    found = _FORMULA.match(text)
-    return (found[1], text[found.end() :].strip()) if found else ("", text.strip())
+    """Split a text into the dice that it opens with, if any, and the rest.
+
+    A d20 "with advantage" is the higher of two, and "with disadvantage" the lower.
+    """
+    if not (found := _FORMULA.match(text)):
+        return "", text.strip()
+    formula, rest = found[1], text[found.end() :].strip()
+    if _ONE_D20.match(formula) and (edge := _ADVANTAGE.match(rest)):
+        return _ONE_D20.sub("2d20kl1" if edge[1] else "2d20kh1", formula), rest[edge.end() :]
+    return formula, rest
 
 
 def roll(text: str, chance: Random) -> Roll | None:

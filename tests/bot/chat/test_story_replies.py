@@ -106,6 +106,21 @@ async def test_another_greeting_replaces_the_first(app):
     assert [line.text async for line in chat.history()] == [f"It is {datetime.now(UTC):%A}."]
 
 
+async def test_a_group_story_opens_with_one_scene_and_with_the_greetings_written_for_company(model, home):
+    home.characters.mkdir(parents=True)
+    hellos = {
+        "Ivy": 'greeting = "Dawn."',
+        "Bram": 'greeting = "Dusk."',
+        "Nova": 'group_greetings = ["Crew!"]',
+    }
+    for name, hello in hellos.items():
+        (home.characters / f"{name}.toml").write_text(f'name = "{name}"\n{hello}')
+    async with library.open() as app:
+        opened = await app.chat("Sam", list(hellos), group="table").command("/story new")
+
+    assert opened.text.split("\n\n")[1:] == ["Ivy: Dawn.", "Nova: Crew!"]
+
+
 async def test_fiction_may_invent(app, model):
     drafts = {
         "what is my quest?": "You seek the Ember Crown, in Karsk.",

@@ -119,6 +119,7 @@ async def test_a_whole_export_brings_stories_back_as_stories(app, tmp_path):
     story = app.chat("Sam", story="Quest")
     await run(story, "/story player Kael: a knight")
     await story.say("my horse is called Ash")
+    await run(story, "/roll d1")
     await run(story, "/story state where the stables")
     await app.dream()
     (file := tmp_path / "sam.json").write_text(json.dumps(await app.chat("Sam").export()))
@@ -130,6 +131,43 @@ async def test_a_whole_export_brings_stories_back_as_stories(app, tmp_path):
     assert "Kael has a horse named Ash." in [each.text for each in await again.recall("horse")]
     assert "Kael: a knight" in await run(again, "/story player")
     assert "Where: the stables" in await run(again, "/story recap")
+    assert [line.speaker async for line in again.history()] == ["Kael", "Wren", "Dice", "Kael"]
+
+
+@pytest.mark.parametrize(("player", "kept"), [("Kael", "Kael"), ("{{user}}", "Sam")])
+async def test_an_imported_player_is_never_the_dice_or_a_macro(app, tmp_path, player, kept):
+    lines = [
+        {"name": name, "is_user": True, "mes": name, "send_date": "2026-03-03"} for name in (player, "Dice")
+    ]
+    (file := tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    chat = app.chat("Sam", story="Quest")
+
+    assert (await chat.import_history(file)).notes == []
+    assert [line.speaker async for line in chat.history()] == [kept, "Dice"]
+    assert "Role-play belongs in a story" in (await app.chat("Ana").import_history(file)).notes[0]
+
+
+async def test_a_returning_player_is_told_the_plot_and_a_late_narrator_knows_it(app, model):
+    episode = {"scene": 1, "witness": "Wren", "episode": "I heard Ro swear an oath.", "gist": "an oath"}
+    model.dream = lambda _: json.dumps({"episodes": [episode], "facts": []})
+    chat = app.chat("Sam")
+    await run(chat, "/story new The Glade")
+    assert "Sam is Ro." in await run(chat, "/story player Ro - a pilot")
+    await chat.say("i swear an oath by the old mill")
+    await app.dream()
+    await run(chat, "/story state holds an acorn")
+    await run(chat, "/story state holds + a crown")
+    await run(chat, "/story leave")
+    assert "already" in await run(chat, "/story new the glade")
+
+    assert (await run(chat, "/story open glade")).split("\n\n")[1:] == [
+        "As Wren remembers it:\n• I heard Ro swear an oath.",
+        "Who holds what: a crown; an acorn",
+        "Wren: Mm-hm.",
+    ]
+    await run(chat, "/story narrator on")
+    await chat.say("i look around")
+    assert re.search("You narrate.*old mill.*a crown; an acorn", model.prompts()[-1], re.DOTALL)
 
 
 def test_a_sillytavern_chat_comes_in_as_a_story_and_goes_out_as_it_came(dreamkin, model, tmp_path):

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from hypothesis import given, strategies as st
 
-from dreamkin_personality.character.dice import roll
+from dreamkin_personality.character.dice import roll, split_formula
 from dreamkin_personality.character.macros import expand, unknown_macros
 
 
@@ -91,3 +91,14 @@ def test_dice_are_read_as_people_write_them(dice, total):
     rolled = roll(dice, Random(1))
 
     assert (rolled and rolled.total) == total
+
+
+def test_advantage_rolls_a_second_d20():
+    typed = ["1d20+3 adv to hit", "d20 with disadvantage", "d20 advance", "2d6 adv"]
+
+    assert list(map(split_formula, typed)) == [
+        ("2d20kh1+3", "to hit"),
+        ("2d20kl1", ""),
+        ("d20", "advance"),
+        ("2d6", "adv"),
+    ]

@@ -1,11 +1,9 @@
-"""Directing a story: players, cast, narrator, author's note, present state, time skips, dice and asides."""
+"""Directing a story: players, cast, narrator, author's note, dice and asides."""
 
 import re
 import secrets
-from collections.abc import Callable
 
 from dreamkin_bot.chat.story_parts import DICE, NARRATOR, narrator_among
-from dreamkin_bot.chat.story_state import MOST_LINES, within_limits
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.conversation import choose_character
 from dreamkin_bot.commands.listing import one_line
@@ -13,36 +11,29 @@ from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.stories.last_reply import greeting_on_show, replace_greeting
 from dreamkin_bot.commands.stories.playing import (
     consent_in,
-    last_lines,
     log_line,
     player_of,
     require_turn,
     story_in,
     teller,
 )
+from dreamkin_bot.commands.stories.present_state import STATE_COMMANDS
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.events import Incoming
-from dreamkin_bot.platforms.signatures import Ask, Option, Signature
-from dreamkin_bot.prompts import prompt
+from dreamkin_bot.platforms.signatures import Option, Signature
 from dreamkin_memory import (
     REAL_LIFE,
-    Connection,
     EntryKind,
-    Message,
-    PresentState,
     Speaker,
     cast_of,
-    clip,
     drop_pending_of_absent,
     ensure_character,
-    inner_gate,
+    fill_in,
     minds_in_circle,
     name_is_taken,
     name_key,
     plain_name,
     read_entries,
-    read_state,
-    save_state,
     set_authors_note,
     set_cast,
     set_player,
@@ -51,20 +42,13 @@ from dreamkin_personality.character.dice import MOST_DICE, roll, split_formula
 
 _TEXT_LIMIT, _PHRASE_LIMIT = 2000, 200  # characters
 _MOST_ON_STAGE = 10
-_PARTS = {
-    "where": N_("Where"),
-    "when": N_("When"),
-    "here": N_("Who is here"),
-    "holds": N_("Who holds what"),
-    "threads": N_("Open threads"),
-}
 
 
 def _player(call: Call) -> str:
-    """Read "Kael: a knight", or a name alone."""
-    name, _colon, description = (
-        part.strip() for part in re.sub("[：\n]", ":", call.arguments.get("who", ""), count=1).partition(":")
-    )
+    """Read "Kael: a knight", or a name alone. With no colon, a dash or a comma ends the name."""
+    who = call.arguments.get("who", "")
+    parts = re.split("[:：\n]" if re.search("[:：\n]", who) else r"\s[-–]\s|[—,，、]", who, maxsplit=1)
+    name, description = parts[0].strip(), "".join(parts[1:]).strip()
     with call.store.writing() as db:
         story_in(db, call)
         players = read_entries(db, call.place, EntryKind.PLAYER)
@@ -141,7 +125,11 @@ def _narrator(call: Call) -> str:
             raise RefusalError(_("Choose on or off."))
         if wish == "off" and not others:
             raise RefusalError(_("Nobody else is in the scene. Bring someone in with /story cast first."))
-        set_cast(db, call.place, [*others, *([ensure_character(db, NARRATOR)] if wish == "on" else [])])
+        cast = set_cast(
+            db, call.place, [*others, *([ensure_character(db, NARRATOR)] if wish == "on" else [])]
+        )
+        if narrator := narrator_among(cast):
+            fill_in(db, call.place, narrator, cast[0])
         drop_pending_of_absent(db, call.place)
     return (
         _("A narrator now answers whatever is not said to a character.")
@@ -164,105 +152,6 @@ def _note(call: Call) -> str | Answer:
         _("The author's note: {text}", text=notes[-1].text),
         [Button(_("Remove the note"), "story note", {"text": "off"})],
     )
-
-
-async def _state(call: Call) -> Answer:
-    part, text = call.arguments.get("part", "").lower(), call.arguments.get("text", "").strip()
-    if not part and (
-        named := re.fullmatch(rf"({'|'.join(_PARTS)})\s*[:=]\s*(.*)", text, re.IGNORECASE | re.DOTALL)
-    ):
-        part, text = named[1].lower(), named[2]
-    await call.store.read(story_in, call)
-    if (part or text) and part not in _PARTS:
-        raise RefusalError(_("Name the part to change first: where, when, here, holds or threads."))
-    await _catch_up(call)
-    if text:
-        await call.store.write(_rule, call, part, require_text(text, _TEXT_LIMIT))
-    state = await call.store.read(_state_of, call)
-    buttons = [
-        Button(
-            _("Change: {part}", part=_(label)),
-            "story state",
-            {"part": key},
-            Ask("text", _(label), _worded(getattr(state, key))),
-        )
-        for key, label in _PARTS.items()
-    ]
-    return Answer(_describe(state) or _("Nothing is known yet of how things stand."), buttons)
-
-
-def _rule(db: Connection, call: Call, part: str, text: str) -> None:
-    """Set one part of the state, for all who are in the scene. A dash empties it."""
-    story_in(db, call)
-    text = text.removeprefix("-").strip()
-    line = log_line(db, call, player_of(db, call), f"[{_(_PARTS[part])}: {text or '-'}]")
-    value = text if part in ("where", "when") else re.split("[;\n]", text)
-    _amend(db, call, line, lambda state: state.model_copy(update={part: value}))
-
-
-def _amend(db: Connection, call: Call, line: Message, change: Callable[[PresentState], PresentState]) -> None:
-    for mind in call.cast:
-        known = read_state(db, mind)
-        save_state(db, mind, known.stored, [line], within_limits(change(known.state)))
-
-
-async def _skip(call: Call) -> str:
-    await call.store.read(story_in, call)
-    if not (time := call.arguments.get("time", "").strip()):
-        raise RefusalError(_("Say how much time passes, such as: /story skip three years"))
-    said = _("Time passes: {time}", time=require_text(time, _PHRASE_LIMIT))
-    before = (await call.store.read(_state_of, call)).when
-
-    def announce(db: Connection) -> Message:
-        require_turn(db, call)
-        return log_line(db, call, player_of(db, call), f"[{said}]")
-
-    def carry_on(db: Connection) -> None:
-        story_in(db, call)
-        if _state_of(db, call).when == before:  # no model has moved it
-            later = prompt("story_state.later", time=time, before=before)
-            _amend(db, call, line, lambda state: state.model_copy(update={"when": later}))
-        call.ask_again(db, teller(db, call), [line.id])
-
-    line = await call.store.write(announce)
-    await call.pipeline.states.catch_up(call.cast, call.place, least=1)
-    await call.store.write(carry_on)
-    return said
-
-
-async def _recap(call: Call) -> str:
-    await call.store.read(story_in, call)
-    await _catch_up(call)
-    return "\n\n".join(await call.store.read(recap_of, call)) or _("Nothing has happened in this story yet.")
-
-
-async def _catch_up(call: Call) -> None:
-    if await call.store.read(lambda db: any(read_state(db, mind, MOST_LINES).since for mind in call.cast)):
-        await call.store.write(require_turn, call)
-        await call.pipeline.states.catch_up(call.cast, call.place, least=1)
-
-
-def recap_of(db: Connection, call: Call) -> list[str]:
-    """Word the story so far, how things stand, and its last line, with no model call."""
-    summaries = [found for mind in call.cast if (found := inner_gate(mind).summary(db, call.place.id))]
-    parts = [_("So far: {text}", text=clip(each.text, 300)) for each in summaries[:1] if each.text]
-    parts.append(_describe(_state_of(db, call)))
-    parts += [f"{line.speaker.name}: {clip(line.text, 200)}" for line in last_lines(db, call, 1)]
-    return [part for part in parts if part]
-
-
-def _state_of(db: Connection, call: Call) -> PresentState:
-    """The state as the narrator knows it, or else the first of the cast who has one."""
-    minds = filter(None, [narrator_among(call.cast), *call.cast])
-    return next(filter(None, (read_state(db, mind).state for mind in minds)), PresentState())
-
-
-def _describe(state: PresentState) -> str:
-    return "\n".join(f"{_(_PARTS[key])}: {_worded(value)}" for key, value in state if value)
-
-
-def _worded(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else "; ".join(value)
 
 
 def _roll(call: Call) -> str:
@@ -319,22 +208,7 @@ DIRECTING_COMMANDS = (
         ),
         _note,
     ),
-    Command(
-        Signature(
-            "story state",
-            N_("See or change how things stand"),
-            (
-                Option("part", N_("What to change"), choices=tuple(_PARTS)),
-                Option("text", N_("What it is now")),
-            ),
-            public=True,
-        ),
-        _state,
-    ),
-    Command(
-        Signature("story skip", N_("Let time pass"), (Option("time", N_("How much")),), public=True), _skip
-    ),
-    Command(Signature("story recap", N_("See the story so far")), _recap),
+    *STATE_COMMANDS,
     Command(
         Signature("roll", N_("Roll dice"), (Option("dice", N_("Such as 2d6+3, and what for")),), public=True),
         _roll,

@@ -8,8 +8,8 @@ from itertools import count
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import describe_erasure, one_line
-from dreamkin_bot.commands.stories.directing import recap_of
 from dreamkin_bot.commands.stories.playing import last_lines, require_owner, require_stage, story_in
+from dreamkin_bot.commands.stories.present_state import recap_of
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.signatures import File, Option, Signature
 from dreamkin_bot.transfer.exporting import FILE_LIMIT, build_export, pack
@@ -21,6 +21,7 @@ from dreamkin_memory import (
     Connection,
     ItemId,
     Location,
+    Mind,
     Speaker,
     Story,
     StoryId,
@@ -31,6 +32,7 @@ from dreamkin_memory import (
     find_story,
     inner_gate,
     lines_of_others,
+    name_key,
     new_story,
     open_story,
     preview_deletion,
@@ -48,11 +50,19 @@ def _new(call: Call) -> Answer:
     require_stage(call)
     with call.store.writing() as db, _naming():
         name = _name_in(call) or _unused(db, call, call.cast[0].name)
+        if taken := find_story(db, call.place, name):
+            raise RefusalError(
+                _("There is a story called {name} already. /story open {name} takes it up.", name=taken.name)
+            )
         story = new_story(db, call.place, name, Speaker(call.person.name, call.person.id), call.clock())
         call = _enter(db, call, story.id)
         greeter = call.greeter
-        opening = next(((mind, hello) for mind in call.cast if (hello := greeter.greet(db, mind))), None)
-        others = opening and len(greeter.choices(db, opening[0])) > 1
+        openings: list[tuple[Mind, str]] = []
+        for mind in call.cast:  # a second opening scene would contradict the first, unless it is for company
+            for_company = not call.place.circle.person and call.roster.get(mind.name).group_greetings
+            if (for_company or not openings) and (hello := greeter.greet(db, mind)):
+                openings.append((mind, hello.text))
+        others = openings and len(greeter.choices(db, openings[-1][0])) > 1
     lines = [
         _(
             "The story {name} begins, with {cast}. It has a memory of its own, and knows nothing of real "
@@ -61,7 +71,7 @@ def _new(call: Call) -> Answer:
             name=story.name,
             cast=all_of(mind.name for mind in call.cast),
         ),
-        *([f"{opening[0].name}: {opening[1].text}"] if opening else []),
+        *(f"{mind.name}: {text}" for mind, text in openings),
     ]
     return Answer("\n\n".join(lines), [Button(_("Another opening"), "greeting")] if others else [])
 
@@ -237,11 +247,14 @@ def _name_in(call: Call) -> str:
 
 
 def _named(db: Connection, call: Call) -> Story:
-    """The story that a command names, or else the open one."""
+    """The story that a command names, in whole or by a part that no other has, or else the open one."""
     if not (name := _name_in(call)):
         return story_in(db, call)
     if story := find_story(db, call.place, name):
         return story
+    alike = [each for each in stories_of(db, call.place) if name_key(name) in name_key(each.name)]
+    if len(alike) == 1:
+        return alike[0]
     raise RefusalError(
         _(
             "There is no story called {name} here. /story list shows those that there are.",

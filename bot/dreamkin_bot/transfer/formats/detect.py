@@ -64,6 +64,10 @@ def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]
         yield from _in_parts(entry)
 
 
+def is_role_play(document: Document) -> bool:
+    return _recognise(document) is sillytavern.read
+
+
 def _digest(text: str) -> str:
     """Make an id for a message that has none.
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from pydantic import ValidationError
 
+from dreamkin_bot.chat.story_parts import DICE
 from dreamkin_bot.transfer.documents import Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Side, Skip
 from dreamkin_bot.transfer.formats.json_stream import Record, understanding
@@ -70,10 +71,11 @@ def write_chat(story: Export) -> str:
     """Write a story as a SillyTavern chat, with its takes as swipes and its author's note."""
     entries = story.story.entries if story.story else []
     lines = [line for line in story.messages if line.text]
+    players = [line.speaker for line in lines if line.person]
     notes = [each.text for each in entries if each.kind is EntryKind.NOTE]
     records: list[dict[str, object]] = [
         {
-            "user_name": next((line.speaker for line in reversed(lines) if line.person), "User"),
+            "user_name": next((name for name in reversed(players) if name != DICE), "User"),
             "character_name": next(iter(story.story.cast if story.story else story.characters), ""),
             "create_date": story.made.isoformat(),
             "chat_metadata": {"note_prompt": notes[-1]} if notes else {},
