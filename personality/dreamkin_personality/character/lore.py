@@ -63,8 +63,6 @@ class Scan:
             chosen = self._one_of_each_group(woken, [*stuck, *awake])
             before = len(awake)
             for entry in chosen if round_ else sorted([*chosen, *stuck], key=self._urgency):
-                if any(entry.text == each.text for each in awake):  # a card often holds a copy of its world
-                    continue
                 if tokens(entry.text) <= budget or (not awake and budget > 0):
                     awake.append(entry)
                     budget -= tokens(entry.text)

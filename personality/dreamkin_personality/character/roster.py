@@ -21,6 +21,7 @@ from dreamkin_memory import (
 from dreamkin_personality.character.definition import Character, Credits, Facet
 from dreamkin_personality.character.dials import Dials, Sheet
 from dreamkin_personality.character.hosted import Hosted, HostedSheet
+from dreamkin_personality.character.macros import name_character
 from dreamkin_personality.character.world import Lore, Seed, World
 
 Named = TypeVar("Named", Character, World)
@@ -139,10 +140,20 @@ class Roster:
         return file.with_suffix(".png").read_bytes() if file and file.with_suffix(".png").is_file() else None
 
     def lore_of(self, name: str, server: Address | None = None) -> list[Lore]:
-        """A server's own world is known only there: to those whom it names, or else to all."""
+        """A server's own world is known only there: to those whom it names, or else to all.
+
+        A card often holds a copy of its world, and then the card's entries stand for both.
+        """
         worlds = [] if self._hosted(name) else [each for each in self.worlds if _among(name, each.known_by)]
         worlds += [each for each in self.hosted.worlds_in(server) if _among(name, each.known_by or (name,))]
-        return [*self.get(name).lore, *(entry for world in worlds for entry in world.lore)]
+        own = self.get(name)
+        held = {(entry.keys, entry.text) for entry in own.lore if entry.enabled}
+        keyed = {keys for keys, _ in held}
+
+        def is_held(entry: Lore) -> bool:
+            return entry.keys in keyed and (entry.keys, name_character(entry.text, own.name)) in held
+
+        return [*own.lore, *(entry for world in worlds for entry in world.lore if not is_held(entry))]
 
     def seeds_of(self, name: str) -> list[Seed]:
         """What a character starts out remembering, from whichever file says that it knows it."""

@@ -218,3 +218,19 @@ async def test_in_a_group_a_story_answers_every_move_and_a_character_misses_the_
         await stage.say("Ana", "Wren, where is the ruby?", where)
         assert 'Kael: "*hides the ruby in the well*"' in model.prompts()[-1]
         assert "Only an admin" in await stage.command("Sam", "story delete", where)
+
+
+async def test_each_thread_has_its_own_story(discord, model):
+    async with discord.running():
+        channel = await discord.group("Wren")
+        for name in ("one", "two"):
+            discord.env.backend.create_thread(channel.id, name, discord.users["Sam"].id)
+        await discord.settle()
+        for thread in channel.threads:
+            await discord.command("Sam", "story new", thread, name="Quest")
+        one, two = channel.threads
+
+        await discord.say("Sam", "*hides the ruby in the well*", one)
+        for where, known in ((two, False), (channel, False), (one, True)):
+            await discord.say("Sam", "Wren, where is the ruby?", where)
+            assert ("in the well" in model.prompts()[-1]) is known
