@@ -14,8 +14,11 @@ Answer = TypeVar("Answer", bound=BaseModel)
 
 
 async def ask_for(answer_type: type[Answer], model: ChatModel, request: Request) -> tuple[Answer, str]:
-    """Return the answer and the name of the model that gave it. A bad answer gets one chance of repair."""
-    request = replace(request, answer_type=answer_type)
+    """Return the answer and the name of the model that gave it. A bad answer gets one chance of repair.
+
+    A request that has an answer type of its own is sent with that, as a narrower schema.
+    """
+    request = replace(request, answer_type=request.answer_type or answer_type)
     first = await model.complete(request)
     try:
         return _parse(answer_type, first), first.model

@@ -8,7 +8,7 @@ import pytest
 
 from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
 from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
-from dreamkin_memory.dreams.stages.consolidate import Proposal
+from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
 from dreamkin_memory.dreams.stages.fade import fade
 from dreamkin_memory.dreams.stages.validate import Validator
 from dreamkin_memory.language.dates import resolve
@@ -36,6 +36,14 @@ def sitting_of(*lines, mind=WREN):
         for n, (name, text) in enumerate((line.split(": ", 1) for line in lines), start=1)
     ]
     return SceneBatch((mind,), (Passage(1, 1, tuple(said)),))
+
+
+def test_the_schema_lets_a_model_write_one_episode_for_each_scene_and_witness():
+    batch = replace(sitting_of("Sam: hi", "Sam: long day", "Wren: Oh no."), minds=(WREN, OTTO))
+
+    schema = consolidation(batch, Zones(UTC, {})).answer_type.model_json_schema()
+
+    assert schema["properties"]["episodes"]["maxItems"] == 2
 
 
 def validated(proposal, *lines, mind=WREN):

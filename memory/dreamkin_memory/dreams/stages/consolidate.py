@@ -1,9 +1,10 @@
 """Stage 1. Asks the model what some scenes leave behind: the question, and the type of its answer."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import Request, StoryId, Turn
@@ -94,7 +95,15 @@ def consolidation(batch: SceneBatch, zones: Zones) -> Request:
     )
     room = 800 + 110 * number + 100 * len(names) * len(batch.passages)
     room += sum(passage.tokens for passage in batch.passages) // 3 if story else 0
-    return Request("dream", turns, max_tokens=min(room, 8000), temperature=0.2, circle=batch.minds[0].circle)
+    shape = _with_episodes(len(names) * len(batch.passages))
+    return Request("dream", turns, min(room, 8000), 0.2, answer_type=shape, circle=batch.minds[0].circle)
+
+
+@cache
+def _with_episodes(most: int) -> type[Proposal]:
+    """Bound the episodes in the schema, or a small model may write one for each line, and no facts."""
+    bounded = Field(default_factory=list, json_schema_extra={"maxItems": most})
+    return create_model("Proposal", __base__=Proposal, episodes=(list[ProposedEpisode], bounded))
 
 
 def show_all(items: Sequence[Message | Memory], zones: Zones, story: StoryId) -> list[str]:
