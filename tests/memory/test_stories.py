@@ -135,11 +135,14 @@ def furnished(world):
     sam = Speaker("Kael", world.person("Sam").id)
     set_player(world.db, story, sam, "a knight", Consent.GIVEN, world.tick())
     set_authors_note(world.db, story, sam, "keep it grim", Consent.GIVEN, world.tick())
-    reply = world.reply(story, "It opens.", to=world.say("Sam", story, "I knock"))
+    knock = world.say("Sam", story, "I knock")
+    save_state(world.db, world.mind("Wren", story), None, [knock], PresentState(where="the gate"))
+    reply = world.reply(story, "It opens.", to=knock)
     world.remember("Wren", story, "The door opened", reply)
     set_take_aside(world.db, reply, world.tick())
     assert entries(world, story) == ["a knight", "keep it grim", "It opens."]
     assert world.known_to("Wren", story) == {"I knock"}
+    assert read_state(world.db, world.mind("Wren", story)).state
     return story
 
 
@@ -155,6 +158,7 @@ def test_withdrawing_erases_stories_with_their_names_players_notes_and_takes(wor
 
     assert (entries(world, story), stories_of(world.db, story)) == ([], [])
     assert get_place(world.db, story.id).story == REAL_LIFE
+    assert not read_state(world.db, world.mind("Wren", story)).state
 
 
 def test_players_notes_and_takes_expire_with_the_messages(world):
@@ -163,6 +167,7 @@ def test_players_notes_and_takes_expire_with_the_messages(world):
     expire(world.db, 30, world.tick(days=31))
 
     assert entries(world, story) == []
+    assert not read_state(world.db, world.mind("Wren", story)).state
     assert [each.name for each in stories_of(world.db, story)] == ["Quest"]
 
 

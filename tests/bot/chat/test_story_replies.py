@@ -99,6 +99,14 @@ async def test_lore_that_a_card_and_its_world_share_is_given_once_and_always_in_
     assert re.findall(r'The (\w+) says "hush"', model.prompts()[-1]) == ["well", "mill"]
 
 
+async def test_a_card_with_a_scenario_offers_a_story(telegram, home, configure):
+    home.characters.mkdir(parents=True)
+    (home.characters / "mira.toml").write_text('name = "Mira"\nscenario = "A siege."\ngreeting = "Halt."')
+    configure(character="Mira")
+    async with telegram.running():
+        assert "written for role-play" in str(await telegram.say("Sam", "hi"))
+
+
 async def test_another_greeting_replaces_the_first(app):
     chat = app.chat("Sam", "Mira")
     await chat.command("/story new")
