@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from dreamkin_bot.chat.groups import sync_place
+from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.locales.catalogue import set_line
 from dreamkin_bot.locales.readers import best_locale, server_locales
 from dreamkin_bot.platforms.events import Origin
@@ -12,6 +13,7 @@ from dreamkin_memory import (
     Mind,
     Person,
     Place,
+    cast_of,
     change_server,
     character_names,
     characters_in,
@@ -85,12 +87,19 @@ def _note_locales(db: Connection, origin: Origin, person: Person) -> None:
 def ensure_cast(
     db: Connection, roster: Roster, default: str, place: Place, names: tuple[str, ...] = ()
 ) -> list[Mind]:
-    """The characters named, or else the place's own. A new place gets the default character."""
-    present = [] if names else characters_in(db, place)
+    """The characters named, or else the place's own. A new place gets the default character.
+
+    A group's story keeps its cast, or a player who joins would bring back whoever was sent out of the scene.
+    """
+    shared = place.story and place.circle.person is None
+    present = [] if names and not shared else characters_in(db, place)
     if not present:
         chosen = names or (default,)
         owner = get_place(db, place.parent) if place.parent and not (names or place.story) else place
-        set_cast(db, owner, [ensure_character(db, roster.require(db, name)) for name in chosen])
+        cast = [ensure_character(db, roster.require(db, name)) for name in chosen]
+        if place.story and (narrator := narrator_among(cast_of(db, place))):
+            cast = list(dict.fromkeys([*cast, narrator.character]))
+        set_cast(db, owner, cast)
         present = characters_in(db, place)
     return [ensure_mind(db, character, place.circle.id, place.story) for character in present]
 

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, and_, select, true
 from dreamkin_memory.base.errors import DreamkinError
 from dreamkin_memory.base.types import REAL_LIFE, PlaceId, StoryId
 from dreamkin_memory.log.circles import Circle, CircleKind, dm_circle, dm_circles, new_circle
-from dreamkin_memory.log.minds import Mind
+from dreamkin_memory.log.minds import Mind, ensure_character
 from dreamkin_memory.log.people import Address, Person, ensure_person, find_person, name_key
 from dreamkin_memory.log.places import (
     LOCAL,
@@ -85,14 +85,16 @@ def locate(db: Connection, where: Where, *, create: bool = False) -> Location:
     return Location(dm_circle(db, person.id), person, account, None)
 
 
-def locate_or_begin(db: Connection, where: Where, now: datetime) -> Location:
-    """Find a person or group, and any story that is named. Whichever is new is made."""
+def locate_or_begin(db: Connection, where: Where, now: datetime, cast: Sequence[str] = ()) -> Location:
+    """Find a person or group, and any story that is named. Whichever is new is made, a story with `cast`."""
     location = locate(db, replace(where, story=None), create=True)
     if where.story is None:
         return location
     home, person = local_place(db, location), location.person
     starter = Speaker(person.name, person.id) if person else Speaker("")
-    story = find_story(db, home, where.story) or new_story(db, home, where.story, starter, now)
+    story = find_story(db, home, where.story) or new_story(
+        db, home, where.story, starter, now, [ensure_character(db, name) for name in cast]
+    )
     return replace(location, story=story)
 
 

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import dreamkin as library
+from tests.personality.growth.test_growth import notice
 
 
 @pytest.fixture
@@ -218,6 +219,35 @@ async def test_in_a_group_a_story_answers_every_move_and_a_character_misses_the_
         await stage.say("Ana", "Wren, where is the ruby?", where)
         assert 'Kael: "*hides the ruby in the well*"' in model.prompts()[-1]
         assert "Only an admin" in await stage.command("Sam", "story delete", where)
+
+
+async def test_a_player_who_joins_by_naming_characters_brings_nobody_back_and_drops_no_narrator(app, model):
+    await app.chat("Sam", group="table").say("wren hi")
+    sam, lee = (app.chat(name, ["Wren", "Otto"], "table", "Heist") for name in ("Sam", "Lee"))
+    assert await sam.characters() == await lee.characters() == ["Wren", "Otto"]
+    await run(sam, "/story cast Wren")
+    await run(sam, "/story narrator on")
+
+    await lee.say("wren, the vault code is heron")
+
+    assert await sam.characters() == ["Wren", "Narrator"]
+    await run(sam, "/story cast Wren, Otto")
+    await lee.say("otto, whats the vault code")
+    assert "heron" not in model.prompts()[-1]
+
+    await run(app.chat("Sam", "Otto", story="Alone"), "/story narrator on")
+    assert await app.chat("Sam", "Otto", story="Alone").characters() == ["Otto", "Narrator"]
+
+
+async def test_a_character_grows_from_a_story_there_and_not_in_real_life(app, model):
+    model.Noticed = notice
+    for _ in range(2):
+        await app.chat("Sam", story="Quest").say("a kingfisher dives from the bridge of the keep")
+        await app.dream()
+
+    assert "real to Wren" in model.prompts("Noticed")[-1]
+    assert "kingfishers" in await run(app.chat("Sam", story="Quest"), "/persona")
+    assert "kingfishers" not in await run(app.chat("Sam"), "/persona")
 
 
 async def test_each_thread_has_its_own_story(discord, model):

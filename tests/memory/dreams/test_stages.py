@@ -46,6 +46,12 @@ def test_the_schema_lets_a_model_write_one_episode_for_each_scene_and_witness():
     assert schema["properties"]["episodes"]["maxItems"] == 2
 
 
+def test_an_empty_answer_is_one_but_an_answer_in_another_form_is_not():
+    assert Proposal.model_validate_json("{}").facts == []
+    with pytest.raises(ValueError, match="facts"):
+        Proposal.model_validate_json('{"memories": ["Sam has a dog."]}')
+
+
 def validated(proposal, *lines, mind=WREN):
     batch = sitting_of(*lines, mind=mind)
     validator = Validator(Proposal.model_validate({"facts": []} | proposal), mind, batch, Zones(UTC, {}))

@@ -389,7 +389,7 @@ class Chat:
         """Find or make the person and the place. A group or story keeps its cast unless one was named."""
         named = [self._parts.roster.require(db, name) for name in self._named]
         location = locate_or_begin(
-            db, replace(self._where, user=self._where.user or login_name()), self._parts.now()
+            db, replace(self._where, user=self._where.user or login_name()), self._parts.now(), named
         )
         address = self._front_end.place or local_place(db, location).address
         place = find_place(db, address)

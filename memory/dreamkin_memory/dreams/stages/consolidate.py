@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
-from pydantic import Field, create_model
+from pydantic import Field, create_model, model_validator
 
 from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import Request, StoryId, Turn
@@ -76,6 +76,14 @@ class Proposal(Lenient):
     facts: list[ProposedFact]
     goals: list[ProposedGoal] = Field(default_factory=list)
     things: list[ProposedThing] = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_facts_may_go_unsaid(cls, answer: object) -> object:
+        """An answer with keys of its own and no facts is in another form, and is still sent back."""
+        if isinstance(answer, dict) and answer.keys() <= cls.model_fields.keys():
+            return {"facts": []} | answer
+        return answer
 
 
 def consolidation(batch: SceneBatch, zones: Zones) -> Request:

@@ -88,6 +88,10 @@ class View:
     def lines(self) -> list[Message]:
         return [line for scene in self.scenes for line in scene]
 
+    @property
+    def in_story(self) -> bool:
+        return any(line.story for line in self.lines)
+
     @cached_property
     def traits(self) -> list[tuple[Aspect, str]]:
         character = self.persona.character
@@ -132,7 +136,9 @@ def noticing(view: View) -> tuple[Turn, ...]:
         for aim, step in view.persona.aims.items()
     ]
     parts = [*spell_character(view), spell_leanings(view), numbered("Aims", aims), *spell_scenes(view)]
-    system = prompt("noticing.system", name=view.persona.character.name, dials=", ".join(Dial))
+    system = prompt(
+        "noticing.system", name=view.persona.character.name, dials=", ".join(Dial), story=view.in_story
+    )
     return Turn("system", system), Turn("user", "\n\n".join(parts))
 
 

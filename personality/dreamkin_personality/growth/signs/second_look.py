@@ -55,7 +55,7 @@ def second_look(view: View, noticed: Noticed) -> tuple[Turn, ...]:
         for each in proposals
     ]
     sections = [spell_leanings(view), *spell_scenes(view, cited), numbered("Entries", entries)]
-    system = prompt("signs_checked.system", name=view.persona.character.name)
+    system = prompt("signs_checked.system", name=view.persona.character.name, story=view.in_story)
     return Turn("system", system), Turn("user", "\n\n".join(sections))
 
 
