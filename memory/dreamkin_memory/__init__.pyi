@@ -22,13 +22,13 @@ from .archive.export_format import (
     ExportedLine as ExportedLine,
     ExportedMind as ExportedMind,
     ExportedStep as ExportedStep,
-    StoryDetails as StoryDetails,
 )
 from .archive.gather import gather_export as gather_export, read_log as read_log
 from .archive.imported_lines import imported_at as imported_at, mark_expired as mark_expired, redate as redate
 from .archive.restore import restore_minds as restore_minds
 from .base.errors import (
     CapReachedError as CapReachedError,
+    ContentRefusedError as ContentRefusedError,
     DreamkinError as DreamkinError,
     InvalidAnswerError as InvalidAnswerError,
     ModelError as ModelError,
@@ -85,6 +85,7 @@ from .base.types import (
     ToolOffer as ToolOffer,
     Turn as Turn,
     Vectors as Vectors,
+    Verbatim as Verbatim,
 )
 from .dreams.batching import Passage as Passage, SceneBatch as SceneBatch, Zones as Zones
 from .dreams.dreamer import Dreamer as Dreamer, DreamResult as DreamResult, Estimate as Estimate
@@ -96,6 +97,7 @@ from .dreams.journal import (
     recent_dreams as recent_dreams,
 )
 from .dreams.ledger import circles_due as circles_due, settle_scenes as settle_scenes
+from .dreams.rehearsal import rehearse_dream as rehearse_dream
 from .dreams.stages.extract import (
     EXTRACTED_LINES as EXTRACTED_LINES,
     ExtractedFacts as ExtractedFacts,
@@ -139,6 +141,7 @@ from .language.structured_output import Answer as Answer, ask_for as ask_for
 from .language.words import (
     content_words as content_words,
     distinctive_words as distinctive_words,
+    is_other_language as is_other_language,
     listed_words as listed_words,
     words as words,
 )
@@ -186,6 +189,7 @@ from .log.message_facts import (
     count_messages as count_messages,
     find_message as find_message,
     find_own_message as find_own_message,
+    find_sent_reply as find_sent_reply,
     is_greeting as is_greeting,
     last_character_to_speak as last_character_to_speak,
     last_heard_at as last_heard_at,
@@ -193,6 +197,7 @@ from .log.message_facts import (
     latest_logged as latest_logged,
     lines_since_a_person as lines_since_a_person,
     note_attachments as note_attachments,
+    relabel_message as relabel_message,
     was_answered as was_answered,
     witnesses_of as witnesses_of,
 )
@@ -238,6 +243,7 @@ from .log.places import (
     cast_of as cast_of,
     change_place as change_place,
     characters_in as characters_in,
+    family_of as family_of,
     find_place as find_place,
     get_place as get_place,
     history_address as history_address,
@@ -245,6 +251,7 @@ from .log.places import (
     new_place as new_place,
     place_settings as place_settings,
     places_in_circles as places_in_circles,
+    places_in_servers as places_in_servers,
     remove_from_casts as remove_from_casts,
     set_cast as set_cast,
     start_afresh as start_afresh,
@@ -262,14 +269,21 @@ from .log.records import (
     Speaker as Speaker,
     Summary as Summary,
 )
+from .log.refused import set_aside as set_aside
 from .log.rooms import (
+    MINORS as MINORS,
+    PUBLIC as PUBLIC,
     Room as Room,
+    Sharing as Sharing,
     circle_for as circle_for,
     leave_server as leave_server,
+    lenders_to as lenders_to,
     needs_vouching as needs_vouching,
     relocate_group as relocate_group,
+    room_of as room_of,
     rooms_of_circles as rooms_of_circles,
     rooms_of_person as rooms_of_person,
+    update_loans as update_loans,
 )
 from .log.scenes import (
     close_ended_scenes as close_ended_scenes,
@@ -282,6 +296,7 @@ from .log.server_sheets import (
     store_sheet as store_sheet,
     was_removed as was_removed,
 )
+from .log.servers import change_server as change_server, server_settings as server_settings
 from .log.stories import (
     MOST_STORIES as MOST_STORIES,
     STORY_NAME_LIMIT as STORY_NAME_LIMIT,
@@ -320,7 +335,7 @@ from .memories.browsing import (
     summarise_minds as summarise_minds,
     witnessed_scenes as witnessed_scenes,
 )
-from .memories.core import CoreMemories as CoreMemories, core_memories as core_memories
+from .memories.core import core_memories as core_memories
 from .memories.doubts import (
     Doubt as Doubt,
     DoubtReason as DoubtReason,
@@ -441,6 +456,23 @@ from .privacy.api_keys import (
     list_api_keys as list_api_keys,
     revoke_api_key as revoke_api_key,
 )
+from .privacy.audiences.carrying import held_for as held_for
+from .privacy.audiences.following import follow_room as follow_room
+from .privacy.audiences.joining import (
+    Carry as Carry,
+    carried_memories as carried_memories,
+    carry_over as carry_over,
+    plan_carry as plan_carry,
+    rejoin as rejoin,
+    set_apart as set_apart,
+)
+from .privacy.audiences.withholding import (
+    GRACE as GRACE,
+    awaiting_erasure as awaiting_erasure,
+    keep_place as keep_place,
+    said_within as said_within,
+    withhold_place as withhold_place,
+)
 from .privacy.audit_log import (
     AuditEntry as AuditEntry,
     read_audit as read_audit,
@@ -512,7 +544,6 @@ from .privacy.rights import (
     may_erase as may_erase,
     messages_at as messages_at,
     messages_by as messages_by,
-    messages_of_story as messages_of_story,
     minds_here as minds_here,
     rights_of as rights_of,
     roots_of as roots_of,
@@ -642,6 +673,14 @@ from .work.leases import (
     roles_led_by as roles_led_by,
     served_platforms as served_platforms,
 )
+from .work.model_records import (
+    choose_model_of_character as choose_model_of_character,
+    choose_model_of_place as choose_model_of_place,
+    model_of_character as model_of_character,
+    model_of_place as model_of_place,
+    note_quirk as note_quirk,
+    quirks_since as quirks_since,
+)
 from .work.outbox import (
     NoticeKind as NoticeKind,
     OutboxMessage as OutboxMessage,
@@ -707,44 +746,3 @@ from .work.sweep import (
 )
 
 __all__ = ["DreamkinError"]
-from .base.errors import ContentRefusedError as ContentRefusedError
-from .base.types import Verbatim as Verbatim
-from .dreams.rehearsal import rehearse_dream as rehearse_dream
-from .language.words import is_other_language as is_other_language
-from .log.message_facts import find_sent_reply as find_sent_reply, relabel_message as relabel_message
-from .log.places import family_of as family_of, places_in_servers as places_in_servers
-from .log.refused import set_aside as set_aside
-from .log.rooms import (
-    MINORS as MINORS,
-    PUBLIC as PUBLIC,
-    Sharing as Sharing,
-    lenders_to as lenders_to,
-    room_of as room_of,
-    update_loans as update_loans,
-)
-from .log.servers import change_server as change_server, server_settings as server_settings
-from .privacy.audiences.carrying import held_for as held_for
-from .privacy.audiences.following import follow_room as follow_room
-from .privacy.audiences.joining import (
-    Carry as Carry,
-    carried_memories as carried_memories,
-    carry_over as carry_over,
-    plan_carry as plan_carry,
-    rejoin as rejoin,
-    set_apart as set_apart,
-)
-from .privacy.audiences.withholding import (
-    GRACE as GRACE,
-    awaiting_erasure as awaiting_erasure,
-    keep_place as keep_place,
-    said_within as said_within,
-    withhold_place as withhold_place,
-)
-from .work.model_records import (
-    choose_model_of_character as choose_model_of_character,
-    choose_model_of_place as choose_model_of_place,
-    model_of_character as model_of_character,
-    model_of_place as model_of_place,
-    note_quirk as note_quirk,
-    quirks_since as quirks_since,
-)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import Gate
 from dreamkin_memory.log.people import name_key
-from dreamkin_memory.log.records import Memory, MemoryKind
+from dreamkin_memory.log.records import Memory
 from dreamkin_memory.memories.entities import Relation, ThingKind
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT
 from dreamkin_memory.store.rows import AnyRow
@@ -99,12 +99,6 @@ def find_connection(db: Connection, gate: Gate, one: str, other: str) -> list[Me
                     return [found[step] for step in way]
                 paths = dict.fromkeys(named, way) | paths
     return []
-
-
-def episodes(db: Connection, gate: Gate, *conditions: ColumnElement[bool]) -> list[Memory]:
-    """List a mind's episodes. In the order in which they were lived."""
-    order = (memories.c.first_said_at, memories.c.id)
-    return gate.memories(db, memories.c.kind == MemoryKind.EPISODE, *conditions, order=order)
 
 
 def _entities_called(db: Connection, gate: Gate, name: str) -> set[int]:

@@ -28,7 +28,7 @@ def copy_tables(
 
     Progress counts each row twice: when it is written, and when it is read back.
     """
-    tables = tables or _tables()
+    tables = tables or metadata.sorted_tables
     total = sum(source.execute(select(func.count()).select_from(table)).scalar_one() for table in tables)
     done = 0
 
@@ -61,12 +61,7 @@ def fingerprint(db: Connection, table: Table) -> Fingerprint:
 
 
 def is_empty(db: Connection) -> bool:
-    return not any(db.execute(select(table).limit(1)).first() for table in _tables())
-
-
-def _tables() -> list[Table]:
-    """Each comes after those that it links to."""
-    return metadata.sorted_tables
+    return not any(db.execute(select(table).limit(1)).first() for table in metadata.sorted_tables)
 
 
 def _copy(source: Connection, target: Connection, table: Table) -> Iterator[int]:

@@ -3,7 +3,7 @@ import json
 from dreamkin_memory.log.records import MemoryKind, Provenance
 from dreamkin_memory.memories.beliefs import belief_history
 from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
-from dreamkin_memory.memories.graph import entity_profile, episodes, find_connection, neighbours
+from dreamkin_memory.memories.graph import entity_profile, find_connection, neighbours
 from dreamkin_memory.memories.storing import NewMemory, remember
 from tests.support.sleeper import Sleeper, finding
 from tests.support.stored import everything_stored
@@ -51,12 +51,12 @@ def test_two_names_are_connected_by_the_shortest_chain_that_this_audience_may_he
     assert neighbours(world.db, in_group, [first]) == {first: {second}}
 
 
-def test_episodes_come_in_order_and_a_belief_can_say_why_it_is_held(world):
+def test_a_belief_can_say_why_it_is_held(world):
     dm = world.dm("Sam")
     tell(world, dm, "We met", kind=MemoryKind.EPISODE)
     _, line = tell(world, dm, "We fell out", kind=MemoryKind.EPISODE)
     gate = world.gate("Wren", dm)
-    lived = episodes(world.db, gate)
+    lived = gate.memories(world.db)
     insight = world.remember("Wren", dm, "It is stormy", *lived)
 
     why = belief_history(world.db, gate, insight.id)
