@@ -62,6 +62,11 @@ def log_message(db: Connection, place: Place, utterance: NewMessage) -> ItemId |
         _DELIVERED, {"place": place.id, "outside_id": utterance.outside_id}
     ):
         return None
+    return append_message(db, place, utterance)
+
+
+def append_message(db: Connection, place: Place, utterance: NewMessage) -> ItemId:
+    """Log a message that cannot be a repeat, such as one that no platform delivered."""
     # A platform's clock may be coarser than ours or behind it, which would put an answer before its question.
     previous = db.scalar(_LAST_SAID, {"place": place.id})
     if previous and previous - _CLOCK_SLACK < utterance.said_at < previous:

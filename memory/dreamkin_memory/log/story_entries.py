@@ -10,7 +10,7 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, or_, select
 
 from dreamkin_memory.base.types import ItemId, PersonId
-from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.appending import NewMessage, append_message
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import MESSAGE_COLUMNS, Consent, Message, Speaker, message_from
 from dreamkin_memory.store.rows import add_rows
@@ -48,8 +48,7 @@ def add_entry(
     at: datetime,
     consent: Consent = Consent.GIVEN,
 ) -> ItemId:
-    message = log_message(db, place, NewMessage(speaker, text, at, (), consent=consent))
-    assert message is not None  # only a message with an outside id can be a repeat
+    message = append_message(db, place, NewMessage(speaker, text, at, (), consent=consent))
     add_rows(db, story_entries, {"message_id": message, "story_id": place.story, "kind": kind})
     return message
 

@@ -9,7 +9,7 @@ from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.dates import relative_phrase, resolve
-from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.appending import NewMessage, append_message
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import Person
 from dreamkin_memory.log.places import Place
@@ -25,10 +25,9 @@ def log_command_text(
     db: Connection, place: Place, person: Person, minds: Sequence[Mind], text: str, now: datetime
 ) -> Message:
     """Log words given to a command, so that what is made of them has a source. Dreams leave them alone."""
-    said = log_message(
+    said = append_message(
         db, place, NewMessage(Speaker(person.name, person.id), text.strip(), now, tuple(minds))
     )
-    assert said is not None  # only a message with an outside id can be a repeat
     for mind in minds:
         bar_sources(db, mind.id, [said])
     return inner_gate(minds[0]).messages(db, messages.c.id == said)[0]

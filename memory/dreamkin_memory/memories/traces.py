@@ -10,7 +10,7 @@ from sqlalchemy import Connection, exists, select
 
 from dreamkin_memory.base.types import ItemId, PlaceId
 from dreamkin_memory.gate import Gate
-from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.appending import NewMessage, append_message
 from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.places import Place, cast_of
@@ -113,8 +113,7 @@ def log_unprompted(
 ) -> ItemId:
     place = place.in_story(mind.story)  # whichever is open there now
     speaker, present = Speaker(mind.name, character=mind.character), (mind, *cast_of(db, place))
-    message = log_message(db, place, NewMessage(speaker, text, now, present))
-    assert message is not None  # only a message with an outside id can be a repeat
+    message = append_message(db, place, NewMessage(speaker, text, now, present))
     keep_trace(db, message, mind, trace)
     return message
 

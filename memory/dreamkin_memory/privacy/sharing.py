@@ -12,7 +12,7 @@ from sqlalchemy import Connection, insert, select
 
 from dreamkin_memory.base.types import ItemId, PersonId
 from dreamkin_memory.gate import inner_gate
-from dreamkin_memory.log.appending import NewMessage, log_message
+from dreamkin_memory.log.appending import NewMessage, append_message
 from dreamkin_memory.log.circles import dm_circles
 from dreamkin_memory.log.derivation import Role, require_unchanged
 from dreamkin_memory.log.minds import Mind, find_mind
@@ -37,8 +37,7 @@ def share_item(
     db: Connection, place: Place, mind: Mind, sharer: Speaker, item: Message | Memory, now: datetime
 ) -> None:
     require_unchanged(db, [item])
-    line = log_message(db, place, NewMessage(sharer, SHARED_MARK + item.text, now, (mind,)))
-    assert line is not None  # only a message with an outside id can be a repeat
+    line = append_message(db, place, NewMessage(sharer, SHARED_MARK + item.text, now, (mind,)))
     db.execute(insert(shares).values(message_id=line))
     # A bare link: erasing the original reaches the line, but the line inherits none of its sources.
     db.execute(insert(derivations).values(derived_id=line, source_id=item.id, role=Role.CITED, position=1))
