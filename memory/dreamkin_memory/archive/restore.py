@@ -18,7 +18,7 @@ from dreamkin_memory.archive.export_format import (
     Sources,
 )
 from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.log.derivation import ItemKind, Role, new_item
+from dreamkin_memory.log.derivation import ItemKind, Role, link_sources, new_item
 from dreamkin_memory.log.locations import Location
 from dreamkin_memory.log.minds import Mind, note_changes
 from dreamkin_memory.log.people import name_key
@@ -28,7 +28,7 @@ from dreamkin_memory.memories.storing import bar_sources, barred_to, update_memo
 from dreamkin_memory.memories.story_state import PresentState
 from dreamkin_memory.store.rows import AnyRow, add_rows, find_row
 from dreamkin_memory.store.tables.audience import people
-from dreamkin_memory.store.tables.conversations import derivations, items, messages, scenes, summaries
+from dreamkin_memory.store.tables.conversations import items, messages, scenes, summaries
 from dreamkin_memory.store.tables.knowledge import dreams, grown_scenes, growth_steps, memories
 
 _RENUMBERED = ("id", "superseded_by")
@@ -168,11 +168,7 @@ def _renumber(step: ExportedStep, restored: RestoredIds, forms: StepForms) -> di
 
 
 def _link(db: Connection, item: ItemId, sources: Sources, restored: RestoredIds) -> None:
-    roles = {restored.items[ref]: role for ref, role in sources if ref in restored.items}
-    for position, (source, role) in enumerate(roles.items(), start=1):
-        db.execute(
-            insert(derivations).values(derived_id=item, source_id=source, role=role, position=position)
-        )
+    link_sources(db, item, {restored.items[ref]: role for ref, role in sources if ref in restored.items})
 
 
 def _summary(

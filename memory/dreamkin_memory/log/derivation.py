@@ -1,6 +1,6 @@
 """Links everything that is derived to its sources, and refuses to build on a source that has changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
@@ -90,6 +90,11 @@ def derive(db: Connection, derived: ItemId, sources: Sequence[Source]) -> None:
     for role, behind in ((Role.CITED, Role.INHERITED), (Role.CONTEXT, Role.CONTEXT)):
         for message in _behind_memories(db, [item for item in roles if roles[item] is role]):
             roles.setdefault(message, behind)
+    link_sources(db, derived, roles)
+
+
+def link_sources(db: Connection, derived: ItemId, roles: Mapping[ItemId, Role]) -> None:
+    """Add bare links from an item to its sources, which are not checked and bring none of their own."""
     known = {row.source_id: row.position for row in find_rows(db, derivations, derived_id=derived)}
     last = max(known.values(), default=0)
     rows = [

@@ -12,13 +12,12 @@ from dreamkin_memory.base.types import ItemId, MindId
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.grounding import sentences
 from dreamkin_memory.language.rarity import EVERYDAY, FILLER, Language, Vocabulary, split
-from dreamkin_memory.log.derivation import ItemKind, Role, new_item
+from dreamkin_memory.log.derivation import ItemKind, Role, link_sources, new_item
 from dreamkin_memory.log.minds import get_mind
 from dreamkin_memory.log.records import Form, MemoryKind, Provenance, SummaryKind
 from dreamkin_memory.memories.beliefs import supersede
 from dreamkin_memory.memories.queries import memories_among
 from dreamkin_memory.memories.storing import ACTIVE, NewMemory, remember
-from dreamkin_memory.store.rows import add_rows
 from dreamkin_memory.store.tables.conversations import derivations, messages, summaries
 from dreamkin_memory.store.tables.knowledge import memories, reflections
 from dreamkin_memory.store.transactions import batches
@@ -144,11 +143,7 @@ def _redraw(db: Connection, old: ItemId, mend: Mend) -> None:
 def _resume(db: Connection, old: ItemId, mend: Mend) -> None:
     """Store a mended summary as ending at its first line, so that the model folds the later ones in again."""
     was, summary = db.execute(select(summaries).filter_by(id=old)).one(), new_item(db, ItemKind.SUMMARY)
-    links = [
-        {"derived_id": summary, "source_id": source, "role": Role.CITED, "position": position}
-        for position, source in enumerate(mend.sources, start=1)
-    ]
-    add_rows(db, derivations, *links)
+    link_sources(db, summary, dict.fromkeys(mend.sources, Role.CITED))
     row = {"mind_id": was.mind_id, "place_id": was.place_id, "through_id": mend.sources[0], "text": mend.text}
     db.execute(insert(summaries).values(id=summary, **row))
 

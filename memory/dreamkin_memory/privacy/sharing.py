@@ -14,7 +14,7 @@ from dreamkin_memory.base.types import ItemId, PersonId
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.appending import NewMessage, append_message
 from dreamkin_memory.log.circles import dm_circles
-from dreamkin_memory.log.derivation import Role, require_unchanged
+from dreamkin_memory.log.derivation import Role, link_sources, require_unchanged
 from dreamkin_memory.log.minds import Mind, find_mind
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Memory, Message, Provenance, Speaker
@@ -40,7 +40,7 @@ def share_item(
     line = append_message(db, place, NewMessage(sharer, SHARED_MARK + item.text, now, (mind,)))
     db.execute(insert(shares).values(message_id=line))
     # A bare link: erasing the original reaches the line, but the line inherits none of its sources.
-    db.execute(insert(derivations).values(derived_id=line, source_id=item.id, role=Role.CITED, position=1))
+    link_sources(db, line, {item.id: Role.CITED})
     if isinstance(item, Memory):
         said = inner_gate(mind).messages(db, messages.c.id == line)
         told = NewMemory(
