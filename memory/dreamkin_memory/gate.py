@@ -58,7 +58,9 @@ Query = Select[*tuple[Any, ...]]
 LASTING: Condition = messages.c.consent == Consent.GIVEN
 WANTED_MESSAGES: Condition = messages.c.id.in_(bindparam("wanted"))
 WANTED_MEMORIES: Condition = memories.c.id.in_(bindparam("wanted"))
-NEWEST_FIRST: Order = (messages.c.id.desc(),)
+NEWEST_FIRST: Order = (messages.c.id.desc(),)  # by arrival
+AS_SAID: Order = (messages.c.said_at, messages.c.id)
+LAST_SAID_FIRST: Order = (messages.c.said_at.desc(), messages.c.id.desc())
 
 
 @dataclass(frozen=True)
@@ -239,7 +241,7 @@ def _behind(shape: _Shape) -> Query:
         .add_columns(derivations.c.derived_id)
         .join_from(messages, derivations, derivations.c.source_id == messages.c.id)
         .where(derivations.c.derived_id.in_(bindparam("derived")))
-        .order_by(messages.c.said_at, messages.c.id)
+        .order_by(*AS_SAID)
     )
 
 
@@ -268,7 +270,7 @@ def transcript(db: Connection, *conditions: Condition) -> Iterator[tuple[Message
 
     This is the operator's view, for the command line. It must never feed a prompt or a chat command.
     """
-    rows = db.execute(_MESSAGES.where(*conditions).order_by(messages.c.said_at, messages.c.id))
+    rows = db.execute(_MESSAGES.where(*conditions).order_by(*AS_SAID))
     who = select(witnesses.c.message_id, characters.c.name).select_from(
         witnesses.join(minds).join(characters)
     )

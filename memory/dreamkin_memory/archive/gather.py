@@ -19,7 +19,7 @@ from dreamkin_memory.archive.export_format import (
     Sources,
     StoryDetails,
 )
-from dreamkin_memory.gate import LASTING, Gate, open_gate, transcript
+from dreamkin_memory.gate import AS_SAID, LASTING, Gate, open_gate, transcript
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import ItemKind
 from dreamkin_memory.log.locations import Location, said_in, witnessed_by
@@ -153,7 +153,7 @@ def _expired(db: Connection, theirs: ColumnElement[bool]) -> Iterator[tuple[Mess
         made.c.kind.in_([ItemKind.MEMORY, ItemKind.TRAIT]),
     )
     expired = select(*MESSAGE_COLUMNS).join_from(messages, items).where(theirs, messages.c.text.is_(None))
-    for row in db.execute(expired.where(is_a_source).order_by(messages.c.said_at, messages.c.id)).all():
+    for row in db.execute(expired.where(is_a_source).order_by(*AS_SAID)).all():
         present = read_minds(db, minds.c.id.in_(select(witnesses.c.mind_id).filter_by(message_id=row.id)))
         yield replace(message_from(row), text=""), sorted(mind.name for mind in present)
 

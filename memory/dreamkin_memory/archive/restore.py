@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, select
 
 from dreamkin_memory.archive.export_format import (
     Export,
@@ -21,13 +21,12 @@ from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.log.derivation import ItemKind, Role, link_sources, new_item
 from dreamkin_memory.log.locations import Location
 from dreamkin_memory.log.minds import Mind, note_changes
-from dreamkin_memory.log.people import name_key
+from dreamkin_memory.log.people import name_key, set_zone
 from dreamkin_memory.log.records import Memory, SummaryKind, label_of
 from dreamkin_memory.memories.entities import link_entities
 from dreamkin_memory.memories.storing import bar_sources, barred_to, update_memory
 from dreamkin_memory.memories.story_state import PresentState
 from dreamkin_memory.store.rows import AnyRow, add_rows, find_row
-from dreamkin_memory.store.tables.audience import people
 from dreamkin_memory.store.tables.conversations import items, messages, scenes, summaries
 from dreamkin_memory.store.tables.knowledge import dreams, grown_scenes, growth_steps, memories
 
@@ -84,7 +83,7 @@ def restore_minds(
             PresentState.model_validate_json(inner.state.text)
             _summary(db, mind, inner.state, SummaryKind.STATE, restored)
     if location.person and not location.person.zone and exported.timezone in available_timezones():
-        db.execute(update(people).filter_by(id=location.person.id).values(timezone=exported.timezone))
+        set_zone(db, location.person.id, ZoneInfo(exported.timezone))
     return restored
 
 

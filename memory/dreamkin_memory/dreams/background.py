@@ -9,7 +9,7 @@ from sqlalchemy import Connection, or_
 from dreamkin_memory.base.text import tokens
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.dreams.batching import SceneBatch
-from dreamkin_memory.gate import LASTING, inner_gate
+from dreamkin_memory.gate import LAST_SAID_FIRST, LASTING, inner_gate
 from dreamkin_memory.index.vectors import load_vectors
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome
@@ -50,10 +50,9 @@ def _lines_before(db: Connection, mind: Mind, batch: SceneBatch) -> list[Message
     earlier = or_(
         messages.c.said_at < first.said_at, (messages.c.said_at == first.said_at) & (messages.c.id < first.id)
     )
-    order = (messages.c.said_at.desc(), messages.c.id.desc())
     here = messages.c.place_id == first.place
     return inner_gate(mind).messages(
-        db, here, earlier, LASTING, NOT_REFUSED, order=order, limit=_LINES_BEFORE
+        db, here, earlier, LASTING, NOT_REFUSED, order=LAST_SAID_FIRST, limit=_LINES_BEFORE
     )
 
 

@@ -10,7 +10,6 @@ from dreamkin_memory.base.types import CircleId, MindId, SceneId
 from dreamkin_memory.gate import Gate
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.records import Form, Memory
-from dreamkin_memory.memories.beliefs import past_of
 from dreamkin_memory.store.tables.conversations import derivations, messages, scenes
 from dreamkin_memory.store.tables.knowledge import dreams, memories
 
@@ -45,10 +44,7 @@ def recent_dreams(db: Connection, gate: Gate, zone: tzinfo, days: int) -> list[D
         since = datetime.combine(day, datetime.min.time(), zone)
         made = gate.memories(db, memories.c.mind_id == gate.mind.id, memories.c.dreamt_at >= since)
         kept = [each for each in made if each.dreamt_at and each.dreamt_at.astimezone(zone).date() == day]
-        ids = [each.id for each in kept]
-        replaced = [
-            each for each in past_of(db, gate, ids) if each.superseded_by in ids and not each.corrected
-        ]
+        replaced = _replaced_by(db, gate, kept)
         accounts.append(
             DreamDay(
                 day, len({row.scene_id for row in rows}), sum(row.dropped for row in rows), kept, replaced
@@ -108,9 +104,14 @@ def dream_at(db: Connection, gate: Gate, times: list[datetime], number: int) -> 
         rows[0].model,
         scenes,
         kept=[each for each in made if each.form is not Form.MERGED],
-        replaced=gate.memories(
-            db, memories.c.superseded_by.in_([each.id for each in made]), memories.c.corrected.is_(None)
-        ),
+        replaced=_replaced_by(db, gate, made),
         merged=[*again, *(each for each in made if each.form is Form.MERGED)],
         dropped=sum(row.dropped for row in rows),
+    )
+
+
+def _replaced_by(db: Connection, gate: Gate, made: list[Memory]) -> list[Memory]:
+    """Read the beliefs that a dream's memories replaced, leaving out those that a person corrected."""
+    return gate.memories(
+        db, memories.c.superseded_by.in_([each.id for each in made]), memories.c.corrected.is_(None)
     )

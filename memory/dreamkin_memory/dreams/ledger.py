@@ -29,7 +29,7 @@ from dreamkin_memory.base.errors import StaleSourceError
 from dreamkin_memory.base.failures import DREAM_BACKOFF
 from dreamkin_memory.base.types import CircleId, SceneId
 from dreamkin_memory.dreams.batching import Passage
-from dreamkin_memory.gate import LASTING, inner_gate
+from dreamkin_memory.gate import AS_SAID, LASTING, inner_gate
 from dreamkin_memory.log.derivation import require_unchanged
 from dreamkin_memory.log.minds import Mind, get_mind, read_minds
 from dreamkin_memory.log.records import Message
@@ -94,8 +94,8 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
     barred = {mind: barred_to(db, mind) for mind in dreamers}
     due = []
     for row in rows:
-        mind, order = dreamers[row.mind], (messages.c.said_at, messages.c.id)
-        lines = inner_gate(mind).messages(db, messages.c.scene_id == row.id, LASTING, order=order)
+        mind = dreamers[row.mind]
+        lines = inner_gate(mind).messages(db, messages.c.scene_id == row.id, LASTING, order=AS_SAID)
         start = next((n for n, line in enumerate(lines, start=1) if line.id == row.through_id), 0)
         refused = refused_among(db, (line.id for line in lines))
         left = tuple(
@@ -112,10 +112,10 @@ def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], 
 
 def all_scenes(db: Connection, circle: CircleId | None) -> list[Due]:
     """Read every scene as if none had been dreamt."""
-    order, found = (messages.c.said_at, messages.c.id), []
+    found = []
     for mind in read_minds(db, true() if circle is None else minds.c.circle_id == circle):
         by_scene: dict[SceneId, list[Message]] = defaultdict(list)
-        for line in inner_gate(mind).messages(db, LASTING, order=order):
+        for line in inner_gate(mind).messages(db, LASTING, order=AS_SAID):
             by_scene[line.scene].append(line)
         found += [Due(mind, Passage(scene, 0, tuple(lines)), False) for scene, lines in by_scene.items()]
     return found

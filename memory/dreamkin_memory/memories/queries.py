@@ -7,7 +7,15 @@ from datetime import date, datetime
 from sqlalchemy import Connection, bindparam, exists, or_, select
 
 from dreamkin_memory.base.types import CharacterId, CircleId, ItemId, PersonId, PlaceId, SceneId
-from dreamkin_memory.gate import LASTING, NEWEST_FIRST, WANTED_MEMORIES, WANTED_MESSAGES, Gate
+from dreamkin_memory.gate import (
+    AS_SAID,
+    LAST_SAID_FIRST,
+    LASTING,
+    NEWEST_FIRST,
+    WANTED_MEMORIES,
+    WANTED_MESSAGES,
+    Gate,
+)
 from dreamkin_memory.log.places import Place, find_place, history_address
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome, Summary
 from dreamkin_memory.log.refused import NOT_REFUSED
@@ -27,7 +35,6 @@ _LOOKED_BACK = 100_000  # items anywhere, which bounds the search; such lines la
 _UNOWED = ~exists().where(
     unanswered.c.message_id == messages.c.id, unanswered.c.character_id == bindparam("character")
 )
-_LATEST_FIRST = (messages.c.said_at.desc(), messages.c.id.desc())
 _PAST_PREMISES = ~CURRENT & memories.c.id.in_(
     select(derivations.c.source_id).where(derivations.c.derived_id == bindparam("portrait"))
 )
@@ -74,13 +81,13 @@ def latest_messages(
     conditions += [messages.c.id <= through] if through else []
     conditions += [messages.c.said_at < said_before] if said_before else []
     conditions += [LASTING] if lasting else []
-    return gate.messages(db, *conditions, order=_LATEST_FIRST if by_time else NEWEST_FIRST, limit=limit)
+    return gate.messages(db, *conditions, order=LAST_SAID_FIRST if by_time else NEWEST_FIRST, limit=limit)
 
 
 def scene_lines(db: Connection, gate: Gate, scene: int, *, lasting: bool = False) -> list[Message]:
     """Read a scene in the order in which it was said."""
     conditions = [messages.c.scene_id == scene, *([LASTING] if lasting else [])]
-    return gate.messages(db, *conditions, order=(messages.c.said_at, messages.c.id))
+    return gate.messages(db, *conditions, order=AS_SAID)
 
 
 def scene_out_of_view(
@@ -145,7 +152,7 @@ def end_of_history(db: Connection, gate: Gate, place: Place, limit: int) -> list
     if history is None or place.fresh_after or gate.mind.story:
         return []
     return gate.messages(
-        db, _HERE, NOT_REFUSED, order=_LATEST_FIRST, limit=limit, place=history.id, circle=place.circle.id
+        db, _HERE, NOT_REFUSED, order=LAST_SAID_FIRST, limit=limit, place=history.id, circle=place.circle.id
     )[::-1]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, exists, select
 
 from dreamkin_memory.base.types import ItemId, PlaceId
-from dreamkin_memory.gate import Gate
+from dreamkin_memory.gate import NEWEST_FIRST, Gate
 from dreamkin_memory.log.appending import NewMessage, append_message
 from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import Mind
@@ -78,7 +78,7 @@ def explain_last_reply(
     traced = exists().where(traces.c.id == messages.c.id, traces.c.mind_id == gate.mind.id)
     conditions = [messages.c.id == reply_id] if reply_id else []
     replies = gate.messages(
-        db, messages.c.place_id == place, traced, *conditions, order=[messages.c.id.desc()], limit=1
+        db, messages.c.place_id == place, traced, *conditions, order=NEWEST_FIRST, limit=1
     )
     if not replies:
         return None

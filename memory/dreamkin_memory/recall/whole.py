@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 import regex
 from sqlalchemy import ColumnElement, Connection, select
 
-from dreamkin_memory.gate import LASTING, Gate
+from dreamkin_memory.gate import LAST_SAID_FIRST, LASTING, Gate
 from dreamkin_memory.language.dates import (
     DateForm,
     Period,
@@ -29,7 +29,6 @@ _MOST_LINES = 1000
 _SAME_MATTER = 0.6  # of the best relevance
 _EARLIEST = 3
 _A_WORD_BY_ITSELF = regex.compile(r"\p{Han}+|\p{Hangul}{2}")
-_LATEST_FIRST = (messages.c.said_at.desc(), messages.c.id.desc())
 
 
 def wants_whole(said: str) -> bool:
@@ -63,10 +62,12 @@ def conversation_asked_for(
     periods = find_periods(said, now.date())[0]
     if not periods and has_phrase(said, "last_time"):
         theirs = messages.c.person_id == asking.speaker.person
-        last = gate.messages(db, *earlier, theirs, order=_LATEST_FIRST, limit=1)
+        last = gate.messages(db, *earlier, theirs, order=LAST_SAID_FIRST, limit=1)
         periods = [Period(day, day) for line in last if (day := line.said_at.astimezone(now.tzinfo).date())]
     for period in sorted(periods, key=lambda each: each.first, reverse=True):  # of several years, the latest
-        if lines := gate.messages(db, *earlier, _during(period, now), order=_LATEST_FIRST, limit=_MOST_LINES):
+        if lines := gate.messages(
+            db, *earlier, _during(period, now), order=LAST_SAID_FIRST, limit=_MOST_LINES
+        ):
             lines.sort(key=lambda line: (line.speaker.character is None, len(line.text)), reverse=True)
             told = [Recollection(each, (), 1.0) for each in _episodes(db, gate, lines)]
             return [*told, *(Recollection(line, (line,), 1.0) for line in lines)]
