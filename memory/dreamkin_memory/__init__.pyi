@@ -152,7 +152,6 @@ from .log.appending import (
     add_history as add_history,
     log_message as log_message,
 )
-from .log.circle_names import circle_names as circle_names
 from .log.circles import (
     Circle as Circle,
     CircleKind as CircleKind,
@@ -328,6 +327,7 @@ from .memories.beliefs import (
 )
 from .memories.browsing import (
     MemoryState as MemoryState,
+    circle_names as circle_names,
     filter_memories as filter_memories,
     messages_backwards as messages_backwards,
     opening_lines as opening_lines,

@@ -1,9 +1,9 @@
 """The one way to ask a model for typed output."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
 from dreamkin_memory.base.errors import InvalidAnswerError
 from dreamkin_memory.base.text import whole_escapes
@@ -11,6 +11,32 @@ from dreamkin_memory.base.types import ChatModel, Completion, Request, Turn
 from dreamkin_memory.prompts import prompt
 
 Answer = TypeVar("Answer", bound=BaseModel)
+
+
+class Lenient(BaseModel):
+    """A base for an answer in which one bad item never costs the others.
+
+    A list loses only its bad items, and a bad or null value gives way to its field's default.
+    A required list with nothing sound in it is still an error, so that the model is asked to repair it.
+    """
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _keep_what_is_sound(
+        cls, value: object, read: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> object:
+        field = cls.model_fields[info.field_name or ""]
+        try:
+            return read(value)
+        except ValidationError:
+            if get_origin(field.annotation) is list:
+                given = value if isinstance(value, list) else [] if value is None else [value]
+                sound = [item for each in given for item in _or_nothing(read, each)]
+                if sound or not given:
+                    return sound
+            if field.is_required():
+                raise
+            return field.get_default(call_default_factory=True)
 
 
 async def ask_for(answer_type: type[Answer], model: ChatModel, request: Request) -> tuple[Answer, str]:
@@ -47,3 +73,10 @@ def _fault(completion: Completion, error: ValidationError) -> str:
         return "it was too long and was cut off"
     first = error.errors()[0]
     return f"{'.'.join(map(str, first['loc'])) or 'the JSON'}: {first['msg']}"
+
+
+def _or_nothing(read: ValidatorFunctionWrapHandler, item: object) -> list[Any]:
+    try:
+        return list(read([item]))
+    except ValidationError:
+        return []

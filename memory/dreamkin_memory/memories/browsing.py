@@ -1,21 +1,22 @@
 """Lists minds, scenes and memories a page at a time, for someone who is inspecting them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Connection, exists, func, select, true
 
-from dreamkin_memory.base.types import ItemId, SceneId
+from dreamkin_memory.base.types import CircleId, ItemId, SceneId
 from dreamkin_memory.gate import NEWEST_FIRST, WANTED_MESSAGES, Condition, Gate
-from dreamkin_memory.log.circle_names import circle_names
 from dreamkin_memory.log.circles import CircleKind
 from dreamkin_memory.log.minds import NOT_DELETED, Mind, read_minds
+from dreamkin_memory.log.places import IMPORTED
 from dreamkin_memory.log.records import Memory, MemoryKind, Message, Provenance
 from dreamkin_memory.log.stories import get_story
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT
-from dreamkin_memory.store.tables.audience import circles, minds, places
+from dreamkin_memory.store.tables.audience import circles, minds, people, places
 from dreamkin_memory.store.tables.conversations import derivations, messages, scenes, witnesses
 from dreamkin_memory.store.tables.knowledge import changes, memories
 from dreamkin_memory.store.tables.operations import publications
@@ -30,6 +31,7 @@ _STATES: dict[MemoryState, Condition] = {
     "replaced": ~CURRENT,
     "all": true(),
 }
+_PLACES_NAMED = 3
 _LATEST_LINES = 200
 _LATEST = (memories.c.said_at.desc(), memories.c.id.desc())
 
@@ -51,6 +53,31 @@ class SceneSummary:
     ended_at: datetime
     imported: bool
     closed: bool
+
+
+def circle_names(db: Connection, wanted: Iterable[CircleId]) -> dict[CircleId, str]:
+    """Name some circles for display. A group goes by its first few places."""
+    names = {}
+    for batch in batches(set(wanted)):
+        within: dict[CircleId, list[str]] = defaultdict(list)
+        lived_in = (
+            places.c.circle_id.in_(batch),
+            places.c.platform != IMPORTED,
+            places.c.parent_id.is_(None),
+        )
+        for place in db.execute(select(places).where(*lived_in).order_by(places.c.id)):
+            within[place.circle_id].append(place.name)
+        for row in db.execute(
+            select(circles, people.c.name).outerjoin(people).where(circles.c.id.in_(batch))
+        ):
+            if row.name is not None:
+                names[row.id] = f"{row.name}’s DMs"
+            elif row.kind == CircleKind.SHELF:
+                names[row.id] = "the shelf"
+            else:
+                more = " and more" if within[row.id][_PLACES_NAMED:] else ""
+                names[row.id] = ", ".join(within[row.id][:_PLACES_NAMED]) + more or f"group {row.id}"
+    return names
 
 
 def summarise_minds(db: Connection) -> list[MindSummary]:

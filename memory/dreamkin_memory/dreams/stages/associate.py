@@ -7,7 +7,7 @@ from random import Random
 from dreamkin_memory.base.types import Request, Turn
 from dreamkin_memory.dreams.stages.inference import cited, infer, show
 from dreamkin_memory.language.grounding import overlap
-from dreamkin_memory.language.lenient import Lenient
+from dreamkin_memory.language.structured_output import Lenient
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Form, Memory, MemoryKind
 from dreamkin_memory.memories.storing import NewMemory

@@ -9,7 +9,7 @@ from pydantic import Field, create_model, model_validator
 from dreamkin_memory.base.text import clip
 from dreamkin_memory.base.types import Request, StoryId, Turn
 from dreamkin_memory.dreams.batching import SceneBatch, Zones, most_read
-from dreamkin_memory.language.lenient import Lenient
+from dreamkin_memory.language.structured_output import Lenient
 from dreamkin_memory.log.records import Form, Memory, Message, Outcome
 from dreamkin_memory.memories.entities import ThingKind
 from dreamkin_memory.prompts import prompt

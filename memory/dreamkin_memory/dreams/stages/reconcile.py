@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from dreamkin_memory.base.types import Request, Turn
 from dreamkin_memory.language.grounding import agree, bare, inventions, overlap
-from dreamkin_memory.language.lenient import Lenient
 from dreamkin_memory.language.rules import has_phrase, phrases, plain
+from dreamkin_memory.language.structured_output import Lenient
 from dreamkin_memory.language.words import content_words
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.people import name_key

@@ -11,7 +11,7 @@ from dreamkin_memory.base.types import Request, Turn
 from dreamkin_memory.dreams.stages.inference import cited, infer, show
 from dreamkin_memory.dreams.stages.second_look import Statement
 from dreamkin_memory.language.grounding import bare, draws_on, inventions, lenders, overlap, sentences
-from dreamkin_memory.language.lenient import Lenient
+from dreamkin_memory.language.structured_output import Lenient
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Provenance
 from dreamkin_memory.memories.storing import NewMemory

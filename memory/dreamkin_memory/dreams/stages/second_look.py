@@ -10,8 +10,7 @@ from dreamkin_memory.base.errors import InvalidAnswerError
 from dreamkin_memory.base.types import ChatModel, Request, Turn
 from dreamkin_memory.dreams.batching import Zones
 from dreamkin_memory.dreams.stages.consolidate import show_all
-from dreamkin_memory.language.lenient import Lenient
-from dreamkin_memory.language.structured_output import ask_for
+from dreamkin_memory.language.structured_output import Lenient, ask_for
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.memories.doubts import DoubtReason
