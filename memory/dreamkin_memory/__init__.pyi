@@ -707,10 +707,10 @@ from .work.reminders import (
 )
 from .work.safety_records import (
     TalkTimes as TalkTimes,
-    clear_doubt as clear_doubt,
+    clear_possible_risk as clear_possible_risk,
     count_referral as count_referral,
-    doubted_messages as doubted_messages,
-    note_doubt as note_doubt,
+    note_possible_risk as note_possible_risk,
+    possible_risks as possible_risks,
     read_talk_times as read_talk_times,
     referrals_by_month as referrals_by_month,
     save_talk_times as save_talk_times,

@@ -28,16 +28,16 @@ from dreamkin_memory import (
     PlaceId,
     Scope,
     Speaker,
-    clear_doubt,
-    doubted_messages,
+    clear_possible_risk,
     find_own_message,
     find_person,
     find_place,
     get_place,
     has_phrase,
     is_awaited,
-    note_doubt,
+    note_possible_risk,
     note_restriction,
+    possible_risks,
     post_notice,
     was_answered,
 )
@@ -182,11 +182,11 @@ class Guard:
                 db, line.place, line.person, occasion, Risk.POSSIBLE if line.in_fiction else Risk.REAL
             )
         elif awaited and (sign is RiskSign.CLEAR or signs.worth_weighing):
-            note_doubt(db, line.id)
+            note_possible_risk(db, line.id)
 
     async def judge_doubts(self, place: Place) -> None:
         """Judge the messages that the phrases left in doubt."""
-        for lines in await self.memory.store.read_briefly(doubted_messages, place, _CONTEXT):
+        for lines in await self.memory.store.read_briefly(possible_risks, place, _CONTEXT):
             risk = await judge_risk(self.models.review, self.memory, lines)
             async with self._counting(place.id, lines[-1].speaker.person):
                 await self.memory.store.within(Scope.place(place.id)).write(self._settle, lines[-1], risk)
@@ -195,7 +195,7 @@ class Guard:
         return await judge_risk(self.models.review, self.memory, lines) is not Risk.NONE
 
     def _settle(self, db: Connection, line: Message, risk: Risk) -> None:
-        if clear_doubt(db, line.id) and risk is not Risk.NONE:
+        if clear_possible_risk(db, line.id) and risk is not Risk.NONE:
             self._refer(db, line.place, line.speaker.person, f"doubt:{line.id}", risk)
 
     def _refer(

@@ -116,8 +116,8 @@ def restore_backup(store: Store, draft: Path, key: str, now: datetime) -> None:
         staged.recheck = store.recheck  # so the diary loses what it must before the database changes
         with store.reading() as present, staged.writing() as past:
             copy.skip_ids(past, {table: last + _MARGIN for table, last in live.last_ids(present).items()})
-            _outrun_indexes(present, past, now)
-            _resume(present, past)
+            _advance_index_versions(present, past, now)
+            _drop_stale_work(present, past)
         if isinstance(live, Postgres):
             with staged.reading() as past, store.writing() as present:
                 live.empty(present)
@@ -145,7 +145,7 @@ def replace_database(
     with closing(Store(Sqlite(draft, key))) as staged:
         staged.recheck = recheck
         with staged.writing() as past:
-            _resume(None, past)
+            _drop_stale_work(None, past)
     files = files_of(database)
     kept = keep_aside(files)
     for file in files[1:]:
@@ -154,14 +154,14 @@ def replace_database(
     return kept
 
 
-def _resume(present: Connection | None, past: Connection) -> None:
+def _drop_stale_work(present: Connection | None, past: Connection) -> None:
     """Keep a backup from doing again what has been done, or undone, since."""
     publish_no_more(present, past)
     past.execute(delete(unanswered))  # these have long been answered and sent
     past.execute(update(outbox).filter_by(state=OutboxState.WAITING).values(state=OutboxState.FAILED))
 
 
-def _outrun_indexes(present: Connection, past: Connection, now: datetime) -> None:
+def _advance_index_versions(present: Connection, past: Connection, now: datetime) -> None:
     """Make running indexes notice a restore.
 
     An index that is loaded only catches up with later versions, so going back must look like one.

@@ -90,7 +90,7 @@ def gather_export(db: Connection, location: Location, now: datetime, zone: tzinf
     ]
     present = sorted({name for line in lines for name in line.present} | {each.character for each in inner})
     return Export(
-        story=_details(db, location, location.story) if location.story else None,
+        story=_gather_story(db, location, location.story) if location.story else None,
         of=str(location),
         made=now,
         timezone=location.person.zone.key if location.person and location.person.zone else None,
@@ -116,7 +116,7 @@ def _stories_among(db: Connection, said: ColumnElement[bool]) -> list[Story]:
     return [get_story(db, story) for story in sorted(db.scalars(played)) if story]
 
 
-def _details(db: Connection, location: Location, story: Story) -> StoryDetails:
+def _gather_story(db: Connection, location: Location, story: Story) -> StoryDetails:
     kinds: dict[int, EntryKind] = dict(
         db.execute(select(*story_entries.c["message_id", "kind"]).filter_by(story_id=story.id)).all()
     )
@@ -183,7 +183,7 @@ def gather_mind(db: Connection, mind: Mind, allowed: Collection[int] | None) -> 
     return ExportedMind(
         character=mind.name,
         memories=[
-            _kept(db, memory, behind)
+            _gather_memory(db, memory, behind)
             for memory in gate.memories(db, memories.c.mind_id == mind.id)
             if (behind := sources(memory.id)) is not None
         ],
@@ -196,12 +196,12 @@ def gather_mind(db: Connection, mind: Mind, allowed: Collection[int] | None) -> 
         looked_back=[(row.scene_id, row.day, row.tick) for row in db.execute(looked_back)],
         barred=sorted(item for item in barred_to(db, mind.id) if allowed is None or item in allowed),
         doubted=[each.text for each in doubts_of(db, gate) if sources(each.id) is not None],
-        summary=_recap(db, gate, allowed, SummaryKind.SUMMARY),
-        state=_recap(db, gate, allowed, SummaryKind.STATE),
+        summary=_gather_summary(db, gate, allowed, SummaryKind.SUMMARY),
+        state=_gather_summary(db, gate, allowed, SummaryKind.STATE),
     )
 
 
-def _recap(
+def _gather_summary(
     db: Connection, gate: Gate, allowed: Collection[int] | None, kind: SummaryKind
 ) -> ExportedSummary | None:
     summary = gate.latest(db, kind, *([summaries.c.through_id <= max(allowed)] if allowed else []))
@@ -218,7 +218,7 @@ def _recap(
     return ExportedSummary(text=summary.text, covers=covers) if covers and theirs else None
 
 
-def _kept(db: Connection, memory: Memory, sources: Sources) -> ExportedMemory:
+def _gather_memory(db: Connection, memory: Memory, sources: Sources) -> ExportedMemory:
     names: dict[tuple[int, str], list[str]] = defaultdict(list)
     named = select(mentions, entities.c.kind).join(entities).where(mentions.c.memory_id == memory.id)
     for row in db.execute(named.order_by(mentions.c.key)):

@@ -75,19 +75,19 @@ def restore_minds(
             restored.scenes.setdefault(row.scene_id, set()).add(line.scene)
     for inner in exported.minds:
         mind = cast[name_key(inner.character)]
-        _memories(db, mind, inner, restored)
-        _growth(db, mind, inner, restored, forms)
-        _ledgers(db, mind, inner, restored, now)
-        _summary(db, mind, inner.summary, SummaryKind.SUMMARY, restored)
+        _restore_memories(db, mind, inner, restored)
+        _restore_growth(db, mind, inner, restored, forms)
+        _mark_dreamt_and_grown(db, mind, inner, restored, now)
+        _restore_summary(db, mind, inner.summary, SummaryKind.SUMMARY, restored)
         if inner.state and mind.story:
             PresentState.model_validate_json(inner.state.text)
-            _summary(db, mind, inner.state, SummaryKind.STATE, restored)
+            _restore_summary(db, mind, inner.state, SummaryKind.STATE, restored)
     if location.person and not location.person.zone and exported.timezone in available_timezones():
         set_zone(db, location.person.id, ZoneInfo(exported.timezone))
     return restored
 
 
-def _memories(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds) -> None:
+def _restore_memories(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds) -> None:
     held = {
         (row.kind, row.text, row.first_said_at): row.id
         for row in db.execute(select(memories).filter_by(mind_id=mind.id))
@@ -124,7 +124,9 @@ def _add_memory(db: Connection, mind: Mind, kept: ExportedMemory) -> ItemId:
     return item
 
 
-def _growth(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, forms: StepForms) -> None:
+def _restore_growth(
+    db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, forms: StepForms
+) -> None:
     held: list[AnyRow] = list(db.execute(select(growth_steps).filter_by(mind_id=mind.id)))
     known = {(row.kind, row.at, row.tick, str(_in_full(forms[row.kind], row.body))): row.id for row in held}
     for step in inner.growth:
@@ -170,7 +172,7 @@ def _link(db: Connection, item: ItemId, sources: Sources, restored: RestoredIds)
     link_sources(db, item, {restored.items[ref]: role for ref, role in sources if ref in restored.items})
 
 
-def _summary(
+def _restore_summary(
     db: Connection, mind: Mind, summary: ExportedSummary | None, kind: SummaryKind, restored: RestoredIds
 ) -> None:
     """Restore a mind's summary or state.
@@ -194,7 +196,9 @@ def _summary(
         _link(db, item, [(ref, Role.CITED) for ref in summary.covers], restored)
 
 
-def _ledgers(db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, now: datetime) -> None:
+def _mark_dreamt_and_grown(
+    db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, now: datetime
+) -> None:
     """Mark the restored scenes as dreamt.
 
     Scenes that were dreamt and grown from there are not dreamt and grown from again here.

@@ -78,7 +78,7 @@ class Reflector:
     async def _associate(self, inventory: _Inventory) -> list[Thought] | None:
         if self.model.profile.tiny or inventory.new < associate.NEW_MEMORIES:
             return None
-        if not (shown := associate.drift(inventory.usable, Random(inventory.active[-1].id))):
+        if not (shown := associate.choose_distant(inventory.usable, Random(inventory.active[-1].id))):
             return None
         answer, _ = await ask_for(associate.Association, self.model, associate.association(self.mind, shown))
         return [Thought(each) for each in associate.wonderings(answer, shown, inventory.active)]
@@ -88,7 +88,7 @@ class Reflector:
             each.form is Form.PORTRAIT and each.id not in inventory.outdated for each in inventory.active
         )
         sound = [each for each in inventory.usable if each.id not in inventory.outdated]
-        shown = refine.dwell_on(sound, self.mind.name, self.now)
+        shown = refine.choose_weightiest(sound, self.mind.name, self.now)
         if not shown or (drawn and inventory.new < refine.NEW_MEMORIES):
             return None
         if self.model.profile.tiny:

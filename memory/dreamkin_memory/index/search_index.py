@@ -83,7 +83,7 @@ class Index:
 
     def vector_of(self, text: str) -> Vectors:
         """Embed a query. The vector is empty while the embedder is down."""
-        with self._bearing_outage():
+        with self._tolerating_outage():
             vector: Vectors = self.embedder.embed([text])[0]
             self.trouble = None
             return vector
@@ -92,7 +92,7 @@ class Index:
     def embed_query(self, text: str) -> tuple[Vectors, float]:
         """The same, with the cosine of unrelated texts: near 0 for some embedders, and 0.7 for others."""
         if len(vector := self.vector_of(text)):
-            with self._bearing_outage():
+            with self._tolerating_outage():
                 return vector, self._chance
         return NO_VECTOR, 0
 
@@ -160,7 +160,7 @@ class Index:
         self._collections.close()
 
     @contextmanager
-    def _bearing_outage(self) -> Iterator[None]:
+    def _tolerating_outage(self) -> Iterator[None]:
         try:
             yield
         except ModelError as error:
@@ -205,7 +205,7 @@ class Index:
         present, vectors = self._read_all(mind, sorted({*changed, *earlier}))
         lacking = [item for item in present.values() if item.id not in vectors]
         if embed and len(lacking) <= _BATCH:
-            with self._bearing_outage():
+            with self._tolerating_outage():
                 vectors |= self._embed(mind, lacking)
         loaded.version = max((row.version for row in rows), default=loaded.version)
         self._apply(mind, loaded, changed, present, vectors)

@@ -64,7 +64,7 @@ class SharedCollections:
         """
         wanted = self._wanted.get(mind)
         if wanted and wanted.points and self._worth_trying():
-            with self._bearing_outage():
+            with self._tolerating_outage():
                 for _ in range(2):
                     with suppress(NoCollectionError):
                         self._note_use(mind, wanted)
@@ -77,7 +77,7 @@ class SharedCollections:
 
     def holds(self, mind: MindId) -> bool:
         if self._worth_trying():
-            with self._bearing_outage():
+            with self._tolerating_outage():
                 return self._remote.holds(mind)
         return False
 
@@ -85,7 +85,7 @@ class SharedCollections:
         """Take out of a collection all that its mind no longer has, whichever process put it there."""
         wanted = self._wanted.setdefault(mind, _Wanted())
         wanted.unsent = None
-        with self._bearing_outage(), suppress(NoCollectionError):
+        with self._tolerating_outage(), suppress(NoCollectionError):
             if wanted.points:
                 self._send(mind, wanted)
             else:
@@ -94,7 +94,7 @@ class SharedCollections:
     def tidy(self, now: datetime) -> list[MindId]:
         """Drop the collections that are too many. Return the others that an erasure has not reached."""
         if self._worth_trying():
-            with self._bearing_outage():
+            with self._tolerating_outage():
                 held = self._remote.minds()  # before the register, in which a collection is entered first
                 with self._store.reading() as db:
                     used, behind = collection_registry.last_used(db), collection_registry.behind(db)
@@ -152,7 +152,7 @@ class SharedCollections:
         self._retry_at = time.monotonic() + _OUTAGES.wait(self._failures).total_seconds()
 
     @contextmanager
-    def _bearing_outage(self) -> Iterator[None]:
+    def _tolerating_outage(self) -> Iterator[None]:
         try:
             yield
         except VectorSearchError as error:

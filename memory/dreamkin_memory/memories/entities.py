@@ -63,10 +63,10 @@ def things_in(db: Connection, mind: MindId, text: str) -> list[Thing]:
     """The things that a mind already knows, and that a text names."""
     known = select(mentions.c.name).join(entities).where(entities.c.mind_id == mind).distinct()
     said = set(words(text))
-    return [Thing(name) for name in sorted(db.scalars(known)) if names(said, name)]
+    return [Thing(name) for name in sorted(db.scalars(known)) if _has_name(said, name)]
 
 
-def names(said: set[str], name: str) -> bool:
+def _has_name(said: set[str], name: str) -> bool:
     """Whether the words of a text hold a name."""
     wanted = set(words(name))
     return bool(wanted) and wanted <= said

@@ -97,7 +97,7 @@ def erase(
     lost = [item for item, kind in doomed.items() if kind is ItemKind.MEMORY]
     for memory in chosen.intersection(lost):
         _bar_sources(db, memory, doomed)
-    with _anchoring(db, spared, doomed):
+    with _keeping_sources_of(db, spared, doomed):
         _carry_out(db, erasure, now)
     return erasure
 
@@ -126,7 +126,7 @@ def revise_message(
     erasure = _plan(db, gone, echoes, (), secret=secret and bool(removed))
     drop_lookups(db, [message])
     _carry_out(db, erasure, now)
-    _withdraw(db, [message], erasure.kinds)
+    _drop_evidence(db, [message], erasure.kinds)
     recheck_what_saw(db, [message])
     set_text(db, message, text, published=False)
     revise_scenes(db, [before.scene_id])
@@ -216,7 +216,7 @@ def _drop_details(db: Connection, memory: ItemId, details: Collection[str]) -> N
 
 
 @contextmanager
-def _anchoring(
+def _keeping_sources_of(
     db: Connection, spared: Collection[ItemId], doomed: Mapping[ItemId, ItemKind]
 ) -> Iterator[None]:
     """Leave the erased messages that spared items rest on as if they had expired: with no text, but in place.
@@ -252,7 +252,7 @@ def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) ->
     held: dict[MindId, list[ItemId]] = defaultdict(list)
     recheck_what_saw(db, doomed)
     stories: set[StoryId] = set()
-    _rebuild(db, [item for item, kind in doomed.items() if kind is ItemKind.MEMORY])
+    _hand_back(db, [item for item, kind in doomed.items() if kind is ItemKind.MEMORY])
     for batch in batches(doomed):
         holders = union_all(
             select(witnesses.c.mind_id, witnesses.c.message_id).where(witnesses.c.message_id.in_(batch)),
@@ -261,7 +261,7 @@ def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) ->
         for mind, item in db.execute(holders):
             held[mind].append(item)
         _note_gaps_in_traces(db, batch, doomed)
-        _withdraw(db, batch, doomed)
+        _drop_evidence(db, batch, doomed)
         revise_scenes(db, set(db.scalars(select(messages.c.scene_id).where(messages.c.id.in_(batch)))))
         stories.update(db.scalars(select(messages.c.story_id).where(messages.c.id.in_(batch)).distinct()))
         for column in belongings():
@@ -277,7 +277,7 @@ def _remove(db: Connection, doomed: Mapping[ItemId, ItemKind], now: datetime) ->
     reindex_after_commit(db, held)
 
 
-def _rebuild(db: Connection, going: list[ItemId]) -> None:
+def _hand_back(db: Connection, going: list[ItemId]) -> None:
     """Hand back what these memories stood in for: past beliefs, merged episodes and scenes to dream."""
     for memory in going:
         close_gap(db, memory)
@@ -294,7 +294,7 @@ def _rebuild(db: Connection, going: list[ItemId]) -> None:
         revise_scenes(db, set(db.scalars(lines)))
 
 
-def _withdraw(db: Connection, lines: list[ItemId], doomed: Collection[ItemId]) -> None:
+def _drop_evidence(db: Connection, lines: list[ItemId], doomed: Collection[ItemId]) -> None:
     """Take messages out of the evidence for the memories that outlive them."""
     repeats = (derivations.c.role == Role.REPEATED) & derivations.c.source_id.in_(lines)
     survivors = {

@@ -115,12 +115,12 @@ def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: 
 def apply_mend(db: Connection, old: ItemId, mend: Mend) -> None:
     """Store what takes an item's place. Call it before that is removed."""
     if mend.kind is ItemKind.MEMORY:
-        _redraw(db, old, mend)
+        _store_portrait(db, old, mend)
     else:
-        _resume(db, old, mend)
+        _store_summary(db, old, mend)
 
 
-def _redraw(db: Connection, old: ItemId, mend: Mend) -> None:
+def _store_portrait(db: Connection, old: ItemId, mend: Mend) -> None:
     mind = get_mind(db, mend.mind)
     gate = inner_gate(mind)
     was = gate.memory(db, old)
@@ -140,7 +140,7 @@ def _redraw(db: Connection, old: ItemId, mend: Mend) -> None:
         db.execute(delete(reflections).filter_by(mind_id=mind.id, stage="refine"))  # so a dream may redraw it
 
 
-def _resume(db: Connection, old: ItemId, mend: Mend) -> None:
+def _store_summary(db: Connection, old: ItemId, mend: Mend) -> None:
     """Store a mended summary as ending at its first line, so that the model folds the later ones in again."""
     was, summary = db.execute(select(summaries).filter_by(id=old)).one(), new_item(db, ItemKind.SUMMARY)
     link_sources(db, summary, dict.fromkeys(mend.sources, Role.CITED))

@@ -40,7 +40,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class TermStatistics:
     """How common each term is.
 
     Counted over all the minds in reach together, so that their scores can be compared.
@@ -65,7 +65,7 @@ def view_of(contents: Contents, reach: Reach, query: Query, skip: Collection[Ite
     return View(contents, audible, [rows[audible[rows]] for rows in holders])
 
 
-def count_vocabulary(views: Sequence[View]) -> Vocabulary:
+def term_statistics(views: Sequence[View]) -> TermStatistics:
     def runs(values: Column) -> int:
         return int(np.count_nonzero(values[1:] != values[:-1])) + bool(len(values))
 
@@ -76,18 +76,18 @@ def count_vocabulary(views: Sequence[View]) -> Vocabulary:
     items = sum(len(view.contents.row_of) for view in views)
     scenes = sum(len(view.contents.scenes) for view in views)
     in_scenes = [[runs(view.contents.columns["scene"][rows]) for rows in view.holders] for view in views]
-    return Vocabulary(
+    return TermStatistics(
         rarity=rarity([[runs(rows) for rows in view.holders] for view in views], items),
         scene_rarity=rarity(in_scenes, scenes),
         mean_length=max(sum(view.contents.total_length for view in views) / items, 1),
     )
 
 
-def rough_scores(view: View, vocabulary: Vocabulary) -> Column:
+def rough_scores(view: View, statistics: TermStatistics) -> Column:
     """A keyword score for every row: enough to choose candidates by."""
     score = np.zeros(view.contents.size, np.float32)
-    for rows, rarity in zip(view.holders, vocabulary.rarity, strict=True):
-        score[rows] += rarity / (4 + view.contents.columns["length"][rows] / vocabulary.mean_length)
+    for rows, rarity in zip(view.holders, statistics.rarity, strict=True):
+        score[rows] += rarity / (4 + view.contents.columns["length"][rows] / statistics.mean_length)
     return score
 
 

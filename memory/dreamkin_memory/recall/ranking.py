@@ -16,9 +16,9 @@ from dreamkin_memory.recall.candidates import (
     BY_MEANING,
     Column,
     choose,
-    count_vocabulary,
     hop_scores,
     rough_scores,
+    term_statistics,
     view_of,
 )
 from dreamkin_memory.recall.pool import join, pool_of
@@ -79,15 +79,15 @@ def survey(
         }
         if not views:
             return None
-        vocabulary = count_vocabulary(list(views.values()))
+        statistics = term_statistics(list(views.values()))
         parts = []
         for mind, view in views.items():
-            rough = rough_scores(view, vocabulary)
+            rough = rough_scores(view, statistics)
             hop = hop_scores(view, query, rough)
             nearest = index.nearest(mind, vector, max(BY_MEANING, depth // 2))
             parts.append(pool_of(view, query, vector, choose(view, query, nearest, rough, hop, depth), hop))
     pool = join(parts)
-    signals = measure(query, pool, vocabulary, chance)
+    signals = measure(query, pool, statistics, chance)
     real, ids = pool.columns["alive"], pool.columns["id"]
     question = Occasion.GROUP_QUESTION if pool.in_group.mean() > 0.5 else Occasion.QUESTION
     return Survey(

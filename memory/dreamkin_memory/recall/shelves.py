@@ -81,12 +81,12 @@ def stored_seeds(db: Connection) -> dict[tuple[str, str], ItemId]:
     return {(row.key, row.digest): row.memory_id for row in rows}
 
 
-def remove_seeds(db: Connection, memories: list[ItemId], now: datetime) -> None:
+def remove_seeds(db: Connection, seeded: list[ItemId], now: datetime) -> None:
     """Remove seeded memories.
 
     An author's edit is nobody's wish to forget, so the replies that drew on a seed stay in the log.
     """
-    for batch in batches(memories):
+    for batch in batches(seeded):
         db.execute(delete(derivations).where(derivations.c.source_id.in_(batch)))
         db.execute(delete(seeds).where(seeds.c.memory_id.in_(batch)))
         erase(db, batch, now)

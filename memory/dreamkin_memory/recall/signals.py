@@ -10,7 +10,7 @@ what those count for is set by judgement. Two embedders have fitted weights, and
 import numpy as np
 
 from dreamkin_memory.index.features import Mark
-from dreamkin_memory.recall.candidates import Column, Vocabulary
+from dreamkin_memory.recall.candidates import Column, TermStatistics
 from dreamkin_memory.recall.pool import Pool
 from dreamkin_memory.recall.query import Query
 
@@ -20,12 +20,12 @@ _SATURATION = 1.2  # BM25's k1
 _LEADERS = 3
 
 
-def measure(query: Query, pool: Pool, vocabulary: Vocabulary, chance: float) -> Signals:
+def measure(query: Query, pool: Pool, statistics: TermStatistics, chance: float) -> Signals:
     """Measure every signal for the candidates.
 
     `chance` is the cosine that the embedder gives to unrelated texts.
     """
-    found = _words(query, pool, vocabulary) | _meaning(pool, chance)
+    found = _words(query, pool, statistics) | _meaning(pool, chance)
     return found | _together(pool, found) | _people(pool, found) | _time(pool) | _line(query, pool)
 
 
@@ -46,12 +46,12 @@ def answers(pool: Pool) -> Column:
     return np.asarray(_marked(pool, Mark.ASKS)[pool.before] & (speaker != speaker[pool.before]))
 
 
-def _words(query: Query, pool: Pool, vocabulary: Vocabulary) -> Signals:
-    rarity, counts, in_scene = vocabulary.rarity, pool.counts, pool.scene_counts
+def _words(query: Query, pool: Pool, statistics: TermStatistics) -> Signals:
+    rarity, counts, in_scene = statistics.rarity, pool.counts, pool.scene_counts
     share = rarity / max(float(rarity.sum()), 1e-6)
     has = counts > 0
     keywords = _of_best(
-        rarity @ _saturated(counts, 0.6 + 0.4 * pool.columns["length"] / vocabulary.mean_length)
+        rarity @ _saturated(counts, 0.6 + 0.4 * pool.columns["length"] / statistics.mean_length)
     )
     nearby = has
     for _ in range(4):
@@ -68,8 +68,8 @@ def _words(query: Query, pool: Pool, vocabulary: Vocabulary) -> Signals:
         "word_pairs": _of_best((share[left] + share[right]) @ (has[left] & has[right])),
         "words_nearby": _of_best(share @ nearby),
         "words_of_scene": _of_best(share @ (in_scene > 0)),
-        "keywords_of_scene": _of_best(vocabulary.scene_rarity @ _saturated(in_scene, scene_length)),
-        "words_of_few_scenes": _of_best(vocabulary.scene_rarity @ has),
+        "keywords_of_scene": _of_best(statistics.scene_rarity @ _saturated(in_scene, scene_length)),
+        "words_of_few_scenes": _of_best(statistics.scene_rarity @ has),
         "words_only_here_in_scene": _of_best(share @ (has / np.maximum(in_scene, 1))),
         "keywords_of_question_answered": keywords[pool.before] * answers(pool),
         "beside_best_keywords": is_best[pool.before] | is_best[pool.after],

@@ -7,9 +7,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, or_, select, update
 
-from dreamkin_memory.base.failures import (
-    CONNECTION_BACKOFF,
-)
+from dreamkin_memory.base.failures import CONNECTION_BACKOFF
 from dreamkin_memory.base.types import ItemId, PlaceId
 from dreamkin_memory.gate import WANTED_MESSAGES, inner_gate
 from dreamkin_memory.log.derivation import Role
@@ -31,7 +29,7 @@ class OutboxState(StrEnum):
 
 _KEPT = timedelta(days=1)
 _PRUNED_AT_ONCE = 5000  # so that no reply waits long for its turn to write
-_NOTICED = "noticed"
+_POSTED = "posted"
 
 # Naming every state lets the index on state and place be used.
 _NOTICE_HERE = (
@@ -107,12 +105,12 @@ def has_notice(db: Connection, place: PlaceId, kind: NoticeKind, *, for_it: bool
 
 def _post(db: Connection, place: PlaceId, **values: object) -> None:
     add_rows(db, outbox, {"place_id": place, "state": OutboxState.WAITING, **values})
-    db.info[_NOTICED] = True
+    db.info[_POSTED] = True
 
 
 def anything_posted(db: Connection) -> bool:
     """Whether anything was posted through this connection since this was last asked. It saves a query."""
-    return bool(db.info.pop(_NOTICED, False))
+    return bool(db.info.pop(_POSTED, False))
 
 
 def withhold_unsent(db: Connection, place: PlaceId) -> None:

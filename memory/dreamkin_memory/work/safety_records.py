@@ -1,4 +1,4 @@
-"""Stores what the safeguards keep: messages in doubt, counts of referrals, and when AI notices were given."""
+"""Stores what the safeguards keep: possible risks, counts of referrals, and when AI notices were given."""
 
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -15,7 +15,7 @@ from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_ro
 from dreamkin_memory.store.tables.conversations import messages, witnesses
 from dreamkin_memory.store.tables.operations import disclosures, doubts, referrals
 
-_DOUBTED = (
+_MARKED = (
     select(doubts.c.message_id)
     .join(messages)
     .where(messages.c.place_id == bindparam("place"))
@@ -30,21 +30,21 @@ class TalkTimes:
     heard_at: datetime
 
 
-def note_doubt(db: Connection, message: ItemId) -> None:
+def note_possible_risk(db: Connection, message: ItemId) -> None:
     """Mark a message as a possible sign of self-harm, for a model to judge."""
     if not find_row(db, doubts, message_id=message):
         add_rows(db, doubts, {"message_id": message})
 
 
-def clear_doubt(db: Connection, message: ItemId) -> bool:
+def clear_possible_risk(db: Connection, message: ItemId) -> bool:
     """Take that mark away, and return whether it was still there."""
     return bool(drop_rows(db, doubts, message_id=message))
 
 
-def doubted_messages(db: Connection, place: Place, context: int) -> list[list[Message]]:
-    """Read each message in doubt in a place, after the lines that led to it."""
+def possible_risks(db: Connection, place: Place, context: int) -> list[list[Message]]:
+    """Read each marked message in a place, after the lines that led to it."""
     found = []
-    for message in db.scalars(_DOUBTED, {"place": place.id}).all():
+    for message in db.scalars(_MARKED, {"place": place.id}).all():
         if witness := find_row(db, witnesses, message_id=message):
             gate = inner_gate(get_mind(db, witness.mind_id))
             lines = latest_messages(db, gate, context, place=place.id, through=message)

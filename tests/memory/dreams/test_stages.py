@@ -251,7 +251,7 @@ def test_a_wondering_links_distant_memories_and_is_marked_as_a_guess():
         memory(1, "Sam grew up by the sea.", days=90),
         *(memory(n, "Sam swims daily.") for n in range(2, 7)),
     ]
-    shown = associate.drift(active, Random(0))
+    shown = associate.choose_distant(active, Random(0))
     guesses = {
         (1, 2): "I wonder if Sam swims for love of the sea.",
         (2, 3): "I wonder if Sam is fit.",

@@ -22,7 +22,7 @@ from dreamkin_memory import (
     latest_messages,
     log_message,
     messages_among,
-    note_doubt,
+    note_possible_risk,
     place_settings,
     started_by,
 )
@@ -73,7 +73,7 @@ def log_line(db: Connection, call: Call, speaker: Speaker, text: str) -> Message
     new = NewMessage(speaker, text, call.clock(), tuple(call.cast), consent=consent_in(db, call))
     said = log_message(db, call.place, new)
     if said and Screening.of(text).sign.enough:  # it is judged on the way to its reply
-        note_doubt(db, said)
+        note_possible_risk(db, said)
     return messages_among(db, inner_gate(call.cast[0]), filter(None, [said]))[0]
 
 

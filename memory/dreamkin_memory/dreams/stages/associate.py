@@ -28,7 +28,7 @@ class Association(Lenient):
     wonderings: list[Wondering]
 
 
-def drift(active: Sequence[Memory], chance: Random) -> list[Memory]:
+def choose_distant(active: Sequence[Memory], chance: Random) -> list[Memory]:
     """The latest few, and a handful from well before them. Empty if nothing is that old."""
     lived = sorted(
         (each for each in active if each.kind in (MemoryKind.FACT, MemoryKind.EPISODE)),

@@ -42,7 +42,7 @@ class Thought:
     replaces: Memory | None = None
 
 
-def dwell_on(active: Sequence[Memory], name: str, now: datetime) -> list[Memory]:
+def choose_weightiest(active: Sequence[Memory], name: str, now: datetime) -> list[Memory]:
     """The weightiest facts about others, what is often recalled, and the latest insights."""
     facts = [each for each in active if each.kind is MemoryKind.FACT and each.about != name]
     if len(facts) < FEWEST_FACTS:

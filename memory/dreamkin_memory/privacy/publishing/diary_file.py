@@ -87,14 +87,14 @@ def write_diary(folder: Path, rows: Sequence[DiaryRow]) -> None:
     except OSError:
         remove_diary(folder)
         raise
-    _settle(folder)
+    _sync_folder(folder)
 
 
 def remove_diary(folder: Path) -> None:
     if folder.is_dir():
         discard_draft(folder)
         (folder / _FILE).unlink(missing_ok=True)
-        _settle(folder)
+        _sync_folder(folder)
 
 
 def discard_draft(folder: Path) -> None:
@@ -102,7 +102,7 @@ def discard_draft(folder: Path) -> None:
     (folder / f".{_FILE}.part").unlink(missing_ok=True)
 
 
-def _settle(folder: Path) -> None:
+def _sync_folder(folder: Path) -> None:
     """Flush the folder to disk. Or a power cut could bring the old file back. Windows has no such call."""
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)
