@@ -199,10 +199,7 @@ def _restore_summary(
 def _mark_dreamt_and_grown(
     db: Connection, mind: Mind, inner: ExportedMind, restored: RestoredIds, now: datetime
 ) -> None:
-    """Mark the restored scenes as dreamt.
-
-    Scenes that were dreamt and grown from there are not dreamt and grown from again here.
-    """
+    """Mark the scenes that were dreamt and grown from before the export, so that neither is done twice."""
     dreamt, grown = set(inner.dreamt), {scene: (day, tick) for scene, day, tick in inner.looked_back}
     for scene, parts in restored.scenes.items():
         key = {"scene_id": scene, "mind_id": mind.id}

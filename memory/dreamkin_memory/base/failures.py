@@ -24,7 +24,7 @@ class Backoff:
     longest: timedelta
 
     def wait(self, failures: int) -> timedelta:
-        """The wait doubles with each failure in a row."""
+        """How long to wait after some failures in a row. It doubles with each."""
         return min(self.first * (1 << min(failures - 1, 20)), self.longest)
 
 
@@ -34,7 +34,10 @@ DREAM_BACKOFF = Backoff(timedelta(minutes=15), timedelta(days=7))
 
 
 def report_failure(kind: str, what: str, error: Exception) -> None:
-    """The text of an error that nobody foresaw may quote what someone said, so only its type is given."""
+    """Count a failure and log it.
+
+    The text of an error that nobody foresaw may quote what someone said, so only its type is given.
+    """
     FAILURE_COUNTS[kind] += 1
     foreseen = isinstance(error, DreamkinError)
     cause = error if foreseen else f"It met a {type(error).__name__}, which is a fault in Dreamkin."

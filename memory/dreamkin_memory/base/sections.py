@@ -37,7 +37,10 @@ class Section(BaseModel):
 
 
 def postgres_url(given: SecretStr) -> SecretStr:
-    """A password is all that comes before the last @, so that no part of it is ever taken for a host."""
+    """Check and normalise a PostgreSQL URL.
+
+    A password is all that comes before the last @, so that no part of it is ever taken for a host.
+    """
     wrong = ValueError("write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE.")
     if not (parts := _URL.fullmatch(given.get_secret_value().strip())):
         raise wrong

@@ -59,9 +59,9 @@ class Zones:
 
 
 def plan_batches(due: Sequence[tuple[Mind, Passage]], budget: int) -> list[SceneBatch]:
-    """Group the scenes that are due into calls.
+    """Group the scenes that are due into calls, oldest first.
 
-    Oldest first. A scene that has failed goes alone, and in smaller parts in case it was too long.
+    A scene that has failed goes alone, and in smaller parts in case it was too long.
     """
     witnesses: dict[Passage, list[Mind]] = defaultdict(list)
     for mind, scene in due:

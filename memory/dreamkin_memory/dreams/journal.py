@@ -80,13 +80,16 @@ class Dream:
 
 
 def dream_times(db: Connection, gate: Gate) -> list[datetime]:
-    """List when a mind dreamt. Latest first. Scenes that shared a call share a time."""
+    """List when a mind dreamt, latest first. Scenes that shared a call share a time."""
     done = select(dreams.c.at).filter_by(mind_id=gate.mind.id, done=True).distinct()
     return list(db.scalars(done.order_by(dreams.c.at.desc())))
 
 
 def dream_at(db: Connection, gate: Gate, times: list[datetime], number: int) -> Dream:
-    """One of `times`. A memory belongs to the last dream that was over when it was made, or to the first."""
+    """Read what the dream at one of `times` did.
+
+    A memory belongs to the last dream that was over when it was made, or to the first.
+    """
     at = times[number]
     ledger = select(dreams).filter_by(mind_id=gate.mind.id, done=True, at=at).order_by(dreams.c.scene_id)
     rows = db.execute(ledger).all()

@@ -84,9 +84,9 @@ def _undreamt(now: datetime, *conditions: ColumnElement[bool], asked: bool) -> S
 
 
 def due_scenes(db: Connection, now: datetime, *conditions: ColumnElement[bool], asked: bool) -> list[Due]:
-    """Read the scenes that are due a dream.
+    """Read the scenes that are due a dream, oldest first.
 
-    Oldest first. Imported history, and scenes backing off after a failure, wait to be asked for.
+    Imported history, and scenes backing off after a failure, wait to be asked for.
     """
     query = _undreamt(now, *conditions, asked=asked).order_by(scenes.c.began_at, scenes.c.id, minds.c.id)
     rows = db.execute(query).all()
@@ -131,7 +131,7 @@ def reopen(db: Connection, circle: CircleId | None) -> None:
 
 
 def gathered(db: Connection, due: Sequence[Due], now: datetime, wait: timedelta) -> list[Due]:
-    """The scenes of the circles that have enough to dream of, a retry, or no recent dream."""
+    """Keep the due scenes of those circles that have enough to dream of, a retry, or no recent dream."""
     by_mind: dict[Mind, list[Passage]] = defaultdict(list)
     for each in due:
         by_mind[each.mind].append(each.passage)
@@ -147,10 +147,7 @@ def gathered(db: Connection, due: Sequence[Due], now: datetime, wait: timedelta)
 
 
 def circles_due(db: Connection, now: datetime, wait: timedelta) -> set[CircleId]:
-    """Find the circles that are due a dream.
-
-    Those that `gathered` may let through, found without reading a line.
-    """
+    """Find the circles whose scenes `gathered` may keep, without reading a line."""
     lines = select(func.count()).select_from(messages).where(messages.c.scene_id == scenes.c.id, LASTING)
     due = _undreamt(now, scenes.c.id.in_(UNSETTLED), asked=False)
     due = due.add_columns(minds.c.circle_id, lines.scalar_subquery().label("lines"))
@@ -177,10 +174,7 @@ def settle_scenes(db: Connection, now: datetime, growth_pause: timedelta) -> Non
 
 
 def require_due(db: Connection, mind: Mind, passages: Sequence[Passage]) -> None:
-    """Check that some passages are still due.
-
-    Raise `StaleSourceError` if any has been changed or barred, or another process has dreamt it.
-    """
+    """Raise `StaleSourceError` if a passage has been changed or barred, or another process has dreamt it."""
     lines = [line for passage in passages for line in passage.lines]
     require_unchanged(db, lines)
     if barred_to(db, mind.id).intersection(line.id for line in lines):

@@ -33,7 +33,7 @@ _BORROWED = (DoubtReason.ABSENT, DoubtReason.DIFFERENT)  # it says more than its
 
 @dataclass(frozen=True)
 class Rechecker:
-    """A memory that fails is erased, since it may hold what was, and its scene is dreamt again."""
+    """Checks a circle's waiting memories. One that fails is erased, and its scene is dreamt again."""
 
     store: Store
     model: ChatModel
@@ -88,7 +88,7 @@ class Rechecker:
 def _with_sources(
     db: Connection, mind: Mind, wanted: Sequence[ItemId]
 ) -> list[tuple[Memory, list[Message | Memory]]]:
-    """Leave out what a person has pinned, and what cannot be checked because its lines have expired."""
+    """Read memories with their sources, but for those that are pinned or whose lines have expired."""
     gate, found = inner_gate(mind), []
     for memory in memories_among(db, gate, wanted):
         cited = db.scalars(select(derivations.c.source_id).filter_by(derived_id=memory.id)).all()

@@ -60,9 +60,9 @@ class Reflector:
             "associate": self._associate,
             "refine": self._refine,
         }
-        for stage, think in (
-            {} if self.mind.story else stages
-        ).items():  # musing would add to a story's canon
+        if self.mind.story:  # musing would add to its canon
+            stages = {}
+        for stage, think in stages.items():
             try:
                 inventory = await self.store.read(self._read_inventory, stage)
                 if inventory and (thoughts := await think(inventory)) is not None:

@@ -70,7 +70,10 @@ def _may_change(belief: Memory, claims: Sequence[NewMemory]) -> bool:
 def keep(
     db: Connection, mind: Mind, episodes: Sequence[NewMemory], decisions: Sequence[Decision], now: datetime
 ) -> dict[ItemId, SceneId]:
-    """Return each new memory with the scene that gave it, or raise `StaleSourceError`."""
+    """Store a dream's episodes and claims, and return each new memory with the scene that gave it.
+
+    Raise `StaleSourceError` if anything that they rest on has changed.
+    """
     kept = {
         remember(db, mind, replace(episode, dreamt_at=now)): _line_of(episode).scene
         for episode in episodes
@@ -126,7 +129,7 @@ def _told(db: Connection, mind: Mind, episode: NewMemory) -> bool:
 
 
 def _replace(db: Connection, old: ItemId, new: ItemId, line: Message) -> None:
-    """The one said later wins, whatever order they were dreamt in."""
+    """Supersede one of two beliefs. The one said later wins, whatever order they were dreamt in."""
     old, new = _latest(db, old), _latest(db, new)
     if old == new or db.scalar(_resting_on([line]).filter_by(derived_id=old)):
         return

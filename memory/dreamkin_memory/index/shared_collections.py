@@ -58,10 +58,7 @@ class SharedCollections:
         self._wanted[mind].version = version
 
     def nearest(self, mind: MindId, vector: Vectors, limit: int) -> list[ItemId]:
-        """Find the points nearest to a vector.
-
-        Nothing while the server is down, which leaves the search to keywords.
-        """
+        """Find the points nearest to a vector. While the server is down there are none."""
         wanted = self._wanted.get(mind)
         if wanted and wanted.points and self._worth_trying():
             with self._tolerating_outage():

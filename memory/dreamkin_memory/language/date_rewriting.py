@@ -30,10 +30,7 @@ def pin_down(text: str, phrase: str, when: When) -> str:
 
 
 def pin_all_down(text: str, today: date) -> str:
-    """Rewrite a text's relative dates.
-
-    With a date for each relative phrase, up to any that could lie either side of today.
-    """
+    """Put a date in place of each relative phrase, up to the first that could lie either side of today."""
     while (phrase := relative_phrase(text)) and (when := resolve(phrase, today, ahead=True)):
         if when != resolve(phrase, today, ahead=False) or text == (dated := pin_down(text, phrase, when)):
             break

@@ -191,9 +191,7 @@ class DatePhrase:
         return _dated(parts, today, step or (1 if ahead else -1))
 
     def periods(self, today: date) -> list[Period]:
-        """Read it as all the past periods that it may mean: loosely if it is relative, in any year if it has
-        none.
-        """
+        """List the past periods that it may mean: loosely if it is relative, in any year if it has none."""
         if self.form in _CALENDAR:
             return _on_the_calendar(self.parts, today)
         if self.form is DateForm.DAY_OF_WEEK and (when := self.when(today, ahead=False)):

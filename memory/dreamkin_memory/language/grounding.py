@@ -30,10 +30,7 @@ class _HasText(Protocol):
 
 
 def bare(text: str) -> str:
-    """Reduce a text for comparing.
-
-    Letters and digits alone: models change case, spacing and quotation marks when they copy.
-    """
+    """Keep only letters and digits, since models change case, spacing and quotation marks when they copy."""
     return "".join(regex.findall(r"\w", unicodedata.normalize("NFKC", text).casefold()))
 
 

@@ -18,7 +18,7 @@ _ENGLISH, _RUSSIAN = SnowballStemmer("english"), SnowballStemmer("russian")
 
 
 def words(text: str) -> list[str]:
-    """Split a text into words. Every word, in order, without case, Latin accents or common endings."""
+    """Split a text into its words, in order, without case, Latin accents or common endings."""
     if _PLAIN_TEXT.fullmatch(text):  # the same result, several times sooner
         return list(map(_stem, _ASCII_RUN.findall(text.lower())))
     found: list[str] = []

@@ -45,10 +45,7 @@ def new_circle(
 
 
 def dm_circles(db: Connection, person: PersonId) -> list[CircleId]:
-    """List a person's DM circles.
-
-    Oldest first. There are several only where accounts that had each been used were joined.
-    """
+    """List a person's DM circles, oldest first. There are several only where used accounts were linked."""
     return [row.id for row in find_rows(db, circles, person_id=person)]
 
 

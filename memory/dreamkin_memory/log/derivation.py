@@ -65,10 +65,7 @@ def new_item(db: Connection, kind: ItemKind) -> ItemId:
 
 
 def unchanged(db: Connection, read: Iterable[Item]) -> set[ItemId]:
-    """Check some items for changes.
-
-    Those items that are still as they were read. In a write, they stay so until it commits.
-    """
+    """Find which items are still as they were read. In a write, they stay so until it commits."""
     same: set[ItemId] = set()
     for batch in batches(read):
         now = dict(db.execute(_REVISIONS, {"read": [item.id for item in batch]}).all())

@@ -43,7 +43,7 @@ _PERCEIVED = (
 
 
 def find_message(db: Connection, place: Place, outside_id: str | None) -> ItemId | None:
-    """Find a message by its platform's id. A person's message, or any part of a reply."""
+    """Find a person's message, or the reply that a message is part of, by its platform's id."""
     if outside_id is None:
         return None
     key = {"place_id": place.id, "outside_id": outside_id}

@@ -121,7 +121,7 @@ def settle(db: Connection, winner: ItemId, *, of: ItemId) -> None:
 
 
 def open_conflicts(db: Connection, gate: Gate) -> list[tuple[Memory, Memory]]:
-    """List the pairs of beliefs that contradict each other. Newest first."""
+    """List the pairs of beliefs that contradict each other, newest first."""
     pairs = db.execute(_CONFLICTS, {"mind": gate.mind.id}).all()
     sides = _by_id(db, gate, [side for pair in pairs for side in pair])
     return [(sides[a], sides[b]) for a, b in pairs if a in sides and b in sides and sides[a].active]
@@ -194,7 +194,7 @@ def misleading_among(db: Connection, gate: Gate, lines: Collection[ItemId]) -> s
 
 
 def close_gap(db: Connection, erased: ItemId) -> None:
-    """What a memory replaced passes to its own replacement or, if it has none, is believed again."""
+    """Pass what a memory replaced to its own replacement or, if it has none, have that believed again."""
     heir = db.execute(select(*memories.c["superseded_by", "superseded_at"]).filter_by(id=erased)).one()
     for old in db.scalars(select(memories.c.id).filter_by(superseded_by=erased)).all():
         update_memory(db, old, superseded_by=heir.superseded_by, superseded_at=heir.superseded_at)

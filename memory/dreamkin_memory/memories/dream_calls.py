@@ -46,5 +46,5 @@ def memories_to_recheck(db: Connection, circle: CircleId) -> dict[MindId, list[I
 
 
 def note_rechecked(db: Connection, checked: Sequence[ItemId]) -> None:
-    """Their calls stay on record, since the model may have given no verdict and more may be erased."""
+    """Mark memories as checked. Their calls stay on record, since more may be erased."""
     db.execute(update(call_memories).where(call_memories.c.memory_id.in_(checked)).values(recheck=False))

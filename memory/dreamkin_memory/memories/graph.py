@@ -102,10 +102,7 @@ def find_connection(db: Connection, gate: Gate, one: str, other: str) -> list[Me
 
 
 def _entities_called(db: Connection, gate: Gate, name: str) -> set[int]:
-    """Find the entities of a name.
-
-    By that name or, in any mind within reach, by another name of the same entity.
-    """
+    """Find the entities that go by a name, or by another name of the same entity in any mind in reach."""
     direct = {row.entity_id for row in _mentions(db, gate, mentions.c.key == name_key(name))}
     keys = {row.key for row in _mentions(db, gate, mentions.c.entity_id.in_(direct))}
     return {row.entity_id for row in _mentions(db, gate, mentions.c.key.in_(keys))}

@@ -56,12 +56,11 @@ class DreamtScene:
 def scenes_to_grow_from(
     db: Connection, pause: timedelta | None, circle: CircleId | None = None, *, unsettled: bool = False
 ) -> dict[Mind, list[DreamtScene]]:
-    """Find the dreamt scenes that each mind has yet to look back over.
+    """Find the dreamt scenes that each mind has yet to look back over, oldest first.
 
-    Oldest first. A mind is due once it has dreamt a scene `pause` or more after it last looked back.
-
-    The clock plays no part, so a mind that nobody talks to never falls due, and the `unsettled` scenes
-    are enough to tell which are.
+    A mind is due once it has dreamt a scene `pause` or more after it last looked back. The clock plays no
+    part, so a mind that nobody talks to never falls due, and the `unsettled` scenes are enough to tell which
+    are.
     """
     grown = exists().where(
         grown_scenes.c.mind_id == dreams.c.mind_id,
@@ -93,9 +92,10 @@ def latest_tick(db: Connection, mind: Mind) -> int:
 
 
 def mark_grown(db: Connection, mind: Mind, dreamt: DreamtScene, day: date, scenes_a_day: int) -> int:
-    """Return the scene's tick. Raise `StaleSourceError` if it has changed, or another process was first.
+    """Record that a mind has looked back over a scene, and return the scene's tick.
 
-    With no scenes a day, the count stands still.
+    Raise `StaleSourceError` if the scene has changed, or another process was first. With no scenes a day, the
+    count stands still.
     """
     key = {"mind_id": mind.id, "scene_id": dreamt.scene}
     revision = db.scalar(select(scenes.c.revision).filter_by(id=dreamt.scene).with_for_update())

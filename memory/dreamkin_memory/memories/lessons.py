@@ -132,7 +132,7 @@ def lesson_applies(
 ) -> bool:
     """Whether a lesson bears on the latest messages.
 
-    In the scene in which it was given, and whenever the talk is like it or its occasion, its `lines`.
+    It does in the scene in which it was given, and whenever the talk is like it or its occasion, its `lines`.
     """
     return (
         any(line.scene == latest[-1].scene for line in lines)

@@ -108,7 +108,10 @@ def pin_memory(db: Connection, memory: ItemId, *, pinned: bool = True) -> None:
 
 
 def note_recalled(db: Connection, mind: Mind, recalled: Iterable[ItemId], now: datetime) -> None:
-    """Use keeps a mind's memories strong. A borrowed one is left alone, or a group would feel a DM."""
+    """Count a use of some memories, which keeps them strong.
+
+    A borrowed one is left alone, or what is said in a DM would change a group's memory.
+    """
     db.execute(_USE, {"mind": mind.id, "recalled": list(recalled), "recalled_at": now})
 
 

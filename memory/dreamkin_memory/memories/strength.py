@@ -28,9 +28,9 @@ def unfading(memory: Memory) -> bool:
 
 
 def strength(memory: Memory, now: datetime) -> float:
-    """Work out how strong a memory is now.
+    """Work out how strong a memory is now, from 1 towards 0.
 
-    From 1 towards 0, by a power law. Unused, a trifle halves in a month, and great news in two years.
+    It fades by a power law. Unused, a trifle halves in a month, and great news in two years.
     """
     if unfading(memory):
         return 1.0
@@ -40,7 +40,7 @@ def strength(memory: Memory, now: datetime) -> float:
 
 
 def as_recalled(memory: Memory, now: datetime, *, blur: bool = True) -> Recollected:
-    """Who said it fades before what was said."""
+    """Word a memory as clearly as it comes back now. Who said it fades before what was said."""
     left = strength(memory, now) if blur else 1.0
     told_by = memory.told_by if left >= TELLER_FADES else None
     if left < DETAIL_FADES and memory.kind is MemoryKind.EPISODE and memory.gist:

@@ -57,7 +57,7 @@ def list_api_keys(db: Connection) -> list[ApiKey]:
 
 
 def revoke_api_key(db: Connection, key: ApiKey) -> None:
-    """Its account stays with its person, so that a request which is under way cannot become someone new."""
+    """Delete a key. Its account stays, so that a request which is under way cannot become someone new."""
     drop_rows(db, api_keys, id=key.id)
 
 

@@ -31,7 +31,10 @@ def held_only_by(db: Connection, character: CharacterId) -> list[ItemId]:
 
 
 def delete_character(db: Connection, character: CharacterId, now: datetime) -> None:
-    """Its row stays, under no name, for the lines that others witnessed. The name is free to be used anew."""
+    """Erase what only a character knew, and free its name.
+
+    Its row stays, for the lines that others witnessed.
+    """
     erase(db, held_only_by(db, character), now, secret=False)
     own = select(minds.c.id).filter_by(character_id=character)
     db.execute(delete(witnesses).where(witnesses.c.mind_id.in_(own)))

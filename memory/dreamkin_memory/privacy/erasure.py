@@ -51,9 +51,7 @@ class Erasure:
     pinned: Set[ItemId] = frozenset()  # and the memories that a person had pinned
     revived: Set[ItemId] = frozenset()  # past beliefs that are believed again
     details: Mapping[ItemId, Set[str]] = field(default_factory=dict)  # dropped from beside memories that stay
-    retold: Mapping[ItemId, Retelling] = field(
-        default_factory=dict
-    )  # lessons kept in another telling's words
+    retold: Mapping[ItemId, Retelling] = field(default_factory=dict)  # lessons kept in other words
 
     def count(self, kind: ItemKind) -> int:
         return sum(each is kind and item not in self.mended for item, each in self.kinds.items())
@@ -332,7 +330,7 @@ def keep_only_witnesses(db: Connection, message: ItemId, characters: Collection[
 def take_back(
     db: Connection, place: Place, message: ItemId, now: datetime, *, secret: bool = True
 ) -> tuple[Erasure, list[str]]:
-    """Erase a message. With what went, return the outside ids of those replies that the chat still shows."""
+    """Erase a message. Return what went, and the outside ids of those replies that the chat still shows."""
     sent = db.execute(
         select(deliveries).filter_by(place_id=place.id).where(deliveries.c.message_id >= message)
     ).all()

@@ -45,7 +45,7 @@ def _erase_unconsented(db: Connection, now: datetime) -> None:
 
 
 def _drop_old_text(db: Connection, before: datetime, now: datetime) -> None:
-    """The rows stay, and so do the memories that cite them."""
+    """Drop the text of old messages. Their rows stay, and so do the memories that cite them."""
     in_use = or_(*(messages.c.id.in_(select(table.c.message_id)) for table in (reminders, unanswered)))
     old = messages_where(db, messages.c.text.is_not(None), messages.c.said_at < before, ~in_use)
     drop_lookups(db, old)

@@ -40,10 +40,7 @@ def rights_of(db: Connection, person: PersonId, place: Place, *, admin: bool) ->
 
 
 def minds_here(db: Connection, rights: Rights) -> list[Mind]:
-    """List the minds in the circles and the story where a person is.
-
-    Those who have left the cast included: they must forget too.
-    """
+    """List the minds in the circles and the story where a person is, even those that have left the cast."""
     here = minds.c.story_id == rights.place.story
     if rights.place.circle.person and not rights.place.story:  # what they whispered in a group's story
         here |= minds.c.story_id.in_(select(stories.c.id).where(stories.c.place_id.is_not(None)))
@@ -51,7 +48,7 @@ def minds_here(db: Connection, rights: Rights) -> list[Mind]:
 
 
 def may_erase(db: Connection, rights: Rights, line: Message) -> bool:
-    """Whether a person may erase a line. Their own message, or a character's answer to nobody but them."""
+    """Whether a person may erase a line: their own, or a character's answer to nobody but them."""
     if rights.runs(line.circle) or line.speaker.person == rights.person:
         return True
     asked = {
@@ -89,9 +86,10 @@ def with_tellings(db: Connection, item: Message | Memory) -> list[ItemId]:
 
 
 def all_erasable(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemId]:
-    """All of a DM. In a group, their own messages, and with `everyones` all that an admin runs.
+    """List what forgetting everything erases: all of a DM, or a person's own messages in a group.
 
-    That includes what is held from when these places had another audience, as an admin can carry it over.
+    With `everyones`, it is all that an admin runs. That includes what is held from when these places had
+    another audience, as an admin can carry it over.
     """
     here = or_(messages.c.circle_id.in_(rights.here), _in_places_here(rights))
     whole = rights.admin and (everyones or rights.place.circle.person)

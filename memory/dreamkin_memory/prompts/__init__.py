@@ -1,4 +1,4 @@
-"""The prompts of dreams, one template for each."""
+"""The prompts of dreams, lessons and forgetting, one template for each."""
 
 from dreamkin_memory.base.templates import PromptTemplates
 

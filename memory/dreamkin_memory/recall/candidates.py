@@ -41,10 +41,7 @@ class View:
 
 @dataclass(frozen=True)
 class TermStatistics:
-    """How common each term is.
-
-    Counted over all the minds in reach together, so that their scores can be compared.
-    """
+    """How common each term is, over all the minds in reach together, so that their scores compare."""
 
     rarity: Column  # of each term of the query, among items
     scene_rarity: Column
@@ -147,6 +144,6 @@ def days_after(query: Query, columns: Column) -> Column:
 
 
 def _best(score: Column, among: Column, count: int) -> Rows:
-    """Pick the rows with the highest scores. Among equals, the newest."""
+    """Pick the rows with the highest scores and, among equals, the newest."""
     rows = np.flatnonzero(among)
     return rows[np.argsort(score[rows], kind="stable")[-count:]]

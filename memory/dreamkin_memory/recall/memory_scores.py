@@ -49,7 +49,7 @@ class MemoryScorer:
     wanted: Wanted
 
     def read(self, matches: Sequence[Match]) -> list[Found]:
-        """Read some matches through the gate. In no order, and perhaps with an item twice."""
+        """Read some matches through the gate, in no order, and perhaps with an item twice."""
         readable = self.gate.lasting(self.db, [match.id for match in matches])
         found = [Found(readable[match.id], match) for match in matches if match.id in readable]
         if self.memory_relevance:

@@ -26,7 +26,7 @@ class Mention:
 
 
 def find_mentions(text: str, names: Names, asker: PersonId | None, character: CharacterId) -> list[Mention]:
-    """Find the speakers that a query names. In the order of the text."""
+    """Find the speakers that a query names, in the order of the text."""
     called: dict[str, set[Speaker]] = defaultdict(set)
     for speaker, name in names:
         for part in _WORD.findall(name.casefold()):

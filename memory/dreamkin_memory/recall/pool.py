@@ -18,7 +18,10 @@ _SETTLED = 10  # items; the usual vector of fewer than this is trusted by less t
 
 @dataclass(frozen=True)
 class Pool:
-    """The last axis runs over items. Each mind's part starts with a blank: the missing neighbour."""
+    """The candidates for a query, as columns whose last axis runs over items.
+
+    Each mind's part starts with a blank, which stands for a missing neighbour.
+    """
 
     columns: Column  # as in `Contents`
     before: Rows  # positions in this pool

@@ -30,7 +30,7 @@ UNFITTED = {"same_place": 0.3, "by_someone_present": 0.3}
 
 
 class Occasion(StrEnum):
-    """Each has weights of its own. Those that find answers do badly at what a remark calls to mind."""
+    """The kinds of query, each with weights of its own: those that find answers do badly at remarks."""
 
     QUESTION = "question"
     GROUP_QUESTION = "group_question"
@@ -101,7 +101,7 @@ def survey(
 
 
 def rank(found: Survey, floor: float, embedder: str) -> Iterator[Match]:
-    """Order the candidates. Best first, and among equals the newest."""
+    """Order the candidates: best first, and among equals the newest."""
     weights = {**fitted_weights(embedder)[found.occasion], **UNFITTED}
     score = np.fromiter(weights.values(), np.float32) @ np.array([found.signals[name] for name in weights])
     order = np.lexsort((found.ids, score))[::-1]

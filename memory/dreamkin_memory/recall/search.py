@@ -29,9 +29,7 @@ class Recollection:
     score: float  # orders the results of one search
     relevance: float = 1.0  # from 0 to about 1, and comparable between searches
     past: tuple[Memory, ...] = ()  # the beliefs that a memory has replaced, latest first
-    answered: ItemId | None = (
-        None  # the question that a message replies to, still to be read through the gate
-    )
+    answered: ItemId | None = None  # the question that it replies to, still to be read through the gate
 
 
 def recall(
@@ -45,9 +43,9 @@ def recall(
     context: QueryContext | None = None,
     wanted: Wanted = lambda _: True,
 ) -> list[Recollection]:
-    """Search what a mind may know.
+    """Search what a mind may know, best first.
 
-    Best first. `floor` is the least relevance, and `wanted` narrows the results. This blocks.
+    `floor` is the least relevance, and `wanted` narrows the results. This blocks.
     """
     if not query.strip() or limit < 1:
         return []

@@ -62,7 +62,7 @@ def add_book(
 
 
 def remove_book(db: Connection, book: Book, now: datetime) -> None:
-    """A book is nobody's secret, so the replies that drew on it keep their words."""
+    """Erase a book. It is nobody's secret, so the replies that drew on it keep their words."""
     passages = db.scalars(select(memories.c.id).filter_by(mind_id=book.library.id, about=book.title)).all()
     erase(db, passages, now, secret=False)
 

@@ -52,7 +52,7 @@ def copy_tables(
 
 
 def fingerprint(db: Connection, table: Table) -> Fingerprint:
-    """The same for the same rows, in either kind of database."""
+    """Digest a table's rows. Equal rows give an equal digest in either kind of database."""
     digest, rows = hashlib.sha256(), 0
     for batch in _batches(db, _whole(table)):
         digest.update(repr([tuple(row) for row in batch]).encode())

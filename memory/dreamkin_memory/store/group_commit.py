@@ -22,7 +22,10 @@ class _Write(NamedTuple):
 
 
 class Commits:
-    """Each write is kept or undone as a whole, whatever the others do. None is told that it is kept early."""
+    """Queues writes, and commits several at once.
+
+    Each is kept or undone as a whole, whatever the others do, and none is told that it is kept early.
+    """
 
     def __init__(
         self,

@@ -48,7 +48,7 @@ class _AnyInteger(Integer):
 
 
 class _Numbers(Loader):
-    """Reads `numeric` values as Python numbers. No column is `numeric`. Only sums and means are."""
+    """Reads `numeric` values, which only sums and means are, as Python numbers."""
 
     def load(self, data: Buffer) -> int | float:
         digits = bytes(data)

@@ -14,7 +14,7 @@ AnyRow = Row[*tuple[Any, ...]]
 
 
 def find_rows(db: Connection, table: Table, /, **match: object) -> Sequence[AnyRow]:
-    """Read the rows that match. In order of primary key. As in SQL, none matches nothing."""
+    """Read the rows that match, in order of primary key. As in SQL, `None` matches nothing."""
     return db.execute(_selecting(table, tuple(match)), _bound(match)).all()
 
 
@@ -28,7 +28,7 @@ def get_row(db: Connection, table: Table, /, **match: object) -> AnyRow:
 
 
 def add_row(db: Connection, table: Table, /, **values: object) -> int:
-    """Return its new id."""
+    """Insert a row, and return its id."""
     return int(db.execute(_numbering(table), values).scalar_one())
 
 
@@ -38,12 +38,12 @@ def add_rows(db: Connection, table: Table, /, *rows: Mapping[str, object]) -> No
 
 
 def change_rows(db: Connection, table: Table, match: Mapping[str, object], /, **values: object) -> int:
-    """Return how many there were."""
+    """Update the rows that match, and return how many there were."""
     return db.execute(_updating(table, tuple(match)), _bound(match) | values).rowcount
 
 
 def drop_rows(db: Connection, table: Table, /, **match: object) -> int:
-    """Return how many there were."""
+    """Delete the rows that match, and return how many there were."""
     return db.execute(_deleting(table, tuple(match)), _bound(match)).rowcount
 
 

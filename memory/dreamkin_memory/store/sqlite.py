@@ -300,7 +300,7 @@ def _shut_others_out(connection: "dbapi2.Connection", path: Path) -> None:
 
 
 def _unlock(connection: "dbapi2.Connection", path: Path, key: str) -> int:
-    """Return how many tables there are."""
+    """Give a connection its key, and return how many tables it then sees."""
     connection.execute(f"PRAGMA key = {_key_literal(key)}")
     connection.execute("PRAGMA cipher_log_level = NONE")
     try:

@@ -28,7 +28,7 @@ def free_worker_number(db: Connection) -> int:
 
 
 def worker_for(circle: CircleId, workers: Collection[int]) -> int | None:
-    """None if there is no choice to make."""
+    """Choose the worker for a circle. None if there is no choice to make."""
     if len(workers) < 2:
         return None
     return max(workers, key=lambda worker: blake2b(b"%d:%d" % (circle, worker), digest_size=8).digest())

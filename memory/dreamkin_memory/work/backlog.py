@@ -62,7 +62,7 @@ class PendingReply:
     vouched_at: datetime | None = field(compare=False)  # none unless that was after every message came
 
     def is_resting(self, now: datetime) -> bool:
-        """Whether it is too soon to try again. After a failure. A new message ends the wait."""
+        """Whether it is too soon after a failure to try again. A new message ends the wait."""
         return self.retry_at is not None and self.retry_at > now
 
     def burst_left(self, now: datetime, burst: timedelta) -> timedelta:
@@ -99,9 +99,9 @@ def await_answer(
 
 
 def next_pending(db: Connection, place: PlaceId, most: int | None = None) -> PendingReply | None:
-    """Find the next reply that is owed in a place.
+    """Find the reply that has been owed longest in a place.
 
-    Whoever has been waited for longest. What is owed by a character who has left waits for its return.
+    What is owed by a character who has left waits for its return.
     """
     rows = db.execute(_OWED, {"place": place}).all()
     if not rows:

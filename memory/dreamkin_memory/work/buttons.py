@@ -14,7 +14,7 @@ from dreamkin_memory.store.tables.operations import buttons
 
 
 def keep_button(db: Connection, meaning: str, expires_at: datetime) -> str:
-    """Return a new token, of 22 characters."""
+    """Store what a button stands for, and return its token, of 22 characters."""
     token = secrets.token_urlsafe(16)
     sealed = _cipher(token, meaning.encode())
     add_rows(db, buttons, {"digest": _digest(token), "sealed": sealed, "expires_at": expires_at})

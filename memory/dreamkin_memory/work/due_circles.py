@@ -20,7 +20,7 @@ _QUEUED = (
 
 
 def queue_dreams(db: Connection, due: Collection[CircleId], now: datetime) -> None:
-    """One that is still due keeps its place in the queue."""
+    """Replace the queue with the circles that are due. One that was in it keeps its place."""
     known = set(db.scalars(select(sleepers.c.circle_id)))
     for batch in batches(known.difference(due)):
         db.execute(delete(sleepers).where(sleepers.c.circle_id.in_(batch)))

@@ -12,7 +12,7 @@ from dreamkin_memory.store.tables.models import model_quirks
 
 
 def model_of_place(db: Connection, place: Place) -> str | None:
-    """A thread takes its channel's, unless it has its own."""
+    """The model that was chosen for a place. A thread takes its channel's, unless it has its own."""
     names = (get_row(db, places, id=each).model for each in (place.id, place.parent) if each)
     return next(filter(None, names), None)
 

@@ -240,7 +240,10 @@ def note_sent(
 def note_send_failure(
     db: Connection, message: OutboxMessage, now: datetime, wait: timedelta | None, *, final: bool
 ) -> None:
-    """One that was withheld while it was being sent stays withheld."""
+    """Put off a message whose send failed or, if that is `final`, redirect it or give it up.
+
+    One that was withheld while it was being sent stays withheld.
+    """
     elsewhere = update(outbox).filter_by(id=message.id).where(outbox.c.otherwise_id != outbox.c.place_id)
     if (
         final

@@ -50,7 +50,7 @@ class Reminder:
 
 
 def cancel_reminder(db: Connection, reminder: Reminder) -> bool:
-    """Whether it was still there."""
+    """Delete a reminder, and return whether it was still there."""
     gone = db.execute(delete(reminders).filter_by(message_id=reminder.asked.id, due_at=reminder.due_at))
     return bool(gone.rowcount)
 

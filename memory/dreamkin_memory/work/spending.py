@@ -34,7 +34,10 @@ _AMONG = _SUMS.where(calls.c.id.in_(bindparam("ids")))
 
 @dataclass(frozen=True)
 class TokenTally:
-    """A settled call never changes. And calls under a cap take turns to be written, so none appears late."""
+    """The tokens spent since midnight, caught up by reading only new and unsettled calls.
+
+    A settled call never changes, and calls under a cap take turns to be written, so none appears late.
+    """
 
     midnight: datetime
     through: int = 0  # the last call read

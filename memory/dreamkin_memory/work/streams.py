@@ -106,7 +106,7 @@ def require_owed(db: Connection, pending: PendingReply, stream: int | None) -> b
 def stream_target(
     db: Connection, place: PlaceId, stream: int, leases: Mapping[str, Lease]
 ) -> StreamTarget | None:
-    """None if the stream has ended, or this process is no longer its platform's gateway."""
+    """Find where to show a stream. None if it has ended, or this process is no longer its gateway."""
     row = db.execute(_TARGET, {"place": place, "stream": stream}).first()
     if row is None or (row.platform in leases and not leases[row.platform].is_held(db)):
         return None

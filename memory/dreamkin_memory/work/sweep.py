@@ -77,10 +77,9 @@ class Answerable:
 
 
 def places_to_answer(db: Connection, now: datetime, burst: timedelta, most: int) -> list[Answerable]:
-    """List the places where a worker should answer.
+    """List the places that are ready for an answer and that nobody is answering, oldest first.
 
-    Those that are ready and that nobody is answering, oldest first. A local place is answered by the process
-    that heard it.
+    A local place is left to the process that heard it.
     """
     return [
         Answerable(*row) for row in db.execute(_TO_ANSWER, _times(now, burst, VOUCHED_FOR) | {"most": most})
@@ -99,7 +98,7 @@ def places_awaiting(db: Connection, now: datetime, burst: timedelta) -> list[Awa
 
 
 def places_to_send(db: Connection, now: datetime) -> dict[PlaceId, str]:
-    """Each with its platform."""
+    """List the places that have something due to be sent, each with its platform."""
     return {row.id: row.platform for row in db.execute(_TO_SEND, {"now": now})}
 
 

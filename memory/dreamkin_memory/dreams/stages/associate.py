@@ -29,7 +29,7 @@ class Association(Lenient):
 
 
 def choose_distant(active: Sequence[Memory], chance: Random) -> list[Memory]:
-    """The latest few, and a handful from well before them. Empty if nothing is that old."""
+    """Choose the latest few memories, and a handful from well before them. None if nothing is that old."""
     lived = sorted(
         (each for each in active if each.kind in (MemoryKind.FACT, MemoryKind.EPISODE)),
         key=lambda each: each.said_at,

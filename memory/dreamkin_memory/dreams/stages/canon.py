@@ -15,7 +15,7 @@ from dreamkin_memory.memories.storing import NewMemory
 
 
 class CanonValidator(Validator):
-    """Still holds each claim to the lines that it cites."""
+    """Validates a story's dream. Make-believe counts, but each claim is held to the lines that it cites."""
 
     def __init__(self, proposal: Proposal, mind: Mind, batch: SceneBatch, zones: Zones) -> None:
         facts = [fact.model_copy(update={"stance": "stated"}) for fact in proposal.facts]

@@ -29,7 +29,10 @@ class ExtractedFacts(BaseModel):
 
 
 def telling_lines(batch: SceneBatch) -> list[tuple[Message, str]]:
-    """Each with the sentences that are worth rewording. Once a game begins, the rest of its scene is out."""
+    """List the sentences that are worth rewording, each with its line.
+
+    Once a game begins, the rest of its scene is left out.
+    """
     chosen = []
     for passage in batch.passages:
         for line in passage.lines:

@@ -169,7 +169,7 @@ def _same_matter(claim: NewMemory, old: Belief) -> bool:
 
 
 def _same_tense(claim: NewMemory, old: Belief) -> bool:
-    """Word counts take "lived in Oslo" and "lives in Oslo" for the same."""
+    """Whether two beliefs agree in tense. Word counts take "lived in Oslo" for "lives in Oslo"."""
     same = has_phrase(claim.text, "past_tense") == has_phrase(old.text, "past_tense")
     return same or claim.outcome is Outcome.OPEN
 
@@ -183,8 +183,5 @@ def _firsthand(belief: Belief) -> bool:
 
 
 def _who(speaker: Speaker) -> Speaker:
-    """Reduce a speaker to what identifies them.
-
-    By id where there is one, since names change and can be imitated.
-    """
+    """Identify a speaker: by id where there is one, since names change and can be imitated."""
     return Speaker("", speaker.person, speaker.character) if speaker.person or speaker.character else speaker

@@ -43,7 +43,7 @@ class Thought:
 
 
 def choose_weightiest(active: Sequence[Memory], name: str, now: datetime) -> list[Memory]:
-    """The weightiest facts about others, what is often recalled, and the latest insights."""
+    """Choose the weightiest facts about others, what is often recalled, and the latest insights."""
     facts = [each for each in active if each.kind is MemoryKind.FACT and each.about != name]
     if len(facts) < FEWEST_FACTS:
         return []

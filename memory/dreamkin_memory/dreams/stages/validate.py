@@ -41,7 +41,7 @@ class Verdict:
 
 
 class Validator:
-    """One witness's view of a proposal."""
+    """Sorts a proposal into kept, doubted and dropped, for one of the minds that witnessed its lines."""
 
     def __init__(self, proposal: Proposal, mind: Mind, batch: SceneBatch, zones: Zones) -> None:
         self._proposal, self._mind, self._batch, self._zones = proposal, mind, batch, zones
@@ -199,7 +199,10 @@ class Validator:
     def _episode(
         self, episode: ProposedEpisode, scene: Sequence[Message], claims: Sequence[NewMemory]
     ) -> tuple[NewMemory, DoubtReason | None]:
-        """The witness's own lines confirm only what it said of itself or promised."""
+        """Make a memory of an episode, with any doubt that code alone has of it.
+
+        The witness's own lines confirm only what it said of itself or promised.
+        """
         text, gist = clip(" ".join(episode.episode.split()), LONGEST), " ".join(episode.gist.split())
         said = self._said_in(
             [*(line for line in scene if not self._own(line)), *(c for c in claims if c.sources[0] in scene)]
@@ -221,9 +224,8 @@ class Validator:
             return memory, DoubtReason.ABSENT
         if inventions(without_dates(text, days), said, self._listed):
             return memory, DoubtReason.DIFFERENT
-        return memory, DoubtReason.UNCLEAR if any(
-            _copied(text, line, of_another=False) for line in scene
-        ) else None
+        copied = any(_copied(text, line, of_another=False) for line in scene)
+        return memory, DoubtReason.UNCLEAR if copied else None
 
     def _when(self, claim: Claim, sources: Sources) -> tuple[str, When | None]:
         """Find a claim's words for a date, and what they meant on the day when they were said."""
@@ -285,7 +287,10 @@ def _first_line(sources: Sources) -> Message:
 
 
 def _copied(text: str, line: Message, *, of_another: bool) -> bool:
-    """What a line says of someone else, by name, may already be a sentence that stands alone."""
+    """Whether a text is only a copy of a line.
+
+    What a line says of someone else, by name, may already be a sentence that stands alone.
+    """
     labelled = text.startswith(
         tuple(f"{line.speaker.name}{after} " for after in (":", ",", " said:", " says:"))
     )

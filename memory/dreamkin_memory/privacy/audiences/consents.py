@@ -14,7 +14,7 @@ from dreamkin_memory.store.tables.operations import consents, diary_consents
 
 
 def carry_refusals(db: Connection, old: CircleId, new: CircleId) -> None:
-    """Whoever chose not to be remembered by one audience has not agreed to be by a wider one."""
+    """Copy each choice not to be remembered to another circle: a refusal holds for a wider audience too."""
     for row in find_rows(db, consents, circle_id=old, choice=ConsentChoice.CHAT):
         drop_rows(db, consents, person_id=row.person_id, circle_id=new)
         add_rows(db, consents, {**row._mapping, "circle_id": new})

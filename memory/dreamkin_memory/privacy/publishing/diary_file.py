@@ -103,7 +103,7 @@ def discard_draft(folder: Path) -> None:
 
 
 def _sync_folder(folder: Path) -> None:
-    """Flush the folder to disk. Or a power cut could bring the old file back. Windows has no such call."""
+    """Flush the folder to disk, or a power cut could bring the old file back. Windows has no such call."""
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)
         try:

@@ -37,10 +37,7 @@ def published_with(db: Connection, person: PersonId) -> int:
 def not_consenting(
     db: Connection, contributors: Collection[Contributor], author: PersonId | None
 ) -> set[Contributor]:
-    """Check who has agreed to be published.
-
-    Those who have not agreed. By publishing, the author agrees for their own words.
-    """
+    """Find who has not agreed to be published. By publishing, the author agrees for their own words."""
     return {
         contributor
         for contributor in contributors
@@ -131,7 +128,7 @@ def allow_publishing(db: Connection, person: PersonId, circles: Iterable[CircleI
 
 
 def withdraw_publishing(db: Connection, person: PersonId, circles: Iterable[CircleId]) -> None:
-    """All that holds their words is unpublished, and a later yes does not bring it back."""
+    """Take back a person's consent, which unpublishes their words. A later yes does not bring them back."""
     theirs = delete(diary_consents).filter_by(person_id=person)
     db.execute(theirs.where(diary_consents.c.circle_id.in_(list(circles))))
     recheck_before_commit(db)

@@ -16,7 +16,7 @@ from sqlalchemy import (
 from dreamkin_memory.store.columns import Moment, belongs_to, link, metadata, serial
 from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
 
-# `records.memories.Memory` says what each column means.
+# `log.records.Memory` says what each column means.
 memories = Table(
     "memories",
     metadata,

@@ -166,7 +166,7 @@ disclosures = Table(
     Column("heard_at", Moment, nullable=False),
 )
 
-# Messages that may be signs of self-harm, until the model has judged them.
+# Messages that may be signs of self-harm, until the model has judged them. A dream's are `doubted_memories`.
 doubts = Table("doubts", metadata, belongs_to("message_id", "messages", key=True))
 
 referrals = Table(
