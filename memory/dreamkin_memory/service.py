@@ -16,6 +16,7 @@ from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.index.vectors import minds_to_reembed
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.log.refused import refused_among
+from dreamkin_memory.memories.doubts import Doubt
 from dreamkin_memory.privacy.publishing.publisher import Publisher
 from dreamkin_memory.privacy.rights import Rights, minds_here
 from dreamkin_memory.privacy.topics import Topic, choose_for_topic, judge_topic, survey_topic
@@ -34,7 +35,7 @@ _NEAREST = 20
 
 @dataclass(frozen=True)
 class Forgettable:
-    chosen: Sequence[Message | Memory]
+    chosen: Sequence[Message | Memory | Doubt]
     close: Sequence[Message]  # next to those, and read by no model
 
 

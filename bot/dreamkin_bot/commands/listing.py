@@ -155,12 +155,13 @@ def _standing(memory: Memory) -> list[str]:
 
 def describe_erasure(erasure: Erasure) -> str:
     """Say how much an erasure takes, as in "2 messages and 1 memory"."""
-    lines, memories, summaries, steps = map(
-        erasure.count, (ItemKind.MESSAGE, ItemKind.MEMORY, ItemKind.SUMMARY, ItemKind.TRAIT)
+    lines, memories, doubts, summaries, steps = map(
+        erasure.count, (ItemKind.MESSAGE, ItemKind.MEMORY, ItemKind.DOUBT, ItemKind.SUMMARY, ItemKind.TRAIT)
     )
     parts = [
         (lines, ngettext("{n} message", "{n} messages", lines)),
         (memories, ngettext("{n} memory", "{n} memories", memories)),
+        (doubts, ngettext("{n} doubted memory", "{n} doubted memories", doubts)),
         (summaries, ngettext("{n} summary", "{n} summaries", summaries)),
         (steps, ngettext("{n} step of growth", "{n} steps of growth", steps)),
     ]

@@ -49,6 +49,7 @@ class Doubt:
     reason: DoubtReason
     at: datetime
     speaker: PersonId | None  # whose words it claims to rest on
+    cited: tuple[ItemId, ...]
 
 
 def note_doubted(
@@ -88,7 +89,15 @@ def doubts_of(db: Connection, gate: Gate) -> list[Doubt]:
     """List a mind's own doubts, newest first."""
     query = select(doubted_memories).filter_by(mind_id=gate.mind.id).order_by(doubted_memories.c.id.desc())
     return [
-        Doubt(row.id, row.mind_id, row.memory["text"], DoubtReason(row.reason), row.at, row.person_id)
+        Doubt(
+            row.id,
+            row.mind_id,
+            row.memory["text"],
+            DoubtReason(row.reason),
+            row.at,
+            row.person_id,
+            tuple(row.sources["cited"]),
+        )
         for row in gate.derived(db, query, doubted_memories)
     ]
 

@@ -14,6 +14,7 @@ from dreamkin_memory.log.minds import Mind, get_mind, read_minds
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.memories.beliefs import EVIDENCE
+from dreamkin_memory.memories.doubts import Doubt
 from dreamkin_memory.privacy.erasure import messages_where
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds, places, stories
@@ -67,14 +68,17 @@ def may_change(db: Connection, rights: Rights, memory: Memory) -> bool:
     return memory.kind is not MemoryKind.LESSON and tellers == {rights.person}
 
 
-def roots_of(db: Connection, rights: Rights, item: Message | Memory) -> list[ItemId]:
+def roots_of(db: Connection, rights: Rights, item: Message | Memory | Doubt) -> list[ItemId]:
     """What to erase so that an item is forgotten. It is empty if none of it is theirs.
 
     A fact takes with it the messages that say it, or recall would still find it in the log. Of a fact that
-    others told too, only the person's own telling goes.
+    others told too, only the person's own telling goes. A doubt takes none, since they may not say it.
     """
     if isinstance(item, Message):
         return [item.id] if may_erase(db, rights, item) else []
+    if isinstance(item, Doubt):
+        theirs = item.speaker == rights.person or rights.runs(get_mind(db, item.mind).circle)
+        return [item.id] if theirs else []
     if may_change(db, rights, item):
         return with_tellings(db, item)
     return [row.id for row in _tellings(db, item) if row.person_id == rights.person]

@@ -17,13 +17,14 @@ from dreamkin_memory.language.rarity import FILLER, Language, Vocabulary, is_uns
 from dreamkin_memory.language.structured_output import ask_for
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message
 from dreamkin_memory.log.story_entries import worded_entries
+from dreamkin_memory.memories.doubts import Doubt, doubts_of
 from dreamkin_memory.privacy.erasure import preview_erasure
 from dreamkin_memory.privacy.rights import Rights, minds_here, roots_of
 from dreamkin_memory.prompts import prompt
 
 logger = logging.getLogger(__name__)
 
-Item = Message | Memory
+Item = Message | Memory | Doubt
 
 _BEFORE, _AFTER = 4, 12  # lines around a find, in its scene, that the model reads
 _CLOSE = 4  # lines on either side of a find, which are offered where no model has read them
@@ -59,14 +60,16 @@ def survey_topic(
         key=lambda line: (line.scene, line.said_at, line.id),
     )
     names = _Naming(topic, Language.of(line.text[:1000] for line in lines[-200:]))
-    everything: list[Item] = [*held.values(), *lines, *worded_entries(db, rights.place)]
+    doubts = [each for gate in gates for each in doubts_of(db, gate)]
+    everything: list[Item] = [*held.values(), *doubts, *lines, *worded_entries(db, rights.place)]
     named = [each for each in everything if names(each.text)]
     told = [each.id for each in (*named, *alike) if isinstance(each, Memory) and _is_belief(each)]
     behind = [line.id for gate in gates for said in gate.sources(db, told).values() for line in said]
     found = [*(each.id for each in named), *behind]
-    likely = [*found, *(each.id for each in alike), *recalled]
+    cited = [item for each in named if isinstance(each, Doubt) for item in each.cited]
+    likely = [*found, *cited, *(each.id for each in alike), *recalled]
     to_read: list[Item] = [held[item] for item in dict.fromkeys(likely) if item in held]
-    to_read += _around(lines, likely, _BEFORE, _AFTER)
+    to_read += [*_around(lines, likely, _BEFORE, _AFTER), *doubts]
     if all(size <= _PAGE_TOKENS for size in accumulate(tokens(line.text) for line in lines)):
         to_read = everything
     close = [line for line in _around(lines, found, _CLOSE, _CLOSE) if line.speaker.character is None]
@@ -121,7 +124,9 @@ def choose_for_topic(db: Connection, rights: Rights, topic: str, found: Topic) -
     chosen = [
         each
         for each in everything
-        if _is_belief(each) or (isinstance(each, Message) and not each.speaker.character)
+        if _is_belief(each)
+        or isinstance(each, Doubt)
+        or (isinstance(each, Message) and not each.speaker.character)
     ]
     erasure = preview_erasure(db, [root for each in chosen for root in roots_of(db, rights, each)])
     names = _Naming(topic, Language.of(each.text for each in everything[:200]))
@@ -186,11 +191,12 @@ def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 def _passages(page: Sequence[Item]) -> list[tuple[object, list[tuple[int, str, str]]]]:
     passages: list[tuple[object, list[tuple[int, str, str]]]] = []
-    for scene, run in groupby(enumerate(page, start=1), lambda each: getattr(each[1], "scene", None)):
+    for _, run in groupby(enumerate(page, start=1), lambda each: getattr(each[1], "scene", None)):
         items = list(run)
         listed = [
             (number, each.speaker.name if isinstance(each, Message) else "", clip(each.text, _ITEM_TOKENS))
             for number, each in items
         ]
-        passages.append((scene and items[0][1].said_at.date(), listed))
+        first = items[0][1]
+        passages.append((first.said_at.date() if isinstance(first, Message) else None, listed))
     return passages

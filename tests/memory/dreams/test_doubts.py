@@ -165,6 +165,20 @@ def test_a_doubt_reaches_no_prompt_until_one_press_keeps_it(dreamkin, model):
     assert ["yacht" in prompt for prompt in model.prompts()[-2:]] == [False, True]
 
 
+def test_forgetting_a_topic_takes_a_doubt_that_alone_names_it(dreamkin, model):
+    model.dream = finding({"i have a boat": "Sam owns a yacht."})
+    model.SecondLook = judging({"yacht": "different"})
+    model.OnTopic = lambda asked: completion('{"items": []}')
+    dreamkin("chat --user Sam", "i have a boat")
+    dreamkin("dream")
+
+    told = dreamkin("chat --user Sam", "/forget yacht", "/1").out
+
+    assert "A doubted memory: Sam owns a yacht." in told
+    assert "Erased 1 doubted memory." in told
+    assert "yacht" not in dreamkin("chat --user Sam", "/dreams").out
+
+
 def test_history_is_dreamt_again_once_its_cost_is_agreed_and_nothing_is_doubled(dreamkin, model, store):
     dreamkin("chat --user Sam", "My dog is called Biscuit", "ines rang")
     dreamkin("dream")

@@ -15,6 +15,7 @@ from dreamkin_memory import (
     Memory,
     Message,
     Place,
+    doubts_of,
     memories_among,
     messages_among,
     stored_steps,
@@ -48,7 +49,7 @@ class Entry:
     id: ItemId
     fate: Fate
     text: str  # as it will read, if it stays
-    item: Message | Memory | None = None  # none for a summary or a step of growth
+    item: Message | Memory | None = None  # none for a summary, a doubt or a step of growth
 
     @property
     def sparable(self) -> bool:
@@ -122,11 +123,14 @@ def pinned_losses(erasure: Erasure) -> list[str]:
 
 
 def _unlogged(db: Connection, gate: Gate, erasure: Erasure) -> Iterator[tuple[ItemId, str]]:
-    """Word a mind's mended summaries, and the steps of its growth."""
+    """Word a mind's mended summaries, its doubts, and the steps of its growth."""
     name = gate.mind.name
     for item, mend in erasure.mended.items():
         if mend.kind is ItemKind.SUMMARY and mend.mind == gate.mind.id:
             yield item, _("{character}'s summary of the talk: {text}", character=name, text=mend.text)
+    if erasure.count(ItemKind.DOUBT):
+        for doubt in doubts_of(db, gate):
+            yield doubt.id, _("A doubted memory: {text}", text=doubt.text)
     if erasure.count(ItemKind.TRAIT):
         for step in stored_steps(db, gate.mind, list(FORMS)):
             match FORMS[step.kind].validate_python(step.body):

@@ -7,6 +7,7 @@ from dreamkin_bot.locales.catalogue import N_, _, grouped
 from dreamkin_memory import (
     CharacterId,
     Connection,
+    Doubt,
     Gate,
     ItemId,
     Memory,
@@ -14,6 +15,7 @@ from dreamkin_memory import (
     Mind,
     PersonId,
     Rights,
+    doubts_of,
     inner_gate,
     latest_messages,
     memories_among,
@@ -36,12 +38,13 @@ def ids_in(argument: str) -> list[ItemId]:
     return [ItemId(int(each)) for each in argument.split()]
 
 
-def find_items(db: Connection, call: Call, wanted: Sequence[ItemId]) -> list[Message | Memory]:
-    found: dict[ItemId, Message | Memory] = {each.id: each for each in worded_entries(db, call.place)}
+def find_items(db: Connection, call: Call, wanted: Sequence[ItemId]) -> list[Message | Memory | Doubt]:
+    found: dict[ItemId, Message | Memory | Doubt] = {each.id: each for each in worded_entries(db, call.place)}
     for mind in minds_here(db, rights_in(db, call)):
         gate = open_gate(db, mind)
         found |= {each.id: each for each in messages_among(db, gate, wanted)}
         found |= {each.id: each for each in memories_among(db, gate, wanted)}
+        found |= {each.id: each for each in doubts_of(db, gate)}
     return [found[each] for each in wanted if each in found]
 
 
