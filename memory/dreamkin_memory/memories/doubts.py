@@ -16,8 +16,9 @@ from dreamkin_memory.base.types import ItemId, MindId, PersonId, PlaceId, SceneI
 from dreamkin_memory.gate import Gate, inner_gate
 from dreamkin_memory.log.derivation import ItemKind, Source, derive, new_item
 from dreamkin_memory.log.minds import Mind, get_mind
-from dreamkin_memory.log.records import Memory, Message
-from dreamkin_memory.memories.storing import NewMemory, barred_to, remember
+from dreamkin_memory.log.records import Memory, MemoryKind, Message
+from dreamkin_memory.memories.beliefs import repeat
+from dreamkin_memory.memories.storing import CURRENT, NewMemory, barred_to, remember
 from dreamkin_memory.store.rows import find_row
 from dreamkin_memory.store.tables.conversations import derivations, items, scenes
 from dreamkin_memory.store.tables.knowledge import doubted_memories, memories
@@ -103,14 +104,18 @@ def doubts_of(db: Connection, gate: Gate) -> list[Doubt]:
 
 
 def keep_doubted(db: Connection, doubt: Doubt, now: datetime) -> ItemId:
-    """Make a memory of a doubt, on a person's word."""
+    """Make a memory of a doubt, on a person's word. If it is held already, count it as said again."""
     mind, row = get_mind(db, doubt.mind), find_row(db, doubted_memories, id=doubt.id)
     cited, context = (row.sources["cited"], row.sources["context"]) if row else ([], [])
     found = inner_gate(mind).lasting(db, [*cited, *context])
     if row is None or not found.keys() >= {*cited, *context} or barred_to(db, mind.id).intersection(cited):
         raise DreamkinError("What that came from is gone, so it cannot be kept.")
     discard_doubts(db, [doubt.id], now)
-    memory = _STORED.validate_python(row.memory)
+    memory, line = _STORED.validate_python(row.memory), found[cited[0]]
+    same = inner_gate(mind).memories(db, CURRENT, memories.c.text == memory.text, limit=1)
+    if same and memory.kind is not MemoryKind.EPISODE and isinstance(line, Message):
+        repeat(db, same[0].id, line)
+        return same[0].id
     return remember(
         db,
         mind,

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.records import Consent, Form, MemoryKind
-from dreamkin_memory.memories.doubts import DoubtReason, doubts_of
+from dreamkin_memory.memories.doubts import DoubtReason, doubts_of, keep_doubted
 from dreamkin_memory.store.tables.knowledge import memories
 from tests.support.model_server import completion
 from tests.support.sleeper import Sleeper, advising, finding, judging
@@ -163,6 +163,22 @@ def test_a_doubt_reaches_no_prompt_until_one_press_keeps_it(dreamkin, model):
 
     assert "“Sam owns a yacht.” (a name, number or detail is not as it was said)" in listed
     assert ["yacht" in prompt for prompt in model.prompts()[-2:]] == [False, True]
+
+
+async def test_a_doubt_that_is_kept_twice_is_one_memory(sam, model):
+    model.dream = finding({"i have a boat": "Sam owns a yacht.", "took my boat out": "Sam owns a yacht."})
+    model.SecondLook = judging({"yacht": "different"})
+    for line in ("i have a boat", "took my boat out"):
+        sam.says(line)
+        await sam.dreams()
+
+    def keep_all(world, dm):
+        for doubt in doubts_of(world.db, inner_gate(world.mind("Wren", dm))):
+            keep_doubted(world.db, doubt, world.now)
+
+    sam.does(keep_all)
+
+    assert sam.memories() == [("Sam owns a yacht.", ["i have a boat", "took my boat out"])]
 
 
 def test_forgetting_a_topic_takes_a_doubt_that_alone_names_it(dreamkin, model):
