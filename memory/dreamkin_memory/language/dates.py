@@ -314,11 +314,15 @@ def _weekday(name: str, today: date, step: int, *, ahead: bool) -> date:
 
 def _dated(parts: Mapping[str, str], today: date, step: int) -> When:
     span = Span.DAY if "day" in parts else Span.MONTH if "month" in parts else Span.YEAR
-    day = date(int(parts.get("year", today.year)), _month_number(parts), int(parts.get("day", 1)))
+    month, day = _month_number(parts), int(parts.get("day", 1))
+    if "year" in parts:
+        return When(date(int(parts["year"]), month, day), span)
     now = today if span is Span.DAY else today.replace(day=1)
-    if "year" not in parts and (day < now if step > 0 else day > now):
-        day += relativedelta(years=step)
-    return When(day, span)
+    for year in range(today.year, today.year + 9 * step, step):  # a 29 February may be eight years away
+        with suppress(ValueError):
+            if ((found := date(year, month, day)) - now).days * step >= 0:
+                return When(found, span)
+    raise ValueError("no year has such a day")
 
 
 def _on_the_calendar(parts: Mapping[str, str], today: date) -> list[Period]:

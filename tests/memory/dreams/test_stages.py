@@ -193,6 +193,8 @@ def test_an_episode_cannot_rest_on_what_the_character_made_up():
         ("Friday 20 March", True, "on 20 March 2026"),
         ("two days before Friday", True, "None"),
         ("the 3rd floor", True, "None"),
+        ("29 February", True, "on 29 February 2028"),
+        ("feb 29th", False, "on 29 February 2024"),
         ("31 February", True, "None"),
         ("some day", True, "None"),
     ],
