@@ -155,15 +155,9 @@ class MemoryService:
 
     def _follow(self, minds: Collection[MindId]) -> None:
         """Catch up after an erasure or a change of words. A changed diary row returns as it now reads."""
-        self._reindex(minds)
         try:
             self.issue_diary()
         except StoreError as error:
-            logger.warning("%s", error)
-
-    def _reindex(self, minds: Collection[MindId]) -> None:
-        """Drop erased vectors wherever they are held."""
-        self.publisher.follow_changes(self.store)
-        if "index" not in vars(self) and not self._qdrant.url:
-            return
-        self.index.after_erasure(minds)
+            logger.warning("The diary stays short until the next start. %s", error)
+        if "index" in vars(self) or self._qdrant.url:
+            self.index.after_erasure(minds)

@@ -11,7 +11,7 @@ from dreamkin_memory.archive.restore import StepForms, restore_minds
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.appending import NewMessage, add_history
-from dreamkin_memory.log.derivation import Role
+from dreamkin_memory.log.derivation import Role, link_sources
 from dreamkin_memory.log.locations import Location
 from dreamkin_memory.log.minds import Mind, ensure_mind, read_minds
 from dreamkin_memory.log.people import name_key
@@ -19,7 +19,7 @@ from dreamkin_memory.log.places import Place, find_place, history_address, new_p
 from dreamkin_memory.log.records import Message, Speaker
 from dreamkin_memory.log.stories import Story, new_story
 from dreamkin_memory.log.story_entries import EntryKind, add_entry, read_entries
-from dreamkin_memory.store.rows import add_rows, find_rows
+from dreamkin_memory.store.rows import find_rows
 from dreamkin_memory.store.tables.audience import minds
 from dreamkin_memory.store.tables.conversations import derivations, messages, scenes
 
@@ -92,14 +92,7 @@ def _link_copies(db: Connection, copies: Mapping[ItemId, ItemId]) -> None:
             for row in find_rows(db, derivations, derived_id=original)
             if row.source_id in copies and Role(row.role).essential
         }
-        add_rows(
-            db,
-            derivations,
-            *(
-                {"derived_id": copy, "source_id": source, "role": role, "position": position}
-                for position, (source, role) in enumerate(sources.items(), start=1)
-            ),
-        )
+        link_sources(db, copy, sources)
 
 
 def _copy_entries(db: Connection, old: Place, new: Place, last: Message) -> dict[ItemId, ItemId]:

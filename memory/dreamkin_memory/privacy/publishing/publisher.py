@@ -14,7 +14,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, exists, or_, select, update
 
 from dreamkin_memory.base.errors import StoreError
-from dreamkin_memory.gate import LASTING, inner_gate
+from dreamkin_memory.gate import AS_SAID, LASTING, inner_gate
 from dreamkin_memory.log.minds import Mind, read_minds
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.privacy.publishing.contributors import Contributors
@@ -55,7 +55,10 @@ class Publisher:
     zone: tzinfo
 
     def retract(self, db: Connection) -> None:
-        """The store calls this before it commits an erasure, an edit, or anything else that unpublishes."""
+        """Take out of the public database all that is no longer published.
+
+        The store calls this before it commits an erasure, an edit, or anything else that unpublishes.
+        """
         _let_lapse(db)
         if self.folder.is_dir():
             held = self._held()
@@ -71,14 +74,6 @@ class Publisher:
             _let_lapse(db)
             _check_again(db)
             self._replace(self._held(), list(self._rows(db)))
-
-    def follow_changes(self, store: Store) -> None:
-        """Put back, in their new words, the published items that have just been blanked or reworded."""
-        try:
-            if store.briefly(_any_unchecked):
-                self.issue(store)
-        except StoreError as error:
-            logger.warning("The diary stays short until the next start. %s", error)
 
     def line_row(self, mind: Mind, line: Message) -> DiaryRow:
         """A line as a visitor is given it."""
@@ -123,8 +118,7 @@ class Publisher:
             for memory in gate.memories(db, memories.c.id.in_(chosen)):
                 day = memory.first_said_at.astimezone(self.zone).date().isoformat()
                 yield DiaryRow(mind.character, mind.name, DIARY_MEMORY, _worded(mind, memory), memory.id, day)
-            in_order = (messages.c.said_at, messages.c.id)
-            for line in gate.messages(db, messages.c.id.in_(chosen), LASTING, order=in_order):
+            for line in gate.messages(db, messages.c.id.in_(chosen), LASTING, order=AS_SAID):
                 yield self.line_row(mind, line)
 
 
