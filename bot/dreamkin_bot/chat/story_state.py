@@ -18,6 +18,7 @@ from dreamkin_memory import (
     Place,
     PresentState,
     Request,
+    Scope,
     StaleSourceError,
     Store,
     Turn,
@@ -78,7 +79,8 @@ class StateKeeper:
             PresentState, model, Request("summary", turns, 900, 0.1, circle=first.circle)
         )
         for mind, its in group:
-            await self.store.write(save_state, mind, its.stored, lines, within_limits(answer) or its.state)
+            store = self.store.within(Scope.mind(mind.id))
+            await store.write(save_state, mind, its.stored, lines, within_limits(answer) or its.state)
 
 
 def within_limits(state: PresentState) -> PresentState:

@@ -22,6 +22,7 @@ from dreamkin_memory import (
     Connection,
     ModelError,
     Request,
+    Scope,
     Store,
     TokenTally,
     get_circle,
@@ -59,7 +60,7 @@ class Meter:
         The cost is reserved beforehand, so that calls at the same moment cannot pass a cap together.
         `most` is how many tokens it may write, reasoning included.
         """
-        write = self.store.write if any(vars(self.settings).values()) else self.store.write_aside
+        write = self._in_turn.write if any(vars(self.settings).values()) else self.store.write_aside
         shared = self.settings.daily_tokens or self.settings.daily_tokens_per_server
         tally = await self.store.read(self._keep_tally) if shared else None
         row = await write(self._reserve, request, most, model.name, tally)
@@ -89,11 +90,15 @@ class Meter:
 
     async def note_unusable(self, request: Request, model: ModelSettings) -> None:
         """Record that the answers to a request, though paid for, came to nothing."""
-        await self.store.write(record_call, self.clock(), request.purpose, model.name, CallOutcome.FAILED)
+        await self._in_turn.write(record_call, self.clock(), request.purpose, model.name, CallOutcome.FAILED)
 
     def midnight(self) -> datetime:
         """When the day that the caps count began."""
         return datetime.combine(self.clock().astimezone(self.zone).date(), time(), self.zone)
+
+    @property
+    def _in_turn(self) -> Store:
+        return self.store.within(Scope.spending())
 
     def _keep_tally(self, db: Connection) -> TokenTally:
         """Bring the day's tally up to date.

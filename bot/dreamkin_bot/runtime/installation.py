@@ -158,7 +158,7 @@ class Installation:
             self.settings, self.memory, self.models, self.roster, self.leases, self.now, self.zone
         )
 
-    @property
+    @cached_property
     def scheduler(self) -> Scheduler:
         checkins = CheckIns(self.settings, self.store, self.pipeline, self.now, self.zone)
         backups = Backups(self.home, self.settings, self.store)

@@ -4,7 +4,7 @@ import asyncio
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -24,6 +24,7 @@ from dreamkin_memory import (
     circles_due,
     circles_to_recheck,
     close_ended_scenes,
+    due_reminders,
     expire,
     prune_outbox,
     queue_dreams,
@@ -73,7 +74,7 @@ def find_due_circles(db: Connection, settings: Settings, now: datetime) -> set[C
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scheduler:
     """The recurring jobs. None calls a model unless something is due."""
 
@@ -84,6 +85,7 @@ class Scheduler:
     clock: Clock
     zone: tzinfo
     backups: Backups
+    _expired_at: datetime | None = field(default=None, init=False)
 
     def jobs(self, hints: Hints) -> list[ScheduledJob]:
         """List what a running bot does on a timer."""
@@ -102,8 +104,13 @@ class Scheduler:
         return ScheduledJob("Dreaming", self.dreams.run_due, self._dream_interval, at_once=False)
 
     async def catch_up(self) -> None:
-        """Run the jobs that need no model, for the terminal or the library, which may be all that runs."""
-        await self.expire()
+        """Run the jobs that need no model, for the terminal or the library, which may be all that runs.
+
+        Each message calls this, and expiry holds up every circle, so that runs once a minute at most.
+        """
+        if self._expired_at is None or abs(self.clock() - self._expired_at) >= timedelta(minutes=1):
+            await self.expire()
+            self._expired_at = self.clock()
         await self.remind()
         await self.tidy()
         try:
@@ -127,7 +134,9 @@ class Scheduler:
             pass
 
     async def remind(self) -> None:
-        await self.memory.store.write(fire_reminders, self.clock(), self.zone, self.settings.language)
+        store, now = self.memory.store, self.clock()
+        if await store.read(due_reminders, now):  # the write holds up every circle
+            await store.write(fire_reminders, now, self.zone, self.settings.language)
 
     async def tidy(self) -> None:
         await asyncio.to_thread(self.memory.tidy, self.clock())

@@ -161,9 +161,8 @@ class Dreamer:
     async def _find_due(self, circle: CircleId | None, *, asked: bool) -> list[ledger.Due]:
         now = self.clock()
         where = [] if circle is None else [scenes.c.circle_id == circle]
-        await self.store.write(
-            close_scenes, *where, *([] if asked else [scenes.c.ended_at < now - SCENE_PAUSE])
-        )
+        store = self.store if circle is None else self.store.within(Scope.circle(circle))
+        await store.write(close_scenes, *where, *([] if asked else [scenes.c.ended_at < now - SCENE_PAUSE]))
         due = await self.store.read(ledger.due_scenes, now, *where, asked=asked)
         if asked:
             return due
@@ -277,7 +276,7 @@ class Dreamer:
                 ledger.mark_dreamt(db, mind, each, now, model=model, kept=kept[each.scene], dropped=lost)
             return len(made)
 
-        result.kept += await self.store.within(Scope.mind(mind.id)).write(commit)
+        result.kept += await self.store.write(commit)
         result.doubted += len(verdict.doubted)
         result.dropped += dropped.total()
         result.dreamt |= {passage.scene for passage in batch.passages if passage.last}

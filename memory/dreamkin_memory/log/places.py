@@ -5,14 +5,14 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from dreamkin_memory.base.sections import Care
 from dreamkin_memory.base.types import REAL_LIFE, CharacterId, CircleId, PlaceId, StoryId
 from dreamkin_memory.log.circles import Circle, CircleKind
 from dreamkin_memory.log.minds import MINDS, Mind, ensure_mind, mind_from
 from dreamkin_memory.log.people import Address, tidy_name
-from dreamkin_memory.store.rows import AnyRow, add_row, find_row, find_rows, get_row
+from dreamkin_memory.store.rows import AnyRow, add_row, add_rows, drop_rows, find_row, find_rows, get_row
 from dreamkin_memory.store.tables.audience import casts, circles, minds, places, stories, story_casts
 from dreamkin_memory.store.tables.conversations import messages
 from dreamkin_memory.store.transactions import batches
@@ -181,12 +181,11 @@ def _cast_holder(db: Connection, place: Place) -> PlaceId:
 
 def set_cast(db: Connection, place: Place, cast: Sequence[CharacterId]) -> list[Mind]:
     table, key = (story_casts, {"story_id": place.story}) if place.story else (casts, {"place_id": place.id})
-    db.execute(delete(table).filter_by(**key))
-    present = []
-    for position, character in enumerate(dict.fromkeys(cast)):
-        db.execute(insert(table).values(**key, character_id=character, position=position))
-        present.append(ensure_mind(db, character, place.circle.id, place.story))
-    return present
+    wanted = dict(enumerate(dict.fromkeys(cast)))
+    if wanted != {row.position: row.character_id for row in find_rows(db, table, **key)}:
+        drop_rows(db, table, **key)
+        add_rows(db, table, *({**key, "character_id": each, "position": at} for at, each in wanted.items()))
+    return [ensure_mind(db, character, place.circle.id, place.story) for character in wanted.values()]
 
 
 def remove_from_casts(db: Connection, character: CharacterId) -> None:

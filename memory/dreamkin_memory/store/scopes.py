@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import ColumnElement, Integer, Select, Text, bindparam, func, select
+from sqlalchemy import ColumnElement, Integer, Select, Text, bindparam, func, literal_column, select
 
 from dreamkin_memory.base.types import CircleId, MindId, PlaceId
 from dreamkin_memory.store.tables.audience import circles, minds, places
@@ -24,16 +24,16 @@ T = TypeVar("T")
 # A table belongs here if each of its rows is written for one circle only, and if a write for another circle
 # that has read the row is still right should it change. A DM's reply relies on the revisions of a group's
 # items, and every scope on which circle a place is in: so neither `items` nor `places` may be updated.
-_ADDED = """attachments call_inputs call_memories doubted_memories
-changes consents entities items memories mentions messages nicknames
-outbox relations scenes summaries traces witnesses memberships disclosures raised_goals reminders"""
-_CHANGED = "disclosures entities memberships memories minds outbox scenes"
-_FREELY = """age_restricted callbacks conflicts deliveries derivations doubts dreams leases looks
-partial_messages unanswered vectors"""
+_ONLY_ADDED = """attachments call_inputs calls changes consents doubted_memories growth_steps items lookups
+mentions messages nicknames relations reminders summaries traces witnesses"""
+_NEVER_DELETED = """call_memories disclosures entities grown_scenes growth_states memberships memories minds
+outbox scenes"""
+_ANY_CHANGE = """age_restricted callbacks conflicts deliveries derivations doubts dreams leases looks
+partial_messages raised_goals reflections sheets sleepers unanswered vectors"""
 _ALLOWED = {
-    "INSERT INTO": {*_ADDED.split(), *_FREELY.split()},
-    "UPDATE": {*_CHANGED.split(), *_FREELY.split()},
-    "DELETE FROM": {*_FREELY.split()},
+    "INSERT INTO": {*_ANY_CHANGE.split(), *_NEVER_DELETED.split(), *_ONLY_ADDED.split()},
+    "UPDATE": {*_ANY_CHANGE.split(), *_NEVER_DELETED.split()},
+    "DELETE FROM": {*_ANY_CHANGE.split()},
 }
 _WRITE = re.compile(r'\b(INSERT INTO|DELETE FROM|(?<!FOR )(?<!DO )UPDATE) "?(\w+)')
 _KNOWN = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "SAVEPOINT", "RELEASE", "ROLLBACK")
@@ -59,6 +59,7 @@ OWNERS = {  # each finds the number of a scope's lock
             platform=bindparam("first", type_=Text), outside_id=_SECOND
         ).scalar_subquery()
     ),
+    "spending": select(literal_column("0", Integer).label("owner")),  # no circle or person has this id
 }
 
 
@@ -67,7 +68,7 @@ class Scope:
     """A circle, by whatever the writer knows of it. It is looked up once nothing can move it."""
 
     kind: str
-    first: int | str
+    first: int | str = 0
     second: str | None = None
 
     @classmethod
@@ -85,6 +86,11 @@ class Scope:
     @classmethod
     def address(cls, platform: str, outside_id: str) -> Self:
         return cls("address", platform, outside_id)
+
+    @classmethod
+    def spending(cls) -> Self:
+        """The record of model calls, which belongs to no circle. Calls under a cap take turns in it."""
+        return cls("spending")
 
 
 @lru_cache(maxsize=2048)

@@ -211,8 +211,8 @@ class Store:
             try:
                 self._backend.begin_writing_within(db, scope)
                 result = work(db)
-                if requests.get(_RECHECK):
-                    raise NeedsSoleTurnError("it bears on the diary")
+                if requests.get(_RECHECK) or requests.get(_REINDEX):
+                    raise NeedsSoleTurnError("it bears on the diary or the index")
                 _commit(db)
                 return result
             except NeedsSoleTurnError as error:

@@ -17,6 +17,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, select, tex
 
 from dreamkin_memory.base.errors import DreamkinError, StoreError
 from dreamkin_memory.base.failures import retry_until_stored
+from dreamkin_memory.base.types import CircleId, PlaceId
 from dreamkin_memory.store.rows import drop_rows, find_row
 from dreamkin_memory.store.scopes import Scope
 from dreamkin_memory.store.tables.operations import leases
@@ -127,11 +128,15 @@ class Leases:
 
     @asynccontextmanager
     async def holding(self, kind: str, subject: int) -> AsyncIterator[Store | None]:
-        """A store whose every commit checks the lease, or none if another has it."""
+        """A store for a circle's dreams or a place's summary, or none if another process has that lease.
+
+        Its every commit checks the lease.
+        """
         async with self.lease(kind, subject) as lease:
-            near = self._store.within(Scope("circle" if kind == DREAM_LEASE else "place", subject))
+            scope = Scope.circle(CircleId(subject)) if kind == DREAM_LEASE else Scope.place(PlaceId(subject))
+            near = self._store.within(scope)
             if lease is not None and await near.write(lease.take):
-                yield Fenced(near if kind == SUMMARY_LEASE else self._store, lease.check)
+                yield Fenced(near, lease.check)
                 await near.write(lease.release)
             else:
                 yield None

@@ -1,23 +1,28 @@
 """Writes to different circles, on real PostgreSQL, from what stand for several processes."""
 
 import asyncio
-import logging
 import random
-import re
 import threading
 import time
+from itertools import count
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
+from dreamkin_bot.chat.story_state import EVERY
+from dreamkin_bot.platforms.events import Invocation
+from dreamkin_bot.runtime.jobs.hints import LocalHints
+from dreamkin_bot.runtime.library.app import App
 from dreamkin_memory import Scope, erase
 from dreamkin_memory.log import derivation
 from dreamkin_memory.log.circles import CircleKind
 from dreamkin_memory.store.columns import belongings
+from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.scopes import overreach
-from dreamkin_memory.store.tables.conversations import derivations, items, messages
-from dreamkin_memory.store.tables.knowledge import memories
+from dreamkin_memory.store.tables.conversations import derivations, items, lookups, messages
+from dreamkin_memory.store.tables.knowledge import grown_scenes, memories
 from dreamkin_memory.store.tables.operations import unanswered
+from tests.bot.chat.test_review import calling
 from tests.support.world import World
 
 pytestmark = pytest.mark.postgres
@@ -46,11 +51,15 @@ def places(store):
         ("hall", "vault", False),
         ("sam", None, False),
         (None, "sam", False),
+        ("spending", "sam", True),
+        ("spending", "spending", False),
     ],
 )
 def test_only_writes_that_name_unrelated_circles_overlap(store, other_store, places, one, other, beside):
     def view(of, name):
-        return of.within(Scope.place(places[name].id)) if name else of
+        if name is None:
+            return of
+        return of.within(Scope.spending() if name == "spending" else Scope.place(places[name].id))
 
     begun, done = threading.Event(), threading.Event()
     first = view(store, one).queue(lambda db: begun.set() or done.wait(30 if beside else 0.1))
@@ -90,27 +99,66 @@ def test_any_change_that_is_not_listed_needs_the_sole_turn(statement, allowed):
     assert (overreach(statement) is None) is allowed
 
 
-async def test_talk_in_known_places_never_needs_the_sole_turn(process, caplog):
-    wire = process()
-    await wire.switch_on("club")
-    caplog.set_level(logging.DEBUG, "dreamkin_memory.store.transactions")
-    for _ in range(2):
-        caplog.clear()
+@pytest.fixture
+def sole_turns(monkeypatch):
+    """The changes made by each write that ran alone, whether it named no circle or reached beyond its own."""
+    turns, begin = [], Postgres.begin_writing
+
+    def noting(self, db):
+        turns.append(changes := [])
+        event.listen(db, "before_cursor_execute", lambda *about: changes.append(overreach(about[2])))
+        begin(self, db)
+
+    monkeypatch.setattr(Postgres, "begin_writing", noting)
+    return turns
+
+
+async def test_talk_and_dreams_in_known_places_never_need_the_sole_turn(
+    process, model, configure, sole_turns
+):
+    configure(spending__daily_tokens=10**7, reply__care="checked")
+    wire, reply = process(), iter(count())
+    model.reply = lambda asked: calling("search", query="dog") if next(reply) % 2 == 0 else "Mm-hm."
+
+    async def talk():
         await wire.say("Sam", "Wren, my dog is called Biscuit", group="club", summons=True)
-        await wire.say("Sam", "what is my dog called?")
         await wire.dispatcher.settle()
-    await wire.installation.dreams.dream(asked=True)
+        await wire.say("Sam", "my cat is called Fig")
+        await wire.dispatcher.settle()
 
-    assert len(wire.sent) == 4
-    assert not [line for line in caplog.messages if "alone" in line], "See the tables in store/scopes.py."
+    await wire.switch_on("club")
+    await talk()
+    sole_turns.clear()
+    await talk()
+    await wire.installation.scheduler.remind()
+    assert not sole_turns, "Name the write's circle, or see the tables in store/scopes.py."
+
+    wire.wait(hours=1)
+    await wire.installation.scheduler.schedule_dreams(LocalHints())
+    sole_turns.clear()
+    await wire.sweep()
+    assert not sole_turns
+
+    with wire.installation.store.reading() as db:
+        assert all(db.execute(select(table)).first() for table in (lookups, memories, grown_scenes))
 
 
-@pytest.mark.parametrize("seed", [1])
+async def test_nor_does_a_story_that_is_told_through_the_library(installation, model, sole_turns):
+    chat = App(installation).chat("Sam", "Wren", story="The Heist")
+    await chat.say("I open the vault")
+    sole_turns.clear()
+    for _ in range(EVERY // 2):
+        await chat.say("I take another step")
+
+    assert model.prompts("PresentState")
+    assert not sole_turns
+
+
 async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the_erased(  # noqa: C901
-    process, model, monkeypatch, seed
+    process, model, monkeypatch
 ):
     talking, dreaming, erasing = process(), process("worker"), process("worker")
-    chance, check, erased = random.Random(seed), derivation.unchanged, {}
+    chance, check, erased = random.Random(1), derivation.unchanged, {}
     model.reply = lambda asked: "Mm-hm."
 
     def check_then_dawdle(db, read):
@@ -150,6 +198,7 @@ async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the
     in_use = []
     monkeypatch.setattr(derivation, "unchanged", check_then_dawdle)
     await talking.switch_on("club")
+    await talking.dispatcher.run_command(Invocation(talking.origin("Cy"), "story new", {"name": "The Heist"}))
     async with asyncio.TaskGroup() as group:
         racing = [group.create_task(dream()), group.create_task(forget())]
         await asyncio.gather(*map(talk, PEOPLE))
@@ -173,7 +222,8 @@ async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the
         ).all()
 
         assert erased
+        assert db.execute(select(messages).where(messages.c.story_id != 0)).first()
         assert not any(left.values()), left
         assert not [mark for mark in erased.values() if mark in remembered]
-        assert not [text for text, _ in crossings if re.search("Secret", text)]
+        assert not [text for text, _ in crossings if "Secret" in text]
         assert not db.execute(select(unanswered)).all()

@@ -76,6 +76,7 @@ from dreamkin_memory import (
     Place,
     Progress,
     QueryContext,
+    Scope,
     Store,
     Story,
     UnknownLocationError,
@@ -359,6 +360,12 @@ class Chat:
         return self._parts.memory.store
 
     @property
+    def _near(self) -> Store:
+        """The store, for a write that keeps to this chat's circle."""
+        place = self._origin and self._origin.place
+        return self._store.within(Scope.address(place.platform, place.outside_id)) if place else self._store
+
+    @property
     def _characters(self) -> tuple[str, ...]:
         return (self._origin and self._origin.cast) or self._named or (self._parts.settings.character,)
 
@@ -371,7 +378,7 @@ class Chat:
         """Hold the place, with the cast as this object last left it."""
         origin = self._origin = self._origin or await self._store.write(self._find_origin)
         async with self._turns.take(origin, alone=alone):
-            yield await self._store.write(self._resolve, self._origin)
+            yield await self._near.write(self._resolve, self._origin)
 
     def _resolve(self, db: Connection, origin: Origin) -> tuple[Origin, Place, list[Mind]]:
         parts = self._parts

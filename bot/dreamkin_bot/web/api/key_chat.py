@@ -93,7 +93,7 @@ class KeyChat(Chat):
     async def enter(self, key: ApiKey) -> tuple[Origin, Place, Mind]:
         """Find the place. The key is read afresh for each request, as its person may have changed."""
         self._key = key
-        self._origin = await self._store.write(origin_of, key, self.character, self._parts.now())
+        self._origin = await self._near.write(origin_of, key, self.character, self._parts.now())
         origin, place, cast = await self._enter()
         return origin, place, cast[0]
 

@@ -6,7 +6,7 @@ from functools import partial
 from dreamkin_bot.chat.reply.briefings.card import filled
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.prompts import prompt
-from dreamkin_memory import Connection, Item, Message, Role, Source, Store, scene_out_of_view
+from dreamkin_memory import Connection, Item, Message, Role, Scope, Source, Store, scene_out_of_view
 from dreamkin_personality.character import tics
 from dreamkin_personality.character.portrayal import portray, sketch
 from dreamkin_personality.character.scene_notes import learned_in, promised_in
@@ -20,7 +20,8 @@ _SCENE_LINES = 200
 
 def in_present_voice(db: Connection, store: Store, situation: Situation, grown: Persona) -> Situation:
     """Take retired phrases out of the character's own past lines, which a model would otherwise copy."""
-    retired = retired_phrases(db, store, situation.gate.mind, grown)
+    mind = situation.gate.mind
+    retired = retired_phrases(db, store.within(Scope.mind(mind.id)), mind, grown)
     if situation.tiny:  # asking a tiny model to rest a phrase only reminds it
         retired += tuple(_overused(situation))
     if not retired:
