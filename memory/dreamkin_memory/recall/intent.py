@@ -6,6 +6,7 @@ recalled, and in what order.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from dreamkin_memory.index.features import terms
 from dreamkin_memory.language.rules import has_phrase, phrases, plain
@@ -21,6 +22,7 @@ _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”')
 _NOISE = re.compile(r"a?(?:[hj]+[aei]+){2,}h?|l+o+l+|o+h+|x+d*|z+|w+|(?=[a-z]*?([a-z])\1\1)[a-z]+|\W+")
 
 
+@lru_cache(maxsize=16)  # several steps of a reply ask this of one message
 def is_question(text: str) -> bool:
     """Whether a message is a question.
 
@@ -45,8 +47,9 @@ def is_lookup(text: str) -> bool:
 
 
 def asks_to_remember(text: str) -> bool:
-    asking = "?" in text or "？" in text or has_phrase(text, "asking")
-    return (asking and has_phrase(text, "of_the_past")) or asks_for_own_words(text)
+    if has_phrase(text, "of_the_past") and ("?" in text or "？" in text or has_phrase(text, "asking")):
+        return True
+    return asks_for_own_words(text)
 
 
 def asks_for_own_words(text: str) -> bool:
@@ -64,9 +67,11 @@ def without_address(text: str) -> str:
 
 def topics(text: str, names: Iterable[str] = ()) -> list[str]:
     """The terms that are left once pleasantries and the names of those talking are taken out."""
-    idle = listed_words("pleasantries").union(*map(terms, names))
+    idle, named = listed_words("pleasantries"), {term for name in names for term in terms(name)}
     said = dict.fromkeys(terms(phrases("greeting").sub(" ", without_address(text))))
-    return [term for term in said if term not in idle and not _NOISE.fullmatch(term[:_LONGEST_WORD])]
+    return [
+        term for term in said if not (term in idle or term in named or _NOISE.fullmatch(term[:_LONGEST_WORD]))
+    ]
 
 
 def follows_up(text: str) -> bool:

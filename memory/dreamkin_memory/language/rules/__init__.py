@@ -4,6 +4,7 @@ These rules only add to a prompt, weigh a search or ask for a second look, so a 
 no memory and no reply. `en.toml` explains each entry.
 """
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping
@@ -16,27 +17,31 @@ import regex
 _SPELT = r"[\p{Latin}\p{Cyrillic}]"  # scripts without spaces have no edges to their words
 _EDGE = rf"(?:(?<!{_SPELT})|(?!{_SPELT}))"
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
-_APOSTROPHE = regex.compile(r"['’]")
-_SPACES = regex.compile(r"[^\S\n]+")
-_WORD = regex.compile(r"[a-z]+")
+_ODD_SPACES = regex.compile(r"[^\S\n]{2,}|[^\S\n ]")
+_QUICK = 1000  # characters; a search of fewer takes less time than letting another thread run meanwhile
+_WORD = re.compile(r"([a-z]+)")
 
 
 def without_accents(text: str) -> str:
     """Put a text in lower case, without the accents of Latin letters."""
+    if text.isascii():
+        return text.lower()
     return unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()))
 
 
 @lru_cache(maxsize=16)  # one message is matched against many rules in a row
 def plain(text: str) -> str:
     """Spell a text as the rules do: no capitals, accents or apostrophes, and short forms written out."""
-    spellings = table("spellings")
-    bare = _SPACES.sub(" ", _APOSTROPHE.sub("", without_accents(text)))
-    return _WORD.sub(lambda word: spellings.get(word[0], word[0]), bare)
+    pieces = _WORD.split(_ODD_SPACES.sub(" ", without_accents(text).replace("'", "").replace("’", "")))
+    said = pieces[1::2]
+    pieces[1::2] = map(table("spellings").get, said, said)
+    return "".join(pieces)
 
 
+@lru_cache(maxsize=128)  # several steps of a reply ask the same of one message
 def has_phrase(text: str, name: str) -> bool:
     """Whether a text has one of the named phrases, in any language and however it is typed."""
-    return bool(phrases(name).search(plain(text)))
+    return bool(phrases(name).search(plain(text), concurrent=len(text) > _QUICK))
 
 
 @cache
