@@ -62,10 +62,15 @@ def choose_callback(found: Sequence[Recollection], cooldowns: Cooldowns) -> Reco
     return None if cooldowns.too_soon else next(fitting, None)
 
 
-def voiced_in(reply: str, found: Recollection, heard: Collection[str]) -> bool:
-    """Whether a reply uses terms of an item that it cannot have had from what it has just `heard`."""
-    telling = set(topics(found.item.text)).difference(heard)
-    return bool(telling) and len(telling.intersection(topics(reply))) >= min(_ECHO, (len(telling) + 2) // 3)
+def voiced_in(reply: str, found: Sequence[Recollection], heard: Collection[str]) -> list[Recollection]:
+    """Find the items whose terms a reply uses, and cannot have had from what it has just `heard`."""
+    spoken = set(topics(reply)).difference(heard)
+
+    def is_voiced(each: Recollection) -> bool:
+        telling = set(topics(each.item.text)).difference(heard)
+        return bool(telling) and len(telling & spoken) >= min(_ECHO, (len(telling) + 2) // 3)
+
+    return list(filter(is_voiced, found)) if spoken else []
 
 
 def note_callbacks(

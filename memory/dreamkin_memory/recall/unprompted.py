@@ -154,7 +154,9 @@ def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[
     kept = []
     for each in found:
         its = words_of(each.item)
-        if not any(len(its & other) > _SAME_WORDS * len(its | other) for other in seen):
+        least = _SAME_WORDS * len(its)  # few share that many, which spares most of the unions
+        alike = [other for other in seen if len(its & other) > least]
+        if not any(len(its & other) > _SAME_WORDS * len(its | other) for other in alike):
             seen.append(its)
             kept.append(each)
     return kept

@@ -108,7 +108,7 @@ def recollection(
 
     def on_reply(db: Connection, _: ItemId, reply: str) -> None:
         heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
-        voiced = [each for each in kept if voiced_in(reply, each, heard)]
+        voiced = voiced_in(reply, kept, heard)
         note_callbacks(db, mind, callback, voiced, now, rest)
         used = [each.item for each in (*kept[:_QUOTED_MEMORIES], *voiced)]  # depth alone strengthens nothing
         if remembered := {item.id for item in used if isinstance(item, Memory)}:
