@@ -1,10 +1,11 @@
 """Renders the prompts that each package keeps as Jinja templates in its `prompts` folder."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from importlib.resources import files
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2.runtime import Macro
 
 from dreamkin_memory.base.text import clip, quote, spell_date
 
@@ -28,6 +29,7 @@ class PromptTemplates:
             auto_reload=False,
         )
         self._templates.filters |= {"quote": quote, "clip": clip, "date": spell_date}
+        self._macro = cache(self._find_macro)
 
     def within(self, story: int, *, tiny: bool = False) -> Callable[..., str]:
         """Choose the prompts of a story or of real life, for a tiny model or any other.
@@ -35,16 +37,18 @@ class PromptTemplates:
         A macro of tiny_story_FILE, story_FILE or tiny_FILE replaces FILE's, in that order.
         """
         applies = {"tiny_story_": tiny and story, "story_": story, "tiny_": tiny}
-        return partial(self._replaced, [prefix for prefix in applies if applies[prefix]])
-
-    def _replaced(self, prefixes: Sequence[str], part: str, /, **values: object) -> str:
-        file, _, macro = part.partition(".")
-        having = (
-            each for each in prefixes if hasattr(self._templates.get_template(each + file).module, macro)
-        )
-        return self(next(having, "") + part, **values)
+        return partial(self._render, tuple(prefix for prefix in applies if applies[prefix]))
 
     def __call__(self, part: str, /, **values: object) -> str:
         """Render one part, named as "file.macro"."""
-        file, _, macro = part.partition(".")
-        return str(getattr(self._templates.get_template(file).module, macro)(**values)).removesuffix("\n")
+        return self._render((), part, **values)
+
+    def _render(self, prefixes: tuple[str, ...], part: str, /, **values: object) -> str:
+        return str(self._macro(prefixes, part)(**values)).removesuffix("\n")
+
+    def _find_macro(self, prefixes: tuple[str, ...], part: str) -> Macro:
+        file, _, name = part.partition(".")
+        load = self._templates.get_template
+        prefix = next((each for each in prefixes if hasattr(load(each + file).module, name)), "")
+        macro: Macro = getattr(load(prefix + file).module, name)
+        return macro

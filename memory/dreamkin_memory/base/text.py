@@ -8,6 +8,8 @@ from datetime import date
 JSON_ESCAPE = re.compile(
     r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2}))", re.IGNORECASE
 )
+_LINE_BREAK = re.compile("[\x85\u2028\u2029]")  # that JSON leaves as it is
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _SENTENCE_END = re.compile(r"[.!?…][\"”)]?(?=\s|$)|[。！？]")
 
 
@@ -16,6 +18,8 @@ def tokens(text: str) -> int:
 
     An estimate for any tokeniser: four ASCII characters to a token, and one token for any other.
     """
+    if text.isascii():
+        return (len(text) + 3) // 4
     plain = len(text.encode("ascii", "ignore"))
     return (plain + 3) // 4 + len(text) - plain
 
@@ -34,7 +38,7 @@ def clip(text: str, budget: int) -> str:
 
 def quote(text: str) -> str:
     """One line in quotation marks, from which no text can break out to pose as another line."""
-    return json.dumps(text, ensure_ascii=False).translate({0x85: "\\n", 0x2028: "\\n", 0x2029: "\\n"})
+    return _LINE_BREAK.sub(r"\\n", _as_json(text))
 
 
 def spell_date(day: date) -> str:

@@ -1,5 +1,7 @@
 """Keeps track of the phrases that each mind has been written out of, or has grown out of."""
 
+from functools import lru_cache
+
 from dreamkin_memory import Connection, Mind, Store, inner_gate, last_sheet, latest_messages, note_sheet
 from dreamkin_personality.character import tics
 from dreamkin_personality.character.definition import Character
@@ -22,7 +24,9 @@ def retired_phrases(db: Connection, store: Store, mind: Mind, persona: Persona) 
             phrases = tics.still_retired([*phrases, *_written_out(db, mind, was, text)], text)
         store.queue(lambda writing: note_sheet(writing, mind, text, phrases))
     outgrown = [each for change in persona.changes for each in tics.quoted_in(change.body.edit.before)]
-    return (*phrases, *tics.still_retired(outgrown, " ".join(sections(persona.character))))
+    if outgrown:
+        outgrown = tics.still_retired(outgrown, " ".join(sections(persona.character)))
+    return (*phrases, *outgrown)
 
 
 def _written_out(db: Connection, mind: Mind, was: str, now: str) -> list[str]:
@@ -32,5 +36,6 @@ def _written_out(db: Connection, mind: Mind, was: str, now: str) -> list[str]:
     return tics.retired(was, now, own, others)
 
 
+@lru_cache(maxsize=64)
 def _as_text(character: Character) -> str:
     return "\n".join([*sections(character), *character.habits, *character.examples])[:_SHEET_LIMIT]
