@@ -2,12 +2,13 @@
 
 import asyncio
 import random
+import re
 import threading
 import time
-from itertools import count
+from itertools import count, cycle
 
 import pytest
-from sqlalchemy import event, func, select
+from sqlalchemy import event, func, select, text
 
 from dreamkin_bot.chat.story_state import EVERY
 from dreamkin_bot.platforms.events import Invocation
@@ -28,6 +29,10 @@ from tests.support.world import World
 pytestmark = pytest.mark.postgres
 
 PEOPLE = ("Ana", "Bo", "Cy")
+HOLDS_UP_A_SOLE_WRITE = text("""
+    SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))
+    AND (locktype != 'advisory' OR (objsubid = 1 AND mode = 'ExclusiveLock'))
+""")
 
 
 @pytest.fixture
@@ -154,19 +159,24 @@ async def test_nor_does_a_story_that_is_told_through_the_library(installation, m
     assert not sole_turns
 
 
-async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the_erased(  # noqa: C901
+async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the_erased(
     process, model, monkeypatch
 ):
     talking, dreaming, erasing = process(), process("worker"), process("worker")
     chance, check, erased = random.Random(1), derivation.unchanged, {}
-    model.reply = lambda asked: "Mm-hm."
+    loop, erasures, aims = asyncio.get_running_loop(), [], cycle([False, True, False])
+    model.reply = lambda asked: " ".join(["Hello", *re.findall(r"\w+\dx", asked.last)[-1:]])
 
-    def check_then_dawdle(db, read):
-        """Hold open the moment between a check and its commit, and have an erasure aim at it."""
+    def check_then_be_raced(db, read):
+        """Now and then, aim an erasure between a check and its commit. Go on once it has ended or must wait."""
         same = check(db, read)
-        if same and threading.current_thread().name.startswith("store"):
-            in_use.extend(same)
-            time.sleep(0.02)
+        in_a_write = threading.current_thread().name.startswith("store")
+        if same and in_a_write and len(erased) < 6 and all(each.done() for each in erasures) and next(aims):
+            erasures.append(
+                asyncio.run_coroutine_threadsafe(erasing.installation.store.write(erase_one, same), loop)
+            )
+            while not (erasures[-1].done() or db.scalar(HOLDS_UP_A_SOLE_WRITE)):
+                time.sleep(0.002)
         return same
 
     async def talk(name):
@@ -183,36 +193,27 @@ async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the
 
     def erase_one(db, among):
         theirs = select(messages).where(messages.c.person_id.is_not(None), messages.c.text.is_not(None))
-        if line := db.execute(theirs.where(messages.c.id.in_(among))).first():
+        if line := db.execute(theirs.where(messages.c.id.in_(among)).order_by(messages.c.id.desc())).first():
             erase(db, [line.id], erasing.installation.now())
             erased[line.id] = line.text.split()[-1]
 
-    async def forget():
-        while len(erased) < 8:
-            in_use.clear()
-            await asyncio.sleep(0.005)
-            if in_use:
-                await erasing.installation.store.write(erase_one, list(in_use))
-                await asyncio.sleep(0.1)
-
-    in_use = []
-    monkeypatch.setattr(derivation, "unchanged", check_then_dawdle)
+    monkeypatch.setattr(derivation, "unchanged", check_then_be_raced)
     await talking.switch_on("club")
     await talking.dispatcher.run_command(Invocation(talking.origin("Cy"), "story new", {"name": "The Heist"}))
     async with asyncio.TaskGroup() as group:
-        racing = [group.create_task(dream()), group.create_task(forget())]
+        dreams = group.create_task(dream())
         await asyncio.gather(*map(talk, PEOPLE))
         await talking.dispatcher.settle()
-        for task in racing:
-            task.cancel()
+        dreams.cancel()
     await talking.later()
+    await asyncio.gather(*map(asyncio.wrap_future, erasures))
 
     with talking.installation.store.reading() as db:
         gone = select(items.c.id).where(items.c.erased_at.is_not(None))
         left = {
             str(column): db.scalars(select(column).where(column.in_(gone))).all() for column in belongings()
         }
-        remembered = " ".join(db.scalars(select(memories.c.text)))
+        kept = " ".join(filter(None, db.scalars(select(memories.c.text).union(select(messages.c.text)))))
         made, source = messages.alias(), messages.alias()
         crossings = db.execute(
             select(source.c.text, made.c.circle_id)
@@ -222,8 +223,9 @@ async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the
         ).all()
 
         assert erased
+        assert re.search(r"Hello \w+\dx", kept)
         assert db.execute(select(messages).where(messages.c.story_id != 0)).first()
         assert not any(left.values()), left
-        assert not [mark for mark in erased.values() if mark in remembered]
-        assert not [text for text, _ in crossings if "Secret" in text]
+        assert not [mark for mark in erased.values() if mark in kept]
+        assert not [said for said, _ in crossings if "Secret" in said]
         assert not db.execute(select(unanswered)).all()
