@@ -176,7 +176,7 @@ async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the
                 asyncio.run_coroutine_threadsafe(erasing.installation.store.write(erase_one, same), loop)
             )
             while not (erasures[-1].done() or db.scalar(HOLDS_UP_A_SOLE_WRITE)):
-                time.sleep(0.002)
+                time.sleep(0.01)
         return same
 
     async def talk(name):
@@ -189,7 +189,7 @@ async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the
     async def dream():
         while True:
             await dreaming.installation.dreams.dream(asked=True)
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.1)
 
     def erase_one(db, among):
         theirs = select(messages).where(messages.c.person_id.is_not(None), messages.c.text.is_not(None))
