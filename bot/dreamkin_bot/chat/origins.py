@@ -4,7 +4,6 @@ from datetime import datetime
 
 from dreamkin_bot.chat.groups import sync_place
 from dreamkin_bot.chat.story_parts import narrator_among
-from dreamkin_bot.locales.catalogue import set_line
 from dreamkin_bot.locales.readers import best_locale, server_locales
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_memory import (
@@ -24,16 +23,13 @@ from dreamkin_memory import (
     find_person,
     find_place,
     get_place,
-    inner_gate,
     join_circle,
-    latest_messages,
     locales_of,
     name_in_group,
     new_place,
     note_locale,
     set_cast,
 )
-from dreamkin_personality.character.macros import greeting
 from dreamkin_personality.character.roster import Roster
 
 
@@ -102,9 +98,3 @@ def ensure_cast(
         set_cast(db, owner, cast)
         present = characters_in(db, place)
     return [ensure_mind(db, character, place.circle.id, place.story) for character in present]
-
-
-def first_greeting(db: Connection, roster: Roster, mind: Mind, person: Person) -> str:
-    """How a character opens a DM in which it has heard nothing yet. It is only worded, not logged."""
-    met = latest_messages(db, inner_gate(mind), 1, circle=mind.circle)
-    return "" if met else set_line(greeting(roster.get(mind.name), person.name))

@@ -7,23 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Protocol, get_args
 
-from dreamkin_bot.platforms.events import (
-    Gesture,
-    Incoming as Incoming,
-    Invocation as Invocation,
-    Origin as Origin,
-    Venue as Venue,
-    private_address as private_address,
-)
+from dreamkin_bot.platforms.events import Gesture, Incoming, Invocation, Origin, Venue
 from dreamkin_bot.platforms.outgoing import Outgoing, OutgoingNotice
-from dreamkin_bot.platforms.signatures import (
-    Ask as Ask,
-    File as File,
-    Option as Option,
-    Response as Response,
-    Scope as Scope,
-    Signature as Signature,
-)
+from dreamkin_bot.platforms.signatures import Response, Signature
 from dreamkin_memory import Address, DreamkinError, Room
 
 

@@ -55,15 +55,6 @@ class OutgoingAudio:
 
 
 @dataclass(frozen=True)
-class OutgoingEdit:
-    """New words for a message that the bot has sent."""
-
-    place: Address
-    message: str  # an outside id
-    text: str
-
-
-@dataclass(frozen=True)
 class OutgoingDeletion:
     """Takes back a message that the bot has sent."""
 
@@ -72,11 +63,5 @@ class OutgoingDeletion:
 
 
 Outgoing = (
-    OutgoingText
-    | OutgoingNotice
-    | OutgoingButtons
-    | OutgoingReaction
-    | OutgoingAudio
-    | OutgoingEdit
-    | OutgoingDeletion
+    OutgoingText | OutgoingNotice | OutgoingButtons | OutgoingReaction | OutgoingAudio | OutgoingDeletion
 )

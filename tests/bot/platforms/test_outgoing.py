@@ -1,6 +1,6 @@
 """Reactions, audio and edits reach each platform as what they are."""
 
-from dreamkin_bot.platforms.outgoing import OutgoingAudio, OutgoingEdit, OutgoingReaction, OutgoingText
+from dreamkin_bot.platforms.outgoing import OutgoingAudio, OutgoingReaction, OutgoingText
 from dreamkin_bot.platforms.signatures import File
 from dreamkin_memory import Address
 
@@ -9,7 +9,7 @@ SOUND = File("voice.ogg", b"OggS sound")
 
 async def send_one_of_each(stage, place):
     sent = await stage.platform.send(OutgoingText(place, "first words", "Wren"))
-    await stage.platform.send(OutgoingEdit(place, sent, "other **words**"))
+    await stage.platform.send(OutgoingText(place, "other **words**", "Wren", replaces=sent))
     await stage.platform.send(OutgoingReaction(place, sent, "👍"))
     await stage.platform.send(OutgoingAudio(place, SOUND))
     return sent

@@ -41,7 +41,6 @@ from dreamkin_bot.platforms.outgoing import (
     OutgoingAudio,
     OutgoingButtons,
     OutgoingDeletion,
-    OutgoingEdit,
     OutgoingNotice,
     OutgoingReaction,
     OutgoingText,
@@ -255,9 +254,6 @@ class Discord(discord.AutoShardedClient):
                 return str(await send_voice(self, channel.id, outgoing))
             case OutgoingReaction(_, message, emoji):
                 await target.get_partial_message(int(message)).add_reaction(emoji)
-                return None
-            case OutgoingEdit(_, message, text):
-                await self._editor.edit(channel, int(message), text)
                 return None
             case OutgoingDeletion(_, message):
                 await self._editor.delete(channel, int(message))

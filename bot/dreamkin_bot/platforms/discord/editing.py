@@ -47,7 +47,7 @@ class Editor:
         if wait := self._limiter.claim(limits, time.monotonic()):
             raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
 
-    async def edit(self, channel: AnyChannel, message: int, text: str, speaker: str | None = None) -> None:
+    async def edit(self, channel: AnyChannel, message: int, text: str, speaker: str) -> None:
         nobody = discord.AllowedMentions.none()
         if hook := await self._sender(channel, message):
             del self._senders[message]  # so that a webhook which has been deleted is not tried again
@@ -57,7 +57,7 @@ class Editor:
             )
             self._senders[message] = hook
         else:
-            content = with_name(channel, text, speaker) if speaker else text
+            content = with_name(channel, text, speaker)
             await self._own(channel, message).edit(content=content, allowed_mentions=nobody)
 
     async def delete(self, channel: AnyChannel, message: int) -> None:

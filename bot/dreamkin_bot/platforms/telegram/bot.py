@@ -26,7 +26,6 @@ from dreamkin_bot.platforms.outgoing import (
     OutgoingAudio,
     OutgoingButtons,
     OutgoingDeletion,
-    OutgoingEdit,
     OutgoingNotice,
     OutgoingReaction,
     OutgoingText,
@@ -160,10 +159,6 @@ class Telegram:
                 )
             case OutgoingReaction(_, message, emoji):
                 await self._bot.set_message_reaction(chat, int(message), emoji)
-                return None
-            case OutgoingEdit(_, message, markdown):
-                text, entities = formatting.format_text(markdown)
-                await self._bot.edit_message_text(text, chat, int(message), entities=entities)
                 return None
         return str(sent.message_id)
 
