@@ -128,17 +128,13 @@ def _backups(settings: Settings) -> list[str]:
 
 
 def _recipients(settings: Settings) -> str:
-    sections = (
-        settings.model,
-        settings.dream_model,
-        settings.review_model,
-        settings.fallback_model,
-        settings.vision_model,
-        settings.transcription_model,
-        settings.speech_model,
-        settings.embedder,
-    )
-    hosts = {str(section.base_url.host) for section in sections if section.base_url}
+    urls = [model.base_url for model in settings.chat_models().values()]
+    urls += [
+        settings.transcription_model.base_url,
+        settings.speech_model.base_url,
+        settings.embedder.base_url,
+    ]
+    hosts = {str(url.host) for url in urls if url}
     if outside := sorted(hosts - {"localhost", "127.0.0.1", "[::1]", "host.docker.internal"}):
         return _("What you write is sent to {names} to be answered.", names=all_of(outside))
     return _("What you write is sent to a model at the operator's own machine.")
