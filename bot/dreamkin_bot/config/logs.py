@@ -77,13 +77,13 @@ def _frames(error: BaseException) -> Iterator[str]:
     yield type(error).__qualname__
 
 
-def _secrets(section: BaseModel) -> Iterator[str]:
-    for _, value in section:
-        if isinstance(value, BaseModel):
-            yield from _secrets(value)
-        elif isinstance(value, AnyUrl) and value.password:
-            yield value.password
-        elif isinstance(value, SecretStr):
-            yield (secret := value.get_secret_value())
-            if "://" in secret and (password := urlsplit(secret).password):
-                yield from (password, unquote(password))
+def _secrets(setting: object) -> Iterator[str]:
+    if isinstance(setting, BaseModel | dict):
+        for each in dict(setting).values():
+            yield from _secrets(each)
+    elif isinstance(setting, AnyUrl) and setting.password:
+        yield setting.password
+    elif isinstance(setting, SecretStr):
+        yield (secret := setting.get_secret_value())
+        if "://" in secret and (password := urlsplit(secret).password):
+            yield from (password, unquote(password))

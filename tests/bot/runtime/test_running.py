@@ -80,7 +80,13 @@ def test_the_log_holds_no_secret_and_no_unforeseen_errors_words_and_does_not_rep
     home, configure, capsys, form
 ):
     configure(
-        telegram__token=TOKEN, work__redis_url="redis://:hunter%2F22@localhost", monitoring__log_format=form
+        telegram__token=TOKEN,
+        work__redis_url="redis://:hunter%2F22@localhost",
+        monitoring__log_format=form,
+        models__large__name="large",
+        models__large__base_url="http://127.0.0.1:9/v1",
+        models__large__api_key="key-of-large",
+        model__headers__authorization="in-a-header",
     )
     logger, handler = (
         logging.getLogger(),
@@ -90,6 +96,7 @@ def test_the_log_holds_no_secret_and_no_unforeseen_errors_words_and_does_not_rep
     logger.addHandler(handler)
     try:
         logging.getLogger("dreamkin_bot").warning("A library gave away %s and hunter/22.", TOKEN)
+        logging.getLogger("dreamkin_bot").warning("It gave away key-of-large and in-a-header too.")
         for _ in range(3):
             try:
                 int(said)
@@ -99,7 +106,7 @@ def test_the_log_holds_no_secret_and_no_unforeseen_errors_words_and_does_not_rep
         logger.removeHandler(handler)
 
     log = capsys.readouterr().err
-    assert not any(secret in log for secret in (TOKEN, "hunter", "lupus"))
+    assert not any(secret in log for secret in (TOKEN, "hunter", "lupus", "key-of-large", "in-a-header"))
     assert log.count("Cannot answer. It met a ValueError") == log.count("test_running.py:") == 1
 
 
