@@ -62,7 +62,7 @@ def short_names(name: str) -> list[str]:
 
 def is_named(name: str, text: str) -> bool:
     """Whether a text holds a name or its given name, in any of their forms."""
-    return _names(name, (), frozenset()).sure.search(text) is not None
+    return any(_uses(_names(name, (), frozenset()).sure, text))
 
 
 def find_mentions(
@@ -77,13 +77,20 @@ def find_mentions(
     for name, names in called.items():
         uses = [
             Mention(use.start(), manner)
-            for use in islice(names.any.finditer(text), _MOST_USES)
+            for use in _uses(names.any, text)
             if (manner := _manner(text, use, anyone, sure=bool(names.sure.fullmatch(use[0])))) is not None
         ]
         if uses:
             spoken_to = [use.at for use in uses if use.manner]
             found[name] = Mention(min(spoken_to, default=uses[0].at), max(use.manner for use in uses))
     return dict(sorted(found.items(), key=lambda pair: pair[1].at))
+
+
+def _uses(name: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
+    """Find a name in a text, except where it is an ordinary word, as in "will anyone come"."""
+    found = list(islice(name.finditer(text), _MOST_USES))
+    ordinary = {word.span() for word in _rule("{ordinary}").finditer(text)} if found else set()
+    return [use for use in found if use.span() not in ordinary]
 
 
 def _manner(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Manner | None:

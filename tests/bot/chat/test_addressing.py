@@ -51,3 +51,21 @@ def test_a_character_is_spoken_to_by_any_of_its_names_and_not_when_spoken_of(tex
 def test_a_first_name_that_a_member_has_is_the_member_s():
     assert spoken_to("mira, you coming tonight?", taken=["Mira"]) == []
     assert spoken_to("captain mira vale, you coming?", taken=["Mira"]) == ["Captain Mira Vale"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("will anyone bring snacks", []),
+        ("Will you all be there?", []),
+        ("i think i will", []),
+        ("my dog will eat anything", []),
+        ("may i come? its in may", []),
+        ("will, will you come", ["Will"]),
+        ("hey will tell me a joke", ["Will"]),
+        ("what do you think will?", ["Will"]),
+        ("may what do you think", ["May"]),
+    ],
+)
+def test_a_name_that_is_used_as_an_ordinary_word_calls_nobody(text, names):
+    assert list(find_mentions(text, ["Will", "May"], {})) == names
