@@ -20,9 +20,8 @@ from dreamkin_bot.commands.memory.explain import WHY
 from dreamkin_bot.commands.memory.feedback import FEEDBACK, RULES
 from dreamkin_bot.commands.memory.forget import FORGET
 from dreamkin_bot.commands.memory.remember import REMEMBER
-from dreamkin_bot.commands.memory.remove_reply import REMOVE
 from dreamkin_bot.commands.memory.share import SHARE
-from dreamkin_bot.commands.memory.undo_retry import UNDO
+from dreamkin_bot.commands.memory.take_back import REMOVE, UNDO
 from dreamkin_bot.commands.personal_data import DIARY, LINK, PRIVACY_COMMANDS
 from dreamkin_bot.commands.personality import PERSONA
 from dreamkin_bot.commands.preferences import PREFERENCE_COMMANDS

@@ -1,7 +1,6 @@
 """Runs chat commands. Rights are checked here on every use: typed, pressed or being completed."""
 
 import asyncio
-import secrets
 from collections.abc import Awaitable
 from dataclasses import replace
 
@@ -15,7 +14,6 @@ from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, Scope
 from dreamkin_bot.platforms.typed_commands import read_command, usage
 from dreamkin_bot.safety.access import Access, access_of, turned_away
-from dreamkin_bot.safety.guard import SLOW_DOWN
 from dreamkin_memory import (
     Connection,
     find_message,
@@ -143,10 +141,6 @@ class CommandRouter:
         person, place, cast = resolve_origin(
             db, context.roster, context.settings.character, origin, context.clock()
         )
-        if invocation.command in ("retry", "continue") and not origin.local:  # each asks for a reply
-            guard = context.pipeline.intake.guard
-            if guard.over_the_limit(person.id, f"retry:{secrets.token_hex(4)}", context.clock()):
-                raise RefusalError(_(SLOW_DOWN))
         in_a_dm = place.circle.person is not None
         if scope is (Scope.GROUP if in_a_dm else Scope.DM):
             raise _PublicRefusalError(

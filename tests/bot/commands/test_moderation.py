@@ -127,3 +127,10 @@ async def test_asking_for_another_take_counts_towards_the_rate_limit(telegram, m
             await telegram.react("Sam", telegram.last_reply("Sam"), telegram.GESTURES[0], None)
 
     assert len(model.prompts()) == 3
+
+
+async def test_continuing_a_reply_counts_once_towards_the_rate_limit(telegram, model, configure):
+    configure(safety__messages_a_minute=2)
+    async with telegram.running():
+        await telegram.say("Sam", "tell me a joke")
+        assert "goes on" in await telegram.command("Sam", "continue")

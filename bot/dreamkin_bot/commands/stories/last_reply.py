@@ -1,18 +1,27 @@
 """Works on the last reply: another take, an earlier one, an edit, more of it, or another greeting."""
 
-from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line
-from dreamkin_bot.commands.memory.finding import require_text, rights_in
-from dreamkin_bot.commands.memory.undo_retry import RETRY, withdraw_shown
-from dreamkin_bot.commands.stories.playing import consent_in, last_lines, player_of, require_turn, story_in
+from dreamkin_bot.commands.memory.erasure_preview import pinned_losses
+from dreamkin_bot.commands.memory.finding import find_reply, require_text, rights_in
+from dreamkin_bot.commands.memory.take_back import withdraw_shown
+from dreamkin_bot.commands.stories.playing import (
+    consent_in,
+    count_turn,
+    last_lines,
+    player_of,
+    require_turn,
+    story_in,
+)
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Ask, Option, Signature
 from dreamkin_memory import (
     Connection,
     Consent,
+    Erasure,
     Message,
     Mind,
     NewMessage,
@@ -32,6 +41,7 @@ from dreamkin_memory import (
     restore_take,
     set_take_aside,
     sign_edit,
+    take_back,
     takes_beside,
     witnesses_of,
 )
@@ -87,8 +97,27 @@ def _greeting(call: Call) -> Answer:
     return Answer(f"{heading}\n\n{hello}", [Button(_("Another opening"), "greeting")] * (count > 1))
 
 
-def _retry(call: Call) -> str | Answer | Awaitable[str | Answer]:
-    return _another_take(call) if call.place.story else RETRY.run(call)
+async def _retry(call: Call) -> str | Answer:
+    if call.place.story:
+        return await _another_take(call)
+    name, erased, shown = await call.store.write(_discard_reply, call)
+    await withdraw_shown(call, shown)
+    return " ".join(
+        [_("That reply is forgotten, and {name} will answer again.", name=name), *pinned_losses(erased)]
+    )
+
+
+def _discard_reply(db: Connection, call: Call) -> tuple[str, Erasure, list[str]]:
+    mind, reply = find_reply(db, call)
+    asked = answered_by(db, reply.id)
+    if not may_erase(db, rights_in(db, call), reply):
+        raise RefusalError(_("That reply was to someone else, so only they or an admin can ask for another."))
+    if not asked:
+        raise RefusalError(_("That answered no message, so it cannot be tried again. /forget can erase it."))
+    count_turn(call)
+    erased, shown = take_back(db, call.place, reply.id, call.clock(), secret=False)
+    call.ask_again(db, mind, asked)
+    return mind.name, erased, shown
 
 
 async def _another_take(call: Call) -> str | Answer:
@@ -241,7 +270,7 @@ def _number_in(call: Call, count: int) -> int:
 _NUMBER = (Option("number", N_("Which one")),)
 
 LAST_REPLY_COMMANDS = (
-    replace(RETRY, run=_retry),
+    Command(Signature("retry", N_("Forget the last reply, and get another")), _retry),
     Command(Signature("continue", N_("Have the last reply go on")), _continue),
     Command(Signature("take", N_("In a story, go back to another take of the last reply"), _NUMBER), _take),
     Command(

@@ -53,10 +53,15 @@ def require_owner(db: Connection, call: Call, story: Story) -> None:
 
 def require_turn(db: Connection, call: Call) -> None:
     """Hold a command that costs a model call to the same limits as a message."""
-    now, guard = call.clock(), call.pipeline.intake.guard
-    if place_settings(db, call.place).is_quiet(now):
+    if place_settings(db, call.place).is_quiet(call.clock()):
         raise RefusalError(_("The characters have been asked to keep quiet here for now."))
-    if not call.origin.local and guard.over_the_limit(call.person.id, secrets.token_hex(8), now):
+    count_turn(call)
+
+
+def count_turn(call: Call) -> None:
+    """Count a command against the rate limit, and refuse it if that is reached."""
+    guard = call.pipeline.intake.guard
+    if not call.origin.local and guard.over_the_limit(call.person.id, secrets.token_hex(8), call.clock()):
         raise RefusalError(_(SLOW_DOWN))
 
 

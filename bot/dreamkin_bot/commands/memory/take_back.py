@@ -1,4 +1,4 @@
-"""`/undo` and `/retry`: take back the last exchange, or only its reply."""
+"""`/undo` and `/remove`: take back the last exchange, or only its reply."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from dreamkin_bot.commands.memory.erasure_preview import describe_outcome, pinne
 from dreamkin_bot.commands.memory.finding import find_reply, last_line, rights_in
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Signature
-from dreamkin_memory import Connection, Erasure, answered_by, may_erase, take_back
+from dreamkin_memory import Connection, Erasure, may_erase, take_back
 
 
 async def _undo(call: Call) -> str:
@@ -21,24 +21,17 @@ async def _undo(call: Call) -> str:
     return _("Took back “{text}”. {outcome}", text=one_line(line.text, 20), outcome=describe_outcome(erased))
 
 
-async def _retry(call: Call) -> str:
-    name, erased, shown = await call.store.write(_discard_reply, call)
+async def _remove(call: Call) -> str:
+    erased, shown = await call.store.write(_erase_reply, call)
     await withdraw_shown(call, shown)
-    return " ".join(
-        [_("That reply is forgotten, and {name} will answer again.", name=name), *pinned_losses(erased)]
-    )
+    return " ".join([_("That reply is removed and forgotten."), *pinned_losses(erased)])
 
 
-def _discard_reply(db: Connection, call: Call) -> tuple[str, Erasure, list[str]]:
-    mind, reply = find_reply(db, call)
-    asked = answered_by(db, reply.id)
+def _erase_reply(db: Connection, call: Call) -> tuple[Erasure, list[str]]:
+    __, reply = find_reply(db, call)
     if not may_erase(db, rights_in(db, call), reply):
-        raise RefusalError(_("That reply was to someone else, so only they or an admin can ask for another."))
-    if not asked:
-        raise RefusalError(_("That answered no message, so it cannot be tried again. /forget can erase it."))
-    erased, shown = take_back(db, call.place, reply.id, call.clock(), secret=False)
-    call.ask_again(db, mind, asked)
-    return mind.name, erased, shown
+        raise RefusalError(_("That reply was to someone else, so only they or an admin can remove it."))
+    return take_back(db, call.place, reply.id, call.clock(), secret=False)
 
 
 async def withdraw_shown(call: Call, shown: Sequence[str]) -> None:
@@ -47,4 +40,4 @@ async def withdraw_shown(call: Call, shown: Sequence[str]) -> None:
 
 
 UNDO = Command(Signature("undo", N_("Take back your last message, and the reply to it")), _undo)
-RETRY = Command(Signature("retry", N_("Forget the last reply, and get another")), _retry)
+REMOVE = Command(Signature("remove", N_("Delete the last reply, and forget it")), _remove)
