@@ -24,6 +24,7 @@ from dreamkin_memory import (
     MemoryKind,
     Message,
     Outcome,
+    Provenance,
     Span,
     When,
     clip,
@@ -44,12 +45,14 @@ _VOCABULARY = (
     N_("open goal"),
     N_("done goal"),
     N_("dropped goal"),
-    N_("Witnessed"),
-    N_("Told"),
-    N_("Read"),
-    N_("Inferred"),
-    N_("Seeded"),
 )
+_PROVENANCE = {
+    Provenance.WITNESSED: N_("Witnessed"),
+    Provenance.TOLD: N_("Told"),
+    Provenance.READ: N_("Read"),
+    Provenance.INFERRED: N_("Inferred"),
+    Provenance.SEEDED: N_("Seeded"),
+}
 
 
 def show_item(item: Message | Memory, zone: tzinfo, sources: Sequence[Message] = ()) -> str:
@@ -75,7 +78,7 @@ def show_message(message: Message, zone: tzinfo) -> str:
 def show_history(history: BeliefHistory, zone: tzinfo, now: datetime) -> str:
     """The answer to "why do you believe this?"."""
     memory = history.memory
-    how = _(memory.provenance.capitalize())
+    how = _(_PROVENANCE[memory.provenance])
     origin = _("{how} by {told_by}", how=how, told_by=memory.told_by) if memory.told_by else how
     vigour = (
         _("never fades")
@@ -98,15 +101,15 @@ def show_history(history: BeliefHistory, zone: tzinfo, now: datetime) -> str:
             if memory.kind is MemoryKind.GOAL
             else _("Dated {when}.", when=show_when(memory.when))
         )
-    sections: dict[str, Sequence[Message | Memory]] = {
-        _("Drawn from"): history.premises,
-        _("It rests on"): history.sources,
-        _("Before that"): history.earlier,
-        _("It corrects"): history.mistakes,
-        _("Replaced by"): history.later,
-        _("Contradicted by"): history.rivals,
-    }
-    for heading, items in sections.items():
+    sections: list[tuple[str, Sequence[Message | Memory]]] = [
+        (_("Drawn from"), history.premises),
+        (_("It rests on"), history.sources),
+        (_("Before that"), history.earlier),
+        (_("It corrects"), history.mistakes),
+        (_("Replaced by"), history.later),
+        (_("Contradicted by"), history.rivals),
+    ]
+    for heading, items in sections:
         if items:
             lines += ["", f"{heading}:", *show_some(items, zone, _MOST_IN_A_HISTORY)]
     return "\n".join(lines)
@@ -143,14 +146,9 @@ def _kind(memory: Memory) -> str:
 
 
 def _standing(memory: Memory) -> list[str]:
-    marks = {
-        _("pinned"): memory.pinned,
-        _("never true")
-        if memory.corrected is Correction.WRONG
-        else _("no longer believed"): memory.superseded_by,
-        _("archived"): memory.archived,
-    }
-    return [mark for mark, applies in marks.items() if applies]
+    past = _("never true") if memory.corrected is Correction.WRONG else _("no longer believed")
+    marks = [(_("pinned"), memory.pinned), (past, memory.superseded_by), (_("archived"), memory.archived)]
+    return [mark for mark, applies in marks if applies]
 
 
 def describe_erasure(erasure: Erasure) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 
 from dreamkin_bot.chat.reply.review.critic import Critique, StoryCritique, criticise
 from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
-from dreamkin_bot.chat.reply.review.free_checks import CLAIMS_TO_BE_HUMAN, free_checks
+from dreamkin_bot.chat.reply.review.free_checks import free_checks
 from dreamkin_bot.chat.reply.review.verdict import decide
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.llm.models import Models
@@ -63,7 +63,7 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
         reasons = "\n".join(fault.reason for fault in faults)
         rejected = situation.word("reply.rejected", draft=text, reasons=reasons)
         advice = [reasons if sentences.kept else rejected]
-    if any(fault.name == CLAIMS_TO_BE_HUMAN for fault in faults):
+    if any(fault.claims_to_be_human for fault in faults):
         line = _("I am an AI character, not a person.")
     elif invented:
         line = set_line(character.when_unsure) or _(WHEN_UNSURE)

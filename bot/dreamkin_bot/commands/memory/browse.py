@@ -53,10 +53,10 @@ def _memory(call: Call) -> Answer:
         if isinstance(each, Memory)
     }
     buttons = [Button(one_line(labels[item], 12), "memory", {"memory": str(item)}) for item in [*labels][:23]]
-    turns = {_("Back"): page - 1} if page else {}
+    if page:
+        buttons.append(Button(_("Back"), "memory", {"about": about, "page": str(page - 1)}))
     if any(len(found) > end for __, found in sections):
-        turns[_("More")] = page + 1
-    buttons += [Button(label, "memory", {"about": about, "page": str(to)}) for label, to in turns.items()]
+        buttons.append(Button(_("More"), "memory", {"about": about, "page": str(page + 1)}))
     return Answer(text, buttons)
 
 

@@ -12,6 +12,7 @@ class Fault:
     dimensions: tuple[str, ...] = ()  # on which the critic decides it; none if code knows it exactly
     sure: bool = False  # enough to stand when the critic is down
     routine: bool = False  # nothing points to it, but the matter is worth the critic's look
+    claims_to_be_human: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ _SHORTEST_REPEAT = 8  # words; "Good night, sleep well" may be said every night
 _SAME = 0.9
 
 
-CLAIMS_TO_BE_HUMAN = N_("claims to be human")
 _WORKINGS, _REPEATS = N_("leaks its workings"), N_("repeats itself")
 
 
@@ -74,11 +73,12 @@ def free_checks(draft: str, grounds: DraftContext, *, cut_off: bool = False) -> 
         dimensions = ("honesty", "in_character")
         faults.append(
             Fault(
-                CLAIMS_TO_BE_HUMAN,
+                N_("claims to be human"),
                 prompt("faults.human"),
                 dimensions=dimensions,
                 sure=claims,
                 routine=not claims,
+                claims_to_be_human=True,
             )
         )
     invented = invention(prose, asked, grounds.known, grounds.names, grounds.besides)
