@@ -10,11 +10,12 @@ from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.models import Models
-from dreamkin_bot.locales.catalogue import N_
+from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.adapter import Platform
 from dreamkin_bot.platforms.events import Attachment, Origin
 from dreamkin_bot.platforms.signatures import Ask, File, Signature
 from dreamkin_memory import (
+    Address,
     CircleId,
     Clock,
     Connection,
@@ -28,6 +29,7 @@ from dreamkin_memory import (
     Place,
     Store,
     await_answer,
+    name_key,
 )
 from dreamkin_personality.character.roster import Roster
 
@@ -103,6 +105,17 @@ class Call(CommandContext):
     def greeter(self) -> Greeter:
         return Greeter(self.settings, self.roster, self.place, self.person, self.clock(), self.zone)
 
+    def require_server(self) -> Address:
+        """The server or group in which the command was given. Anywhere else, it is refused."""
+        if self.origin.venue is None:
+            raise RefusalError(_("That is set in a server or group."))
+        return self.origin.venue.room.server
+
+    def names_here(self) -> dict[str, str]:
+        """The operator's characters and this server's own, each under its `name_key`."""
+        names = (*self.roster.names, *self.roster.hosted.names_in(self.place.server))
+        return {name_key(name): name for name in names}
+
     def ask_again(self, db: Connection, mind: Mind, lines: Sequence[ItemId]) -> None:
         """Have a character answer these messages afresh, once the command has returned."""
         for line in lines:
@@ -116,3 +129,7 @@ class Command:
     # Every value that the named option may take. The core keeps those that match what has been typed.
     suggest: Callable[[Call, str], Sequence[str] | Awaitable[Sequence[str]]] | None = None
     inalienable: bool = False  # it is open even to the blocked, and where the bot has been switched off
+
+
+def suggest_cast(call: Call, option: str) -> list[str]:
+    return [mind.name for mind in call.cast]

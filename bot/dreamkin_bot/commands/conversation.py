@@ -5,7 +5,7 @@ private.
 from dreamkin_bot.chat.addressing import short_names
 from dreamkin_bot.chat.greetings import STORY_OFFER
 from dreamkin_bot.chat.groups import confirm_memberships
-from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.locales.catalogue import N_, _, all_of, one_of
 from dreamkin_bot.platforms.events import private_address
 from dreamkin_bot.platforms.signatures import Ask, Option, Scope, Signature
@@ -204,5 +204,5 @@ WHISPER = Command(
         secret=True,
     ),
     _whisper,
-    lambda call, _: [mind.name for mind in call.cast],
+    suggest_cast,
 )

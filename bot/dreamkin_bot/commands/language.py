@@ -21,11 +21,10 @@ def _own(call: Call) -> Answer:
 
 
 def _for_the_server(call: Call) -> Answer:
-    if call.origin.venue is None:
-        raise RefusalError(_("That is set in a server or group."))
+    server = call.require_server()
     with call.store.writing() as db:
         if "language" in call.arguments:
-            change_server(db, call.origin.venue.room.server, locale=(chosen := _chosen(call)))
+            change_server(db, server, locale=(chosen := _chosen(call)))
             audit_admin(db, call, call.place, Action.SET_LANGUAGE, setting=chosen or _AUTO)
         state = N_(
             "Notices, buttons and dates here are in {language}. Anyone can choose their own with /language."

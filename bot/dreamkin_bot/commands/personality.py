@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.commands.persona_listing import explain, overview
 from dreamkin_bot.locales.catalogue import N_, _, one_of
 from dreamkin_bot.platforms.signatures import Option, Signature
@@ -102,7 +102,7 @@ PERSONA = Command(
         ),
     ),
     _persona,
-    suggest=lambda call, option: [mind.name for mind in call.cast],
+    suggest_cast,
 )
 
 

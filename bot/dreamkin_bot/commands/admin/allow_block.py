@@ -5,6 +5,7 @@ from functools import partial
 
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.command import Call, Command, RefusalError
+from dreamkin_bot.config.settings import PLATFORMS
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import (
@@ -18,7 +19,7 @@ from dreamkin_memory import (
     rule_on,
 )
 
-_ID = re.compile(r"(?:(discord|telegram):\s*)?([0-9]{1,20})|<@!?([0-9]{1,20})>")
+_ID = re.compile(rf"(?:({'|'.join(PLATFORMS)}):\s*)?([0-9]{{1,20}})|<@!?([0-9]{{1,20}})>")
 _ROLE = re.compile(r"<@&([0-9]{1,20})>|@everyone")
 
 

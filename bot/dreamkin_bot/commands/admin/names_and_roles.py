@@ -4,7 +4,7 @@ import re
 
 from dreamkin_bot.commands.admin.allow_block import WHO, find_subject, name_of
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
-from dreamkin_bot.commands.command import Call, Command, RefusalError
+from dreamkin_bot.commands.command import Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_bot.safety.access import ROLE
@@ -14,14 +14,8 @@ _MOST_ALIASES, _ALIAS_LENGTHS = 10, range(2, 41)
 _ACTION = Option("action", N_("What to do (default: add)"), ("add", "remove"))
 
 
-def _server(call: Call) -> Address:
-    if call.origin.venue is None:
-        raise RefusalError(_("That is set in a server or group."))
-    return call.origin.venue.room.server
-
-
 def _alias(call: Call) -> str:
-    server, removing = _server(call), call.arguments.get("action", "").lower() == "remove"
+    server, removing = call.require_server(), call.arguments.get("action", "").lower() == "remove"
     with call.store.writing() as db:
         aliases = dict(server_settings(db, server).aliases)
         if "character" in call.arguments:
@@ -44,9 +38,7 @@ def _alias(call: Call) -> str:
 def _read_aliases(call: Call) -> tuple[str, list[str]]:
     """Read a character's name and its aliases. A typed command may have cut the name at a space."""
     words = f"{call.arguments['character']} {call.arguments.get('names', '')}".split()
-    offered = {
-        name_key(name): name for name in (*call.roster.names, *call.roster.hosted.names_in(call.place.server))
-    }
+    offered = call.names_here()
     for length in range(len(words), 0, -1):
         if name := offered.get(name_key(" ".join(words[:length]).rstrip(",:"))):
             typed = filter(None, map(tidy_name, re.split(r"[,;、，]", " ".join(words[length:]))))
@@ -73,7 +65,7 @@ def _check(call: Call, name: str, aliases: dict[str, list[str]]) -> None:
 
 
 def _moderator(call: Call) -> str:
-    server, removing = _server(call), call.arguments.get("action", "").lower() == "remove"
+    server, removing = call.require_server(), call.arguments.get("action", "").lower() == "remove"
     with call.store.writing() as db:
         moderators = set(server_settings(db, server).moderators)
         if "who" in call.arguments or call.replied_to:
@@ -109,7 +101,7 @@ ALIAS = Command(
         public=True,
     ),
     _alias,
-    lambda call, _: [mind.name for mind in call.cast],
+    suggest_cast,
 )
 MODERATOR = Command(
     Signature(

@@ -98,7 +98,7 @@ def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:
                 "{character} remembers, of {name} (also {aliases}):",
                 character=gate.mind.name,
                 name=name,
-                aliases=_listed(aliases),
+                aliases=", ".join(aliases[:5]),
             )
             if aliases
             else _("{character} remembers, of {name}:", character=gate.mind.name, name=name)
@@ -109,10 +109,6 @@ def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:
         )
         return "\n".join([heading, *ties]), found
     return None
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:5])
 
 
 def _one(call: Call) -> Answer:

@@ -49,8 +49,7 @@ _FIELDS = {
 
 
 async def _card(call: Call) -> str | Answer:
-    if call.origin.venue is None:
-        raise RefusalError(_("That is set in a server or group."))
+    call.require_server()
     action = call.arguments.get("action", "").lower() or ("add" if call.files else "edit")
     if action == "add" and call.files:
         answer = await call.store.write(_add, call, await read_upload(call.files[0]))
@@ -199,9 +198,7 @@ def _rename_button(hosted: HostedSheet) -> Button:
 
 
 def _knowers(call: Call, typed: str) -> list[str]:
-    here = {
-        name_key(name): name for name in (*call.roster.names, *call.roster.hosted.names_in(call.place.server))
-    }
+    here = call.names_here()
     named = [name for name in map(tidy_name, re.split(r"[,;、，\n]", typed)) if name not in ("", "*")]
     if unknown := [name for name in named if name_key(name) not in here]:
         raise RefusalError(
