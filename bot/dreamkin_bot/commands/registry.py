@@ -11,7 +11,7 @@ from dreamkin_bot.commands.admin.model_choice import MODEL
 from dreamkin_bot.commands.admin.names_and_roles import ALIAS, MODERATOR
 from dreamkin_bot.commands.admin.place_setup import PLACE_COMMANDS
 from dreamkin_bot.commands.command import Call, Command
-from dreamkin_bot.commands.conversation import CHARACTER, NEW, WHISPER
+from dreamkin_bot.commands.conversation import CHARACTER, NEW
 from dreamkin_bot.commands.language import LANGUAGE_COMMANDS
 from dreamkin_bot.commands.memory.browse import MEMORY
 from dreamkin_bot.commands.memory.contest import CONTEST
@@ -30,6 +30,7 @@ from dreamkin_bot.commands.stories.keeping import KEEPING_COMMANDS
 from dreamkin_bot.commands.stories.last_reply import LAST_REPLY_COMMANDS
 from dreamkin_bot.commands.timezone import TIMEZONE
 from dreamkin_bot.commands.usage import USAGE
+from dreamkin_bot.commands.whisper import WHISPER
 from dreamkin_bot.locales.catalogue import N_, _, one_of
 from dreamkin_bot.platforms.signatures import Scope, Signature
 from dreamkin_bot.platforms.typed_commands import usage
