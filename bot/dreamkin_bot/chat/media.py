@@ -20,6 +20,17 @@ _PICTURE_SIDE = 1280  # pixels
 _MOST_PIXELS = 64_000_000
 _MISSED = {Medium.IMAGE: "not seen", Medium.VOICE: "not heard"}
 
+_NOTICES = {
+    Medium.IMAGE: (
+        NoticeKind.CANNOT_SEE,
+        N_("I can't see pictures: no model has been set up for that. You could describe them."),
+    ),
+    Medium.VOICE: (
+        NoticeKind.CANNOT_HEAR,
+        N_("I can't hear voice notes: no model has been set up for that. You could type it instead."),
+    ),
+}
+
 logger = logging.getLogger(__name__)
 
 
@@ -52,7 +63,7 @@ def first_reading(settings: Settings, incoming: Incoming) -> FirstReading:
         ),
         [
             notice
-            for medium, notice in _notices().items()
+            for medium, notice in _NOTICES.items()
             if medium in media and not _has_model(settings, medium)
         ],
         any(_has_model(settings, medium) for medium in media),
@@ -68,11 +79,9 @@ def with_attachments(logged: str, lines: Sequence[str]) -> str:
 
 
 def _has_model(settings: Settings, medium: Medium) -> bool:
-    return bool(
-        {Medium.IMAGE: settings.describes_pictures, Medium.VOICE: settings.transcription_model.name}.get(
-            medium
-        )
-    )
+    if medium is Medium.IMAGE:
+        return settings.describes_pictures
+    return medium is Medium.VOICE and bool(settings.transcription_model.name)
 
 
 def _line(attachment: Attachment, words: str) -> str:
@@ -136,16 +145,3 @@ async def _describe(settings: Settings, models: Models, attachment: Attachment) 
         logger.warning("An attachment was %s. %s", missed, error)
         return missed, None
     return (words, data) if words else (missed, None)
-
-
-def _notices() -> dict[Medium, tuple[NoticeKind, str]]:
-    return {
-        Medium.IMAGE: (
-            NoticeKind.CANNOT_SEE,
-            N_("I can't see pictures: no model has been set up for that. You could describe them."),
-        ),
-        Medium.VOICE: (
-            NoticeKind.CANNOT_HEAR,
-            N_("I can't hear voice notes: no model has been set up for that. You could type it instead."),
-        ),
-    }

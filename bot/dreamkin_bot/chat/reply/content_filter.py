@@ -68,7 +68,7 @@ async def past_the_filter(writer: Writer, write: Callable[[], Awaitable[Accepted
 async def _refused_items(writer: Writer) -> list[Message | Memory]:
     """Halve the conversation and what was recalled, down to single refused items. There may be none."""
     situation = writer.situation
-    items = (source.item for each in (*writer.briefings, *writer.findings) for source in each.sources)
+    items = (source.item for each in writer.given for source in each.sources)
     recalled = {each.id: each for each in items if isinstance(each, Message | Memory)}
     parts: list[Sequence[Message | Memory]] = [situation.latest, situation.recent, list(recalled.values())]
     suspects = deque(part for part in parts if part)

@@ -160,7 +160,7 @@ class Drafter:
             accepted = await past_the_filter(
                 writer, partial(write_until_accepted, writer, care, character, self.models)
             )
-        situation, briefings = writer.situation, [*writer.briefings, *writer.findings]
+        situation, briefings = writer.situation, writer.given
         trace = Trace(
             sources_of(writer),
             accepted.model,
@@ -264,16 +264,12 @@ class Drafter:
             situation = replace(situation, gate=inner_gate(mind), unprompted=True)
         situation = in_present_voice(db, self._memory.store, situation, grown.persona)
         shown = holds(situation.said, Medium.IMAGE) and self._settings.can_see(model.settings)
-        memory, card, has_books = (
-            self._memory,
-            grown.persona.character,
-            library_of(db, mind.character) is not None,
-        )
+        card, has_books = grown.persona.character, library_of(db, mind.character) is not None
         if mind.story:
             situation = with_players(db, situation)
         identity = persona(db, self._settings.growth, situation, grown)
         if mind.story:
-            rest, tools = story_briefings(db, memory, situation, card), story_tools(has_books=has_books)
+            rest, tools = story_briefings(db, self._memory, situation, card), story_tools(has_books=has_books)
         else:
             rest, tools = self._real_life(db, situation, grown.persona), tools_for(card, has_books=has_books)
         return _AtHand(
@@ -311,7 +307,7 @@ def _remarks(briefings: Sequence[Briefing], accepted: Accepted) -> tuple[Remark,
 
 
 def sources_of(writer: Writer) -> list[Source]:
-    situation, briefings = writer.situation, [*writer.briefings, *writer.findings]
+    situation, briefings = writer.situation, writer.given
     return [
         *(Source(line, Role.RECENT if situation.unprompted else Role.ANSWERED) for line in situation.latest),
         *(Source(line, Role.RECENT) for line in situation.recent),

@@ -87,7 +87,7 @@ def context_of(writer: Writer) -> DraftContext:
     known += [situation.said] if situation.unprompted else []
     names = {me.name, *(line.speaker.name for line in lines)}
     besides: list[str] = []
-    for briefing in (*writer.briefings, *writer.findings):
+    for briefing in writer.given:
         remembered = any(
             source.role in (Role.RECALLED, Role.CORE, Role.ANSWERED) for source in briefing.sources
         )

@@ -51,6 +51,11 @@ class Writer:
     halvings: int = 0  # of this reply's prompt, each time that it has been too long
     sentences: SentenceGate = field(default_factory=SentenceGate)  # is given the words as they come
 
+    @property
+    def given(self) -> list[Briefing]:
+        """All that the model has been given so far, with what it has looked up."""
+        return [*self.briefings, *self.findings]
+
     async def write(self, advice: Sequence[str] = (), *, look_first: bool = False) -> Completion:
         """Get one draft, running any tools that the model calls.
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import telegram
+from cachetools import LRUCache
 from telegram import ChatMember, InlineKeyboardButton, InlineKeyboardMarkup
 from telegram.constants import ChatType
 from telegram.error import BadRequest, Forbidden, TelegramError
@@ -50,7 +51,7 @@ _Alert = Callable[[str], Awaitable[bool]]  # shows a text to whoever pressed a b
 class Commands:
     def __init__(self, bot: telegram.Bot, core: Core, pacer: SendPacer) -> None:
         self._bot, self._core, self._pacer = bot, core, pacer
-        self._questions: dict[tuple[int, int], str] = {}  # the button behind each request for a text
+        self._questions = LRUCache[tuple[int, int], str](_QUESTIONS_KEPT)  # the button that asked each
 
     def is_for_us(self, message: telegram.Message, origin: Origin) -> bool:
         """Whether it is a command, or the text that one asked for, rather than talk."""
@@ -154,8 +155,6 @@ class Commands:
             user.id, partial(self._bot.send_message, user.id, text, reply_markup=telegram.ForceReply())
         )
         self._questions[user.id, asked.message_id] = data
-        if len(self._questions) > _QUESTIONS_KEPT:
-            del self._questions[next(iter(self._questions))]
 
     async def _answer(self, origin: Origin, response: Response, alert: _Alert | None = None) -> None:
         """Send a command's answer.

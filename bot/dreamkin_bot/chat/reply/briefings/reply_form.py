@@ -16,7 +16,7 @@ def reply_form(db: Connection, settings: Settings, situation: Situation, charact
     if situation.place.local:
         return Briefing()
     if settings.speech_model.name and _wants_voice(db, situation):
-        return Briefing(notes=[] if situation.tiny else [prompt("reply.aloud")], send_as=SendAs.VOICE)
+        return Briefing(notes=[situation.word("reply.aloud")], send_as=SendAs.VOICE)
     suits = character.dials.formality < _CASUAL and not character.system_prompt
     if not (settings.reply.texting and suits and situation.person) or situation.tiny or situation.place.story:
         return Briefing()
