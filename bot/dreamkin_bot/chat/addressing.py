@@ -27,7 +27,7 @@ _STOP = regex.compile(r"[.!?\n。！？]")
 _OUT_OF_CHARACTER = regex.compile(r"(?is)^\s*+(?://|[(\[]*+\s*+ooc\b).*|\(\(.*?(?:\)\)|$)|\(ooc\b.*?(?:\)|$)")
 
 
-class Manner(IntEnum):
+class MentionKind(IntEnum):
     SPOKEN_OF = 0
     NAMED = 1  # with no sign either way
     CALLED = 2  # it is set off as one calls someone, or is in a question
@@ -36,7 +36,7 @@ class Manner(IntEnum):
 @dataclass(frozen=True)
 class Mention:
     at: int
-    manner: Manner
+    kind: MentionKind
 
 
 @dataclass(frozen=True)
@@ -76,13 +76,13 @@ def find_mentions(
     found = {}
     for name, names in called.items():
         uses = [
-            Mention(use.start(), manner)
+            Mention(use.start(), kind)
             for use in _uses(names.any, text)
-            if (manner := _manner(text, use, anyone, sure=bool(names.sure.fullmatch(use[0])))) is not None
+            if (kind := _kind_of(text, use, anyone, sure=bool(names.sure.fullmatch(use[0])))) is not None
         ]
         if uses:
-            spoken_to = [use.at for use in uses if use.manner]
-            found[name] = Mention(min(spoken_to, default=uses[0].at), max(use.manner for use in uses))
+            spoken_to = [use.at for use in uses if use.kind]
+            found[name] = Mention(min(spoken_to, default=uses[0].at), max(use.kind for use in uses))
     return dict(sorted(found.items(), key=lambda pair: pair[1].at))
 
 
@@ -93,7 +93,7 @@ def _uses(name: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
     return [use for use in found if use.span() not in ordinary]
 
 
-def _manner(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Manner | None:
+def _kind_of(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> MentionKind | None:
     """Judge one use of a name by its sentence. None if it is likelier to be an ordinary word."""
     before = _STOP.split(text[max(use.start() - _BEFORE, 0) : use.start()])[-1]
     after = text[use.end() : use.end() + _AFTER]
@@ -101,21 +101,21 @@ def _manner(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Man
     after = after[: stop.end()] if stop else after
     closes = not after.strip(" .!?")
     if closes and sure and before.rstrip().endswith(","):  # "ask Wren, Otto"
-        return Manner.CALLED
+        return MentionKind.CALLED
     # In "Wren and Otto, hello", each is judged by what is around both.
     before = _rule(r"(?:(?:{names})[\s,&]*+(?:{joiners}\s*+)?){{1,8}}$", anyone).sub("", before)
     after = _rule(r"^(?:[\s,&]*+(?:{joiners}\s*+)?(?:{names}))++", anyone).sub("", after)
     opens = _rule(r"(?:^|\p{{P}})\s*+(?:{greetings}\s*+){{0,3}}$").search(before)
     set_off = _rule(r"^{adverbs}?\s*+(?:[^\w\s'’-]|[-–—]\s|$)|^\s*+{asking}").match(after)
     if before.endswith("@") or (opens and set_off):
-        return Manner.CALLED
+        return MentionKind.CALLED
     if not sure:
         return None
     if _rule(r"^['’]s\b|^\s*+(?:{adverbs}\s*+){{0,3}}(?!{asking}){about_after}(?!.*[？吗])").match(after):
-        return Manner.SPOKEN_OF
+        return MentionKind.SPOKEN_OF
     if after.endswith(("?", "？")) or (closes and _rule(r"^\s*+(?:{greetings}\s*+)?{asking}").match(before)):
-        return Manner.CALLED
-    return Manner.SPOKEN_OF if _rule(r"{about_before}\s*+$").search(before) else Manner.NAMED
+        return MentionKind.CALLED
+    return MentionKind.SPOKEN_OF if _rule(r"{about_before}\s*+$").search(before) else MentionKind.NAMED
 
 
 def _ambiguous(name: str, cast: Sequence[str], taken: Collection[str]) -> frozenset[str]:

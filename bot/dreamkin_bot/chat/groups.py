@@ -112,13 +112,13 @@ def sync_places(db: Connection, venues: Mapping[Address, Venue], language: str |
 
 
 async def confirm_memberships(store: Store, platforms: Mapping[str, Platform], person: PersonId) -> None:
-    """Call this before a DM draws on any group."""
+    """Ask the platforms which groups a person is still in. A DM draws on no group until this is done."""
     theirs = await store.read(rooms_of_person, person)
     if theirs:
-        await store.write(_note_memberships, person, await look_up(store, platforms, person, theirs))
+        await store.write(_note_memberships, person, await ask_memberships(store, platforms, person, theirs))
 
 
-async def look_up(
+async def ask_memberships(
     store: Store, platforms: Mapping[str, Platform], person: PersonId, wanted: Mapping[CircleId, Room]
 ) -> dict[CircleId, Belonging | None]:
     own = await store.read(accounts_of, person)

@@ -274,7 +274,7 @@ def _discard_draft(db: Connection, lease: Lease, pending: PendingReply) -> None:
 
 
 def _set_aside(db: Connection, lease: Lease, pending: PendingReply, lines: Sequence[Message]) -> None:
-    """The notice quotes nothing, since erasure would not reach it."""
+    """Set refused messages aside, and say so. The notice quotes nothing, as erasure would not reach it."""
     lease.release(db)
     set_aside(db, lines)
     notice = ngettext(

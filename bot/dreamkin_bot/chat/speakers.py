@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from dreamkin_bot.chat.addressing import Manner, Mention, find_mentions, in_character, short_names
+from dreamkin_bot.chat.addressing import Mention, MentionKind, find_mentions, in_character, short_names
 from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.config.chat_sections import GroupSettings
 from dreamkin_bot.platforms.events import Incoming
@@ -41,14 +41,14 @@ class Cues:
 def choose_speakers(cast: Sequence[Mind], cues: Cues) -> list[Mind]:
     """Choose who answers.
 
-    Those spoken to, in that order; or the one replied to; or a narrator; or those mid-exchange; or, if
-    anyone, the last.
+    The first of these that there is: those spoken to, the one replied to, a narrator, those in an exchange
+    with the speaker, and, if the message is to be answered at all, whoever spoke last.
     """
 
     def among(characters: Collection[CharacterId | None]) -> list[Mind]:
         return [mind for mind in cast if mind.character in characters]
 
-    if addressed := _addressed(cast, cues.mentions, Manner.NAMED) or among([cues.replied_to]):
+    if addressed := _addressed(cast, cues.mentions, MentionKind.NAMED) or among([cues.replied_to]):
         return addressed
     if cues.aside and not cues.summoned:
         return []
@@ -59,12 +59,9 @@ def choose_speakers(cast: Sequence[Mind], cues: Cues) -> list[Mind]:
     return talking or (anyone if cues.summoned or cues.joins_in else [])
 
 
-def _addressed(cast: Sequence[Mind], mentions: Mapping[str, Mention], at_least: Manner) -> list[Mind]:
+def _addressed(cast: Sequence[Mind], mentions: Mapping[str, Mention], at_least: MentionKind) -> list[Mind]:
     return [
-        mind
-        for name, how in mentions.items()
-        for mind in cast
-        if mind.name == name and how.manner >= at_least
+        mind for name, how in mentions.items() for mind in cast if mind.name == name and how.kind >= at_least
     ]
 
 
@@ -125,7 +122,7 @@ def who_answers_back(
     db: Connection, settings: GroupSettings, place: Place, others: Sequence[Mind], text: str
 ) -> list[Mind]:
     """The first whom a character or a bot speaks to, until they have gone on long enough with no person."""
-    named = _addressed(others, _mentions(db, place, others, text), Manner.CALLED)[:1] if others else []
+    named = _addressed(others, _mentions(db, place, others, text), MentionKind.CALLED)[:1] if others else []
     if not named:
         return []
     return named if lines_since_a_person(db, place.id) <= settings.banter_turns else []

@@ -1,6 +1,4 @@
-"""Reads the settings from the environment, `.env` and `config.toml`, in that order of rank, and writes the
-file.
-"""
+"""Reads the settings from the environment, `.env` and `config.toml`, in that rank, and writes the file."""
 
 import os
 import re

@@ -14,13 +14,8 @@ if TYPE_CHECKING:
 # Sent to endpoints that need no key. With none at all, the SDK would send them OPENAI_API_KEY.
 NO_KEY = "no-key-needed"
 
-FAILURES = (
-    RefusedError,
-    httpx2.HTTPError,
-    TimeoutError,
-    ValueError,
-)  # the last: it is not what was asked for
-
+# A ValueError is an answer that is not what was asked for.
+FAILURES = (RefusedError, httpx2.HTTPError, TimeoutError, ValueError)
 _REMEDIES = {
     400: "If that names a part of the request, change it under [{section}].",
     401: "Check {section}.api_key.",

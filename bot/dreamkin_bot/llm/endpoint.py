@@ -96,10 +96,8 @@ class Endpoint:
         wasted, shown = 0, False
         while True:
             abilities = self._able_to_fit(request, tried)
-            body, answer = (
-                body_for(request, settings, abilities),
-                Answer(VisibleText(in_thought=abilities.in_thought)),
-            )
+            body = body_for(request, settings, abilities)
+            answer = Answer(VisibleText(in_thought=abilities.in_thought))
             try:
                 async with aclosing(_read(connection, body, settings, abilities, answer)) as pieces:
                     async for piece in pieces:

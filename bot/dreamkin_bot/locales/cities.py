@@ -20,19 +20,13 @@ class City:
 
 
 def spelling(name: str) -> str:
-    """Reduce a name to a key for comparing.
-
-    The same however a name is capitalised, accented or punctuated.
-    """
+    """Reduce a name to a key that is the same however it is capitalised, accented or punctuated."""
     plain = re.sub(r"^saint\b", "st", normalize("NFKD", name).casefold().strip())
     return re.sub(r"[^\w+]|_", "", plain.translate(_UNACCENTED))
 
 
 def cities_called(typed: str) -> list[City]:
-    """Find the cities of a name.
-
-    Largest first. A state or country may follow the name, and narrows them if it fits any.
-    """
+    """Find the cities of a name, largest first. A state or country after the name narrows them."""
     words = re.findall(r"[^\s,]+", typed)[:8]
     readings = [
         (spelling(" ".join(words[:cut])), spelling("".join(words[cut:]))) for cut in range(len(words), 0, -1)

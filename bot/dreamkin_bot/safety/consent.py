@@ -24,11 +24,9 @@ _DAILY, _WHILE_TALKING, _BREAK = timedelta(days=1), timedelta(hours=3), timedelt
 def ask_or_remind(
     db: Connection, settings: Settings, place: Place, speaker: Speaker, now: datetime, *, asked_if_human: bool
 ) -> None:
-    """Ask for consent the first time that someone speaks in a circle, and after that give the AI notice when
-    due.
-    """
+    """Ask for consent when someone first speaks in a circle, and after that give the AI notice when due."""
     assert speaker.person is not None
-    talk, due = go_on(read_talk_times(db, place.id), now)
+    talk, due = after_message(read_talk_times(db, place.id), now)
     save_talk_times(db, place.id, talk)
     asking = settings.privacy.must_ask
     if consent_choice(db, speaker.person, place.circle.id) is None and (asking or settings.safety.notices):
@@ -140,7 +138,7 @@ def _recipients(settings: Settings) -> str:
     return _("What you write is sent to a model at the operator's own machine.")
 
 
-def go_on(talk: TalkTimes | None, now: datetime) -> tuple[TalkTimes, bool]:
+def after_message(talk: TalkTimes | None, now: datetime) -> tuple[TalkTimes, bool]:
     """The talk after one more message, and whether the notice is due."""
     if talk is None:
         return TalkTimes(now, now, now), True

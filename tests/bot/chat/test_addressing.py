@@ -7,7 +7,7 @@ CAST = ["Captain Mira Vale", "Seraphina", "Otto", "Маша", "Иван Петр
 
 def spoken_to(text, taken=()):
     found = find_mentions(in_character(text), CAST, {"Otto": ["Grumpy"]}, taken)
-    return [name for name, mention in found.items() if mention.manner]
+    return [name for name, mention in found.items() if mention.kind]
 
 
 @pytest.mark.parametrize(

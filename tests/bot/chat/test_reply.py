@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from inline_snapshot import snapshot
 
-from dreamkin_bot.chat.addressing import Manner, find_mentions
+from dreamkin_bot.chat.addressing import MentionKind, find_mentions
 from dreamkin_bot.chat.reply.layout import lay_out
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.window import budget_for
@@ -167,7 +167,7 @@ def test_the_second_to_answer_reads_the_first_answer_after_the_message_and_not_b
     ],
 )
 def test_a_character_who_is_only_mentioned_by_another_is_not_spoken_to(text, spoken_to):
-    assert (find_mentions(text, ["Wren"], {})["Wren"].manner is Manner.CALLED) is spoken_to
+    assert (find_mentions(text, ["Wren"], {})["Wren"].kind is MentionKind.CALLED) is spoken_to
 
 
 def test_a_character_does_not_answer_another_who_only_mentions_it(dreamkin, model):

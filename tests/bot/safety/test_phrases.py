@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from dreamkin_bot.safety.consent import go_on
+from dreamkin_bot.safety.consent import after_message
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 
 
@@ -25,7 +25,7 @@ def test_the_screen_tells_clear_signs_from_doubtful_ones(text, sign):
 def test_the_ai_notice_is_due_daily_and_every_three_hours_of_talk():
     talk, told = None, []
     for hours in [*(half / 2 for half in range(14)), 12, 20, 31]:
-        talk, due = go_on(talk, datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=hours))
+        talk, due = after_message(talk, datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=hours))
         told += [hours] * due
 
     assert told == [0, 3, 6, 31]

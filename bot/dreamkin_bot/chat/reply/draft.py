@@ -139,9 +139,10 @@ class Drafter:
         *,
         unprompted: bool = False,
     ) -> Draft:
-        """`attend` is entered once recall is done, and lasts while the model writes.
+        """Gather a prompt, and have a reply written and reviewed.
 
-        If the character writes `unprompted`, `waiting` is the person's last message, however old.
+        `attend` is entered once recall is done, and lasts while the model writes. If the character writes
+        `unprompted`, `waiting` is the person's last message, however old.
         """
         self._roster.require_sound(mind.name)
         character = self._roster.get(mind.name)

@@ -129,9 +129,8 @@ def read_situation(
     latest = messages_among(db, gate, waiting)
     if not latest:
         raise StaleSourceError
-    window = read_window(
-        db, gate, place, budget.lines_read, owed=False
-    )  # the next reply is for those that came later
+    # Messages that came later and are owed an answer are left for the next reply.
+    window = read_window(db, gate, place, budget.lines_read, owed=False)
     earlier = [] if window.summary else end_of_history(db, gate, place, _LEAD_IN)
     summary = gate.summary(db, earlier[0].place) if earlier else window.summary
     before = [line for line in (*earlier, *window.lines) if line.id not in waiting]

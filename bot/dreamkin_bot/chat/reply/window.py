@@ -38,10 +38,7 @@ class Budget:
 
     @property
     def lines_read(self) -> int:
-        """How many lines to read.
-
-        More lines are read than can be shown, so that those which overflow can be summarised.
-        """
+        """More lines than can be shown, so that those which overflow can be summarised."""
         return 2 * self.recent_count + 30
 
 
@@ -68,9 +65,7 @@ def last_that_fit(lines: Sequence[Message], count: int, budget: int) -> list[Mes
 
 
 def scrolled_out(lines: Sequence[Message], budget: Budget) -> list[Message]:
-    """Choose the lines to fold into the summary.
-
-    Nothing until the window is full, and then two thirds of it.
+    """Choose the lines to fold into the summary: none until the window is full, then two thirds of it.
 
     Trimming in blocks keeps the start of the prompt the same from turn to turn, which providers cache.
     """

@@ -14,7 +14,7 @@ _BUTTONS = 25
 
 
 def _model(call: Call) -> Answer:
-    """What was typed is neither repeated nor stored unless it names a model, in case it is a key."""
+    """Show or switch the model. What names no model is neither repeated nor stored: it may be a key."""
     if not call.operator:
         raise RefusalError(_("Only the operator can choose the model."))
     names = {DEFAULT_MODEL: call.settings.model.name} | {

@@ -133,10 +133,7 @@ def _recast(call: Call) -> str:
 
 
 def _greet_on_entering(db: Connection, call: Call) -> list[str]:
-    """Give the greetings of characters who have just joined.
-
-    Only with words that their authors wrote for a group, and only where they may speak.
-    """
+    """Give the group greetings of characters who have just joined, if they may speak here."""
     configured, roster = place_settings(db, call.place), call.roster
     silent = (call.origin.venue and not configured.enabled) or configured.is_quiet(call.clock())
     if call.place.circle.person or silent:
@@ -150,10 +147,7 @@ def _greet_on_entering(db: Connection, call: Call) -> list[str]:
 
 
 def _names(call: Call, typed: str) -> list[str]:
-    """Split a typed list of characters.
-
-    Apart by commas or "and", or by spaces where that cuts no character's name in two.
-    """
+    """Split a typed list of characters at commas or "and", or at spaces where that cuts no name in two."""
     find = call.roster.find
     parts = [typed] if find(typed) else [part.strip() for part in re.split(r",|\band\b", typed)]
     return [name for part in parts for name in ([part] if find(part) else part.split())]

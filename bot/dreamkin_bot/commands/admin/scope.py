@@ -1,6 +1,6 @@
 """What an admin may inspect: the places of this server that they can read now, and never a DM."""
 
-from dreamkin_bot.chat.groups import look_up
+from dreamkin_bot.chat.groups import ask_memberships
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option
@@ -50,7 +50,7 @@ async def inspected_place(call: Call) -> Place:
 
 
 def minds_in(db: Connection, call: Call, place: Place) -> list[Mind]:
-    """All that have ever been in its circle, or the one that is named."""
+    """List every mind that has been in a place's circle, or only the one that the command names."""
     there = [mind for mind in minds_in_circle(db, place.circle.id) if mind.story == place.story]
     name = call.arguments.get("character")
     chosen = [mind for mind in there if name is None or name_key(mind.name) == name_key(name)]
@@ -89,7 +89,7 @@ async def readable_places(call: Call, known: list[Place]) -> list[Place]:
         return known
     store = call.store
     theirs = await store.read(rooms_of_circles, [place.circle.id for place in known])
-    found = await look_up(store, call.platforms, call.person.id, theirs)
+    found = await ask_memberships(store, call.platforms, call.person.id, theirs)
     return [place for place in known if (belonging := found.get(place.circle.id)) and belonging.member]
 
 

@@ -80,9 +80,9 @@ def _search(call: Call, mind: Mind, about: str) -> _Found:
         if found := _in_the_graph(db, gate, about):
             return found
     recalled = [each.item for each in call.memory.recall(gate, about, limit=8, floor=RELEVANCE_FLOOR)]
-    return _("{character} remembers:", character=mind.name) if recalled else _(
-        "{character} remembers nothing about that here.", character=mind.name
-    ), recalled
+    if not recalled:
+        return _("{character} remembers nothing about that here.", character=mind.name), []
+    return _("{character} remembers:", character=mind.name), recalled
 
 
 def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:

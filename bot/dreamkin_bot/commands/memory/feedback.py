@@ -150,7 +150,7 @@ RULES = Command(Signature("rules", N_("See or remove lessons and standing rules"
 
 @dataclass(frozen=True)
 class ReplyFeedback:
-    """A person before a reply that they may judge. Each verdict says what it did, and may carry a lesson."""
+    """What a person can do with a reply that they may judge. Each verdict may carry a lesson."""
 
     teacher: Teacher
     reply: Message

@@ -80,7 +80,7 @@ def last_line(
 
 
 def find_reply(db: Connection, call: Call) -> tuple[Mind, Message]:
-    """The one that a button names or the command was sent in reply to, or else the latest."""
+    """Find the reply that a button names or the command was sent in reply to, or else the latest."""
     chosen = call.arguments.get("reply") or (call.replied_to and call.replied_to.id)
     through = ItemId(int(chosen)) if chosen else None
     reply = last_line(db, call, characters=[mind.character for mind in call.cast], through=through)

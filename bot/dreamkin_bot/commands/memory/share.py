@@ -79,16 +79,13 @@ def _share(call: Call) -> str | Answer:
 
 
 def _to_show(call: Call, already: dict[ItemId, Message]) -> list[tuple[ItemId, Message]]:
-    """Order what is already shared. Those that hold the words searched for, and then the latest."""
+    """Order what is already shared: first what holds the words searched for, and then the latest."""
     about = call.arguments.get("about", "").casefold()
     return sorted(already.items(), key=lambda pair: (about not in pair[1].text.casefold(), -pair[1].id))
 
 
 def _candidates(call: Call, private: Mind) -> list[Message | Memory]:
-    """Find what a person could share from one DM mind.
-
-    Memories, and the person's own lines, which may not have been dreamt yet.
-    """
+    """Find what a person could share from a DM: memories, and their own lines, dreamt or not."""
     gate = inner_gate(private)
     found: list[Message | Memory]
     if about := call.arguments.get("about"):
@@ -159,7 +156,7 @@ def _withdraw(call: Call, original: ItemId) -> str:
 
 
 def _already_shared(db: Connection, call: Call) -> dict[ItemId, Message]:
-    """Find what a person has shared in this group. With characters who have left, too."""
+    """Find what a person has shared in this group, even with characters who have left."""
     return shared_by(db, minds_in_circle(db, call.place.circle.id), call.person.id)
 
 

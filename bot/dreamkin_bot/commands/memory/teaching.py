@@ -42,7 +42,7 @@ _OFFERED = 2  # earlier lessons, as what a new one may have been meant to replac
 
 @dataclass(frozen=True)
 class Teacher:
-    """A person who may teach a character. `occasion` is what the reply in question answered."""
+    """Stores one person's lessons for one character. `occasion` is what the reply in question answered."""
 
     memory: MemoryService
     model: ChatModel

@@ -64,10 +64,7 @@ async def ask_about(connection: Connection, settings: ModelSettings) -> Told:
     named = [
         each for each in listed if each.id.removeprefix("models/") == settings.name.removeprefix("models/")
     ]
-    serves_one = len(listed) == 1 and provider in (
-        "llamacpp",
-        "koboldcpp",
-    )  # under whatever name is asked for
+    serves_one = len(listed) == 1 and provider in ("llamacpp", "koboldcpp")  # under any name
     found = listed if serves_one else named
     told = _from_listing(found[0], provider) if found else Told(provider)
     if (ask := _OWN_ROUTES.get(provider)) and not told.context:
@@ -102,9 +99,8 @@ async def _ollama(connection: Connection, name: str, told: Told) -> Told:
         context = next(trained, None)
     if not context and shown:
         with suppress(RefusedError, TimeoutError):
-            await connection.fetch(
-                "../api/generate", {"model": name}, seconds=_LOADING_SECONDS
-            )  # only loads it
+            # With no prompt, this only loads the model.
+            await connection.fetch("../api/generate", {"model": name}, seconds=_LOADING_SECONDS)
             context = await _loaded_in_ollama(connection, name)
     can = shown.get("capabilities")
     return Told(

@@ -20,6 +20,7 @@ _ESSENTIAL = {
     "max_tokens",
     "max_completion_tokens",
 }
+_IN_ANY_MESSAGE = {"role", "content", "tool_calls", "tool_call_id"}
 _UNSUPPORTED = (
     r"(not|n't) (\w+ )?(support|permit|allow|accept|availab|enabled|implement)|unsupported|unavailable|"
     r"unknown|unrecogni[sz]ed|no endpoints|requires? --|must (be|alternate)|cannot|deprecated|only"
@@ -38,7 +39,7 @@ _CAP = r"max_(completion_|output_|new_)?tokens|output limit"
 def remedy_for(
     refusal: RefusedError, request: Request, body: Body, abilities: Abilities, tried: Sequence[Quirk]
 ) -> Quirk | None:
-    """A fault of the model's own making, or one that is not plainly lasting, first gets a second attempt."""
+    """Choose a change that has not been tried. Before a feature is given up in doubt, it is tried again."""
     if refusal.status in (401, 402, 408, 429) or refusal.is_filter:
         return None
     plain = refusal.says(_UNSUPPORTED) and not refusal.says(_BOTCHED)
@@ -105,12 +106,7 @@ def _about_a_field(refusal: RefusedError, body: Body, abilities: Abilities) -> I
         return
     if "response_format" in body and body.get("stream") and refusal.says(r"\bstream(ing)?\b"):
         yield Quirk(Kind.NO_STREAMED_JSON)
-    echoed = {key for message in body["messages"] for key in message} - {
-        "role",
-        "content",
-        "tool_calls",
-        "tool_call_id",
-    }
+    echoed = {key for message in body["messages"] for key in message} - _IN_ANY_MESSAGE
     for name in (*sorted(body.keys() - _ESSENTIAL, key=len, reverse=True), *echoed, *abilities.cache_mark):
         if refusal.says(rf"\b({_SPELLINGS.get(name, re.escape(name))})\b") and (
             name != "stream" or refusal.says(_UNSUPPORTED)

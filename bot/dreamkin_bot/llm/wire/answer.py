@@ -14,12 +14,7 @@ from dreamkin_memory import Completion, ToolCall, Verbatim
 _Count = Annotated[int, Field(ge=0, lt=2**31)] | None
 _REASONING = ("reasoning_content", "reasoning", "reasoning_details")
 _SENT_BACK = (*_REASONING, "extra_content")
-_GROWING = (
-    "text",
-    "summary",
-    "thinking",
-    "signature",
-)  # the parts of a block of reasoning that come in pieces
+_GROWING = ("text", "summary", "thinking", "signature")  # the parts of reasoning that come in pieces
 _FILTERED = ("content_filter", "refusal", "safety", "sensitive", "prohibited_content")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 

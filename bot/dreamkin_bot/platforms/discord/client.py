@@ -48,9 +48,7 @@ from dreamkin_bot.platforms.outgoing import (
 from dreamkin_memory import NAME_LIMIT, Address, Room
 
 _SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, or for a link to the message that is answered
-_CHECKED_FIRST = (
-    50  # places that may have been deleted, before anything is answered; most are archived threads
-)
+_CHECKED_FIRST = 50  # places that may be deleted, before anything is answered; most are archived threads
 _GESTURES = {"🔁": Gesture.RETRY, "🔄": Gesture.RETRY, "❌": Gesture.REMOVE, "🗑": Gesture.REMOVE}
 
 logger = logging.getLogger(__name__)

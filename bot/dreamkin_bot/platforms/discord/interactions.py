@@ -51,9 +51,8 @@ async def take_click(interaction: discord.Interaction, core: Core) -> None:
     if kind != "ask":
         await _click(interaction, core, token)
         return
-    response = await core.click_button(
-        await origin_in(interaction), token
-    )  # a modal cannot follow a deferral
+    # It is not deferred, since a modal cannot follow a deferral.
+    response = await core.click_button(await origin_in(interaction), token)
     if response.ask:
         await interaction.response.send_modal(_Form(core, token, response.ask))
     else:

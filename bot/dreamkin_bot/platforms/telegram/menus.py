@@ -47,9 +47,8 @@ async def _set_menu(
         try:
             await bot.set_my_commands(menu, scope=audience, language_code=language)
         except BadRequest as error:
-            if not isinstance(
-                audience, telegram.BotCommandScopeChat
-            ):  # whose operator may not have opened it
+            # An operator may simply not have opened their chat yet.
+            if not isinstance(audience, telegram.BotCommandScopeChat):
                 logger.warning("Telegram refused a menu (%s).", error)
         except TelegramError as error:
             pause = pause_asked(error) if isinstance(error, RetryAfter) else CONNECTION_BACKOFF.wait(failures)

@@ -22,10 +22,9 @@ def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> B
 
 
 def _worrying(db: Connection, situation: Situation, text: str) -> bool:
-    """Whether a message may be about self-harm.
+    """Whether a message may be about self-harm, by its phrases or because contacts were sent for it.
 
-    By the screen, or by the verdict that was reached before this reply was begun. In a story, by the verdict
-    alone.
+    Within a story's fiction, its phrases alone are not enough.
     """
     sign = screen(text)
     place = situation.place  # a whisper has its group's story, in a place where that is not open

@@ -50,9 +50,7 @@ def invention(draft: str, asked: str, known: str, names: Collection[str], beside
     if not has_phrase(asked, "asks_for_a_fact"):
         return None
     given, question = _vocabulary(known), _vocabulary(" ".join([asked, *names]))
-    sentences = [
-        each for each in _SENTENCE.findall(draft) if "?" not in each
-    ]  # "Was it Leeds?" claims nothing
+    sentences = [each for each in _SENTENCE.findall(draft) if "?" not in each]  # a question claims nothing
     statements, everything = " ".join(sentences), " ".join([known, besides, asked, "AI", *names])
     claims = [each for each in sentences if not has_phrase(each, "hedged")]
     answer = _said(" ".join(claims)) - question

@@ -115,9 +115,8 @@ class AboutSpeaker(Tool):
     called = "about_speaker"
 
     def run(self, context: ToolContext) -> Briefing:
-        person = context.situation.latest[
-            -1
-        ].speaker.person  # by id: a borrowed name brings nobody else's memories
+        # By id, so that a borrowed name brings nobody else's memories.
+        person = context.situation.latest[-1].speaker.person
         with context.memory.store.reading() as db:
             found = memories_from(db, context.situation.gate, person, 30)
         return _listed(context, found)
@@ -162,7 +161,7 @@ class Present(Tool):
 def _listed(context: ToolContext, items: Sequence[Message | Memory]) -> Briefing:
     """Word some items as a tool's result.
 
-    A memory is dated only if it has sources: a seeded one was never said.
+    A memory is dated only if it has sources: one from the character's author was never said.
     """
     with context.memory.store.reading() as db:
         behind = context.situation.gate.sources(db, [item.id for item in items if isinstance(item, Memory)])
