@@ -19,8 +19,8 @@ from dreamkin_bot.llm.abilities.discovery import ask_about
 from dreamkin_bot.llm.abilities.profiles import Told, abilities_of, is_tiny, provider_of
 from dreamkin_bot.llm.abilities.quirks import Kind, Quirk, Quirks, adapted
 from dreamkin_bot.llm.abilities.remedies import remedy_for, room_to_think, shorter_answer
+from dreamkin_bot.llm.answer_stream import Stream, drain
 from dreamkin_bot.llm.api_errors import FAILURES, error_for
-from dreamkin_bot.llm.streams import Stream, drain
 from dreamkin_bot.llm.wire import anthropic
 from dreamkin_bot.llm.wire.answer import Answer
 from dreamkin_bot.llm.wire.connection import DONE, Connection, secrets_in

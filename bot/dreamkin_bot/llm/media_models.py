@@ -6,10 +6,10 @@ import mimetypes
 import openai
 
 from dreamkin_bot.config.model_sections import ModelSettings
+from dreamkin_bot.llm.answer_stream import Stream, drain
 from dreamkin_bot.llm.api_errors import NO_KEY, explain
 from dreamkin_bot.llm.meter import Meter
 from dreamkin_bot.llm.model_client import ModelClient
-from dreamkin_bot.llm.streams import Stream, drain
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import CircleId, Completion, Request, Turn
 

@@ -13,7 +13,7 @@ from datetime import datetime, time, tzinfo
 
 from dreamkin_bot.config.model_sections import ModelSettings
 from dreamkin_bot.config.settings import SpendingSettings
-from dreamkin_bot.llm.streams import Stream
+from dreamkin_bot.llm.answer_stream import Stream
 from dreamkin_memory import (
     CallOutcome,
     CapReachedError,

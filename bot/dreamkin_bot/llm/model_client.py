@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from dreamkin_bot.config.model_sections import ModelSettings, Tuning
+from dreamkin_bot.llm.answer_stream import Stream, drain
 from dreamkin_bot.llm.endpoint import Endpoint
 from dreamkin_bot.llm.meter import Meter
-from dreamkin_bot.llm.streams import Stream, drain
 from dreamkin_bot.llm.wire.request_body import cap_for
 from dreamkin_memory import (
     CapReachedError,

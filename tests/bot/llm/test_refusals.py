@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field
 
 from dreamkin_bot.config.model_sections import ModelSettings, Tuning
 from dreamkin_bot.llm.abilities.quirks import Kind, Quirks
+from dreamkin_bot.llm.answer_stream import drain
 from dreamkin_bot.llm.endpoint import Endpoint
-from dreamkin_bot.llm.streams import drain
 from dreamkin_bot.llm.wire.json_shape import shape_of
 from dreamkin_bot.llm.wire.visible_text import VisibleText
 from dreamkin_memory import (

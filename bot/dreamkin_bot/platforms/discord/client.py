@@ -15,7 +15,6 @@ from discord import app_commands
 
 from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Belonging, Capabilities, Core, DeliveryError, pulse
-from dreamkin_bot.platforms.discord.audience import belonging_of, origin_of, venue_of
 from dreamkin_bot.platforms.discord.catch_up import look_back, was_channel_deleted
 from dreamkin_bot.platforms.discord.convert import (
     LIMIT,
@@ -31,6 +30,7 @@ from dreamkin_bot.platforms.discord.convert import (
 from dreamkin_bot.platforms.discord.editing import Editor, with_name
 from dreamkin_bot.platforms.discord.interactions import take_click, view_of
 from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
+from dreamkin_bot.platforms.discord.permissions import belonging_of, origin_of, venue_of
 from dreamkin_bot.platforms.discord.proxies import Original, Proxies, Repost, body_of
 from dreamkin_bot.platforms.discord.slash import Translator, offer
 from dreamkin_bot.platforms.discord.voice import send_voice

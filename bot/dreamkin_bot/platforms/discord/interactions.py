@@ -9,8 +9,8 @@ import discord
 
 from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Core
-from dreamkin_bot.platforms.discord.audience import origin_of
 from dreamkin_bot.platforms.discord.convert import LIMIT, find_channel
+from dreamkin_bot.platforms.discord.permissions import origin_of
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, ShownButton
 

@@ -31,7 +31,7 @@ from dreamkin_bot.platforms.outgoing import (
     OutgoingText,
 )
 from dreamkin_bot.platforms.signatures import Response
-from dreamkin_bot.platforms.telegram import formatting, streaming
+from dreamkin_bot.platforms.telegram import drafts, formatting
 from dreamkin_bot.platforms.telegram.commands import Commands, is_member, keyboard_of
 from dreamkin_bot.platforms.telegram.convert import (
     NAME,
@@ -141,9 +141,9 @@ class Telegram:
         chat, topic = chat_and_topic(outgoing.place)
         match outgoing:
             case OutgoingText():
-                return await streaming.send_text(self._bot, outgoing)
+                return await drafts.send_text(self._bot, outgoing)
             case OutgoingDeletion():
-                await streaming.delete(self._bot, outgoing)
+                await drafts.delete(self._bot, outgoing)
                 return None
             case OutgoingNotice() | OutgoingButtons():
                 text, entities = formatting.format_text(outgoing.text)
