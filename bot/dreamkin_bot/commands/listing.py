@@ -51,7 +51,7 @@ _PROVENANCE = {
     Provenance.TOLD: N_("Told"),
     Provenance.READ: N_("Read"),
     Provenance.INFERRED: N_("Inferred"),
-    Provenance.SEEDED: N_("Seeded"),
+    Provenance.SEEDED: N_("Given by the author"),
 }
 
 

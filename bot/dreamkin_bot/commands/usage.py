@@ -10,7 +10,16 @@ from dreamkin_bot.platforms.signatures import Signature
 from dreamkin_memory import CircleId, Connection, PersonId, Spent, spent_since
 
 # What a call can be for. They are named here so that the catalogue has them.
-_PURPOSES = (N_("reply"), N_("review"), N_("summary"), N_("dream"), N_("describe"), N_("transcribe"))
+_PURPOSES = (
+    N_("reply"),
+    N_("review"),
+    N_("summary"),
+    N_("dream"),
+    N_("describe"),
+    N_("transcribe"),
+    N_("speak"),
+    N_("check"),
+)
 
 
 def usage_report(
