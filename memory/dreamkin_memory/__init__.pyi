@@ -698,6 +698,7 @@ from .work.outbox import (
 from .work.reminders import (
     Reminder as Reminder,
     add_reminder as add_reminder,
+    borrowed_from as borrowed_from,
     cancel_reminder as cancel_reminder,
     clear_reminder_words as clear_reminder_words,
     count_reminders as count_reminders,

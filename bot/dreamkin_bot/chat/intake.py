@@ -22,7 +22,7 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import _, ngettext, using_locale
 from dreamkin_bot.locales.readers import locale_in
-from dreamkin_bot.platforms.events import Incoming
+from dreamkin_bot.platforms.events import Incoming, Medium
 from dreamkin_bot.safety.access import access_of, turned_away
 from dreamkin_bot.safety.guard import Guard, Screening
 from dreamkin_memory import (
@@ -45,6 +45,7 @@ from dreamkin_memory import (
     as_player,
     await_answer,
     begin_describing,
+    cast_of,
     characters_in,
     circles_here,
     consent_of,
@@ -227,6 +228,10 @@ class Intake:
             self._rewrite(db, incoming, message, with_attachments(message.text, described.lines))
             if described.picture:
                 hold_picture(db, message.id, described.picture)
+            place, spoken = message.place, all(each.medium is Medium.VOICE for each in incoming.attachments)
+            if spoken and place.circle.person and not place.story:  # in a group it may not be meant for us
+                for mind in cast_of(db, place)[:1]:
+                    set_requested_reminder(db, mind, message.id, " ".join(described.lines), self.zone)
 
     def _commit_edit(self, db: Connection, incoming: Incoming) -> None:
         if message := find_own_message(db, incoming.origin.place, incoming.outside_id):

@@ -55,6 +55,11 @@ def holds(logged: str, medium: Medium) -> bool:
     return bool(re.search(rf"^\[{medium}[:\]]", logged, re.MULTILINE))
 
 
+def any_missed(logged: str) -> bool:
+    """Whether a logged text stands for a picture or a voice note that no model could put into words."""
+    return any(f"[{medium}: {missed}" in logged for medium, missed in _MISSED.items())
+
+
 def first_reading(settings: Settings, incoming: Incoming) -> FirstReading:
     media = {each.medium for each in incoming.attachments}
     return FirstReading(

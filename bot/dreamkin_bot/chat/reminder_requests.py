@@ -36,6 +36,7 @@ _EVERY = re.compile(
     rf"\bevery (?:(?P<count>[1-9]\d?) )?(?:(?P<every>{'|'.join(Every)})s?|(?P<day>\w+day)s?|"
     rf"(?P<part>{'|'.join(_PARTS_OF_DAY)}))\b"
 )
+_PART_OF_DAY = re.compile(rf"\b(?:{'|'.join(_PARTS_OF_DAY)})\b")
 _DAY_OF_MONTH = re.compile(r"\bthe (\d\d?)(?:st|nd|rd|th)\b")
 
 
@@ -55,7 +56,7 @@ def requested_matter(text: str) -> str:
     opening = request and phrases("reminder_matter").search(text, request.end())
     if not (request and opening) or regex.search(r"[.!?]\s", text[request.end() : opening.start()]):
         return text
-    return regex.split(r"[.!?](?:\s|$)", text[opening.end() : _READ])[0].strip() or text
+    return regex.split(r"[.!?]?\]$|[.!?](?:\s|$)", text[opening.end() : _READ])[0].strip() or text
 
 
 def requested_reminder(text: str, now: datetime) -> Requested | None:
@@ -68,12 +69,18 @@ def requested_reminder(text: str, now: datetime) -> Requested | None:
     if request is None or (translated and not _wholly_read(said, now.date())):
         return None
     # In "remind me on Thursday to book Friday's table", the time is in the first part.
-    when = phrases("reminder_matter").split(said[request.end() :], maxsplit=1)[0]
+    when, *matter = phrases("reminder_matter").split(said[request.end() :], maxsplit=1)
+    several = phrases("reminder").search(said, request.end())
+    if several or (matter and not translated and _has_unread_word(when)):
+        return None
     try:
-        if _EVERY.search(when) or (_EVERY.search(said) and not _names_a_day(when, now.date())):
+        dated = _names_a_day(when, now.date())
+        if _EVERY.search(when) or (_EVERY.search(said) and not dated):
             if _has_unread_number(_DAY_OF_MONTH.sub("", when)):  # such as "from 9 to 5" or "for 5 days"
                 return None
             return _repeating(when if _EVERY.search(when) and _hours(when) else said, now)
+        if _hours(when) and not dated and _names_a_day(said, now.date()):
+            return None  # in "at 5 to call Jo tomorrow", that may be the day of the reminder or of the call
         due = _read(when, now) or _read(said, now)
     except ValueError:  # such as 31 June, or 25 o'clock
         return None
@@ -107,10 +114,21 @@ def _wholly_read(said: str, today: date) -> bool:
 
 
 def _has_unread_number(said: str) -> bool:
+    return bool(re.search(r"\d", _unread(said)))
+
+
+def _has_unread_word(when: str) -> bool:
+    """Whether a time holds more than is read here, such as a zone or a misspelt "every"."""
+    rest = _PART_OF_DAY.sub("", _DAY_OF_MONTH.sub("", _unread(when)))
+    return bool(re.search(r"\w", phrases("time_filler").sub("", rest)))
+
+
+def _unread(said: str) -> str:
+    """What is left of a text without its rhythm, its first time on the clock and its days."""
     rest = _EVERY.sub("", _CLOCK.sub("", said, count=1))
-    for form in (DateForm.DELAY, DateForm.COUNTED, *WHOLE_DATES):
+    for form in (DateForm.DELAY, DateForm.COUNTED, *WHOLE_DATES, DateForm.NEAR_DAY, DateForm.WEEKDAY):
         rest = without_phrases(rest, find_dates(rest, [form]))
-    return bool(re.search(r"\d", rest))
+    return rest
 
 
 def _names_a_day(said: str, today: date) -> bool:
@@ -127,9 +145,8 @@ def _repeating(said: str, now: datetime) -> Requested:
     if every is Every.MONTH and (ordinal := _DAY_OF_MONTH.search(rest)):
         day, rest = now.date().replace(day=int(ordinal[1])), rest.replace(ordinal[0], "")
     _require_readable(rest)
-    weekdays = {each.text for each in find_dates(rest, [DateForm.WEEKDAY])}
-    if len(weekdays) > 1 or len(_CLOCK.findall(rest)) > 1 or (found["day"] and not weekdays):
-        raise ValueError("it has several times")
+    if found["day"] and not any(find_dates(rest, [DateForm.WEEKDAY])):
+        raise ValueError("it is no day of the week")
     repeat = Repeat(every, int(found["count"] or 1))
     first = datetime.combine(day or now.date(), hours[0] if hours else time(9), now.tzinfo)
     if every is Every.HOUR:
@@ -138,7 +155,13 @@ def _repeating(said: str, now: datetime) -> Requested:
 
 
 def _require_readable(said: str) -> None:
-    """Raise `ValueError` if a day is named in a way not read here. The hour alone would set the wrong one."""
+    """Raise `ValueError` if several times are named, or one in a way not read here."""
+    dates, weekdays, near = (
+        {each.text for each in find_dates(said, forms)}
+        for forms in (WHOLE_DATES, [DateForm.WEEKDAY], [DateForm.NEAR_DAY])
+    )
+    if len(dates or weekdays) + len(near) > 1 or len(_CLOCK.findall(said)) > 1:
+        raise ValueError("it has several times")
     unread = said.replace("day after tomorrow", "")
     for form in WHOLE_DATES:
         unread = without_phrases(unread, find_dates(unread, [form]))

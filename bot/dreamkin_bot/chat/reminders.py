@@ -1,5 +1,6 @@
 """Sets, updates and fires reminders."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
@@ -19,6 +20,7 @@ from dreamkin_memory import (
     ItemId,
     Message,
     Mind,
+    PersonId,
     Place,
     Remark,
     Reminder,
@@ -27,6 +29,7 @@ from dreamkin_memory import (
     Source,
     Trace,
     add_reminder,
+    borrowed_from,
     cancel_reminder,
     clear_reminder_words,
     clip,
@@ -39,6 +42,7 @@ from dreamkin_memory import (
     log_unprompted,
     post_notice,
     post_reply,
+    reminders_of,
     reminders_set_by,
 )
 
@@ -112,6 +116,24 @@ def update_reminders(db: Connection, message: ItemId, was: str, default: tzinfo)
                 set_reminder(db, reminder.mind, line, due, None, default)
 
 
+def move_reminders(db: Connection, person: PersonId, was: tzinfo, zone: tzinfo, now: datetime) -> bool:
+    """Have a person's repeating reminders keep their hour on a new clock.
+
+    The others stay at their moment, since "in two hours" means the same anywhere. Return whether the
+    person has any reminder at all.
+    """
+    held = reminders_of(db, person)
+    for reminder in held:
+        if reminder.repeat and reminder.repeat.every is not Every.HOUR:
+            first = (reminder.first_at or reminder.due_at).astimezone(was).replace(tzinfo=zone)
+            since = max(now, reminder.due_at.astimezone(was).replace(tzinfo=zone) - timedelta(seconds=1))
+            cancel_reminder(db, reminder)
+            add_reminder(
+                db, replace(reminder, first_at=first, due_at=reminder.repeat.next_after(first, since))
+            )
+    return bool(held)
+
+
 def reminder_refusal(db: Connection, line: Message) -> str | None:
     if line.consent is not Consent.GIVEN:
         return _(
@@ -149,9 +171,10 @@ def fire_reminders(db: Connection, now: datetime, default: tzinfo, language: str
     """
     for reminder in due_reminders(db, now):
         place = get_place(db, reminder.asked.place)
+        lenders = borrowed_from(db, reminder)
         if cancel_reminder(db, reminder):
             with using_locale(locale_in(db, language, place, reminder.asked.speaker.person)):
-                _remind(db, reminder, place, now, default)
+                _remind(db, reminder, lenders, place, now, default)
             if reminder.repeat and place.circle.id == reminder.asked.circle:
                 first = (reminder.first_at or reminder.due_at).astimezone(
                     zone_for(db, reminder.asked, default)
@@ -159,7 +182,14 @@ def fire_reminders(db: Connection, now: datetime, default: tzinfo, language: str
                 add_reminder(db, replace(reminder, due_at=reminder.repeat.next_after(first, now)))
 
 
-def _remind(db: Connection, reminder: Reminder, place: Place, now: datetime, default: tzinfo) -> None:
+def _remind(
+    db: Connection,
+    reminder: Reminder,
+    lenders: Sequence[Source],
+    place: Place,
+    now: datetime,
+    default: tzinfo,
+) -> None:
     line = reminder.asked
     if place.circle.id != line.circle:  # it has another audience now, so the words may not be repeated there
         post_notice(db, place.id, _("{name}, you asked for a reminder now.", name=line.speaker.name))
@@ -175,7 +205,9 @@ def _remind(db: Connection, reminder: Reminder, place: Place, now: datetime, def
         )
     if reminder.repeat:
         text += " " + _("This one repeats: /reminders cancels it.")
-    trace = Trace([Source(line, Role.ANSWERED)], NO_MODEL, 0, (Remark(_("A reminder, worded by code.")),))
+    trace = Trace(
+        [Source(line, Role.ANSWERED), *lenders], NO_MODEL, 0, (Remark(_("A reminder, worded by code.")),)
+    )
     post_reply(db, place.id, log_unprompted(db, place, reminder.mind, text, trace, now))
 
 

@@ -14,7 +14,7 @@ from dreamkin_bot.llm.models import Models
 from dreamkin_bot.platforms.markup import Style, spans
 from dreamkin_bot.platforms.outgoing import OutgoingAudio
 from dreamkin_bot.platforms.signatures import File
-from dreamkin_memory import Address, CircleId, ModelError, name_key, whole_sentences
+from dreamkin_memory import Address, CircleId, ModelError, name_key, phrases, whole_sentences, without_accents
 
 _LONGEST = 4000  # characters that are read; endpoints take about that many
 _PATIENCE_SECONDS = 60  # later messages to the place wait behind it
@@ -27,6 +27,10 @@ _UNSPOKEN = regex.compile(
     r"|[\p{Extended_Pictographic}\p{Emoji_Modifier}\uFE0F\u200D]",
     regex.MULTILINE,
 )
+_STRESSED_WORDS = 3
+_STRESSED_CHARACTERS = 4  # in a script without spaces
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_NO_STOP = regex.compile(r"(?<=\w)(?=[^\S\n]{0,8}\n\s{0,8}\w)")  # at the end of a line, with more to come
 _IN_A_SENTENCE = regex.compile(r"[\w,'’][^\S\n]*\Z")
 
 logger = logging.getLogger(__name__)
@@ -57,24 +61,35 @@ class Speech:
 
 def spoken_words(text: str) -> str:
     """Leave out stage directions, code, spoilers, addresses, emoji and the marks of formatting."""
-    words = " ".join(_UNSPOKEN.sub("", _unformatted(text)).split())
+    words = " ".join(_NO_STOP.sub(".", _UNSPOKEN.sub("", _unformatted(text))).split())
     return words if len(words) <= _LONGEST else whole_sentences(words[:_LONGEST])
 
 
 def _unformatted(text: str) -> str:
-    """Italics are a stage direction, unless they are a few stressed words of a sentence."""
     said, done = "", 0
     for span in sorted(spans(text), key=lambda span: span.start):
         if span.start < done:
             continue
         said += text[done : span.start]
         inner, done = text[span.inner.start : span.inner.stop], span.end
-        after = text[done:]
-        goes_on = _IN_A_SENTENCE.search(said) or regex.match(r"[.,!?]", after)
-        stressed = len(inner.split()) <= 3 and goes_on and regex.match(r"[.,!?]| \p{Ll}| I\b", after)
-        if span.style not in (Style.BLOCK, Style.SPOILER) and (span.style is not Style.ITALIC or stressed):
+        direction = span.style is Style.ITALIC and not _is_stressed(said, inner, text[done:])
+        if span.style not in (Style.BLOCK, Style.SPOILER) and not direction:
             said += _unformatted(inner)
     return said + text[done:]
+
+
+def _is_stressed(before: str, italics: str, after: str) -> bool:
+    """Whether some italics are a few stressed words of a sentence, and so no stage direction."""
+    if _UNSPACED.match(after):
+        return len(italics) <= _STRESSED_CHARACTERS and bool(_UNSPACED.match(before[-1:]))
+    gesture = phrases("gesture").match(without_accents(italics)) and not regex.match(r"[.!?]", after)
+    goes_on = _IN_A_SENTENCE.search(before) or regex.match(r"[.,!?]", after) or italics.istitle()
+    return bool(
+        len(italics.split()) <= _STRESSED_WORDS
+        and goes_on
+        and not gesture
+        and regex.match(r"[.,!?]| \p{Ll}| I\b", after)
+    )
 
 
 def _voice_message(place: Address, sound: bytes) -> OutgoingAudio:

@@ -111,7 +111,7 @@ def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *,
     ]
     if leanings := [each for each in gates.leanings() if each.scenes > 0 and persona.lacks(each.edit)]:
         lines += ["", _("Gathering evidence:")]
-        lines += [f"• “{each.edit.after}” ({leaning_progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
+        lines += [f"• “{each.words}” ({leaning_progress(each)})" for each in leanings[:_LEANINGS_SHOWN]]
     return "\n".join(lines)
 
 
@@ -122,7 +122,7 @@ def explain(
     lines = [_headline(persona, step, zone)]
     edits = (change.edit, *change.outgrows)
     lines += [_("It was: “{before}”", before=edit.before) for edit in edits if edit.before]
-    way = _("A turning point") if change.turning_point else _("It passed its gate")
+    way = _("A turning point") if change.turning_point else _("An ordinary change")
     lines.append(
         _(
             "{way}, on the evidence of {scenes}. Proposed by {model}.",
@@ -171,7 +171,7 @@ def _headline(persona: Persona, step: Step[Change], zone: tzinfo) -> str:
 
 def leaning_progress(leaning: Leaning) -> str:
     high = (
-        _(", {high} of {other_high} high", high=leaning.high, other_high=leaning.bar.high)
+        _(", and {high} of {needed} that mattered greatly", high=leaning.high, needed=leaning.bar.high)
         if leaning.bar.high
         else ""
     )

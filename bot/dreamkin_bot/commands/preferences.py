@@ -2,13 +2,14 @@
 
 from dreamkin_bot.chat.reminders import spell_schedule, subject_of
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import (
     Reminder,
     cancel_reminder,
     circles_here,
-    clip,
+    last_private_message,
     preferences_of,
     reminders_of,
     set_preferences,
@@ -29,6 +30,7 @@ def _checkins(call: Call) -> Answer:
         if (wanted := _switch(call)) is not None:
             set_preferences(db, call.person.id, checkins=wanted)
         on = preferences_of(db, call.person.id).checkins
+        has_written = last_private_message(db, call.person.id, [call.place.address.platform]) is not None
     if not on:
         text = _("Check-ins are off: I write first only for a reminder that you set.")
         return Answer(text, [Button(_("Turn on"), "checkins", {"switch": "on"})])
@@ -41,7 +43,8 @@ def _checkins(call: Call) -> Answer:
             start=start,
             end=end,
             zone=call.zone,
-        ),
+        )
+        + ("" if has_written else " " + _("They begin once you have sent me a message here.")),
         [Button(_("Turn off"), "checkins", {"switch": "off"})],
     )
 
@@ -89,7 +92,7 @@ def _reminders(call: Call) -> str | Answer:
     zone = call.person.zone or call.zone
     return Answer(
         "\n".join(
-            f"{number}. {spell_schedule(each.due_at, each.repeat, zone)}: {clip(subject_of(each), 20)}"
+            f"{number}. {spell_schedule(each.due_at, each.repeat, zone)}: {one_line(subject_of(each), 40)}"
             for number, each in enumerate(held, start=1)
         ),
         [

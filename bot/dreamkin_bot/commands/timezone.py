@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from dreamkin_bot.chat.reminders import move_reminders
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
 from dreamkin_bot.locales.catalogue import N_, _, clock_time
 from dreamkin_bot.locales.cities import City, cities_beginning, cities_called, cities_in, spelling
@@ -50,10 +51,18 @@ def _timezone(call: Call) -> str | Answer:
 
 
 def _set(call: Call, zone: str) -> str:
+    new, now = ZoneInfo(zone), call.clock()
     with call.store.writing() as db:
-        set_zone(db, call.person.id, ZoneInfo(zone))
-    now = call.clock().astimezone(ZoneInfo(zone))
-    return _("Your time zone is now {zone}, where it is {time}.", zone=zone, time=clock_time(now))
+        set_zone(db, call.person.id, new)
+        has_reminders = move_reminders(db, call.person.id, call.person.zone or call.default_zone, new, now)
+    told = _(
+        "Your time zone is now {zone}, where it is {time}.", zone=zone, time=clock_time(now.astimezone(new))
+    )
+    if has_reminders:
+        told += " " + _(
+            "Reminders that repeat on certain days keep their hour. Others have not moved: see /reminders."
+        )
+    return told
 
 
 def _not_found(typed: str, now: datetime) -> Answer:

@@ -67,6 +67,17 @@ def _blocks(exported: Export) -> Iterator[str]:
         yield "## Said in groups"
     for said in exported.in_groups:
         yield f"**{_plain(said.group)}**, {spell_date(said.time)}: {_plain(said.text)}"
+    if exported.reminders:
+        yield "## Reminders"
+        yield "\n".join(
+            f"- {spell_date(each.due)}, {each.due:%H:%M}{', repeating' if each.repeat else ''}: "
+            + _plain(each.about or each.asked)
+            for each in exported.reminders
+        )
+    if chosen := exported.preferences:
+        yield "## Preferences"
+        switches = {"Check-ins": chosen.checkins, "Voice": chosen.voice, "Mature content": chosen.adult}
+        yield "\n".join(f"- {name}: {'on' if on else 'off'}" for name, on in switches.items())
     for story in exported.stories:
         yield from _blocks(story)
 

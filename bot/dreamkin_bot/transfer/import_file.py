@@ -128,11 +128,7 @@ class FileImport:
                 with self.memory.store.writing() as db, _restoring(document):
                     restored = restore_minds(db, export, location, cast, FORMS, self.clock())
                 imported.memories += restored.memories
-                memories, steps = (
-                    count(restored.memories, "memory", "memories"),
-                    count(restored.steps, "step"),
-                )
-                imported.summary.append(f"Restored {memories} and {steps} of growth.")
+                imported.summary += _restoration(export, restored.memories, restored.steps)
             for document, story in stories:
                 with self.memory.store.writing() as db, _restoring(document):
                     told, kept = restore_story(db, story, where, aliases, report, self.clock())
@@ -194,6 +190,12 @@ def _stories_in(document: Document, export: Export) -> list[Export]:
     if export.story:
         return [export.model_copy(update={"messages": list(read_lines(document))})]
     return [each for each in export.stories if each.story]
+
+
+def _restoration(export: Export, memories: int, steps: int) -> Iterator[str]:
+    yield f"Restored {count(memories, 'memory', 'memories')} and {count(steps, 'step')} of growth."
+    if export.reminders:
+        yield f"Left out {count(len(export.reminders), 'reminder')}. Ask for each again in the chat."
 
 
 def _note_exceptions(report: Report, imported: Imported) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field, JsonValue
 
+from dreamkin_memory.language.repeats import Repeat
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.records import Memory
 from dreamkin_memory.log.story_entries import EntryKind
@@ -37,6 +38,7 @@ class ExportedMemory(BaseModel):
     sources: Sources
     things: list[Thing]
     relations: list[Relation]
+    raised_at: AwareDatetime | None = None  # when the character last brought it up
 
 
 class ExportedStep(BaseModel):
@@ -93,6 +95,20 @@ class StoryDetails(BaseModel):
     entries: list[ExportedEntry]
 
 
+class ExportedReminder(BaseModel):
+    character: str
+    asked: str  # the message
+    about: str | None  # if a model worded it
+    due: AwareDatetime
+    repeat: Repeat | None
+
+
+class ExportedPreferences(BaseModel):
+    checkins: bool
+    voice: bool
+    adult: bool  # an import leaves it out, since only the person can vouch for it
+
+
 class Export(BaseModel):
     dreamkin_export: Literal[1] = 1
     story: StoryDetails | None = None  # if it is of one story
@@ -104,4 +120,6 @@ class Export(BaseModel):
     in_groups: list[ExportedGroupLine]  # the person's own words elsewhere, which an import leaves out
     minds: list[ExportedMind]
     character_files: list[CharacterFile] = []
+    reminders: list[ExportedReminder] = []  # an import leaves them out, having no chat to send them to
+    preferences: ExportedPreferences | None = None  # none for a group or a story, or if none was ever chosen
     stories: list["Export"] = []  # the rest is real life

@@ -14,11 +14,14 @@ from dreamkin_memory.archive.export_format import (
     ExportedLine,
     ExportedMemory,
     ExportedMind,
+    ExportedPreferences,
+    ExportedReminder,
     ExportedStep,
     ExportedSummary,
     Sources,
     StoryDetails,
 )
+from dreamkin_memory.base.types import PersonId
 from dreamkin_memory.gate import AS_SAID, LASTING, Gate, open_gate, transcript
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import ItemKind
@@ -31,6 +34,8 @@ from dreamkin_memory.log.story_entries import IS_A_LINE, EntryKind
 from dreamkin_memory.memories.doubts import doubts_of
 from dreamkin_memory.memories.entities import Relation, Thing, ThingKind
 from dreamkin_memory.memories.storing import barred_to
+from dreamkin_memory.privacy.stored_preferences import Preferences, preferences_of
+from dreamkin_memory.store.rows import find_row
 from dreamkin_memory.store.tables.audience import characters, minds, story_casts
 from dreamkin_memory.store.tables.conversations import (
     derivations,
@@ -50,6 +55,8 @@ from dreamkin_memory.store.tables.knowledge import (
     mentions,
     relations,
 )
+from dreamkin_memory.store.tables.operations import raised_goals
+from dreamkin_memory.work.reminders import reminders_of
 
 
 def gather_export(db: Connection, location: Location, now: datetime, zone: tzinfo) -> Export:
@@ -104,10 +111,28 @@ def gather_export(db: Connection, location: Location, now: datetime, zone: tzinf
             for message, _ in elsewhere
         ],
         minds=inner,
+        reminders=[
+            ExportedReminder(
+                character=each.mind.name,
+                asked=each.asked.text,
+                about=None if location.group else each.about,  # it may hold another member's words
+                due=each.due_at.astimezone(zone),
+                repeat=each.repeat,
+            )
+            for each in (reminders_of(db, person, circles) if person and not location.story else [])
+        ],
+        preferences=_preferences(db, person) if person and not (location.group or location.story) else None,
         stories=[
             gather_export(db, replace(location, story=story), now, zone)
             for story in ([] if location.story else _stories_among(db, anywhere))
         ],
+    )
+
+
+def _preferences(db: Connection, person: PersonId) -> ExportedPreferences | None:
+    chosen = preferences_of(db, person)
+    return (
+        None if chosen == Preferences() else ExportedPreferences.model_validate(chosen, from_attributes=True)
     )
 
 
@@ -231,7 +256,14 @@ def _gather_memory(db: Connection, memory: Memory, sources: Sources) -> Exported
         )
         if row.subject_id in things and row.object_id in things
     ]
-    return ExportedMemory(memory=memory, sources=sources, things=list(things.values()), relations=links)
+    raised = find_row(db, raised_goals, memory_id=memory.id)
+    return ExportedMemory(
+        memory=memory,
+        sources=sources,
+        things=list(things.values()),
+        relations=links,
+        raised_at=(raised.at or memory.said_at) if raised else None,  # the first release kept no time
+    )
 
 
 def read_log(

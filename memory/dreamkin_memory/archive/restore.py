@@ -1,7 +1,7 @@
 """Gives characters back what they had made of an export's messages, once those are in the log."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -24,11 +24,14 @@ from dreamkin_memory.log.minds import Mind, note_changes
 from dreamkin_memory.log.people import name_key, set_zone
 from dreamkin_memory.log.records import Memory, SummaryKind, label_of
 from dreamkin_memory.memories.entities import link_entities
+from dreamkin_memory.memories.loose_ends import mark_raised
 from dreamkin_memory.memories.storing import bar_sources, barred_to, update_memory
 from dreamkin_memory.memories.story_state import PresentState
+from dreamkin_memory.privacy.stored_preferences import set_preferences
 from dreamkin_memory.store.rows import AnyRow, add_rows, find_row
 from dreamkin_memory.store.tables.conversations import items, messages, scenes, summaries
 from dreamkin_memory.store.tables.knowledge import dreams, grown_scenes, growth_steps, memories
+from dreamkin_memory.store.tables.operations import preferences
 
 _RENUMBERED = ("id", "superseded_by")
 StepForms = Mapping[str, TypeAdapter[Any]]  # how the body of each kind of growth step is read
@@ -84,6 +87,9 @@ def restore_minds(
             _restore_summary(db, mind, inner.state, SummaryKind.STATE, restored)
     if location.person and not location.person.zone and exported.timezone in available_timezones():
         set_zone(db, location.person.id, ZoneInfo(exported.timezone))
+    person, chosen = location.person, exported.preferences
+    if person and chosen and not find_row(db, preferences, person_id=person.id):
+        set_preferences(db, person.id, checkins=chosen.checkins, voice=chosen.voice)
     return restored
 
 
@@ -105,6 +111,8 @@ def _restore_memories(db: Connection, mind: Mind, inner: ExportedMind, restored:
     for kept in new:  # only now does every memory have its new id
         item = restored.items[kept.memory.id]
         _link(db, item, kept.sources, restored)
+        if kept.raised_at:
+            mark_raised(db, replace(kept.memory, id=item), kept.raised_at)
         if successor := restored.items.get(kept.memory.superseded_by or 0):
             update_memory(db, item, superseded_by=successor)
         elif kept.memory.superseded_at:  # what replaced it has not come

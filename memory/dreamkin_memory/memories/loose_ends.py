@@ -18,6 +18,7 @@ from dreamkin_memory.store.tables.operations import raised_goals
 
 _STALE = timedelta(days=30)
 _BELATED = timedelta(days=14)
+_MISSED_DAY_MATTERS = 0.7  # more than an ordinary plan, and less than a weighty one
 _AWAY = timedelta(days=3)
 _NEW_TALK = timedelta(hours=6)
 _BETWEEN = timedelta(hours=3)  # two things that are brought up
@@ -54,6 +55,9 @@ class Occasion(StrEnum):
     PROMISE = "promise"
     PLAN = "plan"  # with no day, after an absence
     WONDERING = "wondering"
+
+
+_OVERDUE = (Occasion.PROMISE_DUE, Occasion.PLAN_PASSED, Occasion.YEARLY_MISSED)
 
 
 @dataclass(frozen=True)
@@ -103,19 +107,25 @@ def _most_pressing(found: Sequence[LooseEnd], since_raised: timedelta) -> LooseE
     rests = {Occasion.WONDERING: _BETWEEN_WONDERINGS}
     return max(
         (each for each in found if since_raised >= rests.get(each.occasion, _BETWEEN)),
-        key=lambda each: (-list(Occasion).index(each.occasion), each.memory.significance, each.memory.id),
+        key=_urgency,
         default=None,
     )
+
+
+def _urgency(end: LooseEnd) -> tuple[int, float, int, int]:
+    """Among things that are overdue, the one that matters most comes first, whatever its occasion."""
+    order = list(Occasion)
+    group = Occasion.PROMISE_DUE if end.occasion in _OVERDUE else end.occasion
+    matters = _MISSED_DAY_MATTERS if end.occasion is Occasion.YEARLY_MISSED else end.memory.significance
+    return -order.index(group), matters, -order.index(end.occasion), end.memory.id
 
 
 def _occasions(memory: Memory, name: str, now: datetime, last: datetime) -> Iterator[LooseEnd]:
     today, when = now.date(), memory.when
     if memory.form is Form.YEARLY:
         day = _last_fell(when.day, today) if when and when.span is Span.DAY else None
-        if day == today and memory.said_at.astimezone(now.tzinfo).date() < today:
-            yield LooseEnd(Occasion.YEARLY, memory, day)
-        elif day and last.date() < day < today <= day + _BELATED:
-            yield LooseEnd(Occasion.YEARLY_MISSED, memory, day)
+        if day and memory.said_at.astimezone(now.tzinfo).date() < day and today <= day + _BELATED:
+            yield LooseEnd(Occasion.YEARLY if day == today else Occasion.YEARLY_MISSED, memory, day)
     elif memory.form is Form.WONDERING:
         if now - last >= _NEW_TALK:
             yield LooseEnd(Occasion.WONDERING, memory)

@@ -123,6 +123,7 @@ def revise_message(
     echoes = Echoes(db, {message: removed}, gone, (), standing={message: text})
     erasure = _plan(db, gone, echoes, (), secret=secret and bool(removed))
     drop_lookups(db, [message])
+    clear_borrowed_words(db, {message: text})
     _carry_out(db, erasure, now)
     _drop_evidence(db, [message], erasure.kinds)
     recheck_what_saw(db, [message])
@@ -181,7 +182,7 @@ def _revived(db: Connection, beliefs: Collection[ItemId], going: Collection[Item
 
 def _carry_out(db: Connection, erasure: Erasure, now: datetime) -> None:
     drop_lookups(db, [*erasure.kinds, *erasure.blanked, *erasure.mended, *erasure.details, *erasure.retold])
-    clear_borrowed_words(db, erasure.kinds)
+    clear_borrowed_words(db, {**erasure.blanked, **dict.fromkeys(erasure.kinds, "")})
     for item, text in erasure.blanked.items():
         _blank(db, item, text)
     for item, details in erasure.details.items():

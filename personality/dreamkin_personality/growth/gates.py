@@ -56,6 +56,11 @@ class Leaning:
         return sum(sign.body.weight in _STRONG for sign in self.counted)
 
     @property
+    def words(self) -> str:
+        """The edit as the latest scene that counts for it put it."""
+        return max(self.counted, key=lambda sign: sign.id).body.words if self.counted else self.edit.after
+
+    @property
     def ordered(self) -> bool:
         return any(sign.body.weight is Weight.ORDERED for sign in self.signs)
 

@@ -19,6 +19,7 @@ from dreamkin_memory import (
 )
 from dreamkin_memory.language.dates import When
 from dreamkin_memory.log.minds import read_minds
+from dreamkin_memory.privacy.erasure import revise_message
 from tests.bot.safety.test_consent_and_care import later, plan
 from tests.support import bot_api
 from tests.support.world import World
@@ -37,10 +38,10 @@ def telegram(telegram, monkeypatch):
     return telegram
 
 
-def keep(db, text, kind=MemoryKind.FACT, **more):
+def keep(db, text, kind=MemoryKind.FACT, significance=0.5, **more):
     (mind,) = read_minds(db)
     line = inner_gate(mind).messages(db)[0]
-    remember(db, mind, NewMemory(kind, text, [line], Provenance.TOLD, 1, 0.5, **more))
+    remember(db, mind, NewMemory(kind, text, [line], Provenance.TOLD, 1, significance, **more))
     return mind
 
 
@@ -55,8 +56,8 @@ def keep(db, text, kind=MemoryKind.FACT, **more):
         (PROMISE | {"when": When(NOW.date())}, 1, Occasion.PROMISE_DUE),
         ({"form": Form.YEARLY, "when": When(date(1990, 5, 3))}, 1, Occasion.YEARLY),
         ({"form": Form.YEARLY, "when": When(date(1990, 5, 3))}, 0, Occasion.YEARLY),
-        ({"form": Form.YEARLY, "when": When(date(2026, 4, 30))}, 1, None),
-        ({"form": Form.YEARLY, "when": When(date(2026, 4, 30))}, 5, Occasion.YEARLY_MISSED),
+        ({"form": Form.YEARLY, "when": When(date(2026, 4, 10))}, 56, None),
+        ({"form": Form.YEARLY, "when": When(date(2026, 4, 30))}, 1, Occasion.YEARLY_MISSED),
         (WONDERING, 1, Occasion.WONDERING),
     ],
 )
@@ -72,6 +73,22 @@ def test_each_thing_is_brought_up_in_its_time(store, memory, days_away, occasion
         if end:
             mark_raised(db, end.memory, NOW)
             assert loose_end(db, gate, NOW + timedelta(hours=7), NOW - timedelta(days=days_away)) is None
+
+
+def test_of_what_is_overdue_the_weightiest_comes_first_and_a_missed_birthday_stays_owed(store):
+    with store.writing() as db:
+        world, when = World(db), When(date(2027, 4, 30))
+        world.say("Sam", world.dm("Sam"), "so thats my news")
+        keep(db, "A moth's name.", significance=0.4, when=when, **PROMISE)
+        keep(db, "A haircut.", significance=0.2, when=when, **OPEN)
+        keep(db, "A birthday.", form=Form.YEARLY, when=when)
+        gate, raised = inner_gate(keep(db, "An exam.", significance=0.8, when=when, **OPEN)), []
+
+        for now in (NOW + timedelta(days=each) for each in range(4)):
+            raised.append(loose_end(db, gate, now, now - timedelta(days=1)).memory)
+            mark_raised(db, raised[-1], now)
+
+    assert [each.text for each in raised] == ["An exam.", "A birthday.", "A moth's name.", "A haircut."]
 
 
 async def test_after_eight_weeks_one_thing_is_picked_up_and_no_more(telegram, model):
@@ -141,21 +158,26 @@ async def test_the_anniversary_of_the_first_talk_is_known_as_that_day_opens(tele
     assert ["4 years today" in each for each in model.prompts()] == [False, True, False]
 
 
-async def test_a_model_sets_a_repeating_reminder_whose_words_go_with_the_line_that_lent_them(telegram, model):
+def calling(name, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    message = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": function}]}
+    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+
+
+@pytest.mark.parametrize("edited", [False, True])
+async def test_a_reminders_words_go_with_the_line_that_lent_them_even_once_sent(telegram, model, edited):
     today = datetime.now(UTC).date()
     saturday = today + timedelta(days=12 - today.weekday())
-    arguments = {"when": f"{saturday}T09:00", "about": "metformin", "every": "weekday"}
 
     def reply(asked):
         if asked.body["messages"][-1]["role"] == "tool" or "minn meg" not in asked.last:
             return "Greit."
-        function = {"name": "set_reminder", "arguments": json.dumps(arguments)}
-        message = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": function}]}
-        return 200, {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+        return calling("set_reminder", when=f"{saturday}T09:00", about="metformin", every="weekday")
 
-    def erase_first_line(db):
+    def take_back(db):
         (mind,) = read_minds(db)
-        World(db).erase(next(each for each in inner_gate(mind).messages(db) if "legen" in each.text))
+        line = next(each for each in inner_gate(mind).messages(db) if "legen" in each.text)
+        revise_message(db, line.id, "legen ga meg noe", NOW) if edited else World(db).erase(line)
 
     model.reply = reply
     async with telegram.running():
@@ -163,10 +185,62 @@ async def test_a_model_sets_a_repeating_reminder_whose_words_go_with_the_line_th
         await telegram.say("Sam", "minn meg på det hver ukedag")
         listed = await telegram.command("Sam", "reminders")
         assert all(each in listed for each in ("Monday", "every weekday", "metformin"))
+        for _ in range(2):
+            assert "metformin" in (await later(telegram, days=16))[0]
 
-        await telegram.installation.store.write(erase_first_line)
+        await telegram.installation.store.write(take_back)
 
+        assert "metformin" not in " ".join(telegram.log())
         assert "every weekday: minn meg" in await telegram.command("Sam", "reminders")
+
+
+async def test_a_character_lists_and_cancels_reminders_and_is_told_which_request_is_set(telegram, model):
+    def reply(asked):
+        last = asked.body["messages"][-1]
+        if last["role"] == "tool":
+            return calling("cancel_reminder", number=2) if "bank" in last["content"] else "Gone."
+        return calling("list_reminders") if "stop" in asked.last else "Right."
+
+    model.reply = reply
+    async with telegram.running():
+        await telegram.say("Sam", "remind me in 2 hours to stretch?")
+        await telegram.say("Sam", "remind me in 3 days to call the bank")
+        answers = await telegram.say("Sam", "stop going on about the bank")
+        listed = await telegram.command("Sam", "reminders")
+
+    assert any(each.startswith("Cancelled the reminder for") for each in answers)
+    assert ("stretch" in listed, "bank" in listed) == (True, False)
+    assert '): "stretch"' in model.prompts()[0]
+    assert "no memory of" not in model.prompts()[0]
+
+
+async def test_a_daily_reminder_keeps_its_hour_in_a_new_time_zone_and_is_no_tic(telegram, model):
+    async with telegram.running():
+        await telegram.say("Sam", "remind me every day at 9 to stretch")
+        assert "keep their hour" in await telegram.command("Sam", "timezone", where="Asia/Tokyo")
+        for _ in range(3):
+            await later(telegram, days=2)
+        await telegram.say("Sam", "hey")
+
+        assert "09:00 (Asia/Tokyo)" in await telegram.command("Sam", "reminders")
+
+    assert "rest them" not in model.prompts()[-1]
+
+
+async def test_a_birthday_is_worth_a_check_in_once(telegram, model):
+    async with telegram.running():
+        await telegram.say("Sam", "night")
+        await telegram.command("Sam", "checkins", switch="on")
+        day = telegram.installation.clock().date() + timedelta(days=2)
+        born = When(day.replace(year=1992))
+        await telegram.installation.store.write(keep, "It is Sam's birthday.", form=Form.YEARLY, when=born)
+        model.reply = lambda asked: "Happy birthday, Sam!"
+
+        assert await later(telegram, days=1, hours=12 - telegram.installation.clock().hour) == []
+        assert await later(telegram, days=1) == ["Happy birthday, Sam!"]
+        assert await later(telegram, hours=4) == []
+
+    assert "Today is the day of this" in model.prompts()[-1]
 
 
 async def test_on_discord_a_reaction_is_one_too(discord, model):

@@ -1,10 +1,12 @@
 import base64
 import json
 from io import BytesIO
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
+from discord import Forbidden
 from PIL import Image
 
 from dreamkin_bot.chat.speech import spoken_words
@@ -83,6 +85,34 @@ async def test_on_discord_it_is_a_voice_message_with_its_length_and_waveform(dis
     assert max(base64.b64decode(attached["waveform"])) == 255
 
 
+async def test_where_discord_forbids_a_voice_message_the_sound_comes_as_a_file(discord, spoken, monkeypatch):
+    async with discord.running():
+        send, uploads = discord.platform.http.send_message, []
+
+        async def forbidding(channel, *, params):
+            if params.files:
+                flags = json.loads(params.multipart[0]["value"]).get("flags")
+                uploads.append((flags, params.files[0].fp.getvalue()))
+                if flags:
+                    raise Forbidden(SimpleNamespace(status=403, reason="Forbidden"), "Missing Permissions")
+            return await send(channel, params=params)
+
+        monkeypatch.setattr(discord.platform.http, "send_message", forbidding)
+        await discord.say("Sam", "", voice=b"morning")
+        await until(lambda: discord.users["Sam"].dm_channel.history()[-1].attachments and uploads[1:])
+
+    assert [bool(flags) for flags, _ in uploads] == [True, False]
+    require_same_speech(uploads[1][1], spoken[0][1])
+
+
+async def test_a_reminder_can_be_asked_for_aloud(telegram, configure):
+    configure(transcription_model__name="ears")
+    async with telegram.running():
+        await telegram.say("Sam", "", voice=b"remind me tomorrow at 6 pm to call the vet.")
+
+        assert (await telegram.command("Sam", "reminders")).split("\n")[0].endswith(": call the vet")
+
+
 @pytest.mark.parametrize(
     ("written", "said"),
     [
@@ -92,6 +122,11 @@ async def test_on_discord_it_is_a_voice_message_with_its_length_and_waveform(dis
         ("Fine. (sighs) Go on, [laughs softly] then.", "Fine. Go on, then."),
         ("（笑）そうだね。", "そうだね。"),
         ("*nods*", ""),
+        ("hey *waves* how are you", "hey how are you"),
+        ("hola *sonríe* qué tal", "hola qué tal"),
+        ("*Please* do. *You* did that? I love the *waves*.", "Please do. You did that? I love the waves."),
+        ("今日は*本当に*寒いね", "今日は本当に寒いね"),
+        ("really quick 😊\n\nI was thinking", "really quick. I was thinking"),
     ],
 )
 def test_stage_directions_and_marks_are_not_read_aloud(written, said):

@@ -11,6 +11,7 @@ from dreamkin_bot.config.home import Home
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.minds import read_minds
+from dreamkin_memory.memories.loose_ends import mark_raised
 from dreamkin_memory.privacy.expiry import expire
 from dreamkin_memory.recall.search import recall
 from dreamkin_memory.store.tables.conversations import messages
@@ -74,6 +75,26 @@ def test_an_export_restores_the_relationship_in_a_new_installation(
     dreamkin("forget --user Sam --yes")
     dreamkin("import sam.json --user Sam --character Wren")
     assert "Biscuit" not in dreamkin("export --user Sam").out
+
+
+def test_an_export_holds_reminders_and_preferences_and_what_was_brought_up(
+    dreamkin, store, configure, tmp_path
+):
+    dreamkin(
+        "chat --user Sam", "My dog is called Biscuit", "/checkins on", "remind me every day at 9 to stretch"
+    )
+    dreamkin("dream")
+    with store.writing() as db:
+        mark_raised(db, inner_gate(read_minds(db)[0]).memories(db)[0], datetime.now(UTC))
+    Path("sam.json").write_text(dreamkin("export --user Sam").out)
+    readable = dreamkin("export --user Sam --markdown").out
+    configure(home=tmp_path / "new")
+
+    assert "Left out 1 reminder" in dreamkin("import sam.json --user Sam --character Wren").out
+    moved = json.loads(dreamkin("export --user Sam").out)
+    assert all(each in readable for each in ("09:00, repeating: remind me every day", "Check-ins: on"))
+    assert moved["preferences"]["checkins"]
+    assert sum(bool(each["raised_at"]) for each in moved["minds"][0]["memories"]) == 1
 
 
 def let_expire(store):

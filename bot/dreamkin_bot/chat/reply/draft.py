@@ -25,7 +25,7 @@ from dreamkin_bot.chat.reply.briefings.story import story_briefings, with_player
 from dreamkin_bot.chat.reply.content_filter import past_the_filter
 from dreamkin_bot.chat.reply.retry_draft import Accepted, write_until_accepted
 from dreamkin_bot.chat.reply.situation import Briefing, Situation, read_situation
-from dreamkin_bot.chat.reply.tools.actions import GiveCrisisContacts, SetReminder, TakeNote
+from dreamkin_bot.chat.reply.tools.actions import GiveCrisisContacts, TakeNote
 from dreamkin_bot.chat.reply.tools.lookups import (
     AboutSpeaker,
     LookUp,
@@ -33,6 +33,12 @@ from dreamkin_bot.chat.reply.tools.lookups import (
     Search,
     SearchBooks,
     TraceConnection,
+)
+from dreamkin_bot.chat.reply.tools.reminder_tools import (
+    CancelReminder,
+    ListReminders,
+    SetReminder,
+    reminders_in_view,
 )
 from dreamkin_bot.chat.reply.tools.story_tools import story_tools
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
@@ -272,7 +278,9 @@ class Drafter:
         if mind.story:
             rest, tools = story_briefings(db, self._memory, situation, card), story_tools(has_books=has_books)
         else:
-            rest, tools = self._real_life(db, situation, grown.persona), tools_for(card, has_books=has_books)
+            has_reminders = bool(reminders_in_view(db, situation))
+            rest = self._real_life(db, situation, grown.persona, has_reminders=has_reminders)
+            tools = tools_for(card, has_books=has_books, has_reminders=has_reminders)
         return _AtHand(
             situation,
             grown.persona,
@@ -288,13 +296,18 @@ class Drafter:
         )
 
     def _real_life(
-        self, db: Connection, situation: Situation, grown: Persona
+        self, db: Connection, situation: Situation, grown: Persona, *, has_reminders: bool
     ) -> Callable[[], list[Briefing]]:
         known, due = knowledge(db, self._memory, situation), follow_up(db, situation, self._zone)
         return lambda: [
             instructions(situation, grown.character),
             moment(self._memory.embedder, situation, grown),
             known(),
+            Briefing(
+                standing=[situation.word("reply.has_reminders")]
+                if has_reminders and not situation.tiny
+                else []
+            ),
             due,
         ]
 
@@ -320,7 +333,7 @@ def sources_of(writer: Writer) -> list[Source]:
     ]
 
 
-def tools_for(character: Character, *, has_books: bool) -> dict[str, type[Tool]]:
+def tools_for(character: Character, *, has_books: bool, has_reminders: bool = False) -> dict[str, type[Tool]]:
     """Choose the tools to offer.
 
     Only those that can be of use, since every offer is paid for in every prompt.
@@ -336,6 +349,8 @@ def tools_for(character: Character, *, has_books: bool) -> dict[str, type[Tool]]
     ]
     if not character.curated:
         offered.append(TakeNote)
+    if has_reminders:
+        offered += [ListReminders, CancelReminder]
     if has_books:
         offered.append(SearchBooks)
     return {tool.called: tool for tool in offered}

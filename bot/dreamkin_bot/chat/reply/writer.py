@@ -15,6 +15,7 @@ from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext, use
 from dreamkin_bot.chat.reply.window import last_that_fit, size_of
 from dreamkin_bot.config.settings import ReplySettings
 from dreamkin_bot.llm.model_client import ModelClient
+from dreamkin_bot.platforms.events import Medium
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     TEXT_LIMIT,
@@ -80,6 +81,8 @@ class Writer:
 
     def request(self, findings: Sequence[Briefing], advice: Sequence[str] = ()) -> Request:
         looked_up = [note for found in findings for note in found.notes]
+        if self.picture and self.situation.said.count(f"[{Medium.IMAGE}") > 1:
+            advice = [prompt("reply.one_of_several_pictures"), *advice]
         last = Briefing(notes=[*([prompt("reply.looked_up"), *looked_up] if looked_up else []), *advice])
         situation, briefings = _shrunk(_cued(self.situation), self.briefings, self.halvings)
         turns = lay_out(situation, [*briefings, last])

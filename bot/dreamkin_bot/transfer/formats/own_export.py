@@ -64,6 +64,8 @@ def read_export(document: Document) -> Export | None:
             "timezone",
             "characters",
             "character_files",
+            "reminders",
+            "preferences",
             "messages.*",
             "minds.*",
         ):

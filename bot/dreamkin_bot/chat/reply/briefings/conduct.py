@@ -1,5 +1,6 @@
 """The safeguards' share of a prompt."""
 
+from dreamkin_bot.chat.media import any_missed
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.config.chat_sections import SafetySettings
 from dreamkin_bot.safety.crisis import is_in_fiction
@@ -15,6 +16,8 @@ def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> B
         notes.append(situation.word("reply.at_risk"))
     if any_perceived(db, [line.id for line in situation.latest if line.speaker.person]):
         notes.append(situation.word("reply.attached"))
+    if any(map(any_missed, said)) and not situation.tiny:
+        notes.append(situation.word("reply.missed"))
     limits = situation.word("reply.conduct", mature=mature)
     return Briefing(
         standing=[limits], notes=notes, last_word=situation.word("reply.last_word", mature=mature)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta, tzinfo
 
-from dreamkin_bot.chat.reminder_requests import mentions_reminding
+from dreamkin_bot.chat.reminder_requests import mentions_reminding, requested_matter
 from dreamkin_bot.chat.reminders import spell_schedule, zone_for
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.locales.catalogue import N_, _
@@ -14,6 +14,7 @@ from dreamkin_memory import (
     Occasion,
     Role,
     Source,
+    clip,
     first_met,
     loose_end,
     mark_raised,
@@ -22,6 +23,7 @@ from dreamkin_memory import (
 
 _WORTH_WRITING_FIRST = {Occasion.YEARLY, Occasion.PROMISE_DUE, Occasion.PLAN_PASSED, Occasion.WONDERING}
 _LULL = timedelta(days=2)  # before a character writes first with no more than a thought
+_QUOTED = 40  # tokens of a request for a reminder
 _REMARKS = {
     Occasion.YEARLY: N_("Remembered a birthday or an anniversary."),
     Occasion.YEARLY_MISSED: N_("Remembered a birthday or an anniversary."),
@@ -65,15 +67,18 @@ def loose_end_of(db: Connection, situation: Situation) -> LooseEnd | None:
 
 
 def _reminders(db: Connection, situation: Situation, default_zone: tzinfo) -> list[str]:
-    notes = [
-        prompt(
-            "reply.reminder_set",
-            when=spell_schedule(each.due_at, each.repeat, zone_for(db, each.asked, default_zone)),
-        )
-        for each in reminders_set_by(db, (line.id for line in situation.latest))
-    ]
-    unset = not notes and not situation.tiny and mentions_reminding(situation.said)
-    return [prompt("reply.reminder_not_set")] if unset else notes
+    """Say of each request whether it is set, since a burst of lines may hold several."""
+    notes = []
+    for line in situation.latest:
+        held = reminders_set_by(db, [line.id])
+        for each in held:
+            when = spell_schedule(each.due_at, each.repeat, zone_for(db, line, default_zone))
+            notes.append(
+                prompt("reply.reminder_set", when=when, about=clip(requested_matter(line.text), _QUOTED))
+            )
+        if not held and not situation.tiny and mentions_reminding(line.text):
+            notes.append(prompt("reply.reminder_not_set", text=clip(line.text, _QUOTED)))
+    return notes
 
 
 def _years_known(db: Connection, situation: Situation) -> list[str]:

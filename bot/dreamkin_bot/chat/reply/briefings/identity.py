@@ -6,7 +6,18 @@ from functools import partial
 from dreamkin_bot.chat.reply.briefings.card import filled
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.prompts import prompt
-from dreamkin_memory import Connection, Item, Message, Role, Scope, Source, Store, scene_out_of_view
+from dreamkin_memory import (
+    NO_MODEL,
+    Connection,
+    Item,
+    Message,
+    Role,
+    Scope,
+    Source,
+    Store,
+    models_behind,
+    scene_out_of_view,
+)
 from dreamkin_personality.character import tics
 from dreamkin_personality.character.portrayal import portray, sketch
 from dreamkin_personality.character.scene_notes import learned_in, promised_in
@@ -23,7 +34,7 @@ def in_present_voice(db: Connection, store: Store, situation: Situation, grown: 
     mind = situation.gate.mind
     retired = retired_phrases(db, store.within(Scope.mind(mind.id)), mind, grown)
     if situation.tiny:  # asking a tiny model to rest a phrase only reminds it
-        retired += tuple(_overused(situation))
+        retired += tuple(_overused(db, situation))
     if not retired:
         return situation
     summary = situation.summary
@@ -45,7 +56,7 @@ def persona(db: Connection, settings: GrowthSettings, situation: Situation, live
         return Briefing(standing=[sketch(character, situation.budget.character, partial(filled, situation))])
     scene_notes = _scene(db, situation)
     notes = [*_bonds(db, settings, situation, lived), *scene_notes.values()]
-    if rested := _overused(situation):
+    if rested := _overused(db, situation):
         notes.append(prompt("reply.overused", phrases=rested))
     drawn_on: list[Item] = [*grown.changes, *filter(None, [grown.narrative, *grown.aims.values()])]
     return Briefing(
@@ -94,8 +105,12 @@ def _scene(db: Connection, situation: Situation) -> dict[Message, str]:
     } | {line: prompt("reply.promised", text=said) for line, said in promised}
 
 
-def _overused(situation: Situation) -> list[str]:
+def _overused(db: Connection, situation: Situation) -> list[str]:
+    """Find the character's tics. What code worded for it, such as a reminder, holds none."""
     lines = situation.in_view
-    own = [line.text for line in lines if situation.is_own(line)]
+    own = {line.id: line.text for line in lines if situation.is_own(line)}
     others = [f"{line.speaker.name} {line.text}" for line in lines if not situation.is_own(line)]
-    return tics.overused(own, others)
+    if not tics.overused([*own.values()], others):  # which spares most replies a query
+        return []
+    models = models_behind(db, situation.gate.mind, [*own])
+    return tics.overused([text for line, text in own.items() if models.get(line) != NO_MODEL], others)

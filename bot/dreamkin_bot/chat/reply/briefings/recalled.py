@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import groupby
 
+from dreamkin_bot.chat.reminder_requests import mentions_reminding
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.llm.meanings import ASKS_TO_RECALL, read_meanings
 from dreamkin_bot.locales.catalogue import _
@@ -230,7 +231,7 @@ def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
 
     The answer may be there in other words or another language, so only a tiny model is warned by the words.
     """
-    if not asks_to_remember(talk.said):
+    if not asks_to_remember(talk.said) or mentions_reminding(talk.said):
         return []
     person = situation.latest[-1].speaker.name
     wanted = set(topics(talk.said, (person, situation.gate.mind.name))) - listed_words("generic")

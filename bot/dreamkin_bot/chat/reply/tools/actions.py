@@ -1,12 +1,9 @@
-"""The tools that act: take a note, set a reminder, and give crisis contacts."""
+"""The tools that act: take a note, and give crisis contacts."""
 
 from dataclasses import replace
-from typing import Literal
 
-from pydantic import Field, NaiveDatetime
+from pydantic import Field
 
-from dreamkin_bot.chat.reminder_requests import Requested
-from dreamkin_bot.chat.reminders import reminder_refusal, set_reminder, spell_schedule, spell_time, zone_for
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
 from dreamkin_bot.prompts import prompt
@@ -14,7 +11,6 @@ from dreamkin_bot.safety.crisis import post_referral
 from dreamkin_memory import (
     Connection,
     Consent,
-    Every,
     ItemId,
     Memory,
     MemoryKind,
@@ -22,7 +18,6 @@ from dreamkin_memory import (
     NewMemory,
     NoticeKind,
     Provenance,
-    Repeat,
     distinctive_words,
     has_notice,
     inner_gate,
@@ -31,7 +26,6 @@ from dreamkin_memory import (
     lenders,
     recalled_for,
     remember,
-    reminders_set_by,
 )
 
 
@@ -77,43 +71,6 @@ def _keep(db: Connection, situation: Situation, reply: ItemId, note: NewMemory, 
     own = inner_gate(gate.mind).lasting(db, [item.id for item in lent])
     if all(item.id in own for item in lent):
         remember(db, gate.mind, replace(note, context=lent))
-
-
-class SetReminder(Tool):
-    """Set one reminder that you were just asked for, unless your notes say that it is set."""
-
-    called = "set_reminder"
-
-    when: NaiveDatetime = Field(description="On their clock, as 2031-05-31T09:00")
-    about: str = Field(min_length=1)
-    every: Literal["once", "hour", "day", "weekday", "week", "month", "year"] = "once"
-    interval: int = Field(1, ge=1, le=99)
-
-    def run(self, context: ToolContext) -> Briefing:
-        situation = context.situation
-        line, mind = situation.latest[-1], situation.gate.mind
-        with context.memory.store.reading() as db:
-            zone, refusal = zone_for(db, line, context.default_zone), reminder_refusal(db, line)
-            plain = [each for each in reminders_set_by(db, [line.id]) if each.about is None]
-        due = self.when.replace(tzinfo=zone)
-        repeat = None if self.every == "once" else Repeat(Every(self.every), self.interval)
-        if plain:
-            return Briefing(
-                notes=[prompt("tool_results.reminder_already_set", when=spell_time(plain[0].due_at, zone))]
-            )
-        if refusal or line.speaker.person is None:
-            return Briefing(notes=[prompt("tool_results.reminder_refused", reason=refusal)])
-        if due <= situation.now or due.year > situation.now.year + 10:
-            return Briefing(notes=[prompt("tool_results.bad_time")])
-        if repeat:  # so that one for weekdays does not start on a Saturday
-            due = repeat.next_after(due, situation.now)
-
-        def keep(db: Connection, reply: ItemId, text: str) -> None:
-            set_reminder(db, mind, line, Requested(due, repeat), self.about, context.default_zone)
-
-        return Briefing(
-            notes=[prompt("tool_results.reminder_set", when=spell_schedule(due, repeat, zone))], on_reply=keep
-        )
 
 
 class GiveCrisisContacts(Tool):

@@ -67,4 +67,4 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
     An optional argument is just left out: some providers refuse `anyOf`, and each word is paid for.
     """
     merged = field | next(iter(field.get("anyOf", ())), {})
-    return {key: merged[key] for key in ("type", "description") if key in merged}
+    return {key: merged[key] for key in ("type", "enum", "description") if key in merged}
