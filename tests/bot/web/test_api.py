@@ -219,6 +219,27 @@ async def test_messages_takes_and_housekeeping_share_one_rate_limit(api):
     assert await api.log() == ["one", "Answer 2.", "two"]
 
 
+@given(safety__messages_a_minute=2)
+async def test_a_message_that_may_be_housekeeping_counts_once_and_past_the_limit_costs_no_call(api, model):
+    sam, verdicts = api.client("Sam"), iter(["person", "app"])
+    model.Sender = lambda asked: json.dumps({"written_by": next(verdicts)})
+    await say(sam, "need a title for my chat with the boss")
+    await say(sam, "give this conversation a title")
+    calls = len(model.asked)
+
+    with pytest.raises(openai.RateLimitError):
+        await say(sam, "summarise this conversation")
+
+    assert len(model.asked) == calls
+    assert await api.log() == ["need a title for my chat with the boss", "Answer 1."]
+
+
+async def test_a_character_that_was_added_meanwhile_is_offered(api, home):
+    home.characters.mkdir(exist_ok=True)
+    (home.characters / "ivy.toml").write_text('name = "Ivy"\n')
+    assert "Ivy" in [each.id async for each in api.client("Sam").models.list()]
+
+
 @given(spending__daily_tokens_per_person=100)
 async def test_a_key_has_its_persons_cap(api, model):
     for text in ("hello", "### Task:\nA title"):

@@ -48,6 +48,10 @@ def for_holder(error: Exception) -> ApiError:
             fault = error.errors()[0]
             param = ".".join(map(str, fault["loc"][1:])) if fault["type"] != "json_invalid" else ""
             return ApiError(400, f"{param or 'The body'}: {fault['msg']}.", param=param or None)
+        case HTTPException(status_code=404):
+            return ApiError(
+                404, "There is no such route. The base address ends in /v1, and /openapi.json lists them all."
+            )
         case HTTPException():
             return ApiError(error.status_code, f"{error.detail}.")
     return ApiError(500, "There was a fault on this side. The program's log has the cause.")

@@ -89,6 +89,7 @@ class KeyCheck:
 
 async def _holder(request: Request, _described: Annotated[object, Depends(HTTPBearer())]) -> Holder:
     holder: Holder = request.scope["holder"]
+    await holder.installation.follow_changes()
     return holder
 
 

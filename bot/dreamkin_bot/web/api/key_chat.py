@@ -8,6 +8,7 @@ import secrets
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import takewhile
 
 from dreamkin_bot.chat.reply.briefings.client_prompt import CLIENT_PROMPT
@@ -88,6 +89,7 @@ class KeyChat(Chat):
         self.character, self.prompt_tokens = character, 0
         self._key = key
         self._turn = asyncio.Lock()
+        self._outside_id = ""  # that the last message of the request in hand has, if it is logged
         self._unsent: list[OutgoingNotice] = []  # they wait for a reply, since clients hide what fails
 
     async def enter(self, key: ApiKey) -> tuple[Origin, Place, Mind]:
@@ -108,6 +110,7 @@ class KeyChat(Chat):
                 lambda db: latest_messages(db, inner_gate(mind), _IN_VIEW, place=place.id)
             )
             self.prompt_tokens = 0
+            self._outside_id = _outside_id(history)
             if await self._is_task(history, place, log):
                 yield await self._do_task(messages, place)
                 return
@@ -121,23 +124,31 @@ class KeyChat(Chat):
             traces = await self._store.read(latest_traces, mind, 1)
             self.prompt_tokens = sum(trace.prompt_tokens for _id, trace in traces)
 
-    def count_request(self) -> None:
+    def count_request(self, occasion: str = "") -> None:
         """Hold what costs a call, but logs no message, to the same limit as messages."""
         guard, now = self._parts.pipeline.intake.guard, self._parts.now()
-        if guard.over_the_limit(self._key.person.id, secrets.token_hex(8), now):
+        if guard.over_the_limit(self._key.person.id, occasion or secrets.token_hex(8), now):
             raise ApiError(429, _(SLOW_DOWN), "rate_limit_exceeded")
+
+    def _count_once(self, place: Place) -> None:
+        """Count the request in hand under the occasion that the guard would give its message."""
+        self.count_request(f"{place.id}:{self._outside_id}")
 
     async def _is_task(self, history: History, place: Place, log: Sequence[Message]) -> bool:
         if history.is_task or not history.said or history.after is not None:
             return history.is_task
         if any(screen(each.text).enough for each in history.said):  # no guess may pass over a person at risk
             return False
+        text = history.said[-1].text
+        if is_command(text) or self._repeats(history, log):
+            return False
         reply = next((line.text for line in log if line.speaker.character), "")
-        return await is_housekeeping(self._parts.models.review, place.circle.id, history.said[-1].text, reply)
+        count = partial(self._count_once, place)
+        return await is_housekeeping(self._parts.models.review, place.circle.id, text, reply, count)
 
     async def _do_task(self, messages: Sequence[ChatMessage], place: Place) -> str:
         parts = self._parts
-        self.count_request()
+        self._count_once(place)
         await parts.pipeline.drafter.start()
         model = parts.models.chat
         mature = parts.settings.safety.mature and await self._store.read(mature_allowed, place)
@@ -187,10 +198,9 @@ class KeyChat(Chat):
                 "context_length_exceeded",
                 "messages",
             )
-        await self._parts.follow_changes()
         await self._parts.run_chores()
         for each in new:
-            outside_id = f"{history.digest}-{secrets.token_hex(4)}"
+            outside_id = self._outside_id if each is last else _outside_id(history)
             incoming = Incoming(origin, each.text, self._parts.now(), outside_id, _attachments(each))
             heard = await self._parts.pipeline.hear(incoming)
         if heard.speaker is None and not await self._store.read(has_notice, place.id, NoticeKind.REFERRAL):
@@ -233,6 +243,10 @@ class KeyChat(Chat):
             yield f"\n\n[{for_holder(error)}]"
         finally:
             CLIENT_PROMPT.set("")
+
+
+def _outside_id(history: History) -> str:
+    return f"{history.digest}-{secrets.token_hex(4)}"
 
 
 def _attachments(said: Said) -> tuple[Attachment, ...]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -24,12 +24,18 @@ class Sender(BaseModel):
     written_by: Literal["person", "app"]
 
 
-async def is_housekeeping(model: ChatModel, circle: CircleId, text: str, last_reply: str) -> bool:
-    """Judge a message in a wording that no known client has. Words only ask for the look; doubt keeps it."""
+async def is_housekeeping(
+    model: ChatModel, circle: CircleId, text: str, last_reply: str, before_call: Callable[[], None]
+) -> bool:
+    """Judge a message in a wording that no known client has. Words only ask for the look; doubt keeps it.
+
+    `before_call` may raise, to refuse what the look would cost.
+    """
     quotes = len(last_reply) >= _QUOTATION and last_reply in text
     hinted = bool(_HINT.search(text) and _SUBJECT.search(text))
     if model.profile.tiny or not (quotes or hinted):
         return quotes and hinted
+    before_call()
     turns = (
         Turn("system", prompt("api.sender_system")),
         Turn("user", prompt("api.sender_user", text=clip(text, _JUDGED_TOKENS))),
