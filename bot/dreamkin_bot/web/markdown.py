@@ -25,6 +25,8 @@ def _times(state: StateInline, silent: bool) -> bool:
 _PARSER = _ChatMarkdown("commonmark", {"html": False, "breaks": True})
 _PARSER.enable("strikethrough").disable(["image", "code", "lheading", "reference", "entity"])
 _PARSER.inline.ruler.before("emphasis", "times", _times)
+_EMPHASIS = MarkdownIt("zero").enable(["emphasis", "strikethrough"])
+_EMPHASIS.inline.ruler.before("emphasis", "times", _times)
 
 
 def markdown(text: str) -> Markup:
@@ -40,3 +42,8 @@ def markdown(text: str) -> Markup:
                     "title": child.attrs["href"],
                 }
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+
+
+def emphasised(text: str) -> Markup:
+    """Render only a line's emphasis, so that it can stand inside a link or a sentence."""
+    return Markup(_EMPHASIS.renderInline(text))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Generic, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from fastapi import FastAPI, Form, Path, Query, Request
+from fastapi import FastAPI, Form, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
@@ -18,7 +18,7 @@ from starlette.exceptions import HTTPException
 
 from dreamkin_bot.console import count
 from dreamkin_bot.web.form_faults import FieldError, field_error
-from dreamkin_bot.web.markdown import markdown
+from dreamkin_bot.web.markdown import emphasised, markdown
 from dreamkin_memory import DreamkinError, name_key, spell_date
 
 T = TypeVar("T")
@@ -61,6 +61,11 @@ def link(path: str, **query: object) -> str:
     return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 
+def attachment(name: str, data: bytes, media_type: str = "application/octet-stream") -> Response:
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
+    return Response(data, media_type=media_type, headers=headers)
+
+
 class Pages:
     def __init__(self, part: str) -> None:
         """Load the templates.
@@ -84,6 +89,7 @@ class Pages:
             "day": _day,
             "commas": "{:,}".format,
             "markdown": markdown,
+            "emphasised": emphasised,
             "introduced": introduced,
         }
 

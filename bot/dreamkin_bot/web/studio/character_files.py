@@ -16,6 +16,7 @@ from dreamkin_personality.authoring.sheet_files import ImportedSheet, SavedSheet
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.dials import Sheet
 from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.character.world import World
 
 S = TypeVar("S", bound=Sheet)
 Name = Annotated[str, Query(min_length=1, max_length=80)]
@@ -44,6 +45,12 @@ def character_called(studio: Studio, name: str) -> Character:
     raise HTTPException(404)
 
 
+def world_called(studio: Studio, name: str) -> World:
+    if world := reread(studio).find_world(name):
+        return world
+    raise HTTPException(404)
+
+
 def version_of(sheet: Sheet) -> str:
     return hashlib.sha256(sheet.model_dump_json().encode()).hexdigest()[:16]
 
@@ -56,6 +63,12 @@ def editing(studio: Studio, name: str) -> Iterator[Character]:
         if studio.installation.roster.is_hosted(name):  # a file would give it to every server
             raise DreamkinError(f"{character.name} belongs to a server. Change it there, with /admin card.")
         yield character
+
+
+@contextmanager
+def editing_world(studio: Studio, name: str) -> Iterator[World]:
+    with _FILES:
+        yield world_called(studio, name)
 
 
 @contextmanager

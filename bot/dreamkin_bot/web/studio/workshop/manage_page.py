@@ -1,14 +1,16 @@
 """Gives a character a picture or a new name, and copies, exports or deletes it."""
 
 import asyncio
-from urllib.parse import quote
+from pathlib import Path
 
+import tomlkit
 from fastapi import APIRouter, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from dreamkin_bot.commands.listing import describe_erasure
+from dreamkin_bot.config.files import variable_for, variables_set
 from dreamkin_bot.web.form_faults import FieldError
-from dreamkin_bot.web.rendering import Typed, link
+from dreamkin_bot.web.rendering import Typed, attachment, link
 from dreamkin_bot.web.studio.character_files import (
     Name,
     character_called,
@@ -21,9 +23,10 @@ from dreamkin_bot.web.studio.character_files import (
 )
 from dreamkin_bot.web.studio.context import Here, Studio
 from dreamkin_bot.web.studio.portraits import portrait_file
-from dreamkin_bot.web.studio.setup_pages import change_settings
+from dreamkin_bot.web.studio.setup_pages import Answers, change_settings
 from dreamkin_memory import (
     DreamkinError,
+    TomlFile,
     delete_character,
     ensure_character,
     find_character,
@@ -84,8 +87,7 @@ def set_picture(studio: Here, name: Name, picture: UploadFile) -> RedirectRespon
 def export(studio: Here, name: Name) -> Response:
     character, roster = character_called(studio, name), studio.installation.roster
     card = as_png(roster.standing_alone(character), _picture_of(roster, character.name))
-    saved_as = f"attachment; filename*=UTF-8''{quote(stem_for(character.name))}.png"
-    return Response(card, media_type="image/png", headers={"Content-Disposition": saved_as})
+    return attachment(f"{stem_for(character.name)}.png", card, "image/png")
 
 
 @router.post("/copy")
@@ -104,9 +106,29 @@ async def rename(studio: Here, request: Request, name: Name, new_name: Typed = "
     await request.app.state.talks.close()
     old, new = await asyncio.to_thread(_rename, studio, name, new_name)
     notes = [f"{old} is now {new}, and remembers everything. Texts that spell out “{old}” are unchanged."]
-    if name_key(old) == name_key(studio.installation.settings.character):
-        notes += await change_settings(studio, request, {"": {"character": new}})
+    installation = studio.installation
+    sections: dict[str, Answers] = {}
+    if name_key(old) == name_key(installation.settings.character):
+        sections[""] = {"character": new}
+    if name_key(old) != name_key(new) and name_key(old) in installation.settings.characters:
+        if moved := await asyncio.to_thread(_own_settings_moved, installation.home.config_file, old, new):
+            sections["characters"] = moved
+        prefix = f"{variable_for(f'characters.{old}')}__"
+        left = sorted(each for each in variables_set(installation.home) if each.startswith(prefix))
+        notes += [f"{variable} is set in the environment: give it the new name there." for variable in left]
+    if sections:
+        notes += await change_settings(studio, request, sections)
     return studio.done(_page(new), " ".join(notes))
+
+
+def _own_settings_moved(file: Path, old: str, new: str) -> Answers:
+    """Give the changes to `[characters]` that put a character's own table under its new name."""
+    document = tomlkit.parse(TomlFile.read(file).text if file.exists() else "").unwrap()
+    tables = next((each for section, each in document.items() if section.lower() == "characters"), {})
+    for written, table in tables.items():
+        if name_key(written) == name_key(old):
+            return {written: None, new.lower(): table}
+    return {}
 
 
 def _rename(studio: Studio, name: str, new_name: str) -> tuple[str, str]:
