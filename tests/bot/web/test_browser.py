@@ -1,12 +1,16 @@
 """An author's day in headless Chromium, with markup planted in every field."""
 
+import asyncio
+import io
 import json
 import re
 import threading
 from urllib.parse import urlencode, urlsplit
 
+import discord
 import pytest
 from axe_playwright_python.async_playwright import Axe
+from PIL import Image
 from playwright.async_api import async_playwright, expect
 
 from dreamkin_bot.runtime.installation import Installation
@@ -14,6 +18,8 @@ from dreamkin_bot.web.studio.application import studio_open
 from tests.support.browsing import CHROMIUM, launch
 from tests.support.furnishing import furnish
 from tests.support.servers import missing
+from tests.support.sleeper import finding
+from tests.support.token_checks import Platforms
 
 expect.set_options(timeout=60_000)
 MARK = "\"'></textarea></title><img id=x src=x onerror=f()>{{7*7}}"
@@ -84,7 +90,7 @@ async def test_an_author_searches_edits_teaches_and_publishes_without_script(
     await expect(page.get_by_text(f"Use a spade.{MARK}").first).to_be_visible()
     async with page.expect_navigation():
         await page.get_by_role("link", name="Why?").last.click()
-    await click(page, "Open the full account", "link")
+    await click(page, "See all the details", "link")
     await click(page, "See it in its conversation", "link")
     await click(page, "Choose lines to publish…", "link")
     await click(page, "Preview as a visitor")
@@ -179,6 +185,13 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await expect(box).to_be_focused()
     await say(page, "my locker code is 4471")
     await expect(page.locator(".writing em")).to_have_text("dear")
+    held = asyncio.Queue()
+    await page.route(page.url, lambda route: held.put_nowait(route), times=1)
+    await say(page, "and one more thing")
+    await expect(page.locator("#sending")).to_have_text("and one more thing")
+    await (await held.get()).continue_()
+    await expect(thread).to_contain_text("and one more thing")
+    await expect(page.locator("#sending")).to_be_empty()
     await page.keyboard.type("typed meanwhile")
     read.set()
     await expect(page.locator(".newest.theirs")).to_contain_text("And then the rest.")
@@ -201,7 +214,20 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await expect(page.locator(".newest.theirs")).to_contain_text("In my words.")
     await expect(page.locator("#panel")).to_be_hidden()
 
+    model.dream = finding({"my locker code is 4471": "Sam's locker in Oslo has the code 4471."})
+    await page.get_by_role("link", name="Memory", exact=True).press("Enter")
+    await page.get_by_role("button", name="Dream now").press("Enter")
+    await expect(thread).to_contain_text("was not sure of this")
+    await page.get_by_role("button", name="Yes, remember it").press("Enter")
+    await expect(thread).not_to_contain_text("was not sure of this")
+    await box.fill("/export")
+    await box.press("Enter")
+    async with page.expect_download() as export:
+        await page.get_by_role("link", name="Download dreamkin.zip").press("Enter")
+    assert (await export.value).suggested_filename == "dreamkin.zip"
+
     await box.fill("/forg")
+    await expect(page.locator("#commands button:visible")).to_have_count(1)
     await page.keyboard.press("ArrowDown")
     await page.keyboard.press("Enter")
     await say(page, "everything")
@@ -244,7 +270,16 @@ async def test_typed_work_outlasts_another_tab_a_refusal_and_a_restart(browser, 
         await expect(page.locator("#thread")).to_contain_text(re.compile("a long message.*Mm-hm", re.DOTALL))
 
 
-async def test_a_new_installation_is_set_up_and_given_a_history(browser, model, monkeypatch):
+@pytest.fixture
+def _discord(monkeypatch):
+    with Platforms() as server:
+        monkeypatch.setattr(discord.http.Route, "BASE", server.url)
+        yield
+
+
+@pytest.mark.timeout(300)
+@pytest.mark.usefixtures("_discord")
+async def test_a_new_installation_is_set_up_given_a_history_and_managed(browser, model, monkeypatch):
     for key in ("BASE_URL", "NAME"):
         monkeypatch.delenv(f"DREAMKIN_MODEL__{key}")
     installation, faults = Installation.open(), []
@@ -258,16 +293,20 @@ async def test_a_new_installation_is_set_up_and_given_a_history(browser, model, 
         card = json.dumps({"name": "Ivy", "description": "A gardener.", "first_mes": "Hello, {{user}}."})
         await page.get_by_label("Drop in a card").set_input_files(upload("ivy.json", card))
         await click(page, "Bring it in")
+        await page.get_by_label("What should the characters call you?").fill("Maya")
         await click(page, "Choose and go on")
         faults += await barriers(page)
+        await page.get_by_role("form", name="Discord").get_by_label("The bot’s token").fill("1:good")
+        await click(page, "Test, and show the invite link")
+        await expect(page.locator("a[href^='https://discord.com/oauth2']")).to_be_visible()
         await click(page, "Start talking with Ivy", "link")
-        await expect(page.locator("#thread")).to_contain_text("Hello, Sam.")
+        await expect(page.locator("#thread")).to_contain_text("Hello, Maya.")
         await say(page, "hello")
         await expect(page.locator("#thread")).to_contain_text("Mm-hm.")
 
         await click(page, "Edit Ivy", "link")
         await click(page, "History", "link")
-        lines = "".join(f"13/01/2024, 10:{n:02} - Sam: old line {n}\n" for n in range(50))
+        lines = "".join(f"13/01/2024, 10:{n:02} - Maya: old line {n}\n" for n in range(50))
         await page.get_by_label("A file of your chats").set_input_files(upload("chat.txt", lines))
         await page.get_by_role("button", name="Import", exact=True).click()
         await expect(page.locator("#job")).to_contain_text("Imported 50 messages")
@@ -275,15 +314,58 @@ async def test_a_new_installation_is_set_up_and_given_a_history(browser, model, 
         await page.get_by_text("old line 10", exact=True).scroll_into_view_if_needed()
         await page.locator(".scroller").evaluate("scroller => scroller.scrollTop = -1e6")
         await expect(page.get_by_text("old line 0", exact=True)).to_be_attached()
+
+        await manage_ivy(page)
+        faults += await give_a_world(page, installation)
+        await click(page, "Health", "link")
+        await expect(page.get_by_role("img", name="Tokens spent on each day")).to_be_visible()
     await installation.close()
     assert not faults, "\n".join(map(str, faults))
 
 
-def upload(name, text):
-    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+async def manage_ivy(page):
+    await click(page, "Edit Ivy", "link")
+    await click(page, "Manage", "link")
+    Image.new("RGB", (8, 8)).save(picture := io.BytesIO(), "PNG")
+    await page.get_by_label("A new picture").set_input_files(upload("ivy.png", picture.getvalue()))
+    await click(page, "Use this picture")
+    await page.get_by_label("New name").fill("Ivo")
+    await click(page, "Rename")
+    await expect(page.locator("img[src$='name=Ivo']")).to_have_js_property("naturalWidth", 480)
+    await page.get_by_label("Name of the copy").fill("Fern")
+    await click(page, "Make a copy")
+    await click(page, "Manage", "link")
+    async with page.expect_download() as card:
+        await page.get_by_role("link", name="Download the card").click()
+    assert (await card.value).suggested_filename == "fern.png"
+    await page.get_by_label("To go ahead").fill("Fern")
+    await click(page, "Delete Fern")
+    await expect(page.get_by_role("link", name=re.compile("Talk with (Ivy|Ivo|Fern)"))).to_have_text(
+        [re.compile("Ivo")]
+    )
 
 
-async def test_a_story_is_started_directed_retaken_and_left(browser, entrance, model):
+async def give_a_world(page, installation):
+    await click(page, "Add a character", "link")
+    book = json.dumps({"entries": {"0": {"key": ["fen"], "content": MARK}}})
+    await page.get_by_label("Drop in a card").set_input_files(upload("Fens.json", book))
+    await click(page, "Bring it in")
+    entry, (before,) = page.get_by_role("article"), installation.roster.worlds[0].lore
+    for fold in await entry.locator("summary").all():
+        await fold.click()
+    await entry.get_by_label("Probability").fill("40")
+    found = await barriers(page)
+    await click(page, "Save")
+    assert installation.roster.worlds[0].lore == (before.model_copy(update={"probability": 40}),)
+    return found
+
+
+def upload(name, content):
+    data = content.encode() if isinstance(content, str) else content
+    return {"name": name, "mimeType": "text/plain", "buffer": data}
+
+
+async def test_a_story_is_started_directed_retaken_branched_and_left(browser, entrance, model):
     numbers, faults = iter(range(1, 10)), []
     model.reply = lambda asked: f"Answer {next(numbers)}."
     page = await open_page(browser, entrance, faults)
@@ -305,6 +387,27 @@ async def test_a_story_is_started_directed_retaken_and_left(browser, entrance, m
         re.compile("Answer 1.*Take 1 of 2", re.DOTALL)
     )
     await expect(page.locator(".mine .speaker")).to_have_text("Kael")
+
+    await page.locator(".newest").get_by_role("link", name="Edit").click()
+    await page.get_by_label("should have said").fill("It creaks.")
+    await page.get_by_role("button", name="Save my wording").click()
+    await expect(page.locator(".newest.theirs")).to_contain_text("It creaks.")
+    await expect(page.locator(".writing")).to_have_count(0)
+    await page.get_by_role("link", name="Story", exact=True).click()
+    await page.get_by_label("Where", exact=True).fill("a sunken chapel")
+    await page.get_by_role("button", name="Save how things stand").click()
+    await expect(page.locator("#thread")).to_contain_text("a sunken chapel")
+    await page.get_by_label("Your message").fill("I go in")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".newest.theirs")).to_contain_text("Answer 3.")
+    await expect(page.locator(".writing")).to_have_count(0)
+    await page.get_by_role("button", name="Continue").click()
+    await expect(page.locator(".newest.theirs")).to_contain_text("Answer 4.")
+    await expect(page.locator(".writing")).to_have_count(0)
+    async with page.expect_navigation():
+        await page.locator(".message", has_text="It creaks.").get_by_role("button", name="Branch").click()
+    await expect(page.locator(".newest")).to_contain_text("It creaks.")
+
     await page.get_by_role("link", name="Story", exact=True).click()
     await click(page, "Return to real life")
     await expect(page.locator("#thread")).not_to_contain_text("door")

@@ -1,8 +1,12 @@
 """The chat page, as it is used with no script. test_browser.py has it with one."""
 
+import html
+import io
 import json
 import re
 import threading
+import zipfile
+from datetime import UTC, datetime
 
 import pytest
 from sqlalchemy import select
@@ -60,7 +64,7 @@ async def test_when_the_model_is_down_the_message_is_kept_and_health_says_so(stu
     model.down = True
     assert "Your message is kept. Ask again" in await studio.submit(TALK, text="Anyone there?")
     assert re.search(
-        r"Replies: the model failed \d+ times? in the last day, and has not", await studio.read("/health")
+        r"Replies: the model failed once in the last day, and has not", await studio.read("/health")
     )
     assert "503" in await studio.submit("/health/test")
 
@@ -196,3 +200,34 @@ async def test_what_a_dream_doubted_is_kept_from_the_chat_with_one_press(studio,
     await studio.submit(re.search(r"/workshop/talk/doubts/[^\"]+", page.text)[0], keep=True)
 
     assert "tea from Assam" in await studio.read("/workshop/talk/memory", name="Wren")
+
+
+async def test_export_is_a_download_until_the_talk_goes_on(studio):
+    await studio.submit(TALK, text="my dog is called biscuit")
+    page = await studio.post(TALK, data={"text": "/export"})
+    address = html.unescape(re.search(r'/workshop/talk/file[^"]+', page.text)[0])
+
+    with zipfile.ZipFile(io.BytesIO((await studio.get(address)).content)) as packed:
+        assert all(b"biscuit" in packed.read(name) for name in packed.namelist())
+    await studio.submit(TALK, text="/undo")
+    assert (await studio.get(address)).status_code == 404
+
+
+async def test_the_author_takes_another_name_and_keeps_their_memories(studio, model):
+    await studio.submit(TALK, text="/remember my dog is called biscuit")
+    await studio.submit("/setup/character", name="Wren", you="Maya")
+
+    assert "Maya: hows my dog" in await studio.submit(TALK, text="hows my dog")
+    assert all(each in model.prompts()[-1] for each in ("Maya", "biscuit"))
+    assert "you are still --user Sam" in await studio.read("/setup/character")
+
+
+async def test_pages_tell_the_time_in_the_author_s_zone_and_render_emphasis(studio, installation, model):
+    installation.clock = lambda: datetime(2026, 3, 1, 20, 5, tzinfo=UTC)
+    model.reply = lambda asked: "*nods* Quite."
+    await studio.submit(TALK, text="hello")
+
+    assert "05:05" in await studio.submit(TALK, text="/timezone tokyo")
+    assert "2 March 2026, 05:05" in await studio.read("/minds/1/replies")
+    for page in ("replies", "conversations?q=nods", "conversations/1"):
+        assert "<em>nods</em>" in (await studio.get(f"/minds/1/{page}")).text

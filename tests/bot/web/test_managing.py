@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -14,6 +15,7 @@ from dreamkin_personality.authoring.sheet_files import read_sheet_file
 from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.hosted import HostedSheet, save_hosted
 from dreamkin_personality.character.parts import parts_of
+from dreamkin_personality.character.world import Lore
 
 WORLD = json.dumps({"entries": {"0": {"key": ["fen"], "content": "The fen floods."}}})
 
@@ -40,6 +42,7 @@ async def ivy(studio):
 async def test_a_renamed_character_keeps_its_memories_picture_world_and_place_as_the_default(
     studio, ivy, home, model
 ):
+    home.config_file.write_text("[Characters.IVVY]\ntemperature = 0.25\n[Characters.Otto]\ntemperature = 1\n")
     await studio.submit("/setup/character", name="Ivvy")
     assert "already a character" in await studio.submit(
         "/workshop/manage/rename?name=Ivvy", 400, new_name="otto"
@@ -50,7 +53,22 @@ async def test_a_renamed_character_keeps_its_memories_picture_world_and_place_as
     assert all(each in model.prompts()[-1] for each in ("You are Ivy.", "Biscuit", "The fen floods."))
     assert is_red((await studio.get("/workshop/portrait?name=Ivy")).content)
     assert "Ivvy" not in await studio.read("/")
-    assert load_settings(home).character == "Ivy"
+    settings = load_settings(home)
+    assert (settings.character, set(settings.characters)) == ("Ivy", {"ivy", "otto"})
+    assert [each.body["temperature"] for each in model.asked if each.purpose == "reply"] == [0.25]
+
+
+async def test_after_a_rename_old_lines_keep_the_picture_and_a_variable_left_behind_is_named(
+    studio, ivy, configure, installation
+):
+    configure(characters__ivvy__temperature=0.25)
+    await installation.follow_settings()
+    await studio.submit("/workshop/talk?name=Ivvy", text="hello")
+
+    renamed = await studio.submit("/workshop/manage/rename?name=Ivvy", new_name="Ivy")
+
+    assert "DREAMKIN_CHARACTERS__IVVY__TEMPERATURE is set in the environment" in renamed
+    assert "/workshop/portrait?name=Ivy" in (await studio.get("/workshop/talk/thread?name=Ivy")).text
 
 
 async def test_a_copy_and_a_card_have_the_picture_and_the_lore_but_no_memories(studio, ivy, tmp_path):
@@ -93,6 +111,26 @@ async def test_a_world_is_read_taken_back_renamed_and_deleted(studio, ivy, insta
 
     await studio.submit("/workshop/world/delete?name=The Fens")
     assert roster.worlds == []
+
+
+async def test_a_worlds_entry_is_edited_with_every_setting_added_and_removed(studio, ivy, installation):
+    page, path = "/workshop/world?name=Fens", "/workshop/world/lore?name=Fens"
+    offered = set(re.findall(r'name="(\w+)"', (await studio.get(page)).text))
+    assert offered >= {*Lore.model_fields, "placement"}
+    numbers = {"probability": 40, "sticky": 2, "cooldown": 3, "delay": 5, "at_depth": 1, "group_weight": 7}
+    form = {"position": 0, "version": await studio.field(page, "version"), "text": "The fen freezes."}
+
+    assert "100 or less" in await studio.submit(path, 400, **form, probability=101)
+    await studio.submit(
+        path, **form, **numbers, placement="at depth", groups="weather, ice", group_first="on"
+    )
+
+    (entry,) = installation.roster.worlds[0].lore
+    assert entry.model_dump().items() >= {**numbers, "position": "at depth", "group_first": True}.items()
+    assert (entry.text, entry.keys, entry.groups) == ("The fen freezes.", ("fen",), ("weather", "ice"))
+    assert "Ivvy keeps eels." in await studio.submit(path, text="{{char}} keeps eels.")
+    await studio.submit(path, position=0, version=await studio.field(page, "version"), remove=True)
+    assert [each.text for each in installation.roster.worlds[0].lore] == ["{{char}} keeps eels."]
 
 
 async def test_a_picture_reaches_the_diary_only_when_published_and_values_keep_their_order(

@@ -60,6 +60,11 @@ async def test_the_player_and_the_state_are_set_in_the_panel_and_reach_the_promp
     )
 
 
+async def test_a_roll_is_shown_once_and_the_story_is_exported_by_its_command(studio):
+    assert (await studio.submit(TALK, text="/roll 2d6")).count("rolls 2d6") == 1
+    assert re.search(r"Download \S+\.zip", await studio.submit(TALK, text="/story export"))
+
+
 async def test_every_scene_is_shown_and_explained_and_the_cast_outlasts_a_restart(
     studio, installation, client
 ):

@@ -10,13 +10,22 @@ let opener = null;
 addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
   if (ctx.sourceElement !== composer) return;
   [ctx.typed, box.value] = [box.value, ""];
+  ctx.echo = echo(ctx.typed);
   scroller.scrollTop = 0;
   listCommands();
 });
 
+// A message is shown while it is on its way, which is long if the models are still loading.
+function echo(text) {
+  const message = Object.assign(document.createElement("div"), { className: "message mine" });
+  message.append(Object.assign(document.createElement("p"), { className: "bubble typed text", textContent: text }));
+  return document.getElementById("sending").appendChild(message);
+}
+
 addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   const accepted = ctx.response?.status < 400;
   if (ctx.typed !== undefined) {
+    ctx.echo.remove();
     if (!accepted) box.value = [ctx.typed, box.value].filter(Boolean).join("\n");
     keepDraft(box);
   }

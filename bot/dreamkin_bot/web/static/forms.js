@@ -73,6 +73,7 @@ async function send(form, submitter) {
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
   const action = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   form.ariaBusy = "true";
+  clearFault(form);
   try {
     const answer = await fetch(action, { method: "POST", body, headers: { "HX-Request": "form" } });
     const next = answer.headers.get("HX-Redirect");

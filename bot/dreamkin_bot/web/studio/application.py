@@ -74,13 +74,13 @@ PAGES = (
 
 def studio_app(installation: Installation, lock: Login) -> RequestGuard:
     def date(moment: datetime) -> str:
-        return spell_date(moment.astimezone(installation.zone))
+        return spell_date(moment.astimezone(studio.zone))
 
     def time(moment: datetime) -> str:
-        return f"{moment.astimezone(installation.zone):%H:%M}"
+        return f"{moment.astimezone(studio.zone):%H:%M}"
 
     def lately(moment: datetime) -> str:
-        then, today = (each.astimezone(installation.zone).date() for each in (moment, studio.now))
+        then, today = (each.astimezone(studio.zone).date() for each in (moment, studio.now))
         return {0: "Today", 1: "Yesterday"}.get((today - then).days) or date(moment)
 
     pages = Pages("studio")

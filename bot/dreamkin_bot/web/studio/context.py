@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -33,6 +33,7 @@ from dreamkin_memory import (
     circle_names,
     ensure_character,
     get_circle,
+    get_person,
     get_story,
     inner_gate,
     locate,
@@ -87,6 +88,7 @@ class Studio:
     pages: Pages
     _notices: list[Banner] = field(default_factory=list)  # for the next page; it has one user
     _looks: dict[tuple[int, str], datetime] = field(default_factory=dict)
+    _own_zone: tzinfo | None = None
 
     @property
     def now(self) -> datetime:
@@ -95,6 +97,28 @@ class Studio:
     @property
     def author(self) -> Where:
         return read_where(self.installation.settings.studio.author or login_name())
+
+    @property
+    def login(self) -> str:
+        """The author's name in a terminal. Nothing, if they are an account, which its platform names."""
+        user = self.author.user
+        return user if isinstance(user, str) else ""
+
+    @property
+    def zone(self) -> tzinfo:
+        """The zone in which pages tell the time: the author's own, if they have given one in a chat."""
+        return self._own_zone or self.installation.zone
+
+    async def follow_zone(self) -> None:
+        def read(db: Connection) -> tzinfo | None:
+            author = self.find_author(db)
+            return get_person(db, author).zone if author else None
+
+        self._own_zone = await self.installation.store.read(read)
+
+    def author_name(self, db: Connection) -> str:
+        author = self.find_author(db)
+        return get_person(db, author).name if author else str(self.author.user)
 
     def find_author(self, db: Connection) -> PersonId | None:
         """Find the author as a person. None until they have talked here."""
@@ -177,6 +201,7 @@ def _sight(db: Connection, wanted: int) -> MindView:
 
 async def _studio(request: Request) -> Studio:
     studio: Studio = request.app.state.studio
+    await studio.follow_zone()
     return studio
 
 

@@ -67,7 +67,7 @@ def health(studio: Here) -> HTMLResponse:
             "health",
             faults=faults,
             troubles=_troubles(db, studio, days[-1]),
-            report=installation_health(db, settings, installation.zone, studio.now),
+            report=installation_health(db, settings, studio.zone, studio.now),
             visitors=budget.spent(midnight.date()),
             settings=settings,
             total=usage_total,
@@ -87,7 +87,8 @@ def _troubles(db: Connection, studio: Studio, today: Day) -> list[str]:
     for purpose, outcome, calls, *_ in ended_calls(db, studio.now - timedelta(days=1)):
         failed[purpose] += calls if outcome == CallOutcome.FAILED else 0
     troubles = [
-        f"{_PURPOSES.get(purpose, purpose)}: the model failed {count(calls, 'time')} in the last day"
+        f"{_PURPOSES.get(purpose, purpose)}: the model failed "
+        f"{'once' if calls == 1 else count(calls, 'time')} in the last day"
         + (", and has not answered since." if last_call_failed(db, purpose) else ", but has answered since.")
         for purpose, calls in (+failed).items()
     ]

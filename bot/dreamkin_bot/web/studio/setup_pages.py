@@ -25,7 +25,7 @@ from dreamkin_bot.web.form_faults import FieldError, field_error
 from dreamkin_bot.web.rendering import Typed
 from dreamkin_bot.web.studio.character_files import character_called, reread, writing_files
 from dreamkin_bot.web.studio.context import Here, Studio
-from dreamkin_memory import summarise_minds
+from dreamkin_memory import Connection, ensure_person, locate, summarise_minds, tidy_name
 from dreamkin_personality.authoring.card_files import FILE_MEGABYTES
 
 router = APIRouter(prefix="/setup")
@@ -136,16 +136,29 @@ async def choose_model(
 def character(studio: Here, name: str = "") -> HTMLResponse:
     names, default = reread(studio).names, studio.installation.settings.character
     chosen = studio.installation.roster.get(name or default).name
-    return studio.show("setup/character", names=names, chosen=chosen, megabytes=FILE_MEGABYTES)
+    with studio.installation.store.reading() as db:
+        you = studio.author_name(db)
+    return studio.show(
+        "setup/character", names=names, chosen=chosen, megabytes=FILE_MEGABYTES, you=you, login=studio.login
+    )
 
 
 @router.post("/character")
-async def choose_character(studio: Here, request: Request, name: Typed) -> RedirectResponse:
+async def choose_character(studio: Here, request: Request, name: Typed, you: Typed = "") -> RedirectResponse:
     chosen = await asyncio.to_thread(character_called, studio, name)
     notes = await change_settings(studio, request, {"": {"character": chosen.name}})
+    if studio.login and tidy_name(you):
+        await studio.installation.store.write(_name_author, studio, you)
     return studio.report(
         "/setup/platforms", [fine(f"{chosen.name} answers new conversations."), *map(warning, notes)]
     )
+
+
+def _name_author(db: Connection, studio: Studio, name: str) -> None:
+    """They stay the same person, with the same memories."""
+    account = locate(db, studio.author, create=True).account
+    assert account is not None
+    ensure_person(db, account, name)
 
 
 @router.get("/platforms")

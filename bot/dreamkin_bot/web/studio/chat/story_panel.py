@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
@@ -12,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.transfer.exporting import build_export, pack
 from dreamkin_bot.transfer.formats.sillytavern import write_chat
-from dreamkin_bot.web.rendering import as_typed
+from dreamkin_bot.web.rendering import as_typed, attachment
 from dreamkin_bot.web.studio.chat.panels import panel
 from dreamkin_bot.web.studio.chat.talk import Talking
 from dreamkin_bot.web.studio.chat.talk_page import redrawn
@@ -82,9 +81,8 @@ async def export(studio: Here, talk: Talking, sillytavern: Annotated[bool, Query
             exported = build_export(view.db, location, studio.now, installation.zone, installation.roster)
         return f"{write_chat(exported)}\n".encode() if sillytavern else pack(exported)
 
-    saved_as = f"attachment; filename*=UTF-8''{quote(stem_for(story))}.{'jsonl' if sillytavern else 'zip'}"
-    headers = {"Content-Disposition": saved_as}
-    return Response(await asyncio.to_thread(written), media_type="application/octet-stream", headers=headers)
+    name = f"{stem_for(story)}.{'jsonl' if sillytavern else 'zip'}"
+    return attachment(name, await asyncio.to_thread(written))
 
 
 def _as_form(state: PresentState) -> Mapping[str, str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -14,8 +14,9 @@ from dreamkin_bot.chat.streaming import PartialReply
 from dreamkin_bot.commands.command import Answer
 from dreamkin_bot.llm.meter import PAID_CALLS, PaidCall
 from dreamkin_bot.platforms.events import Invocation, Origin
+from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
-from dreamkin_bot.platforms.signatures import Response
+from dreamkin_bot.platforms.signatures import File, Response
 from dreamkin_bot.runtime.library.conversation import Chat
 from dreamkin_bot.runtime.library.parts import ChatParts
 from dreamkin_bot.runtime.library.reading import FrontEnd
@@ -24,6 +25,7 @@ from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.web.studio.character_files import Name, character_called
 from dreamkin_bot.web.studio.context import Studio, in_workshop
 from dreamkin_memory import (
+    LOCAL,
     Address,
     Connection,
     DreamkinError,
@@ -57,6 +59,7 @@ class Asked:
     answer: CommandAnswer
     number: int  # so that a button of an earlier answer, in another tab, presses nothing
     pressed: int | None = None  # the button that wants a text
+    files: Sequence[File] = ()
 
 
 @dataclass(frozen=True)
@@ -67,12 +70,20 @@ class Sent:
     revisions: dict[ItemId, int]
 
 
+class _Browser(LocalPlatform):
+    """Unlike a terminal, it can be handed a file."""
+
+    capabilities = replace(LocalPlatform.capabilities, files=True)
+
+
 class Talk(Chat):
     """Holds what a page shows beside the log: the unfinished reply, notices, and a command's answer."""
 
     def __init__(self, studio: Studio, name: str, place: Address) -> None:
         front_end = FrontEnd(place=place, runs_chores=False)
-        super().__init__(ChatParts.of(studio.installation), Turns(), front_end, studio.author, (name,))
+        router = studio.installation.command_router({LOCAL: _Browser()})
+        parts = replace(ChatParts.of(studio.installation), router=router)
+        super().__init__(parts, Turns(), front_end, studio.author, (name,))
         self.name, self.unfinished, self.fault = name, "", ""
         self.notices = deque[Notice](maxlen=_NOTICES)
         self.asked: Asked | None = None
@@ -81,6 +92,7 @@ class Talk(Chat):
         self._sent: TTLCache[ItemId, Sent] = TTLCache(PROMPTS_KEPT, PROMPT_HOURS * 3600)
         self._writing: asyncio.Task[None] | None = None
         self._owed = False
+        self._files: Sequence[File] = ()  # of the answer that is about to be shown
 
     @property
     def busy(self) -> bool:
@@ -158,7 +170,8 @@ class Talk(Chat):
     ) -> str:
         answer = await asking
         self._redraw()
-        self.asked = Asked(typed, answer, self.version, pressed if answer.draft is not None else None)
+        files, self._files = self._files, ()
+        self.asked = Asked(typed, answer, self.version, pressed if answer.draft is not None else None, files)
         await self._store.read(self._drop_changed_prompts)
         if answer.reply_owed or not answer.text:
             self.asked = None
@@ -169,6 +182,14 @@ class Talk(Chat):
             return self.name
         self._origin = self.asked = None  # so that this place stays its own character's
         return mind.name
+
+    async def _respond(self, place: Place, run: Callable[[], Awaitable[Response]]) -> CommandAnswer:
+        async def keeping_files() -> Response:
+            response = await run()
+            self._files = response.files
+            return response
+
+        return await super()._respond(place, keeping_files)
 
     def _find_origin(self, db: Connection) -> Origin:
         """A story that was left open keeps its own cast."""

@@ -14,7 +14,7 @@ from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.platforms.signatures import Scope
 from dreamkin_bot.platforms.typed_commands import is_command
 from dreamkin_bot.web.markdown import markdown
-from dreamkin_bot.web.rendering import PageNumber, Typed, as_typed, link, result_page
+from dreamkin_bot.web.rendering import PageNumber, Typed, as_typed, attachment, link, result_page
 from dreamkin_bot.web.studio.chat.talk import Talk, Talking
 from dreamkin_bot.web.studio.chat.thread import (
     PAGE,
@@ -110,7 +110,7 @@ async def earlier(
             return studio.show(
                 "chat/earlier" if is_partial(request) else "chat/earlier_page",
                 talk=talk,
-                days=by_day(lines, studio.installation.zone),
+                days=by_day(lines, studio.zone),
                 earlier=shown.more and link(request.url.path, name=talk.name, before=before, page=page + 1),
                 **_marks(view, lines),
             )
@@ -161,6 +161,15 @@ async def press(
     return await redrawn(studio, request, talk, await talk.press(answer, button, text or None))
 
 
+@router.get("/file")
+async def download(talk: Talking, answer: int, number: Annotated[int, Query(ge=0)] = 0) -> Response:
+    """Give a file that came with a command's answer."""
+    files = talk.asked.files if talk.asked and talk.asked.number == answer else ()
+    if number >= len(files):
+        raise HTTPException(404)
+    return attachment(files[number].name, files[number].data)
+
+
 @router.post("/act")
 async def act(studio: Here, request: Request, talk: Talking, do: Annotated[str, Form()]) -> Response:
     """Do what a button of the page's own says. For a command, the form's other fields are its arguments."""
@@ -180,6 +189,7 @@ async def act(studio: Here, request: Request, talk: Talking, do: Annotated[str, 
 
 async def _draw(studio: Studio, talk: Talk, template: str, since: int | None, **more: object) -> HTMLResponse:
     place, mind = await talk.where()
+    await studio.follow_zone()  # a command may just have set it
     if template == "chat/page" and not place.story:
         await talk.greetings()
     # Read before the log is, so that whatever happens meanwhile has the page drawn again.
@@ -195,8 +205,9 @@ async def _draw(studio: Studio, talk: Talk, template: str, since: int | None, **
                 talk=talk,
                 version=version,
                 busy=busy,
-                days=by_day(lines, studio.installation.zone, notices, dreams_after(view, lines)),
+                days=by_day(lines, studio.zone, notices, dreams_after(view, lines)),
                 since=first,
+                you=studio.author_name(view.db) if studio.login else "",
                 last=lines[-1] if lines else None,
                 earlier=more_above and link("/workshop/talk/earlier", name=talk.name, before=first),
                 doubts=[(each, why_doubted(each)) for each in doubts_of(view.db, view.gate)],
@@ -223,11 +234,12 @@ def _last_reply(studio: Studio, view: MindView, place: Place, lines: list[Messag
 
 
 def _marks(view: MindView, lines: list[Message]) -> dict[str, object]:
-    ids = [line.id for line in lines]
+    ids, minds = [line.id for line in lines], minds_behind(view)
     return {
         "view": view,
         "blank": BLANK,
         "kept": pinned_by_choice(view.db, ids),
         "story": get_story(view.db, view.mind.story) if view.mind.story else None,
-        "traced": {line for mind in minds_behind(view) for line in models_behind(view.db, mind, ids)},
+        "traced": {line for mind in minds for line in models_behind(view.db, mind, ids)},
+        "present_names": {mind.character: mind.name for mind in minds},  # a line keeps the name that it had
     }

@@ -16,7 +16,7 @@ from fastapi.responses import HTMLResponse
 from dreamkin_bot.config.caller import in_a_form
 from dreamkin_bot.console import count
 from dreamkin_bot.transfer.exporting import build_export, pack
-from dreamkin_bot.web.rendering import Typed, link
+from dreamkin_bot.web.rendering import Typed, attachment, link
 from dreamkin_bot.web.studio.character_files import Name, character_called
 from dreamkin_bot.web.studio.chat.talk import Talking
 from dreamkin_bot.web.studio.chat.talk_page import is_partial
@@ -149,8 +149,7 @@ async def export(studio: Here, talk: Talking) -> Response:
             location = locate(view.db, studio.author)
             return pack(build_export(view.db, location, studio.now, installation.zone, installation.roster))
 
-    headers = {"Content-Disposition": 'attachment; filename="dreamkin.zip"'}
-    return Response(await asyncio.to_thread(packed), media_type="application/zip", headers=headers)
+    return attachment("dreamkin.zip", await asyncio.to_thread(packed), "application/zip")
 
 
 def _begin(studio: Studio, request: Request, name: str, work: Callable[[Job], Awaitable[None]]) -> Response:

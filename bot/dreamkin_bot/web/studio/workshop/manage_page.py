@@ -124,7 +124,9 @@ async def rename(studio: Here, request: Request, name: Name, new_name: Typed = "
 def _own_settings_moved(file: Path, old: str, new: str) -> Answers:
     """Give the changes to `[characters]` that put a character's own table under its new name."""
     document = tomlkit.parse(TomlFile.read(file).text if file.exists() else "").unwrap()
-    tables = next((each for section, each in document.items() if section.lower() == "characters"), {})
+    tables: Answers = next(
+        (each for section, each in document.items() if section.lower() == "characters"), {}
+    )
     for written, table in tables.items():
         if name_key(written) == name_key(old):
             return {written: None, new.lower(): table}
