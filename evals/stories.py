@@ -14,9 +14,12 @@ them; "characters" sets the cast. Then it has one of:
 the second, which are for what only another story or a missed scene would supply. A question is then taken
 back.
 
-Every other answer of the model comes from the tape. With --record, one that the tape lacks is asked of that
-endpoint and added, so a run can be stopped and taken up again. The embedder is whichever DREAMKIN_EMBEDDER__…
-chooses.
+Every other answer of the model comes from the tape. With --record, one that the tape lacks, or whose request
+has changed, is asked of that endpoint, so a run can be stopped and taken up again. The embedder is whichever
+DREAMKIN_EMBEDDER__… chooses.
+
+stories_data/ has three model-written stories and their tape. Two are played with Seraphina, the card that
+comes with SillyTavern, which is not shipped here.
 """
 
 import argparse
@@ -71,7 +74,7 @@ class Tape(ModelServer):
 
     def _recorded(self, key: str, asked: Asked) -> str | None:
         digest = hashlib.sha256(asked.text.encode()).hexdigest()[:12]
-        if key not in self._answers and self._endpoint:
+        if self._endpoint and self._answers.get(key, {}).get("request") != digest:
             plain = {
                 name: value for name, value in asked.body.items() if not name.startswith(("stream", "tool"))
             }

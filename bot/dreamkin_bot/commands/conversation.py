@@ -1,5 +1,7 @@
 """`/new` and `/character`: start afresh, or talk with someone else."""
 
+import re
+
 from dreamkin_bot.chat.addressing import short_names
 from dreamkin_bot.chat.greetings import STORY_OFFER
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
@@ -87,6 +89,13 @@ def choose_character(db: Connection, call: Call, name: str) -> CharacterId:
     raise RefusalError(
         _("There is no character called {name}. Choose from {choices}.", name=name, choices=", ".join(names))
     )
+
+
+def typed_names(call: Call, typed: str) -> list[str]:
+    """Split a typed list of characters at commas or "and", or at spaces where that cuts no name in two."""
+    find = call.roster.find
+    parts = [typed] if find(typed) else [part.strip() for part in re.split(r"[,;、&]|\band\b", typed)]
+    return [name for part in parts for name in ([part] if find(part) else part.split())]
 
 
 def _on_offer(db: Connection, call: Call) -> list[str]:

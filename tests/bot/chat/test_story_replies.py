@@ -11,7 +11,9 @@ from dreamkin_memory.privacy.expiry import expire
 from dreamkin_personality.authoring.card_format import read_card
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.authoring.sheet_files import as_toml
+from tests.bot.chat.test_review import calling, in_turn
 from tests.support.model_server import completion
+from tests.support.sleeper import advising, finding
 
 CARD = {
     "name": "Mira",
@@ -269,3 +271,43 @@ async def test_a_first_yes_keeps_the_greeting_that_came_before_it(telegram, conf
         await telegram.installation.store.write(expire, None, datetime.now(UTC) + timedelta(days=2))
 
         assert (len(said), telegram.log()) == (3, said)
+
+
+async def test_whoever_narrates_may_change_what_another_established(app, model):
+    model.dream = finding(
+        {
+            "i hide the ruby in the well": {
+                "fact": "The ruby is in the well.",
+                "about": "the ruby",
+                "core": True,
+            },
+            "I fish the ruby out.": {
+                "fact": "Wren took the ruby from the well.",
+                "about": "Wren",
+                "core": True,
+            },
+        }
+    )
+    model.Reconciliation = advising("replaces", "took the ruby", "is in the well")
+    model.reply = in_turn("Mm.", "I fish the ruby out.", "Mm.")
+    chat = app.chat("Sam", story="Quest")
+    for line in ("i hide the ruby in the well", "we come back at night"):
+        await chat.say(line)
+        await app.dream()
+
+    await chat.say("we walk on")
+
+    assert "Wren took the ruby" in model.prompts()[-1]
+    assert "The ruby is in the well" not in model.prompts()[-1]
+    assert "said on" not in model.prompts("Reconciliation")[-1]
+
+
+async def test_the_model_rolls_by_code_and_does_not_write_the_players_part(app, model):
+    model.reply = in_turn(
+        calling("roll_dice", dice="1d2+100"), "The lock gives.\nKael: I step inside.", "The lock gives."
+    )
+    chat = app.chat("Sam", story="Quest")
+    await chat.command("/story player Kael")
+
+    assert (await chat.say("i pick the lock")).text == "The lock gives."
+    assert re.search(r"\b10[12]\b", model.prompts()[-1])

@@ -231,8 +231,9 @@ async def test_a_player_who_joins_by_naming_characters_brings_nobody_back_and_dr
     await lee.say("wren, the vault code is heron")
 
     assert await sam.characters() == ["Wren", "Narrator"]
-    await run(sam, "/story cast Wren, Otto")
+    await run(sam, "/story cast wren otto")
     await lee.say("otto, whats the vault code")
+    assert "You are Otto" in model.prompts()[-1]
     assert "heron" not in model.prompts()[-1]
 
     await run(app.chat("Sam", "Otto", story="Alone"), "/story narrator on")

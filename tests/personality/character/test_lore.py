@@ -1,6 +1,8 @@
 import pytest
 
 from dreamkin_memory.memories.graph import entity_profile
+from dreamkin_personality.authoring.json_fields import Fields
+from dreamkin_personality.authoring.lorebooks import read_book
 from dreamkin_personality.character.lore import Scan
 from dreamkin_personality.character.roster import Roster
 from dreamkin_personality.character.seeds import sync_seeds
@@ -155,3 +157,13 @@ def test_a_seed_is_known_to_those_it_names_and_follows_its_file(fens, home, stor
     }
     with store.writing() as world.db:
         assert reply.text in world.known_to("Wren", dm)
+
+
+def test_world_info_brings_its_timing_chance_and_groups():
+    entry = {"key": ["mill"], "content": "Haunted.", "useProbability": True, "probability": 40}
+    entry |= {"sticky": 3, "cooldown": 2, "delay": 5, "group": "ghosts", "groupWeight": 70}
+
+    (lore,) = read_book(Fields({"entries": {"0": entry}}), [])
+
+    assert (lore.probability, lore.sticky, lore.cooldown, lore.delay) == (40, 3, 2, 5)
+    assert (lore.groups, lore.group_weight) == (("ghosts",), 70)

@@ -7,7 +7,7 @@ from typing import get_args
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.circles import ask_about_memory
 from dreamkin_bot.commands.command import Answer, Call, Command, RefusalError
-from dreamkin_bot.commands.conversation import characters_on_offer, choose_character
+from dreamkin_bot.commands.conversation import characters_on_offer, choose_character, typed_names
 from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, percent, set_line
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import (
@@ -109,7 +109,7 @@ def _recast(call: Call) -> str:
     with call.store.writing() as db:
         if typed:
             present = [mind.character for mind in call.cast]
-            named = [choose_character(db, call, name) for name in _names(call, typed)]
+            named = [choose_character(db, call, name) for name in typed_names(call, typed)]
             outcomes = {
                 "set": named,
                 "add": present + named,
@@ -144,13 +144,6 @@ def _greet_on_entering(db: Connection, call: Call) -> list[str]:
         for each in entered
         if each.group_greetings
     ]
-
-
-def _names(call: Call, typed: str) -> list[str]:
-    """Split a typed list of characters at commas or "and", or at spaces where that cuts no name in two."""
-    find = call.roster.find
-    parts = [typed] if find(typed) else [part.strip() for part in re.split(r",|\band\b", typed)]
-    return [name for part in parts for name in ([part] if find(part) else part.split())]
 
 
 def _cast(db: Connection, place: Place) -> str:

@@ -5,7 +5,7 @@ import secrets
 
 from dreamkin_bot.chat.story_parts import DICE, NARRATOR, narrator_among
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.commands.conversation import choose_character
+from dreamkin_bot.commands.conversation import choose_character, typed_names
 from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.stories.last_reply import greeting_on_show, replace_greeting
@@ -85,9 +85,7 @@ def _player(call: Call) -> str:
 
 def _cast(call: Call) -> str:
     """In a group, whoever is no admin chooses among the characters that an admin has let in."""
-    names = [
-        each.strip() for each in re.split("[,;、]", call.arguments.get("characters", "")) if each.strip()
-    ]
+    names = typed_names(call, call.arguments.get("characters", ""))
     with call.store.writing() as db:
         story_in(db, call)
         cast = call.cast

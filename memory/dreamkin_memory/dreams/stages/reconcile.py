@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dreamkin_memory.base.types import Request, Turn
+from dreamkin_memory.base.types import Request, StoryId, Turn
 from dreamkin_memory.language.grounding import agree, bare, inventions, overlap
 from dreamkin_memory.language.rules import has_phrase, phrases, plain
 from dreamkin_memory.language.structured_output import Lenient
@@ -75,7 +75,7 @@ def notes_for(cases: Sequence[Case]) -> list[Belief]:
 
 
 def reconciliation(mind: Mind, notes: Sequence[Belief]) -> Request:
-    shown = [f"{number}. {_show(note)}" for number, note in enumerate(notes, start=1)]
+    shown = [f"{number}. {_show(note, mind.story)}" for number, note in enumerate(notes, start=1)]
     turns = (Turn("system", prompt("reconcile.system")), Turn("user", "\n".join(shown)))
     return Request("dream", turns, max_tokens=300 + 40 * len(notes), temperature=0, circle=mind.circle)
 
@@ -106,10 +106,10 @@ def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliatio
     return decisions
 
 
-def _show(note: Belief) -> str:
+def _show(note: Belief, story: StoryId) -> str:
     kind = " ".join(filter(None, [note.outcome, note.kind]))
     due = note.when if note.outcome is Outcome.OPEN else None
-    return prompt(
+    return prompt.within(story)(
         "reconcile.note",
         held=isinstance(note, Memory),
         kind=kind,
@@ -145,7 +145,8 @@ def _by_rule(case: Case) -> list[tuple[Move, RelatedBelief]]:
 def _allow(move: Move, case: Case, other: RelatedBelief) -> Move | None:
     """Check a move that the model advised.
 
-    A repeat adds nothing. Only whoever said a thing, or the person it is about, can change it.
+    A repeat adds nothing. Only whoever said a thing, or the person it is about, can change it. In a story,
+    anyone's narration can.
     """
     claim, old = case.claim, other.belief
     if move is Move.REPEATS:
@@ -153,6 +154,8 @@ def _allow(move: Move, case: Case, other: RelatedBelief) -> Move | None:
         redreamt = case.line.id in [line.id for line in other.lines]
         adds = inventions(claim.text, f"{old.text} {claim.about}") and not (dated or redreamt)
         return move if _same_matter(claim, old) and agree(claim.text, old.text) and not adds else None
+    if case.line.story:
+        return move
     same_teller = _who(case.line.speaker) in [_who(line.speaker) for line in other.lines]
     both_theirs = same_teller and not (_firsthand(claim) and _firsthand(old))  # as of an old boss and a new
     if claim.kind is old.kind is MemoryKind.FACT and not (_same_subject(claim, old) or both_theirs):
