@@ -15,6 +15,7 @@ from dreamkin_memory import DreamkinError, reading_file
 SIZE_LIMIT = 4 * 10**9  # bytes, unpacked
 LINE_LIMIT = 2_000_000  # characters: room for the longest message with every character escaped
 NOT_HISTORY = "this is no chat. If it is a character card, add it with: dreamkin character add FILE."
+_NOT_HTML = "Export the chat again as JSON, not as HTML: Telegram and DiscordChatExporter ask for the format."
 # What each app calls the chat among the media of its export. The first kind that is there is taken.
 _CHAT_NAMES = (
     r"conversations([-_]\d+)?\.json",
@@ -76,6 +77,8 @@ def documents_in(path: Path) -> Iterator[list[Document]]:
                 raise refusal(path, "this is a pipe or a device, and is read only once. Save it to a file.")
             elif path.is_file() and path.suffix.lower() in (".png", ".charx"):
                 raise refusal(path, NOT_HISTORY)
+            elif path.is_file() and path.suffix.lower() in (".html", ".htm"):
+                raise refusal(path, f"this is a web page. {_NOT_HTML}")
             elif zipfile.is_zipfile(path) or path.suffix.lower() == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(path))
                 members = sorted(archive.infolist(), key=lambda member: member.filename)
@@ -83,7 +86,7 @@ def documents_in(path: Path) -> Iterator[list[Document]]:
             else:
                 found = [Document(path, path.stat().st_size)]
         if not found:
-            raise refusal(path, "there is no chat in it. Export the chat as JSON or text, not as HTML.")
+            raise refusal(path, f"there is no chat in it. {_NOT_HTML}")
         if sum(document.size for document in found) > SIZE_LIMIT:
             raise refusal(path, f"it holds over {SIZE_LIMIT // 10**9} GB of text. Export a shorter period.")
         yield found

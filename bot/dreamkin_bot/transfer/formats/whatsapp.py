@@ -15,18 +15,18 @@ from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.cli_choices import DateOrder
 from dreamkin_bot.transfer.documents import LINE_LIMIT, Document, refusal
 from dreamkin_bot.transfer.entries import Entry, Options, Skip
+from dreamkin_bot.transfer.formats.day_periods import hour_of_day
 from dreamkin_bot.transfer.formats.timestamps import common_era
 from dreamkin_bot.transfer.formats.whatsapp_placeholders import words_typed
+from dreamkin_memory import DreamkinError
 
 _FIRST_BUDDHIST_YEAR = 52  # 2552 was 2009, when WhatsApp began
 _MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
-_MORNING = r"a\.?\s?m\.?|vorm\.|上午|凌晨|清晨|早上|午前|오전|ص|ก่อนเที่ยง"
-_EVENING = r"p\.?\s?m\.?|nachm\.|下午|中午|傍晚|晚上|午後|오후|م|หลังเที่ยง"
-_HALF = f"{_MORNING}|{_EVENING}"
-_DATE = r"(?P<a>\d{1,4})[-./]\s?(?P<b>\d\d?)[-./]\s?(?P<c>\d{1,4})\.?"
+_PERIOD = r"[^\W\d][^\d\[\]:,]{0,24}?"  # any words that may name a part of the day
+_DATE = r"(?P<a>\d{1,4})[-./]\s?(?P<b>\d\d?)[-./]\s?(?P<c>\d{1,4})(?:\.|\s?г\.|\sBE)?"
 _TIME = (
-    rf"(?P<before>{_HALF})?\s?(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
-    rf"\s?(?:(?P<after>{_HALF})|น\.)?"
+    rf"(?P<time>(?P<before>{_PERIOD})??\s?(?P<hour>\d\d?)(?:[:.]|\sh\s)(?P<minute>\d\d)"
+    rf"(?:(?:[:.]|\smin\s)(?P<second>\d\d))?(?:\s?(?:น\.|ч\.|Uhr|s\b))?\s?(?P<after>{_PERIOD})??)"
 )
 _BETWEEN = r"[,،]?\s{1,3}(?:(?:à|às|um|at|klo|kl\.)\s)?"
 _STAMPS = [
@@ -53,7 +53,7 @@ def looks_like(head: str) -> bool:
 
 def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
     order, sure = (options.dates, True) if options.dates else _infer_order(document, options.zone)
-    for _, line in takewhile(lambda numbered: not _stamp(numbered[1]), document.lines()):
+    for _, line, _ in takewhile(lambda each: not each[2], _lines(document)):
         if line.strip():
             yield Skip("before the first date")
     for start, more in _messages(document):
@@ -82,14 +82,36 @@ def _stamp(line: str) -> re.Match[str] | None:
     return _STAMPS[0].match(plain) or _STAMPS[1].match(plain)
 
 
+def _lines(document: Document) -> Iterator[tuple[str, str, re.Match[str] | None]]:
+    """Each line after its origin, with its stamp if it begins a message.
+
+    A time with unknown words may be something that a person typed. It is refused if a speaker follows it.
+    """
+    style, speakers, unread = None, set[str](), dict[str, DreamkinError]()
+    for origin, line in document.lines():
+        stamp = _stamp(line)
+        # Lines pasted from another chat have stamps too, but seldom in the export's own style.
+        if stamp is None or style not in (None, _style(stamp)):
+            yield origin, line, None
+        elif _hour(stamp) is None:
+            fault = f'the time "{stamp["time"].strip()}" cannot be read. Write such times as 18:30.'
+            unread.setdefault(_speaker(stamp), refusal(origin, fault))
+            yield origin, line, None
+        else:
+            style = _style(stamp)
+            speakers.add(_speaker(stamp))
+            yield origin, line, stamp
+    for speaker, error in unread.items():
+        if not speakers or (speaker and speaker in speakers):
+            raise error
+
+
 def _messages(document: Document) -> Iterator[tuple[_Stamped, list[str]]]:
     """Each stamped line, with the lines that carry it on."""
     start, length = None, 0
     more: list[str] = []
-    for origin, line in document.lines():
-        stamp = _stamp(line)
-        # Lines pasted from another chat have stamps too, but seldom in the export's own style.
-        if stamp and (start is None or _style(stamp) == _style(start.stamp)):
+    for origin, line, stamp in _lines(document):
+        if stamp:
             if start:
                 yield start, more
             start, more, length = _Stamped(origin, stamp, ": \u200e" in line[:140]), [], 0
@@ -99,6 +121,15 @@ def _messages(document: Document) -> Iterator[tuple[_Stamped, list[str]]]:
                 raise refusal(origin, f"one message runs past {LINE_LIMIT:,} characters. Check the file.")
     if start:
         yield start, more
+
+
+def _speaker(stamp: re.Match[str]) -> str:
+    return said["name"] if (said := _SAID.fullmatch(stamp["rest"])) else ""
+
+
+def _hour(stamp: re.Match[str]) -> int | None:
+    hour, period = int(stamp["hour"]), (stamp["before"] or "") + (stamp["after"] or "")
+    return hour_of_day(hour, period) if period else hour
 
 
 def _style(stamp: re.Match[str]) -> tuple[object, bool]:
@@ -140,9 +171,8 @@ def _date(start: _Stamped) -> str:
 def _moment(stamp: re.Match[str], order: DateOrder, zone: tzinfo) -> datetime | None:
     fields = {DateOrder.DAY_FIRST: "cba", DateOrder.MONTH_FIRST: "cab", DateOrder.YEAR_FIRST: "abc"}
     year, month, day = (int(stamp[key]) for key in ("abc" if len(stamp["a"]) == 4 else fields[order]))
-    hour = int(stamp["hour"])
-    if half := stamp["before"] or stamp["after"]:
-        hour = hour % 12 + (12 if re.fullmatch(_EVENING, half, re.IGNORECASE) else 0)
+    if (hour := _hour(stamp)) is None:
+        return None
     if year < 100:
         year += 2500 if year >= _FIRST_BUDDHIST_YEAR else 2000
     try:

@@ -1,4 +1,4 @@
-"""What WhatsApp writes in an export in place of media and deleted messages, in the phone's language."""
+"""What WhatsApp exports in place of media, calls and deleted messages, in the phone's language."""
 
 import re
 
@@ -30,16 +30,22 @@ _DELETED = (
     "|此消息已删除|这条消息已被删除|此訊息已刪除|このメッセージは削除されました|삭제된 메시지입니다"
     "|تم حذف هذه الرسالة|הודעה זו נמחקה|ข้อความนี้ถูกลบแล้ว"
 )
+_MISSED_CALL = (
+    "Missed (?:group )?(?:voice|video) call|Verpasster (?:Sprach|Video)anruf|Appel (?:vocal|vidéo) manqué"
+    "|(?:Llamada de voz|Videollamada) perdida|(?:Chamada|Ligação) de (?:voz|vídeo) perdida"
+    "|Пропущенный (?:аудио|видео)звонок"
+)
 _PLACEHOLDER = re.compile(
     rf"<(?=[^<>]{{0,80}}(?:{_MEDIA}|attached:))[^<>]{{1,300}}>"
     rf"|[A-Z]{{3}}-\d{{8}}-WA\d+\.\w+ \([^()]{{1,40}}\)|.{{1,200}}\.\w{{1,5}} \((?:{_ATTACHED})\)"
-    rf"|null|(?:image|video|audio|sticker|GIF|document) omitted|(?:{_DELETED})[.。]?",
+    rf"|null|(?:image|video|audio|sticker|GIF|document) omitted|(?:{_DELETED}|{_MISSED_CALL})[.。]?",
     re.IGNORECASE,
 )
 _EDIT_MARK = re.compile(rf"\s?<(?=[^<>]{{0,40}}(?:{_EDITED}))[^<>]{{4,60}}>$", re.IGNORECASE)
+_AFTER_CAPTION = re.compile(r"\s?<[^<>:]{1,40}: \d{8}-[^<>]{1,200}>$")  # an iPhone's name for the file
 
 
 def words_typed(text: str) -> str:
     """A message without what the app added to it. Of a picture, that leaves its caption, if it has one."""
     first, _, caption = (text := _EDIT_MARK.sub("", text)).partition("\n")
-    return caption.strip() if _PLACEHOLDER.fullmatch(first.strip()) else text
+    return caption.strip() if _PLACEHOLDER.fullmatch(first.strip()) else _AFTER_CAPTION.sub("", text)
