@@ -212,6 +212,10 @@ def _note_exceptions(report: Report, imported: Imported) -> None:
             f"and such messages have {GUESSED} before their ids. "
             f"To settle it, import the file again with {either_date_order()}."
         )
+    if future := report.future:
+        imported.warnings.append(
+            f"{future.origin}: {spell_date(future.said_at)} is in the future, but was imported as it is."
+        )
     if report.strangers:
         names = ", ".join(sorted(report.strangers))
         options = for_caller("--user, --character or --as", "user=, character= or speakers=")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from dreamkin_bot.chat.story_parts import DICE
 from dreamkin_bot.config.where import read_where
@@ -43,6 +43,7 @@ class Report:
     strangers: set[str] = field(default_factory=set)  # speakers in a DM who are neither side of it
     not_named: set[str] = field(default_factory=set)  # witnesses that the import does not name
     guess: Entry | None = None  # the first whose date is one
+    future: Entry | None = None  # the first that is dated after tomorrow
     redated: int = 0
 
 
@@ -98,6 +99,8 @@ def import_history(
     report.guess = report.guess or next(
         (each for each in entries if each.outside_id[:1] == GUESSED and each.guessed), None
     )
+    tomorrow = now + timedelta(days=1)
+    report.future = report.future or next((each for each in entries if each.said_at > tomorrow), None)
     distinct = {(entry.outside_id, entry.said_at): entry for entry in entries}.values()
     new_messages = [message(entry) for entry in distinct]
     report.tally += add_history(db, history, new_messages) + ImportCounts(known=len(entries) - len(distinct))

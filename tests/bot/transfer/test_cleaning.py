@@ -12,7 +12,7 @@ from dreamkin_bot.transfer.entries import Entry, Options
 from dreamkin_bot.transfer.formats.detect import read_history
 from dreamkin_bot.transfer.formats.json_stream import _Metered
 from dreamkin_bot.transfer.formats.timestamps import read_time
-from dreamkin_memory import whole_characters
+from dreamkin_memory import DreamkinError, whole_characters
 
 THEN = 1717180200
 HALVES = "so good \ud83d and \ude00 \U0001f600 \\ud83d"
@@ -88,12 +88,58 @@ def test_chatgpts_widgets_leave_the_words_that_were_read(widget, shown):
         ("IMG-20240531-WA0001.jpg (archivo adjunto)\nmi perro", "mi perro"),
         ("bis dann <Diese Nachricht wurde bearbeitet.>", "bis dann"),
         ("<immediately regrets it>", "<immediately regrets it>"),
+        ("Missed voice call", None),
+        ("nice view \u200e<attached: 00000012-PHOTO-2024-05-31.jpg>", "nice view"),
         ("<3", "<3"),
         ("see notes.txt (the long one)", "see notes.txt (the long one)"),
     ],
 )
 def test_whatsapps_placeholders_are_not_speech_in_any_language(written, kept):
     assert [each.text for each in entries(f"31/05/2024, 18:30 - Sam: {written}\n")] == [kept] * bool(kept)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "hour"),
+    [
+        ("31.05.24, 6:30 abends -", 18),
+        ("31.05.24, 12:30 nachts -", 0),
+        ("31.05.24, 3:30 vorm. -", 3),
+        ("31/05/24, 6:30 da tarde -", 18),
+        ("31/05/24, 12:30 meio-dia -", 12),
+        ("2024-05-31, 18 h 30 -", 18),
+        ("31.05.2024 ÖS 6:30 -", 18),
+        ("31/5/24, 6:30 μ.μ. -", 18),
+        ("31.05.24 г., 18:30 ч. -", 18),
+        ("[31/5/67 BE, 18:30:00]", 18),
+        ("2024/5/31 半夜11:30 -", 23),
+        ("2024. 5. 31. 밤 11:30 -", 23),
+        ("2024. 5. 31. 밤 1:30 -", 1),
+    ],
+)
+def test_whatsapps_times_are_read_in_the_phones_language(stamp, hour):
+    assert [each.said_at for each in entries(f"{stamp} Sam: hi")] == [
+        datetime(2024, 5, 31, hour, 30, tzinfo=UTC)
+    ]
+
+
+@pytest.mark.parametrize("others", ["", "31.05.24, 18:40 - Ivy: so\n31.05.24, 18:41 - Sam: yes\n"])
+def test_a_message_whose_time_has_an_unknown_word_is_refused_by_that_word(others):
+    with pytest.raises(DreamkinError, match='the time "6:45 teatime" cannot be read'):
+        entries(f"{others}31.05.24, 6:45 teatime - Sam: hi")
+
+
+def test_a_typed_line_that_looks_like_a_stamp_stays_in_its_message():
+    plan = "the plan\n02/06/2024 domingo 10:00 - Local: praia"
+    assert [each.text for each in entries(f"31/05/2024 18:30 - Sam: {plan}")] == [plan]
+
+
+def test_a_web_page_and_a_date_in_the_future_are_each_named(dreamkin):
+    Path("messages.html").write_text("<!DOCTYPE html><html></html>")
+    Path("log.jsonl").write_text(json.dumps({"id": 1, "time": "2124-05-31", "speaker": "Sam", "text": "hi"}))
+    into = "--user Sam --character Ivy"
+
+    assert "again as JSON" in dreamkin(f"import messages.html {into}", fails=True).error
+    assert "2124 is in the future" in dreamkin(f"import log.jsonl {into}").err
 
 
 def test_a_short_year_that_would_lie_ahead_is_asked_about():
