@@ -163,7 +163,9 @@ def move(given: str | None) -> None:
         write_settings(home.config_file, {"database": {"url": url.get_secret_value()}})
         console.show(f"Set database.url in {home.config_file}.")
     console.tell("PostgreSQL does not encrypt what it stores, so keep it on an encrypted volume.")
-    console.tell(f"{home.database} is as it was. Erasure no longer reaches it: delete it once all is well.")
+    console.tell(
+        f"{home.database} is left in place. Erasure no longer reaches it: delete it once all is well."
+    )
 
 
 def _destination(given: str | None, configured: SecretStr | None) -> SecretStr:

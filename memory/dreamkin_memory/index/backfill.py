@@ -1,5 +1,6 @@
 """Embeds in the background what would keep a search waiting, such as a history after a change of embedder."""
 
+import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
@@ -10,6 +11,8 @@ from dreamkin_memory.base.types import MindId
 
 _BACKOFF = Backoff(timedelta(seconds=5), timedelta(minutes=5))
 _STOP_SECONDS = 2
+
+logger = logging.getLogger(__name__)
 
 
 class Backfill:
@@ -58,6 +61,8 @@ class Backfill:
                 if done:
                     with self._lock:
                         del self._minds[mind]
+                        if not self._minds:
+                            logger.info("All earlier talk has been embedded.")
 
     def _next(self) -> MindId | None:
         with self._lock:
