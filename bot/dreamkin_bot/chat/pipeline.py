@@ -130,7 +130,13 @@ class Pipeline:
                 await store.write(vouch_for, waiting, asked_at)
 
     async def answer(
-        self, place: PlaceId, on_posted: OnPosted, reader_in: ReaderIn, *, at_once: bool = False
+        self,
+        place: PlaceId,
+        on_posted: OnPosted,
+        reader_in: ReaderIn,
+        *,
+        at_once: bool = False,
+        on_written: Callable[[], None] = lambda: None,
     ) -> AnswerStatus:
         """Steps 3 to 5: draft, review and commit one reply, under the place's lease.
 
@@ -172,6 +178,7 @@ class Pipeline:
                     await self.store.write(_set_aside, lease, pending, refusal.lines)
                 await on_posted(pending.place)
                 return AnswerStatus.AGAIN
+        on_written()
         await on_posted(pending.place)
         alone = len(pending.cast) == 1 and pending.place.circle.person  # so the draft saw all that was said
         if status is AnswerStatus.DONE and (draft.overfills or not alone):

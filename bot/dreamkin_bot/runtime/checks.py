@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import stat
+from datetime import datetime
 from urllib.parse import urlsplit
 
 import httpx2
@@ -12,6 +13,8 @@ from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
+from dreamkin_bot.commands.admin.health import missing_worker
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.findings import Finding, fault, fine, warning
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.server_sections import WorkSettings
@@ -25,11 +28,13 @@ from dreamkin_bot.llm.embedders import embedder_for
 from dreamkin_bot.llm.models import learnt_of_models
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_memory import (
+    Connection,
     DreamkinError,
     ModelError,
     Postgres,
     QdrantSettings,
     name_key,
+    read_backlog,
     verify_database,
 )
 
@@ -60,6 +65,7 @@ async def check_storage(home: Home) -> list[Finding]:
         ]
         learnt = await installation.store.read(learnt_of_models, installation.settings, installation.now())
         findings += [warning(f"In the last hour: {each}") for each in learnt]
+        findings += await installation.store.read(_check_workers, installation.now())
     except DreamkinError as error:
         findings.append(fault(error))
     finally:
@@ -70,6 +76,12 @@ async def check_storage(home: Home) -> list[Finding]:
         if os.name == "posix" and path.exists() and path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
             findings.append(warning(f"Other users may read {path}. Run chmod 600 on it."))
     return findings
+
+
+def _check_workers(db: Connection, now: datetime) -> list[Finding]:
+    """A bot that is wholly stopped is no fault, even if messages wait for it."""
+    grade = fault if read_backlog(db).roles[ProcessRole.GATEWAY] else warning
+    return [grade(text) for text in missing_worker(db, now)]
 
 
 def check_postgres(server: Postgres, home: Home) -> list[Finding]:
@@ -97,7 +109,7 @@ async def check_redis(settings: WorkSettings) -> list[Finding]:
             await client.ping()
     except (RedisError, OSError) as error:
         return [fault(f"Redis at {name} cannot be used ({error}). Start it, or correct work.redis_url.")]
-    return [fine(f"Redis at {name} answers. {_ENCRYPT}")]
+    return [fine(f"Redis at {name} answers. It need store nothing, so its saving can be off.")]
 
 
 async def check_qdrant(settings: QdrantSettings) -> list[Finding]:

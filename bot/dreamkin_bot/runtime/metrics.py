@@ -6,6 +6,7 @@ from datetime import datetime
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.llm.meter import Meter
 from dreamkin_memory import (
     FAILURE_COUNTS,
@@ -22,6 +23,7 @@ _KINDS = ("hearing", "reply", "send", "dream", "command", "database", "redis")
 
 HEARD = Counter("dreamkin_messages_heard", "Messages logged by this gateway.", registry=None)
 REPLIES = Counter("dreamkin_replies_sent", "Replies sent by this gateway.", registry=None)
+WRITTEN = Counter("dreamkin_replies_written", "Replies written by this worker.", registry=None)
 SCENES = Counter("dreamkin_scenes_dreamt", "Scenes dreamt by this worker.", registry=None)
 LATENCY = Histogram(
     "dreamkin_reply_latency_seconds",
@@ -34,7 +36,7 @@ LATENCY = Histogram(
 def registry_of(store: Store, meter: Meter, *, with_spending: bool) -> CollectorRegistry:
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    for collector in (HEARD, REPLIES, SCENES, LATENCY, _StateCollector(store, meter, with_spending)):
+    for collector in (HEARD, REPLIES, WRITTEN, SCENES, LATENCY, _StateCollector(store, meter, with_spending)):
         registry.register(collector)
     return registry
 
@@ -72,6 +74,10 @@ class _StateCollector:
             ("processes", "Processes that can hold leases.", backlog.processes),
         ):
             yield GaugeMetricFamily(f"dreamkin_{name}", meaning, value)
+        roles = GaugeMetricFamily("dreamkin_roles", "How many of each are running.", labels=["role"])
+        for role in ProcessRole:
+            roles.add_metric([role], backlog.roles[role])
+        yield roles
 
     def _spending(self, db: Connection) -> Iterator[Metric]:
         tokens = CounterMetricFamily(

@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from dreamkin_bot.commands.admin.health import missing_worker
 from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.http_server import serving_in_thread
@@ -55,9 +56,10 @@ def monitored(installation: Installation, dispatcher: Dispatcher, stopping: asyn
 def _health(
     installation: Installation, dispatcher: Dispatcher, loop: asyncio.AbstractEventLoop, *, stopping: bool
 ) -> dict[str, object]:
-    """Work goes on without Redis or the embedder, so their absence is only a warning."""
+    """What restarting this process would not mend, such as no Redis or no worker, is only a warning."""
     store, leases = installation.store, installation.leases
     faults, leading = ["The process is stopping."] if stopping else [], []
+    warnings = list(filter(None, [dispatcher.hints.trouble, installation.memory.trouble]))
     turned = threading.Event()
     loop.call_soon_threadsafe(turned.set)
     if not turned.wait(_PATIENCE_SECONDS):
@@ -65,6 +67,7 @@ def _health(
     try:
         with store.reading() as db:
             leading = roles_led_by(db, leases.id)
+            warnings += missing_worker(db, installation.now())
         faults += filter(None, [leases.trouble])
     except StoreError as error:
         faults.append(str(error))
@@ -73,5 +76,5 @@ def _health(
         "roles": sorted(dispatcher.roles),
         "leading": leading,
         "faults": faults,
-        "warnings": list(filter(None, [dispatcher.hints.trouble, installation.memory.trouble])),
+        "warnings": warnings,
     }

@@ -4,15 +4,17 @@ import asyncio
 import logging
 import sys
 from collections.abc import Coroutine, Sequence
+from datetime import timedelta
 from functools import partial
 
+from dreamkin_bot.commands.admin.health import missing_worker
 from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.platforms.adapter import Core, Platform, PlatformError
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.jobs.hints import Hints
-from dreamkin_bot.runtime.scheduler import scheduling
+from dreamkin_bot.runtime.scheduler import ScheduledJob, scheduling
 from dreamkin_memory import (
     SCHEDULER_LEASE,
     Lease,
@@ -64,6 +66,8 @@ async def serve(
         parts.append(_be_gateway(installation, dispatcher, platforms))
     if dispatcher.worker:
         parts.append(dispatcher.worker.take_share())
+    else:
+        parts.append(_watch_for_workers(installation))
     if ProcessRole.SCHEDULER in dispatcher.roles:
         parts.append(_be_scheduler(installation, dispatcher.hints))
     if stopping:
@@ -87,6 +91,15 @@ async def _sweep(installation: Installation, dispatcher: Dispatcher) -> None:
         except Exception as error:  # noqa: BLE001 (all recovery rests on the next sweep)
             report_failure("sweep", "Cannot look for work.", error)
         await asyncio.sleep(installation.settings.work.sweep_seconds)
+
+
+async def _watch_for_workers(installation: Installation) -> None:
+    async def look() -> None:
+        for text in await installation.store.read(missing_worker, installation.now()):
+            logger.warning("%s", text)
+
+    with scheduling(ScheduledJob("Looking for a worker", look, timedelta(minutes=1), at_once=False)):
+        await asyncio.Event().wait()
 
 
 async def _be_gateway(

@@ -134,7 +134,10 @@ class Worker:
         """One reply a turn, so that a busy place cannot starve the rest."""
         place = PlaceId(subject)
         try:
-            if await self._pipeline.answer(place, self._send, self._reader_in) is AnswerStatus.AGAIN:
+            status = await self._pipeline.answer(
+                place, self._send, self._reader_in, on_written=metrics.WRITTEN.inc
+            )
+            if status is AnswerStatus.AGAIN:
                 self._replying.add(place)
         except (StoreError, LeaseLostError):
             raise

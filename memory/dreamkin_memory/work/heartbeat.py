@@ -1,8 +1,10 @@
 """Keeps this process marked as alive, and clears away dead processes with their leases."""
 
+import logging
 import secrets
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +20,8 @@ from dreamkin_memory.store.transactions import Store
 
 _BEATS = 5  # in the life of a lease
 _EPOCH = {"sqlite": "unixepoch('subsec')", "postgresql": "date_part('epoch', clock_timestamp())"}
+
+logger = logging.getLogger(__name__)
 
 
 class Heartbeat:
@@ -106,6 +110,7 @@ class Heartbeat:
             for kind, subject in self._find_strays(db):
                 drop_rows(db, leases, kind=kind, subject=subject)
         for holder in dead:
+            logger.info("Another process has died or fallen silent. Its work passes to those that remain.")
             self._forget_lock(holder)
 
     def _end(self, db: Connection) -> ColumnElement[float]:
@@ -142,6 +147,12 @@ class Heartbeat:
 
 def any_process_beats(db: Connection) -> bool:
     return db.scalar(select(holders.c.id).where(holders.c.expires > _now(db)).limit(1)) is not None
+
+
+def live_roles(db: Connection) -> Counter[str]:
+    """Count the leases of living processes by kind. Every platform's gateway counts as "gateway"."""
+    held = select(leases.c.kind).join(holders, holders.c.id == leases.c.holder)
+    return Counter(kind.partition(":")[0] for kind in db.scalars(held.where(holders.c.expires > _now(db))))
 
 
 def _now(db: Connection) -> ColumnElement[float]:

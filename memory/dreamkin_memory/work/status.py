@@ -1,5 +1,6 @@
 """Counts the work that is waiting, done and failing, for health checks and metrics."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from dreamkin_memory.base.types import CircleId
 from dreamkin_memory.store.tables.audience import minds, places
 from dreamkin_memory.store.tables.knowledge import dreams
 from dreamkin_memory.store.tables.operations import holders, outbox, sleepers, unanswered
+from dreamkin_memory.work.heartbeat import live_roles
 from dreamkin_memory.work.outbox import OutboxState
 
 
@@ -36,6 +38,7 @@ class Backlog:
     dreams: int
     oldest_dream_at: datetime | None
     processes: int
+    roles: Counter[str]  # how many gateways, workers and schedulers are alive
 
 
 def read_health(db: Connection, circle: CircleId | None) -> Health:
@@ -59,7 +62,7 @@ def read_backlog(db: Connection) -> Backlog:
     answers, heard_at = db.execute(owed.where(~places.c.local)).one()
     sends = _count(db, outbox.join(places), outbox.c.state == OutboxState.WAITING, ~places.c.local)
     circles, queued_at = db.execute(select(func.count(), func.min(sleepers.c.since))).one()
-    return Backlog(answers, heard_at, sends, circles, queued_at, _count(db, holders))
+    return Backlog(answers, heard_at, sends, circles, queued_at, _count(db, holders), live_roles(db))
 
 
 def _count(db: Connection, source: FromClause, *conditions: ColumnElement[bool]) -> int:

@@ -7,15 +7,18 @@ from tests.support.qdrant_server import QdrantStandIn
 
 
 @pytest.mark.postgres
-def test_doctor_says_that_each_server_needs_an_encrypted_volume(dreamkin, configure, redis_url):
+def test_doctor_says_that_each_server_that_stores_talk_needs_an_encrypted_volume(
+    dreamkin, configure, redis_url
+):
     with QdrantStandIn() as qdrant:
         configure(work__redis_url=redis_url, qdrant__url=qdrant.url)
 
         lines = dreamkin("doctor").out.splitlines()
 
     assert [line.split()[:2] for line in lines if "encrypted volume" in line] == [
-        ["ok", name] for name in ("PostgreSQL", "Redis", "Qdrant")
+        ["ok", name] for name in ("PostgreSQL", "Qdrant")
     ]
+    assert any(line.split()[:2] == ["ok", "Redis"] for line in lines)
 
 
 def test_doctor_names_each_server_that_is_down_and_no_password(dreamkin, configure):

@@ -55,6 +55,7 @@ def test_real_processes_share_the_work_report_on_it_and_succeed_a_killed_one_at_
 
         assert wait_for(lambda: measures(gateway)["dreamkin_reply_latency_seconds_count",] == 1, 10)
         assert measures(gateway)["dreamkin_tokens_total", "read", "reply"] > 0
+        assert [measures(bot)["dreamkin_replies_written_total",] for bot in (gateway, worker)] == [0, 1]
         assert measures(worker)["dreamkin_backlog_answers",] == 0
         assert measures(worker)["dreamkin_dream_lag_seconds",] == 0
         assert json.loads(gateway.get("/health"))["leading"] == ["gateway:telegram", "scheduler"]

@@ -1,16 +1,17 @@
 """`/admin health`: whether replies are going out and dreams are being dreamt."""
 
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 
 from dreamkin_bot.chat.reply.review.critic import critic_health
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.command import Call, Command
+from dreamkin_bot.config.cli_choices import ProcessRole
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.llm.models import learnt_of_models
 from dreamkin_bot.locales.catalogue import N_, _, clock_time, grouped, long_date, ngettext
 from dreamkin_bot.platforms.signatures import Scope, Signature
 from dreamkin_bot.safety.crisis import referral_health
-from dreamkin_memory import CircleId, Connection, failed_scenes, read_health
+from dreamkin_memory import CircleId, Connection, failed_scenes, read_backlog, read_health
 
 
 def _health(call: Call) -> str:
@@ -21,6 +22,7 @@ def _health(call: Call) -> str:
             return "\n".join(
                 [
                     _("In the whole installation:"),
+                    *missing_worker(db, call.clock()),
                     *installation_health(db, call.settings, call.zone, call.clock()),
                 ]
             )
@@ -45,6 +47,19 @@ def installation_health(db: Connection, settings: Settings, zone: tzinfo, now: d
         *critic_health(db),
         referral_health(db),
     ]
+
+
+def missing_worker(db: Connection, now: datetime) -> list[str]:
+    """Say that no worker is running, if a gateway is taking messages or some are waiting."""
+    backlog = read_backlog(db)
+    if backlog.roles[ProcessRole.WORKER] or not (backlog.roles[ProcessRole.GATEWAY] or backlog.answers):
+        return []
+    text = _("No worker is running, so nothing is answered. Start one with `dreamkin run`.")
+    if (minutes := (now - (backlog.oldest_heard_at or now)) // timedelta(minutes=1)) > 0:
+        text += " " + ngettext(
+            "The oldest message has waited {n} minute.", "The oldest message has waited {n} minutes.", minutes
+        )
+    return [text]
 
 
 def _work(db: Connection, circle: CircleId | None, zone: tzinfo) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from dreamkin_bot.commands.admin.health import installation_health
+from dreamkin_bot.commands.admin.health import installation_health, missing_worker
 from dreamkin_bot.commands.usage import usage_total
 from dreamkin_bot.console import count
 from dreamkin_bot.runtime.model_setup import check_model
@@ -99,4 +99,4 @@ def _troubles(db: Connection, studio: Studio, today: Day) -> list[str]:
         troubles.append(f"{count(work.given_up, 'message')} could not be delivered.")
     if cap and today.tokens >= 0.9 * cap:
         troubles.append("Today's allowance of tokens is nearly or wholly used up.")
-    return troubles
+    return [*missing_worker(db, studio.now), *troubles]
