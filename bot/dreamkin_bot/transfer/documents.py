@@ -44,6 +44,10 @@ class Document:
         with reading_file(Path(str(self))), _unpacking(self.path), self.path.open("rb") as self._open:
             yield io.TextIOWrapper(self._open, encoding="utf-8-sig")
 
+    def head(self, size: int = 4096) -> str:
+        with self.text() as file:
+            return file.read(size).lstrip()
+
     def lines(self) -> Iterator[tuple[str, str]]:
         """Each line without its ending, after the words that name it in an error."""
         with self.text() as file:

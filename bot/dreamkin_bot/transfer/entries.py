@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
 from dreamkin_bot.config.cli_choices import DateOrder
 
@@ -42,11 +42,19 @@ def dated_id(time: datetime, made_up: str) -> str:
     return f"{time:%y%m%d%H%M%S}-{made_up.partition('-')[2]}"
 
 
-@dataclass(frozen=True)
-class Skip:
-    """Something in a file that is not imported."""
+class Skip(StrEnum):
+    """Why something in a file is not imported."""
 
-    reason: str
+    NOTICE = "the app's own notices"
+    MEDIA = "media with no text"
+    MEDIA_OR_DELETED = "media with no text, or deleted"
+    EMPTY = "empty"
+    PRIVATE = "marked as not to be remembered"
+    OTHER_CHAT = "in other chats"
+    IN_GROUP = "said in groups, which are exported by themselves"
+    REPLACED = "replaced by an edit or another try"
+    HIDDEN = "hidden, or a tool's work, or reasoning"
+    UNDATED = "before the first date"
 
 
 @dataclass(frozen=True)

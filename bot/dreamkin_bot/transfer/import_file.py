@@ -149,7 +149,7 @@ class FileImport:
                     if number % 200 == 0:
                         progress((done + document.position) // _MEGABYTE, total // _MEGABYTE)
                     if isinstance(found, Skip):
-                        skipped[found.reason] += 1
+                        skipped[found] += 1
                     else:
                         yield found
                 done += document.size

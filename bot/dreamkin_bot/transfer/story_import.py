@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from dreamkin_bot.chat.story_parts import DICE
-from dreamkin_bot.transfer.entries import Entry, Side
+from dreamkin_bot.transfer.entries import Entry, Side, Skip
 from dreamkin_bot.transfer.formats.own_export import entry_of
 from dreamkin_bot.transfer.importing import Report, import_history
 from dreamkin_bot.transfer.scan import FileSpeaker, alias_of, match_speakers, rename, scan_speakers
@@ -74,7 +74,7 @@ def restore_story(
     location = locate_or_begin(db, replace(where, story=where.story or story.story.name), now)
     read = [entry_of(line, f"the story {story.story.name}") for line in story.messages]
     entries = [each for each in read if isinstance(each, Entry)]
-    report.skipped.update(each.reason for each in read if not isinstance(each, Entry))
+    report.skipped.update(each for each in read if isinstance(each, Skip))
     speakers = scan_speakers(entries, lambda: entries)
     witnesses = dict.fromkeys([*story.characters, *(each.character for each in story.minds)])
     names = [alias_of(name, aliases) for name in witnesses]

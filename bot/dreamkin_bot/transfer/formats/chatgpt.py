@@ -101,8 +101,7 @@ class _Conversation(Record):
 
 
 def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
-    with document.text() as file:
-        alone = file.read(4096).lstrip().startswith("{")
+    alone = document.head().startswith("{")
     for number, (_, raw) in enumerate(records(document, "" if alone else "*"), start=1):
         origin = f"{document}, conversation {number}"
         with understanding(origin):
@@ -112,19 +111,19 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
 def _entries(conversation: _Conversation, origin: str, options: Options) -> Iterator[Entry | Skip]:
     total = sum(node.message is not None for node in conversation.mapping.values())
     if conversation.is_do_not_remember:
-        yield from [Skip("marked as not to be remembered")] * total
+        yield from [Skip.PRIVATE] * total
         return
     if options.chat and name_key(options.chat) != name_key(conversation.title):
-        yield from [Skip("in other chats")] * total
+        yield from [Skip.OTHER_CHAT] * total
         return
     branch = conversation.branch()
-    yield from [Skip("replaced by an edit or another try")] * (total - len(branch))
+    yield from [Skip.REPLACED] * (total - len(branch))
     time, latest = conversation.create_time, None
     for message in branch:
         if not message.spoken:
-            yield Skip("hidden, or a tool's work, or reasoning")
+            yield Skip.HIDDEN
         elif not message.words.strip():
-            yield Skip("media with no text")
+            yield Skip.MEDIA
         else:
             time = message.create_time or time
             said_at = read_time(time, options.zone, options.dates)

@@ -46,7 +46,7 @@ def read_history(document: Document, options: Options) -> Iterator[Entry | Skip]
             yield found
             continue
         if not (found.text.strip() or found.expired):
-            yield Skip("empty")
+            yield Skip.EMPTY
             continue
         entry = replace(found, speaker=tidy_name(found.speaker) or "Someone")
         if len(entry.outside_id) > log_format.ID_LIMIT:
@@ -69,10 +69,7 @@ def is_role_play(document: Document) -> bool:
 
 
 def _digest(text: str) -> str:
-    """Make an id for a message that has none.
-
-    Of its letters alone, since saving a file again may change its spaces, quotation marks and accents.
-    """
+    """Hash a text's letters alone, since saving a file again may change its spaces and punctuation."""
     letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", text))
     return hashlib.sha256((letters or text).encode()).hexdigest()[:4]
 
@@ -84,8 +81,7 @@ def _in_parts(entry: Entry) -> Iterator[Entry]:
 
 
 def _recognise(document: Document) -> Reader:
-    with document.text() as file:
-        head = file.read(_HEAD).lstrip()
+    head = document.head(_HEAD)
     keys = first_keys(head)
     if keys & {"spec", "first_mes"}:
         raise refusal(document, NOT_HISTORY)

@@ -39,9 +39,9 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             said_at = read_time(message.timestamp, options.zone, options.dates)
         text = message.content or "\n\n".join(embed.description for embed in message.embeds)
         if message.type.strip().lower() not in _SPOKEN:
-            yield Skip("the app's own notices")
+            yield Skip.NOTICE
         elif not text.strip():
-            yield Skip("media with no text")
+            yield Skip.MEDIA
         else:
             yield Entry(
                 origin, message.id, said_at, message.author.name, text, nickname=message.author.nickname

@@ -14,6 +14,7 @@ from dreamkin_bot.transfer.formats.timestamps import read_time
 from dreamkin_memory import TEXT_LIMIT, tidy_name, whole_escapes
 
 ID_LIMIT = 200
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
 def write_line(label: str, time: datetime, speaker: str, text: str, present: Sequence[str]) -> str:
@@ -28,9 +29,6 @@ def json_line(value: object) -> str:
     Readable in any script, yet with no character that a reader or a terminal takes for a command.
     """
     return json.dumps(value, ensure_ascii=False).translate(_ESCAPES)
-
-
-_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
 def read(document: Document, options: Options) -> Iterator[Entry]:

@@ -13,7 +13,7 @@ MARK = "dreamkin_export"
 def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
     for position, raw in records(document, MARK, "messages.*", "in_groups.*"):
         if position[0] == "in_groups":
-            yield Skip("said in groups, which are exported by themselves")
+            yield Skip.IN_GROUP
         elif position[0] == "messages":
             origin = f"{document}, message {int(position[-1]) + 1}"
             with understanding(origin):
@@ -25,7 +25,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
 
 def entry_of(line: ExportedLine, origin: str) -> Entry | Skip:
     if not line.remembered:
-        return Skip("marked as not to be remembered")
+        return Skip.PRIVATE
     side = Side.USER if line.own else None
     return Entry(
         origin,
@@ -49,9 +49,8 @@ def read_export(document: Document) -> Export | None:
     None if the document is something else. The messages are left without their text, but for those of
     the stories within it.
     """
-    with document.text() as file:
-        if MARK not in first_keys(file.read(4096)):
-            return None
+    if MARK not in first_keys(document.head()):
+        return None
     found: dict[str | int, object] = {}
     lines, minds = [], []
     with understanding(document):

@@ -58,7 +58,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             if line.mes is None:
                 continue
             if line.is_system and (line.extra.type or line.name in ("System", "SillyTavern System")):
-                yield Skip("the app's own notices")
+                yield Skip.NOTICE
                 continue
             if not date:
                 raise refusal(origin, 'the message has no date. Give it a "send_date".')

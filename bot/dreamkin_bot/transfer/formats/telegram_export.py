@@ -36,16 +36,16 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
     chosen = _choose_chat(document, options.chat)
     for position, raw in records(document, "messages.*", "chats.list.*.messages.*"):
         if position[:-2] != chosen:
-            yield Skip("in other chats")
+            yield Skip.OTHER_CHAT
             continue
         origin = f"{document}, message {int(position[-1]) + 1}"
         with understanding(origin):
             message = _Message.model_validate(raw)
             said_at = read_time(message.date_unixtime or message.date, options.zone, options.dates)
         if message.type.strip().lower() == "service":
-            yield Skip("the app's own notices")
+            yield Skip.NOTICE
         elif not message.words.strip():
-            yield Skip("media with no text")
+            yield Skip.MEDIA
         else:
             yield Entry(origin, message.id, said_at, message.speaker, message.words)
 
@@ -59,9 +59,8 @@ def _choose_chat(document: Document, wanted: str | None) -> Position:
 
     An account's chats had different audiences, so they are never poured into one conversation.
     """
-    with document.text() as file:
-        if "messages" in first_keys(file.read(4096)):
-            return ()
+    if "messages" in first_keys(document.head()):
+        return ()
     chats: dict[Position, dict[str | int, str]] = {}
     for position, value in records(document, "chats.list.*.name", "chats.list.*.id", "chats.list.*.type"):
         chats.setdefault(position[:-1], {})[position[-1]] = tidy_name(str(value or ""))

@@ -55,7 +55,7 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
     order, sure = (options.dates, True) if options.dates else _infer_order(document, options.zone)
     for _, line, _ in takewhile(lambda each: not each[2], _lines(document)):
         if line.strip():
-            yield Skip("before the first date")
+            yield Skip.UNDATED
     for start, more in _messages(document):
         said_at = _moment(start.stamp, order, options.zone)
         if said_at is None:
@@ -63,14 +63,14 @@ def read(document: Document, options: Options) -> Iterator[Entry | Skip]:
             raise refusal(start.origin, f"{_date(start)} is no date if read {order}. {remedy}")
         said = _SAID.fullmatch(start.stamp["rest"])
         if said is None or _NOTICE.search(said["name"]):
-            yield Skip("the app's own notices")
+            yield Skip.NOTICE
             continue
         written = _EDITED.sub("", "\n".join([said["text"].rstrip(), *more]).strip())
         text = words_typed(written)
         if written and not text:
-            yield Skip("media with no text, or deleted")
+            yield Skip.MEDIA_OR_DELETED
         elif start.by_app and not more:
-            yield Skip("the app's own notices")
+            yield Skip.NOTICE
         else:
             readings = {at for each in DateOrder if (at := _moment(start.stamp, each, options.zone))}
             entry = Entry(start.origin, "", said_at, said["name"], text, readings=tuple(sorted(readings)))
