@@ -151,11 +151,10 @@ def run(
 @app.command()
 def api() -> None:
     """Serve the OpenAI chat API, so that other apps can talk with the characters. Each needs a key."""
-    from dreamkin_bot.cli.session import run_opened
-    from dreamkin_bot.config.logs import service_handler
+    from dreamkin_bot.cli.session import run_service
     from dreamkin_bot.web.api.application import serve_api
 
-    run_opened(serve_api, lambda settings: service_handler(settings, ()))
+    run_service(serve_api)
 
 
 @app.command()
@@ -164,11 +163,10 @@ def studio() -> None:
 
     It prints a link that lets you in. With diary.enabled, the public diary is served too, on its own port.
     """
-    from dreamkin_bot.cli.session import run_opened
-    from dreamkin_bot.config.logs import service_handler
+    from dreamkin_bot.cli.session import run_service
     from dreamkin_bot.web.studio.application import serve_studio
 
-    run_opened(serve_studio, lambda settings: service_handler(settings, ()))
+    run_service(serve_studio)
 
 
 @app.command()

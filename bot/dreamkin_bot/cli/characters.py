@@ -109,10 +109,7 @@ def _character(roster: Roster, name: str) -> Character:
 
 
 def _all_names(roster: Roster) -> list[str]:
-    """List every character.
-
-    Those that have a file, and those that came with imported history and are blank.
-    """
+    """List the characters that have a file, and the blank ones that came with imported history."""
     from dreamkin_bot.config.files import load_settings
 
     home = Home.find()

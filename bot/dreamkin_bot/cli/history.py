@@ -28,7 +28,7 @@ def import_file(
     dates: DateOrder | None,
     chat: str | None,
 ) -> None:
-    read_where(user, group, story)
+    read_where(user, group, story)  # refuses to name nobody, whom the library takes for the login name
     speakers = read_aliases(aliases)
     imported = run_app(
         lambda app: app.chat(user, characters, group, story).import_history(
@@ -65,7 +65,7 @@ def export(
 ) -> None:
     if as_chat and (story is None or readable or target):
         raise DreamkinError("--sillytavern needs --story, and goes with neither --markdown nor --to.")
-    read_where(user, group, story)
+    read_where(user, group, story)  # refuses to name nobody
     if target and target.exists():
         raise DreamkinError(f"{target} is there already. Choose another name, or move it away.")
     gathered = run_app(lambda app: app.chat(user, group=group, story=story).export())

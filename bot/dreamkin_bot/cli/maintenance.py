@@ -96,28 +96,13 @@ def reindex() -> None:
 
 def usage(user: str | None, group: str | None) -> None:
     with opened() as installation, installation.store.reading() as db:
-        meter = installation.models.meter
+        meter, caps = installation.models.meter, installation.settings.spending
         if user is None and group is None:
-            console.show(usage_report(db, meter, "The whole bot", meter.settings.daily_tokens))
+            console.show(usage_report(db, meter, "The whole bot", caps.daily_tokens))
             return
         location = locate(db, read_where(user, group))
-        if location.person:
-            console.show(
-                usage_report(
-                    db,
-                    meter,
-                    location.person.name,
-                    meter.settings.daily_tokens_per_person,
-                    person=location.person.id,
-                )
-            )
+        if person := location.person:
+            console.show(usage_report(db, meter, person.name, caps.daily_tokens_per_person, person=person.id))
         if location.group:
-            console.show(
-                usage_report(
-                    db,
-                    meter,
-                    location.group.name,
-                    meter.settings.daily_tokens_per_server,
-                    server=location.circle.server,
-                )
-            )
+            name, server = location.group.name, location.circle.server
+            console.show(usage_report(db, meter, name, caps.daily_tokens_per_server, server=server))

@@ -6,9 +6,8 @@ import signal
 from collections.abc import Collection
 from contextlib import AsyncExitStack, suppress
 
-from dreamkin_bot.cli.session import run_opened
+from dreamkin_bot.cli.session import run_service
 from dreamkin_bot.config.cli_choices import ProcessRole
-from dreamkin_bot.config.logs import service_handler
 from dreamkin_bot.runtime.dispatcher import Dispatcher
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.monitoring import monitored
@@ -18,9 +17,7 @@ from dreamkin_memory import DreamkinError
 logger = logging.getLogger(__name__)
 
 
-def run(
-    roles: Collection[ProcessRole] = tuple(ProcessRole), *, studio: bool = False, api: bool = False
-) -> None:
+def run(roles: Collection[ProcessRole], *, studio: bool, api: bool) -> None:
     async def with_servers(installation: Installation) -> None:
         """The web libraries are slow to import, so only those asked for are."""
         settings = installation.settings
@@ -36,7 +33,7 @@ def run(
             only_api = api and not (settings.discord.token or settings.telegram.token)
             await _run(installation, (set(roles) - {ProcessRole.GATEWAY} or roles) if only_api else roles)
 
-    run_opened(with_servers, lambda settings: service_handler(settings, roles))
+    run_service(with_servers, roles)
 
 
 async def _run(installation: Installation, roles: Collection[ProcessRole]) -> None:

@@ -4,14 +4,15 @@ import asyncio
 import logging
 import signal
 import sys
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import typer
 
 from dreamkin_bot import console
-from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.config.cli_choices import ProcessRole
+from dreamkin_bot.config.logs import service_handler
 from dreamkin_bot.runtime.installation import Installation
 from dreamkin_bot.runtime.library.app import App
 from dreamkin_memory import DreamkinError, Where, locate
@@ -30,17 +31,22 @@ def opened() -> Iterator[Installation]:
         asyncio.run(installation.close())
 
 
-def run_opened(
-    work: Callable[[Installation], Coroutine[None, None, T]],
-    log: Callable[[Settings], logging.Handler] | None = None,
-) -> T:
-    """Open the installation, run a command on an event loop, and close it.
+def run_opened(work: Callable[[Installation], Coroutine[None, None, T]]) -> T:
+    """Open the installation, run a command on an event loop, and close it."""
+    log_to_stderr()
+    return _run(work, Installation.open())
 
-    `log` is for a service, which says more, and in a form of its own.
-    """
+
+def run_service(
+    work: Callable[[Installation], Coroutine[None, None, None]], roles: Collection[ProcessRole] = ()
+) -> None:
+    """Run a command that lasts until it is stopped. Its log says more, and in a form of its own."""
     installation = Installation.open()
-    log_to_stderr(log(installation.settings) if log else None)
+    log_to_stderr(service_handler(installation.settings, roles))
+    _run(work, installation)
 
+
+def _run(work: Callable[[Installation], Coroutine[None, None, T]], installation: Installation) -> T:
     async def session() -> T:
         try:
             return await work(installation)

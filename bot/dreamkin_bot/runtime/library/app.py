@@ -92,6 +92,7 @@ class App:
 
         Until it is `confirmed`, this only gives the cost, as `held_back`.
         """
+        self._turns.require_open()
         dreamer = self._installation.dreams.dreamer
         if not confirmed:
             return Dreamt(0, 0, 0, (), (), await dreamer.cost_of_dreaming_again())
