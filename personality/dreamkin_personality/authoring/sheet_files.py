@@ -57,10 +57,7 @@ def try_patterns(lore: Sequence[Lore]) -> None:
 
 
 def with_knowers(roster: Roster, imported: ImportedSheet, knowers: Sequence[str]) -> ImportedSheet:
-    """Add to those who know a world.
-
-    A world keeps those who knew the one that it replaces, and gains these.
-    """
+    """Add to those who know a world. It also keeps those who knew the one that it replaces."""
     sheet = imported.sheet
     if not isinstance(sheet, World):
         return imported
@@ -165,10 +162,7 @@ def with_knower_renamed(sheet: Named, old: str, new: str) -> Named:
 
 
 def stem_for(name: str) -> str:
-    """Make a file's name from a character's.
-
-    Letters, digits and hyphens alone, so that no name can steer a path.
-    """
+    """Make a file's name of letters, digits and hyphens alone, so that no name can steer a path."""
     stem = "-".join(re.findall(r"[^\W_]+", name.lower()))[:40]
     return f"character-{stem}".rstrip("-") if _RESERVED.fullmatch(stem) else stem
 

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from dreamkin_memory import Care, tidy_name
-from dreamkin_personality.character.dials import AnyCase, Dials, Level, Sheet, Texts
+from dreamkin_personality.character.dials import Dials, Level
+from dreamkin_personality.character.sheet import AnyCase, Sheet, Texts
 from dreamkin_personality.character.world import ENTRY_LIMIT, Lore, Seed
 
 Colour = Literal["red", "green", "yellow", "blue", "magenta", "cyan"]

@@ -1,24 +1,14 @@
 """Dials: a character's manner as numbers, and the words in which those reach a model."""
 
 from enum import StrEnum
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field
 
+from dreamkin_personality.character.sheet import Sheet
 from dreamkin_personality.prompts import prompt
 
 Level = Annotated[int, Field(ge=0, le=100)]
-
-
-class Sheet(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_case(cls, values: Any) -> Any:  # noqa: ANN401
-        return {key.lower(): value for key, value in values.items()} if isinstance(values, dict) else values
 
 
 class Dial(StrEnum):
@@ -61,18 +51,3 @@ def tilts(dials: Dials) -> list[Tilt]:
 def in_words(dials: Dials) -> str:
     """Put the dials into words for a model."""
     return ", ".join(prompt("portrayal.tilt", **tilt._asdict()) for tilt in tilts(dials))
-
-
-def _listed(value: object) -> object:
-    values = [value] if isinstance(value, str) else value
-    if isinstance(values, list | tuple):
-        return [each for each in values if not isinstance(each, str) or each.strip()]
-    return values
-
-
-def _lowered(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]  # one text will do for a list of one
-AnyCase = BeforeValidator(_lowered)

@@ -29,9 +29,7 @@ class Scan:
     """
 
     lines: Sequence[str]  # the conversation, oldest first
-    turns: Mapping[int, int] = field(
-        default_factory=dict
-    )  # the position of each line that was answered, and its seed
+    turns: Mapping[int, int] = field(default_factory=dict)  # each answered line's position, and its seed
     earlier: int = 0  # how many messages came before these
     stalled: set[str] = field(default_factory=set)
     left_out: list[Lore] = field(default_factory=list)  # they woke, and did not fit

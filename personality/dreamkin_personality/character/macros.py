@@ -140,10 +140,8 @@ def greeting(
 class _Expansion:
     def __init__(self, macros: Macros, text: str, turn: int, *, in_field: bool = False) -> None:
         self._macros, self._text, self._turn, self._in_field = macros, text, turn, in_field
-        self._picks, self._chance = (
-            Random(f"{macros.seed} {text[:200]}"),
-            Random(f"{macros.seed} {turn} {text[:200]}"),
-        )
+        self._picks = Random(f"{macros.seed} {text[:200]}")
+        self._chance = Random(f"{macros.seed} {turn} {text[:200]}")
         self._room = len(text) + _MOST_GROWTH
         self._fields: dict[str, str] = {}
 
@@ -208,10 +206,8 @@ class _Expansion:
                 text = getattr(macros.card, _FIELDS[name])
                 self._fields[name] = _Expansion(macros, text, self._turn, in_field=True).run()
             return self._fields[name]
-        names = dict.fromkeys(("char", "bot", "group", "charifnotgroup"), macros.character) | {
-            "user": macros.person
-        }
-        return macros.given.get(name, names.get(name, ""))
+        names = dict.fromkeys(("char", "bot", "group", "charifnotgroup"), macros.character)
+        return {**names, "user": macros.person, **macros.given}.get(name, "")
 
     def _holds(self, condition: Sequence[Node]) -> bool:
         """Judge a condition: a macro's name, a variable, or any text, with "!" before it for its opposite."""

@@ -19,9 +19,10 @@ from dreamkin_memory import (
     name_key,
 )
 from dreamkin_personality.character.definition import Character, Credits, Facet
-from dreamkin_personality.character.dials import Dials, Sheet
+from dreamkin_personality.character.dials import Dials
 from dreamkin_personality.character.hosted import Hosted, HostedSheet
 from dreamkin_personality.character.macros import name_character
+from dreamkin_personality.character.sheet import Sheet
 from dreamkin_personality.character.world import Lore, Seed, World
 
 Named = TypeVar("Named", Character, World)
@@ -54,10 +55,8 @@ class Roster:
 
     def reload(self) -> None:
         """Read the files again. One that has a fault stops only the character or world that it describes."""
-        (own, faults), (worlds, world_faults) = (
-            _read_folder(Character, self.folder),
-            _read_folder(World, self.worlds_folder),
-        )
+        own, faults = _read_folder(Character, self.folder)
+        worlds, world_faults = _read_folder(World, self.worlds_folder)
         found = _read_folder(Character, _OURS)[0] | own
         self._faulty = {name_key(each.name): each for each in faults}
         self._characters = {key: each for key, each in found.items() if key not in self._faulty}
@@ -97,10 +96,7 @@ class Roster:
         return [world for world, _ in self._worlds.values()]
 
     def names_with(self, others: Iterable[str]) -> list[str]:
-        """List the characters' names.
-
-        Those that have a file, and those of the others that have none and so are blank.
-        """
+        """List the characters that have a file, and those of `others` that have none and so are blank."""
         return sorted({*self.names, *(name for name in others if not self.find(name))}, key=str.casefold)
 
     def find(self, name: str) -> Character | None:
@@ -166,10 +162,7 @@ class Roster:
         return [seed for seeds, owners in files for seed in seeds if _among(name, seed.known_by or owners)]
 
     def standing_alone(self, character: Character) -> Character:
-        """Make a character self-contained, as for export.
-
-        With all that it knows from worlds and from other characters' files.
-        """
+        """Give a character all that it knows from worlds and from others' files, as for export."""
         seeds = tuple(seed.model_copy(update={"known_by": ()}) for seed in self.seeds_of(character.name))
         return character.model_copy(update={"lore": tuple(self.lore_of(character.name)), "memories": seeds})
 

@@ -21,10 +21,7 @@ _QUOTED = regex.compile(r"[\"“「*]([^\"“”「」*\n]{1,60})[\"”」*]|(?<
 
 
 def overused(own: Sequence[str], others: Sequence[str]) -> list[str]:
-    """Find a character's tics.
-
-    Phrases in three of its last eight replies. One that others use too is the topic, and no tic.
-    """
+    """Find phrases in three of a character's last eight replies. One that others use is only the topic."""
     counts = Counter(chain.from_iterable(_phrases(reply, shortest=3) for reply in own[-LATEST_REPLIES:]))
     heard = "\n".join(others)
     often = [each for each, times in counts.items() if times >= _TOO_OFTEN and not _holds(heard, each)]
@@ -64,10 +61,7 @@ def without(text: str, phrases: Iterable[str]) -> str:
 
 
 def _phrases(reply: str, *, shortest: int) -> set[str]:
-    """List the phrases in a reply.
-
-    Short clauses, emoji and runs of words. A reply that is one short clause is only an answer.
-    """
+    """List a reply's short clauses, emoji and runs of words. A lone short clause is only an answer."""
     ends = reply if len(reply) <= 2 * _READ else f"{reply[:_READ]}\n{reply[-_READ:]}"
     clauses = [found for clause in _BREAK.split(ends.lower()) if (found := _WORD.findall(clause))]
     phrases = {" ".join(clause) for clause in clauses if len(clause) <= _LONGEST and len(clauses) > 1}

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from dreamkin_personality.character.dials import AnyCase, Sheet, Texts
 from dreamkin_personality.character.lore_keys import check_key
+from dreamkin_personality.character.sheet import AnyCase, Sheet, Texts
 
 ENTRY_LIMIT = 10_000
 

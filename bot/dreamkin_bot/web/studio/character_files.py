@@ -14,8 +14,8 @@ from dreamkin_bot.web.studio.context import Studio
 from dreamkin_memory import DreamkinError, character_names, name_key
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, SavedSheet, save_sheet
 from dreamkin_personality.character.definition import Character
-from dreamkin_personality.character.dials import Sheet
 from dreamkin_personality.character.roster import Roster
+from dreamkin_personality.character.sheet import Sheet
 from dreamkin_personality.character.world import World
 
 S = TypeVar("S", bound=Sheet)
