@@ -1,21 +1,16 @@
-"""Writes an export as Markdown or as a zip, with the files of the operator's own characters."""
+"""Gathers an export, and writes it as Markdown or as a zip."""
 
 import io
 import re
 import zipfile
-from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from itertools import groupby
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from dreamkin_bot.transfer.carried_characters import pack_characters
 from dreamkin_memory import (
-    CharacterFile,
     Connection,
     Correction,
-    DreamkinError,
     Export,
     ExportedMind,
     ExportedStep,
@@ -25,8 +20,6 @@ from dreamkin_memory import (
     gather_export,
     spell_date,
 )
-from dreamkin_personality.authoring.sheet_files import ImportedSheet, as_toml, read_sheet_file
-from dreamkin_personality.character.definition import Character
 from dreamkin_personality.character.roster import Roster
 
 FILE_LIMIT = 10 * 10**6  # bytes that a chat can be sent; Discord takes little more
@@ -138,45 +131,11 @@ def pack(exported: Export) -> bytes:
     return packed.getvalue()
 
 
-def files_of(roster: Roster, names: Iterable[str]) -> list[CharacterFile]:
-    files = []
-    for character in filter(roster.file_of, map(roster.get, names)):
-        toml, picture = as_toml(roster.standing_alone(character)), roster.avatar(character.name) or b""
-        files.append(CharacterFile(name=character.name, toml=toml, picture=b64encode(picture).decode()))
-    return files
-
-
-def unpack_character(file: CharacterFile, name: str) -> ImportedSheet:
-    """Read a character's file out of an export.
-
-    It passes the same checks as a file that the operator adds, and is then given `name`.
-    """
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "character.toml")
-        path.write_text(file.toml, encoding="utf-8")
-        try:
-            intake = read_sheet_file(path)
-        except DreamkinError as error:
-            raise DreamkinError(str(error).replace(str(path), f"The export's file for {name}")) from None
-    if not isinstance(intake.sheet, Character):
-        raise DreamkinError(f"The export's file for {name} is no character. Export it again.")
-    renamed = intake.sheet.model_copy(update={"name": name})
-    return replace(intake, sheet=renamed, text=None, avatar=b64decode(file.picture) or None)
-
-
 def build_export(
     db: Connection, location: Location, now: datetime, zone: tzinfo, roster: Roster | None
 ) -> Export:
     """Gather what is held of a person or a group. With a `roster`, the characters' own files go too."""
     export = gather_export(db, location, now, zone)
     return (
-        export.model_copy(
-            update={
-                "character_files": files_of(
-                    roster, sorted({name for each in (export, *export.stories) for name in each.characters})
-                )
-            }
-        )
-        if roster
-        else export
+        export.model_copy(update={"character_files": pack_characters(roster, export)}) if roster else export
     )

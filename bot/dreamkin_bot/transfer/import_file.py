@@ -13,9 +13,9 @@ from pathlib import Path
 from dreamkin_bot.config.caller import for_caller
 from dreamkin_bot.config.cli_choices import either_date_order
 from dreamkin_bot.console import count
+from dreamkin_bot.transfer.carried_characters import everyone_in, unpack_character
 from dreamkin_bot.transfer.documents import Document, documents_in
 from dreamkin_bot.transfer.entries import GUESSED, Entry, Options, Skip
-from dreamkin_bot.transfer.exporting import unpack_character
 from dreamkin_bot.transfer.formats.detect import is_role_play, read_history
 from dreamkin_bot.transfer.formats.own_export import read_export, read_lines
 from dreamkin_bot.transfer.formats.sillytavern import read_note
@@ -103,14 +103,12 @@ class FileImport:
                     note = read_note(others[0]) if is_role_play(others[0]) else ""
                     set_up_story(db, location, names, speakers, note, "", self.clock())
 
+            person = location.person
             for step in batches(self._read("Importing", others, Counter()), STEP):
+                ours = match_speakers(speakers, aliases, person.name if person else None, names)
+                entries = [rename(entry, ours, aliases) for entry in step]
                 with self.memory.store.writing() as db:
-                    ours = match_speakers(
-                        speakers, aliases, location.person.name if location.person else None, names
-                    )
-                    entries = [rename(entry, ours, aliases) for entry in step]
-                    place = place_for(db, location)
-                    import_history(db, entries, place, location.person, names, report, self.clock())
+                    import_history(db, entries, place_for(db, location), person, names, report, self.clock())
             imported.messages = report.tally.added
             if others:
                 imported.summary.append(f"Imported {count(imported.messages, 'message')} into {location}.")
@@ -157,8 +155,7 @@ class FileImport:
     def _add_characters(self, export: Export, aliases: Mapping[str, str], imported: Imported) -> None:
         """Save the characters' files that an export carries. One that is here already stays as it is."""
         files = {alias_of(file.name, aliases): file for file in export.character_files}
-        everyone = dict.fromkeys(name for each in (export, *export.stories) for name in each.characters)
-        for name in (alias_of(each, aliases) for each in everyone):
+        for name in (alias_of(each, aliases) for each in everyone_in(export)):
             if name in files and not self.roster.find(name):
                 saved = save_sheet(self.roster, unpack_character(files[name], name))
                 imported.summary.append(f"Added {name} as {saved.path}.")
