@@ -93,16 +93,14 @@ async def find_local_servers() -> dict[str, list[str]]:
 
 
 async def check_model(settings: ModelSettings, section: str = "model") -> list[Finding]:
-    """Send a model the kinds of request that it will get, and say what came of them."""
+    """Send a model the kinds of request that it will get, and say what came of them.
+
+    A built-in model is not tried, since that would download gigabytes.
+    """
     if settings.base_url is None and settings.name in (BUILT_IN_MODEL, LARGER_BUILT_IN_MODEL):
-        what = (
-            "small, and only for trying out"
-            if settings.name == BUILT_IN_MODEL
-            else "slow, and not tested here"
-        )
-        return [
-            warning(f"The built-in model is {what}. Choose a provider for a better one.")
-        ]  # it is gigabytes
+        small = settings.name == BUILT_IN_MODEL
+        what = "small, and only for trying out" if small else "slow, and not tested here"
+        return [warning(f"The built-in model is {what}. Choose a provider for a better one.")]
     model, title = ModelClient(Endpoint(settings, section)), f"The {title_of(section)} {settings.name}"
     done, findings = [], []
     try:

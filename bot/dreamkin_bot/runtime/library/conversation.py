@@ -284,7 +284,9 @@ class Chat:
             location = _find(db, self._where)
             return messages_at(db, location, self._witnesses(db)) if location else []
 
-        return await self._erase(find, preview=preview)
+        if preview:
+            return _erased(await self._store.read(lambda db: preview_erasure(db, find(db))))
+        return _erased(await self._store.write(lambda db: erase(db, find(db), self._parts.now())))
 
     async def history(self) -> AsyncGenerator[Message, None]:
         """Yield the log in order of time. A group's is the same whoever speaks there.
@@ -499,10 +501,8 @@ class Chat:
         self._buttons = response.buttons
         await self._store.write(self._follow_command, place)
         reply_owed = await self._store.read(next_pending, place.id) not in (None, owed)
-        unsent = await self._store.read(
-            next_to_send, place.id, self._parts.now(), {}
-        )  # such as an earlier take
-        reply_owed = reply_owed or bool(unsent and unsent.reply)
+        unsent = await self._store.read(next_to_send, place.id, self._parts.now(), {})
+        reply_owed = reply_owed or bool(unsent and unsent.reply)  # such as an earlier take
         return CommandAnswer(
             response.text, tuple(each.label for each in response.buttons), reply_owed=reply_owed
         )
@@ -532,13 +532,6 @@ class Chat:
             )
             for each in parts.memory.recall(gate, query, limit=limit, context=context)
         ]
-
-    async def _erase(self, find: Callable[[Connection], list[ItemId]], *, preview: bool) -> Erased:
-        if preview:
-            erasure = await self._store.read(lambda db: preview_erasure(db, find(db)))
-        else:
-            erasure = await self._store.write(lambda db: erase(db, find(db), self._parts.now()))
-        return _erased(erasure)
 
 
 def _erased(erasure: Erasure) -> Erased:
