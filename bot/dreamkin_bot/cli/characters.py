@@ -109,7 +109,7 @@ def _character(roster: Roster, name: str) -> Character:
 
 
 def _all_names(roster: Roster) -> list[str]:
-    """List the characters that have a file, and the blank ones that came with imported history."""
+    """List the characters of files, those that admins sent, and the blank ones of imported history."""
     from dreamkin_bot.config.files import load_settings
 
     home = Home.find()
@@ -119,7 +119,8 @@ def _all_names(roster: Roster) -> list[str]:
     from dreamkin_memory import character_names
 
     with opened() as installation, installation.store.reading() as db:
-        return roster.names_with(character_names(db))
+        roster.hosted.catch_up(db)
+        return sorted({*roster.names_with(character_names(db)), *roster.hosted.names}, key=str.casefold)
 
 
 def _as_known(roster: Roster, name: str, user: str | None, group: str | None, story: str | None) -> Character:
