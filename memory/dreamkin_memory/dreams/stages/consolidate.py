@@ -109,7 +109,7 @@ def consolidation(batch: SceneBatch, zones: Zones) -> Request:
 
 @cache
 def _with_episodes(most: int) -> type[Proposal]:
-    """Bound the episodes in the schema, or a small model may write one for each line, and no facts."""
+    """Bound the episodes in the schema, or a small model may write one for each line until cut off."""
     bounded: list[ProposedEpisode] = Field(default_factory=list, json_schema_extra={"maxItems": most})
     return create_model("Proposal", __base__=Proposal, episodes=(list[ProposedEpisode], bounded))
 
