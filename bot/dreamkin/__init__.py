@@ -5,7 +5,7 @@ async with dreamkin.open() as app:
 """
 
 from dreamkin_bot.runtime.library.app import App, open_app as open
-from dreamkin_bot.runtime.library.conversation import Chat
+from dreamkin_bot.runtime.library.chat import Chat
 from dreamkin_bot.runtime.library.results import (
     Affected,
     CommandAnswer,

@@ -120,11 +120,11 @@ async def check_qdrant(settings: QdrantSettings) -> list[Finding]:
         async with httpx2.AsyncClient(base_url=str(settings.url), headers=headers, timeout=10) as client:
             status = (await client.get("collections")).status_code
     except httpx2.HTTPError:
-        return [fault(f"Qdrant at {settings.url} cannot be reached. Start it, or correct qdrant.url.")]
+        return [fault(f"Qdrant at {settings.address} cannot be reached. Start it, or correct qdrant.url.")]
     if status != 200:
         key = "qdrant.api_key" if status in (401, 403) else "qdrant.url"
-        return [fault(f"Qdrant at {settings.url} answered {status}. Check {key}.")]
-    return [fine(f"Qdrant at {settings.url} answers. {_ENCRYPT}")]
+        return [fault(f"Qdrant at {settings.address} answered {status}. Check {key}.")]
+    return [fine(f"Qdrant at {settings.address} answers. {_ENCRYPT}")]
 
 
 async def check_embedder(settings: EmbedderSettings) -> list[Finding]:

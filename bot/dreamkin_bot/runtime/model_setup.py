@@ -14,8 +14,8 @@ from dataclasses import dataclass, replace
 
 from PIL import Image
 
-from dreamkin_bot.chat.reply.tools.lookups import LookUp, Present, Search
 from dreamkin_bot.chat.reply.tools.reminder_tools import SetReminder
+from dreamkin_bot.chat.reply.tools.search_tools import LookUp, Present, Search
 from dreamkin_bot.config.findings import Finding, fault, fine, warning
 from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.config.model_sections import BUILT_IN_MODEL, LARGER_BUILT_IN_MODEL, ModelSettings, Tuning

@@ -102,6 +102,11 @@ class QdrantSettings(Section):
     loaded_items: int = Field(200_000, ge=1)
     """How many messages and memories those minds may have between them."""
 
+    @property
+    def address(self) -> str:
+        """The URL as it may be shown, without any password."""
+        return f"{self.url.scheme}://{self.url.host}:{self.url.port}" if self.url else ""
+
 
 class RecallSettings(Section):
     """What is brought back from the past for a reply."""

@@ -29,7 +29,7 @@ class NoCollectionError(Exception):
 
 class Remote:
     def __init__(self, settings: QdrantSettings, embedder: str) -> None:
-        self._url = settings.url
+        self._url = settings.address
         self._prefix = settings.prefix
         self._embedder = hashlib.sha256(embedder.encode()).hexdigest()[:8]
         key = settings.api_key.get_secret_value() if settings.api_key else None

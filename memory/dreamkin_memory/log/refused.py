@@ -8,7 +8,7 @@ from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.log.records import Message
 from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
 from dreamkin_memory.store.tables.conversations import items, messages
-from dreamkin_memory.store.tables.models import refused_messages
+from dreamkin_memory.store.tables.model_refusals import refused_messages
 from dreamkin_memory.store.tables.operations import unanswered
 from dreamkin_memory.store.transactions import batches
 

@@ -8,7 +8,7 @@ from dreamkin_memory.base.types import CharacterId, PlaceId
 from dreamkin_memory.log.places import Place
 from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_rows, get_row
 from dreamkin_memory.store.tables.audience import characters, places
-from dreamkin_memory.store.tables.models import model_quirks
+from dreamkin_memory.store.tables.model_refusals import model_quirks
 
 
 def model_of_place(db: Connection, place: Place) -> str | None:

@@ -26,19 +26,19 @@ from dreamkin_bot.chat.reply.content_filter import past_the_filter
 from dreamkin_bot.chat.reply.retry_draft import Accepted, write_until_accepted
 from dreamkin_bot.chat.reply.situation import Briefing, Situation, read_situation
 from dreamkin_bot.chat.reply.tools.actions import GiveCrisisContacts, TakeNote
-from dreamkin_bot.chat.reply.tools.lookups import (
+from dreamkin_bot.chat.reply.tools.reminder_tools import (
+    CancelReminder,
+    ListReminders,
+    SetReminder,
+    reminders_in_view,
+)
+from dreamkin_bot.chat.reply.tools.search_tools import (
     AboutSpeaker,
     LookUp,
     Present,
     Search,
     SearchBooks,
     TraceConnection,
-)
-from dreamkin_bot.chat.reply.tools.reminder_tools import (
-    CancelReminder,
-    ListReminders,
-    SetReminder,
-    reminders_in_view,
 )
 from dreamkin_bot.chat.reply.tools.story_tools import story_tools
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext

@@ -18,14 +18,14 @@ from dreamkin_bot.platforms.events import IMAGE_TYPES, Attachment, Incoming, Med
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.typed_commands import is_command, read_command
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_bot.runtime.library.conversation import Chat
-from dreamkin_bot.runtime.library.parts import ChatParts
+from dreamkin_bot.runtime.library.chat import Chat
+from dreamkin_bot.runtime.library.chat_parts import ChatParts
 from dreamkin_bot.runtime.library.reading import FrontEnd, Pieces
 from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.safety.guard import SLOW_DOWN
 from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_bot.web.api.errors import ApiError, for_holder
-from dreamkin_bot.web.api.history import History, Said, read_history
+from dreamkin_bot.web.api.resent_history import History, Said, read_history
 from dreamkin_bot.web.api.schema import ChatMessage
 from dreamkin_bot.web.api.tasks import is_housekeeping, task_request
 from dreamkin_memory import (

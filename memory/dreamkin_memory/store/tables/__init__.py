@@ -2,6 +2,6 @@
 
 # Erasure walks every table, so all must be declared before any is used.
 from dreamkin_memory.store.columns import metadata
-from dreamkin_memory.store.tables import audience, conversations, knowledge, models, operations
+from dreamkin_memory.store.tables import audience, conversations, knowledge, model_refusals, operations
 
-__all__ = ["audience", "conversations", "knowledge", "metadata", "models", "operations"]
+__all__ = ["audience", "conversations", "knowledge", "metadata", "model_refusals", "operations"]

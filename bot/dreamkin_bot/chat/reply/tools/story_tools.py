@@ -6,7 +6,7 @@ from pydantic import Field
 
 from dreamkin_bot.chat.reply.situation import Briefing
 from dreamkin_bot.chat.reply.tools.actions import GiveCrisisContacts
-from dreamkin_bot.chat.reply.tools.lookups import LookUp, Search, SearchBooks, TraceConnection
+from dreamkin_bot.chat.reply.tools.search_tools import LookUp, Search, SearchBooks, TraceConnection
 from dreamkin_bot.chat.reply.tools.tool import Tool, ToolContext
 from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.prompts import prompt

@@ -17,8 +17,8 @@ from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.signatures import File, Response
-from dreamkin_bot.runtime.library.conversation import Chat
-from dreamkin_bot.runtime.library.parts import ChatParts
+from dreamkin_bot.runtime.library.chat import Chat
+from dreamkin_bot.runtime.library.chat_parts import ChatParts
 from dreamkin_bot.runtime.library.reading import FrontEnd
 from dreamkin_bot.runtime.library.results import CommandAnswer
 from dreamkin_bot.runtime.library.turns import Turns

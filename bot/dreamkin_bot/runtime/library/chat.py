@@ -43,8 +43,7 @@ from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.signatures import Response, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command
-from dreamkin_bot.runtime.library.arguments import read_path, require_type
-from dreamkin_bot.runtime.library.parts import ChatParts
+from dreamkin_bot.runtime.library.chat_parts import ChatParts
 from dreamkin_bot.runtime.library.reading import FrontEnd, InOrder, Pieces, Shown, reply_of
 from dreamkin_bot.runtime.library.results import (
     Affected,
@@ -57,6 +56,7 @@ from dreamkin_bot.runtime.library.results import (
     UnansweredError,
 )
 from dreamkin_bot.runtime.library.turns import Turns, stop
+from dreamkin_bot.runtime.library.validation import read_path, require_type
 from dreamkin_bot.transfer.entries import Options
 from dreamkin_bot.transfer.exporting import build_export
 from dreamkin_bot.transfer.import_file import FileImport, Imported, Tracker
