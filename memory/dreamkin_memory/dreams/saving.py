@@ -14,6 +14,7 @@ from dreamkin_memory.log.derivation import Role, Source, derive, require_unchang
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome
 from dreamkin_memory.memories.beliefs import EVIDENCE, contest, repeat, settle, supersede
+from dreamkin_memory.memories.entities import things_in
 from dreamkin_memory.memories.storing import NewMemory, remember, update_memory
 from dreamkin_memory.store.tables.conversations import derivations
 from dreamkin_memory.store.tables.knowledge import memories
@@ -75,7 +76,7 @@ def keep(
     Raise `StaleSourceError` if anything that they rest on has changed.
     """
     kept = {
-        remember(db, mind, replace(episode, dreamt_at=now)): _line_of(episode).scene
+        _store(db, mind, episode, now): _line_of(episode).scene
         for episode in episodes
         if not _told(db, mind, episode)
     }
@@ -92,7 +93,7 @@ def keep(
         claim, line = decision.case.claim, decision.case.line
         moves = [(move, find(belief)) for move, belief in decision.moves]
         same = next((old for move, old in moves if move is Move.REPEATS), None)
-        new = stored[id(claim)] = same or remember(db, mind, replace(claim, dreamt_at=now))
+        new = stored[id(claim)] = same or _store(db, mind, claim, now)
         if same is None:
             kept[new] = line.scene
         else:
@@ -104,6 +105,15 @@ def keep(
                 _replace(db, old, new, line)
                 ended.add(old)
     return kept
+
+
+def _store(db: Connection, mind: Mind, memory: NewMemory, now: datetime) -> ItemId:
+    """Store a memory, tied also to the known things that it names, which a model may not list again.
+
+    Their spelling must be exact, or Will would be in every plan.
+    """
+    known = [thing for thing in things_in(db, mind.id, memory.text) if thing.name in memory.text]
+    return remember(db, mind, replace(memory, dreamt_at=now, things=[*memory.things, *known]))
 
 
 def _restate(db: Connection, memory: ItemId, claim: NewMemory) -> None:

@@ -86,3 +86,18 @@ def test_what_someone_tells_of_themself_is_not_all_one_hop_apart(world):
     tell(world, dm, "Sam owes money", sam)
 
     assert neighbours(world.db, world.gate("Wren", dm), [sister]) == {sister: {home}}
+
+
+async def test_a_dream_ties_a_memory_to_a_known_name_that_the_model_did_not_list_again(installation, model):
+    sam = Sleeper(installation)
+    sam.does(lambda world, dm: tell(world, dm, "Sam lives with Will", Thing("Will", ThingKind.PERSON)))
+    model.dream = finding(
+        {"Will got a job nursing": "Will has a nursing job.", "I will learn Greek": "Sam will learn Greek."}
+    )
+    sam.says("Will got a job nursing", "I will learn Greek")
+
+    await sam.dreams()
+
+    about = sam.does(lambda world, dm: entity_profile(world.db, world.gate("Wren", dm), "will"))
+    assert sam.believes()[-2:] == ["Will has a nursing job.", "Sam will learn Greek."]
+    assert [each.text for each in about.memories] == ["Sam lives with Will", "Will has a nursing job."]
