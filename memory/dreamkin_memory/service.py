@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import cached_property
 
 from dreamkin_memory.base.errors import ModelError, StoreError
@@ -14,6 +14,7 @@ from dreamkin_memory.gate import Gate, inner_gate
 from dreamkin_memory.index.features import terms
 from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.index.vectors import minds_to_reembed
+from dreamkin_memory.log.people import zone_of
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.log.refused import refused_among
 from dreamkin_memory.memories.doubts import Doubt
@@ -104,9 +105,11 @@ class MemoryService:
         """Find the memories that say much the same as a text, each with its cosine."""
         return similar_memories(self.index, gate, text, limit=limit)
 
-    async def find_topic(self, model: ChatModel, rights: Rights, topic: str) -> Forgettable:
+    async def find_topic(self, model: ChatModel, rights: Rights, topic: str, zone: tzinfo) -> Forgettable:
         """Find what to erase so that a topic is forgotten, in the minds where a person is."""
-        found = await judge_topic(model, rights, topic, await asyncio.to_thread(self._survey, rights, topic))
+        surveyed = await asyncio.to_thread(self._survey, rights, topic)
+        zone = await self.store.read(zone_of, rights.place.circle.id, zone)
+        found = await judge_topic(model, rights, topic, surveyed, zone)
         return Forgettable(await self.store.read(choose_for_topic, rights, topic, found), found.close)
 
     def _survey(self, rights: Rights, topic: str) -> Topic:

@@ -153,7 +153,9 @@ class Dreamer:
             report()
             await self._dream_batch(batch, result)
         for mind in {each.mind: None for each in due if each.passage.scene in result.dreamt}:
-            result.lapses += await Reflector(self.store, self.model, self.settings, mind, self.clock()).run()
+            zone = await self.store.read(zone_of, mind.circle, self.zone)
+            reflector = Reflector(self.store, self.model, self.settings, mind, self.clock(), zone)
+            result.lapses += await reflector.run()
 
     def _worth_a_call(self, due: ledger.Due) -> bool:
         return bool(due.passage.lines) and not self.curated(due.mind.name)
@@ -291,7 +293,10 @@ class Dreamer:
             return reconcile.decide(cases, notes, None)
         shown: list[Item] = [*batch.lines, *(note for note in notes if isinstance(note, Memory))]
         await self.store.read(require_unchanged, shown)
-        advice, _ = await ask_for(reconcile.Reconciliation, self.model, reconcile.reconciliation(mind, notes))
+        request = reconcile.reconciliation(
+            mind, notes, await self.store.read(zone_of, mind.circle, self.zone)
+        )
+        advice, _ = await ask_for(reconcile.Reconciliation, self.model, request)
         return reconcile.decide(cases, notes, advice)
 
     def _put_off(self, db: Connection, batch: SceneBatch) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from random import Random
 
 from sqlalchemy import Connection, delete, insert, select
@@ -52,6 +52,7 @@ class Reflector:
     settings: DreamSettings
     mind: Mind
     now: datetime
+    zone: tzinfo
 
     async def run(self) -> list[str]:
         """Return a line for each stage whose answer could not be used. It is tried again another day."""
@@ -80,7 +81,8 @@ class Reflector:
             return None
         if not (shown := associate.choose_distant(inventory.usable, Random(inventory.active[-1].id))):
             return None
-        answer, _ = await ask_for(associate.Association, self.model, associate.association(self.mind, shown))
+        request = associate.association(self.mind, shown, self.zone)
+        answer, _ = await ask_for(associate.Association, self.model, request)
         return [Thought(each) for each in associate.wonderings(answer, shown, inventory.active)]
 
     async def _refine(self, inventory: _Inventory) -> list[Thought] | None:
@@ -93,11 +95,11 @@ class Reflector:
             return None
         if self.model.profile.tiny:
             return refine.portrait(refine.sketch(shown), shown[: refine.FEWEST_FACTS], inventory.active)
-        request = refine.reflection(self.mind, inventory.person, shown)
+        request = refine.reflection(self.mind, inventory.person, shown, self.zone)
         answer, _ = await ask_for(refine.Reflection, self.model, request)
         unsure = refine.unconfirmed(answer, shown)
         await self.store.read(require_unchanged, shown)
-        findings = await look_again(self.model, self.mind, shown, unsure, Zones(UTC, {}))
+        findings = await look_again(self.model, self.mind, shown, unsure, Zones(self.zone, {}))
         vouched = [unsure[at].text for at, finding in findings.items() if finding.doubt in _BORNE_OUT]
         return refine.thoughts(answer, shown, inventory.active, vouched)
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from itertools import accumulate, groupby
 
 from pydantic import BaseModel
@@ -77,13 +78,13 @@ def survey_topic(
     return Topic(named, alike, to_read, [line for line in close if line.id not in taken])
 
 
-async def judge_topic(model: ChatModel, rights: Rights, topic: str, found: Topic) -> Topic:
+async def judge_topic(model: ChatModel, rights: Rights, topic: str, found: Topic, zone: tzinfo) -> Topic:
     """Have a model read around what was found. What it cannot read is left as it was found."""
     pages = [] if model.profile.tiny else list(_pages(found.to_read))[:_MOST_PAGES]
     known, turn = [each.text for each in found.named[:_KNOWN]], asyncio.Semaphore(_PAGES_AT_ONCE)
 
     async def read(page: Sequence[Item]) -> list[Item] | None:
-        user = prompt("topic.user", topic=topic, known=known, passages=_passages(page))
+        user = prompt("topic.user", topic=topic, known=known, passages=_passages(page, zone))
         request = Request(
             "review",
             (Turn("system", prompt("topic.system")), Turn("user", user)),
@@ -189,7 +190,7 @@ def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield page
 
 
-def _passages(page: Sequence[Item]) -> list[tuple[object, list[tuple[int, str, str]]]]:
+def _passages(page: Sequence[Item], zone: tzinfo) -> list[tuple[object, list[tuple[int, str, str]]]]:
     passages: list[tuple[object, list[tuple[int, str, str]]]] = []
     for _, run in groupby(enumerate(page, start=1), lambda each: getattr(each[1], "scene", None)):
         items = list(run)
@@ -198,5 +199,5 @@ def _passages(page: Sequence[Item]) -> list[tuple[object, list[tuple[int, str, s
             for number, each in items
         ]
         first = items[0][1]
-        passages.append((first.said_at.date() if isinstance(first, Message) else None, listed))
+        passages.append((first.local_time(zone).date() if isinstance(first, Message) else None, listed))
     return passages

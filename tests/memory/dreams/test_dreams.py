@@ -9,6 +9,7 @@ from dreamkin_bot.llm.model_client import ModelClient
 from dreamkin_memory.base.errors import ModelError
 from dreamkin_memory.base.types import Profile
 from dreamkin_memory.dreams.journal import failed_scenes
+from dreamkin_memory.log.people import set_zone
 from dreamkin_memory.log.records import Form, MemoryKind, Outcome, Provenance
 from dreamkin_memory.memories.beliefs import open_conflicts
 from dreamkin_memory.memories.storing import note_recalled
@@ -377,3 +378,17 @@ async def test_reflection_draws_a_portrait_and_insights_at_most_daily_and_erasur
     sam.says("My pig is called Bo")
     await sam.installation.dreams.dream(asked=True)
     assert len(model.prompts("Reflection")) == 1
+
+
+async def test_every_stage_dates_an_evening_by_the_persons_own_clock(sam, model):
+    sam.does(lambda world, dm: set_zone(world.db, dm.circle.person, ZoneInfo("America/Chicago")))
+    sam.world.now = datetime(2027, 3, 5, 1, 30, tzinfo=UTC)
+    liked = ["tea", "green tea", "jazz", "chess", "rowing", "maps"]
+    model.dream = finding({f"I like {each}": f"Sam likes {each}." for each in liked})
+    sam.says(*(f"I like {each}" for each in liked))
+
+    await sam.dreams()
+
+    dated = {each.purpose for each in model.asked if "4 March 2027" in each.last}
+    assert dated >= {"Reconciliation", "Reflection"}
+    assert not any("5 March 2027" in each.last for each in model.asked)

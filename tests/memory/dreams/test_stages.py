@@ -291,7 +291,7 @@ def test_whoever_reconciles_sees_when_a_goal_is_due_and_so_can_tell_that_it_has_
     when = {"said": "on the 20th", "english": "the 20th"}
     claims = validated({"goals": [goal | {"when": when}]}, "Sam: My exam is on the 20th").kept
 
-    assert "due on 20 March 2026" in reconcile.reconciliation(WREN, claims).turns[-1].text
+    assert "due on 20 March 2026" in reconcile.reconciliation(WREN, claims, UTC).turns[-1].text
 
 
 def test_a_tiny_model_is_not_shown_what_someone_should_do_next():

@@ -48,7 +48,9 @@ async def _forget(call: Call) -> str | Answer:
         return await asyncio.to_thread(_preview_everything, call)
     if topic:
         rights = await call.store.read(rights_in, call)
-        found = await call.memory.find_topic(call.models.review, rights, require_text(topic, MEMORY_LIMIT))
+        found = await call.memory.find_topic(
+            call.models.review, rights, require_text(topic, MEMORY_LIMIT), call.zone
+        )
         if not found.chosen:
             nothing = _("Nothing here is about that, so there is nothing to forget.")
             return " ".join([nothing, *await call.store.read(_held_back, rights)])

@@ -254,7 +254,9 @@ class Chat:
         else:
             require_type(str, topic=topic)
             model = self._parts.models.review
-            found = await self._parts.memory.find_topic(model, rights, require_text(topic, MEMORY_LIMIT))
+            found = await self._parts.memory.find_topic(
+                model, rights, require_text(topic, MEMORY_LIMIT), self._parts.zone
+            )
             roots = await self._store.read(
                 lambda db: [root for item in found.chosen for root in roots_of(db, rights, item)]
             )

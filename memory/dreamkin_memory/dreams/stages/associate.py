@@ -1,7 +1,7 @@
 """Stage 4. Lets distant memories meet, and keeps a few wonderings, always marked as inferred."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from random import Random
 
 from dreamkin_memory.base.types import Request, Turn
@@ -39,8 +39,8 @@ def choose_distant(active: Sequence[Memory], chance: Random) -> list[Memory]:
     return [*chance.sample(distant, min(len(distant), 10)), *latest] if distant else []
 
 
-def association(mind: Mind, shown: Sequence[Memory]) -> Request:
-    listed = "\n".join(show(number, memory) for number, memory in enumerate(shown, start=1))
+def association(mind: Mind, shown: Sequence[Memory], zone: tzinfo) -> Request:
+    listed = "\n".join(show(number, memory, zone) for number, memory in enumerate(shown, start=1))
     turns = (Turn("system", prompt("associate.system", name=mind.name, most=_MOST)), Turn("user", listed))
     return Request("dream", turns, max_tokens=400, temperature=0.9, circle=mind.circle)
 

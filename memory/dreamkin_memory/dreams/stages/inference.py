@@ -1,6 +1,7 @@
 """What the two stages that think about memories share: how those are shown, and how a thought is checked."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 
 from dreamkin_memory.base.text import quote, spell_date, tokens
 from dreamkin_memory.dreams.stages.validate import LONGEST
@@ -9,8 +10,9 @@ from dreamkin_memory.log.records import Form, Memory, MemoryKind, Provenance
 from dreamkin_memory.memories.storing import NewMemory
 
 
-def show(number: int, memory: Memory, remark: str = "") -> str:
-    return f"{number}. ({spell_date(memory.said_at)}{remark and f', {remark}'}) {quote(memory.text)}"
+def show(number: int, memory: Memory, zone: tzinfo, remark: str = "") -> str:
+    day = spell_date(memory.said_at.astimezone(zone))
+    return f"{number}. ({day}{remark and f', {remark}'}) {quote(memory.text)}"
 
 
 def cited(numbers: Sequence[int], shown: Sequence[Memory]) -> list[Memory]:

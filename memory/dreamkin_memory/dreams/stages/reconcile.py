@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 from enum import StrEnum
 
 from dreamkin_memory.base.types import Request, StoryId, Turn
@@ -74,8 +75,8 @@ def notes_for(cases: Sequence[Case]) -> list[Belief]:
     return [*(held[each] for each in sorted(held)), *(case.claim for case in cases)] if related else []
 
 
-def reconciliation(mind: Mind, notes: Sequence[Belief]) -> Request:
-    shown = [f"{number}. {_show(note, mind.story)}" for number, note in enumerate(notes, start=1)]
+def reconciliation(mind: Mind, notes: Sequence[Belief], zone: tzinfo) -> Request:
+    shown = [f"{number}. {_show(note, mind.story, zone)}" for number, note in enumerate(notes, start=1)]
     turns = (Turn("system", prompt("reconcile.system")), Turn("user", "\n".join(shown)))
     return Request("dream", turns, max_tokens=300 + 40 * len(notes), temperature=0, circle=mind.circle)
 
@@ -106,14 +107,14 @@ def decide(cases: Sequence[Case], notes: Sequence[Belief], advice: Reconciliatio
     return decisions
 
 
-def _show(note: Belief, story: StoryId) -> str:
+def _show(note: Belief, story: StoryId, zone: tzinfo) -> str:
     kind = " ".join(filter(None, [note.outcome, note.kind]))
     due = note.when if note.outcome is Outcome.OPEN else None
     return prompt.within(story)(
         "reconcile.note",
         held=isinstance(note, Memory),
         kind=kind,
-        day=note.said_at,
+        day=note.said_at.astimezone(zone),
         teller=note.told_by,
         due=due,
         text=note.text,

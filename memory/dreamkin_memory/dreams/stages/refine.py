@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from pydantic import Field
 
@@ -57,11 +57,12 @@ def choose_weightiest(active: Sequence[Memory], name: str, now: datetime) -> lis
     return list(dict.fromkeys([*facts[:25], *often[:12], *_insights(active)[-10:]]))
 
 
-def reflection(mind: Mind, person: str | None, shown: Sequence[Memory]) -> Request:
+def reflection(mind: Mind, person: str | None, shown: Sequence[Memory], zone: tzinfo) -> Request:
     listed = [
         show(
             number,
             each,
+            zone,
             "insight" if each.kind is MemoryKind.INSIGHT else "often recalled" * (each.recalls >= OFTEN),
         )
         for number, each in enumerate(shown, start=1)
