@@ -12,9 +12,9 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 from contextlib import closing, redirect_stdout
 from datetime import UTC, datetime, timedelta
-from importlib.metadata import version
 from pathlib import Path
 from unittest.mock import patch
 
@@ -72,6 +72,13 @@ _DAYS = [
     {
         "--user Sam": ["Remind me on Friday at 9 to buy nails", "/checkins on"],
         "--group cafe --user Sam --character Wren --character Otto": ["Hello, Wren", "/share Biscuit", "/1"],
+        "--user Lee --story Quest": [
+            "/story player Kael",
+            "I hide the ruby",
+            "/retry",
+            "/story note Be brief",
+        ],
+        "--user Lee": ["Remind me every Monday at 9 to water the ferns", "/language es"],
     },
 ]
 
@@ -138,6 +145,7 @@ def make(folder: Path) -> None:
         os.environ.update(variables(settings))
         live(model)
         add_characters()
+        dreamkin("key add --user Lee --story Quest")
         folder.mkdir(parents=True)
         (folder / "config.toml").write_text(every_setting(example), encoding="utf-8")
         (folder / "export.json").write_text(dreamkin("export --user Sam"), encoding="utf-8")
@@ -156,4 +164,4 @@ def make(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    make(SAMPLES / version("dreamkin"))
+    make(SAMPLES / tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]["version"])
