@@ -151,7 +151,8 @@ def _withdraw(call: Call, original: ItemId) -> str:
         erase(db, [line.id], call.clock())
     return _(
         "Taken back. The characters here have forgotten it, and its words are blanked in their replies. "
-        "A paraphrase may survive, and what people have read stays in the chat."
+        "A paraphrase may survive, and what people have read stays in the chat. "
+        "The characters still know what others said about it."
     )
 
 
