@@ -53,6 +53,15 @@ def assert_rows_are_kept(release, rows_now):
             assert any(row.items() <= each.items() for each in rows_now[table]), (table, row)
 
 
+def assert_settings_are_read(written, read):
+    for key, value in written.items():
+        now = read[key.lower()]
+        if value and isinstance(value, dict):
+            assert_settings_are_read(value, now)
+        else:
+            assert now == value if isinstance(value, int | float) else now, key
+
+
 def assert_the_talk_carries_on(dreamkin, model):
     shown = dreamkin("chat --user Sam", "/memory", "/persona", "/rules", "Where do I live?").out
 
@@ -135,10 +144,7 @@ def test_every_setting_is_still_read(release, home, monkeypatch):
 
     read = load_settings(home).model_dump(exclude_unset=True)
 
-    for name, written in tomllib.loads(home.config_file.read_text(encoding="utf-8")).items():
-        for key, value in written.items() if isinstance(written, dict) else [(None, written)]:
-            now = read[name][key] if key else read[name]
-            assert now == value if isinstance(value, int | float) else now, (name, key)
+    assert_settings_are_read(tomllib.loads(home.config_file.read_text(encoding="utf-8")), read)
 
 
 @pytest.mark.parametrize("release", ["0.1.0"])
