@@ -130,12 +130,15 @@ class FlakyModel(ModelServer):
         self.reply = self._name_them
 
     def _name_them(self, asked: Asked) -> Iterator[object]:
-        yield f"Reply {next(self._numbers)} {UNFINISHED} It"
+        number = next(self._numbers)
+        yield f"Reply {number} {UNFINISHED} It"
         time.sleep(self.seconds)
         if self._dice.random() < self.failing / 2:
             self.failed += 1
             yield BREAK
-        yield f" answers {' '.join(MARK.findall(asked.last.rpartition('</notes>')[2]))}"
+        # Without the number between them, a second answer would be taken for a repetition, and never shown.
+        marks = MARK.findall(asked.last.rpartition("</notes>")[2])
+        yield f" answers {f' r{number} '.join(marks)}"
 
     def answer(self, path: str, headers: Message, body: bytes) -> object:
         if _cut_off(headers, body):

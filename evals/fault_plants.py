@@ -8,6 +8,7 @@ from dreamkin_bot.chat import commit
 from dreamkin_bot.chat.intake import Heard
 from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.cli import main
+from dreamkin_memory import PendingReply
 from dreamkin_memory.dreams import ledger
 from dreamkin_memory.dreams.dreamer import Dreamer
 
@@ -51,9 +52,15 @@ def unanswered() -> None:
 
 
 def answered_twice() -> None:
-    """A reply is committed, and its message is still owed."""
-    mark = commit.mark_answered
-    commit.mark_answered = lambda *arguments: _now_and_then() or mark(*arguments)
+    """The first reply to each message is committed, and the message is still owed."""
+    mark, seen = commit.mark_answered, set()
+
+    def skip(db: object, pending: PendingReply) -> None:
+        if seen.intersection(pending.waiting):
+            mark(db, pending)
+        seen.update(pending.waiting)
+
+    commit.mark_answered = skip
 
 
 def out_of_order() -> None:
