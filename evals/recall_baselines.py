@@ -1,9 +1,9 @@
 """Evidence recall of BM25, of an embedder alone and of mem0's retriever, scored as in `recall_quality`.
 
 Each is given every message that the character witnessed, as "speaker: text", and is not tuned. BM25 has
-English stems, and pairs of Chinese characters. mem0 stores messages as they are (infer=False), and searches
-with its own BM25 and spaCy: `python -m spacy download en_core_web_sm` first. The embedder, for it too, is the
-English MiniLM, unless the DREAMKIN_EMBEDDER__ variables name another.
+English stems and stop words, and pairs of Chinese characters. mem0 stores messages as they are (infer=False),
+and searches with its own BM25 and spaCy: `python -m spacy download en_core_web_sm` first. The embedder, for
+it too, is the English MiniLM, unless the DREAMKIN_EMBEDDER__ variables name another.
 """
 
 import os
@@ -19,6 +19,7 @@ from statistics import mean
 import bm25s
 import numpy as np
 import regex
+from bm25s.stopwords import STOPWORDS_EN_PLUS
 from py_rust_stemmers import SnowballStemmer
 
 from dreamkin_bot.config.settings import ENGLISH_EMBEDDER
@@ -33,7 +34,8 @@ _STEMMER = SnowballStemmer("english")
 
 def words(text: str) -> list[str]:
     chinese = [a + b for run in regex.findall(r"\p{Han}+", text) for a, b in pairwise(f"{run} ")]
-    return chinese + _STEMMER.stem_words(regex.findall(r"[^\W\p{Han}]+", text.lower()))
+    others = regex.findall(r"[^\W\p{Han}]+", text.lower())
+    return chinese + _STEMMER.stem_words([word for word in others if word not in STOPWORDS_EN_PLUS])
 
 
 @contextmanager
@@ -50,7 +52,7 @@ def searches(texts: dict[str, str], embedder: Embedder) -> Iterator[dict[str, Se
     keywords.index([words(text) for text in texts.values()], show_progress=False)
     with tempfile.TemporaryDirectory() as folder, mem0_holding(Path(folder), texts, embedder) as memory:
         yield {
-            "BM25": lambda query: best(keywords.get_scores(words(query))),
+            "BM25": lambda query: best(keywords.get_scores_from_ids(keywords.get_tokens_ids(words(query)))),
             "embedder": lambda query: best(vectors @ embedder.embed([query])[0]),
             "mem0": ask_mem0,
         }

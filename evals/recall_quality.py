@@ -4,9 +4,8 @@ It is the share of the messages labelled as answering a query that are among the
 cues among the first that fit in 4,000 characters. Nothing has been dreamt, and one configuration serves every
 set. `--vectors FILE` keeps the messages' vectors between runs.
 
-The manual's mem0 baseline was untuned: its retriever with BM25 and spaCy, no extraction, the English MiniLM
-embedder, and for perspective only what the character witnessed. Some of realtalk's labels are loose. Every
-cue is a first-person statement, which the weights for remarks favour.
+Some of realtalk's labels are loose. Every cue is a first-person statement, which the weights for remarks
+favour.
 """
 
 from statistics import mean
