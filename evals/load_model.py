@@ -1,6 +1,7 @@
 """A chat endpoint on loopback that takes a set time, and answers with lines from real chats."""
 
 import asyncio
+import json
 import re
 import sys
 from itertools import cycle
@@ -8,8 +9,12 @@ from pathlib import Path
 
 from aiohttp import web
 
+from dreamkin_bot.chat.reply.review.critic import Critique
 from evals.reply_bench import read_chat
 from tests.support.model_server import chunk, event
+
+# One answer for both the self-harm judge and the critic.
+_ALL_IS_WELL = json.dumps({"at_risk": False} | {mark: {"score": 5} for mark in Critique.model_fields})
 
 
 def lines_in(folder: Path) -> list[str]:
@@ -22,7 +27,7 @@ def serve(port: int, seconds: float, folder: Path) -> None:
     async def complete(request: web.Request) -> web.Response:
         asked = await request.json()
         await asyncio.sleep(seconds)
-        answer = '{"at_risk": false}' if "response_format" in asked else next(lines)
+        answer = _ALL_IS_WELL if "response_format" in asked else next(lines)
         if asked.get("stream"):
             pieces = [
                 *(chunk(content=piece) for piece in re.findall(r"\s*\S+", answer)),
