@@ -59,7 +59,7 @@ def fill(db: Connection, size: int) -> dict[str, str]:
     ]
     add_history(db, place, history)
     lines = inner_gate(mind).messages(db)
-    traced = {"mind_id": mind.id, "model": "none", "prompt_tokens": 2000, "remarks": []}
+    traced = {"mind_id": mind.id, "model": "none", "prompt_tokens": 2000, "remarks": [], "remark_kinds": []}
     db.execute(insert(traces).values(traced), [{"id": reply.id} for reply in lines[1::2]])
     held = [
         {"derived_id": lines[n].id, "source_id": lines[n - back].id, "position": back}
