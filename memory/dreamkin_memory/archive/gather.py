@@ -41,6 +41,7 @@ from dreamkin_memory.store.tables.conversations import (
     derivations,
     items,
     messages,
+    of_story,
     scenes,
     story_entries,
     summaries,
@@ -68,7 +69,7 @@ def gather_export(db: Connection, location: Location, now: datetime, zone: tzinf
     zone = (location.person.zone if location.person else None) or zone
     circles = circles_here(db, location.circle)
     anywhere = said_in(db, location)
-    theirs = and_(anywhere, messages.c.story_id == location.story_id, IS_A_LINE)
+    theirs = and_(anywhere, of_story(location.story_id), IS_A_LINE)
     lines = [
         ExportedLine(
             ref=message.id,
@@ -270,6 +271,4 @@ def read_log(
     db: Connection, location: Location, names: Sequence[str] | None = None
 ) -> Iterator[tuple[Message, list[str]]]:
     """Read a location's log with each message's witnesses, for the operator. It must never feed a prompt."""
-    return transcript(
-        db, said_in(db, location), messages.c.story_id == location.story_id, IS_A_LINE, witnessed_by(names)
-    )
+    return transcript(db, said_in(db, location), of_story(location.story_id), IS_A_LINE, witnessed_by(names))

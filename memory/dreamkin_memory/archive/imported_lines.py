@@ -10,7 +10,7 @@ from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.scenes import scene_for
 from dreamkin_memory.privacy.erasure import revise_message
 from dreamkin_memory.store.rows import change_rows, get_row
-from dreamkin_memory.store.tables.conversations import messages
+from dreamkin_memory.store.tables.conversations import messages, of_story
 from dreamkin_memory.store.transactions import batches
 
 
@@ -18,8 +18,8 @@ def imported_at(
     db: Connection, history: Place, times: Iterable[datetime]
 ) -> dict[tuple[str, datetime], ItemId]:
     """Find the lines of a history that were said at any of these times, by their outside id and time."""
-    here = select(*messages.c["id", "outside_id", "said_at"]).filter_by(
-        place_id=history.id, story_id=history.story
+    here = select(*messages.c["id", "outside_id", "said_at"]).where(
+        messages.c.place_id == history.id, of_story(history.story)
     )
     return {
         (row.outside_id, row.said_at): row.id

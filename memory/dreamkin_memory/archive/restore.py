@@ -29,7 +29,7 @@ from dreamkin_memory.memories.storing import bar_sources, barred_to, update_memo
 from dreamkin_memory.memories.story_state import PresentState
 from dreamkin_memory.privacy.stored_preferences import set_preferences
 from dreamkin_memory.store.rows import AnyRow, add_rows, find_row
-from dreamkin_memory.store.tables.conversations import items, messages, scenes, summaries
+from dreamkin_memory.store.tables.conversations import items, messages, of_story, scenes, summaries
 from dreamkin_memory.store.tables.knowledge import dreams, grown_scenes, growth_steps, memories
 from dreamkin_memory.store.tables.operations import preferences
 
@@ -64,9 +64,7 @@ def restore_minds(
     restored = RestoredIds()
     here = select(*messages.c["id", "outside_id", "said_at", "scene_id", "person_id"], items.c.erased_at)
     rows = db.execute(
-        here.join(items).where(
-            messages.c.circle_id == location.circle.id, messages.c.story_id == location.story_id
-        )
+        here.join(items).where(messages.c.circle_id == location.circle.id, of_story(location.story_id))
     )
     logged = {(label_of(row.id, row.outside_id), row.said_at): row for row in rows}
     for line in exported.messages:

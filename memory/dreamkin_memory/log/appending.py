@@ -16,7 +16,7 @@ from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Consent, Speaker, label_of
 from dreamkin_memory.log.scenes import SCENE_PAUSE, revise_scenes, scene_for
 from dreamkin_memory.store.rows import add_rows
-from dreamkin_memory.store.tables.conversations import items, messages, witnesses
+from dreamkin_memory.store.tables.conversations import items, messages, of_story, witnesses
 from dreamkin_memory.store.transactions import batches
 
 TEXT_LIMIT = 100_000  # characters in one message
@@ -85,7 +85,7 @@ def add_history(db: Connection, place: Place, history: Sequence[NewMessage]) -> 
         for row in db.execute(
             query.where(
                 messages.c.circle_id == place.circle.id,
-                messages.c.story_id == place.story,
+                of_story(place.story),
                 messages.c.said_at.in_(batch),
             )
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from sqlalchemy import update
+from sqlalchemy import Engine, event, update
 
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.runtime.installation import Installation
@@ -216,3 +216,28 @@ def test_a_character_of_ones_own_and_the_summary_of_the_talk_move_too(
     assert Roster(Home.find().characters).avatar("Pip") == Path("pip.png").read_bytes()
     dreamkin("chat --user Sam --character Pip", "/forget Biscuit", "/1")
     assert "gulls" not in dreamkin("export --user Sam").out
+
+
+@pytest.mark.sqlite
+def test_real_life_is_never_read_through_the_index_of_stories(lived, dreamkin):
+    plans = []
+
+    def explain(connection, cursor, statement, parameters, context, many):
+        if statement.startswith("SELECT") and "messages" in statement:
+            steps = connection.connection.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
+            plans.extend((step[3], statement) for step in steps)
+
+    line = {"id": "1", "time": "2024-05-01T10:00:00Z", "speaker": "Sam", "text": "I row a boat"}
+    Path("log.jsonl").write_text(json.dumps(line))
+    event.listen(Engine, "before_cursor_execute", explain)
+    try:
+        dreamkin("import log.jsonl --user Sam --character Wren")
+        Path("sam.json").write_text(dreamkin("export --user Sam").out, encoding="utf-8")
+        dreamkin("import sam.json --user Lee --character Wren")
+        dreamkin("chat --user Sam", "what is my dog called")
+        dreamkin("dream")
+    finally:
+        event.remove(Engine, "before_cursor_execute", explain)
+
+    assert any("ix_messages_circle_id_said_at" in step for step, _ in plans)
+    assert not [statement for step, statement in plans if "ix_messages_story_id" in step]

@@ -4,6 +4,7 @@ from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    ColumnElement,
     Index,
     Integer,
     Table,
@@ -11,6 +12,7 @@ from sqlalchemy import (
     text,
 )
 
+from dreamkin_memory.base.types import REAL_LIFE, StoryId
 from dreamkin_memory.store.columns import Moment, belongs_to, in_story, link, metadata, serial
 from dreamkin_memory.store.sqlite import NEVER_REUSE_IDS
 
@@ -151,3 +153,11 @@ shares = Table(
     metadata,
     belongs_to("message_id", "messages", key=True),  # a line by which a person released a memory to a group
 )
+
+
+def of_story(story: StoryId) -> ColumnElement[bool]:
+    """The messages of a story, or of real life.
+
+    The `+ 0` keeps SQLite off the index of stories, through which it would read everyone's real life.
+    """
+    return (messages.c.story_id + 0 if story == REAL_LIFE else messages.c.story_id) == story
