@@ -7,6 +7,7 @@ import pytest
 
 import dreamkin as library
 from tests.personality.growth.test_growth import notice
+from tests.support.telegram_stage import Chat
 
 
 @pytest.fixture
@@ -265,3 +266,34 @@ async def test_each_thread_has_its_own_story(discord, model):
         for where, known in ((two, False), (channel, False), (one, True)):
             await discord.say("Sam", "Wren, where is the ruby?", where)
             assert ("in the well" in model.prompts()[-1]) is known
+
+
+async def assert_each_has_its_own_story(stage, model, one, two):
+    for where in (one, two):
+        await stage.command("Olive", "story new", where, name="Quest")
+
+    await stage.say("Sam", "*hides the ruby in the well*", one)
+    for where, known in ((two, False), (one, True)):
+        before = len(model.prompts())
+        await stage.say("Sam", "Wren, where is the ruby?", where)
+        assert ("in the well" in model.prompts()[before]) is known
+
+
+async def test_each_forum_post_has_its_own_story(discord, model):
+    async with discord.running():
+        await discord.group()
+        forum = discord.guild.create_forum_channel("tales")
+        for title in ("one", "two"):
+            discord.env.backend.create_thread(forum.id, title, discord.users["Sam"].id)
+        await discord.settle()
+        await discord.command("Olive", "admin place", forum.threads[0], action="on", value="all")
+
+        await assert_each_has_its_own_story(discord, model, *forum.threads)
+
+
+async def test_each_telegram_topic_has_its_own_story(telegram, model):
+    async with telegram.running():
+        group = await telegram.new_group("tales", is_forum=True)
+        await telegram.command("Olive", "admin place", group, action="on")
+
+        await assert_each_has_its_own_story(telegram, model, Chat(group.id, 7), Chat(group.id, 8))

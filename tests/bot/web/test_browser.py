@@ -14,6 +14,7 @@ from PIL import Image
 from playwright.async_api import async_playwright, expect
 
 from dreamkin_bot.runtime.installation import Installation
+from dreamkin_bot.transfer.import_file import FileImport
 from dreamkin_bot.web.studio.application import studio_open
 from tests.support.browsing import CHROMIUM, launch
 from tests.support.furnishing import furnish
@@ -196,6 +197,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     read.set()
     await expect(page.locator(".newest.theirs")).to_contain_text("And then the rest.")
     await expect(box).to_have_value("typed meanwhile")
+    await expect(page.locator(".message.mine").first).to_have_css("justify-items", "end")
     await page.reload()
     await expect(box).to_have_value("typed meanwhile")
 
@@ -308,7 +310,11 @@ async def test_a_new_installation_is_set_up_given_a_history_and_managed(browser,
         await click(page, "History", "link")
         lines = "".join(f"13/01/2024, 10:{n:02} - Maya: old line {n}\n" for n in range(50))
         await page.get_by_label("A file of your chats").set_input_files(upload("chat.txt", lines))
+        seen, run = threading.Event(), FileImport.run
+        monkeypatch.setattr(FileImport, "run", lambda *given, **named: seen.wait(90) and run(*given, **named))
         await page.get_by_role("button", name="Import", exact=True).click()
+        await expect(page.get_by_role("progressbar")).to_be_visible()
+        seen.set()
         await expect(page.locator("#job")).to_contain_text("Imported 50 messages")
         await click(page, "Talk", "link")
         await page.get_by_text("old line 10", exact=True).scroll_into_view_if_needed()
