@@ -25,6 +25,8 @@ from tests.support.token_checks import Platforms
 expect.set_options(timeout=60_000)
 MARK = "\"'></textarea></title><img id=x src=x onerror=f()>{{7*7}}"
 
+NEWEST = ".newest:not(.htmx-added)"  # for an instant after a swap, a line still has its old classes
+
 
 @pytest.fixture
 async def browser():
@@ -195,7 +197,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await expect(page.locator("#sending")).to_be_empty()
     await page.keyboard.type("typed meanwhile")
     read.set()
-    await expect(page.locator(".newest.theirs")).to_contain_text("And then the rest.")
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("And then the rest.")
     await expect(box).to_have_value("typed meanwhile")
     await expect(page.locator(".message.mine").first).to_have_css("justify-items", "end")
     await page.reload()
@@ -204,7 +206,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     model.reply = lambda asked: "A second thought."
     await expect(page.locator(".writing")).to_have_count(0)
     await page.get_by_role("button", name="Another take").press("Enter")
-    await expect(page.locator(".newest.theirs")).to_contain_text("A second thought.")
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("A second thought.")
     await expect(page.locator(".writing")).to_have_count(0)
     await page.get_by_role("link", name="Why?").last.press("Enter")
     await expect(page.get_by_role("heading", name="Why this reply")).to_be_focused()
@@ -213,7 +215,7 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await page.get_by_role("link", name="Edit or teach").last.press("Enter")
     await page.get_by_label("should have said").fill("In my words.")
     await page.get_by_role("button", name="Save my wording").press("Enter")
-    await expect(page.locator(".newest.theirs")).to_contain_text("In my words.")
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("In my words.")
     await expect(page.locator("#panel")).to_be_hidden()
 
     model.dream = finding({"my locker code is 4471": "Sam's locker in Oslo has the code 4471."})
@@ -389,15 +391,15 @@ async def test_a_story_is_started_directed_retaken_branched_and_left(browser, en
     await say(page, "I open the door")
     await page.get_by_role("button", name="Another take").click()
     await page.get_by_role("button", name="Earlier").click()
-    await expect(page.locator(".newest.theirs")).to_contain_text(
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text(
         re.compile("Answer 1.*Take 1 of 2", re.DOTALL)
     )
     await expect(page.locator(".mine .speaker")).to_have_text("Kael")
 
-    await page.locator(".newest").get_by_role("link", name="Edit").click()
+    await page.locator(NEWEST).get_by_role("link", name="Edit").click()
     await page.get_by_label("should have said").fill("It creaks.")
     await page.get_by_role("button", name="Save my wording").click()
-    await expect(page.locator(".newest.theirs")).to_contain_text("It creaks.")
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("It creaks.")
     await expect(page.locator(".writing")).to_have_count(0)
     await page.get_by_role("link", name="Story", exact=True).click()
     await page.get_by_label("Where", exact=True).fill("a sunken chapel")
@@ -405,14 +407,14 @@ async def test_a_story_is_started_directed_retaken_branched_and_left(browser, en
     await expect(page.locator("#thread")).to_contain_text("a sunken chapel")
     await page.get_by_label("Your message").fill("I go in")
     await page.keyboard.press("Enter")
-    await expect(page.locator(".newest.theirs")).to_contain_text("Answer 3.")
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("Answer 3.")
     await expect(page.locator(".writing")).to_have_count(0)
     await page.get_by_role("button", name="Continue").click()
-    await expect(page.locator(".newest.theirs")).to_contain_text("Answer 4.")
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("Answer 4.")
     await expect(page.locator(".writing")).to_have_count(0)
     async with page.expect_navigation():
         await page.locator(".message", has_text="It creaks.").get_by_role("button", name="Branch").click()
-    await expect(page.locator(".newest")).to_contain_text("It creaks.")
+    await expect(page.locator(NEWEST)).to_contain_text("It creaks.")
 
     await page.get_by_role("link", name="Story", exact=True).click()
     await click(page, "Return to real life")
