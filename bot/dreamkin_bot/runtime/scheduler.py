@@ -1,9 +1,10 @@
 """Schedules dreams, expiry, reminders and check-ins. It only ticks: what is due is read from SQL."""
 
 import asyncio
+import logging
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 
@@ -47,6 +48,7 @@ class ScheduledJob:
 def scheduling(*jobs: ScheduledJob) -> Iterator[None]:
     """Run chores on the current event loop. A late tick still runs, and none overlaps its own last one."""
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+    logging.getLogger("apscheduler.executors.default").addFilter(_is_no_cancellation)
     for job in jobs:
         first = datetime.now(UTC) + (timedelta() if job.at_once else job.every)
         scheduler.add_job(_do, "interval", [job], seconds=job.every.total_seconds(), next_run_time=first)
@@ -58,11 +60,15 @@ def scheduling(*jobs: ScheduledJob) -> Iterator[None]:
 
 
 async def _do(job: ScheduledJob) -> None:
-    with suppress(CancelledError):  # at shutdown, which APScheduler would log as a crash
-        try:
-            await job.work()
-        except Exception as error:  # noqa: BLE001 (APScheduler would log its text, which may quote someone)
-            report_failure("chore", f"{job.name} failed, and will be tried again.", error)
+    try:
+        await job.work()
+    except Exception as error:  # noqa: BLE001 (APScheduler would log its text, which may quote someone)
+        report_failure("chore", f"{job.name} failed, and will be tried again.", error)
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """At shutdown APScheduler cancels its jobs, begun or not, and then logs each as a crash."""
+    return not (record.exc_info and record.exc_info[0] is CancelledError)
 
 
 def find_due_circles(db: Connection, settings: Settings, now: datetime) -> set[CircleId]:

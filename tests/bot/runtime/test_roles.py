@@ -9,7 +9,7 @@ from dreamkin_bot.platforms.adapter import Belonging
 from dreamkin_bot.platforms.events import Attachment, Incoming, Medium
 from dreamkin_bot.runtime.dispatcher import CANNOT_HEAR
 from dreamkin_bot.runtime.jobs.keyed_queue import KeyedQueue
-from dreamkin_bot.runtime.scheduler import find_due_circles
+from dreamkin_bot.runtime.scheduler import ScheduledJob, find_due_circles, scheduling
 from dreamkin_memory import settle_scenes
 from dreamkin_memory.base.errors import StoreError
 from dreamkin_memory.log.scenes import UNSETTLED
@@ -330,3 +330,14 @@ async def test_a_dreamt_scene_is_not_settled_while_growth_from_it_is_due(process
     await installation.store.write(settle_scenes, installation.now(), timedelta(days=1))
 
     assert await installation.store.read(find_due_circles, installation.settings, installation.now())
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("turns", range(5))
+async def test_stopping_logs_nothing_however_far_a_scheduled_job_has_come(caplog, turns):
+    with scheduling(ScheduledJob("Waiting", asyncio.Event().wait, timedelta(hours=1))):
+        for _ in range(turns):
+            await asyncio.sleep(0)
+    await asyncio.sleep(0.01)
+
+    assert not caplog.records
