@@ -127,6 +127,7 @@ from .language.grounding import (
     lenders as lenders,
     sentences as sentences,
 )
+from .language.rarity import load_word_lists as load_word_lists
 from .language.repeats import Every as Every, Repeat as Repeat
 from .language.rules import (
     has_phrase as has_phrase,

@@ -1,6 +1,6 @@
 """Writes first, once, to someone who has asked for that, when there is something to bring up."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta, tzinfo
@@ -19,6 +19,7 @@ from dreamkin_memory import (
     DreamkinError,
     ItemId,
     Memory,
+    Message,
     PersonId,
     StaleSourceError,
     Store,
@@ -54,7 +55,7 @@ class CheckIns:
     async def send_due(self, platforms: Collection[str]) -> None:
         """Queue each check-in that is due on these platforms. One that fails holds up no other."""
         for person in await self.store.read(people_wanting_checkins):
-            if occasion := await self.store.read(self._occasion, person, platforms):
+            if occasion := await self.store.read(self._occasion, person, platforms, _is_calm):
                 try:
                     with suppress(StaleSourceError):
                         await self._write(person, platforms, *occasion)
@@ -62,8 +63,13 @@ class CheckIns:
                     report_failure("chore", "A check-in failed, and will be tried again.", error)
 
     def _occasion(
-        self, db: Connection, person: PersonId, platforms: Collection[str]
+        self,
+        db: Connection,
+        person: PersonId,
+        platforms: Collection[str],
+        may_follow: Callable[[Message], bool],
     ) -> tuple[Situation, Memory] | None:
+        """Find what there is to bring up, where a check-in `may_follow` the person's last line."""
         settings, preferences = self.settings, preferences_of(db, person)
         now = self.clock().astimezone(zone_of(db, dm_circle(db, person).id, self.zone))
         last = last_private_message(db, person, platforms)
@@ -85,7 +91,7 @@ class CheckIns:
             return None
         for mind in cast_of(db, place):
             lines = latest_messages(db, inner_gate(mind), 1, person=person)
-            if not lines or screen(lines[0].text).enough:
+            if not lines or not may_follow(lines[0]):
                 continue
             situation = self.pipeline.drafter.read_situation(db, mind, place, [lines[0].id])
             if end := loose_end_of(db, replace(situation, unprompted=True)):
@@ -96,7 +102,7 @@ class CheckIns:
         self, person: PersonId, platforms: Collection[str], situation: Situation, about: Memory
     ) -> None:
         def confirm(db: Connection) -> None:
-            still = self._occasion(db, person, platforms)
+            still = self._occasion(db, person, platforms, lambda line: line in situation.latest)
             if still is None or still[1].id != about.id:
                 raise StaleSourceError
 
@@ -108,3 +114,7 @@ class CheckIns:
         await self.pipeline.write_first(
             situation.gate.mind, situation.place, situation.latest[-1].id, confirm, note
         )
+
+
+def _is_calm(line: Message) -> bool:
+    return not screen(line.text).enough

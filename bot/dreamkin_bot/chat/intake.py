@@ -1,9 +1,10 @@
 """Step 1. Takes in a message, an edit or a deletion, and commits it before it is acknowledged."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import partial
 
 from dreamkin_bot.chat.greetings import Greeter
 from dreamkin_bot.chat.groups import sync_place
@@ -84,6 +85,13 @@ class Heard:
     refusal: str | None = None
 
 
+class _UnscreenedError(Exception):
+    """A message is to have other words than those that were screened."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
 @dataclass(frozen=True)
 class Intake:
     """Logs each message with its witnesses and who is to answer, and has attachments put into words."""
@@ -105,15 +113,14 @@ class Intake:
             store = self.store.within(Scope.address(here.platform, here.outside_id))
             heard = await store.write_first(self._commit_message, incoming, reading, signs)
         if heard.place and heard.message and reading.needs_describing:
-            task = asyncio.create_task(self._describe_attachments(incoming, heard.message))
+            task = asyncio.create_task(self._describe_attachments(incoming, heard.message, reading.text))
             self.describing[task] = heard.place.id
             task.add_done_callback(self.describing.pop)
         return heard
 
     async def revise(self, incoming: Incoming) -> None:
         """Carry an edit through to all that was made from the message, a reply being drafted included."""
-        async with self.guard.counting(incoming.origin):
-            await self.store.write(self._commit_edit, incoming)
+        await self._write_screened(self._commit_edit, incoming, incoming.text)
 
     async def retract(self, where: Address, outside_ids: Sequence[str]) -> list[str]:
         """Erase messages that were deleted on their platform. Return the ids of the replies still shown."""
@@ -173,7 +180,8 @@ class Intake:
 
         speakers = who_answers(db, settings.groups, place, cast, message, incoming, now)
         if not speakers and signs.sign.enough:  # neither a quiet place nor a rule of addressing may hide this
-            self.guard.screen_again(db, incoming, for_the_cast=may_be_for(db, place, cast, incoming.text))
+            ours = may_be_for(db, place, cast, incoming.text)
+            self.guard.screen_again(db, incoming, signs, for_the_cast=ours)
         if not (speakers and self.guard.receive(db, incoming, place, speaker, message, signs, len(speakers))):
             return Heard(place, message, noticed=anything_posted(db))
 
@@ -214,18 +222,38 @@ class Intake:
             return Speaker(person.name, person=person.id), place, cast
         return as_player(db, place, person.id, person.name), place, cast
 
-    async def _describe_attachments(self, incoming: Incoming, message: ItemId) -> None:
+    async def _describe_attachments(self, incoming: Incoming, message: ItemId, logged: str) -> None:
         try:
             described = await describe_attachments(self.settings, self.models, incoming)
-            await retry_until_stored(lambda: self.store.write(self._commit_description, incoming, described))
+            commit = partial(self._commit_description, described=described)
+            likely = with_attachments(logged, described.lines)
+            await retry_until_stored(lambda: self._write_screened(commit, incoming, likely))
         except Exception as error:  # noqa: BLE001 (whatever went wrong, the reply must go on without it)
             report_failure("look", f"An attachment in {incoming.origin.place} was not looked at.", error)
         await retry_until_stored(lambda: self.store.write(end_describing, message))
 
-    def _commit_description(self, db: Connection, incoming: Incoming, described: Described) -> None:
+    async def _write_screened(
+        self, commit: Callable[[Connection, Incoming, Screening], None], incoming: Incoming, likely: str
+    ) -> None:
+        """Change a message's words, which are screened before the write.
+
+        A message has words and attachments, and either may change without the other. So only the write can
+        tell what it will say. If that is not the `likely` text, the write is undone, and run again.
+        """
+        while True:
+            signs = Screening.of(likely)
+            try:
+                async with self.guard.counting(incoming.origin):
+                    return await self.store.write(commit, incoming, signs)
+            except _UnscreenedError as error:
+                likely = error.text
+
+    def _commit_description(
+        self, db: Connection, incoming: Incoming, signs: Screening, described: Described
+    ) -> None:
         if message := find_own_message(db, incoming.origin.place, incoming.outside_id):
             note_attachments(db, message.id, len(described.lines), perceived=described.perceived)
-            self._rewrite(db, incoming, message, with_attachments(message.text, described.lines))
+            self._rewrite(db, incoming, message, with_attachments(message.text, described.lines), signs)
             if described.picture:
                 hold_picture(db, message.id, described.picture)
             place, spoken = message.place, all(each.medium is Medium.VOICE for each in incoming.attachments)
@@ -233,14 +261,16 @@ class Intake:
                 for mind in cast_of(db, place)[:1]:
                     set_requested_reminder(db, mind, message.id, " ".join(described.lines), self.zone)
 
-    def _commit_edit(self, db: Connection, incoming: Incoming) -> None:
+    def _commit_edit(self, db: Connection, incoming: Incoming, signs: Screening) -> None:
         if message := find_own_message(db, incoming.origin.place, incoming.outside_id):
             attached = min(message.attachment_lines, len(incoming.attachments))
             note_attachments(db, message.id, attached)
             with using_locale(locale_at(db, self.settings.language, incoming.origin)):
-                self._rewrite(db, incoming, message, with_words(message.text, incoming.text, attached))
+                self._rewrite(db, incoming, message, with_words(message.text, incoming.text, attached), signs)
 
-    def _rewrite(self, db: Connection, incoming: Incoming, message: OwnMessage, text: str) -> None:
+    def _rewrite(
+        self, db: Connection, incoming: Incoming, message: OwnMessage, text: str, signs: Screening
+    ) -> None:
         """Give a message new words. An edit that changes no word changes nothing.
 
         A character who has left did not witness the new words, and the old ones are gone, so it loses the
@@ -248,6 +278,8 @@ class Intake:
         """
         if text == message.text:
             return
+        if text != signs.text:
+            raise _UnscreenedError(text)
         unranked = replace(incoming.origin, roles=frozenset())  # an edit does not always come with them
         if unranked.unknown and message.person:  # a proxy edits for its sender
             theirs = accounts_of(db, message.person)
@@ -262,7 +294,7 @@ class Intake:
         if not message.place.story:
             update_reminders(db, message.id, message.text, self.zone)
         keep_only_witnesses(db, message.id, characters_in(db, message.place))
-        self.guard.screen_again(db, incoming)
+        self.guard.screen_again(db, incoming, signs)
 
 
 def _tell_of_pins(db: Connection, place: Place | None, erasure: Erasure) -> None:

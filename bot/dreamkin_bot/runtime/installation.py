@@ -35,7 +35,16 @@ from dreamkin_bot.runtime.dream_runner import DreamRunner
 from dreamkin_bot.runtime.scheduler import ScheduledJob, Scheduler
 from dreamkin_bot.runtime.storage import open_store
 from dreamkin_bot.safety.guard import Guard
-from dreamkin_memory import DIARY_FOLDER, Clock, DreamkinError, Leases, MemoryService, Publisher, Store
+from dreamkin_memory import (
+    DIARY_FOLDER,
+    Clock,
+    DreamkinError,
+    Leases,
+    MemoryService,
+    Publisher,
+    Store,
+    load_word_lists,
+)
 from dreamkin_personality.character.published import unpublish_changed_facets
 from dreamkin_personality.character.roster import Roster
 from dreamkin_personality.character.seeds import sync_seeds
@@ -188,6 +197,7 @@ class Installation:
         index = self.memory.index
         if self.settings.embedder.base_url is None:  # an endpoint that hangs must not hold up the start
             index.vector_of("hello")
+        load_word_lists()
         gc.freeze()  # or each full collection would walk the libraries' objects, and stall the event loop
 
     async def close(self) -> None:

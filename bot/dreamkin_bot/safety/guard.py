@@ -57,13 +57,14 @@ class _Line(NamedTuple):
 class Screening(NamedTuple):
     """What the phrases make of a text. It is worked out before a transaction, which others wait for."""
 
+    text: str
     sign: RiskSign
     worth_weighing: bool
     asks_if_human: bool
 
     @classmethod
     def of(cls, text: str) -> Self:
-        return cls(sign := screen(text), worth_weighing(text, sign), has_phrase(text, "asks_if_human"))
+        return cls(text, sign := screen(text), worth_weighing(text, sign), has_phrase(text, "asks_if_human"))
 
 
 @dataclass(frozen=True)
@@ -133,8 +134,10 @@ class Guard:
         )
         return not flood
 
-    def screen_again(self, db: Connection, incoming: Incoming, *, for_the_cast: bool = False) -> None:
-        """Screen a logged message by its words as they now stand, after an edit or a transcription.
+    def screen_again(
+        self, db: Connection, incoming: Incoming, signs: Screening, *, for_the_cast: bool = False
+    ) -> None:
+        """Act on the signs in a logged message as it now stands, after an edit or a transcription.
 
         With `for_the_cast`, it is screened though nobody answers it.
         """
@@ -147,7 +150,6 @@ class Guard:
             line = _Line(
                 message.id, message.place.id, message.person, is_in_fiction(message.place.story, message.text)
             )
-            signs = Screening.of(message.text)
             self._screen(db, line, signs, f"again:{message.id}:{message.revision}", awaited=awaited)
 
     def over_the_limit(self, person: PersonId, occasion: str, said_at: datetime) -> bool:

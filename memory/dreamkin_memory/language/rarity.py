@@ -187,9 +187,14 @@ def _cut(run: str, offset: int) -> Iterator[Word]:
         at = end
 
 
+def load_word_lists() -> None:
+    """Read now what the first erasure or edit would read inside its write, while every other waits."""
+    _commonest()
+
+
 @cache
 def _lists() -> dict[str, str]:
-    import wordfreq  # it takes half a second, and most processes erase nothing
+    import wordfreq  # it takes half a second, and most commands erase nothing
 
     return dict(wordfreq.available_languages("small"))
 

@@ -21,6 +21,7 @@ from dreamkin_bot.commands.stories.present_state import STATE_COMMANDS
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.events import Incoming
 from dreamkin_bot.platforms.signatures import Option, Signature
+from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_memory import (
     REAL_LIFE,
     EntryKind,
@@ -158,12 +159,13 @@ def _roll(call: Call) -> str:
     miswritten = not formula and re.match(r"\d*d\d", purpose, re.IGNORECASE)
     if miswritten or not (rolled := roll(formula or "d20", secrets.SystemRandom())):
         raise RefusalError(_("Write dice as d20, 2d6+3 or 4d6kh3, with {most} dice at most.", most=MOST_DICE))
+    sign = screen(purpose)
     with call.store.writing() as db:
         text = _("{name} rolls {result}", name=player_of(db, call).name, result=rolled)
         text += f" “{re.sub('[“”]', '', purpose)}”" if purpose else ""
         if call.place.story:
             require_turn(db, call)
-            line = log_line(db, call, Speaker(DICE, call.person.id), text)
+            line = log_line(db, call, Speaker(DICE, call.person.id), text, sign)
             call.ask_again(db, teller(db, call), [line.id] if purpose else [])
     return text
 

@@ -5,7 +5,8 @@ import secrets
 from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.locales.catalogue import _
-from dreamkin_bot.safety.guard import SLOW_DOWN, Screening
+from dreamkin_bot.safety.guard import SLOW_DOWN
+from dreamkin_bot.safety.self_harm_phrases import RiskSign
 from dreamkin_memory import (
     Connection,
     Consent,
@@ -73,11 +74,11 @@ def consent_in(db: Connection, call: Call) -> Consent:
     return consent_of(db, call.person.id, call.place, must_ask=call.settings.privacy.must_ask)
 
 
-def log_line(db: Connection, call: Call, speaker: Speaker, text: str) -> Message:
-    """Log a line before the whole cast."""
+def log_line(db: Connection, call: Call, speaker: Speaker, text: str, sign: RiskSign) -> Message:
+    """Log a line before the whole cast. `sign` is what the screen made of the words that were typed."""
     new = NewMessage(speaker, text, call.clock(), tuple(call.cast), consent=consent_in(db, call))
     said = log_message(db, call.place, new)
-    if said and Screening.of(text).sign.enough:  # it is judged on the way to its reply
+    if said and sign.enough:  # it is judged on the way to its reply
         note_possible_risk(db, said)
     return messages_among(db, inner_gate(call.cast[0]), filter(None, [said]))[0]
 

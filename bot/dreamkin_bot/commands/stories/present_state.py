@@ -18,6 +18,7 @@ from dreamkin_bot.commands.stories.playing import (
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Ask, Option, Signature
 from dreamkin_bot.prompts import prompt
+from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 from dreamkin_memory import (
     Connection,
     MemoryKind,
@@ -55,7 +56,7 @@ async def _state(call: Call) -> Answer:
         raise RefusalError(_("Name the part to change first: where, when, here, holds or threads."))
     await _catch_up(call)
     if text:
-        await call.store.write(_rule, call, part, require_text(text, _TEXT_LIMIT))
+        await call.store.write(_rule, call, part, require_text(text, _TEXT_LIMIT), screen(text))
     state = await call.store.read(_state_of, call)
     buttons = [
         Button(
@@ -74,11 +75,11 @@ async def _state(call: Call) -> Answer:
     return Answer(shown, buttons)
 
 
-def _rule(db: Connection, call: Call, part: str, text: str) -> None:
+def _rule(db: Connection, call: Call, part: str, text: str, sign: RiskSign) -> None:
     """Set one part of the state, for all who are in the scene. A dash empties it, and a plus adds."""
     story_in(db, call)
     text = text.removeprefix("-").strip()
-    line = log_line(db, call, player_of(db, call), f"[{_(_PARTS[part])}: {text or '-'}]")
+    line = log_line(db, call, player_of(db, call), f"[{_(_PARTS[part])}: {text or '-'}]", sign)
 
     def changed(state: PresentState) -> PresentState:
         if part not in _LISTS:
@@ -100,11 +101,11 @@ async def _skip(call: Call) -> str:
     if not (time := call.arguments.get("time", "").strip()):
         raise RefusalError(_("Say how much time passes, such as: /story skip three years"))
     said = _("Time passes: {time}", time=require_text(time, _PHRASE_LIMIT))
-    before = (await call.store.read(_state_of, call)).when
+    before, sign = (await call.store.read(_state_of, call)).when, screen(time)
 
     def announce(db: Connection) -> Message:
         require_turn(db, call)
-        return log_line(db, call, player_of(db, call), f"[{said}]")
+        return log_line(db, call, player_of(db, call), f"[{said}]", sign)
 
     def carry_on(db: Connection) -> None:
         story_in(db, call)
