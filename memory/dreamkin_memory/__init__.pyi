@@ -230,6 +230,7 @@ from .log.people import (
     ensure_person as ensure_person,
     find_person as find_person,
     get_person as get_person,
+    hold_person as hold_person,
     locales_of as locales_of,
     name_key as name_key,
     note_locale as note_locale,

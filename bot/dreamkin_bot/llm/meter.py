@@ -26,6 +26,7 @@ from dreamkin_memory import (
     Store,
     TokenTally,
     get_circle,
+    hold_person,
     record_call,
     settle_call,
     spent_since,
@@ -115,6 +116,8 @@ class Meter:
     ) -> int:
         circle = get_circle(db, request.circle) if request.circle else None
         person = request.person or (circle.person if circle else None)
+        if person and not hold_person(db, person):  # their accounts have just been linked
+            person = get_circle(db, circle.id).person if circle else None
         server = circle.server if circle and not circle.person else None
         read, used = request.size, {}
         if tally:

@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from dreamkin_memory.base.errors import StaleSourceError
 from dreamkin_memory.base.types import CircleId, PersonId
 from dreamkin_memory.log.circles import CircleKind, get_circle, new_circle
-from dreamkin_memory.store.rows import AnyRow, add_row, change_rows, find_rows, get_row
+from dreamkin_memory.store.rows import AnyRow, add_row, change_rows, find_row, find_rows
 from dreamkin_memory.store.tables.audience import accounts, people
 
 NAME_LIMIT = 80
@@ -19,6 +20,7 @@ _BY_ACCOUNT = (
     .join(accounts)
     .where(accounts.c.platform == bindparam("platform"), accounts.c.outside_id == bindparam("outside_id"))
 )
+_HELD = select(people.c.id).filter_by(id=bindparam("person")).with_for_update(read=True, key_share=True)
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,24 @@ def name_key(name: str) -> str:
 
 
 def get_person(db: Connection, person: PersonId) -> Person:
-    return _person_from(get_row(db, people, id=person))
+    """Raise `StaleSourceError` if they have been linked into another person since their id was read."""
+    return _person_from(_row_of(db, person))
+
+
+def hold_person(db: Connection, person: PersonId) -> bool:
+    """Whether someone has not been linked into another person. They cannot be, until this write commits."""
+    return db.scalar(_HELD, {"person": person}) is not None
 
 
 def find_person(db: Connection, account: Address) -> Person | None:
     row = db.execute(_BY_ACCOUNT, vars(account)).first()
     return None if row is None else _person_from(row)
+
+
+def _row_of(db: Connection, person: PersonId) -> AnyRow:
+    if (row := find_row(db, people, id=person)) is None:
+        raise StaleSourceError
+    return row
 
 
 def _person_from(row: AnyRow) -> Person:
@@ -94,11 +108,7 @@ class Locales:
 
 
 def locales_of(db: Connection, who: PersonId | Address) -> Locales:
-    row = (
-        db.execute(_BY_ACCOUNT, vars(who)).first()
-        if isinstance(who, Address)
-        else get_row(db, people, id=who)
-    )
+    row = db.execute(_BY_ACCOUNT, vars(who)).first() if isinstance(who, Address) else _row_of(db, who)
     return Locales(row.locale, row.platform_locale) if row else Locales()
 
 

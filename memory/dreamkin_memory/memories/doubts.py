@@ -20,7 +20,7 @@ from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.memories.beliefs import repeat
 from dreamkin_memory.memories.storing import CURRENT, NewMemory, barred_to, remember
 from dreamkin_memory.store.rows import find_row
-from dreamkin_memory.store.tables.conversations import derivations, items, scenes
+from dreamkin_memory.store.tables.conversations import derivations, items, messages, scenes
 from dreamkin_memory.store.tables.knowledge import doubted_memories, memories
 from dreamkin_memory.store.transactions import scrub_after_commit
 
@@ -67,8 +67,9 @@ def note_doubted(
         return
     item = new_item(db, ItemKind.DOUBT)
     derive(db, item, [Source(each) for each in (*memory.sources, *memory.context, *scene, *known)])
-    said = [each.speaker.person for each in memory.sources if isinstance(each, Message)]
-    people = list(dict.fromkeys(filter(None, said)))
+    # Read again, since linking accounts changes whose a line is, and not its revision.
+    said = select(messages.c.person_id).where(messages.c.id.in_([each.id for each in memory.sources]))
+    people = list(filter(None, db.scalars(said.distinct())))
     db.execute(
         insert(doubted_memories).values(
             id=item,

@@ -42,6 +42,8 @@ def merge_people(db: Connection, kept: PersonId, joined: PersonId) -> None:
     Their DMs go on in the older circle, and the gate lends it all that was said in the other. Their stories
     move there whole, since a story's state, summary and growth are never lent.
     """
+    # A model call is recorded without waiting its turn, and none may name them once the rest are moved.
+    db.execute(select(people.c.id).filter_by(id=joined).with_for_update())
     db.execute(delete(link_codes).where(link_codes.c.person_id.in_([kept, joined])))
     if (zone := get_person(db, joined).zone) and not get_person(db, kept).zone:
         set_zone(db, kept, zone)

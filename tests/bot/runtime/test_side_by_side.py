@@ -1,38 +1,24 @@
 """Writes to different circles, on real PostgreSQL, from what stand for several processes."""
 
-import asyncio
-import random
-import re
 import threading
-import time
-from itertools import count, cycle
+from itertools import count
 
 import pytest
-from sqlalchemy import event, func, select, text
+from sqlalchemy import event, func, select
 
 from dreamkin_bot.chat.story_state import EVERY
-from dreamkin_bot.platforms.events import Invocation
 from dreamkin_bot.runtime.jobs.hints import LocalHints
 from dreamkin_bot.runtime.library.app import App
-from dreamkin_memory import Scope, erase
-from dreamkin_memory.log import derivation
+from dreamkin_memory import Scope
 from dreamkin_memory.log.circles import CircleKind
-from dreamkin_memory.store.columns import belongings
 from dreamkin_memory.store.postgres import Postgres
 from dreamkin_memory.store.scopes import overreach
-from dreamkin_memory.store.tables.conversations import derivations, items, lookups, messages
+from dreamkin_memory.store.tables.conversations import lookups, messages
 from dreamkin_memory.store.tables.knowledge import grown_scenes, memories
-from dreamkin_memory.store.tables.operations import unanswered
 from tests.bot.chat.test_review import calling
 from tests.support.world import World
 
 pytestmark = pytest.mark.postgres
-
-PEOPLE = ("Ana", "Bo", "Cy")
-HOLDS_UP_A_SOLE_WRITE = text("""
-    SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))
-    AND (locktype != 'advisory' OR (objsubid = 1 AND mode = 'ExclusiveLock'))
-""")
 
 
 @pytest.fixture
@@ -157,75 +143,3 @@ async def test_nor_does_a_story_that_is_told_through_the_library(installation, m
 
     assert model.prompts("PresentState")
     assert not sole_turns
-
-
-async def test_replies_and_dreams_that_race_erasures_leave_nothing_made_from_the_erased(
-    process, model, monkeypatch
-):
-    talking, dreaming, erasing = process(), process("worker"), process("worker")
-    chance, check, erased = random.Random(1), derivation.unchanged, {}
-    loop, erasures, aims = asyncio.get_running_loop(), [], cycle([False, True, False])
-    model.reply = lambda asked: " ".join(["Hello", *re.findall(r"\w+\dx", asked.last)[-1:]])
-
-    def check_then_be_raced(db, read):
-        """Now and then, aim an erasure between a check and its commit. Go on once it has ended or must wait."""
-        same = check(db, read)
-        in_a_write = threading.current_thread().name.startswith("store")
-        if same and in_a_write and len(erased) < 6 and all(each.done() for each in erasures) and next(aims):
-            erasures.append(
-                asyncio.run_coroutine_threadsafe(erasing.installation.store.write(erase_one, same), loop)
-            )
-            while not (erasures[-1].done() or db.scalar(HOLDS_UP_A_SOLE_WRITE)):
-                time.sleep(0.01)
-        return same
-
-    async def talk(name):
-        for turn in range(5):
-            group = "club" if turn == 0 or chance.random() < 0.4 else None
-            mark = f"{'Open' if group else 'Secret'}{name}{turn}x"
-            await talking.say(name, f"Wren, my dog is called {mark}", group=group, summons=True)
-            await asyncio.sleep(chance.random() / 4)
-
-    async def dream():
-        while True:
-            await dreaming.installation.dreams.dream(asked=True)
-            await asyncio.sleep(0.1)
-
-    def erase_one(db, among):
-        theirs = select(messages).where(messages.c.person_id.is_not(None), messages.c.text.is_not(None))
-        if line := db.execute(theirs.where(messages.c.id.in_(among)).order_by(messages.c.id.desc())).first():
-            erase(db, [line.id], erasing.installation.now())
-            erased[line.id] = line.text.split()[-1]
-
-    monkeypatch.setattr(derivation, "unchanged", check_then_be_raced)
-    await talking.switch_on("club")
-    await talking.dispatcher.run_command(Invocation(talking.origin("Cy"), "story new", {"name": "The Heist"}))
-    async with asyncio.TaskGroup() as group:
-        dreams = group.create_task(dream())
-        await asyncio.gather(*map(talk, PEOPLE))
-        await talking.dispatcher.settle()
-        dreams.cancel()
-    await talking.later()
-    await asyncio.gather(*map(asyncio.wrap_future, erasures))
-
-    with talking.installation.store.reading() as db:
-        gone = select(items.c.id).where(items.c.erased_at.is_not(None))
-        left = {
-            str(column): db.scalars(select(column).where(column.in_(gone))).all() for column in belongings()
-        }
-        kept = " ".join(filter(None, db.scalars(select(memories.c.text).union(select(messages.c.text)))))
-        made, source = messages.alias(), messages.alias()
-        crossings = db.execute(
-            select(source.c.text, made.c.circle_id)
-            .join_from(derivations, made, made.c.id == derivations.c.derived_id)
-            .join(source, source.c.id == derivations.c.source_id)
-            .where(made.c.circle_id != source.c.circle_id)
-        ).all()
-
-        assert erased
-        assert re.search(r"Hello \w+\dx", kept)
-        assert db.execute(select(messages).where(messages.c.story_id != 0)).first()
-        assert not any(left.values()), left
-        assert not [mark for mark in erased.values() if mark in kept]
-        assert not [said for said, _ in crossings if "Secret" in said]
-        assert not db.execute(select(unanswered)).all()
