@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, select, text
 
+from dreamkin_bot.platforms.telegram.bot import Telegram
 from dreamkin_memory.store.tables.audience import places
 from dreamkin_memory.store.tables.conversations import messages
 from evals.fault_ends import MARK, UNFINISHED, Talkers
@@ -44,6 +45,7 @@ def judge(db: Connection, platforms: Sequence[Talkers]) -> tuple[dict[str, int],
     rows = db.execute(theirs.where(messages.c.person_id.is_not(None)).order_by(messages.c.id))
     logged = [(int(chat.lstrip("@")), mark) for chat, said in rows for mark in MARK.findall(said)]
     sent = replies(platforms)
+    shown = [words for each in platforms for _, words in each.shown_texts()]
     distinct = list(dict.fromkeys(sent))
     answers = [(chat, mark) for chat, reply in distinct for mark in MARK.findall(reply)]
     said = [(talk.chat, talk.mark) for each in platforms for talk in each.said]
@@ -61,6 +63,7 @@ def judge(db: Connection, platforms: Sequence[Talkers]) -> tuple[dict[str, int],
         "unanswered": unanswered(platforms),
         "answered twice": _repeats(answers),
         "out of order": _inversions(said, logged) + _inversions(said, dict.fromkeys(answers)),
+        "left unfinished": sum(UNFINISHED in each and not MARK.search(each) for each in shown),
         "dreams applied twice": _repeats(commits),
         "never dreamt": db.scalar(text(undreamt)),
         "platforms on which nothing streamed": sum(not each.edits for each in platforms),
@@ -72,9 +75,7 @@ def judge(db: Connection, platforms: Sequence[Talkers]) -> tuple[dict[str, int],
         "memories": db.scalar(text("SELECT count(*) FROM memories")),
         **{f"streamed updates, {type(each).__name__}": each.edits for each in platforms},
         "duplicate sends": len(sent) - len(distinct),
-        "unfinished messages left": sum(
-            shown.endswith(UNFINISHED) for each in platforms for _, shown in each.shown_texts()
-        ),
+        "placeholders left": shown.count(Telegram.capabilities.placeholder),
     }
     return faults, figures
 

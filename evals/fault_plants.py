@@ -4,7 +4,7 @@ import itertools
 import sys
 from dataclasses import replace
 
-from dreamkin_bot.chat import commit
+from dreamkin_bot.chat import commit, partial_messages
 from dreamkin_bot.chat.intake import Heard
 from dreamkin_bot.chat.pipeline import Pipeline
 from dreamkin_bot.cli import main
@@ -76,6 +76,11 @@ def out_of_order() -> None:
         first[place] = []
 
     commit.post_reply = swap
+
+
+def left_unfinished() -> None:
+    """The id of a partial message is not stored."""
+    partial_messages.note_partial = lambda *arguments: None
 
 
 def dreams_applied_twice() -> None:

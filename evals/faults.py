@@ -14,7 +14,8 @@ they are kills and a full disk, for which a file size limit of zero stands in.
 
 Each reply names the messages that it answers, so order and completeness are judged from what people were
 shown. A run fails if a message is lost, logged twice, unanswered, answered twice, out of order or never
-dreamt, or if a dream is applied twice. Duplicate sends are only counted.
+dreamt, if half a reply is left standing, or if a dream is applied twice. Duplicate sends are only counted,
+and so are the empty placeholders that a kill can leave in a Telegram group.
 """
 
 import argparse
@@ -58,6 +59,7 @@ _CHECKS = (
     "unanswered",
     "answered twice",
     "out of order",
+    "left unfinished",
     "dreams applied twice",
     "never dreamt",
 )

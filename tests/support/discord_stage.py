@@ -6,6 +6,7 @@ import re
 import discord
 import simcord
 
+from dreamkin_bot.platforms.discord.editing import UNFINISHED
 from tests.support.stage import ADMINS, MEMBERS, PEOPLE, Stage
 
 
@@ -133,7 +134,7 @@ class DiscordStage(Stage):
         self.env.backend.edit_message(message.channel_id, message.id, {"content": text})
 
     def received(self, where):
-        return [message.content for message in self._sent_to(where)]
+        return [message.content.removesuffix(UNFINISHED) for message in self._sent_to(where)]
 
     def speakers(self, where):
         return [

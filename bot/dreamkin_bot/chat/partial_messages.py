@@ -52,6 +52,7 @@ class PartialMessages:
             platform.split(closed(reply.text), reply.speaker if target.signed else None) if reply.text else []
         )
         await self.delete(platform, (each for part, each in target.messages.items() if part >= len(parts)))
+        placeholder = None if target.in_a_dm else platform.capabilities.placeholder
         for part, text in enumerate(parts):
             earlier = target.messages.get(part)
             if earlier and on_screen.get(part) == text:
@@ -60,13 +61,22 @@ class PartialMessages:
             outgoing = OutgoingText(
                 target.address, text, reply.speaker, avatar=avatar, partial=True, answers=answers
             )
-            sent = await platform.send(
-                replace(outgoing, replaces=earlier.outside_id) if earlier else outgoing
-            )
+            message = earlier or PartialMessage(reply.place, target.address, reply.stream, part, "")
+            if not earlier and placeholder:
+                message = await self._send(platform, replace(outgoing, text=placeholder), message)
+                outgoing = replace(outgoing, partial=False)  # its turn was the placeholder's
+            await self._send(platform, outgoing, message)
             on_screen[part] = text
-            if sent and not (earlier and earlier.outside_id == sent):
-                message = PartialMessage(reply.place, target.address, reply.stream, part, sent)
-                await retry_until_stored(partial(self._write, note_partial, message))
+
+    async def _send(
+        self, platform: Platform, outgoing: OutgoingText, message: PartialMessage
+    ) -> PartialMessage:
+        """Edit a message, or send it if it has no id yet. Store its id if that is new."""
+        sent = await platform.send(replace(outgoing, replaces=message.outside_id or None))
+        if sent and sent != message.outside_id:
+            message = replace(message, outside_id=sent)
+            await retry_until_stored(partial(self._write, note_partial, message))
+        return message
 
     async def delete_abandoned(self, platforms: Mapping[str, Platform], place: PlaceId) -> None:
         if any(platform.capabilities.streams for platform in platforms.values()):

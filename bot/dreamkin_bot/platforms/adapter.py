@@ -20,6 +20,7 @@ class Capabilities:
     sends: tuple[type[Outgoing], ...] = get_args(Outgoing)
     files: bool = True  # the answer to a command can carry them
     streams: bool = False  # it takes an `OutgoingText` that is `partial`, or that `replaces` another
+    placeholder: str | None = None  # opens a streamed message in a group, until its id has been stored
 
 
 @dataclass(frozen=True)

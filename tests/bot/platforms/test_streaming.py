@@ -1,13 +1,18 @@
 """Replies grow on Discord and Telegram as they are written, and no half of one is left behind."""
 
+import asyncio
+from unittest.mock import AsyncMock, Mock
+
 import pytest
 
-from dreamkin_bot.chat import streaming
+from dreamkin_bot.chat import partial_messages, streaming
 from dreamkin_bot.platforms.adapter import DeliveryError
 from dreamkin_bot.platforms.discord import editing
+from dreamkin_bot.platforms.discord.webhooks import Webhooks
 from dreamkin_bot.platforms.rate_limit import Limit
 from dreamkin_bot.platforms.telegram import pacing
 from dreamkin_bot.runtime.worker import CANNOT_ANSWER
+from dreamkin_memory.store.tables.operations import leases
 from tests.support.bot_api import refusal
 from tests.support.model_server import BREAK
 from tests.support.slow_model import PAUSE, Script
@@ -96,7 +101,73 @@ async def test_a_discord_edit_is_one_request_pings_nobody_and_keeps_the_speakers
             discord.platform._webhooks.send_as_character = no_webhook
 
 
-@pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 10)])
+async def kill_before_the_id_is_stored(stage, monkeypatch, text, where):
+    """Leave the store as a kill would that came just after the first send of a reply."""
+    sent = []
+
+    async def never_stored(_):
+        sent.append(True)
+        await asyncio.Event().wait()
+
+    with monkeypatch.context() as patched:
+        patched.setattr(partial_messages, "retry_until_stored", never_stored)
+        await stage.send("Sam", text, where)
+        await until(lambda: sent)
+        stage.dispatcher.platforms.clear()  # so that nothing is tidied on the way out
+        await stage.dispatcher.stop()
+    await stage.installation.store.write(lambda db: db.execute(leases.delete()))
+
+
+@pytest.mark.usefixtures("_unpaced")
+@pytest.mark.parametrize("in_a_group", [False, True])
+async def test_on_discord_half_a_reply_whose_id_was_lost_is_found_and_deleted(
+    discord, model, monkeypatch, in_a_group
+):
+    monkeypatch.setattr(Webhooks, "owns", lambda *_: True)  # the simulator does not say whose a webhook is
+    lookalike = f"Fine{editing.UNFINISHED}"
+    model.reply = Script(lookalike, ["You have lupus. And", PAUSE], "Rest, then")
+    async with discord.running():
+        where = await discord.group("Wren") if in_a_group else None
+        await discord.say("Sam", f"wren how are you{editing.UNFINISHED}", where)
+        before = discord.received(where or "Sam")
+        await kill_before_the_id_is_stored(discord, monkeypatch, "wren so what now", where)
+        assert discord.received(where or "Sam") == [*before, "You have lupus."]
+    async with discord.running():
+        await discord.dispatcher.sweep()
+        await discord.settle()
+
+        assert discord.received(where or "Sam") == [*before, "Rest, then"]
+        assert len(discord.log()) == 4
+
+
+async def test_on_discord_a_left_over_message_is_either_finished_or_deleted_and_never_both():
+    client = Mock()
+    message = client.get_partial_messageable().get_partial_message.return_value = AsyncMock()
+    editor, dm = editing.Editor(client), Mock()
+    await editor.edit(dm, 1, "All of it.", "Wren")
+    await editor.delete_left_over(dm, [1, 2])
+    with pytest.raises(DeliveryError) as refused:
+        await editor.edit(dm, 2, "All of it.", "Wren")
+
+    assert refused.value.final
+    assert (message.edit.await_count, message.delete.await_count) == (1, 1)
+
+
+@pytest.mark.usefixtures("_unpaced")
+async def test_in_a_telegram_group_words_go_only_into_a_message_whose_id_is_stored(
+    telegram, model, monkeypatch
+):
+    model.reply = Script(["You have lupus. And", PAUSE], "Rest, then")
+    async with telegram.running():
+        cafe = await telegram.group("Wren")
+        before = telegram.received(cafe)
+        await kill_before_the_id_is_stored(telegram, monkeypatch, "wren so what now", cafe)
+    async with telegram.running():
+        await telegram.dispatcher.sweep()
+        await until(lambda: telegram.received(cafe) == [*before, "…", "Rest, then"])
+
+
+@pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 8)])
 def test_on_telegram_a_reply_that_grows_for_a_minute_never_delays_a_whole_message(chat, most):
     def after(tenths):
         now = 0
@@ -116,6 +187,7 @@ def test_in_a_busy_telegram_group_every_reply_still_opens_at_once():
     for began in range(0, 180, 14):
         now = began
         assert pacer.claim_for_partial(-7, opening=True) == 0
+        assert pacer.claim(-7) == 0  # the first words, in the placeholder's stead
         for second in range(1, 8):
             now = began + second
             pacer.claim_for_partial(-7)

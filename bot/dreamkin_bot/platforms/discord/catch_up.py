@@ -8,6 +8,7 @@ from datetime import datetime
 import discord
 
 from dreamkin_bot.platforms.discord.convert import NETWORK_ERRORS, Channel
+from dreamkin_bot.platforms.discord.editing import UNFINISHED
 
 _DEPTH = 200  # the most messages that are looked at in one place
 _UNKNOWN_CHANNEL, _UNKNOWN_MESSAGE = 10003, 10008
@@ -18,6 +19,7 @@ class Missed:
     said: Sequence[discord.Message] = ()  # by people, oldest first
     edited: Sequence[discord.Message] = ()
     deleted: Sequence[str] = ()
+    unfinished: Sequence[discord.Message] = ()  # these look like partial replies, whoever sent them
 
 
 async def look_back(channel: object, since: datetime, logged: Sequence[str]) -> Missed:
@@ -33,6 +35,7 @@ async def look_back(channel: object, since: datetime, logged: Sequence[str]) -> 
         said,
         [each for each in latest if each.edited_at and each.edited_at > since],
         [each for each in absent if await _was_deleted(channel, int(each))],
+        [each for each in latest if each.content.endswith(UNFINISHED) and str(each.id) not in logged],
     )
 
 

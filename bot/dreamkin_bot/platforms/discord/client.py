@@ -27,7 +27,7 @@ from dreamkin_bot.platforms.discord.convert import (
     incoming_of,
     text_of,
 )
-from dreamkin_bot.platforms.discord.editing import Editor, with_name
+from dreamkin_bot.platforms.discord.editing import UNFINISHED, AnyChannel, Editor, with_name
 from dreamkin_bot.platforms.discord.interactions import take_click, view_of
 from dreamkin_bot.platforms.discord.login import INTENTS, stay_connected
 from dreamkin_bot.platforms.discord.permissions import belonging_of, origin_of, venue_of
@@ -134,10 +134,11 @@ class Discord(discord.AutoShardedClient):
                 await self._hear_missed(message.channel, place, since, before=message.id)
 
     async def _hear_missed(
-        self, channel: object, place: Address, since: datetime, before: int | None = None
+        self, channel: AnyChannel, place: Address, since: datetime, before: int | None = None
     ) -> None:
         missed = await look_back(channel, since, await self._core.logged(place))
         await self._core.retract(place, missed.deleted)
+        await self._editor.delete_left_over(channel, (it.id for it in missed.unfinished if self._is_own(it)))
         for message in missed.edited:
             await self._revise(message)
         for message in missed.said:
@@ -261,6 +262,7 @@ class Discord(discord.AutoShardedClient):
     async def _send_text(self, channel: Channel | discord.abc.PrivateChannel, outgoing: OutgoingText) -> int:
         if outgoing.partial:
             self._editor.claim_turn(channel, opening=not outgoing.replaces)
+            outgoing = replace(outgoing, text=outgoing.text + UNFINISHED)
         if outgoing.replaces:
             await self._editor.edit(channel, int(outgoing.replaces), outgoing.text, outgoing.speaker)
             return int(outgoing.replaces)

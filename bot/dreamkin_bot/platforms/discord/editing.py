@@ -1,6 +1,8 @@
 """Edits and deletes the bot's messages, its webhooks' included, and paces the edits of a streamed reply."""
 
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 
 import discord
@@ -17,8 +19,9 @@ IN_ALL = Limit(25, 1)
 IN_A_CHANNEL = Limit(1, 1.25)
 THROUGH_WEBHOOKS = Limit(24, 60)
 _REMEMBERED = 2000  # messages
+UNFINISHED = " \N{INVISIBLE SEPARATOR}"  # ends a partial message, so that it can be found if its id is lost
 
-AnyChannel = Channel | discord.abc.PrivateChannel
+AnyChannel = Channel | discord.abc.PrivateChannel | discord.PartialMessageable
 
 
 class Editor:
@@ -28,11 +31,12 @@ class Editor:
         self._client = client
         self._senders: LRUCache[int, discord.Webhook | None] = LRUCache(_REMEMBERED)
         self._headings: LRUCache[int, str] = LRUCache(_REMEMBERED)
+        self._in_use: LRUCache[int, bool] = LRUCache(_REMEMBERED)  # or else it is being deleted as left over
         self._limiter = RateLimiter()
 
     def note_sender(self, message: int, hook: discord.Webhook | None, heading: str = "") -> None:
         """A `heading` stays above the text through every edit."""
-        self._senders[message], self._headings[message] = hook, heading
+        self._senders[message], self._headings[message], self._in_use[message] = hook, heading, True
 
     def claim_turn(self, channel: AnyChannel, *, opening: bool = False) -> None:
         """Count an update of an unfinished reply, or raise `DeliveryError` with how long it must wait.
@@ -48,6 +52,8 @@ class Editor:
             raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
 
     async def edit(self, channel: AnyChannel, message: int, text: str, speaker: str) -> None:
+        if not self._in_use.setdefault(message, True):
+            raise DeliveryError("that message has been deleted", final=True)
         nobody = discord.AllowedMentions.none()
         if hook := await self._sender(channel, message):
             del self._senders[message]  # so that a webhook which has been deleted is not tried again
@@ -68,6 +74,16 @@ class Editor:
             await hook.delete_message(message, thread=_thread(channel))
         else:
             await self._own(channel, message).delete()
+
+    async def delete_left_over(self, channel: AnyChannel, unfinished: Iterable[int]) -> None:
+        """Delete the unfinished messages that this process has neither sent nor taken over.
+
+        Whichever comes first, that or an edit, rules out the other, so a finished reply is never deleted.
+        """
+        for message in unfinished:
+            if not self._in_use.setdefault(message, False):
+                with suppress(discord.NotFound, discord.Forbidden):
+                    await self.delete(channel, message)
 
     async def _sender(self, channel: AnyChannel, message: int) -> discord.Webhook | None:
         if not isinstance(channel, Channel):

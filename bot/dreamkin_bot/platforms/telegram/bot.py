@@ -55,7 +55,8 @@ logger = logging.getLogger(__name__)
 
 class Telegram:
     name = NAME
-    capabilities = Capabilities(streams=True)
+    # A bot cannot read a chat's history, so a message whose id it lost in a crash can never be deleted.
+    capabilities = Capabilities(streams=True, placeholder="…")
 
     def __init__(self, token: str, base_url: str, core: Core, operators: Collection[str] = ()) -> None:
         root = base_url.rstrip("/")

@@ -43,11 +43,14 @@ class SendPacer:
         """The same for an unfinished reply, which leaves a part of every limit to whole messages.
 
         In a group, edits stop sooner than `opening` words do, so that a long reply does not hide the next.
+        An opening there is a placeholder, so it leaves room for the first words as well as the last.
         """
         limits = {key: Limit(most * 2 // 3, seconds) for key, (most, seconds) in _limits(chat).items()}
         if chat < 0:
-            most = IN_A_GROUP.most * 9 // 10 if opening else IN_A_GROUP.most // 2
+            most = IN_A_GROUP.most - 2 if opening else IN_A_GROUP.most * 2 // 5
             limits[f"group:{chat}"] = Limit(most, IN_A_GROUP.seconds)
+            if opening:
+                limits[f"chat:{chat}"] = Limit(IN_A_CHAT.most - 2, IN_A_CHAT.seconds)
         limits[f"partial:{chat}"] = BETWEEN_EDITS if chat < 0 else BETWEEN_DRAFTS
         return self._limiter.claim(limits, self._clock())
 
