@@ -28,7 +28,6 @@ from typing import Any, TypeVar
 
 from dreamkin_bot.chat.greetings import Greeter
 from dreamkin_bot.chat.origins import resolve_origin
-from dreamkin_bot.chat.streaming import Reader
 from dreamkin_bot.commands.listing import describe_erasure, show_item
 from dreamkin_bot.commands.memory.erasure_preview import Fate, entries_of
 from dreamkin_bot.commands.memory.finding import require_text
@@ -40,11 +39,11 @@ from dreamkin_bot.locales.catalogue import using_locale
 from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Incoming, Invocation, Origin
 from dreamkin_bot.platforms.local import LocalPlatform
-from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.signatures import Response, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command
+from dreamkin_bot.runtime.library.answers import Answers
 from dreamkin_bot.runtime.library.chat_parts import ChatParts
-from dreamkin_bot.runtime.library.reading import FrontEnd, InOrder, Pieces, Shown, reply_of
+from dreamkin_bot.runtime.library.reading import FrontEnd, Pieces, Shown
 from dreamkin_bot.runtime.library.results import (
     Affected,
     CommandAnswer,
@@ -53,15 +52,13 @@ from dreamkin_bot.runtime.library.results import (
     Message,
     Recalled,
     Reply,
-    UnansweredError,
 )
-from dreamkin_bot.runtime.library.turns import Turns, stop
+from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.runtime.library.validation import read_path, require_type
 from dreamkin_bot.transfer.entries import Options
 from dreamkin_bot.transfer.exporting import build_export
 from dreamkin_bot.transfer.import_file import FileImport, Imported, Tracker
 from dreamkin_memory import (
-    LOCAL,
     Connection,
     Correction,
     DreamkinError,
@@ -84,7 +81,6 @@ from dreamkin_memory import (
     batches,
     cast_at,
     cast_of,
-    drop_pending,
     erase,
     find_person,
     find_place,
@@ -135,7 +131,7 @@ class Chat:
         self._origin: Origin | None = None
         self._story: Story | None = None  # the one that was open when this was last used
         self._buttons: Sequence[ShownButton] = ()
-        self._unread: list[OutgoingNotice] = []  # of a stream that was left early
+        self._answers = Answers(parts, turns, front_end)
 
     async def say(self, text: str) -> Reply:
         """Send a message, and wait for all that answers it.
@@ -145,7 +141,7 @@ class Chat:
         _require_message(text)
         async with self._in_place(alone=True) as (origin, place, _):
             await self._hear(origin, text)
-            return await self._answer(place)
+            return await self._answers.whole(place)
 
     async def stream(self, text: str) -> AsyncIterator[str]:
         """Send a message, and yield the answer in pieces as they come, with any notices in their turn.
@@ -169,7 +165,7 @@ class Chat:
     async def answer(self) -> Reply:
         """Get the answer to whatever is still waiting for one, as after `post` or a failure."""
         async with self._in_place(alone=True) as (_, place, _):
-            return await self._answer(place)
+            return await self._answers.whole(place)
 
     async def greetings(self) -> list[Line]:
         """Get the opening line of each character who has not talked with this person yet. It is logged."""
@@ -431,68 +427,17 @@ class Chat:
             await self._parts.run_chores()
         await self._parts.pipeline.hear(Incoming(origin, text, self._parts.now()))
 
-    async def _answer(self, place: Place) -> Reply:
-        shown: list[Shown] = []
-        try:
-            await self._finish(place, shown.append, live=self._front_end.live, rewrites=True)
-        except DreamkinError as error:
-            unseen = reply_of([] if self._front_end.listener else shown)
-            raise UnansweredError(str(error), unseen) from error
-        return reply_of(shown)
+    def _watch(self, text: str = "", *, live: bool, rewrites: bool) -> AsyncGenerator[Shown, None]:
+        """Log any text, answer what is owed, and yield all that is shown as it comes."""
 
-    async def _watch(self, text: str = "", *, live: bool, rewrites: bool) -> AsyncGenerator[Shown, None]:
-        """Log any text, answer what is owed, and yield all that is shown as it comes.
-
-        Closing this stops the answer. Once the answer to a `text` has begun, it is then no longer owed.
-        """
-        shown, begun = asyncio.Queue[Shown | None](), False
-
-        async def answer() -> None:
+        @asynccontextmanager
+        async def turn() -> AsyncIterator[Place]:
             async with self._in_place(alone=True) as (origin, place, _):
                 if text:
                     await self._hear(origin, text)
-                try:
-                    await self._finish(place, shown.put_nowait, live=live, rewrites=rewrites)
-                except asyncio.CancelledError:
-                    if text and begun:
-                        await self._abandon(place, shown.put_nowait)
-                    raise
+                yield place
 
-        answering = self._turns.start(answer())
-        answering.add_done_callback(lambda _: shown.put_nowait(None))
-        try:
-            while each := await shown.get():
-                begun = True
-                yield each
-            self._turns.require_open()
-            answering.result()
-        finally:
-            await stop(answering)
-            left = (shown.get_nowait() for _ in range(shown.qsize()))
-            self._unread += [each for each in left if isinstance(each, OutgoingNotice)]
-
-    async def _finish(
-        self, place: Place, keep: Callable[[Shown], None], *, live: bool, rewrites: bool
-    ) -> None:
-        def show(shown: Shown) -> None:
-            keep(shown)
-            if self._front_end.listener:
-                self._front_end.listener(shown)
-
-        while self._unread:
-            show(self._unread.pop(0))
-        in_order = InOrder(show)
-        platform = LocalPlatform(in_order.take, self._front_end.on_typing)
-        try:
-            reader = Reader(in_order.take, rewrites) if live else None
-            await self._parts.pipeline.finish(place, platform, reader)
-        finally:
-            in_order.flush()
-
-    async def _abandon(self, place: Place, keep: Callable[[Shown], None]) -> None:
-        """Owe nothing more, and empty the outbox, or the next answer would begin with this one."""
-        await self._parts.memory.store.write(drop_pending, place.id)
-        await self._parts.pipeline.sender.deliver({LOCAL: LocalPlatform(keep)}, place.id)
+        return self._answers.watch(turn(), live=live, rewrites=rewrites, disposable=bool(text))
 
     async def _respond(self, place: Place, run: Callable[[], Awaitable[Response]]) -> CommandAnswer:
         """Run a command, which may change the cast or ask for a reply."""
