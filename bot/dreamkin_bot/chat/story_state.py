@@ -45,7 +45,7 @@ class StateKeeper:
     async def catch_up(self, cast: Sequence[Mind], place: Place, *, least: int = EVERY) -> None:
         """Update the state of each mind that is `least` lines behind. Those that know the same share a call.
 
-        If the model fails, or is tiny, the state stays as it was.
+        If the model fails, or cannot judge, the state stays as it was.
         """
         alike: dict[object, list[tuple[Mind, KnownState]]] = defaultdict(list)
         for mind in cast:
@@ -55,7 +55,7 @@ class StateKeeper:
         try:
             for group in alike.values():
                 model = await self.store.read_briefly(self.models.chosen, group[0][0], place)
-                if not model.profile.tiny:
+                if model.profile.can_judge:
                     with suppress(StaleSourceError):  # a line was erased meanwhile
                         await self._update(group, place, model)
         except ModelError as error:

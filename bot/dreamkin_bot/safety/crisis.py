@@ -102,7 +102,7 @@ async def judge_risk(model: ChatModel, memory: MemoryService, lines: Sequence[Me
     fiction = is_in_fiction(last.story, last.text)
     by_screen = (Risk.POSSIBLE if fiction else Risk.REAL) if sign.enough else Risk.NONE
     settled = sign is RiskSign.NONE or (sign is RiskSign.CLEAR and not fiction)
-    if settled or model.profile.tiny or len(last.text) > _LONGEST:
+    if settled or not model.profile.can_judge or len(last.text) > _LONGEST:
         return by_screen
     said = prompt(
         "self_harm.user", lines=[(line.speaker == last.speaker, line.text[:_LONGEST]) for line in lines]

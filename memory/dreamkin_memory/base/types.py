@@ -111,6 +111,11 @@ class Profile:
     tiny: bool = False  # easily confused, so that it needs short and plain prompts
     in_process: bool = False  # and so slow to read a prompt
 
+    @property
+    def can_judge(self) -> bool:
+        """Whether it is asked what a text means. If not, each caller has a rule to fall back on."""
+        return not self.tiny
+
 
 class ChatModel(Protocol):
     @property

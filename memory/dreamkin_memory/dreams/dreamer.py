@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, tzinfo
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -23,13 +24,14 @@ from dreamkin_memory.base.types import ChatModel, CircleId, Clock, Progress, Sce
 from dreamkin_memory.dreams import ledger
 from dreamkin_memory.dreams.background import background
 from dreamkin_memory.dreams.batching import SceneBatch, Zones, halves, plan_batches
+from dreamkin_memory.dreams.proposing import Proposed, Proposer, proposer_for
 from dreamkin_memory.dreams.rechecking import Rechecker
 from dreamkin_memory.dreams.reflector import Reflector
 from dreamkin_memory.dreams.rehearsal import rehearse_dream
 from dreamkin_memory.dreams.saving import keep, open_cases
-from dreamkin_memory.dreams.stages import extract, reconcile
+from dreamkin_memory.dreams.stages import reconcile
 from dreamkin_memory.dreams.stages.canon import validator_for
-from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
+from dreamkin_memory.dreams.stages.consolidate import Proposal
 from dreamkin_memory.dreams.stages.second_look import look_again
 from dreamkin_memory.dreams.stages.validate import Verdict
 from dreamkin_memory.language.structured_output import ask_for
@@ -43,14 +45,13 @@ from dreamkin_memory.memories.dream_calls import circles_to_recheck, note_call
 from dreamkin_memory.memories.storing import NewMemory
 from dreamkin_memory.store.scopes import Scope
 from dreamkin_memory.store.tables.conversations import scenes
-from dreamkin_memory.store.transactions import Claim, Store, batches
+from dreamkin_memory.store.transactions import Claim, Store
 
 if TYPE_CHECKING:
     from dreamkin_memory.index.search_index import Index
 
 _CALLS = 3  # for each batch: to propose, to take a second look, and to reconcile
 _TOKENS_AROUND = 6000  # for each batch: the instructions, what is known already, and the answers
-_INSTRUCTIONS = 1200  # tokens
 
 
 @dataclass(frozen=True)
@@ -175,16 +176,11 @@ class Dreamer:
             ledger.mark_dreamt(db, each.mind, each.passage, self.clock(), model=None, kept=0, dropped=0)
 
     def _plan(self, due: Sequence[ledger.Due]) -> list[SceneBatch]:
-        return plan_batches([(each.mind, each.passage) for each in due], self._tokens)
+        return plan_batches([(each.mind, each.passage) for each in due], self._proposer.scene_tokens)
 
     @property
-    def _tokens(self) -> int:
-        """How much conversation one call reads. What is known takes half as much, and the answer more."""
-        profile = self.model.profile
-        if profile.tiny:  # it is shown a few sentences at a time
-            return self.settings.tokens
-        fitting = min((profile.context - _INSTRUCTIONS) // 4, profile.max_output // 3)
-        return min(self.settings.tokens, max(fitting, 200))
+    def _proposer(self) -> Proposer:
+        return proposer_for(self.model, self.settings.tokens)
 
     async def _dream_batch(self, batch: SceneBatch, result: DreamResult) -> None:
         try:
@@ -225,13 +221,11 @@ class Dreamer:
 
     def _with_background(self, batch: SceneBatch) -> list[SceneBatch]:
         """Give each mind what it knows. Only minds that know the very same can then share a call."""
-        if self.model.profile.tiny:
+        if not (tokens := self._proposer.known_tokens):
             return [batch]
         alike: dict[tuple[Message | Memory, ...], list[Mind]] = {}
         for mind in batch.minds:
-            alike.setdefault(background(self.store, self.index, mind, batch, self._tokens // 2), []).append(
-                mind
-            )
+            alike.setdefault(background(self.store, self.index, mind, batch, tokens), []).append(mind)
         return [replace(batch, minds=tuple(minds), known=known) for known, minds in alike.items()]
 
     async def _judge(self, proposal: Proposal, mind: Mind, batch: SceneBatch, zones: Zones) -> Verdict:
@@ -241,18 +235,8 @@ class Dreamer:
             await look_again(self.model, mind, batch.shown, validator.statements(), zones)
         )
 
-    async def _consolidate(self, batch: SceneBatch, zones: Zones) -> tuple[Proposal, str | None]:
-        if not self.model.profile.tiny:
-            await self.store.read(_require_due, batch)
-            return await ask_for(Proposal, self.model, consolidation(batch, zones))
-        facts, model = [], None
-        for chosen in batches(extract.telling_lines(batch), extract.EXTRACTED_LINES):
-            await self.store.read(_require_due, batch)
-            extracted, model = await ask_for(
-                extract.ExtractedFacts, self.model, extract.extraction(chosen, batch)
-            )
-            facts += extract.as_proposal(extracted.facts, chosen, batch).facts
-        return Proposal(facts=facts), model
+    async def _consolidate(self, batch: SceneBatch, zones: Zones) -> Proposed:
+        return await self._proposer.propose(batch, zones, partial(self.store.read, _require_due, batch))
 
     async def _absorb(
         self, mind: Mind, batch: SceneBatch, verdict: Verdict, model: str | None, result: DreamResult
@@ -289,7 +273,7 @@ class Dreamer:
         await self.store.read(ledger.require_due, mind, batch.passages)
         cases = await asyncio.to_thread(lambda: open_cases(self.index(), mind, claims, batch.known))
         notes = reconcile.notes_for(cases)
-        if self.model.profile.tiny or not notes:
+        if not (notes and self.model.profile.can_judge):
             return reconcile.decide(cases, notes, None)
         shown: list[Item] = [*batch.lines, *(note for note in notes if isinstance(note, Memory))]
         await self.store.read(require_unchanged, shown)

@@ -77,7 +77,7 @@ class Reflector:
         return faults
 
     async def _associate(self, inventory: _Inventory) -> list[Thought] | None:
-        if self.model.profile.tiny or inventory.new < associate.NEW_MEMORIES:
+        if not self.model.profile.can_judge or inventory.new < associate.NEW_MEMORIES:
             return None
         if not (shown := associate.choose_distant(inventory.usable, Random(inventory.active[-1].id))):
             return None
@@ -93,7 +93,7 @@ class Reflector:
         shown = refine.choose_weightiest(sound, self.mind.name, self.now)
         if not shown or (drawn and inventory.new < refine.NEW_MEMORIES):
             return None
-        if self.model.profile.tiny:
+        if not self.model.profile.can_judge:
             return refine.portrait(refine.sketch(shown), shown[: refine.FEWEST_FACTS], inventory.active)
         request = refine.reflection(self.mind, inventory.person, shown, self.zone)
         answer, _ = await ask_for(refine.Reflection, self.model, request)

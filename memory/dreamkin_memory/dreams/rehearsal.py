@@ -13,12 +13,11 @@ from dreamkin_memory.base.types import (
     SceneId,
 )
 from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
-from dreamkin_memory.dreams.stages import extract
-from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
-from dreamkin_memory.language.structured_output import ask_for
+from dreamkin_memory.dreams.proposing import proposer_for
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Consent, Message, Speaker
 
+_TOKENS = 200
 _MIND = Mind(MindId(0), CharacterId(0), CircleId(0), "Wren")
 _LINE = Message(
     ItemId(1),
@@ -38,10 +37,9 @@ _LINE = Message(
 async def rehearse_dream(model: ChatModel) -> bool:
     """Return whether the model found the scene's one fact, or raise `ModelError`."""
     batch = SceneBatch((_MIND,), (Passage(_LINE.scene, 0, (_LINE,)),))
-    if model.profile.tiny:
-        extracted, _ = await ask_for(
-            extract.ExtractedFacts, model, extract.extraction(extract.telling_lines(batch), batch)
-        )
-        return bool(extracted.facts)
-    proposal, _ = await ask_for(Proposal, model, consolidation(batch, Zones(UTC, {})))
+    proposal, _ = await proposer_for(model, _TOKENS).propose(batch, Zones(UTC, {}), _nothing_to_check)
     return bool(proposal.facts)
+
+
+async def _nothing_to_check() -> None:
+    """The scene is in no store."""

@@ -43,7 +43,7 @@ async def judge_lesson(
     earlier = sorted(earlier, key=lambda old: -cosines.get(old.id, 0))
     bearings = {old.id: guess_bearing(text, old.text, cosines.get(old.id, 0)) for old in earlier}
     asked = [old for old in earlier if _keys(old.text) != _keys(text)][:_MOST_COMPARED]
-    if model.profile.tiny or not asked:
+    if not (asked and model.profile.can_judge):
         return bearings
     turns = (
         Turn("system", prompt("lesson.system")),

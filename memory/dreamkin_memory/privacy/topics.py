@@ -80,7 +80,7 @@ def survey_topic(
 
 async def judge_topic(model: ChatModel, rights: Rights, topic: str, found: Topic, zone: tzinfo) -> Topic:
     """Have a model read around what was found. What it cannot read is left as it was found."""
-    pages = [] if model.profile.tiny else list(_pages(found.to_read))[:_MOST_PAGES]
+    pages = list(_pages(found.to_read))[:_MOST_PAGES] if model.profile.can_judge else []
     known, turn = [each.text for each in found.named[:_KNOWN]], asyncio.Semaphore(_PAGES_AT_ONCE)
 
     async def read(page: Sequence[Item]) -> list[Item] | None:

@@ -127,10 +127,10 @@ class Grower:
         with suppress(StaleSourceError):
             await self._open_gates(mind)  # any that the model failed at last time
         for batch in scene_batches(await self.store.read(read_scenes, mind, dreamt)):
-            recent = not self.model.profile.tiny and batch[-1][0] in dreamt[-_BACKLOG:]
+            recent = self.model.profile.can_judge and batch[-1][0] in dreamt[-_BACKLOG:]
             await self._look_back(mind, batch, asking=recent)
         persona = await self.store.read(self._persona, mind)
-        if persona.untold and not self.model.profile.tiny:
+        if persona.untold and self.model.profile.can_judge:
             await self._narrate(mind, persona)
 
     async def _look_back(self, mind: Mind, batch: Sequence[Scene], *, asking: bool) -> None:

@@ -193,3 +193,36 @@ def test_a_tiny_models_summary_is_checked_facts_and_small_talk_costs_no_call(
 
     dreamkin("chat --user Sam", "I keep bees", "five", "six", "seven", "eight", "nine")
     assert 'Earlier in this conversation: "Sam keeps bees."' in model.prompts()[-1]
+
+
+def test_a_tiny_model_gets_a_short_prompt_with_its_notes_in_the_system_message(dreamkin, model, configure):
+    configure(model__tiny=True, reply__window=4)
+
+    dreamkin("chat --user Sam", "my dog is called biscuit", "ok", "remind me", "hm", "whats my dog called")
+
+    asked = [each for each in model.asked if each.purpose == "reply"][-1].body
+    assert (asked["temperature"], "tools" in asked) == (0, False)
+    shown = "\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in asked["messages"])
+    assert re.sub(r"On \d+ \w+ \d+", "On DAY", shown) == snapshot("""\
+[system]
+You are Wren. You are a warm, quick, curious friend who notices small things and talks in short, plain sentences.
+
+No sexual or graphic content.
+
+You are chatting by text, in private, with "Sam".
+
+Reply to Sam as a friend would, in one or two short sentences. Talk about Sam, not about yourself.
+
+You remember:
+- On DAY, Sam said: "my dog is called biscuit"
+[user]
+remind me
+[assistant]
+Mm-hm.
+[user]
+hm
+[assistant]
+Mm-hm.
+[user]
+Sam asks: "whats my dog called"\
+""")

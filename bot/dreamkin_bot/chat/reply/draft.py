@@ -237,7 +237,7 @@ class Drafter:
 
     def _fitted(self, situation: Situation, so_far: Sequence[Briefing]) -> Situation:
         """Share what is left of a prompt between lore and recall."""
-        if situation.tiny:
+        if not situation.budget.elastic:
             return situation
         texts = [text for each in so_far for text in each.texts]
         used = sum(map(tokens, [*texts, *(line.text for line in situation.in_view)]))
@@ -305,7 +305,7 @@ class Drafter:
             known(),
             Briefing(
                 standing=[situation.word("reply.has_reminders")]
-                if has_reminders and not situation.tiny
+                if has_reminders and situation.budget.tool_count
                 else []
             ),
             due,

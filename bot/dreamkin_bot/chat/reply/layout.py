@@ -16,39 +16,61 @@ _LONG_PAUSE = timedelta(hours=6)
 
 
 def lay_out(situation: Situation, briefings: Sequence[Briefing]) -> tuple[Turn, ...]:
-    situation = _carrying_on(situation)
-    directions = [(depth, _plain(text)) for briefing in briefings for depth, text in briefing.at_depth]
-    closing = [text for depth, text in directions if not depth or situation.tiny]
-    closing += [briefing.last_word for briefing in briefings if directions and briefing.last_word]
-    meanwhile = _meanwhile(situation)
-    earlier = [line for line in situation.recent if line not in meanwhile]
-    turns = _history(situation, earlier, [] if situation.tiny else directions)
+    arrange = _notes_in_system if situation.tiny else _notes_by_message
+    system, turns, latest = arrange(_carrying_on(situation), briefings)
     if turns and turns[0].role == "assistant":  # some chat templates insist that the user speaks first
         turns.insert(0, Turn("user", "…"))
+    runs = groupby([*turns, Turn("user", latest)], lambda turn: turn.role)
+    return Turn("system", system), *(Turn(role, "\n".join(turn.text for turn in run)) for role, run in runs)
+
+
+def _notes_by_message(situation: Situation, briefings: Sequence[Briefing]) -> tuple[str, list[Turn], str]:
+    """Return the system message, the earlier turns, and the last one, which holds all that changes."""
+    directions, meanwhile = _directions(briefings), _meanwhile(situation)
+    earlier = [line for line in situation.recent if line not in meanwhile]
+    latest = situation.word(
+        "reply.latest",
+        now=situation.spell(situation.now),
+        pause=_pause(situation, earlier[-1], situation.latest[0]) if earlier else None,
+        away=_days_away(situation, earlier),
+        answering=_plain(situation.latest[-1].speaker.name) if meanwhile else None,
+        notes=list(map(_plain, _notes(briefings))),
+        message=_latest(situation, meanwhile),
+    )
+    if closing := [*(text for depth, text in directions if not depth), *_last_words(briefings)]:
+        latest += "\n\n" + situation.word("reply.directions", texts=closing)
+    return _system(situation, briefings), _history(situation, earlier, directions), latest
+
+
+def _notes_in_system(situation: Situation, briefings: Sequence[Briefing]) -> tuple[str, list[Turn], str]:
+    """The same for a model that answers whatever comes last, and copies whatever stands beside that."""
+    closing = [*(text for _, text in _directions(briefings)), *_last_words(briefings)]
+    system = "\n".join([_system(situation, briefings), "", *_notes(briefings), *closing]).strip()
+    latest = _latest(situation, [])
+    if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
+        latest = situation.word("reply.question", person=_plain(situation.person), message=latest)
+    return system, _history(situation, situation.recent, []), latest
+
+
+def _notes(briefings: Sequence[Briefing]) -> list[str]:
+    return [note for briefing in briefings for note in briefing.notes if note]
+
+
+def _directions(briefings: Sequence[Briefing]) -> list[tuple[int, str]]:
+    return [(depth, _plain(text)) for briefing in briefings for depth, text in briefing.at_depth]
+
+
+def _last_words(briefings: Sequence[Briefing]) -> list[str]:
+    directed = any(briefing.at_depth for briefing in briefings)
+    return [briefing.last_word for briefing in briefings if directed and briefing.last_word]
+
+
+def _latest(situation: Situation, meanwhile: Sequence[Message]) -> str:
     share = max(situation.budget.latest // len(situation.latest), 20)
-    latest = "\n".join(
+    return "\n".join(
         _turn(situation, line, LINE_TOKENS if line in meanwhile else share).text
         for line in sorted([*situation.latest, *meanwhile], key=lambda line: line.id)
     )
-    system = _system(situation, briefings)
-    notes = [note for briefing in briefings for note in briefing.notes if note]
-    if situation.tiny:  # a tiny model copies whatever stands beside the message that it answers
-        system = "\n".join([system, "", *notes, *closing]).strip()
-        if situation.person and asks_to_remember(latest):  # or it takes "my" for its own, and makes it up
-            latest = situation.word("reply.question", person=_plain(situation.person), message=latest)
-    else:
-        latest = situation.word(
-            "reply.latest",
-            now=situation.spell(situation.now),
-            pause=_pause(situation, earlier[-1], situation.latest[0]) if earlier else None,
-            away=_days_away(situation, earlier),
-            answering=_plain(situation.latest[-1].speaker.name) if meanwhile else None,
-            notes=list(map(_plain, notes)),
-            message=latest,
-        )
-        latest += "\n\n" + situation.word("reply.directions", texts=closing) if closing else ""
-    runs = groupby([*turns, Turn("user", latest)], lambda turn: turn.role)
-    return Turn("system", system), *(Turn(role, "\n".join(turn.text for turn in run)) for role, run in runs)
 
 
 def _carrying_on(situation: Situation) -> Situation:
@@ -66,9 +88,7 @@ def _carrying_on(situation: Situation) -> Situation:
 
 
 def _meanwhile(situation: Situation) -> list[Message]:
-    """What others have said since the message to be answered. A tiny model answers whatever comes last."""
-    if situation.tiny:
-        return []
+    """What others have said since the message to be answered."""
     first = situation.latest[0]
     return [
         line

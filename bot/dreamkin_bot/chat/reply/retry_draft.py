@@ -7,7 +7,7 @@ from functools import partial
 from dreamkin_bot.chat.reply.review.critic import Critique, StoryCritique, criticise
 from dreamkin_bot.chat.reply.review.faults import DraftContext, Fault
 from dreamkin_bot.chat.reply.review.free_checks import free_checks
-from dreamkin_bot.chat.reply.review.verdict import decide
+from dreamkin_bot.chat.reply.review.verdict import as_certain, decide
 from dreamkin_bot.chat.reply.writer import Writer
 from dreamkin_bot.llm.models import Models
 from dreamkin_bot.locales.catalogue import N_, _, set_line
@@ -39,14 +39,15 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
     advice = [prompt("reply.look_first")] if look_first else []
     remarks: list[str] = []
     at_length = any(briefing.own_style for briefing in writer.briefings)
+    strict = situation.tiny  # asked again, it only runs on once more, or invents something else
     for left in reversed(range(rounds)):
         completion = await writer.write(advice, look_first=look_first)
         # If it has been read, or no round is left, what was cut off is ended at its last whole sentence.
-        salvaged = completion.cut_off and (not left or situation.tiny or bool(sentences.shown) or at_length)
+        salvaged = completion.cut_off and (not left or strict or bool(sentences.shown) or at_length)
         text = sentences.carried_on(whole_sentences(completion.text) if salvaged else completion.text)
         faults = free_checks(text, context_of(writer), cut_off=completion.cut_off and not salvaged)
         critic = partial(_ask_critic, models, writer, text)
-        faults, said = await decide(faults, critic, tiny=situation.tiny, letter=care == "letter")
+        faults, said = await decide(as_certain(faults) if strict else faults, critic, letter=care == "letter")
         remarks += said
         if not faults:
             remarks += [_("It reached its length limit. /continue has it go on.")] * (salvaged and at_length)
@@ -58,7 +59,7 @@ async def write_until_accepted(writer: Writer, care: Care, character: Character,
             )
         )
         invented = any(fault.invention for fault in faults)
-        if situation.tiny and invented:  # a tiny model only invents something else
+        if strict and invented:
             break
         reasons = "\n".join(fault.reason for fault in faults)
         rejected = situation.word("reply.rejected", draft=text, reasons=reasons)

@@ -47,7 +47,7 @@ class Situation:
     now: datetime
     zone: tzinfo
     budget: Budget
-    tiny: bool  # it needs few and plain words
+    tiny: bool  # which prompts it gets: their wording, their layout and their review
     unprompted: bool = False  # the character writes first, and `latest` was answered long ago
     retired: tuple[str, ...] = ()  # phrases that the character no longer uses
     last_talked: datetime | None = None  # if none of that talk is in view

@@ -1,4 +1,4 @@
-"""How much of a prompt each section may take, and the part of a conversation that fits in it."""
+"""How much of a prompt each section may take, for each model, and the part of a conversation that fits."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
@@ -7,11 +7,12 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_memory import REAL_LIFE, Message, Profile, StoryId, tokens
 
 LINE_TOKENS = 1300  # a longer message is clipped once it has been answered
+SKETCH_TOKENS = 120  # with no more for the character, it is only sketched
 
 
 @dataclass(frozen=True)
 class Budget:
-    """How much each section of a prompt may take. In tokens, except for the counts."""
+    """How much each section of a prompt may take. In tokens, except for the counts and the last five."""
 
     prompt: int
     character: int
@@ -35,6 +36,15 @@ class Budget:
     callback_count: int = 1
     felt_count: int = 10  # lines that set the mood
     tool_count: int = 100  # that are offered
+    quoted_count: int = 6  # recalled memories that come with the lines that told them
+    past_count: int = 1  # earlier beliefs, beside the memory that replaced them
+    musing_count: int = 1  # things that the character only wondered in a dream
+    tic_count: int = 100  # phrases that it is asked to rest; with 0 they are taken out of its own lines
+    warmest: float = 2  # temperature
+    warmest_for_facts: float = 2  # when it is asked to remember
+    elastic: bool = True  # lore and recall take up what the other sections leave
+    sections: bool = True  # lore and old lines have places of their own, and are not just more notes
+    asides: bool = True  # recall may bring what is in the prompt already, was just said, or needs a warning
 
     @property
     def lines_read(self) -> int:
@@ -78,7 +88,7 @@ def scrolled_out(lines: Sequence[Message], budget: Budget) -> list[Message]:
 # Two cores read some 30 tokens a second and write 11, so every hundred tokens is a wait that one feels.
 _TINY = Budget(
     prompt=3400,
-    character=120,
+    character=SKETCH_TOKENS,
     core=0,
     lore=100,
     summary=80,
@@ -98,6 +108,15 @@ _TINY = Budget(
     callback_count=0,
     felt_count=0,
     tool_count=0,  # their descriptions alone would double its prompt
+    quoted_count=0,
+    past_count=0,  # it takes the old belief for the present one
+    musing_count=0,  # it would state one as a fact
+    tic_count=0,  # asking it to rest a phrase only reminds it
+    warmest=0.3,  # it wanders from what is in its prompt
+    warmest_for_facts=0,
+    elastic=False,
+    sections=False,
+    asides=False,  # it cannot keep anything to itself, and takes what it reads twice for two things
 )
 
 

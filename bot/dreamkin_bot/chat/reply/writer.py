@@ -181,13 +181,9 @@ def _cued(situation: Situation) -> Situation:
 
 
 def _warmest(situation: Situation) -> float:
-    """Give the highest temperature that suits this reply.
-
-    A tiny model wanders from what is in its prompt, and when it is asked for a fact, it must not.
-    """
-    if not situation.tiny:
-        return 2
-    return 0 if any(asks_to_remember(line.text) for line in situation.latest) else 0.3
+    """Give the highest temperature that suits this reply."""
+    asked = any(asks_to_remember(line.text) for line in situation.latest)
+    return situation.budget.warmest_for_facts if asked else situation.budget.warmest
 
 
 def _size(turns: Sequence[Turn]) -> int:

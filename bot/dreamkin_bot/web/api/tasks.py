@@ -33,7 +33,7 @@ async def is_housekeeping(
     """
     quotes = len(last_reply) >= _QUOTATION and last_reply in text
     hinted = bool(_HINT.search(text) and _SUBJECT.search(text))
-    if model.profile.tiny or not (quotes or hinted):
+    if not (model.profile.can_judge and (quotes or hinted)):
         return quotes and hinted
     before_call()
     turns = (

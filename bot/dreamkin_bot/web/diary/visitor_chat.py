@@ -105,26 +105,16 @@ def visitor_request(
     """Build the prompt for a visitor's message. A tiny model gets fewer entries and rules."""
     facets = clip("\n".join(f"- {facet.text}" for facet in book.facets), _FACET_TOKENS)
     topic = " ".join([*(each.said for each in earlier[-1:]), said])
-    entries = "\n".join(map(_quoted, _bearing_on(book, topic, 300 if tiny else 1200)))
+    part, entry_tokens, temperature = ("short_system", 300, 0.2) if tiny else ("system", 1200, 0.7)
+    entries = "\n".join(map(_quoted, _bearing_on(book, topic, entry_tokens)))
     opening = prompt(
         "diary_visitor.opening", name=book.name, introduction=clip(book.introduction, _ROW_TOKENS)
     ).strip()
-    turns = [
-        Turn(
-            "system",
-            prompt(
-                "diary_visitor.system",
-                opening=opening,
-                facets=facets,
-                tiny=tiny,
-                today=today,
-                entries=entries,
-            ),
-        )
-    ]
+    system = prompt(f"diary_visitor.{part}", opening=opening, facets=facets, today=today, entries=entries)
+    turns = [Turn("system", system)]
     for each in earlier:
         turns += [Turn("user", each.said), Turn("assistant", each.answer)]
-    return Request("reply", (*turns, Turn("user", said)), _ANSWER_TOKENS, 0.2 if tiny else 0.7)
+    return Request("reply", (*turns, Turn("user", said)), _ANSWER_TOKENS, temperature)
 
 
 def _bearing_on(book: DiaryBook, topic: str, budget: int) -> list[DiaryRow]:

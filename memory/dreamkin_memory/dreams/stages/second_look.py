@@ -47,8 +47,8 @@ async def look_again(
     statements: Sequence[Statement],
     zones: Zones,
 ) -> dict[int, Finding]:
-    """Return a finding for the position of each statement that the model judged. A tiny one judges none."""
-    if not statements or model.profile.tiny:
+    """Return a finding for the position of each statement that the model judged."""
+    if not (statements and model.profile.can_judge):
         return {}
     number = {item.id: at for at, item in enumerate(evidence, start=1)}
     notes = [

@@ -16,7 +16,7 @@ def conduct(db: Connection, settings: SafetySettings, situation: Situation) -> B
         notes.append(situation.word("reply.at_risk"))
     if any_perceived(db, [line.id for line in situation.latest if line.speaker.person]):
         notes.append(situation.word("reply.attached"))
-    if any(map(any_missed, said)) and not situation.tiny:
+    if any(map(any_missed, said)):
         notes.append(situation.word("reply.missed"))
     limits = situation.word("reply.conduct", mature=mature)
     return Briefing(

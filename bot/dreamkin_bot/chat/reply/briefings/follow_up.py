@@ -61,8 +61,8 @@ def follow_up(db: Connection, situation: Situation, default_zone: tzinfo) -> Bri
 def loose_end_of(db: Connection, situation: Situation) -> LooseEnd | None:
     now, last = situation.now.astimezone(situation.zone), situation.last_spoken
     among = set(_WORTH_WRITING_FIRST if situation.unprompted else Occasion)
-    if situation.tiny or (situation.unprompted and last and now - last < _LULL):
-        among.remove(Occasion.WONDERING)  # a tiny model would state it as a fact
+    if not situation.budget.musing_count or (situation.unprompted and last and now - last < _LULL):
+        among.remove(Occasion.WONDERING)
     return loose_end(db, situation.gate, now, last, among)
 
 
@@ -76,8 +76,8 @@ def _reminders(db: Connection, situation: Situation, default_zone: tzinfo) -> li
             notes.append(
                 prompt("reply.reminder_set", when=when, about=clip(requested_matter(line.text), _QUOTED))
             )
-        if not held and not situation.tiny and mentions_reminding(line.text):
-            notes.append(prompt("reply.reminder_not_set", text=clip(line.text, _QUOTED)))
+        if not held and mentions_reminding(line.text):
+            notes.append(situation.word("reply.reminder_not_set", text=clip(line.text, _QUOTED)))
     return notes
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from dreamkin_bot.chat.reply.briefings.card import filled
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
+from dreamkin_bot.chat.reply.window import SKETCH_TOKENS
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     NO_MODEL,
@@ -33,7 +34,7 @@ def in_present_voice(db: Connection, store: Store, situation: Situation, grown: 
     """Take retired phrases out of the character's own past lines, which a model would otherwise copy."""
     mind = situation.gate.mind
     retired = retired_phrases(db, store.within(Scope.mind(mind.id)), mind, grown)
-    if situation.tiny:  # asking a tiny model to rest a phrase only reminds it
+    if not situation.budget.tic_count:
         retired += tuple(_overused(db, situation))
     if not retired:
         return situation
@@ -52,11 +53,11 @@ def in_present_voice(db: Connection, store: Store, situation: Situation, grown: 
 def persona(db: Connection, settings: GrowthSettings, situation: Situation, lived: Grown) -> Briefing:
     grown = lived.persona
     character = grown.character
-    if situation.tiny:
+    if situation.budget.character <= SKETCH_TOKENS:
         return Briefing(standing=[sketch(character, situation.budget.character, partial(filled, situation))])
     scene_notes = _scene(db, situation)
     notes = [*_bonds(db, settings, situation, lived), *scene_notes.values()]
-    if rested := _overused(db, situation):
+    if rested := _overused(db, situation)[: situation.budget.tic_count]:
         notes.append(prompt("reply.overused", phrases=rested))
     drawn_on: list[Item] = [*grown.changes, *filter(None, [grown.narrative, *grown.aims.values()])]
     return Briefing(

@@ -32,7 +32,6 @@ from dreamkin_memory import (
     misleading_among,
     note_callbacks,
     note_recalled,
-    quote,
     read_cooldowns,
     terms,
     tokens,
@@ -44,7 +43,7 @@ from dreamkin_personality.character.tics import without
 _SHORT_ANSWER = 20  # tokens; such a line means little without the question that it answered
 _ASIDE_TOKENS = 40
 _DAY_TOKENS = 9  # of a heading
-_QUOTED_MEMORIES = 6  # the best of them come with the lines that told them
+_BEST = 6  # of what is recalled, which alone count as used, or may be a callback
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def recollection(
     )
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
-    if situation.tiny:  # it cannot keep anything to itself, and takes what it reads twice for two things
+    if not situation.budget.asides:
         unwanted = {item.id for item in given} | misleading
         found = [
             each
@@ -104,14 +103,14 @@ def recollection(
         ]
     notes = _first_that_fit(situation, found, questions, asked=asked, blur=blur)
     kept = [note.found for note in notes]
-    sound = [each for each in kept[:_QUOTED_MEMORIES] if each.item.id not in misleading]
+    sound = [each for each in kept[:_BEST] if each.item.id not in misleading]
     callback = None if asked or not situation.budget.callback_count else choose_callback(sound, cooldowns)
 
     def on_reply(db: Connection, _: ItemId, reply: str) -> None:
         heard = {term for line in situation.latest for term in terms(f"{line.speaker.name} {line.text}")}
         voiced = voiced_in(reply, kept, heard)
         note_callbacks(db, mind, callback, voiced, now, rest)
-        used = [each.item for each in (*kept[:_QUOTED_MEMORIES], *voiced)]  # depth alone strengthens nothing
+        used = [each.item for each in (*kept[:_BEST], *voiced)]  # depth alone strengthens nothing
         if remembered := {item.id for item in used if isinstance(item, Memory)}:
             note_recalled(db, mind, remembered, now)
 
@@ -171,7 +170,8 @@ def _first_that_fit(
         if each.item.id in shown:
             continue
         question = questions.get(each.answered or ItemId(0))
-        note = _note(situation, each, question, quoting=asked and at < _QUOTED_MEMORIES, blur=blur)
+        quoting = asked and at < situation.budget.quoted_count
+        note = _note(situation, each, question, quoting=quoting, blur=blur)
         log = [line for line in note.log if line.id not in shown]
         new_days = {line.local_time(situation.zone).date() for line in log} - days
         size = tokens(note.line) + _DAY_TOKENS * len(new_days)
@@ -188,11 +188,11 @@ def _note(
     situation: Situation, found: Recollection, question: Message | Memory | None, *, quoting: bool, blur: bool
 ) -> _Note:
     item = found.item
-    if isinstance(item, Message) and not situation.tiny:
+    if isinstance(item, Message) and situation.budget.sections:
         lines = [item, question] if isinstance(question, Message) else [item]
         return _Note(found, "", lines, lines)
     line, shown = word_item(situation, found, question, blur=blur)
-    if situation.tiny or not quoting or not isinstance(item, Memory) or item.kind is MemoryKind.EPISODE:
+    if not quoting or not isinstance(item, Memory) or item.kind is MemoryKind.EPISODE:
         return _Note(found, line, shown)
     told = [each for each in found.sources[-3:] if each.scene == found.sources[-1].scene]
     clear = (
@@ -229,7 +229,8 @@ def _if_lent(situation: Situation, lines: Sequence[Message]) -> str:
 def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     """Add a note to say so, when the character is asked to remember a thing that is nowhere before it.
 
-    The answer may be there in other words or another language, so only a tiny model is warned by the words.
+    The answer may be there in other words or another language, so the words alone bring only a milder
+    note, which the full prompts leave out.
     """
     if not asks_to_remember(talk.said) or mentions_reminding(talk.said):
         return []
@@ -239,9 +240,9 @@ def _blank(situation: Situation, talk: Talk, known: Sequence[str]) -> list[str]:
     before_it = [*told, *known, situation.summary.text if situation.summary else ""]
     if wanted and not any(before_it):
         return [situation.word("reply.no_memory", person=person)]
-    if situation.tiny and wanted and all(wanted.isdisjoint(terms(text)) for text in before_it):
-        return [situation.word("reply.maybe_no_memory", person=person)]
-    return []
+    milder = situation.word("reply.maybe_no_memory", person=person)
+    unmatched = milder and wanted and all(wanted.isdisjoint(terms(text)) for text in before_it)
+    return [milder] if unmatched else []
 
 
 def word_item(
@@ -262,8 +263,6 @@ def word_item(
         return line + _if_lent(situation, [item]), [item, question] if question else [item]
     clear = as_recalled(item, situation.now, blur=blur)
     text = clip(clear.text, budget)
-    if situation.tiny:  # a tiny model takes the old belief for the present one
-        return quote(text), [item]
     if clear.vague:
         return situation.word("reply.vague_memory", text=text), [item]
     origin = situation.word(
@@ -279,11 +278,12 @@ def word_item(
     line = situation.word(
         "reply.memory", text=text, origin=origin, days_ago=days_ago, when=when, outcome=item.outcome
     )
-    for old in found.past[:1]:
+    past = found.past[: situation.budget.past_count]
+    for old in past:
         line += " " + situation.word(
             "reply.earlier_belief", outdated=outdated(old), text=clip(old.text, _ASIDE_TOKENS)
         )
-    return line + _if_lent(situation, found.sources), [item, *found.past[:1]]
+    return line + _if_lent(situation, found.sources), [item, *past]
 
 
 def outdated(past: Memory) -> str:

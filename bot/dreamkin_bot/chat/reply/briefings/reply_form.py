@@ -5,7 +5,6 @@ from dreamkin_bot.chat.reply.situation import Briefing, Situation
 from dreamkin_bot.chat.texting import REACTIONS
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.platforms.events import Medium
-from dreamkin_bot.prompts import prompt
 from dreamkin_memory import Connection, SendAs, preferences_of
 from dreamkin_personality.character.definition import Character
 
@@ -18,9 +17,10 @@ def reply_form(db: Connection, settings: Settings, situation: Situation, charact
     if settings.speech_model.name and _wants_voice(db, situation):
         return Briefing(notes=[situation.word("reply.aloud")], send_as=SendAs.VOICE)
     suits = character.dials.formality < _CASUAL and not character.system_prompt
-    if not (settings.reply.texting and suits and situation.person) or situation.tiny or situation.place.story:
+    if not (settings.reply.texting and suits and situation.person) or situation.place.story:
         return Briefing()
-    return Briefing(standing=[prompt("reply.texting", reactions=REACTIONS)], send_as=SendAs.TEXTING)
+    how = situation.word("reply.texting", reactions=REACTIONS)
+    return Briefing(standing=[how], send_as=SendAs.TEXTING) if how else Briefing()
 
 
 def _wants_voice(db: Connection, situation: Situation) -> bool:

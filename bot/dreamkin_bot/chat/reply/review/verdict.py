@@ -15,19 +15,19 @@ from dreamkin_memory import ModelError
 logger = logging.getLogger(__name__)
 
 
+def as_certain(found: Sequence[Fault]) -> list[Fault]:
+    """Take every suspicion for a fault, as for a tiny model's draft, so that no critic is asked."""
+    return [replace(fault, dimensions=()) for fault in found if not fault.routine]
+
+
 async def decide(
     found: Sequence[Fault],
     ask_critic: Callable[[Collection[str]], Awaitable[list[Fault]]],
     *,
-    tiny: bool,
     letter: bool,
 ) -> tuple[list[Fault], list[str]]:
-    """Return a draft's faults, and remarks for `/why`. A letter faces the critic on every dimension.
-
-    A tiny model's draft fails on any suspicion.
-    """
-    found = [fault for fault in found if not (tiny and fault.routine)]
-    if certain := [fault for fault in found if tiny or not fault.dimensions]:
+    """Return a draft's faults, and remarks for `/why`. A letter faces the critic on every dimension."""
+    if certain := [fault for fault in found if not fault.dimensions]:
         return certain, []
     if not (found or letter):
         return [], []
