@@ -3,6 +3,10 @@
 import itertools
 import sys
 from dataclasses import replace
+from unittest.mock import AsyncMock
+
+from telegram import Bot
+from telegram.error import BadRequest
 
 from dreamkin_bot.chat import commit, partial_messages
 from dreamkin_bot.chat.intake import Heard
@@ -79,7 +83,8 @@ def out_of_order() -> None:
 
 
 def left_unfinished() -> None:
-    """The id of a partial message is not stored."""
+    """The id of a partial message is not stored. Drafts are refused, so that DMs have such messages too."""
+    Bot.send_message_draft = AsyncMock(side_effect=BadRequest("There are no drafts here"))
     partial_messages.note_partial = lambda *arguments: None
 
 
