@@ -6,6 +6,7 @@ import json
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import typer
 from babel.messages.catalog import Catalog
@@ -14,17 +15,23 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from dreamkin_bot.chat.reply.review.critic import Critique
+from dreamkin_bot.chat.reply.tools.tool import Tool
 from dreamkin_bot.cli import app
 from dreamkin_bot.commands.registry import SIGNATURES
 from dreamkin_bot.config.model_sections import CharacterModelSettings, ModelSettings, NamedModelSettings
 from dreamkin_bot.config.settings import Settings
-from dreamkin_bot.locales.catalogue import FOLDER
+from dreamkin_bot.locales.catalogue import FOLDER, LANGUAGES
 from dreamkin_bot.platforms.signatures import Scope
 from dreamkin_bot.platforms.typed_commands import usage
+from dreamkin_memory import Care, EntryKind
 from dreamkin_personality.character.roster import built_in_characters
+from dreamkin_personality.growth.signs.evidence import Drop
+from dreamkin_personality.growth.steps import AimStep, Ruling
 
 ROOT = Path(__file__).parent.parent
 
+_PACKAGES = [ROOT / each / f"dreamkin_{each}" for each in ("bot", "personality", "memory")]
 _NOTICE = "<!-- `make generate` writes this page from the code. -->"
 _EACH_MODEL = ("name", "model", "provider", "base_url", "api_key")
 _SCOPES = {
@@ -157,11 +164,17 @@ def _catalogue() -> str:
     Only files are named, so moved lines change nothing.
     """
     catalogue = Catalog()
-    for file in sorted(FOLDER.parent.rglob("*.py"), key=Path.as_posix):
-        for message in _marked_in(file):
-            catalogue.add(message, locations=[(file.relative_to(FOLDER.parent).as_posix(), 0)])
+    for package in _PACKAGES:
+        for file in sorted(package.rglob("*.py"), key=Path.as_posix):
+            for message in _marked_in(file):
+                catalogue.add(message, locations=[(file.relative_to(package).as_posix(), 0)])
+    for kind, words in _vocabulary().items():
+        for word in words:
+            catalogue.add(str(word), auto_comments=[kind])
     for character in built_in_characters():
         for line in (
+            character.essence,
+            *character.aims,
             character.greeting,
             *character.group_greetings,
             character.when_unsure,
@@ -176,12 +189,28 @@ def _catalogue() -> str:
     )
 
 
+def _vocabulary() -> dict[str, Iterable[str]]:
+    """The code's own names for things, which are passed to `_` where they are shown."""
+    choices = [word for each in SIGNATURES for option in each.options for word in option.choices]
+    return {
+        "A choice that a command offers": [word for word in choices if word not in LANGUAGES.values()],
+        "An entry in a message's menu": [each.name.capitalize() for each in SIGNATURES if each.on_message],
+        "How much care is taken over replies": get_args(Care),
+        "A tool that a character used": sorted(tool.called for tool in Tool.__subclasses__()),
+        "What the critic marks": [name.replace("_", " ") for name in Critique.model_fields],
+        "Why a sign of growth was dropped": Drop,
+        "What became of a change": Ruling,
+        "What became of an aim": get_args(get_type_hints(AimStep)["event"]),
+        "A kind of entry in a story": [EntryKind.PLAYER, EntryKind.NOTE, EntryKind.TAKE],
+    }
+
+
 def _marked_in(file: Path) -> Iterator[str | tuple[str, str]]:
     """Babel's own extractor misses a call that is inside an f-string."""
     calls = (node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call))
     for call in sorted(calls, key=lambda each: (each.lineno, each.col_offset)):
         match call.func, call.args:
-            case ast.Name("_" | "N_"), [ast.Constant(str(text)), *_]:
+            case ast.Name("_" | "N_" | "translatable"), [ast.Constant(str(text)), *_]:
                 yield text
             case ast.Name("ngettext"), [ast.Constant(str(one)), ast.Constant(str(several)), *_]:
                 yield one, several

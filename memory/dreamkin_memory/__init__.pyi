@@ -65,6 +65,7 @@ from .base.text import (
     whole_sentences as whole_sentences,
 )
 from .base.toml_file import TomlFile as TomlFile, first_fault as first_fault
+from .base.translatable import Translatable as Translatable, translatable as translatable
 from .base.types import (
     REAL_LIFE as REAL_LIFE,
     CharacterId as CharacterId,

@@ -88,10 +88,14 @@ def _tell_of_held_memory(db: Connection, place: Place) -> None:
 def note_deletion(
     db: Connection, address: Address, now: datetime, zone: tzinfo, language: str | None = None
 ) -> None:
-    """Withhold what was said in a deleted place, and say so where the same people can read it."""
+    """Withhold what was said in a deleted place, and say so where the same people can read it.
+
+    A private thread has no such place, so its channel is told, without its name.
+    """
     place = find_place(db, address)
     if place is None or place.deleted or not withhold_place(db, place, now):
         return
+    day = (now + GRACE).astimezone(zone)
     beside = [each for each in places_in_circles(db, [place.circle.id]) if place_settings(db, each).enabled]
     if told := max(beside, key=lambda each: (each.id == place.parent, each.parent is None), default=None):
         with using_locale(locale_in(db, language, told)):
@@ -99,9 +103,17 @@ def note_deletion(
                 "{place} was deleted, so the characters no longer recall what was said there. It will be "
                 "erased on {date}, unless an admin keeps it with /admin circles.",
                 place=place.name,
-                date=long_date((now + GRACE).astimezone(zone)),
+                date=long_date(day),
             )
         post_notice(db, told.id, notice)
+    elif place.parent and place_settings(db, parent := get_place(db, place.parent)).enabled:
+        with using_locale(locale_in(db, language, parent)):
+            notice = _(
+                "A thread here, with a memory of its own, was deleted. That will be erased on {date}, unless "
+                "an admin who may read it keeps it with /admin circles.",
+                date=long_date(day),
+            )
+        post_notice(db, parent.id, notice)
 
 
 def sync_places(db: Connection, venues: Mapping[Address, Venue], language: str | None = None) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from dreamkin_bot.commands.listing import one_line, show_message
-from dreamkin_bot.locales.catalogue import N_, _, long_date, ngettext
+from dreamkin_bot.locales.catalogue import N_, _, long_date, ngettext, set_line
 from dreamkin_memory import Message
 from dreamkin_personality.character.dials import Dial, Dials, tilts
 from dreamkin_personality.character.macros import expand
@@ -60,7 +60,7 @@ _DEGREES = {
 
 def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *, frozen: bool) -> str:
     now, authored = persona.character, persona.authored
-    about = expand(now.essence or now.temperament or now.description, now.name, "you")
+    about = expand(set_line(now.essence) or now.temperament or now.description, now.name, _("you"))
     lines = [
         (_("{name} (frozen)", name=now.name) if frozen else now.name)
         + (f": “{one_line(about, 60)}”" if about else "")
@@ -83,7 +83,7 @@ def overview(persona: Persona, gates: Gates, bond: Bond | None, zone: tzinfo, *,
                 tension=bond.tension,
             )
         )
-    lines += [_("Aim: {text}", text=one_line(aim, 60)) for aim in now.aims]
+    lines += [_("Aim: {text}", text=one_line(set_line(aim), 60)) for aim in now.aims]
 
     changes = only(Change, persona.steps)[::-1]
     lines += [

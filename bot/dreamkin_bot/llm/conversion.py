@@ -14,7 +14,7 @@ from gguf import MODEL_ARCH, GGMLQuantizationType, GGUFWriter, TokenType, get_te
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from dreamkin_memory import ModelError, Progress
+from dreamkin_memory import ModelError, Progress, translatable
 
 # By type of model and size of vocabulary: llama.cpp's name for the rules that split its text into tokens.
 _PRE_TOKENIZERS = {("llama", 49_152): "smollm", ("smollm3", 128_256): "smaug-bpe"}
@@ -45,8 +45,11 @@ class Checkpoint:
             if template := json.loads(fetch("tokenizer_config.json").read_bytes()).get("chat_template"):
                 return cls(name, config, tokenizer, template)
         raise ModelError(
-            f"{name} is not a SmolLM2 or SmolLM3 chat model, the only kinds that Dreamkin converts. "
-            "Set model.name to a GGUF file: a path, or owner/repository/file.gguf."
+            translatable(
+                "{name} is not a SmolLM2 or SmolLM3 chat model, the only kinds that Dreamkin converts. "
+                "Set model.name to a GGUF file: a path, or owner/repository/file.gguf.",
+                name=name,
+            )
         )
 
 

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from dreamkin_bot import console
 from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.config.settings import DEFAULT_EMBEDDER, ENGLISH_EMBEDDER, EmbedderSettings
-from dreamkin_memory import Embedder, ModelError, Vectors, batches, clip
+from dreamkin_memory import Embedder, ModelError, Vectors, batches, clip, translatable
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -144,7 +144,11 @@ def _load_fastembed(name: str) -> "TextEmbedding":
         file = "onnx/model_quantized.onnx"
         TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384, file)
     elif name.lower() not in known:
-        raise ModelError(f"fastembed has no model called {name}. Correct embedder.name, or set its base_url.")
+        raise ModelError(
+            translatable(
+                "fastembed has no model called {name}. Correct embedder.name, or set its base_url.", name=name
+            )
+        )
     folder = model_cache() / name.replace("/", "--")
     if not any(folder.rglob("*.onnx")):
         console.tell(f"Downloading the embedder {name} from Hugging Face, once.")

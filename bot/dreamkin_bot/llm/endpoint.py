@@ -27,7 +27,15 @@ from dreamkin_bot.llm.wire.connection import DONE, Connection, secrets_in
 from dreamkin_bot.llm.wire.refusals import RefusedError
 from dreamkin_bot.llm.wire.request_body import Body, body_for, least_answer, size_for
 from dreamkin_bot.llm.wire.visible_text import VisibleText
-from dreamkin_memory import Completion, InvalidAnswerError, ModelError, Profile, PromptTooLongError, Request
+from dreamkin_memory import (
+    Completion,
+    InvalidAnswerError,
+    ModelError,
+    Profile,
+    PromptTooLongError,
+    Request,
+    translatable,
+)
 
 if TYPE_CHECKING:
     from dreamkin_bot.llm.local_server import LocalServer
@@ -114,7 +122,10 @@ class Endpoint:
                 break
             if shown:
                 await self.quirks.learn(remedy)
-                raise ModelError(f"Reasoning left {settings.name} no room to finish. Try again.", retry_in=0)
+                raise ModelError(
+                    translatable("Reasoning left {model} no room to finish. Try again.", model=settings.name),
+                    retry_in=0,
+                )
             tried.append(remedy)
             wasted += answer.usage.written
         completion = await self._accept(request, body, answer, tried)
@@ -138,8 +149,12 @@ class Endpoint:
 
     def _too_long(self, context: int) -> PromptTooLongError:
         return PromptTooLongError(
-            f"A prompt does not fit the {context} tokens of context that {self.settings.name} has. "
-            "Give it a longer context, or lower the token budgets."
+            translatable(
+                "A prompt does not fit the {context} tokens of context that {model} has. Give it a longer "
+                "context, or lower the token budgets.",
+                context=str(context),
+                model=self.settings.name,
+            )
         )
 
     async def _remedy(
@@ -162,9 +177,17 @@ class Endpoint:
             raise self._too_long(context)
         completion = answer.completion(self.settings.name, with_calls="tools" in body)
         if not completion.text and not completion.calls:
-            why = "spent all its tokens on reasoning" if completion.cut_off else "gave an empty answer"
             raise InvalidAnswerError(
-                f"The model {self.settings.name} {why}. Try again, or choose another.", retry_in=0
+                translatable(
+                    "The model {model} spent all its tokens on reasoning. Try again, or choose another.",
+                    model=self.settings.name,
+                )
+                if completion.cut_off
+                else translatable(
+                    "The model {model} gave an empty answer. Try again, or choose another.",
+                    model=self.settings.name,
+                ),
+                retry_in=0,
             )
         await self.quirks.confirm(
             each for each in tried if each.kind is not Kind.THINKS or not completion.cut_off

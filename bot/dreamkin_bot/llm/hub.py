@@ -7,7 +7,7 @@ import httpx2
 from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 from rich.filesize import decimal
 
-from dreamkin_memory import ModelError
+from dreamkin_memory import ModelError, translatable
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
@@ -19,8 +19,12 @@ def downloading(name: str) -> Iterator[None]:
     except (OSError, ValueError, httpx2.HTTPError) as error:
         cause = str(error).strip().partition("\n")[0][:160]
         raise ModelError(
-            f"Cannot get {name} from Hugging Face ({cause}). "
-            "Check the name, the network and the free disk space."
+            translatable(
+                "Cannot get {name} from Hugging Face ({cause}). Check the name, the network and the free "
+                "disk space.",
+                name=name,
+                cause=cause,
+            )
         ) from error
 
 

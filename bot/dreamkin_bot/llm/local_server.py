@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from dreamkin_bot import console
 from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.llm.hub import downloading, size_on_hub
-from dreamkin_memory import ModelError
+from dreamkin_memory import ModelError, translatable
 
 _SWITCH = "to switch, set DREAMKIN_MODEL__BASE_URL, DREAMKIN_MODEL__NAME and DREAMKIN_MODEL__API_KEY"
 
@@ -31,7 +31,10 @@ class LocalServer:
             self._server = xllamacpp.Server(params)
         except RuntimeError as error:
             raise ModelError(
-                f"llama.cpp cannot load {params.model.path}. Delete that file, or correct model.name."
+                translatable(
+                    "llama.cpp cannot load {path}. Delete that file, or correct model.name.",
+                    path=params.model.path,
+                )
             ) from error
         self.url = f"{self._server.listening_address}/v1"
 
@@ -45,8 +48,11 @@ def model_file(name: str) -> Path:
         return _fetch("/".join(parts[:2]), "/".join(parts[2:]))
     if name.lower().endswith(".gguf") or len(parts) != 2:
         raise ModelError(
-            f"{name} is neither a GGUF file nor a model on Hugging Face. "
-            "If an endpoint serves it, set model.base_url; otherwise correct model.name."
+            translatable(
+                "{name} is neither a GGUF file nor a model on Hugging Face. If an endpoint serves it, set "
+                "model.base_url; otherwise correct model.name.",
+                name=name,
+            )
         )
     converted = model_cache() / f"{'--'.join(parts)}.gguf"
     if not converted.exists():

@@ -31,6 +31,7 @@ from dreamkin_memory import (
     settle_call,
     spent_since,
     tokens,
+    translatable,
 )
 
 
@@ -131,7 +132,10 @@ class Meter:
         for name, so_far in used.items():
             if (cap := getattr(self.settings, name)) and so_far + read + most > cap:
                 raise CapReachedError(
-                    f"Today's tokens are used up. Wait until midnight, or raise spending.{name}."
+                    translatable(
+                        "Today's tokens are used up. Wait until midnight, or raise spending.{name}.",
+                        name=name,
+                    )
                 )
         return record_call(
             db,

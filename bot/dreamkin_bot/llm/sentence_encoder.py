@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from dreamkin_bot import console
 from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.llm.hub import downloading, size_on_hub
-from dreamkin_memory import ModelError, clip
+from dreamkin_memory import ModelError, clip, translatable
 
 _POSITIONS = 512
 _TRAINED_ON = 125  # tokens. That is at most 500 characters, so it fits the positions however it is split.
@@ -35,13 +35,15 @@ class SentenceEncoder:
         try:
             self._server = xllamacpp.Server(params)
         except RuntimeError as error:
-            raise ModelError(f"llama.cpp cannot load {params.model.path}. Delete that file.") from error
+            raise ModelError(
+                translatable("llama.cpp cannot load {path}. Delete that file.", path=params.model.path)
+            ) from error
 
     def encode(self, text: str) -> list[float]:
         fitted = clip(unicodedata.normalize("NFKC", text), _TRAINED_ON) or " "
         answer = self._server.handle_embeddings({"input": [fitted]})
         if "data" not in answer:
-            raise ModelError(f"llama.cpp could not embed a text ({answer}).")
+            raise ModelError(translatable("llama.cpp could not embed a text ({cause}).", cause=answer))
         vector: list[float] = answer["data"][0]["embedding"]
         return vector
 

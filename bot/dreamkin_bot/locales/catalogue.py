@@ -2,6 +2,8 @@
 
 Texts are written in English where they are used, and `make generate` gathers them into `messages.pot`. A
 translation is a `.po` file beside it, named for its language. Where it has no entry, the English stands.
+Errors that are also logged, and the lower packages' texts, are made with `translatable` and shown with
+`translated`.
 """
 
 import gettext
@@ -11,7 +13,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -19,6 +21,9 @@ from babel import Locale, localedata
 from babel.dates import format_date, format_skeleton, format_time
 from babel.lists import format_list
 from babel.numbers import format_decimal, format_percent
+from babel.units import format_unit
+
+from dreamkin_memory import Translatable
 
 FOLDER = Path(__file__).parent
 
@@ -89,6 +94,16 @@ def ngettext(singular: str, plural: str, n: int, /, **values: object) -> str:
     return _translations(_locale.get(), FOLDER).ngettext(singular, plural, n).format(n=grouped(n), **values)
 
 
+def translated(text: str | Exception) -> str:
+    """Translate what was made with `translatable`, or an error that holds it. Other text stays as it is."""
+    if not isinstance(text := str(text), Translatable):
+        return text
+    values = {
+        name: grouped(it) if isinstance(it, int) else translated(it) for name, it in text.values.items()
+    }
+    return _(text.template, **values)
+
+
 def set_line(text: str) -> str:
     """Translate a built-in character's greeting or other set line. Any other author's stay as written."""
     return text and _translations(_locale.get(), FOLDER).gettext(text)
@@ -134,6 +149,16 @@ def weekday_name(day: date) -> str:
 
 def clock_time(moment: datetime) -> str:
     return format_time(moment.time(), "short", locale=_locale.get())
+
+
+def duration(span: timedelta) -> str:
+    """Spell a length of time to the minute. The units are short, so that no language need decline them."""
+    parts = {"day": span.days, "hour": span.seconds // 3600, "minute": span.seconds // 60 % 60}
+    given = {unit: number for unit, number in parts.items() if number} or {"minute": 0}
+    return " ".join(
+        format_unit(number, f"duration-{unit}", "short", locale=_locale.get())
+        for unit, number in given.items()
+    )
 
 
 @cache

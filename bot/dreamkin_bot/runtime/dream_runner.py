@@ -8,6 +8,7 @@ from functools import partial
 from dreamkin_bot.config.settings import Settings
 from dreamkin_bot.console import count
 from dreamkin_bot.llm.models import Models
+from dreamkin_bot.locales.catalogue import _, ngettext, translated
 from dreamkin_memory import (
     DREAM_LEASE,
     CircleId,
@@ -79,15 +80,27 @@ class DreamRunner:
             self._claim,
         )
         result = await grower.grow(asked=asked, circle=circle)
-        outcomes = [f"Growth was held back. {fault}" for fault in dict.fromkeys(result.faults)]
+        outcomes = [
+            _("Growth was held back. {cause}", cause=translated(fault))
+            for fault in dict.fromkeys(result.faults)
+        ]
         if result.changes:
-            turning = f", {result.turning_points} of them on probation" if result.turning_points else ""
-            outcomes.append(
-                f"Characters grew: {count(result.changes, 'change')}{turning}. /persona shows why."
-            )
+            changes = ngettext("{n} change", "{n} changes", result.changes)
+            if result.turning_points:
+                changes = _(
+                    "{changes}, {number} of them on probation", changes=changes, number=result.turning_points
+                )
+            outcomes.append(_("Characters grew: {changes}. /persona shows why.", changes=changes))
         if result.dropped:
-            reasons = "; ".join(f"{reason} ({number})" for reason, number in result.dropped.most_common())
-            outcomes.append(f"Dropped {count(result.dropped.total(), 'sign')} of growth: {reasons}.")
+            reasons = "; ".join(f"{_(reason)} ({number})" for reason, number in result.dropped.most_common())
+            outcomes.append(
+                ngettext(
+                    "Dropped {n} sign of growth: {reasons}.",
+                    "Dropped {n} signs of growth: {reasons}.",
+                    result.dropped.total(),
+                    reasons=reasons,
+                )
+            )
         return outcomes
 
     async def run_due(self, circle: CircleId | None = None) -> DreamResult:

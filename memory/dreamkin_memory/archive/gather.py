@@ -1,7 +1,7 @@
 """Gathers what is held of one person or group, and nothing that is only someone else's."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 
@@ -60,10 +60,12 @@ from dreamkin_memory.store.tables.operations import raised_goals
 from dreamkin_memory.work.reminders import reminders_of
 
 
-def gather_export(db: Connection, location: Location, now: datetime, zone: tzinfo) -> Export:
+def gather_export(
+    db: Connection, location: Location, now: datetime, zone: tzinfo, translate: Callable[[str], str] = str
+) -> Export:
     """Gather an export. Of a group, a member gets their own lines and what was made from those alone.
 
-    Each story is an export of its own within it, unless the location names one.
+    Each story is an export of its own within it, unless the location names one. `translate` words its title.
     """
     person = location.person.id if location.person else None
     zone = (location.person.zone if location.person else None) or zone
@@ -99,7 +101,7 @@ def gather_export(db: Connection, location: Location, now: datetime, zone: tzinf
     present = sorted({name for line in lines for name in line.present} | {each.character for each in inner})
     return Export(
         story=_gather_story(db, location, location.story) if location.story else None,
-        of=str(location),
+        of=translate(str(location)),
         made=now,
         timezone=location.person.zone.key if location.person and location.person.zone else None,
         characters=present,
@@ -124,7 +126,7 @@ def gather_export(db: Connection, location: Location, now: datetime, zone: tzinf
         ],
         preferences=_preferences(db, person) if person and not (location.group or location.story) else None,
         stories=[
-            gather_export(db, replace(location, story=story), now, zone)
+            gather_export(db, replace(location, story=story), now, zone, translate)
             for story in ([] if location.story else _stories_among(db, anywhere))
         ],
     )

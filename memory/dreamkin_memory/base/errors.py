@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from dreamkin_memory.base.translatable import translatable
+
 
 class DreamkinError(Exception):
     """A failure that someone can act on. Its text is one line with the cause and the remedy."""
@@ -51,6 +53,10 @@ def reading_file(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError:
-        raise DreamkinError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
+        raise DreamkinError(
+            translatable("{path} is not UTF-8 text. Save it as UTF-8 and try again.", path=path)
+        ) from None
     except OSError as error:
-        raise DreamkinError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise DreamkinError(
+            translatable("Cannot read {path}: {cause}. Check the path.", path=path, cause=error.strerror)
+        ) from None

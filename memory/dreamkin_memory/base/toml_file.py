@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from dreamkin_memory.base.errors import DreamkinError, reading_file
+from dreamkin_memory.base.translatable import translatable
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,31 @@ class TomlFile:
         """Keys keep their case only within the tables that are named in `as_written`."""
         with reading_file(path):
             if path.stat().st_size > megabytes * 1_000_000:
-                raise DreamkinError(f"{path} is larger than {megabytes} MB. Check that it is the right file.")
+                raise DreamkinError(
+                    translatable(
+                        "{path} is larger than {megabytes} MB. Check that it is the right file.",
+                        path=path,
+                        megabytes=megabytes,
+                    )
+                )
             text = path.read_text(encoding="utf-8-sig")
         try:
             return cls(path, text, _lower_keys(tomllib.loads(text), as_written))
         except tomllib.TOMLDecodeError as error:
-            unseen = " It has no-break spaces, as from a web page: retype them." if "\xa0" in text else ""
-            raise DreamkinError(
-                f'{path} is not valid TOML: {error}. Correct it; text goes in "straight quotes".{unseen}'
-            ) from None
+            fault = translatable(
+                '{path} is not valid TOML: {cause}. Correct it; text goes in "straight quotes".',
+                path=path,
+                cause=error,
+            )
+            if "\xa0" in text:
+                fault = translatable(
+                    "{fault} It has no-break spaces, as from a web page: retype them.", fault=fault
+                )
+            raise DreamkinError(fault) from None
         except RecursionError:
-            raise DreamkinError(f"{path} is nested too deeply. Check that it is the right file.") from None
+            raise DreamkinError(
+                translatable("{path} is nested too deeply. Check that it is the right file.", path=path)
+            ) from None
 
     def locate(self, key: Sequence[str | int]) -> str:
         """The file, and the line on which a key is set if it is set."""
@@ -45,11 +61,11 @@ class TomlFile:
             )
             if found := pattern.search(self.text, start):
                 start, line = found.start(), self.text.count("\n", 0, found.start()) + 1
-        return f"{self.path}, line {line}" if line else str(self.path)
+        return translatable("{path}, line {line}", path=self.path, line=str(line)) if line else str(self.path)
 
     def explain(self, error: ValidationError, known: Collection[str]) -> DreamkinError:
         key, fault = first_fault(error, known)
-        return DreamkinError(f"{self.locate(key)}: {fault}")
+        return DreamkinError(translatable("{where}: {fault}", where=self.locate(key), fault=fault))
 
 
 def first_fault(error: ValidationError, known: Collection[str]) -> tuple[Sequence[str | int], str]:
@@ -58,19 +74,33 @@ def first_fault(error: ValidationError, known: Collection[str]) -> tuple[Sequenc
     name = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
         nearest = nearest_name(".".join(part for part in fault["loc"] if isinstance(part, str)), known)
-        return fault["loc"], f"{name} is not a known key. {nearest or 'Remove it.'}"
+        return fault["loc"], translatable(
+            "{name} is not a known key. {remedy}", name=name, remedy=nearest or translatable("Remove it.")
+        )
     if fault["type"] == "missing":
-        return fault["loc"], f"{name} is missing. Add it."
+        return fault["loc"], translatable("{name} is missing. Add it.", name=name)
     if fault["type"] == "value_error":
-        return fault["loc"], f"{name}: {fault['ctx']['error']}"
-    return fault["loc"], f"{name}: {fault['msg']}. Correct it or remove it."
+        return fault["loc"], translatable("{where}: {fault}", where=name, fault=fault["ctx"]["error"])
+    return fault["loc"], translatable(
+        "{name}: {fault}. Correct it or remove it.", name=name, fault=_worded(fault)
+    )
+
+
+def _worded(fault: ErrorDetails) -> str:
+    """Word the faults that people usually make. The rest are in Pydantic's own English."""
+    match fault["type"], fault.get("ctx"):
+        case "string_too_short", {"min_length": 1}:
+            return translatable("it is empty")
+        case "string_too_long" | "too_long", {"max_length": most}:
+            return translatable("its length is over the limit of {most}", most=most)
+    return fault["msg"]
 
 
 def nearest_name(name: str, known: Collection[str]) -> str:
     """A question that offers the key meant by one that is misspelt or in the wrong section, or nothing."""
     misplaced = [key for key in known if key.rpartition(".")[2] == name.rpartition(".")[2]]
     nearest = get_close_matches(name, misplaced, n=1, cutoff=0) or get_close_matches(name, known, n=1)
-    return f"Did you mean {nearest[0]}?" if nearest else ""
+    return translatable("Did you mean {name}?", name=nearest[0]) if nearest else ""
 
 
 def _lower_keys(table: dict[str, Any], as_written: Collection[str]) -> dict[str, Any]:

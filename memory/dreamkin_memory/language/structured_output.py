@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError, ValidationInfo, ValidatorFuncti
 
 from dreamkin_memory.base.errors import InvalidAnswerError
 from dreamkin_memory.base.text import whole_escapes
+from dreamkin_memory.base.translatable import translatable
 from dreamkin_memory.base.types import ChatModel, Completion, Request, Turn
 from dreamkin_memory.prompts import prompt
 
@@ -57,8 +58,12 @@ async def ask_for(answer_type: type[Answer], model: ChatModel, request: Request)
         return _parse(answer_type, second), second.model
     except ValidationError as error:
         raise InvalidAnswerError(
-            f"The model {second.model} twice failed to answer in the form asked for "
-            f"({_fault(second, error)}). If this keeps happening, choose a stronger model."
+            translatable(
+                "The model {model} twice failed to answer in the form asked for ({cause}). If this keeps "
+                "happening, choose a stronger model.",
+                model=second.model,
+                cause=_fault(second, error),
+            )
         ) from None
 
 
@@ -70,7 +75,7 @@ def _parse(answer_type: type[Answer], completion: Completion) -> Answer:
 
 def _fault(completion: Completion, error: ValidationError) -> str:
     if completion.cut_off:
-        return "it was too long and was cut off"
+        return translatable("it was too long and was cut off")
     first = error.errors()[0]
     return f"{'.'.join(map(str, first['loc'])) or 'the JSON'}: {first['msg']}"
 

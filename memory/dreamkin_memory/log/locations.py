@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from sqlalchemy import ColumnElement, Connection, Table, and_, select, true
 
 from dreamkin_memory.base.errors import DreamkinError
+from dreamkin_memory.base.translatable import translatable
 from dreamkin_memory.base.types import REAL_LIFE, PlaceId, StoryId
 from dreamkin_memory.log.circles import Circle, CircleKind, dm_circle, dm_circles, new_circle
 from dreamkin_memory.log.minds import Mind, ensure_character
@@ -56,8 +57,16 @@ class Location:
     audience_only: bool = False  # leave out what was said to the audiences that the group had before
 
     def __str__(self) -> str:
-        home = f"the group {self.group.name}" if self.group else f"{self.person and self.person.name}'s DMs"
-        return f"the story {self.story.name} in {home}" if self.story else home
+        home = (
+            translatable("the group {name}", name=self.group.name)
+            if self.group
+            else translatable("{name}'s DMs", name=self.person and self.person.name)
+        )
+        return (
+            translatable("the story {name} in {home}", name=self.story.name, home=home)
+            if self.story
+            else home
+        )
 
     @property
     def story_id(self) -> StoryId:

@@ -1,11 +1,12 @@
 """Memories that a person chooses, in their own words and with no dream."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
 
 from sqlalchemy import Connection
 
 from dreamkin_memory.base.text import clip
+from dreamkin_memory.base.translatable import translatable
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.dates import relative_phrase, resolve
@@ -33,9 +34,11 @@ def log_command_text(
     return inner_gate(minds[0]).messages(db, messages.c.id == said)[0]
 
 
-def pin_line(db: Connection, mind: Mind, line: Message, zone: tzinfo) -> ItemId:
-    """Keep a message word for word, pinned."""
-    text = f"{line.speaker.name} said: “{clip(line.text, 400)}”"
+def pin_line(
+    db: Connection, mind: Mind, line: Message, zone: tzinfo, translate: Callable[[str], str] = str
+) -> ItemId:
+    """Keep a message word for word, pinned. `translate` words what is put around it."""
+    text = translate(_as_said(line, 400))
     if known := inner_gate(mind).memories(db, CURRENT, memories.c.text == text):
         repeat(db, known[0].id, line)
         pin_memory(db, known[0].id)
@@ -56,13 +59,24 @@ def pin_line(db: Connection, mind: Mind, line: Message, zone: tzinfo) -> ItemId:
     return remember(db, mind, new_memory)
 
 
-def pin_exchange(db: Connection, mind: Mind, asked: Sequence[Message], reply: Message) -> ItemId:
+def pin_exchange(
+    db: Connection,
+    mind: Mind,
+    asked: Sequence[Message],
+    reply: Message,
+    translate: Callable[[str], str] = str,
+) -> ItemId:
     """Keep a reply that a person approved of, with what it answered, as a pinned episode."""
-    told = [f"{line.speaker.name} said: “{clip(line.text, 100)}”" for line in asked[-2:]]
-    text = " ".join([*told, f"I answered, and was told that it was right: “{clip(reply.text, 200)}”"])
+    told = [_as_said(line, 100) for line in asked[-2:]]
+    answer = translatable("I answered, and was told that it was right: “{text}”", text=clip(reply.text, 200))
+    text = " ".join(map(translate, [*told, answer]))
     if known := inner_gate(mind).memories(db, CURRENT, memories.c.text == text):
         return known[0].id
     sources = [*asked[-2:], reply]
     return remember(
         db, mind, NewMemory(MemoryKind.EPISODE, text, sources, Provenance.WITNESSED, 1, 0.6, pinned=True)
     )
+
+
+def _as_said(line: Message, budget: int) -> str:
+    return translatable("{name} said: “{text}”", name=line.speaker.name, text=clip(line.text, budget))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps, PngImagePlugin
 
-from dreamkin_memory import DreamkinError, reading_file
+from dreamkin_memory import DreamkinError, reading_file, translatable
 from dreamkin_personality.authoring.json_fields import Fields
 
 FILE_MEGABYTES = 200
@@ -35,7 +35,7 @@ def unpack(path: Path) -> CardFile:
     """The content decides what a file is, whatever it is called."""
     with reading_file(path):
         if path.stat().st_size > FILE_MEGABYTES * 1_000_000:
-            raise _too_large(path, "it", FILE_MEGABYTES)
+            raise _too_large(path, FILE_MEGABYTES)
         with path.open("rb") as file:
             start = file.read(12)
         if start.startswith(b"\x89PNG"):
@@ -58,7 +58,11 @@ def _from_png(path: Path) -> CardFile:
                 raise _only_a_picture(path)
             return CardFile(_parse(path, base64.b64decode(f"{encoded}==")), _as_avatar(image))
     except _BAD_IMAGE as error:
-        raise DreamkinError(f"{path} cannot be read as a card ({error}). Download it again.") from None
+        raise DreamkinError(
+            translatable(
+                "{path} cannot be read as a card ({cause}). Download it again.", path=path, cause=error
+            )
+        ) from None
 
 
 def _from_charx(path: Path) -> CardFile:
@@ -66,27 +70,39 @@ def _from_charx(path: Path) -> CardFile:
     try:
         with zipfile.ZipFile(path) as archive:
             if "card.json" not in archive.namelist():
-                raise DreamkinError(f"{path} is a zip file with no card.json. Choose a character card.")
+                raise DreamkinError(
+                    translatable(
+                        "{path} is a zip file with no card.json. Choose a character card.", path=path
+                    )
+                )
             card = _parse(path, _member(path, archive, "card.json", JSON_MEGABYTES))
             icon = _icon(card)
             if icon not in archive.namelist():
                 return CardFile(card)
             picture = _member(path, archive, icon, IMAGE_MEGABYTES)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise DreamkinError(f"{path} cannot be read as a CHARX file ({error}). Download it again.") from None
+        raise DreamkinError(
+            translatable(
+                "{path} cannot be read as a CHARX file ({cause}). Download it again.", path=path, cause=error
+            )
+        ) from None
     try:
         with _open_image(io.BytesIO(picture)) as image:
             return CardFile(card, _as_avatar(image))
     except _BAD_IMAGE:
-        return CardFile(card, unused=["its icon, which cannot be read"])
+        return CardFile(card, unused=[translatable("its icon, which cannot be read")])
 
 
 def _member(path: Path, archive: zipfile.ZipFile, name: str, megabytes: int) -> bytes:
     entry = archive.getinfo(name)
     if entry.file_size > megabytes * 1_000_000:
-        raise _too_large(path, f"unpacked, its {name}", megabytes)
+        raise _too_large(f"{path} ({name})", megabytes)
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack unbounded
-        raise DreamkinError(f"{path} uses an unusual compression. Zip it again with ordinary settings.")
+        raise DreamkinError(
+            translatable(
+                "{path} uses an unusual compression. Zip it again with ordinary settings.", path=path
+            )
+        )
     with archive.open(entry) as member:
         return member.read(entry.file_size + 1)
 
@@ -115,7 +131,9 @@ def _open_image(source: Path | io.BytesIO) -> Image.Image:
         if image.width * image.height <= IMAGE_MEGAPIXELS * 1_000_000:
             return image
         image.close()
-    raise ValueError(f"its picture is over the limit of {IMAGE_MEGAPIXELS} megapixels")
+    raise ValueError(
+        translatable("its picture is over the limit of {megapixels} megapixels", megapixels=IMAGE_MEGAPIXELS)
+    )
 
 
 def _as_avatar(image: Image.Image) -> bytes:
@@ -127,29 +145,54 @@ def _as_avatar(image: Image.Image) -> bytes:
 
 def _parse(path: Path, data: bytes) -> Fields:
     if len(data) > JSON_MEGABYTES * 1_000_000:
-        raise _too_large(path, "its text", JSON_MEGABYTES)
+        raise DreamkinError(
+            translatable(
+                "{path}: its text is larger than the limit of {megabytes} MB. Choose a smaller file.",
+                path=path,
+                megabytes=JSON_MEGABYTES,
+            )
+        )
     try:
         return Fields.of(json.loads(data, strict=False))
     except json.JSONDecodeError as error:
         raise DreamkinError(
-            f"{path} is not a character card or a lorebook: its JSON fails at line {error.lineno} "
-            f"({error.msg}). Choose a .json, .png, .charx or .toml file."
+            translatable(
+                "{path} is not a character card or a lorebook: its JSON fails at line {line} ({cause}). "
+                "Choose a .json, .png, .charx or .toml file.",
+                path=path,
+                line=str(error.lineno),
+                cause=error.msg,
+            )
         ) from None
     except RecursionError:
-        raise DreamkinError(f"{path} is nested too deeply for a card. Check that it is one.") from None
+        raise DreamkinError(
+            translatable("{path} is nested too deeply for a card. Check that it is one.", path=path)
+        ) from None
     except ValueError:
         raise DreamkinError(
-            f"{path} is not a character card or a lorebook in UTF-8. "
-            "Choose a .json, .png, .charx or .toml file."
+            translatable(
+                "{path} is not a character card or a lorebook in UTF-8. Choose a .json, .png, .charx or "
+                ".toml file.",
+                path=path,
+            )
         ) from None
 
 
 def _only_a_picture(path: Path) -> DreamkinError:
     return DreamkinError(
-        f"{path} is a picture with no character card in it. Chat apps and editors strip cards, "
-        "so download the original PNG."
+        translatable(
+            "{path} is a picture with no character card in it. Chat apps and editors strip cards, so "
+            "download the original PNG.",
+            path=path,
+        )
     )
 
 
-def _too_large(path: Path, what: str, megabytes: int) -> DreamkinError:
-    return DreamkinError(f"{path}: {what} is larger than the limit of {megabytes} MB. Choose a smaller file.")
+def _too_large(path: Path | str, megabytes: int) -> DreamkinError:
+    return DreamkinError(
+        translatable(
+            "{path} is larger than the limit of {megabytes} MB. Choose a smaller file.",
+            path=path,
+            megabytes=megabytes,
+        )
+    )

@@ -11,7 +11,7 @@ from typing import Any
 from PIL import Image, PngImagePlugin
 from pydantic import ValidationError
 
-from dreamkin_memory import tidy_name
+from dreamkin_memory import tidy_name, translatable
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.authoring.lorebooks import read_book, write_entry
 from dreamkin_personality.character.definition import Character, Credits
@@ -51,12 +51,12 @@ def read_card(file: Fields, fallback_name: str, unused: list[str]) -> Character:
     if isinstance(extensions := card.get("extensions"), dict) and (
         names := [name[:40] for name, value in extensions.items() if value and name != "depth_prompt"]
     ):
-        unused.append(f"its extensions ({', '.join(map(tidy_name, names[:8]))})")
-    unused += [f"its {name}" for name in _EXTRAS if card.get(name)]
+        unused.append(translatable("its extensions ({names})", names=", ".join(map(tidy_name, names[:8]))))
+    unused += [translatable("its {name}", name=name) for name in _EXTRAS if card.get(name)]
     if any(asset.text("type") != "icon" for asset in card.tables("assets")):
-        unused.append("its assets other than the icon")
+        unused.append(translatable("its assets other than the icon"))
     unused += [
-        f"the macro {{{{{name}}}}}"
+        translatable("the macro {name}", name="{{" + name + "}}")
         for name in sorted(
             {name for text in _texts_in(character.model_dump()) for name in unknown_macros(text)}
         )

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from dreamkin_memory import DreamkinError
+from dreamkin_memory import DreamkinError, translatable
 from dreamkin_personality.authoring.json_fields import Fields
 from dreamkin_personality.character.lore_keys import is_broken
 from dreamkin_personality.character.world import ENTRY_LIMIT, Logic, Lore, Position
@@ -46,7 +46,9 @@ def read_book(book: Fields, unused: list[str]) -> list[Lore]:
     """Turn a lorebook into lore. Whatever has no counterpart here is added to `unused`."""
     entries = book.tables("entries")
     if len(entries) > ENTRY_LIMIT:
-        raise DreamkinError(f"That lorebook has more than {ENTRY_LIMIT:,} entries. Split it.")
+        raise DreamkinError(
+            translatable("That lorebook has more than {most} entries. Split it.", most=ENTRY_LIMIT)
+        )
     lore = [_entry(_merged(entry), book, unused) for entry in entries]
     return [entry for entry in lore if entry]
 
@@ -63,7 +65,7 @@ def _position(entry: Fields, decorators: Fields, unused: list[str]) -> Position:
     given = decorators | entry
     number = _NAMED_POSITIONS.get(given.text("position").lower(), given.number("position", default=2))
     if not 0 <= number < len(_POSITIONS):
-        unused.append("lore's position in an outlet")
+        unused.append(translatable("lore's position in an outlet"))
         return Position.NOTES
     return _POSITIONS[number]
 
@@ -71,10 +73,12 @@ def _position(entry: Fields, decorators: Fields, unused: list[str]) -> Position:
 def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
     decorators, text = _undecorate(entry.text("content", "text"))
     if not text:
-        unused.append("lore entries with no text")
+        unused.append(translatable("lore entries with no text"))
         return None
-    unused += [f"the lore decorator @@{name}" for name in decorators.keys() - _DECORATORS]
-    unused += [f"lore's {name} setting" for name in _UNUSED if entry.flag(name)]
+    unused += [
+        translatable("the lore decorator @@{name}", name=name) for name in decorators.keys() - _DECORATORS
+    ]
+    unused += [translatable("lore's {name} setting", name=name) for name in _UNUSED if entry.flag(name)]
     marked = Fields.of(decorators)
     probability = (
         entry.number("probability", default=100) if entry.flag("use_probability", default=True) else 100
@@ -86,7 +90,7 @@ def _entry(entry: Fields, book: Fields, unused: list[str]) -> Lore | None:
     logic = _LOGIC[entry.number("selective_logic", default=0) % len(_LOGIC)]
     for name, its_logic in (("additional_keys", Logic.ANY), ("exclude_keys", Logic.NONE)):
         if name in decorators and secondary and logic is not its_logic:
-            unused.append(f"the lore decorator @@{name}, beside other secondary keys")
+            unused.append(translatable("the lore decorator @@{name}, beside other secondary keys", name=name))
         elif name in decorators:
             secondary, logic = [*secondary, *decorators[name].split(",")], its_logic
     depth = (marked | entry | book).number("scan_depth", default=4)
@@ -131,7 +135,7 @@ def _keys(entry: Fields, *names: str) -> list[str]:
 
 def _usable(keys: list[str], unused: list[str]) -> tuple[str, ...]:
     broken = [key for key in keys if is_broken(key.strip())]
-    unused += [f"the pattern {key[:40]}, which is not valid" for key in broken]
+    unused += [translatable("the pattern {key}, which is not valid", key=key[:40]) for key in broken]
     return tuple(key for key in keys if key not in broken)
 
 

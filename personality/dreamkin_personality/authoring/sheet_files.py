@@ -12,7 +12,7 @@ from typing import TypeVar
 import tomlkit
 from pydantic import ValidationError
 
-from dreamkin_memory import DreamkinError, TomlFile, first_fault, name_key, tidy_name
+from dreamkin_memory import DreamkinError, TomlFile, first_fault, name_key, tidy_name, translatable
 from dreamkin_personality.authoring.card_files import unpack
 from dreamkin_personality.authoring.card_format import is_card, read_card
 from dreamkin_personality.authoring.json_fields import Fields
@@ -41,11 +41,13 @@ def read_sheet_file(path: Path) -> ImportedSheet:
     try:
         imported = _ours(path) if path.suffix.lower() == ".toml" else _theirs(path)
     except ValidationError as error:
-        raise DreamkinError(f"{path}: {first_fault(error, ())[1]}") from None
+        raise DreamkinError(
+            translatable("{where}: {fault}", where=path, fault=first_fault(error, ())[1])
+        ) from None
     try:
         try_patterns(imported.sheet.lore)
     except DreamkinError as error:
-        raise DreamkinError(f"{path}: {error}") from None
+        raise DreamkinError(translatable("{where}: {fault}", where=path, fault=error)) from None
     return imported
 
 
@@ -53,7 +55,9 @@ def try_patterns(lore: Sequence[Lore]) -> None:
     deadline = time.monotonic() + _TRIALS_SECONDS
     for key in {key for entry in lore for key in (*entry.keys, *entry.secondary_keys)}:
         if runs_away(key) or time.monotonic() > deadline:
-            raise DreamkinError(f"the lore pattern {key[:40]} takes too long to match. Simplify it.")
+            raise DreamkinError(
+                translatable("the lore pattern {key} takes too long to match. Simplify it.", key=key[:40])
+            )
 
 
 def with_knowers(roster: Roster, imported: ImportedSheet, knowers: Sequence[str]) -> ImportedSheet:
@@ -86,8 +90,11 @@ def _theirs(path: Path) -> ImportedSheet:
         sheet = World(name=tidy_name(book.text("name")) or tidy_name(path.stem) or "World", lore=tuple(lore))
     else:
         raise DreamkinError(
-            f"{path} is not a character card or a lorebook: it has neither a card's fields nor lore entries. "
-            "Check that it is the right file."
+            translatable(
+                "{path} is not a character card or a lorebook: it has neither a card's fields nor lore "
+                "entries. Check that it is the right file.",
+                path=path,
+            )
         )
     return ImportedSheet(sheet, card_file.avatar, [*dict.fromkeys(unused)])
 

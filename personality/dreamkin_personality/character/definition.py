@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from dreamkin_memory import Care, tidy_name
+from dreamkin_memory import Care, tidy_name, translatable
 from dreamkin_personality.character.dials import Dials, Level
 from dreamkin_personality.character.sheet import AnyCase, Sheet, Texts
 from dreamkin_personality.character.world import ENTRY_LIMIT, Lore, Seed
@@ -82,5 +82,5 @@ class Character(Sheet):
     @classmethod
     def _is_one_line(cls, name: str) -> str:
         if not tidy_name(name):
-            raise ValueError("it has nothing that can be shown. Give the character a name.")
+            raise ValueError(translatable("it has nothing that can be shown. Give the character a name."))
         return tidy_name(name)

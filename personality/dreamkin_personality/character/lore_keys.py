@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import regex
 
+from dreamkin_memory import translatable
+
 PATTERN_LIMIT = 1000  # characters
 MATCH_SECONDS = 0.05
 _REPEAT_LIMIT = 100_000  # counted repeats are unrolled when a pattern is compiled
@@ -76,10 +78,16 @@ def _pattern(key: str) -> regex.Pattern[str]:
     body, _, flags = key[1:].rpartition("/")
     if len(body) > PATTERN_LIMIT or math.prod(int(n) or 1 for n in _COUNT.findall(body)) > _REPEAT_LIMIT:
         raise ValueError(
-            f"the pattern {key[:40]} is over {PATTERN_LIMIT:,} characters or {_REPEAT_LIMIT:,} repeats. "
-            "Simplify it."
+            translatable(
+                "the pattern {key} is over {length} characters or {repeats} repeats. Simplify it.",
+                key=key[:40],
+                length=PATTERN_LIMIT,
+                repeats=_REPEAT_LIMIT,
+            )
         )
     try:
         return regex.compile(body, sum(_FLAGS.get(flag, 0) for flag in set(flags)))
     except (regex.error, RecursionError) as error:
-        raise ValueError(f"the pattern {key[:40]} is not valid ({error}). Correct it.") from error
+        raise ValueError(
+            translatable("the pattern {key} is not valid ({cause}). Correct it.", key=key[:40], cause=error)
+        ) from error

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from dreamkin_memory import translatable
 from dreamkin_personality.character.lore_keys import check_key
 from dreamkin_personality.character.sheet import AnyCase, Sheet, Texts
 
@@ -82,7 +83,7 @@ class Seed(Sheet):
     @model_validator(mode="after")
     def _names_its_teller(self) -> Self:
         if self.provenance == "told" and not self.told_by:
-            raise ValueError("a memory that was told needs a teller. Add told_by.")
+            raise ValueError(translatable("a memory that was told needs a teller. Add told_by."))
         return self
 
 

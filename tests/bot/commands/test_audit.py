@@ -23,6 +23,12 @@ def test_an_entry_is_worded_when_it_is_read_and_an_old_one_stays_as_it_was(tmp_p
         assert worded("blocked {eve} in cafe", None) == "blocked {eve} in cafe"
 
 
+def test_a_length_of_time_is_worded_for_its_reader():
+    with catalogue.using_locale("ru"):
+        assert "тишина на 1 дн. 30 мин" in worded("set_quiet", {"seconds": "88200", "place": "cafe"})
+    assert worded("set_quiet", {"span": "2:00:00", "place": "cafe"}) == "set quiet for 2:00:00 in cafe"
+
+
 def test_every_kind_of_action_has_words_of_its_own():
     details = dict.fromkeys(
         ("place", "subject", "setting", "names", "span", "name", "memory", "new", "command"), "x"

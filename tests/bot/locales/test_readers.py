@@ -72,10 +72,14 @@ async def test_discord_is_given_descriptions_in_each_language_within_its_limits(
 
     def size(part):
         described = [part.get("description", ""), *part.get("description_localizations", {}).values()]
-        own = len(part["name"]) + max(map(len, described)) + len(str(part.get("value", "")))
+        names = [part["name"], *(part.get("name_localizations") or {}).values()]
+        own = max(map(len, names)) + max(map(len, described)) + len(str(part.get("value", "")))
         return own + sum(map(size, (*part.get("options", ()), *part.get("choices", ()))))
 
     commands = {each["name"]: each for each in sent}
     assert commands["help"]["description_localizations"]["ru"] == "Что здесь можно делать"
+    assert commands["Forget"]["name_localizations"]["ru"] == "Забыть"
+    pause = commands["privacy"]["options"][0]["choices"][1]
+    assert (pause["value"], pause["name_localizations"]["ru"]) == ("pause", "приостановить (pause)")
     assert max(map(size, sent)) <= 8000
     assert len(commands["admin"]["options"]) <= 25

@@ -114,6 +114,26 @@ async def test_a_deleted_place_is_withheld_even_if_the_bot_was_down_and_an_admin
         assert await recalled(discord, model, cafe)
 
 
+async def test_a_private_thread_s_deletion_is_announced_in_its_channel_without_its_name(discord):
+    async with discord.running():
+        cafe, backend = await discord.group(cast="Wren"), discord.env.backend
+        backend.create_thread(
+            cafe.id, "plot", discord.users["Sam"].id, type=library.ChannelType.private_thread.value
+        )
+        (plot,) = cafe.threads
+        backend.add_thread_member(plot.id, discord.platform.user.id)
+        await discord.settle()
+        await discord.say("Sam", "the party is a surprise", plot)
+        backend.delete_channel(plot.id)
+        await discord.settle()
+
+        assert "A thread here, with a memory of its own, was deleted" in discord.received(cafe)[-1]
+        assert "plot" not in discord.received(cafe)[-1]
+        assert "plot" not in await discord.command("Ida", "admin circles", cafe)
+        await discord.command("Olive", "admin circles", cafe)
+        assert "again" in await discord.click_button("Olive", "Keep the memory of plot")
+
+
 async def test_switching_a_place_off_asks_what_to_do_with_its_memory(discord):
     async with discord.running():
         cafe = await discord.group(cast="Wren")

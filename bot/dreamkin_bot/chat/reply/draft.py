@@ -315,7 +315,9 @@ class Drafter:
 def _remarks(briefings: Sequence[Briefing], accepted: Accepted) -> tuple[Remark, ...]:
     remarks = []
     for briefing in briefings:
-        remarks += [Remark(_("Used {tool}.", tool=briefing.tool), RemarkKind.LOOKUP)] if briefing.tool else []
+        remarks += (
+            [Remark(_("Used {tool}.", tool=_(briefing.tool)), RemarkKind.LOOKUP)] if briefing.tool else []
+        )
         remarks += map(Remark, briefing.remarks)
     return (*remarks, *(Remark(text, RemarkKind.REVIEW) for text in accepted.remarks))
 

@@ -1,10 +1,11 @@
 """`/admin audit` reads the audit log, and the other admin commands write to it through `audit_admin`."""
 
+from datetime import timedelta
 from enum import StrEnum, auto
 
 from dreamkin_bot.commands.admin.scope import PLACE, inspected_place, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
-from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date
+from dreamkin_bot.locales.catalogue import N_, _, clock_time, duration, long_date
 from dreamkin_bot.platforms.signatures import Scope, Signature
 from dreamkin_memory import AuditEntry, Connection, Place, read_audit, record_audit
 
@@ -95,7 +96,10 @@ def describe_action(entry: AuditEntry) -> str:
     """Word an entry in the reader's language. One that was stored as a sentence is shown as it is."""
     if entry.details is None:
         return entry.action
-    action = _(_WORDING[entry.action], **entry.details)
+    values = dict(entry.details)
+    if "seconds" in values:  # an earlier release stored the `span` itself
+        values["span"] = duration(timedelta(seconds=int(values["seconds"])))
+    action = _(_WORDING[entry.action], **values)
     return _("{action} in {place}", action=action, place=entry.details["place"])
 
 

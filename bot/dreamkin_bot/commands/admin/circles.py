@@ -7,7 +7,8 @@ from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import readable_places
 from dreamkin_bot.commands.command import NOT_AN_ADMIN, Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import describe_erasure, show_some
-from dreamkin_bot.locales.catalogue import N_, _, all_of, long_date, ngettext
+from dreamkin_bot.locales.catalogue import N_, _, all_of, long_date, ngettext, using_locale
+from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import (
     Carry,
@@ -114,7 +115,9 @@ def _carry(db: Connection, call: Call, room: Room) -> str | Answer:
     if call.arguments.get("confirmed") == shown:
         carry_over(db, place, plan)
         audit_admin(db, call, get_place(db, place.id), Action.CARRIED_HELD)
-        post_notice(db, place.id, _("An admin has carried earlier memory over. /privacy shows your choices."))
+        with using_locale(locale_in(db, call.settings.language, place)):
+            notice = _("An admin has carried earlier memory over. /privacy shows your choices.")
+        post_notice(db, place.id, notice)
         return _(
             "Carried over. Where someone had chosen differently in two places, the stricter choice holds."
         )

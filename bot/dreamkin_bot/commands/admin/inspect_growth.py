@@ -6,7 +6,7 @@ from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import CHARACTER, PLACE, inspected_place, minds_in, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.personality import ACTIONS, persona_answer
-from dreamkin_bot.locales.catalogue import N_, _, ngettext
+from dreamkin_bot.locales.catalogue import N_, _, ngettext, translated
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import ModelError
 
@@ -42,7 +42,7 @@ async def _dream(call: Call) -> str:
         result = await call.dreams.dream(asked=True, circle=place.circle.id)
         growth = await call.dreams.grow(asked=call.operator, circle=place.circle.id)
     except ModelError as error:
-        cause = str(error) if call.operator else _("The bot's operator can see why with /admin dream.")
+        cause = translated(error) if call.operator else _("The bot's operator can see why with /admin dream.")
         raise RefusalError(
             _("The dream was cut short, and the rest of it will wait. {cause}", cause=cause)
         ) from None
@@ -65,7 +65,9 @@ async def _dream(call: Call) -> str:
         )
     if result.held_back:
         lines.append(_("A long imported history is waiting. `dreamkin dream` says what it would cost."))
-    return "\n".join([*lines, *([*result.faults[:1], *result.lapses[:1], *growth] if call.operator else [])])
+    if call.operator:
+        lines += [*map(translated, (*result.faults[:1], *result.lapses[:1])), *growth]
+    return "\n".join(lines)
 
 
 GROWTH_COMMANDS = (

@@ -246,7 +246,7 @@ def _line(call: Call, item: Message | Memory) -> str:
 
 
 def _names(there: Sequence[Mind]) -> str:
-    return " and ".join(mind.name for mind in there)
+    return ", ".join(mind.name for mind in there)
 
 
 _ACTIONS: dict[str, Callable[[Connection, _Subject], str | Answer]] = {

@@ -28,6 +28,7 @@ from dreamkin_memory import (
 from dreamkin_personality.character.macros import greeting
 
 _LARGEST_CAST = 8
+_LONGEST_QUIET = timedelta(days=365)
 _CARES = (*get_args(Care), "default")
 _SPAN = re.compile(r"(\d{1,4}(?:\.\d+)?)\s*(m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?)?\s*")
 _UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
@@ -98,7 +99,7 @@ def _describe(db: Connection, call: Call, place: Place) -> str:
             else _("They answer when named, mentioned or replied to.")
         )
     if place.care:
-        lines.append(_("Care taken over replies: {care}.", care=place.care))
+        lines.append(_("Care taken over replies: {care}.", care=_(place.care)))
     if configured.quiet_until and configured.is_quiet(now):
         lines.append(_("They are keeping quiet until {when}.", when=_spell(call, configured.quiet_until)))
     return "\n".join(lines)
@@ -157,12 +158,14 @@ def _quiet(call: Call) -> str:
     span = sum(
         (float(number) * _UNITS[unit[:1] or "m"] for number, unit in _SPAN.findall(typed)), timedelta()
     )
-    until = call.clock() + min(span, timedelta(days=365))
+    until = call.clock() + min(span, _LONGEST_QUIET)
     with call.store.writing() as db:
         change_place(db, call.place.id, quiet_until=until if span else None)
         if span:
             drop_pending(db, call.place.id)
-        audit_admin(db, call, call.place, Action.SET_QUIET, span=span)
+        audit_admin(
+            db, call, call.place, Action.SET_QUIET, seconds=round(min(span, _LONGEST_QUIET).total_seconds())
+        )
     if not span:
         return _("The characters may speak here again.")
     return _("The characters will listen but not speak here until {when}.", when=_spell(call, until))

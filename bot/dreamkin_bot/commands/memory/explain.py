@@ -5,6 +5,7 @@ from dreamkin_bot.commands.listing import one_line, show_item
 from dreamkin_bot.locales.catalogue import N_, _, grouped, ngettext
 from dreamkin_bot.platforms.signatures import Signature
 from dreamkin_memory import (
+    NO_MODEL,
     explain_last_reply,
     open_gate,
 )
@@ -45,7 +46,7 @@ def _why(call: Call) -> str:
         _(
             "In view: {recent_messages}. Model: {model}, given about {prompt_tokens} tokens.",
             recent_messages=ngettext("{n} recent message", "{n} recent messages", len(why.recent)),
-            model=why.model,
+            model=_("none") if why.model == NO_MODEL else why.model,
             prompt_tokens=grouped(why.prompt_tokens),
         )
     )

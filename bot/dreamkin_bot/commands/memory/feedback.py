@@ -7,7 +7,7 @@ from dreamkin_bot.commands.listing import one_line, show_item
 from dreamkin_bot.commands.memory.erasure_preview import describe_outcome, pinned_losses
 from dreamkin_bot.commands.memory.finding import GONE, find_reply, require_text, rights_in
 from dreamkin_bot.commands.memory.teaching import Teacher
-from dreamkin_bot.locales.catalogue import N_, _
+from dreamkin_bot.locales.catalogue import N_, _, translated
 from dreamkin_bot.platforms.signatures import Ask, Option, Signature
 from dreamkin_memory import (
     Connection,
@@ -159,7 +159,7 @@ class ReplyFeedback:
         if self.reply.consent is not Consent.GIVEN:
             raise RefusalError(_("That reply was to someone who has not agreed to be remembered."))
         taught, teacher = await self._teach(lesson), self.teacher
-        await teacher.memory.store.write(pin_exchange, teacher.mind, teacher.occasion, self.reply)
+        await teacher.memory.store.write(pin_exchange, teacher.mind, teacher.occasion, self.reply, translated)
         return _after(
             _("{character} will remember that answer as a good one.", character=teacher.mind.name), taught
         )

@@ -4,7 +4,7 @@ from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.commands.memory.contest import tell_those_named
 from dreamkin_bot.commands.memory.finding import NOT_YOURS, require_text, rights_in
-from dreamkin_bot.locales.catalogue import N_, _, all_of
+from dreamkin_bot.locales.catalogue import N_, _, all_of, translated
 from dreamkin_bot.platforms.signatures import Option, Signature
 from dreamkin_memory import inner_gate, log_command_text, may_erase, pin_line
 
@@ -25,7 +25,7 @@ def _remember(call: Call) -> str:
         if not heard:
             raise RefusalError(_("No character here may keep that message. Put it in words after /remember."))
         for mind in heard:
-            pin_line(db, mind, line, call.zone)
+            pin_line(db, mind, line, call.zone, translated)
         if call.origin.venue:
             tell_those_named(db, call, line)
     names, words = all_of(mind.name for mind in heard), one_line(line.text, 40)

@@ -17,7 +17,6 @@ from dreamkin_bot.commands.stories.playing import (
 )
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Ask, Option, Signature
-from dreamkin_bot.prompts import prompt
 from dreamkin_bot.safety.self_harm_phrases import RiskSign, screen
 from dreamkin_memory import (
     Connection,
@@ -110,7 +109,7 @@ async def _skip(call: Call) -> str:
     def carry_on(db: Connection) -> None:
         story_in(db, call)
         if _state_of(db, call).when == before:  # no model has moved it
-            later = prompt("story_state.later", time=time, before=before)
+            later = _("{time}, counted from: {before}", time=time, before=before) if before else time
             _amend(db, call, line, lambda state: state.model_copy(update={"when": later}))
         call.ask_again(db, teller(db, call), [line.id])
 

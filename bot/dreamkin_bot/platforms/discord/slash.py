@@ -1,13 +1,14 @@
 """Renders the core's commands as slash commands, and as entries in a message's Apps menu."""
 
 from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
 from inspect import Parameter, Signature as CallSignature
 from typing import Any
 
 import discord
 from discord import app_commands
 
-from dreamkin_bot.locales.catalogue import DEFAULT_LOCALE, N_, in_locale, read_locale
+from dreamkin_bot.locales.catalogue import DEFAULT_LOCALE, N_, _, read_locale, using_locale
 from dreamkin_bot.platforms.adapter import Core
 from dreamkin_bot.platforms.discord.convert import upload_of
 from dreamkin_bot.platforms.discord.interactions import origin_in, show
@@ -19,7 +20,7 @@ _FAMILY = N_("{family} commands")
 
 
 class Translator(app_commands.Translator):
-    """Gives Discord each description in every language that there is. Names stay as they are typed."""
+    """Gives Discord each description, choice and menu entry in every language. What is typed stays."""
 
     async def translate(
         self,
@@ -29,17 +30,28 @@ class Translator(app_commands.Translator):
     ) -> str | None:
         if "text" not in string.extras or (known := read_locale(locale.value)) is None:
             return None
-        translated = in_locale(known, string.extras["text"], **string.extras["values"])[:100]
+        translated = _worded(known, string.extras["text"])
         return None if translated == string.message else translated
 
 
+def _worded(locale: str, text: Callable[[], str]) -> str:
+    with using_locale(locale):
+        return text()[:100]
+
+
 def _described(core: Core, text: str, **values: str) -> app_commands.locale_str:
-    usual = in_locale(core.language or DEFAULT_LOCALE, text, **values)[:100]
-    return (
-        app_commands.locale_str(usual)
-        if core.language
-        else app_commands.locale_str(usual, text=text, values=values)
-    )
+    return _localised(core, partial(_, text, **values))
+
+
+def _fixed_choice(core: Core, word: str) -> app_commands.Choice[str]:
+    """Offer a word with its meaning before it. The word stays, since answers name it."""
+    name = _localised(core, lambda: word if _(word) == word else f"{_(word)} ({word})")
+    return app_commands.Choice(name=name, value=word)
+
+
+def _localised(core: Core, text: Callable[[], str]) -> app_commands.locale_str:
+    usual = _worded(core.language or DEFAULT_LOCALE, text)
+    return app_commands.locale_str(usual) if core.language else app_commands.locale_str(usual, text=text)
 
 
 def offer(tree: app_commands.CommandTree[Any], core: Core) -> None:
@@ -50,7 +62,7 @@ def offer(tree: app_commands.CommandTree[Any], core: Core) -> None:
             tree.add_command(_slash_command(name, command, core))
             continue
         if family not in families:
-            description = _described(core, _FAMILY, family=family.capitalize())
+            description = _described(core, _FAMILY, family=f"/{family}")
             families[family] = app_commands.Group(
                 name=family, description=description, allowed_contexts=_contexts(command)
             )
@@ -99,7 +111,11 @@ def _slash_command(name: str, command: Signature, core: Core) -> app_commands.Co
         **{option.name: _described(core, option.description) for option in command.options}
     )(callback)
     app_commands.choices(
-        **{option.name: _choices(option.choices) for option in command.options if option.choices}
+        **{
+            option.name: [_fixed_choice(core, word) for word in option.choices]
+            for option in command.options
+            if option.choices
+        }
     )(callback)
     slash: app_commands.Command[Any, ..., None] = app_commands.Command(
         name=name,
@@ -130,7 +146,9 @@ def _menu_entry(command: Signature, core: Core) -> app_commands.ContextMenu:
         await _run(core, interaction, command, {}, str(message.id))
 
     return app_commands.ContextMenu(
-        name=command.name.capitalize(), callback=callback, allowed_contexts=_contexts(command)
+        name=_described(core, command.name.capitalize()),
+        callback=callback,
+        allowed_contexts=_contexts(command),
     )
 
 

@@ -51,7 +51,7 @@ def origin_of(user: telegram.User, chat: AnyChat, topic: int | None, *, admin: b
     room = Room(group, group, readers=frozenset({PUBLIC} if chat.username else ()))
     venue = Venue(chat.title or "a group", room)
     if topic:
-        venue = Venue(f"{venue.name}, topic {topic}", room, (group, venue))
+        venue = Venue(f"{venue.name} #{topic}", room, (group, venue))
     return Origin(
         account,
         user.first_name,

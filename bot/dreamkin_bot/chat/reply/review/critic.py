@@ -91,7 +91,7 @@ async def criticise(
         raise
     return [
         Fault(
-            _("falls short on {dimension}", dimension=key.replace("_", " ")),
+            _("falls short on {dimension}", dimension=_(key.replace("_", " "))),
             _reason(mark, dimensions[key]),
             rubric is Critique and key in ("no_invention", "witnessed"),
             (key,),

@@ -17,7 +17,7 @@ from dreamkin_bot.commands.admin.cards.uploads import (
     require_room,
 )
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.locales.catalogue import N_, _, all_of, ngettext
+from dreamkin_bot.locales.catalogue import N_, _, all_of, ngettext, translated
 from dreamkin_bot.platforms.signatures import Ask, File, Option, Scope, Signature
 from dreamkin_memory import (
     Connection,
@@ -136,7 +136,7 @@ def _add(db: Connection, call: Call, imported: ImportedSheet) -> str | Answer:
     audit_admin(db, call, call.place, Action.EDITED_FILE if before else Action.ADDED_FILE, name=sheet.name)
     lines = [_("Replaced.") if before else _("Added."), _summary(sheet)]
     if imported.unused:
-        lines.append(_("Not used: {things}.", things="; ".join(imported.unused)))
+        lines.append(_("Not used: {things}.", things="; ".join(map(translated, imported.unused))))
     buttons = [_button(_("Edit"), new, "edit")]
     if isinstance(sheet, Character):
         join = {"action": "add", "characters": sheet.name}
@@ -216,7 +216,7 @@ def _changed(sheet: Character | World, **values: object) -> Character | World:
         return type(sheet).model_validate(dict(sheet) | values)
     except ValidationError as error:
         raise RefusalError(
-            _("That cannot be saved. The fault: {fault}", fault=first_fault(error, ())[1])
+            _("That cannot be saved. The fault: {fault}", fault=translated(first_fault(error, ())[1]))
         ) from None
 
 

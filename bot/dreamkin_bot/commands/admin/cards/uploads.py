@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dreamkin_bot.chat.story_parts import DICE, NARRATOR
 from dreamkin_bot.commands.command import RefusalError
-from dreamkin_bot.locales.catalogue import _
+from dreamkin_bot.locales.catalogue import _, translated
 from dreamkin_bot.platforms.events import Attachment
 from dreamkin_memory import Connection, DreamkinError, find_character, name_key, was_removed
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, read_sheet_file, stem_for
@@ -45,7 +45,7 @@ def _read(name: str, data: bytes) -> ImportedSheet:
                 _(
                     "That is no card or lorebook that I can use. Send the original as a file, not as a "
                     "photo. The fault: {fault}",
-                    fault=str(error).replace(str(path), name or path.stem),
+                    fault=translated(error).replace(str(path), name or path.stem),
                 )
             ) from None
     if isinstance(imported.sheet, World) and imported.sheet.memories:  # they would be known in every server
