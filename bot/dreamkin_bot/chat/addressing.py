@@ -131,8 +131,16 @@ def _names(name: str, aliases: tuple[str, ...], ambiguous: frozenset[str]) -> _N
     clipped = [each for each in clipped if not any(other.startswith(each.casefold()) for other in ambiguous)]
     own = [part for part in parts if part.casefold() not in ambiguous]
     spelt = [each for language in _languages() for each in language.get("spellings", {}).get(name, ())]
-    sure = [name, *aliases, *spelt, *([given] if given in own else [])]
+    familiar = [
+        each for each in _nicknames(given) if ambiguous.isdisjoint({given.casefold(), each.casefold()})
+    ]
+    sure = [name, *aliases, *spelt, *familiar, *([given] if given in own else [])]
     return _Names(_pattern(sure), _pattern([*sure, *own, *clipped]))
+
+
+def _nicknames(given: str) -> list[str]:
+    key = given.capitalize().replace("ё", "е")
+    return [each for language in _languages() for each in language.get("nicknames", {}).get(key, ())]
 
 
 def _pattern(names: Sequence[str]) -> regex.Pattern[str]:
@@ -170,7 +178,7 @@ def _rule(template: str, names: str = "") -> regex.Pattern[str]:
 
 @cache
 def _words() -> dict[str, str]:
-    kinds = {kind for language in _languages() for kind in language} - {"endings", "spellings"}
+    kinds = {kind for language in _languages() for kind in language} - {"endings", "nicknames", "spellings"}
     listed = {kind: [word for language in _languages() for word in language.get(kind, ())] for kind in kinds}
     return {kind: f"(?:{_EDGE}(?:{'|'.join(words)}){_EDGE})" for kind, words in listed.items()}
 

@@ -30,6 +30,10 @@ def spoken_to(text, taken=()):
         ("Машу", ["Маша"]),
         ("маш ты тут", ["Маша"]),
         ("Ивану привет", ["Иван Петров"]),
+        ("ваня", ["Иван Петров"]),
+        ("вань ты тут", ["Иван Петров"]),
+        ("ваня вчера сказал глупость", []),
+        ("пойду в ванну", []),
         ("さくらさん、こんにちは", ["さくら"]),
         ("オットー、元気？", ["Otto"]),
         ("アオットーク", []),
@@ -46,6 +50,11 @@ def spoken_to(text, taken=()):
 )
 def test_a_character_is_spoken_to_by_any_of_its_names_and_not_when_spoken_of(text, names):
     assert spoken_to(text) == names
+
+
+@pytest.mark.parametrize("member", ["Ваня", "Иван"])
+def test_a_nickname_that_may_be_a_member_s_is_the_member_s(member):
+    assert spoken_to("ваня, привет", taken=[member]) == []
 
 
 def test_a_first_name_that_a_member_has_is_the_member_s():
