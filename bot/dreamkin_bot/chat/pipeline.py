@@ -258,7 +258,7 @@ class Pipeline:
         if pending.drafts >= _MOST_DRAFTS:
             raise DreamkinError("Every draft was out of date before it was finished. It will be tried again.")
         reader = reader_in(pending.place) if self.settings.reply.stream else None
-        stream = open_stream(db, pending) if reader else None
+        stream = open_stream(db, pending)  # even with no reader, since that abandons what an earlier one left
         locale = locale_in(db, self.settings.language, pending.place)
         return _Claim(AnswerStatus.AGAIN, pending, doubted, reader, stream, locale)
 

@@ -37,6 +37,15 @@ def test_whole_sentences_are_shown_up_to_the_first_that_fails(written, shown):
     assert shown_after(gate(), written) == shown_after(gate(), [written]) == shown
 
 
+@pytest.mark.parametrize("word", ["and so on", "วันนี้อากาศดีมาก"])
+def test_a_long_run_with_no_full_stop_is_shown_up_to_a_space_where_it_can_be_taken_back(word):
+    written = " ".join([word] * 30)
+
+    assert len(shown := shown_after(gate(), written)) > len(written) / 2
+    assert written.startswith(f"{shown} ")
+    assert shown_after(gate(rewrites=False), written) == ""
+
+
 def test_a_name_with_a_full_stop_is_still_taken_for_a_label():
     assert shown_after(gate(speaker="Dr. Moss", rewrites=False), "Dr. Moss: Sit down. Now") == "Sit down."
 

@@ -1,6 +1,7 @@
 """Replies grow on Discord and Telegram as they are written, and no half of one is left behind."""
 
 import asyncio
+from datetime import timedelta
 from unittest.mock import AsyncMock, Mock
 
 import pytest
@@ -167,7 +168,7 @@ async def test_in_a_telegram_group_words_go_only_into_a_message_whose_id_is_stor
         await until(lambda: telegram.received(cafe) == [*before, "…", "Rest, then"])
 
 
-@pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 8)])
+@pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 6)])
 def test_on_telegram_a_reply_that_grows_for_a_minute_never_delays_a_whole_message(chat, most):
     def after(tenths):
         now = 0
@@ -181,17 +182,31 @@ def test_on_telegram_a_reply_that_grows_for_a_minute_never_delays_a_whole_messag
     assert {after(tenths)[1] for tenths in range(1, 50)} == {0}
 
 
-def test_in_a_busy_telegram_group_every_reply_still_opens_at_once():
+@pytest.mark.parametrize(("every", "least_streamed"), [(30, 10), (15, 16), (10, 15), (6, 10)])
+def test_in_a_busy_telegram_group_streaming_gives_way_and_no_finished_reply_waits(every, least_streamed):
+    now, streamed = 0, 0
+    pacer = pacing.SendPacer(lambda: now)
+    for began in range(0, 300, every):
+        opened = False
+        for now in range(began, began + 5):  # noqa: B007 (the pacer reads it)
+            if not pacer.claim_for_partial(-7, opening=not opened) and not opened:
+                opened, streamed = True, streamed + 1
+                assert pacer.claim(-7) == 0  # the first words, in the placeholder's stead
+        now = began + 5
+        assert pacer.claim(-7) == 0
+
+    assert streamed >= least_streamed
+
+
+def test_a_pause_that_telegram_asks_for_holds_all_that_goes_to_that_chat():
     now = 0
     pacer = pacing.SendPacer(lambda: now)
-    for began in range(0, 180, 14):
-        now = began
-        assert pacer.claim_for_partial(-7, opening=True) == 0
-        assert pacer.claim(-7) == 0  # the first words, in the placeholder's stead
-        for second in range(1, 8):
-            now = began + second
-            pacer.claim_for_partial(-7)
-        assert pacer.claim(-7) == 0
+    pacer.hold(-7, timedelta(seconds=20))
+    now = 5
+
+    assert (pacer.claim(-7), pacer.claim_for_partial(-7), pacer.claim(8)) == (15, 15, 0)
+    now = 20
+    assert pacer.claim(-7) == 0
 
 
 def test_on_discord_an_update_that_is_too_soon_is_told_how_long_to_wait():

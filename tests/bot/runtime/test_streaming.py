@@ -121,6 +121,30 @@ async def test_after_a_kill_the_half_message_is_deleted_and_the_reply_is_sent_on
     assert list(screen.messages.values()) == ["Rest, then"]
 
 
+async def test_a_half_message_goes_at_once_even_if_the_next_attempt_is_not_streamed(process, model, screen):
+    wire = screen.of(process())
+    model.reply = Script(GROWING)
+    await wire.say("Sam", "so what now")
+    await until(lambda: on_record(wire))
+    wire.dispatcher.platforms.clear()  # so that nothing is tidied on the way out
+    await wire.dispatcher.stop()
+    await wire.installation.store.write(lambda db: db.execute(leases.delete()))
+
+    await process("worker").dispatcher.sweep()
+    await until(lambda: len(model.prompts()) == 2)
+    await screen.of(process("gateway")).sweep()
+
+    assert screen.messages == {}
+
+
+async def test_after_a_break_the_next_attempt_grows_too(process, model, screen):
+    model.reply = script = Script(["Oh dear. And", PAUSE, BREAK], GROWING)
+    await screen.of(process()).say("Sam", "so what now")
+    for text in ("Oh dear.", "You have lupus.", WHOLE):
+        await screen.shows(text)
+        script.go_on()
+
+
 async def test_an_update_that_is_too_soon_is_shown_in_its_turn_and_a_failed_one_is_not_repeated(
     process, model, screen
 ):

@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 
 _SENTENCE_END = re.compile(r"""(?:[!?…؟।]|(?<!\d)\.|\.(?=\s))["”’»)*_~|]*(?=\s|\Z)|[。！？][」』”]?|\n""")
 _MAY_END_ONE = re.compile(r"[.!?…؟।。！？\n]")
+_LONG_RUN = 120  # characters with no end of a sentence, as in Thai or a ramble
 _ALL_IN_QUOTES = re.compile(r'"[^"]*"?\s*')
 
 
@@ -22,6 +23,7 @@ class SentenceGate:
         """Without `passes`, nobody is reading along, and nothing is let through."""
         self._speaker, self._passes, self._rewrites = speaker, passes, rewrites
         self._pieces: list[str] = []
+        self._unseen = 0  # characters, since it was last ready
         self._held = False
         self.shown = self.kept = ""
         self.ready = asyncio.Event()  # a sentence may have ended
@@ -32,7 +34,9 @@ class SentenceGate:
 
     def take(self, piece: str) -> None:
         self._pieces.append(piece)
-        if not self._held and _MAY_END_ONE.search("".join(self._pieces[-2:])):
+        self._unseen += len(piece)
+        if not self._held and (self._unseen > _LONG_RUN or _MAY_END_ONE.search("".join(self._pieces[-2:]))):
+            self._unseen = 0
             self.ready.set()
 
     def end_draft(self, whole: str | None = None) -> None:
@@ -57,8 +61,8 @@ class SentenceGate:
         if self._passes is None or self._held or self._is_undecided(draft):
             return False
         draft, before = without_label(draft, self._speaker), self.shown
-        for end in _SENTENCE_END.finditer(draft):
-            text = self.carried_on(draft[: end.end()].rstrip())
+        for end in self._ends(draft):
+            text = self.carried_on(draft[:end].rstrip())
             if self.shown.startswith(text) or not re.search(r"\w", text):
                 continue
             if not ((self._rewrites or text.startswith(self.shown)) and self._passes(text)):
@@ -79,6 +83,12 @@ class SentenceGate:
             return self.kept + text.removeprefix(repeated)
         ended_a_line = _sentences(f"{self.kept} ")[-1] != " "
         return f"{self.kept}\n{text}" if ended_a_line else f"{self.kept} {text}"
+
+    def _ends(self, draft: str) -> list[int]:
+        """Where a draft may be cut. Half a long sentence is shown only where it can be taken back."""
+        ends = [0, *(end.end() for end in _SENTENCE_END.finditer(draft))]
+        long_run = self._rewrites and len(draft) - ends[-1] > _LONG_RUN
+        return [*ends, max(draft.rfind(" "), ends[-1])] if long_run else ends
 
     def _is_undecided(self, draft: str) -> bool:
         """Whether its opening may yet prove to be a label, or quotation marks that will be taken off."""

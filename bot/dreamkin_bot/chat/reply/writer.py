@@ -32,6 +32,7 @@ from dreamkin_memory import (
 
 STEPS = 4  # model calls that may ask for tools, in one reply with all its revisions
 CALLS = 8  # uses of a tool, likewise
+_STREAMS = 2  # that may break off. A whole answer is then asked for, which the fallback model can give.
 _MOST_HALVINGS = 3
 
 logger = logging.getLogger(__name__)
@@ -117,7 +118,7 @@ class Writer:
 
         With an `exchange`, even an empty one, the tools are on offer.
         """
-        model, live = self.model, self.sentences.live
+        model, streams = self.model, _STREAMS * self.sentences.live
         while True:
             request = self.request(findings, advice)
             if exchange or (exchange is not None and self.halvings < _MOST_HALVINGS):  # offers give way last
@@ -125,7 +126,7 @@ class Writer:
                 request = replace(request, tools=offers, must_call=must_call)
             request = replace(request, turns=(*request.turns, *self._so_far(exchange or ())))
             try:
-                completion = await (self._stream(request) if live else model.complete(request))
+                completion = await (self._stream(request) if streams else model.complete(request))
             except PromptTooLongError as error:
                 if self.halvings >= _MOST_HALVINGS:
                     raise
@@ -138,7 +139,7 @@ class Writer:
                 logger.warning("A reply is asked for again, with only its picture's description. %s", error)
             else:
                 if completion is None:
-                    live = False  # a whole answer is retried, and goes to the fallback model if need be
+                    streams -= 1
                     continue
                 self.prompt_tokens = completion.tokens_read or _size(request.turns)
                 return replace(completion, text=_unlabelled(completion.text, self.situation.gate.mind))

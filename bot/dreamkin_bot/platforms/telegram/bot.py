@@ -111,6 +111,7 @@ class Telegram:
             await self._core.relocate(address_of(chat), address_of(error.new_chat_id))
             raise DeliveryError(error.message) from error
         except RetryAfter as error:
+            self._pacer.hold(chat, pause_asked(error))
             raise DeliveryError(error.message, retry_after=pause_asked(error)) from error
         except TelegramError as error:
             raise DeliveryError(error.message, final=isinstance(error, Forbidden | BadRequest)) from error

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 IN_ALL = Limit(30, 1)
 IN_A_CHAT = Limit(3, 3)  # one a second, allowing a short burst
 IN_A_GROUP = Limit(20, 60)
+STREAMING_IN_A_GROUP = Limit(10, 60)  # of those, so that ten whole replies a minute are never held up
 BETWEEN_DRAFTS = Limit(1, 1)
 BETWEEN_EDITS = Limit(1, 3)  # in a group
 _RETRIES = 3
@@ -25,6 +26,7 @@ class SendPacer:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._limiter = RateLimiter()
+        self._held_until: dict[int, float] = {}
 
     async def take_turn(self, chat: int) -> None:
         while wait := self.claim(chat):  # noqa: ASYNC110 (the wait is for a time, not for an event)
@@ -37,22 +39,35 @@ class SendPacer:
 
     def claim(self, chat: int) -> float:
         """Note a message as sent and return 0, or else return how many seconds it must wait."""
-        return self._limiter.claim(_limits(chat), self._clock())
+        return self._claim(chat, _limits(chat))
 
     def claim_for_partial(self, chat: int, *, opening: bool = False) -> float:
         """The same for an unfinished reply, which leaves a part of every limit to whole messages.
 
         In a group, edits stop sooner than `opening` words do, so that a long reply does not hide the next.
-        An opening there is a placeholder, so it leaves room for the first words as well as the last.
+        An opening there is two requests: a placeholder, and the first words.
         """
         limits = {key: Limit(most * 2 // 3, seconds) for key, (most, seconds) in _limits(chat).items()}
-        if chat < 0:
-            most = IN_A_GROUP.most - 2 if opening else IN_A_GROUP.most * 2 // 5
-            limits[f"group:{chat}"] = Limit(most, IN_A_GROUP.seconds)
-            if opening:
-                limits[f"chat:{chat}"] = Limit(IN_A_CHAT.most - 2, IN_A_CHAT.seconds)
         limits[f"partial:{chat}"] = BETWEEN_EDITS if chat < 0 else BETWEEN_DRAFTS
-        return self._limiter.claim(limits, self._clock())
+        if chat > 0:
+            return self._claim(chat, limits)
+        key, (most, seconds) = f"streaming:{chat}", STREAMING_IN_A_GROUP
+        if not opening:
+            return self._claim(chat, limits | {key: Limit(most * 3 // 5, seconds)})
+        limits[f"chat:{chat}"] = Limit(IN_A_CHAT.most - 2, IN_A_CHAT.seconds)
+        wait = self._claim(chat, limits | {key: Limit(most - 1, seconds)})
+        return wait or self._claim(chat, {key: STREAMING_IN_A_GROUP})
+
+    def hold(self, chat: int, pause: timedelta) -> None:
+        """Send nothing to a chat for as long as Telegram has asked."""
+        self._held_until[chat] = self._clock() + pause.total_seconds()
+
+    def _claim(self, chat: int, limits: Mapping[str, Limit]) -> float:
+        now = self._clock()
+        if (held := self._held_until.get(chat, now) - now) > 0:
+            return held
+        self._held_until.pop(chat, None)
+        return self._limiter.claim(limits, now)
 
 
 def _limits(chat: int) -> dict[str, Limit]:
