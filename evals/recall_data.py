@@ -97,20 +97,22 @@ def remembering(file: Path | None) -> Iterator[Remembering]:
 def read_sets(root: Path) -> dict[str, list[Conversation]]:
     """The folder itself if it is a set, and otherwise the sets in it."""
     folders = {folder.name: sorted(folder.glob("*.jsonl")) for folder in (root, *sorted(root.glob("*/")))}
-    if sets := {name: [_conversation(log) for log in logs] for name, logs in folders.items() if logs}:
+    if sets := {name: [read_conversation(log) for log in logs] for name, logs in folders.items() if logs}:
         return sets
     raise SystemExit(f"{root} holds no logs. docs/benchmarks.md describes the data that is needed.")
 
 
-def _conversation(log: Path) -> Conversation:
+def read_conversation(log: Path) -> Conversation:
     sheet = json.loads(log.with_suffix(".asks.json").read_text(encoding="utf-8"))
     asks = [Ask(ask["character"], ask["query"], frozenset(ask["evidence"])) for ask in sheet["asks"]]
     return Conversation(log, Where(sheet.get("user"), sheet.get("group")), sheet["characters"], asks)
 
 
 @contextmanager
-def imported(conversation: Conversation, embedder: Embedder) -> Iterator[Imported]:
-    with scratch(EMBEDDER, timezone="UTC"), ExitStack() as stack:
+def imported(
+    conversation: Conversation, embedder: Embedder, taking: Sequence[str] = EMBEDDER
+) -> Iterator[Imported]:
+    with scratch(taking, timezone="UTC"), ExitStack() as stack:
         installation = Installation.open()
         stack.callback(lambda: asyncio.run(installation.close()))
         installation.memory.index = Index(installation.store, embedder, installation.settings.qdrant)

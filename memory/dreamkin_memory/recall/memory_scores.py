@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import WANTED_MEMORIES, Gate
-from dreamkin_memory.log.records import Memory, Message
+from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.memories.graph import neighbours
 from dreamkin_memory.memories.strength import strength
@@ -60,14 +60,20 @@ class MemoryScorer:
     def _stand_in(self, found: Sequence[Found]) -> list[Found]:
         """Put memories in place of the lines that they were made from.
 
-        A line stays if it has more to do with the query than anything that was made of it.
+        A line stays if it has more to do with the query than anything that was made of it. An episode
+        takes no line's place: it cites its whole scene, and has left most of that out.
         """
         lines = [each.item.id for each in found if isinstance(each.item, Message)]
         links = self.db.execute(_MADE_OF, {"lines": lines}).all()
         made = self._memories([link.derived_id for link in links])
         made_of: dict[ItemId, list[Memory]] = defaultdict(list)
         for link in links:
-            if (memory := made.get(link.derived_id)) and (memory.superseded_by or self.wanted(memory)):
+            memory = made.get(link.derived_id)
+            if (
+                memory
+                and memory.kind is not MemoryKind.EPISODE
+                and (memory.superseded_by or self.wanted(memory))
+            ):
                 made_of[link.source_id].append(memory)
         return [self._or_memory(each, made_of[each.item.id]) for each in found]
 

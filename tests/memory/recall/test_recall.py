@@ -172,6 +172,19 @@ def test_a_memory_stands_in_for_its_line_unless_the_line_says_more(installation)
     assert texts(installation.memory.index, gate, "Who chews slippers?") == [line.text]
 
 
+def test_an_episode_hides_none_of_the_lines_of_its_scene(installation):
+    gate, lines = tell(installation, "Sam", "I am moving house", "Chema helps with moving house for a steak")
+    episode = NewMemory(
+        MemoryKind.EPISODE, "Chema helps with moving house.", lines, Provenance.WITNESSED, 1, 0.5
+    )
+    with installation.store.writing() as db:
+        remember(db, gate.mind, episode)
+
+    found = texts(installation.memory.index, gate, "Who helps with moving house?")
+
+    assert {episode.text, lines[1].text} <= set(found)
+
+
 def test_an_old_belief_comes_back_only_as_the_past_of_the_new_one(installation):
     gate, (then, now) = tell(installation, "Sam", "I work at the hospital", "I quit, I'm at a vet's now")
     with installation.store.writing() as db:
