@@ -1,6 +1,5 @@
 """How messages and memories are shown in the answers to commands."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
@@ -29,7 +28,6 @@ from dreamkin_memory import (
     When,
     clip,
     strength,
-    tokens,
     unfading,
 )
 
@@ -121,19 +119,8 @@ def show_some(items: Sequence[Message | Memory], zone: tzinfo, most: int) -> lis
 
 
 def one_line(text: str, budget: int) -> str:
-    """Shorten a text to one line.
-
-    A long text loses its middle, and no half of a word is left on either side.
-    """
-    whole = " ".join(text.split())
-    if tokens(whole) <= budget:
-        return whole
-    head, gap, tail = clip(whole, budget).rpartition(" […] ")
-    if whole[len(head)] != " ":
-        head = re.sub(r" \S{0,20}$", "", head)
-    if whole[-len(tail) - 1] != " ":
-        tail = re.sub(r"^\S{0,20} ", "", tail)
-    return head + gap + tail
+    """Shorten a text to one line. A long text loses its middle."""
+    return clip(" ".join(text.split()), budget)
 
 
 def _kind(memory: Memory) -> str:

@@ -8,6 +8,7 @@ from datetime import date
 JSON_ESCAPE = re.compile(
     r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2}))", re.IGNORECASE
 )
+_GAP = " […] "
 _LINE_BREAK = re.compile("[\x85\u2028\u2029]")  # that JSON leaves as it is
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 _SENTENCE_END = re.compile(r"[.!?…][\"”)]?(?=\s|$)|[。！？]")
@@ -25,15 +26,25 @@ def tokens(text: str) -> int:
 
 
 def clip(text: str, budget: int) -> str:
-    """Fit a text into a budget by leaving out its middle: people lead with news and end by asking."""
+    """Fit a text into a budget by leaving out its middle: people lead with news and end by asking.
+
+    No half of a word is left on either side.
+    """
     if tokens(text) <= budget:
         return text
 
-    def keeping(length: int) -> str:
-        return f"{text[: length - length // 3]} […] {text[len(text) - length // 3 :]}"
+    def ends(length: int) -> tuple[str, str]:
+        return text[: length - length // 3], text[len(text) - length // 3 :]
 
-    fitting = bisect_right(range(min(len(text), budget * 4)), budget, key=lambda n: tokens(keeping(n)))
-    return keeping(max(fitting - 1, 0))
+    fitting = bisect_right(
+        range(min(len(text), budget * 4)), budget, key=lambda n: tokens(_GAP.join(ends(n)))
+    )
+    head, tail = ends(max(fitting - 1, 0))
+    if not text[len(head)].isspace():
+        head = re.sub(r"\s\S{0,20}\Z", "", head)
+    if not text[-len(tail) - 1].isspace():
+        tail = re.sub(r"\A\S{0,20}\s", "", tail)
+    return head + _GAP + tail
 
 
 def quote(text: str) -> str:

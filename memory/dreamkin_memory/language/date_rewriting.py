@@ -8,12 +8,19 @@ import regex
 from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.dates import Span, When, relative_phrase, resolve
 
+_EDGE = r"(?!(?<=\p{Cased})\p{Cased})"  # of a word; a script without case may have no spaces either
+_HEDGE = regex.compile(  # before a count, as in "about a week ago" and "4-5 months ago"
+    r"\b(?:(?:about|around|roughly|almost|nearly|like|maybe|(?:just )?(?:over|under)|(?:more|less) than) "
+    r"|\d{1,3}(?:[-–]| or | to ))$",
+    regex.IGNORECASE,
+)
+_VAGUE = regex.compile(r"\b(?:few|several|some|couple)\b", regex.IGNORECASE)
 _PREPOSITION = regex.compile(r"\b(?:since|until|by|from|for|before|after|of) $", regex.IGNORECASE)
 
 
 def pin_down(text: str, phrase: str, when: When) -> str:
     """Put the date in place of relative words, so that the text stays true."""
-    found = regex.search(regex.escape(phrase), text, regex.IGNORECASE)
+    found = _find(phrase, text)
     if found is None or regex.search(r"\d{4}", phrase):
         return text
     before, after = text[: found.start()], text[found.end() :]
@@ -25,8 +32,20 @@ def pin_down(text: str, phrase: str, when: When) -> str:
             if english or regex.search(r"\d$", phrase)
             else f"{before}{found[0]} ({when.day.isoformat()[:digits]}){after}"
         )
-    spelt = str(when).partition(" ")[2] if _PREPOSITION.search(before) else str(when)
+    bare = str(when).partition(" ")[2]
+    unhedged = _HEDGE.sub("", before) if phrase.casefold().endswith("ago") else before
+    if unhedged != before or _VAGUE.search(phrase):
+        before, spelt = unhedged, f"around {bare}"
+    else:
+        spelt = bare if _PREPOSITION.search(before) else str(when)
     return before + (spelt if before else spelt[0].upper() + spelt[1:]) + after
+
+
+def _find(phrase: str, text: str) -> regex.Match[str] | None:
+    """Find a phrase as whole words, or else with its last word spelt out, as "sat" is in "Saturday"."""
+    start = _EDGE + regex.escape(phrase)
+    spellings = (start + _EDGE, start + r"\p{Cased}+")
+    return next(filter(None, (regex.search(each, text, regex.IGNORECASE) for each in spellings)), None)
 
 
 def pin_all_down(text: str, today: date) -> str:

@@ -226,3 +226,18 @@ Mm-hm.
 [user]
 Sam asks: "whats my dog called"\
 """)
+
+
+def test_a_tiny_model_is_told_whom_not_to_write_for_and_what_the_author_directs(dreamkin, model, configure):
+    configure(model__tiny=True)
+
+    dreamkin(
+        "chat --user Sam",
+        "/story new Keep",
+        "/story player Kael",
+        "/story note keep it tense",
+        "/roll d6 to climb",
+    )
+
+    assert "Never write for Kael." in model.prompts()[-1]
+    assert 'The author directs you: "keep it tense"' in model.prompts()[-1]

@@ -11,7 +11,8 @@ from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
 from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
 from dreamkin_memory.dreams.stages.fade import fade
 from dreamkin_memory.dreams.stages.validate import Validator
-from dreamkin_memory.language.dates import resolve
+from dreamkin_memory.language.date_rewriting import pin_all_down, pin_down
+from dreamkin_memory.language.dates import When, resolve
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import (
     Consent,
@@ -301,3 +302,38 @@ def test_a_tiny_model_is_not_shown_what_someone_should_do_next():
     chosen = extract.telling_lines(sitting_of(*(f"Sam: {line}" for line in idle + telling)))
 
     assert [said for _, said in chosen] == telling
+
+
+def test_a_starred_action_is_shown_to_a_tiny_model_only_in_a_story():
+    batch = sitting_of("Sam: *i hide the ruby in the well*")
+    played = replace(batch.passages[0], lines=tuple(replace(line, story=1) for line in batch.lines))
+
+    assert extract.telling_lines(batch) == []
+    assert extract.telling_lines(replace(batch, passages=(played,)))[0][1] == "i hide the ruby in the well"
+
+
+@pytest.mark.parametrize(
+    ("said", "written", "dated"),
+    [
+        ("sat", "Sam is satisfied, and runs sat.", "Sam is satisfied, and runs sat (2026-03-07)."),
+        ("sat", "Sam runs on Saturday.", "Sam runs on Saturday (2026-03-07)."),
+        ("heut", "Sam läuft heute.", "Sam läuft heute (2026-03-07)."),
+        ("明日", "Ken明日行く。", "Ken明日 (2026-03-07)行く。"),
+    ],
+)
+def test_a_date_never_lands_in_the_middle_of_a_word(said, written, dated):
+    assert pin_down(written, said, When(date(2026, 3, 7))) == dated
+
+
+@pytest.mark.parametrize(
+    ("written", "dated"),
+    [
+        ("Sam moved about five years ago.", "Sam moved around 2021."),
+        ("Sam moved a few years ago.", "Sam moved around 2023."),
+        ("Sam moved 4-5 months ago.", "Sam moved around October 2025."),
+        ("About two years ago Sam moved.", "Around 2024 Sam moved."),
+        ("Sam moved five years ago.", "Sam moved in 2021."),
+    ],
+)
+def test_a_vague_time_stays_vague_when_it_is_dated(written, dated):
+    assert pin_all_down(written, NOW.date()) == dated

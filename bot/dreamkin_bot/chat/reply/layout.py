@@ -120,11 +120,12 @@ def _history(
 
 def _system(situation: Situation, briefings: Sequence[Briefing]) -> str:
     own_style = any(briefing.own_style for briefing in briefings)
+    answered = situation.user or situation.latest[-1].speaker.name  # a roll of the dice is no player
     sections = [
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.opening),
         *(_plain(paragraph) for briefing in briefings for paragraph in briefing.standing),
         situation.word("reply.company", person=situation.person and _plain(situation.person)),
-        situation.word("reply.rules", person=situation.latest[-1].speaker.name, own_style=own_style),
+        situation.word("reply.rules", person=answered, own_style=own_style),
     ]
     if situation.summary:
         summary = _plain(clip(situation.summary.text, situation.budget.summary))

@@ -39,7 +39,8 @@ def telling_lines(batch: SceneBatch) -> list[tuple[Message, str]]:
             if has_phrase(line.text, "game"):
                 break
             if line.speaker.character is None:
-                chosen += [(line, each) for each in sentences(line.text) if _telling(each)]
+                said = line.text.replace("*", "") if line.story else line.text  # there, an *action* is done
+                chosen += [(line, each) for each in sentences(said) if _telling(each)]
     return chosen
 
 

@@ -88,7 +88,7 @@ def _present(db: Connection, situation: Situation) -> Briefing:
     return Briefing(
         notes=[prompt("story_reply.state", state=known.state).strip()] if known.state else [],
         at_depth=[
-            (0, prompt("story_reply.authors_note", text=filled(situation, each.text, afresh=True)))
+            (0, situation.word("reply.authors_note", text=filled(situation, each.text, afresh=True)))
             for each in notes
         ],
         sources=[Source(each, Role.PERSONA) for each in (known.stored, *notes) if each],
@@ -121,7 +121,7 @@ def _asides(situation: Situation) -> Briefing:
     asked = last.speaker.person and has_phrase(last.text, "asks_if_human")
     if last.speaker.person and is_aside(last.text):
         notes = [
-            prompt("story_reply.aside"),
+            situation.word("reply.aside"),
             *([situation.word("reply.asked_if_human")] if asked else []),
         ]
         return Briefing(notes=notes, asked_if_human=bool(asked))
