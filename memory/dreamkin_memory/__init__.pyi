@@ -271,7 +271,7 @@ from .log.records import (
     Speaker as Speaker,
     Summary as Summary,
 )
-from .log.refused import set_aside as set_aside
+from .log.refused import refused_among as refused_among, set_aside as set_aside
 from .log.rooms import (
     MINORS as MINORS,
     PUBLIC as PUBLIC,

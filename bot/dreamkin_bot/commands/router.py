@@ -10,6 +10,7 @@ from dreamkin_bot.commands.buttons import find_issued, issue_buttons
 from dreamkin_bot.commands.command import NOT_AN_ADMIN, Answer, Call, Command, CommandContext, RefusalError
 from dreamkin_bot.commands.registry import COMMANDS, SIGNATURES
 from dreamkin_bot.locales.catalogue import N_, _, using_locale
+from dreamkin_bot.locales.option_words import read_word
 from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, Scope
 from dreamkin_bot.platforms.typed_commands import read_command, usage
@@ -73,6 +74,7 @@ class CommandRouter:
     async def execute(self, invocation: Invocation) -> Answer:
         """Check a known command's rights and carry it out, or raise `RefusalError`."""
         command = COMMANDS[invocation.command]
+        invocation = await asyncio.to_thread(_in_english, command, invocation)
         outcome = await asyncio.to_thread(command.run, await self._receive(command, invocation))
         outcome = await outcome if isinstance(outcome, Awaitable) else outcome
         return outcome if isinstance(outcome, Answer) else Answer(outcome)
@@ -178,6 +180,16 @@ class CommandRouter:
             return command.signature.scope is Scope.ADMIN or invocation.command == "help"
         code = invocation.arguments.get("code", "") if invocation.command == "link" else ""
         return bool(code and not access.blocked and link_code_holder(db, code, self._context.clock()))
+
+
+def _in_english(command: Command, invocation: Invocation) -> Invocation:
+    """Give a command its own words as it knows them. Those that are in English already stay as typed."""
+    arguments = dict(invocation.arguments)
+    for option in command.signature.options:
+        typed, words = arguments.get(option.name, ""), (*option.choices, *option.words)
+        if typed.lower() not in words and (word := read_word(typed, words)):
+            arguments[option.name] = word
+    return replace(invocation, arguments=arguments)
 
 
 def _is_moderation(invocation: Invocation) -> bool:

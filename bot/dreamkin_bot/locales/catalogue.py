@@ -46,7 +46,7 @@ _locale = ContextVar("locale", default=DEFAULT_LOCALE)
 @lru_cache(maxsize=256)
 def read_locale(typed: str | None) -> str | None:
     """Read a tag such as pt-BR, or a language's name in any of ours. None if there are no texts in it."""
-    wanted = _folded(typed or "")
+    wanted = folded(typed or "")
     language, __, rest = wanted.replace("-", "_").partition("_")
     if language in LANGUAGES:
         region = re.fullmatch(r"(?:[a-z]{4}_)?([a-z]{2}|\d{3})", rest)
@@ -55,7 +55,7 @@ def read_locale(typed: str | None) -> str | None:
     named = (
         code
         for code in (LANGUAGES if wanted else ())
-        if any(_folded(Locale(reader).languages[code]) == wanted for reader in LANGUAGES)
+        if any(folded(Locale(reader).languages[code]) == wanted for reader in LANGUAGES)
     )
     return next(map(_usual, named), None)
 
@@ -64,7 +64,8 @@ def _usual(language: str) -> str:
     return DEFAULT_LOCALE if language == "en" else language
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """Take away letter case and accents."""
     return "".join(
         c for c in unicodedata.normalize("NFKD", name.strip().casefold()) if not unicodedata.combining(c)
     )

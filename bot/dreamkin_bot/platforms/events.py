@@ -25,6 +25,7 @@ class Venue:
     adult: bool = False  # the platform keeps minors out of it
     hidden: bool = False  # the bot cannot see it, so its name and its room say nothing
     locale: str | None = None  # of the server, as the platform spells it
+    proxies: bool = False  # a message may be about to be reposted under another name, to hide its sender's
 
 
 @dataclass(frozen=True)

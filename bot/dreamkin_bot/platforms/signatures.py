@@ -25,6 +25,7 @@ class Option:
     suggested: bool = False  # the command offers completions as one types
     named: bool = False  # where commands are typed, it is given only as `name:value`
     file: bool = False  # it is no text, but a file that is sent with the command
+    words: tuple[str, ...] = ()  # are not offered, but mean something when given alone, as choices do
 
 
 @dataclass(frozen=True)

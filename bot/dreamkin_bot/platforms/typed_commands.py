@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
+from dreamkin_bot.locales.option_words import read_word
 from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.signatures import Option, Signature
 
 _COMMAND = re.compile(r"/([a-z][a-z0-9_]*)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _VALUE = r'(?:["“]([^"“”]+)["”]|(\S+))\s*'
+_LONGEST_CHOICE = 4  # words, in any language
 
 
 def read_command(origin: Origin, line: str, commands: Sequence[Signature]) -> Invocation | None:
@@ -52,13 +55,23 @@ def _arguments(rest: str, options: Sequence[Option]) -> dict[str, str]:
             rest = rest[: found.start()] + rest[found.end() :]
     for option in in_order[:-1]:
         found = re.match(_VALUE, rest)
-        if found and option.name not in given:
+        if found and option.name not in given and not rest.lower().startswith(f"{in_order[-1].name}:"):
             value = found[1] or found[2]
             if not option.choices or value.lower() in option.choices:
                 given[option.name], rest = value, rest[found.end() :]
+            elif choice := _translated_choice(rest, option.choices):
+                given[option.name], rest = choice
     if in_order and (rest := re.sub(rf"(?i)^{in_order[-1].name}:", "", rest.strip()).strip()):
         given[in_order[-1].name] = rest
     return given
+
+
+def _translated_choice(text: str, choices: Sequence[str]) -> tuple[str, str] | None:
+    """Find the choice with which a text opens, and what follows it."""
+    for word in reversed(list(islice(re.finditer(r"\S+\s*", text), _LONGEST_CHOICE))):
+        if choice := read_word(text[: word.end()], choices):
+            return choice, text[word.end() :]
+    return None
 
 
 def is_command(line: str) -> bool:

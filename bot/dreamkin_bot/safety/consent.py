@@ -22,9 +22,19 @@ _DAILY, _WHILE_TALKING, _BREAK = timedelta(days=1), timedelta(hours=3), timedelt
 
 
 def ask_or_remind(
-    db: Connection, settings: Settings, place: Place, speaker: Speaker, now: datetime, *, asked_if_human: bool
+    db: Connection,
+    settings: Settings,
+    place: Place,
+    speaker: Speaker,
+    now: datetime,
+    *,
+    asked_if_human: bool,
+    unnamed: bool,
 ) -> None:
-    """Ask for consent when someone first speaks in a circle, and after that give the AI notice when due."""
+    """Ask for consent when someone first speaks in a circle, and after that give the AI notice when due.
+
+    The speaker goes `unnamed` where a proxy may yet repost their words.
+    """
     assert speaker.person is not None
     talk, due = after_message(read_talk_times(db, place.id), now)
     save_talk_times(db, place.id, talk)
@@ -32,21 +42,19 @@ def ask_or_remind(
     if consent_choice(db, speaker.person, place.circle.id) is None and (asking or settings.safety.notices):
         set_consent(db, speaker.person, place.circle.id, ConsentChoice.UNDECIDED, now)
         offers = {_("Remember me"): "privacy remember", _("Just chat"): "privacy pause"}
-        post_notice(
-            db,
-            place.id,
-            first_notice(settings, None if place.circle.person else speaker.name),
-            offers if asking else None,
-        )
+        if place.circle.person:
+            opening = _("You are talking to an AI.")
+        elif unnamed:
+            opening = _("To whoever has just written: you are talking to an AI.")
+        else:
+            opening = _("{name}, you are talking to an AI.", name=speaker.name)
+        post_notice(db, place.id, first_notice(settings, opening), offers if asking else None)
     elif asked_if_human or (due and settings.safety.notices):
         post_notice(db, place.id, _(AI_NOTICE))
 
 
-def first_notice(settings: Settings, name: str | None) -> str:
-    """Word the notice that asks for consent.
-
-    `name` is given in a group, where the notice must say whom it is for.
-    """
+def first_notice(settings: Settings, opening: str) -> str:
+    """Word the notice that asks for consent."""
     if settings.privacy.consent == "ask":
         terms = _(
             "If you choose Remember me, your messages and the memories made from them are stored. "
@@ -54,7 +62,6 @@ def first_notice(settings: Settings, name: str | None) -> str:
         )
     else:
         terms = _("Your messages, and the memories made from them, are stored.")
-    opening = _("{name}, you are talking to an AI.", name=name) if name else _("You are talking to an AI.")
     closing = _("The bot's operator can read what is stored. /privacy tells more, and lets you choose.")
     return " ".join([opening, terms, _recipients(settings), closing])
 

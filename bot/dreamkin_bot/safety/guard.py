@@ -121,7 +121,10 @@ class Guard:
         in_fiction = is_in_fiction(place.story, incoming.text)
         if not incoming.origin.local:
             asked = signs.asks_if_human and not in_fiction
-            ask_or_remind(db, self.settings, place, speaker, self.clock(), asked_if_human=asked)
+            unnamed = bool(venue and venue.proxies and not incoming.origin.proxy)
+            ask_or_remind(
+                db, self.settings, place, speaker, self.clock(), asked_if_human=asked, unnamed=unnamed
+            )
         occasion = f"{place.id}:{incoming.replaces or incoming.outside_id or message}"
         flood = not incoming.origin.local and self.over_the_limit(speaker.person, occasion, incoming.said_at)
         cause: PersonId | None = speaker.person  # whom the notice is for, if not for the whole place

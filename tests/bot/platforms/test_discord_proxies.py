@@ -118,3 +118,22 @@ async def test_a_webhook_s_answer_links_to_a_question_that_is_buried_and_the_bot
         await hook.delete()
         await discord.say("Sam", "Wren, and now", cafe)
         assert discord.last_reply(cafe).reference.message_id == discord.last.id
+
+
+@pytest.mark.parametrize("slow", [False, True], ids=["at once", "after the reply"])
+async def test_no_notice_says_who_is_behind_a_proxy(discord, configure, slow):
+    configure(privacy__consent="ask", safety__notices=True)
+    async with discord.running():
+        cafe = await discord.group()
+        await discord.say_as("Ana", "Luna", "wren hello", cafe, slow=slow)
+        await discord.say("Ana", "back in a minute", cafe)
+        await discord.command("Ida", "privacy", cafe, choice="remember")
+        await discord.command("Ida", "remember", cafe, text="Luna is afraid of the dark")
+        await discord.command("Ana", "contest", cafe)
+        await discord.click_button("Ana", "Take down 1")
+
+        shown = "\n".join(discord.received(cafe))
+        assert "you are talking to an AI" in shown
+        assert "a note about Luna" in shown
+        assert "Luna has taken down" in shown
+        assert "Ana" not in shown

@@ -189,6 +189,7 @@ PLACE_COMMANDS = (
             Option(
                 "value",
                 N_("all (with on or off), a percentage (join-in), or quick, checked or letter (care)"),
+                words=("all", *_CARES),
             ),
         ),
         _place,
@@ -207,7 +208,7 @@ PLACE_COMMANDS = (
         _signature(
             "quiet",
             N_("Silence the characters here for a while"),
-            Option("duration", N_("30m, 2h, 1d or off")),
+            Option("duration", N_("30m, 2h, 1d or off"), words=("off",)),
         ),
         _quiet,
     ),

@@ -31,7 +31,7 @@ _SHOWN = 10
 def tell_those_named(db: Connection, call: Call, line: Message) -> None:
     """Say in a group that something was pinned about its members. The words stay out of the notice."""
     speakers = _speakers(db, call)
-    named = [names[0] for person, names in speakers.items() if _is_about(db, line.text, person, names)]
+    named = [name for person, names in speakers.items() for name in _called(db, line.text, person, names)]
     if others := [name for name in named if name not in speakers.get(call.person.id, ())]:
         with using_locale(locale_in(db, call.settings.language, call.place)):
             notice = _(
@@ -68,7 +68,7 @@ def _take_down(db: Connection, call: Call, notes: dict[str, list[Memory]]) -> st
     with using_locale(locale_in(db, call.settings.language, call.place)):
         notice = _(
             "{person} has taken down a note that {teller} pinned.",
-            person=call.person.name,
+            person=all_of(_called(db, copies[0].text, call.person.id, _own_names(db, call))),
             teller=copies[0].told_by,
         )
     post_notice(db, call.place.id, notice)
@@ -77,13 +77,17 @@ def _take_down(db: Connection, call: Call, notes: dict[str, list[Memory]]) -> st
 
 def _notes_about_caller(db: Connection, call: Call) -> dict[str, list[Memory]]:
     """Gather each note's copies, one from each character who heard it."""
-    names = {call.person.name, *_speakers(db, call).get(call.person.id, ())}
+    names = _own_names(db, call)
     notes: dict[str, list[Memory]] = {}
     for mind in minds_in_circle(db, call.place.circle.id):
         for note in pinned_notes(db, inner_gate(mind)):
-            if note.told_by not in names and _is_about(db, note.text, call.person.id, names):
+            if note.told_by not in names and _called(db, note.text, call.person.id, names):
                 notes.setdefault(note.text, []).append(note)
     return notes
+
+
+def _own_names(db: Connection, call: Call) -> list[str]:
+    return list(dict.fromkeys([call.person.name, *_speakers(db, call).get(call.person.id, ())]))
 
 
 def _speakers(db: Connection, call: Call) -> dict[PersonId, list[str]]:
@@ -95,9 +99,10 @@ def _speakers(db: Connection, call: Call) -> dict[PersonId, list[str]]:
     return found
 
 
-def _is_about(db: Connection, text: str, person: PersonId, names: Iterable[str]) -> bool:
+def _called(db: Connection, text: str, person: PersonId, names: Iterable[str]) -> list[str]:
+    """List what a text calls a person. A notice uses no other name, which would say who is behind a proxy."""
     mentions = (f"<@{account.outside_id}>" for account in accounts_of(db, person))
-    return any(is_named(name, text) for name in names) or any(each in text for each in mentions)
+    return [name for name in names if is_named(name, text)] or [each for each in mentions if each in text]
 
 
 CONTEST = Command(

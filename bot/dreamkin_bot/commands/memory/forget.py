@@ -44,7 +44,7 @@ async def _forget(call: Call) -> str | Answer:
         return _("Nothing was forgotten.")
     if "confirmed" in call.arguments:
         return await asyncio.to_thread(_erase, call)
-    if topic.casefold().rstrip(".!") in ("everything", "all"):
+    if topic.lower() == "everything":
         return await asyncio.to_thread(_preview_everything, call)
     if topic:
         rights = await call.store.read(rights_in, call)
@@ -217,7 +217,7 @@ FORGET = Command(
     Signature(
         "forget",
         N_("Erase a topic, a message or everything, after a preview"),
-        (Option("about", N_("A topic, or the word everything")),),
+        (Option("about", N_("A topic, or the word everything"), words=("everything",)),),
         secret=True,
         on_message=True,
     ),

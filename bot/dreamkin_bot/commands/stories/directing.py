@@ -203,7 +203,7 @@ DIRECTING_COMMANDS = (
         Signature(
             "story note",
             N_("Steer every reply with an author's note"),
-            (Option("text", N_("The note, or off")),),
+            (Option("text", N_("The note, or off"), words=("off",)),),
             public=True,
         ),
         _note,

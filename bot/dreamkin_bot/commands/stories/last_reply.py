@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.commands.memory.erasure_preview import pinned_losses
-from dreamkin_bot.commands.memory.finding import find_reply, require_text, rights_in
+from dreamkin_bot.commands.memory.finding import find_reply, last_line, require_text, rights_in
 from dreamkin_bot.commands.memory.take_back import withdraw_shown
 from dreamkin_bot.commands.stories.playing import (
     consent_in,
@@ -37,7 +37,9 @@ from dreamkin_memory import (
     log_message,
     may_erase,
     messages_among,
+    next_pending,
     post_reply,
+    refused_among,
     restore_take,
     set_take_aside,
     sign_edit,
@@ -98,6 +100,8 @@ def _greeting(call: Call) -> Answer:
 
 
 async def _retry(call: Call) -> str | Answer:
+    if owing := await call.store.write(_ask_for_missing_reply, call):
+        return _("{name} has not answered yet, and will try now. Nothing was erased.", name=owing.name)
     if call.place.story:
         return await _another_take(call)
     name, erased, shown = await call.store.write(_discard_reply, call)
@@ -105,6 +109,32 @@ async def _retry(call: Call) -> str | Answer:
     return " ".join(
         [_("That reply is forgotten, and {name} will answer again.", name=name), *pinned_losses(erased)]
     )
+
+
+def _ask_for_missing_reply(db: Connection, call: Call) -> Mind | None:
+    """Try again for a reply that never came, and say whose it is. The one before it must not be erased.
+
+    While replies are failing, not even one that is pointed at is erased, since nothing could replace it.
+    """
+    pending, own = next_pending(db, call.place.id), last_line(db, call, person=call.person.id)
+    if pending and pending.failures:
+        require_turn(db, call)
+        call.ask_again(db, pending.speaker, pending.waiting)
+        return pending.speaker
+    if own is None or call.replied_to or "reply" in call.arguments:
+        return None
+    if pending and own.id in pending.waiting:
+        return pending.speaker
+    reply = last_line(db, call, characters=[mind.character for mind in call.cast])
+    if reply and reply.id > own.id:
+        return None
+    if refused_among(db, [own.id]):
+        raise RefusalError(_("The model's provider refused your last message. Say it in other words."))
+    if call.place.story or not call.place.circle.person:  # there, not every line is owed an answer
+        return None
+    require_turn(db, call)
+    call.ask_again(db, call.cast[0], [own.id])
+    return call.cast[0]
 
 
 def _discard_reply(db: Connection, call: Call) -> tuple[str, Erasure, list[str]]:

@@ -26,7 +26,7 @@ async def origin_of(
         account,
         user.display_name,
         address_of(channel),
-        venue=await venue_of(client, channel, heard=heard),
+        venue=replace(await venue_of(client, channel, heard=heard), proxies=True),
         admin=bool(member and member.guild_permissions.manage_guild),
         roles=frozenset(map(address_of, member.roles if member else [channel.guild.default_role])),
         bot=user.bot,
