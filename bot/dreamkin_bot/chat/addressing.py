@@ -6,7 +6,7 @@ spoken to, so a language that has no file loses no answer.
 
 import tomllib
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -16,6 +16,7 @@ from typing import Any
 import regex
 
 from dreamkin_bot.locales.catalogue import FOLDER
+from dreamkin_memory import name_key
 
 _SPACED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"  # scripts in which a name is a word of its own
 _KATAKANA = r"[\p{Katakana}ー]"  # a run of which is one word too
@@ -23,6 +24,11 @@ _EDGE = rf"(?!(?<={_SPACED}){_SPACED}|(?<={_KATAKANA}){_KATAKANA})"
 _SHORTEST_PART, _SHORTEST_CLIPPING = 3, 4  # letters: Eve of Eve Marsh, and Sera of Seraphina
 _BEFORE, _AFTER, _MOST_USES = 60, 300, 50  # how far around a name is read, and how many of its uses
 _ACCENTED = regex.compile(r"[\p{Latin}\p{Greek}ёЁ]")
+_FAMILY_FIRST = regex.compile(  # 山田 花子, 佐藤さくら, 山田花子 and 王小明
+    r"(?|(\p{Han}{1,4})[ ・](\w{1,8})"
+    r"|(\p{Han}{1,4})([\p{Hiragana}\p{Katakana}ー]{2,8})|(\p{Han}{1,2})(\p{Han}{2}))"
+)
+_WORDLIKE = regex.compile(r"\p{Hiragana}+|\w")  # a given name that may be a piece of any word
 _STOP = regex.compile(r"[.!?\n。！？]")
 _OUT_OF_CHARACTER = regex.compile(r"(?is)^\s*+(?://|[(\[]*+\s*+ooc\b).*|\(\(.*?(?:\)\)|$)|\(ooc\b.*?(?:\)|$)")
 
@@ -52,6 +58,8 @@ def in_character(text: str) -> str:
 
 def short_names(name: str) -> list[str]:
     """List the words of a character's name by which it may be called, its given name first."""
+    if whole := _FAMILY_FIRST.fullmatch(name):
+        return [whole[2], whole[1]]
     parts = [
         part
         for part in regex.findall(r"\w[\w'’-]*", name)
@@ -63,6 +71,27 @@ def short_names(name: str) -> list[str]:
 def is_named(name: str, text: str) -> bool:
     """Whether a text holds a name or its given name, in any of their forms."""
     return any(_uses(_names(name, (), frozenset()).sure, text))
+
+
+def match_name(
+    typed: str, names: Collection[str], aliases: Mapping[str, Sequence[str]], *, titles: bool = True
+) -> str | None:
+    """Say which one character a text names, in any way that would call it in a chat."""
+    key = name_key(typed)
+    if exact := [name for name in names if name_key(name) == key]:
+        return exact[0]
+    if not titles and _rule("^{titles}$").match(key):
+        return None
+    forms = {key, _rule("{honorifics}$").sub("", key)}
+    called = {name: _names(name, tuple(aliases.get(name, ())), frozenset()) for name in names}
+    sure = [name for name, each in called.items() if any(map(each.sure.fullmatch, forms))]
+    found = sure or [name for name, each in called.items() if any(map(each.any.fullmatch, forms))]
+    return found[0] if len(found) == 1 else None
+
+
+def name_breaks(text: str) -> Iterator[regex.Match[str]]:
+    """Find where a typed name may end: at a space, a mark, a word such as "and", or the end."""
+    return _rule(r"(?:[\s,;:&、，；：]|{joiners})++|$").finditer(text)
 
 
 def find_mentions(
@@ -106,12 +135,13 @@ def _kind_of(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Me
     before = _rule(r"(?:(?:{names})[\s,&]*+(?:{joiners}\s*+)?){{1,8}}$", anyone).sub("", before)
     after = _rule(r"^(?:[\s,&]*+(?:{joiners}\s*+)?(?:{names}))++", anyone).sub("", after)
     opens = _rule(r"(?:^|\p{{P}})\s*+(?:{greetings}\s*+){{0,3}}$").search(before)
-    set_off = _rule(r"^{adverbs}?\s*+(?:[^\w\s'’-]|[-–—]\s|$)|^\s*+{asking}").match(after)
+    set_off = _rule(r"^{honorifics}?(?:{adverbs}?\s*+(?:[^\w\s'’-]|[-–—]\s|$)|\s*+{asking})").match(after)
     if before.endswith("@") or (opens and set_off):
         return MentionKind.CALLED
-    if not sure:
+    if not (sure or _rule("^{honorifics}").match(after)):
         return None
-    if _rule(r"^['’]s\b|^\s*+(?:{adverbs}\s*+){{0,3}}(?!{asking}){about_after}(?!.*[？吗])").match(after):
+    about = r"^['’]s\b|^{honorifics}?\s*+(?:{adverbs}\s*+){{0,3}}(?!{asking}){about_after}(?!.*[？吗])"
+    if _rule(about).match(after):
         return MentionKind.SPOKEN_OF
     if after.endswith(("?", "？")) or (closes and _rule(r"^\s*+(?:{greetings}\s*+)?{asking}").match(before)):
         return MentionKind.CALLED
@@ -134,7 +164,13 @@ def _names(name: str, aliases: tuple[str, ...], ambiguous: frozenset[str]) -> _N
     familiar = [
         each for each in _nicknames(given) if ambiguous.isdisjoint({given.casefold(), each.casefold()})
     ]
-    sure = [name, *aliases, *spelt, *familiar, *([given] if given in own else [])]
+    sure = [
+        name,
+        *aliases,
+        *spelt,
+        *familiar,
+        *([given] if given in own and not _WORDLIKE.fullmatch(given) else []),
+    ]
     return _Names(_pattern(sure), _pattern([*sure, *own, *clipped]))
 
 
@@ -153,8 +189,8 @@ def _as_typed(form: str) -> str:
 
     def letter(written: str) -> str:
         bare = unicodedata.normalize("NFD", written)[0]
-        if written in " -":
-            return "[ -]"
+        if written in " -・":
+            return "[ \u3000・-]" if regex.match(_SPACED, form) else "(?:[ \u3000・-]?)"
         return f"[{written}{bare}]" if bare != written and _ACCENTED.match(written) else regex.escape(written)
 
     return "".join(map(letter, form)) + "{1,8}"

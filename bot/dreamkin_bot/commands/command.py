@@ -29,7 +29,6 @@ from dreamkin_memory import (
     Place,
     Store,
     await_answer,
-    name_key,
 )
 from dreamkin_personality.character.roster import Roster
 
@@ -100,6 +99,7 @@ class Call(CommandContext):
     operator: bool = False
     replied_to: Message | None = None
     files: Sequence[Attachment] = ()
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)  # this server's, by character
 
     @property
     def greeter(self) -> Greeter:
@@ -111,10 +111,9 @@ class Call(CommandContext):
             raise RefusalError(_("That is set in a server or group."))
         return self.origin.venue.room.server
 
-    def names_here(self) -> dict[str, str]:
-        """The operator's characters and this server's own, each under its `name_key`."""
-        names = (*self.roster.names, *self.roster.hosted.names_in(self.place.server))
-        return {name_key(name): name for name in names}
+    def names_here(self) -> list[str]:
+        """The operator's characters and this server's own."""
+        return list(dict.fromkeys((*self.roster.names, *self.roster.hosted.names_in(self.place.server))))
 
     def ask_again(self, db: Connection, mind: Mind, lines: Sequence[ItemId]) -> None:
         """Have a character answer these messages afresh, once the command has returned."""

@@ -1,9 +1,7 @@
 """`/new` and `/character`: start afresh, or talk with someone else."""
 
-import re
-
-from dreamkin_bot.chat.addressing import short_names
 from dreamkin_bot.chat.greetings import STORY_OFFER
+from dreamkin_bot.commands.character_names import require_name
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
@@ -16,7 +14,6 @@ from dreamkin_memory import (
     drop_pending,
     drop_pending_of_absent,
     ensure_character,
-    name_key,
     set_cast,
     start_afresh,
 )
@@ -81,21 +78,7 @@ def characters_on_offer(call: Call, option: str = "") -> list[str]:
 
 
 def choose_character(db: Connection, call: Call, name: str) -> CharacterId:
-    names = _on_offer(db, call)
-    if found := [each for each in names if name_key(each) == name_key(name)]:
-        return ensure_character(db, found[0])
-    if len(found := [each for each in names if name_key(name) in map(name_key, short_names(each))]) == 1:
-        return ensure_character(db, found[0])
-    raise RefusalError(
-        _("There is no character called {name}. Choose from {choices}.", name=name, choices=", ".join(names))
-    )
-
-
-def typed_names(call: Call, typed: str) -> list[str]:
-    """Split a typed list of characters at commas or "and", or at spaces where that cuts no name in two."""
-    find = call.roster.find
-    parts = [typed] if find(typed) else [part.strip() for part in re.split(r"[,;、&]|\band\b", typed)]
-    return [name for part in parts for name in ([part] if find(part) else part.split())]
+    return ensure_character(db, require_name(call, name, _on_offer(db, call)))
 
 
 def _on_offer(db: Connection, call: Call) -> list[str]:

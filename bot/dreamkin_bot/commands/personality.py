@@ -1,12 +1,14 @@
 """`/persona`: who a character has become here and why, with the means to undo a change or stop them all."""
 
+from dataclasses import replace
 from datetime import datetime
 
+from dreamkin_bot.chat.addressing import match_name
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.commands.persona_listing import explain, overview
 from dreamkin_bot.locales.catalogue import N_, _, one_of
 from dreamkin_bot.platforms.signatures import Option, Signature
-from dreamkin_memory import Connection, Mind, PersonId, StaleSourceError, freeze_growth, is_frozen, name_key
+from dreamkin_memory import Connection, Mind, PersonId, StaleSourceError, freeze_growth, is_frozen
 from dreamkin_personality.growth.persona import Persona, Standing
 from dreamkin_personality.growth.step_history import (
     add_step,
@@ -74,10 +76,21 @@ def persona_answer(
         return steer(db, mind, persona, action, change, call.person.id, call.clock())
 
 
+def with_name_apart(call: Call) -> Call:
+    """Where commands are typed, a name that follows no number arrives as the number of a change."""
+    change = call.arguments.get("change", "")
+    if not change or change.strip().lstrip("#").isdecimal():
+        return call
+    name = f"{change} {call.arguments.get('character', '')}".strip()
+    return replace(call, arguments={**call.arguments, "change": "", "character": name})
+
+
 def _persona(call: Call) -> str | Answer:
+    call = with_name_apart(call)
     action, change, name = (call.arguments.get(option, "") for option in ("action", "change", "character"))
-    minds = [mind for mind in call.cast if name_key(mind.name) == name_key(name or action)]
-    if minds and not name:  # "/persona Otto"
+    meant = match_name(name or action, [mind.name for mind in call.cast], call.aliases)
+    minds = [mind for mind in call.cast if mind.name == meant and (name or action not in ACTIONS)]
+    if minds and not name:  # a program may give the name as the action
         action = ""
     if name and not minds:
         raise RefusalError(

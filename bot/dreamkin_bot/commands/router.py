@@ -22,6 +22,7 @@ from dreamkin_memory import (
     find_place,
     link_code_holder,
     open_gate,
+    server_settings,
     zone_of,
 )
 
@@ -164,6 +165,7 @@ class CommandRouter:
             operator=access.operator,
             replied_to=next(seen, None),
             files=invocation.files,
+            aliases=server_settings(db, place.server).aliases if place.server else {},
         )
 
     def _is_let_in_for(

@@ -1,6 +1,7 @@
 """`/whisper`: in a group, tell one character something in private."""
 
 from dreamkin_bot.chat.groups import confirm_memberships
+from dreamkin_bot.commands.character_names import leading_name
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.locales.catalogue import N_, _, one_of
 from dreamkin_bot.platforms.events import private_address
@@ -28,7 +29,6 @@ from dreamkin_memory import (
     local_place,
     log_message,
     messages_among,
-    name_key,
     new_place,
 )
 
@@ -62,10 +62,14 @@ async def _whisper(call: Call) -> str | Answer:
 def _read_whisper(call: Call) -> tuple[Mind, str]:
     """Read who is to hear a whisper, and its words. With one character present, the name may be left out."""
     name, text = call.arguments.get("character", ""), call.arguments.get("text", "")
-    if named := [mind for mind in call.cast if name_key(mind.name) == name_key(name.rstrip(",:"))]:
-        return named[0], text
-    if len(call.cast) == 1 and not call.roster.find(name):
-        return call.cast[0], f"{name} {text}".strip()
+    present, whole = {mind.name: mind for mind in call.cast}, f"{name} {text}".strip()
+    if name in present:
+        return present[name], text
+    named, rest = leading_name(call, whole if name else "", present, titles=False)
+    if named:
+        return present[named], rest
+    if len(present) == 1 and not leading_name(call, name, call.names_here(), titles=False)[0]:
+        return call.cast[0], whole
     raise RefusalError(
         _("Name who is to hear it first: {names}.", names=one_of(mind.name for mind in call.cast))
     )

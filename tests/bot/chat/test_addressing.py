@@ -78,3 +78,39 @@ def test_a_first_name_that_a_member_has_is_the_member_s():
 )
 def test_a_name_that_is_used_as_an_ordinary_word_calls_nobody(text, names):
     assert list(find_mentions(text, ["Will", "May"], {})) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("花子ちゃんおはよう", "山田 花子"),
+        ("山田花子、元気？", "山田 花子"),
+        ("花子はどう思う", "山田 花子"),
+        ("さくらちゃんおはよう", "佐藤さくら"),
+        ("おはようさくらちゃん", "佐藤さくら"),
+        ("さくら、おはよう", "佐藤さくら"),
+        ("佐藤さん、どう思う", "佐藤さくら"),
+        ("太郎くん今日ひま", "鈴木太郎"),
+        ("小明在吗", "王小明"),
+        ("さくらんぼ食べたい", None),
+        ("昨日花子ちゃんに会った", None),
+        ("佐藤さんは来ない", None),
+    ],
+)
+def test_a_name_with_the_family_first_is_called_by_either_part(text, name):
+    found = find_mentions(text, ["山田 花子", "佐藤さくら", "鈴木太郎", "王小明"], {})
+    assert [each for each, mention in found.items() if mention.kind] == ([name] if name else [])
+
+
+SPOKEN_OF = """vi a otto ayer|otto está loco|otto esta loco|me cae bien otto|otto no sabe nada|otto es raro
+vi o otto ontem|otto tá doido|gosto do otto|j'ai vu otto hier|otto est fou|j'aime bien otto|otto a raison
+ich hab otto gestern gesehen|otto spinnt|ich mag otto|видел отто вчера|мне нравится отто|отто сошёл с ума
+昨日オットーに会った|オットーが好き|我昨天看到奥托了|奥托疯了|我喜欢奥托"""
+SPOKEN_TO = """otto estás loco|otto que tal|muy bien otto|otto está ahí?|otto es verdad que llueve|otto me ayudas
+gracias otto|otto no seas así|otto ta aí|otto me ajuda|bom dia otto|otto t'es là|merci otto|otto es regnet
+otto hilf mir|отто ты тут|отто помоги|オットーおはよう|奥托你好|otto a question for you"""
+
+
+@pytest.mark.parametrize(("lines", "names"), [(SPOKEN_OF, []), (SPOKEN_TO, ["Otto"])], ids=["of", "to"])
+def test_being_spoken_of_is_told_from_being_spoken_to_in_every_language(lines, names):
+    assert [line for line in lines.replace("\n", "|").split("|") if spoken_to(line) != names] == []

@@ -5,7 +5,7 @@ import asyncio
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import CHARACTER, PLACE, inspected_place, minds_in, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.commands.personality import ACTIONS, persona_answer
+from dreamkin_bot.commands.personality import ACTIONS, persona_answer, with_name_apart
 from dreamkin_bot.locales.catalogue import N_, _, ngettext, translated
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import ModelError
@@ -14,6 +14,7 @@ _BUTTONS = 20
 
 
 async def _persona(call: Call) -> str | Answer:
+    call = with_name_apart(call)
     store, place = call.store, await inspected_place(call)
     mind, *others = await store.read(minds_in, call, place)
     if others:

@@ -4,6 +4,7 @@ import re
 
 from dreamkin_bot.commands.admin.allow_block import WHO, find_subject, name_of
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
+from dreamkin_bot.commands.character_names import leading_name
 from dreamkin_bot.commands.command import Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.locales.catalogue import N_, _, all_of
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
@@ -37,12 +38,10 @@ def _alias(call: Call) -> str:
 
 def _read_aliases(call: Call) -> tuple[str, list[str]]:
     """Read a character's name and its aliases. A typed command may have cut the name at a space."""
-    words = f"{call.arguments['character']} {call.arguments.get('names', '')}".split()
-    offered = call.names_here()
-    for length in range(len(words), 0, -1):
-        if name := offered.get(name_key(" ".join(words[:length]).rstrip(",:"))):
-            typed = filter(None, map(tidy_name, re.split(r"[,;、，]", " ".join(words[length:]))))
-            return name, list(dict.fromkeys(typed))
+    whole = f"{call.arguments['character']} {call.arguments.get('names', '')}".strip()
+    name, rest = leading_name(call, whole, call.names_here())
+    if name:
+        return name, list(dict.fromkeys(filter(None, map(tidy_name, re.split(r"[,;、，]", rest)))))
     raise RefusalError(_("Give a character's full name, then its aliases with commas between them."))
 
 

@@ -6,8 +6,9 @@ from typing import get_args
 
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.circles import ask_about_memory
+from dreamkin_bot.commands.character_names import listed_names
 from dreamkin_bot.commands.command import Answer, Call, Command, RefusalError
-from dreamkin_bot.commands.conversation import characters_on_offer, choose_character, typed_names
+from dreamkin_bot.commands.conversation import characters_on_offer
 from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, percent, set_line
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import (
@@ -20,6 +21,7 @@ from dreamkin_memory import (
     change_server,
     drop_pending,
     drop_pending_of_absent,
+    ensure_character,
     get_place,
     place_settings,
     server_settings,
@@ -107,10 +109,11 @@ def _describe(db: Connection, call: Call, place: Place) -> str:
 
 def _recast(call: Call) -> str:
     action, typed = call.arguments.get("action", "set").lower(), call.arguments.get("characters", "")
+    names = listed_names(call, typed, characters_on_offer(call))
     with call.store.writing() as db:
         if typed:
             present = [mind.character for mind in call.cast]
-            named = [choose_character(db, call, name) for name in typed_names(call, typed)]
+            named = [ensure_character(db, name) for name in names]
             outcomes = {
                 "set": named,
                 "add": present + named,

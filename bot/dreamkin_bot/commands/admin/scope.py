@@ -1,5 +1,6 @@
 """What an admin may inspect: the places of this server that they can read now, and never a DM."""
 
+from dreamkin_bot.chat.addressing import match_name
 from dreamkin_bot.chat.groups import ask_memberships
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _
@@ -53,7 +54,8 @@ def minds_in(db: Connection, call: Call, place: Place) -> list[Mind]:
     """List every mind that has been in a place's circle, or only the one that the command names."""
     there = [mind for mind in minds_in_circle(db, place.circle.id) if mind.story == place.story]
     name = call.arguments.get("character")
-    chosen = [mind for mind in there if name is None or name_key(mind.name) == name_key(name)]
+    meant = name and match_name(name, [mind.name for mind in there], call.aliases)
+    chosen = [mind for mind in there if name is None or mind.name == meant]
     if not chosen:
         raise RefusalError(
             _("{name} has never been in {place}.", name=name, place=place.name)

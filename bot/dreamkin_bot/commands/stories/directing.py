@@ -4,8 +4,9 @@ import re
 import secrets
 
 from dreamkin_bot.chat.story_parts import DICE, NARRATOR, narrator_among
+from dreamkin_bot.commands.character_names import listed_names
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.commands.conversation import choose_character, typed_names
+from dreamkin_bot.commands.conversation import characters_on_offer
 from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.stories.last_reply import greeting_on_show, replace_greeting
@@ -32,7 +33,6 @@ from dreamkin_memory import (
     fill_in,
     minds_in_circle,
     name_is_taken,
-    name_key,
     plain_name,
     read_entries,
     set_authors_note,
@@ -86,26 +86,24 @@ def _player(call: Call) -> str:
 
 def _cast(call: Call) -> str:
     """In a group, whoever is no admin chooses among the characters that an admin has let in."""
-    names = typed_names(call, call.arguments.get("characters", ""))
+    typed, on_offer = call.arguments.get("characters", "").strip(), characters_on_offer(call)
     with call.store.writing() as db:
         story_in(db, call)
         cast = call.cast
-        if names:
+        if typed:
             earlier = [
                 mind for mind in minds_in_circle(db, call.place.circle.id) if mind.story == call.place.story
             ]
-            known = {
-                name_key(m.name): m.character
-                for m in (*earlier, *cast_of(db, call.place.in_story(REAL_LIFE)))
-            }
-            if names[_MOST_ON_STAGE:] or not (call.admin or all(name_key(name) in known for name in names)):
+            known = {mind.name for mind in (*earlier, *cast_of(db, call.place.in_story(REAL_LIFE)))}
+            names = listed_names(call, typed, sorted({*known, *on_offer}))
+            if names[_MOST_ON_STAGE:] or not (call.admin or known >= set(names)):
                 raise RefusalError(
                     _(
                         "Name up to {most} characters, with commas. Only an admin can bring in a new one.",
                         most=_MOST_ON_STAGE,
                     )
                 )
-            chosen = [known.get(name_key(name)) or choose_character(db, call, name) for name in names]
+            chosen = [ensure_character(db, name) for name in names]
             narrator = narrator_among(cast)
             cast = set_cast(db, call.place, [*chosen, *([narrator.character] if narrator else [])])
             drop_pending_of_absent(db, call.place)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
+from dreamkin_bot.chat.addressing import match_name
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.cards.uploads import (
     FILE_MEGABYTES,
@@ -16,6 +17,7 @@ from dreamkin_bot.commands.admin.cards.uploads import (
     read_upload,
     require_room,
 )
+from dreamkin_bot.commands.character_names import listed_names
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _, all_of, ngettext, translated
 from dreamkin_bot.platforms.signatures import Ask, File, Option, Scope, Signature
@@ -81,8 +83,10 @@ def _kept(db: Connection, call: Call) -> list[HostedSheet]:
 def _find(db: Connection, call: Call) -> HostedSheet:
     """A character and a lorebook may share a name. A button says which; typing finds the character."""
     name, kind = call.arguments["name"], call.arguments.get("kind")
-    for each in _kept(db, call):
-        if name_key(each.sheet.name) == name_key(name) and kind in (None, each.key[0]):
+    kept = [each for each in _kept(db, call) if kind in (None, each.key[0])]
+    meant = match_name(name, [each.sheet.name for each in kept], call.aliases)
+    for each in kept:
+        if each.sheet.name == meant:
             return each
     raise RefusalError(_("This server has no character or lorebook of its own called {name}.", name=name))
 
@@ -198,17 +202,7 @@ def _rename_button(hosted: HostedSheet) -> Button:
 
 
 def _knowers(call: Call, typed: str) -> list[str]:
-    here = call.names_here()
-    named = [name for name in map(tidy_name, re.split(r"[,;、，\n]", typed)) if name not in ("", "*")]
-    if unknown := [name for name in named if name_key(name) not in here]:
-        raise RefusalError(
-            _(
-                "There is no character called {name}. Choose from {choices}.",
-                name=unknown[0],
-                choices=", ".join(here.values()),
-            )
-        )
-    return [here[name_key(name)] for name in named]
+    return [] if typed.strip() == "*" else listed_names(call, typed, call.names_here())
 
 
 def _changed(sheet: Character | World, **values: object) -> Character | World:
