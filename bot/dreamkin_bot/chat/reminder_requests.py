@@ -37,6 +37,7 @@ _EVERY = re.compile(
     rf"(?P<part>{'|'.join(_PARTS_OF_DAY)}))\b"
 )
 _PART_OF_DAY = re.compile(rf"\b(?:{'|'.join(_PARTS_OF_DAY)})\b")
+_DAYS = (DateForm.COUNTED, *WHOLE_DATES, DateForm.NEAR_DAY, DateForm.WEEKDAY)
 _DAY_OF_MONTH = re.compile(r"\bthe (\d\d?)(?:st|nd|rd|th)\b")
 
 
@@ -100,17 +101,32 @@ def _in_english(text: str) -> tuple[str, bool] | None:
 
 
 def _wholly_read(said: str, today: date) -> bool:
-    """Whether a translation has a day and an hour, or a delay, and no number left over.
+    """Whether a translation has a day or a delay, and no number left over.
 
     Rules miss words, and what is left of a time would set the wrong one.
     """
     every = _EVERY.search(said)
     hourly = any(find_dates(said, [DateForm.DELAY])) or bool(every and every["every"] == Every.HOUR)
     try:
-        timed = hourly or bool(_CLOCK.search(said) and (every or _names_a_day(said, today)))
+        dated = bool(every) or _names_a_day(said, today)
     except ValueError:
         return False
+    timed = hourly or (dated and bool(_CLOCK.search(said) or _is_for_the_day(said)))
     return timed and not _has_unread_number(said)
+
+
+def _is_for_the_day(said: str) -> bool:
+    """Whether a day with no hour is the reminder's own, as it is not in "remind me what I said on Friday".
+
+    It is if there is something to be done, or if the day stands beside the request.
+    """
+    if phrases("doubtful_day").search(said):
+        return False
+    marked = _EVERY.sub("DAY", said)
+    for day in find_dates(said, _DAYS):
+        marked = marked.replace(day.text, "DAY")
+    bare = " ".join(phrases("time_filler").sub("", _PART_OF_DAY.sub("", marked)).split())
+    return bool(re.search(r"remind me (?:to|DAY)\b|DAY remind me", bare))
 
 
 def _has_unread_number(said: str) -> bool:
@@ -126,7 +142,7 @@ def _has_unread_word(when: str) -> bool:
 def _unread(said: str) -> str:
     """What is left of a text without its rhythm, its first time on the clock and its days."""
     rest = _EVERY.sub("", _CLOCK.sub("", said, count=1))
-    for form in (DateForm.DELAY, DateForm.COUNTED, *WHOLE_DATES, DateForm.NEAR_DAY, DateForm.WEEKDAY):
+    for form in (DateForm.DELAY, *_DAYS):
         rest = without_phrases(rest, find_dates(rest, [form]))
     return rest
 

@@ -1,9 +1,11 @@
+import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from dreamkin_bot.chat.reminder_requests import requested_reminder
+from dreamkin_bot.locales.catalogue import LANGUAGES, in_locale
 from dreamkin_memory import Every, Repeat
 
 OSLO = ZoneInfo("Europe/Oslo")
@@ -52,6 +54,48 @@ WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=OSLO)  # the clocks go back on 
         ("remind me this evening around 7pm that the bins go out", "10-21 19:00"),
         ("remind me friday 6 nov at 1930 to leave", "11-06 19:30"),
         ("you remind me of Friday", None),
+        ("напомни завтра купить хлеб", "10-22 09:00"),
+        ("напомни, пожалуйста, купить хлеб в пятницу", "10-23 09:00"),
+        ("завтра вечером напомни про кино", "10-22 19:00"),
+        ("напомни через неделю про отчёт", "10-28 09:00"),
+        ("напомни что я говорил в пятницу", None),
+        ("напомни в пятницу что мы делали", None),
+        ("напомни план на завтра", None),
+        ("завтра экзамен, напомни формулу", None),
+        ("напомни завтра в восемь купить хлеб", None),
+        ("напомни завтра в полдень про обед", None),
+        ("recuerdame el viernes llamar a mama", "10-23 09:00"),
+        ("recuérdame llamar a mamá el 3 de noviembre", "11-03 09:00"),
+        ("recuerdame mañana por la tarde lo del banco", "10-22 15:00"),
+        ("recuerdame que dije el viernes", None),
+        ("recuerdame lo del viernes", None),
+        ("recuerdame mañana a las ocho llamar", None),
+        ("me lembra amanhã de pagar o aluguel", "10-22 09:00"),
+        ("me lembra de ligar pra mãe na sexta", "10-23 09:00"),
+        ("me lembra dia 3 de novembro do aluguel", "11-03 09:00"),
+        ("me lembra o que eu disse na sexta", None),
+        ("isso me lembra domingo", None),
+        ("me lembra amanhã ao meio-dia de ligar", None),
+        ("rappelle-moi vendredi d'appeler maman", "10-23 09:00"),
+        ("rappelle moi d'acheter du pain demain", "10-22 09:00"),
+        ("rappelle-moi ce qu'on a dit vendredi", None),
+        ("rappelle-moi demain à midi de manger", None),
+        ("rappelle-moi demain à huit heures de partir", None),
+        ("erinner mich morgen an den müll", "10-22 09:00"),
+        ("erinnere mich daran, am freitag mama anzurufen", "10-23 09:00"),
+        ("erinnere mich, was ich am freitag gesagt habe", None),
+        ("ich erinnere mich an den freitag", None),
+        ("erinnere mich morgen um acht an den müll", None),
+        ("明日パンを買うのをリマインドして", "10-22 09:00"),
+        ("3日後に母へ電話するように言って", "10-24 09:00"),
+        ("金曜日に言ったことを思い出させて", None),
+        ("明日の天気をわかるように教えて", None),
+        ("明日の八時にリマインドして", None),
+        ("明天提醒我买面包", "10-22 09:00"),
+        ("提醒我周五给妈妈打电话", "10-23 09:00"),
+        ("提醒我周五说了什么", None),
+        ("明天八点提醒我吃药", None),
+        ("提醒我大后天交房租", None),
     ],
 )
 def test_a_request_for_a_reminder_is_read_on_the_persons_clock(text, due):
@@ -77,6 +121,15 @@ def test_a_request_for_a_reminder_is_read_on_the_persons_clock(text, due):
         ("erinnere mich jeden tag um 22 uhr ans lesen", "10-21 22:00", Repeat(Every.DAY)),
         ("напоминай каждый день в 10 утра про таблетки", "10-22 10:00", Repeat(Every.DAY)),
         ("每天晚上9点提醒我吃药", "10-21 21:00", Repeat(Every.DAY)),
+        ("напоминай каждый понедельник вынести мусор", "10-26 09:00", Repeat(Every.WEEK)),
+        ("напоминай по понедельникам про зал", "10-26 09:00", Repeat(Every.WEEK)),
+        ("recuerdame cada lunes sacar la basura", "10-26 09:00", Repeat(Every.WEEK)),
+        ("recuerdame los lunes sacar la basura", "10-26 09:00", Repeat(Every.WEEK)),
+        ("me lembra toda segunda de tirar o lixo", "10-26 09:00", Repeat(Every.WEEK)),
+        ("rappelle-moi tous les lundis de sortir la poubelle", "10-26 09:00", Repeat(Every.WEEK)),
+        ("erinnere mich jeden montag an den müll", "10-26 09:00", Repeat(Every.WEEK)),
+        ("毎週月曜日にゴミ出しをリマインドして", "10-26 09:00", Repeat(Every.WEEK)),
+        ("每周一提醒我倒垃圾", "10-26 09:00", Repeat(Every.WEEK)),
     ],
 )
 def test_a_reminder_can_be_asked_to_repeat(text, first, repeat):
@@ -99,3 +152,12 @@ def test_a_repeat_keeps_its_hour_and_its_day(every, first, now, following):
     )
 
     assert Repeat(every).next_after(first, now) == following
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_example_that_an_empty_list_gives_sets_a_reminder(language):
+    english = "You have no reminders here. Ask for one in words: remind me on Friday at 9 to call Mum."
+    example = re.split("[:：「」]", shown := in_locale(language, english))[1]
+
+    assert (shown == english) == (language == "en")
+    assert requested_reminder(example, WEDNESDAY).due == datetime(2026, 10, 23, 9, tzinfo=OSLO)
