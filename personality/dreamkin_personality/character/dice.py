@@ -13,6 +13,9 @@ _FORMULA = re.compile(
 )
 _ADVANTAGE = re.compile(r"(?:with\s)?(?:adv|(dis)(?:adv)?)(?:antage)?\b\s*", re.IGNORECASE)
 _ONE_D20 = re.compile(r"\A1?d20\b", re.IGNORECASE)
+# Full-width characters, and the letter of a die in German and Russian. Each stays one character.
+_RESPELT = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys(map(ord, "wWдДкК"), ord("d"))
+_LIKE_DICE = re.compile(r"(?:\d+[a-zа-я]|d)\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,17 @@ def split_formula(text: str) -> tuple[str, str]:
 
     A d20 "with advantage" is the higher of two, and "with disadvantage" the lower.
     """
-    if not (found := _FORMULA.match(text)):
+    if not (found := _FORMULA.match(text.translate(_RESPELT))):
         return "", text.strip()
     formula, rest = found[1], text[found.end() :].strip()
     if _ONE_D20.match(formula) and (edge := _ADVANTAGE.match(rest)):
         return _ONE_D20.sub("2d20kl1" if edge[1] else "2d20kh1", formula), rest[edge.end() :]
     return formula, rest
+
+
+def opens_like_dice(text: str) -> bool:
+    """Whether a text seems meant to open with dice, be they readable or not."""
+    return bool(_LIKE_DICE.match(text.translate(_RESPELT)))
 
 
 def roll(text: str, chance: Random) -> Roll | None:

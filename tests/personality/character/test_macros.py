@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from hypothesis import given, strategies as st
 
-from dreamkin_personality.character.dice import roll, split_formula
+from dreamkin_personality.character.dice import opens_like_dice, roll, split_formula
 from dreamkin_personality.character.macros import expand, unknown_macros
 
 
@@ -91,6 +91,16 @@ def test_dice_are_read_as_people_write_them(dice, total):
     rolled = roll(dice, Random(1))
 
     assert (rolled and rolled.total) == total
+
+
+@pytest.mark.parametrize("dice", ["2к6+1", "2Д6+1", "2W6+1", "２ｄ６＋１"])
+def test_dice_are_read_in_other_languages_letters_and_their_purpose_is_kept_as_typed(dice):
+    assert split_formula(f"{dice} кто walks！") == ("2d6+1", "кто walks！")
+
+
+def test_dice_that_cannot_be_read_are_told_from_a_purpose():
+    assert all(map(opens_like_dice, ["2k6", "2к6х", "２ｄ６ｘ"]))
+    assert not any(map(opens_like_dice, ["на ловкость", "第3の扉", "walk"]))
 
 
 def test_advantage_rolls_a_second_d20():

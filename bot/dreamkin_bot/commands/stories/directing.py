@@ -39,7 +39,7 @@ from dreamkin_memory import (
     set_cast,
     set_player,
 )
-from dreamkin_personality.character.dice import MOST_DICE, roll, split_formula
+from dreamkin_personality.character.dice import MOST_DICE, opens_like_dice, roll, split_formula
 
 _TEXT_LIMIT, _PHRASE_LIMIT = 2000, 200  # characters
 _MOST_ON_STAGE = 10
@@ -154,7 +154,7 @@ def _note(call: Call) -> str | Answer:
 def _roll(call: Call) -> str:
     """In a story, the roll is a line of it, and is answered if it says what it was for."""
     formula, purpose = split_formula(call.arguments.get("dice", "")[:_PHRASE_LIMIT])
-    miswritten = not formula and re.match(r"\d*d\d", purpose, re.IGNORECASE)
+    miswritten = not formula and opens_like_dice(purpose)
     if miswritten or not (rolled := roll(formula or "d20", secrets.SystemRandom())):
         raise RefusalError(_("Write dice as d20, 2d6+3 or 4d6kh3, with {most} dice at most.", most=MOST_DICE))
     sign = screen(purpose)
