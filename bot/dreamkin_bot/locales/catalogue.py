@@ -87,12 +87,21 @@ def using_locale(name: str) -> Iterator[None]:
 
 def _(message: str, /, **values: object) -> str:
     """Translate a text, and fill in its {placeholders}."""
-    return _translations(_locale.get(), FOLDER).gettext(message).format(**values)
+    return _filled(_translations(_locale.get(), FOLDER).gettext(message), values)
 
 
 def ngettext(singular: str, plural: str, n: int, /, **values: object) -> str:
     """Translate a text in the form that a number calls for. That number is {n}."""
-    return _translations(_locale.get(), FOLDER).ngettext(singular, plural, n).format(n=grouped(n), **values)
+    template = _translations(_locale.get(), FOLDER).ngettext(singular, plural, n)
+    return _filled(template, {"n": grouped(n), **values})
+
+
+def _filled(template: str, values: dict[str, object]) -> str:
+    """A value that ends in a full stop, as a Russian date or a short unit does, also ends its sentence."""
+    for name, value in values.items():
+        if isinstance(value, str) and value.endswith("."):
+            template = re.sub(rf"(?<=\{{{name}\}})\.(?!\.)", "", template)
+    return template.format(**values)
 
 
 def translated(text: str | Exception) -> str:

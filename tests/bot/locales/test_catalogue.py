@@ -31,3 +31,10 @@ def test_plurals_lists_and_dates_follow_the_locale_and_english_fills_the_gaps(tm
 
 def test_braces_in_what_a_person_typed_stay_as_they_are():
     assert _("Kept: {text}", text="{n} {0} {text.__class__}") == "Kept: {n} {0} {text.__class__}"
+
+
+def test_a_value_that_ends_in_a_full_stop_is_not_given_a_second():
+    with using_locale("ru"):
+        assert _("Then: {day}. Or {day}, too.", day=long_date(date(2026, 12, 31))).count(".") == 3
+    assert ngettext("{n} by {name}.", "{n} by {name}.", 2, name="Sam Jr.") == "2 by Sam Jr."
+    assert _("By {name}.", name="Sam") == "By Sam."
