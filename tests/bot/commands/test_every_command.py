@@ -33,7 +33,7 @@ USES = [
     ("admin place", GROUP, {"action": "join-in", "value": "10%"}, "join in on 10%"),
     ("admin circles", GROUP, {}, "share one memory"),
     ("admin cast", GROUP, {"action": "remove", "characters": "Otto"}, "Present here: Wren."),
-    ("admin quiet", GROUP, {"duration": "2h"}, "listen but not speak"),
+    ("admin quiet", GROUP, {"duration": "2 часа"}, "listen but not speak"),
     ("admin block", GROUP, {"who": "Olive"}, "operator"),
     ("admin allow", GROUP, {"who": "Olive"}, "allowed"),
     ("admin alias", GROUP, {"character": "Wren", "names": "Birdie"}, "answers to Birdie"),

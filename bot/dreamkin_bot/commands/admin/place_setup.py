@@ -10,6 +10,7 @@ from dreamkin_bot.commands.character_names import listed_names
 from dreamkin_bot.commands.command import Answer, Call, Command, RefusalError
 from dreamkin_bot.commands.conversation import characters_on_offer
 from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, percent, set_line
+from dreamkin_bot.locales.durations import read_duration
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
 from dreamkin_memory import (
     Care,
@@ -32,8 +33,6 @@ from dreamkin_personality.character.macros import greeting
 _LARGEST_CAST = 8
 _LONGEST_QUIET = timedelta(days=365)
 _CARES = (*get_args(Care), "default")
-_SPAN = re.compile(r"(\d{1,4}(?:\.\d+)?)\s*(m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?)?\s*")
-_UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
 _AUDIENCES = {
     CircleKind.DM: N_("What is said here stays in this person's DMs."),
     CircleKind.GROUP: N_("What is said here may be recalled wherever all of this group or server can read."),
@@ -155,12 +154,9 @@ def _cast(db: Connection, place: Place) -> str:
 
 
 def _quiet(call: Call) -> str:
-    typed = call.arguments.get("duration", "1h").lower().removeprefix("for ")
-    if typed != "off" and _SPAN.sub("", typed):
+    typed = call.arguments.get("duration", "1h")
+    if (span := timedelta() if typed.lower() == "off" else read_duration(typed)) is None:
         raise RefusalError(_("Give a time such as 30m, 2h or 1d, or off."))
-    span = sum(
-        (float(number) * _UNITS[unit[:1] or "m"] for number, unit in _SPAN.findall(typed)), timedelta()
-    )
     until = call.clock() + min(span, _LONGEST_QUIET)
     with call.store.writing() as db:
         change_place(db, call.place.id, quiet_until=until if span else None)
