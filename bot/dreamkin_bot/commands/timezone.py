@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from dreamkin_bot.chat.reminders import move_reminders
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
 from dreamkin_bot.locales.catalogue import N_, _, clock_time
-from dreamkin_bot.locales.cities import City, cities_beginning, cities_called, cities_in, spelling
+from dreamkin_bot.locales.cities import City, cities_beginning, cities_called, cities_meant, spelling
 from dreamkin_bot.platforms.signatures import Option, Signature
 from dreamkin_memory import set_zone
 
@@ -30,23 +30,24 @@ def _timezone(call: Call) -> str | Answer:
         )
     if named := _zone_named(typed):
         return _set(call, named)
-    cities = _one_for_each_clock(cities_called(typed) or cities_in(typed), now)
+    cities = _one_for_each_clock(cities_meant(typed), now)
     if not cities:
         return _not_found(typed, now)
     largest, *others = cities
     if others and largest.thousands < _DWARFS * others[0].thousands:
         return Answer(
-            _("There is more than one clock for {typed}. Which is yours?", typed=typed), _offers(cities)
+            _("There is more than one clock for {typed}. Which is yours?", typed=typed),
+            _offers(cities, typed),
         )
     unless = (" " + _("If you meant another, choose it.")) if others else ""
     return Answer(
         _(
             "{set} I went by {label}.{unless}",
             set=_set(call, largest.zone),
-            label=largest.label,
+            label=largest.local_label(typed),
             unless=unless,
         ),
-        _offers(others),
+        _offers(others, typed),
     )
 
 
@@ -74,7 +75,7 @@ def _not_found(typed: str, now: datetime) -> Answer:
             "I don't know where {typed} is. Name a large city near you, or a zone such as Europe/Oslo.",
             typed=typed,
         ),
-        _offers(_one_for_each_clock(cities_called(name), now))
+        _offers(_one_for_each_clock(cities_called(name), now), name)
         or [Button(zone, "timezone", {"where": zone}) for zone in near],
     )
 
@@ -96,11 +97,11 @@ def _one_for_each_clock(cities: Sequence[City], now: datetime) -> list[City]:
     return list(firsts.values())
 
 
-def _offers(cities: Sequence[City]) -> list[Button]:
-    labels = [city.label for city in cities]
+def _offers(cities: Sequence[City], typed: str) -> list[Button]:
+    labels = [city.local_label(typed) for city in cities[:_BUTTONS]]
     return [
-        Button(city.label if labels.count(city.label) == 1 else city.zone, "timezone", {"where": city.zone})
-        for city in cities[:_BUTTONS]
+        Button(label if labels.count(label) == 1 else city.zone, "timezone", {"where": city.zone})
+        for city, label in zip(cities, labels, strict=False)
     ]
 
 

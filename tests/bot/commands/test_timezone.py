@@ -12,6 +12,15 @@ FOUND = {
     "portland or": "America/Los_Angeles",
     "Birmingham UK": "Europe/London",
     "Norway": "Europe/Oslo",
+    "германия": "Europe/Berlin",
+    "alemania": "Europe/Berlin",
+    "日本": "Asia/Tokyo",
+    "frankreich": "Europe/Paris",
+    "意大利": "Europe/Rome",
+    "japão": "Asia/Tokyo",
+    "norvege": "Europe/Oslo",
+    "cordoba, españa": "Europe/Madrid",
+    "peru": "America/Lima",
     "america/los angeles": "America/Los_Angeles",
     "UTC+2": "Etc/GMT-2",
     "gmt −05:00": "Etc/GMT+5",
@@ -45,6 +54,20 @@ def test_a_name_that_fits_two_clocks_or_none_is_asked_about(dreamkin):
     assert "now Europe/London" in (london := answer("/timezone London"))
     assert "/1 London, Canada" in london
     assert "now America/Chicago" in answer("/timezone Birmingham", "/2")
+
+
+def test_places_are_named_in_the_readers_language(dreamkin):
+    typed = ("moscow", "питер", "россия", "españa", "сша")
+    out = dreamkin("chat --user Sam", "/language ru", *(f"/timezone {each}" for each in typed)).out
+
+    for label in (
+        "Выбрано: Москва, Россия.",
+        "Питер, Россия",
+        "/1 Москва, Россия",
+        "/1 Мадрид, Испания",
+        "Владивосток",
+    ):
+        assert label in out
 
 
 async def test_cities_are_suggested_as_one_types(discord):
