@@ -201,7 +201,22 @@ async def test_the_present_state_follows_the_lines_a_ruling_and_a_skip_and_goes_
     await chat.command("/story state when: dusk")
     await chat.command("/story skip three years")
     await chat.answer()
-    assert '- When: "three years, counted from: dusk"' in model.prompts()[-1]
+    assert '- When: "dusk → later (time passed: three years)"' in model.prompts()[-1]
+
+
+async def test_skips_that_no_model_works_out_read_as_time_passed_and_do_not_pile_up(app, model):
+    model.PresentState = lambda asked: "no notes"
+    chat, shown = app.chat("Sam", story="Quest"), []
+    await chat.command("/language ru")
+    for time in ("три года", "2 дня", "неделя", "час"):
+        await chat.command(f"/story skip {time}")
+        await chat.answer()
+        shown.append((await chat.command("/story state")).text)
+
+    assert shown == [
+        f"Когда: позже (прошло времени: {passed})"
+        for passed in ("три года", "три года + 2 дня", "три года + 2 дня + неделя", "три года + … + час")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ from dreamkin_memory import (
 
 _TEXT_LIMIT, _PHRASE_LIMIT = 2000, 200  # characters
 _EPISODES, _LOOKED_THROUGH = 5, 200  # memories
+_MOST_SKIPS, _START_TOKENS = 3, 20  # so that the latest skip fits in the state
 _PARTS = {
     "where": N_("Where"),
     "when": N_("When"),
@@ -109,7 +110,7 @@ async def _skip(call: Call) -> str:
     def carry_on(db: Connection) -> None:
         story_in(db, call)
         if _state_of(db, call).when == before:  # no model has moved it
-            later = _("{time}, counted from: {before}", time=time, before=before) if before else time
+            later = _after_skip(before, time)
             _amend(db, call, line, lambda state: state.model_copy(update={"when": later}))
         call.ask_again(db, teller(db, call), [line.id])
 
@@ -117,6 +118,18 @@ async def _skip(call: Call) -> str:
     await call.pipeline.states.catch_up(call.cast, call.place, least=1)
     await call.store.write(carry_on)
     return said
+
+
+def _after_skip(when: str, time: str) -> str:
+    """Word the time after a skip. Skips in a row make one list, which keeps the first and the latest."""
+    opening, closing = _("later (time passed: {time})", time="\0").split("\0")
+    start, __, passed = when.partition(opening)
+    skips = [*filter(None, passed.removesuffix(closing).split(" + ")), time]
+    if len(skips) > _MOST_SKIPS:
+        skips[1:-1] = ["…"]
+    if start and not passed:
+        start = f"{clip(start, _START_TOKENS)} → "
+    return f"{start}{opening}{' + '.join(skips)}{closing}"
 
 
 async def _recap(call: Call) -> str:
