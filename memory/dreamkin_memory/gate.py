@@ -44,7 +44,7 @@ from dreamkin_memory.log.records import (
     memory_from,
     message_from,
 )
-from dreamkin_memory.store.rows import AnyRow
+from dreamkin_memory.store.rows import AnyRow, among_ids
 from dreamkin_memory.store.tables.audience import characters, circles, loans, memberships, minds, stories
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, summaries, witnesses
 from dreamkin_memory.store.tables.knowledge import memories
@@ -56,8 +56,8 @@ Query = Select[*tuple[Any, ...]]
 
 # Messages that may outlive the conversation: be indexed, summarised and dreamt.
 LASTING: Condition = messages.c.consent == Consent.GIVEN
-WANTED_MESSAGES: Condition = messages.c.id.in_(bindparam("wanted"))
-WANTED_MEMORIES: Condition = memories.c.id.in_(bindparam("wanted"))
+WANTED_MESSAGES: Condition = among_ids(messages.c.id, "wanted")
+WANTED_MEMORIES: Condition = among_ids(memories.c.id, "wanted")
 NEWEST_FIRST: Order = (messages.c.id.desc(),)  # by arrival
 AS_SAID: Order = (messages.c.said_at, messages.c.id)
 LAST_SAID_FIRST: Order = (messages.c.said_at.desc(), messages.c.id.desc())
@@ -240,7 +240,7 @@ def _behind(shape: _Shape) -> Query:
         _heard(shape)
         .add_columns(derivations.c.derived_id)
         .join_from(messages, derivations, derivations.c.source_id == messages.c.id)
-        .where(derivations.c.derived_id.in_(bindparam("derived")))
+        .where(among_ids(derivations.c.derived_id, "derived"))
         .order_by(*AS_SAID)
     )
 

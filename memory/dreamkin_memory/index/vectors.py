@@ -10,15 +10,15 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 
 from dreamkin_memory.base.types import ItemId, MindId, Vectors
 from dreamkin_memory.log.derivation import Item, unchanged
-from dreamkin_memory.store.rows import add_rows
+from dreamkin_memory.store.rows import add_rows, among_ids
 from dreamkin_memory.store.tables.knowledge import changes, vectors
 from dreamkin_memory.store.transactions import batches
 
 _FORMAT = "<f4"
 _STORED = select(*vectors.c["item_id", "vector"]).where(
-    vectors.c.embedder == bindparam("embedder"), vectors.c.item_id.in_(bindparam("wanted"))
+    vectors.c.embedder == bindparam("embedder"), among_ids(vectors.c.item_id, "wanted")
 )
-_DROP = delete(vectors).where(vectors.c.item_id.in_(bindparam("items")))
+_DROP = delete(vectors).where(among_ids(vectors.c.item_id, "items"))
 
 
 def load_vectors(db: Connection, embedder: str, wanted: Sequence[ItemId]) -> dict[ItemId, Vectors]:

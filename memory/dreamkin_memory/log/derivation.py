@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from dreamkin_memory.base.errors import StaleSourceError
 from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.store.rows import add_row, add_rows, find_rows
+from dreamkin_memory.store.rows import add_row, add_rows, among_ids, find_rows
 from dreamkin_memory.store.tables.conversations import derivations, items
 from dreamkin_memory.store.transactions import batches
 
-_REVISIONS = select(items.c.id, items.c.revision).where(items.c.id.in_(bindparam("read")))
+_REVISIONS = select(items.c.id, items.c.revision).where(among_ids(items.c.id, "read"))
 
 
 class ItemKind(StrEnum):

@@ -12,7 +12,15 @@ from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.minds import Mind, minds_among, note_changes
 from dreamkin_memory.log.people import Address
 from dreamkin_memory.log.places import Place, find_place
-from dreamkin_memory.store.rows import add_rows, change_rows, drop_rows, find_row, find_rows, get_row
+from dreamkin_memory.store.rows import (
+    add_rows,
+    among_ids,
+    change_rows,
+    drop_rows,
+    find_row,
+    find_rows,
+    get_row,
+)
 from dreamkin_memory.store.tables.audience import places
 from dreamkin_memory.store.tables.conversations import (
     attachments,
@@ -37,7 +45,7 @@ _HEARD_IN_PLACE, _HEARD_IN_STORY = (
 )
 _PERCEIVED = (
     select(attachments.c.message_id)
-    .where(attachments.c.message_id.in_(bindparam("ids")), attachments.c.perceived)
+    .where(among_ids(attachments.c.message_id, "ids"), attachments.c.perceived)
     .limit(1)
 )
 

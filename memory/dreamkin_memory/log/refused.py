@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy import Connection, exists, select
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.log.records import Message
-from dreamkin_memory.store.rows import add_rows, drop_rows, find_row
+from dreamkin_memory.store.rows import add_rows, among_ids, drop_rows, find_row
 from dreamkin_memory.store.tables.conversations import items, messages
 from dreamkin_memory.store.tables.model_refusals import refused_messages
 from dreamkin_memory.store.tables.operations import unanswered
@@ -17,7 +17,7 @@ _REFUSED = select(refused_messages.c.message_id).join(
     _current,
     (_current.c.id == refused_messages.c.message_id) & (_current.c.revision == refused_messages.c.revision),
 )
-_AMONG = _REFUSED.where(refused_messages.c.message_id.in_(bindparam("wanted")))
+_AMONG = _REFUSED.where(among_ids(refused_messages.c.message_id, "wanted"))
 NOT_REFUSED = ~exists(_REFUSED.where(refused_messages.c.message_id == messages.c.id))
 
 

@@ -7,12 +7,13 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
 from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.gate import Gate
+from dreamkin_memory.gate import WANTED_MEMORIES, Gate
 from dreamkin_memory.log.derivation import Role, Source, derive
 from dreamkin_memory.log.minds import get_mind
 from dreamkin_memory.log.records import Correction, Memory, Message, Provenance
 from dreamkin_memory.memories.entities import things_in
 from dreamkin_memory.memories.storing import CURRENT, NewMemory, remember, update_memory
+from dreamkin_memory.store.rows import among_ids
 from dreamkin_memory.store.tables.conversations import derivations, messages
 from dreamkin_memory.store.tables.knowledge import conflicts, memories
 from dreamkin_memory.store.transactions import recheck_before_commit
@@ -34,15 +35,15 @@ class BeliefHistory:
     rivals: list[Memory]  # those that it is in open conflict with
 
 
-_REPLACED_BY = memories.c.superseded_by.in_(bindparam("beliefs"))
+_REPLACED_BY = memories.c.superseded_by.in_(bindparam("beliefs"))  # `among_ids` would miss its index
 _ONCE_TRUE = memories.c.corrected.is_distinct_from(Correction.WRONG)
 _ANSWERS = select(derivations).where(
-    derivations.c.derived_id.in_(bindparam("lines")), derivations.c.role == Role.ANSWERED
+    among_ids(derivations.c.derived_id, "lines"), derivations.c.role == Role.ANSWERED
 )
 _MISLED = (
     select(*derivations.c["derived_id", "source_id"])
     .join(memories, memories.c.id == derivations.c.derived_id)
-    .where(derivations.c.source_id.in_(bindparam("lines")), derivations.c.role.in_(EVIDENCE), ~_ONCE_TRUE)
+    .where(among_ids(derivations.c.source_id, "lines"), derivations.c.role.in_(EVIDENCE), ~_ONCE_TRUE)
 )
 _CONFLICTS = (
     select(conflicts)
@@ -211,4 +212,4 @@ def _rivals(db: Connection, memory: ItemId) -> list[ItemId]:
 
 
 def _by_id(db: Connection, gate: Gate, wanted: Sequence[ItemId]) -> dict[ItemId, Memory]:
-    return {each.id: each for each in gate.memories(db, memories.c.id.in_(wanted))} if wanted else {}
+    return {each.id: each for each in gate.memories(db, WANTED_MEMORIES, wanted=wanted)} if wanted else {}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import Gate
@@ -13,14 +13,14 @@ from dreamkin_memory.log.people import name_key
 from dreamkin_memory.log.records import Memory
 from dreamkin_memory.memories.entities import Relation, ThingKind
 from dreamkin_memory.memories.storing import ACTIVE, CURRENT
-from dreamkin_memory.store.rows import AnyRow
+from dreamkin_memory.store.rows import AnyRow, among_ids
 from dreamkin_memory.store.tables.knowledge import entities, memories, mentions, relations
 
 _HUB = 25  # an entity in more memories than this links nothing in particular
 _LONGEST_PATH = 4
 
 _MENTIONS = select(mentions).join(memories, memories.c.id == mentions.c.memory_id)
-_SHARED = select(mentions.c.entity_id).where(mentions.c.memory_id.in_(bindparam("start"))).correlate(None)
+_SHARED = select(mentions.c.entity_id).where(among_ids(mentions.c.memory_id, "start")).correlate(None)
 _NARROW = (
     select(mentions.c.entity_id)
     .where(mentions.c.entity_id.in_(_SHARED))

@@ -13,6 +13,7 @@ from dreamkin_memory.log.derivation import ItemKind, Role, Source, derive, new_i
 from dreamkin_memory.log.minds import Mind, note_changes
 from dreamkin_memory.log.records import Form, Memory, MemoryKind, Message, Outcome, Provenance
 from dreamkin_memory.memories.entities import Relation, Thing, link_entities
+from dreamkin_memory.store.rows import among_ids
 from dreamkin_memory.store.tables.knowledge import bars, memories
 from dreamkin_memory.store.transactions import batches
 
@@ -20,7 +21,7 @@ CURRENT = memories.c.superseded_by.is_(None)
 ACTIVE = and_(CURRENT, ~memories.c.archived)
 _USE = (
     update(memories)
-    .where(memories.c.mind_id == bindparam("mind"), memories.c.id.in_(bindparam("recalled")))
+    .where(memories.c.mind_id == bindparam("mind"), among_ids(memories.c.id, "recalled"))
     .values(recalls=memories.c.recalls + 1)
 )
 

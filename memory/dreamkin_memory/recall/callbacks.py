@@ -11,11 +11,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, delete, or_
 
 from dreamkin_memory.base.types import ItemId
+from dreamkin_memory.index.features import terms
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Memory
 from dreamkin_memory.recall.intent import topics
 from dreamkin_memory.recall.search import Recollection
-from dreamkin_memory.store.rows import add_rows, find_rows
+from dreamkin_memory.store.rows import add_rows, among_ids, find_rows
 from dreamkin_memory.store.tables.knowledge import callbacks
 
 _APT = 0.35  # the relevance at which something is worth bringing up
@@ -24,7 +25,7 @@ _BETWEEN_CALLBACKS = timedelta(minutes=15)
 _ECHO = 2  # words of an item that show that a reply has voiced it
 _OVER = delete(callbacks).where(
     callbacks.c.mind_id == bindparam("mind"),
-    or_(callbacks.c.item_id.in_(bindparam("used")), callbacks.c.at <= bindparam("rested")),
+    or_(among_ids(callbacks.c.item_id, "used"), callbacks.c.at <= bindparam("rested")),
 )
 
 
@@ -67,6 +68,8 @@ def voiced_in(reply: str, found: Sequence[Recollection], heard: Collection[str])
     spoken = set(topics(reply)).difference(heard)
 
     def is_voiced(each: Recollection) -> bool:
+        if spoken.isdisjoint(terms(each.item.text)):  # which spares most items the phrases, inside a write
+            return False
         telling = set(topics(each.item.text)).difference(heard)
         return bool(telling) and len(telling & spoken) >= min(_ECHO, (len(telling) + 2) // 3)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import WANTED_MEMORIES, Gate
@@ -14,6 +14,7 @@ from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.memories.graph import neighbours
 from dreamkin_memory.memories.strength import strength
 from dreamkin_memory.recall.ranking import Match
+from dreamkin_memory.store.rows import among_ids
 from dreamkin_memory.store.tables.conversations import derivations
 
 Wanted = Callable[[Message | Memory], bool]
@@ -28,7 +29,7 @@ _HOPS_FROM = 3  # memories
 _STANDS_IN = 0.75  # the share of a line's relevance that a memory needs to take its place
 _OUTDATES = 0.3  # the same for a superseded one, whose line would mislead
 _MADE_OF = select(*derivations.c["source_id", "derived_id"]).where(
-    derivations.c.source_id.in_(bindparam("lines")), derivations.c.role.in_(EVIDENCE)
+    among_ids(derivations.c.source_id, "lines"), derivations.c.role.in_(EVIDENCE)
 )
 
 

@@ -8,9 +8,30 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Delete, Insert, Row, Select, Table, Update, bindparam
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    ColumnElement,
+    Connection,
+    Delete,
+    Insert,
+    Integer,
+    Row,
+    Select,
+    Table,
+    Update,
+    any_,
+    bindparam,
+)
 
 AnyRow = Row[*tuple[Any, ...]]
+
+_IDS = ARRAY(Integer).with_variant(JSON(), "sqlite")
+
+
+def among_ids(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """Match a list of ids that is bound by name. With `IN`, each length would be prepared and kept anew."""
+    return column == any_(bindparam(name, type_=_IDS))
 
 
 def find_rows(db: Connection, table: Table, /, **match: object) -> Sequence[AnyRow]:

@@ -9,7 +9,15 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, ExceptionContext, QueuePool, create_engine, event
+from sqlalchemy import (
+    BinaryExpression,
+    CollectionAggregate,
+    Connection,
+    ExceptionContext,
+    QueuePool,
+    create_engine,
+    event,
+)
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlcipher3 import dbapi2
@@ -53,6 +61,14 @@ class _Compiler(SQLiteCompiler):
         """
         clause: str = super().limit_clause(select, **options)  # type: ignore[no-untyped-call]
         return clause.replace("LIMIT", "LIMIT 0 +")
+
+    def visit_binary(self, binary: BinaryExpression[Any], *more: object, **options: object) -> str:
+        """Write `= ANY (list)`, which SQLite lacks. The list is bound as JSON."""
+        if isinstance(binary.right, CollectionAggregate):
+            column, listed = (self.process(each, **options) for each in (binary.left, binary.right.element))
+            return f"{column} IN (SELECT value FROM json_each{listed})"
+        written: str = super().visit_binary(binary, *more, **options)  # type: ignore[no-untyped-call]
+        return written
 
 
 class Sqlite:

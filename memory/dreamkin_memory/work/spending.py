@@ -8,7 +8,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, bindparam, case, func, select
 
 from dreamkin_memory.base.types import CircleId, PersonId
-from dreamkin_memory.store.rows import add_row, change_rows
+from dreamkin_memory.store.rows import add_row, among_ids, change_rows
 from dreamkin_memory.store.tables.operations import calls
 from dreamkin_memory.store.transactions import batches
 
@@ -29,7 +29,7 @@ _SUMS = select(  # a row for each call under way, and one for all the rest of ea
 ).group_by("under_way", calls.c.server_id)
 _ALL = _SUMS.where(_TODAY)
 _AFTER = _SUMS.where(calls.c.id > bindparam("through"))
-_AMONG = _SUMS.where(calls.c.id.in_(bindparam("ids")))
+_AMONG = _SUMS.where(among_ids(calls.c.id, "ids"))
 
 
 @dataclass(frozen=True)

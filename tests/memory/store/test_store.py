@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import delete, select, text, update
+from sqlalchemy import delete, event, select, text, update
 from sqlcipher3 import dbapi2
 
-from dreamkin_memory.store.rows import add_row
+from dreamkin_memory.store.rows import add_row, among_ids
 from dreamkin_memory.store.sqlite import Sqlite
 from dreamkin_memory.store.tables import metadata
 from dreamkin_memory.store.tables.audience import people
@@ -123,3 +123,16 @@ def test_a_new_database_opens_while_another_process_is_just_creating_it(tmp_path
                 assert db.exec_driver_sql("PRAGMA journal_mode").scalar_one() == "wal"
         finally:
             letting_go.join()
+
+
+@pytest.mark.both_databases
+def test_a_list_of_ids_is_one_statement_whatever_its_length(store):
+    query, sent = select(people.c.id).where(among_ids(people.c.id, "wanted")).order_by(people.c.id), set()
+    with store.writing() as db:
+        sam, _, ana = (add_row(db, people, name=name) for name in ("Sam", "Bo", "Ana"))
+        event.listen(db, "before_cursor_execute", lambda *about: sent.add(about[2]))
+        lists = ([], [sam], (ana, sam, ana), [2**40, ana])
+        found = [db.scalars(query, {"wanted": each}).all() for each in lists]
+
+    assert found == [[], [sam], [sam, ana], [ana]]
+    assert len(sent) == 1
