@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from dreamkin_memory.base.text import tokens
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import WANTED_MEMORIES, Gate
 from dreamkin_memory.log.records import Memory, MemoryKind, Message
@@ -19,7 +20,7 @@ from dreamkin_memory.store.tables.conversations import derivations
 
 Wanted = Callable[[Message | Memory], bool]
 
-# In points of score, and set by judgement: the public data has no memories. Two points is a clear lead.
+# In points of score, and set by judgement. Two points is a clear lead.
 _SIGNIFICANCE = 2.0
 _FADING = 1.5
 _DOUBT = 1.0
@@ -28,6 +29,8 @@ _HOP_RELEVANCE = 0.7
 _HOPS_FROM = 3  # memories
 _STANDS_IN = 0.75  # the share of a line's relevance that a memory needs to take its place
 _OUTDATES = 0.3  # the same for a superseded one, whose line would mislead
+_SAYS_MORE = 12  # tokens, about a sentence
+_BEHIND = 1.0  # points of score
 _MADE_OF = select(*derivations.c["source_id", "derived_id"]).where(
     among_ids(derivations.c.source_id, "lines"), derivations.c.role.in_(EVIDENCE)
 )
@@ -61,8 +64,9 @@ class MemoryScorer:
     def _stand_in(self, found: Sequence[Found]) -> list[Found]:
         """Put memories in place of the lines that they were made from.
 
-        A line stays if it has more to do with the query than anything that was made of it. An episode
-        takes no line's place: it cites its whole scene, and has left most of that out.
+        A line stays if it has more to do with the query than anything that was made of it, and follows
+        behind if it says much more. An episode takes no line's place: it cites its whole scene, and has left
+        most of that out.
         """
         lines = [each.item.id for each in found if isinstance(each.item, Message)]
         links = self.db.execute(_MADE_OF, {"lines": lines}).all()
@@ -76,17 +80,21 @@ class MemoryScorer:
                 and (memory.superseded_by or self.wanted(memory))
             ):
                 made_of[link.source_id].append(memory)
-        return [self._or_memory(each, made_of[each.item.id]) for each in found]
+        return [kept for each in found for kept in self._or_memory(each, made_of[each.item.id])]
 
-    def _or_memory(self, line: Found, made: Sequence[Memory]) -> Found:
+    def _or_memory(self, line: Found, made: Sequence[Memory]) -> list[Found]:
         def relevance(memory: Memory) -> float:
             return self.memory_relevance.get(memory.id, 0.0)
 
         best = max(made, key=relevance, default=None)
         needed = _OUTDATES if best and best.superseded_by else _STANDS_IN
         if best is None or relevance(best) < needed * line.match.relevance:
-            return line
-        return Found(best, replace(line.match, id=best.id, answered=None))
+            return [line]
+        memory = Found(best, replace(line.match, id=best.id, answered=None))
+        outdated = any(each.superseded_by for each in made)
+        if outdated or tokens(line.item.text) - tokens(best.text) < _SAYS_MORE:
+            return [memory]
+        return [memory, replace(line, match=replace(line.match, score=line.match.score - _BEHIND))]
 
     def _hop(self, found: Sequence[Found]) -> list[Found]:
         """What the best memories share a person, place or thing with."""

@@ -172,6 +172,15 @@ def test_a_memory_stands_in_for_its_line_unless_the_line_says_more(installation)
     assert texts(installation.memory.index, gate, "Who chews slippers?") == [line.text]
 
 
+def test_a_line_that_says_much_more_than_its_memory_follows_it(installation):
+    said = "My dog is called Biscuit, after the tin he slept in when we brought him home from the shelter"
+    gate, (line,) = tell(installation, "Sam", said)
+    with installation.store.writing() as db:
+        memory = World(db).remember("Wren", World(db).dm("Sam"), "Sam's dog is called Biscuit.", line)
+
+    assert texts(installation.memory.index, gate, "What is my dog called?") == [memory.text, said]
+
+
 def test_an_episode_hides_none_of_the_lines_of_its_scene(installation):
     gate, lines = tell(installation, "Sam", "I am moving house", "Chema helps with moving house for a steak")
     episode = NewMemory(
