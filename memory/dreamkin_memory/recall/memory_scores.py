@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from heapq import nlargest
 
 from sqlalchemy import Connection, select
 
@@ -25,6 +26,8 @@ _SIGNIFICANCE = 2.0
 _FADING = 1.5
 _DOUBT = 1.0
 _HOP = 2.0
+_FURTHER = 1.0
+_MOST_HOPS = 8  # from one memory
 _HOP_RELEVANCE = 0.7
 _HOPS_FROM = 3  # memories
 _STANDS_IN = 0.75  # the share of a line's relevance that a memory needs to take its place
@@ -83,12 +86,9 @@ class MemoryScorer:
         return [kept for each in found for kept in self._or_memory(each, made_of[each.item.id])]
 
     def _or_memory(self, line: Found, made: Sequence[Memory]) -> list[Found]:
-        def relevance(memory: Memory) -> float:
-            return self.memory_relevance.get(memory.id, 0.0)
-
-        best = max(made, key=relevance, default=None)
+        best = max(made, key=lambda memory: self._relevance(memory.id), default=None)
         needed = _OUTDATES if best and best.superseded_by else _STANDS_IN
-        if best is None or relevance(best) < needed * line.match.relevance:
+        if best is None or self._relevance(best.id) < needed * line.match.relevance:
             return [line]
         memory = Found(best, replace(line.match, id=best.id, answered=None))
         outdated = any(each.superseded_by for each in made)
@@ -97,15 +97,24 @@ class MemoryScorer:
         return [memory, replace(line, match=replace(line.match, score=line.match.score - _BEHIND))]
 
     def _hop(self, found: Sequence[Found]) -> list[Found]:
-        """What the best memories share a person, place or thing with."""
+        """What the best memories share a person, place or thing with.
+
+        An episode may have dozens of neighbours, so each falls further behind, the least relevant last.
+        """
         starts = [each.match for each in found if isinstance(each.item, Memory)][:_HOPS_FROM]
         linked = neighbours(self.db, self.gate, [start.id for start in starts]) if starts else {}
-        reached = self._memories([item for items in linked.values() for item in items])
-        return [
-            Found(reached[item], Match(item, start.score - _HOP, start.relevance * _HOP_RELEVANCE))
+        hops = [
+            Match(item, start.score - _HOP - _FURTHER * at, start.relevance * _HOP_RELEVANCE)
             for start in starts
-            for item in sorted(linked[start.id] & reached.keys())
+            for at, item in enumerate(
+                nlargest(_MOST_HOPS, linked[start.id], lambda it: (self._relevance(it), it))
+            )
         ]
+        reached = self._memories([hop.id for hop in hops])
+        return [Found(reached[hop.id], hop) for hop in hops if hop.id in reached]
+
+    def _relevance(self, memory: ItemId) -> float:
+        return self.memory_relevance.get(memory, 0.0)
 
     def _as_believed_now(self, found: Sequence[Found]) -> list[Found]:
         """Follow a memory to what is believed now.

@@ -238,6 +238,18 @@ def test_a_memory_brings_with_it_those_one_hop_away(installation):
     )
 
 
+def test_a_memory_brings_only_a_few_of_many_neighbours_each_further_behind(installation):
+    names = ["Ana", "Bo", "Cy", "Di"]
+    for name in names:
+        for what in ("sings", "swims", "skis"):
+            know(installation, f"{name} {what}.", things=[Thing(name)])
+    gate = know(installation, "Ana, Bo, Cy and Di came to the party.", things=list(map(Thing, names)))
+
+    first, *brought = recall(installation.memory.index, gate, "party", limit=30, floor=RELEVANCE_FLOOR)
+
+    assert [round(first.score - each.score) for each in brought] == [2, 3, 4, 5, 6, 7, 8, 9]
+
+
 def test_an_erased_line_leaves_no_word_or_vector_in_the_index(installation):
     gate, (secret, *_) = tell(installation, "Sam", "Zanzibar", "apples", "pears", "plums", "figs")
     index = Index(installation.store, installation.memory.index.embedder, QdrantSettings())
