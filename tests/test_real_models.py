@@ -103,3 +103,9 @@ MEANINGS = {
 
 def test_the_default_embedder_reads_moods_and_questions_by_meaning_in_any_language():
     assert read_meanings(LocalEmbedder(DEFAULT_EMBEDDER), list(MEANINGS)) == list(MEANINGS.values())
+
+
+def test_the_embedder_reads_texts_that_split_into_a_token_for_each_character():
+    odd = ["a," * 300, "! " * 400, "😀 " * 300, "я ы " * 200, "ﷺ" * 200, "7$" * 94]
+
+    assert LocalEmbedder(DEFAULT_EMBEDDER).embed(odd).shape == (len(odd), 384)

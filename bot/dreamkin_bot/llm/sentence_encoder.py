@@ -16,8 +16,9 @@ from dreamkin_bot.config.home import model_cache
 from dreamkin_bot.llm.hub import downloading, size_on_hub
 from dreamkin_memory import ModelError, clip, translatable
 
-_POSITIONS = 512
-_TRAINED_ON = 125  # tokens. That is at most 500 characters, so it fits the positions however it is split.
+_POSITIONS = 192  # llama.cpp keeps a megabyte, for good, for each token of the longest text that it has read
+_TRAINED_ON = 125  # tokens, as `clip` estimates them
+_SURE_TO_FIT = 45  # at most 180 characters, so it fits the positions however it is split
 _WEIGHTS = "model.safetensors"
 
 
@@ -40,12 +41,13 @@ class SentenceEncoder:
             ) from error
 
     def encode(self, text: str) -> list[float]:
-        fitted = clip(unicodedata.normalize("NFKC", text), _TRAINED_ON) or " "
-        answer = self._server.handle_embeddings({"input": [fitted]})
-        if "data" not in answer:
-            raise ModelError(translatable("llama.cpp could not embed a text ({cause}).", cause=answer))
-        vector: list[float] = answer["data"][0]["embedding"]
-        return vector
+        """A text with far more tokens than prose has, such as a key or a drawing, is cut shorter."""
+        for budget in (_TRAINED_ON, _SURE_TO_FIT):
+            fitted = clip(unicodedata.normalize("NFKC", text), budget) or " "
+            if "data" in (answer := self._server.handle_embeddings({"input": [fitted]})):
+                vector: list[float] = answer["data"][0]["embedding"]
+                return vector
+        raise ModelError(translatable("llama.cpp could not embed a text ({cause}).", cause=answer))
 
 
 def _converted(repository: str) -> Path:
