@@ -194,6 +194,9 @@ def _vocabulary() -> dict[str, Iterable[str]]:
     choices = [word for each in SIGNATURES for option in each.options for word in option.choices]
     return {
         "A choice that a command offers": [word for word in choices if word not in LANGUAGES.values()],
+        "What follows a command, as /help shows it": [
+            it.name for each in SIGNATURES for it in each.options if not (it.choices or it.named)
+        ],
         "An entry in a message's menu": [each.name.capitalize() for each in SIGNATURES if each.on_message],
         "How much care is taken over replies": get_args(Care),
         "A tool that a character used": sorted(tool.called for tool in Tool.__subclasses__()),

@@ -94,6 +94,12 @@ def name_breaks(text: str) -> Iterator[regex.Match[str]]:
     return _rule(r"(?:[\s,;:&、，；：]|{joiners})++|$").finditer(text)
 
 
+def two_names(text: str) -> tuple[str, str]:
+    """Split a text at its first word such as "and". With none, the second part is empty."""
+    first, *second = _rule("{joiners}").split(text, maxsplit=1)
+    return first.strip(), "".join(second).strip()
+
+
 def find_mentions(
     text: str, cast: Sequence[str], aliases: Mapping[str, Sequence[str]], taken: Collection[str] = ()
 ) -> dict[str, Mention]:

@@ -1,5 +1,6 @@
 """How messages and memories are shown in the answers to commands."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
@@ -121,6 +122,12 @@ def show_some(items: Sequence[Message | Memory], zone: tzinfo, most: int) -> lis
 def one_line(text: str, budget: int) -> str:
     """Shorten a text to one line. A long text loses its middle."""
     return clip(" ".join(text.split()), budget)
+
+
+def label_of(text: str, length: int = 32) -> str:
+    """Shorten a text for a button, by cutting off its end."""
+    whole = " ".join(text.split())
+    return whole if len(whole) <= length else re.sub(r" \S{0,8}$", "", whole[:length]) + "…"
 
 
 def _kind(memory: Memory) -> str:

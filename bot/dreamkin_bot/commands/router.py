@@ -54,7 +54,8 @@ class CommandRouter:
             unknown = _(
                 "There is no /{command} command. /help lists the ones there are.", command=invocation.command
             )
-            return Response("\n".join(family) or unknown, public=True)
+            heading = _("/{command} must be followed by one of these words:", command=invocation.command)
+            return Response("\n".join([heading, *family]) if family else unknown, public=True)
         try:
             answer = await self.execute(invocation)
 

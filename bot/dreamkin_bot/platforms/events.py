@@ -39,6 +39,7 @@ class Origin:
     venue: Venue | None = None
     admin: bool = False  # of the server or group
     roles: frozenset[Address] = frozenset()
+    server_roles: tuple[tuple[Address, str], ...] = ()  # all that there are, by name; only with a command
     bot: bool = False
     proxy: bool = False  # they spoke through a proxy, and `name` is that of the player whom they spoke as
     unknown: bool = False  # it came by a webhook, so whose words they are cannot be told

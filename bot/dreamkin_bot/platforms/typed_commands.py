@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from dreamkin_bot.locales.catalogue import _
 from dreamkin_bot.locales.option_words import read_word
 from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.signatures import Option, Signature
@@ -33,7 +34,7 @@ def read_command(origin: Origin, line: str, commands: Sequence[Signature]) -> In
 
 def usage(command: Signature) -> str:
     hints = [
-        f"[{option.name}:…]" if option.named else f"[{'|'.join(option.choices) or option.name}]"
+        f"[{option.name}:…]" if option.named else f"[{'|'.join(option.choices) or _(option.name)}]"
         for option in command.options
     ]
     return " ".join([f"/{command.name}", *hints])

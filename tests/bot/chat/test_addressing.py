@@ -1,6 +1,6 @@
 import pytest
 
-from dreamkin_bot.chat.addressing import find_mentions, in_character
+from dreamkin_bot.chat.addressing import find_mentions, in_character, two_names
 
 CAST = ["Captain Mira Vale", "Seraphina", "Otto", "Маша", "Иван Петров", "さくら", "小明", "José-Luis"]
 
@@ -108,9 +108,16 @@ ich hab otto gestern gesehen|otto spinnt|ich mag otto|видел отто вче
 昨日オットーに会った|オットーが好き|我昨天看到奥托了|奥托疯了|我喜欢奥托"""
 SPOKEN_TO = """otto estás loco|otto que tal|muy bien otto|otto está ahí?|otto es verdad que llueve|otto me ayudas
 gracias otto|otto no seas así|otto ta aí|otto me ajuda|bom dia otto|otto t'es là|merci otto|otto es regnet
-otto hilf mir|отто ты тут|отто помоги|オットーおはよう|奥托你好|otto a question for you"""
+otto hilf mir|отто ты тут|отто помоги|オットーおはよう|奥托你好|otto a question for you
+tell me what to do otto|bist du da otto|otto coucou|otto es-tu là|otto me gustó tu idea|otto ha ha nice one
+otto ta blague est nulle|オットーもう寝よう"""
 
 
 @pytest.mark.parametrize(("lines", "names"), [(SPOKEN_OF, []), (SPOKEN_TO, ["Otto"])], ids=["of", "to"])
 def test_being_spoken_of_is_told_from_being_spoken_to_in_every_language(lines, names):
     assert [line for line in lines.replace("\n", "|").split("|") if spoken_to(line) != names] == []
+
+
+@pytest.mark.parametrize("joiner", [" and ", " y ", " и ", "と", "和"])
+def test_two_names_are_told_apart_in_any_language(joiner):
+    assert two_names(f"Sandy{joiner}Мирия") == ("Sandy", "Мирия")

@@ -86,7 +86,7 @@ async def test_an_admin_inspects_edits_pins_and_erases_a_memory_and_all_of_it_is
 
         audit = await stage.command("Ida", "admin audit", cafe)
         for verb in ("listed", "viewed", "wrote", "pinned", "erased", "used freeze"):
-            assert f"{stage.account('Ida')} {verb}" in audit
+            assert f"Ida ({stage.account('Ida')}) {verb}" in audit
         assert "Bis" not in audit
 
         sams_dms = {"place": stage.account("Sam")}

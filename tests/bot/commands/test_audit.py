@@ -35,3 +35,30 @@ def test_every_kind_of_action_has_words_of_its_own():
     )
 
     assert len({worded(action.value, details) for action in Action}) == len(Action)
+
+
+async def test_the_log_names_people_roles_and_places_but_no_stranger(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        await discord.say("Sam", "hello", cafe)
+        await discord.say("Ana", "hello")
+        await discord.command("Ida", "admin moderator", cafe, who="Admins")
+        await discord.command("Ida", "admin quiet", cafe, duration="off")
+        for name in ("Sam", "Ana"):
+            await discord.command("Ida", "admin block", cafe, who=discord.account(name))
+
+        log = await discord.command("Ida", "admin audit", cafe)
+        assert f"Ida ({discord.account('Ida')}) made @admins a moderator in {cafe.name}" in log.replace(
+            "#", ""
+        )
+        assert "ended the quiet" in log
+        assert "blocked Sam" in log
+        assert "Ana" not in log
+
+
+async def test_a_name_that_a_role_and_a_person_share_appoints_neither(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        assert "discord:123" in await discord.command("Ida", "admin moderator", cafe, who="nobody")
+        await discord.say("Sam", "hello", cafe, alias="admins")
+        assert "Give a mention" in await discord.command("Ida", "admin moderator", cafe, who="@admins")

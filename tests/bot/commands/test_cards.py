@@ -130,3 +130,17 @@ async def test_a_group_that_becomes_a_supergroup_keeps_its_cards(telegram):
 
         await telegram.command("Ida", "admin card", moved)
         assert telegram.buttons("Ida") == ["Mira", "port"]
+
+
+async def test_a_broken_file_is_not_blamed_on_being_sent_as_a_photo(stage):
+    async with stage.running():
+        told = await stage.upload("Ida", await stage.group(), "mira.png", b"\x89PNG\r\n\x1a\n\0\0")
+        assert "Download it again" in told
+        assert "photo" not in told
+
+
+async def test_a_card_that_is_sent_as_a_photo_is_asked_for_as_a_file(telegram):
+    async with telegram.running():
+        cafe = await telegram.group()
+        await telegram.say("Ida", "/admin card add", cafe, photo=b"\xff\xd8")
+        assert "Send the original as a file" in telegram.received("Ida")[-1]

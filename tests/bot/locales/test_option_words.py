@@ -39,3 +39,10 @@ async def test_a_place_is_set_up_in_russian(telegram):
         cafe = await telegram.group()
         assert "speak here again" in await telegram.command("Ida", "admin quiet", cafe, duration="выкл")
         assert "switched off" in await telegram.command("Ida", "admin place", cafe, action="выключить всё")
+
+
+async def test_help_and_a_mistyped_command_are_explained_in_the_reader_s_language(telegram, configure):
+    configure(language="ru")
+    async with telegram.running():
+        assert "/forget [о чём]" in await telegram.command("Sam", "help")
+        assert (await telegram.command("Sam", "admin cats")).startswith("После /admin должно идти")

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from dreamkin_bot.commands.admin.audit import Action, audit_admin
+from dreamkin_bot.commands.admin.audit import Action, audit_admin, name_of
 from dreamkin_bot.commands.command import Call, Command, RefusalError
 from dreamkin_bot.config.settings import PLATFORMS
 from dreamkin_bot.locales.catalogue import N_, _
@@ -13,9 +13,8 @@ from dreamkin_memory import (
     Address,
     Connection,
     accounts_of,
-    find_person,
+    name_key,
     person_called,
-    rooms_of_person,
     rule_on,
 )
 
@@ -57,20 +56,16 @@ def _rule(call: Call, *, allowed: bool) -> str:
     return " ".join([blocked, _("What they say is neither logged nor answered."), *exception])
 
 
-def name_of(db: Connection, call: Call, account: Address) -> str:
-    """Name an account. A stranger to this server stays an id, so that nobody learns who else uses the bot."""
-    person = find_person(db, account)
-    if person and (call.operator or call.place.circle.server in rooms_of_person(db, person.id)):
-        return f"{person.name} ({account})"
-    return str(account)
-
-
 def find_subject(db: Connection, call: Call) -> tuple[Address, bool]:
     """Find whom a command names, and say whether that is a role."""
     typed, venue = call.arguments.get("who", "").strip().lower(), call.origin.venue
     if venue and (role := _ROLE.fullmatch(typed)):
         return Address(venue.room.server.platform, role[1] or venue.room.server.outside_id), True
-    return _account(db, call, typed), False
+    wanted = name_key(typed).removeprefix("@")
+    roles = [role for role, name in call.origin.server_roles if name_key(name) == wanted]
+    if roles and (roles[1:] or person_called(db, call.place.circle, typed)):
+        raise RefusalError(_("More than one person or role has that name. Give a mention instead."))
+    return (roles[0], True) if roles else (_account(db, call, typed), False)
 
 
 def _account(db: Connection, call: Call, typed: str) -> Address:
@@ -81,7 +76,10 @@ def _account(db: Connection, call: Call, typed: str) -> Address:
     if here := [each for each in (accounts_of(db, person) if person else ()) if each.platform == platform]:
         return here[0]
     raise RefusalError(
-        _("Say who: a mention, a role, an id such as telegram:123, or a name that has spoken here.")
+        _(
+            "Say who: a mention, a role, an id such as {id}, or a name that has spoken here.",
+            id=f"{platform if platform in PLATFORMS else PLATFORMS[0]}:123",
+        )
     )
 
 

@@ -1,13 +1,24 @@
 """`/admin audit` reads the audit log, and the other admin commands write to it through `audit_admin`."""
 
+from dataclasses import replace
 from datetime import timedelta
 from enum import StrEnum, auto
 
 from dreamkin_bot.commands.admin.scope import PLACE, inspected_place, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
-from dreamkin_bot.locales.catalogue import N_, _, clock_time, duration, long_date
+from dreamkin_bot.locales.catalogue import N_, _, clock_time, duration, long_date, set_line
 from dreamkin_bot.platforms.signatures import Scope, Signature
-from dreamkin_memory import AuditEntry, Connection, Place, read_audit, record_audit
+from dreamkin_memory import (
+    Address,
+    AuditEntry,
+    Connection,
+    Place,
+    find_person,
+    find_place,
+    read_audit,
+    record_audit,
+    rooms_of_person,
+)
 
 _PAGE = 15
 
@@ -99,8 +110,40 @@ def describe_action(entry: AuditEntry) -> str:
     values = dict(entry.details)
     if "seconds" in values:  # an earlier release stored the `span` itself
         values["span"] = duration(timedelta(seconds=int(values["seconds"])))
-    action = _(_WORDING[entry.action], **values)
+    if "setting" in values:
+        values["setting"] = " ".join(map(set_line, values["setting"].split()))
+    ended = entry.action == Action.SET_QUIET and values.get("seconds") == "0"
+    action = _("ended the quiet") if ended else _(_WORDING[entry.action], **values)
     return _("{action} in {place}", action=action, place=entry.details["place"])
+
+
+def name_of(db: Connection, call: Call, subject: Address) -> str:
+    """Name a role or an account. A stranger to this server stays an id: who uses the bot is private."""
+    if role := dict(call.origin.server_roles).get(subject):
+        return f"@{role.removeprefix('@')}"
+    person = find_person(db, subject)
+    if person and (call.operator or call.place.circle.server in rooms_of_person(db, person.id)):
+        return f"{person.name} ({subject})"
+    return str(subject)
+
+
+def _named(db: Connection, call: Call, entry: AuditEntry) -> str:
+    """Say who did what. Names are looked up now, as an entry holds only ids, which erasure need not reach."""
+
+    def address(text: str) -> Address:
+        return Address(*text.partition(":")[::2])
+
+    def who(text: str) -> str:
+        return name_of(db, call, address(text)) if ":" in text else text
+
+    if details := dict(entry.details or {}):
+        place = find_place(db, address(details["place"]))
+        if place and (call.operator or place.circle.id == entry.circle_id):  # else it has other readers now
+            details["place"] = place.name
+        if "subject" in details:
+            details["subject"] = who(details["subject"])
+        entry = replace(entry, details=details)
+    return f"{who(entry.account)} {describe_action(entry)}"
 
 
 async def _audit(call: Call) -> Answer:
@@ -112,8 +155,7 @@ def _page(db: Connection, call: Call, place: Place) -> Answer:
     rows = read_audit(db, _PAGE + 1, circle=circle, before=int(call.arguments.get("before", 0)))
     audit_admin(db, call, place, Action.READ_AUDIT)
     lines = [
-        f"{long_date(at := row.at.astimezone(call.zone))}, {clock_time(at)}: "
-        f"{row.account} {describe_action(row)}"
+        f"{long_date(at := row.at.astimezone(call.zone))}, {clock_time(at)}: {_named(db, call, row)}"
         for row in rows[:_PAGE]
     ]
     older = (

@@ -8,7 +8,7 @@ from itertools import groupby
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.scope import CHARACTER, PLACE, inspected_place, minds_in, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.commands.listing import one_line, show_history, show_message
+from dreamkin_bot.commands.listing import label_of, one_line, show_history, show_message
 from dreamkin_bot.commands.memory.correcting import LABELS, OUTCOMES, ask_for_correction
 from dreamkin_bot.commands.memory.erasure_preview import HEADINGS, entries_of
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
@@ -144,7 +144,7 @@ def _show(db: Connection, subject: _Subject) -> Answer:
     ]
     related = (*told.later, *told.rivals, *told.earlier, *told.mistakes, *told.premises)[:_PAGE]
     others = [
-        _button(call, f"#{each.id}: {one_line(each.text, 8)}", action="show", about=str(each.id))
+        _button(call, f"#{each.id}: {label_of(each.text)}", action="show", about=str(each.id))
         for each in related
     ]
     return Answer(text, buttons + others)

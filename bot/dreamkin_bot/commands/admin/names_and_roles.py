@@ -2,8 +2,8 @@
 
 import re
 
-from dreamkin_bot.commands.admin.allow_block import WHO, find_subject, name_of
-from dreamkin_bot.commands.admin.audit import Action, audit_admin
+from dreamkin_bot.commands.admin.allow_block import WHO, find_subject
+from dreamkin_bot.commands.admin.audit import Action, audit_admin, name_of
 from dreamkin_bot.commands.character_names import leading_name
 from dreamkin_bot.commands.command import Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.locales.catalogue import N_, _, all_of

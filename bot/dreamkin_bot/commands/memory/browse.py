@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from dreamkin_bot.chat.addressing import two_names
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.commands.listing import one_line, show_history, show_item
+from dreamkin_bot.commands.listing import label_of, show_history, show_item
 from dreamkin_bot.commands.memory.correcting import LABELS, OUTCOMES, STALE, UNCHANGED, ask_for_correction
 from dreamkin_bot.commands.memory.finding import GONE, NOT_YOURS, find_memory, require_text, rights_in
 from dreamkin_bot.commands.memory.remember import MEMORY_LIMIT
@@ -52,7 +53,7 @@ def _memory(call: Call) -> Answer:
         for each in found[start:end]
         if isinstance(each, Memory)
     }
-    buttons = [Button(one_line(labels[item], 12), "memory", {"memory": str(item)}) for item in [*labels][:23]]
+    buttons = [Button(label_of(labels[item], 48), "memory", {"memory": str(item)}) for item in [*labels][:23]]
     if page:
         buttons.append(Button(_("Back"), "memory", {"about": about, "page": str(page - 1)}))
     if any(len(found) > end for __, found in sections):
@@ -86,8 +87,8 @@ def _search(call: Call, mind: Mind, about: str) -> _Found:
 
 
 def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:
-    one, __, other = about.partition(" and ")
-    if other and (chain := find_connection(db, gate, one, other)):
+    one, other = two_names(about)
+    if one and other and (chain := find_connection(db, gate, one, other)):
         return _(
             "How {character} connects {one} and {other}:", character=gate.mind.name, one=one, other=other
         ), chain

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
-from dreamkin_bot.commands.listing import one_line, show_item
+from dreamkin_bot.commands.listing import label_of, one_line, show_item
 from dreamkin_bot.commands.memory.erasure_preview import describe_outcome, pinned_losses
 from dreamkin_bot.commands.memory.finding import GONE, find_reply, require_text, rights_in
 from dreamkin_bot.commands.memory.teaching import Teacher
@@ -99,8 +99,8 @@ def _offer(call: Call, mind: Mind, reply: Message) -> Answer:
 def _which_lesson(reply: Message, verdict: str, text: str) -> Answer:
     whole, this = f"{verdict} {text}", {"reply": str(reply.id)}
     readings = {
-        _("Teach “{text}”", text=one_line(whole, 10)): {"verdict": "lesson", "text": whole},
-        _("Keep the reply, teach “{text}”", text=one_line(text, 10)): {"verdict": "keep", "text": text},
+        _("Teach “{text}”", text=label_of(whole, 40)): {"verdict": "lesson", "text": whole},
+        _("Keep the reply, teach “{text}”", text=label_of(text, 40)): {"verdict": "keep", "text": text},
     }
     return Answer(
         _("Is “{word}” part of the lesson?", word=verdict),
@@ -125,7 +125,7 @@ def _rules(call: Call) -> str | Answer:
             lines += [_("{character} has been taught:", character=mind.name)] if taught else []
             lines += [show_item(each, call.zone) for each in taught]
             buttons += [
-                Button(_("Erase: {text}", text=one_line(each.text, 12)), "forget", {"items": str(each.id)})
+                Button(_("Erase: {text}", text=label_of(each.text, 48)), "forget", {"items": str(each.id)})
                 for each in taught
             ]
     if not lines:

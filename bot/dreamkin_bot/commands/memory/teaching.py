@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dreamkin_bot.commands.command import Answer, Button, RefusalError
-from dreamkin_bot.commands.listing import one_line
+from dreamkin_bot.commands.listing import label_of
 from dreamkin_bot.commands.memory.finding import GONE, ids_in, require_text
 from dreamkin_bot.locales.catalogue import _, all_of, ngettext
 from dreamkin_memory import (
@@ -104,7 +104,7 @@ class Teacher:
         else:
             buttons, others = [], [held[old] for old in bearings if old in held][:_OFFERED]
         buttons += [
-            button(_("Replace “{text}”", text=one_line(old.text, 10)), opposes=str(old.id)) for old in others
+            button(_("Replace “{text}”", text=label_of(old.text)), opposes=str(old.id)) for old in others
         ]
         return Answer(" ".join([*_bearing(taught, others=len(held) - 1), self._standing(taught)]), buttons)
 

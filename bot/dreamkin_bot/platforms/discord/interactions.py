@@ -9,7 +9,7 @@ import discord
 
 from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Core
-from dreamkin_bot.platforms.discord.convert import LIMIT, find_channel
+from dreamkin_bot.platforms.discord.convert import LIMIT, address_of, find_channel
 from dreamkin_bot.platforms.discord.permissions import origin_of
 from dreamkin_bot.platforms.events import Origin
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, ShownButton
@@ -21,7 +21,10 @@ async def origin_in(interaction: discord.Interaction) -> Origin:
     channel = interaction.channel_id if interaction.guild_id else None
     home = await find_channel(interaction.client, channel) if channel else None
     origin = await origin_of(interaction.client, interaction.user, home)
-    return replace(origin, locale=interaction.locale.value)
+    roles = tuple(
+        (address_of(role), role.name) for role in (interaction.guild.roles if interaction.guild else ())
+    )
+    return replace(origin, locale=interaction.locale.value, server_roles=roles)
 
 
 async def show(

@@ -143,7 +143,11 @@ def uploads_in(message: telegram.Message) -> tuple[Attachment, ...]:
     files = filter(None, (each.document or (each.photo[-1] if each.photo else None) for each in holders))
     return tuple(
         Attachment(
-            Medium.FILE, getattr(it, "file_name", None) or "", "", it.file_size, partial(_download, it)
+            Medium.IMAGE if isinstance(it, telegram.PhotoSize) else Medium.FILE,
+            getattr(it, "file_name", None) or "",
+            "",
+            it.file_size,
+            partial(_download, it),
         )
         for it in files
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from dreamkin_bot.chat.story_parts import DICE, NARRATOR
 from dreamkin_bot.commands.command import RefusalError
 from dreamkin_bot.locales.catalogue import _, translated
-from dreamkin_bot.platforms.events import Attachment
+from dreamkin_bot.platforms.events import Attachment, Medium
 from dreamkin_memory import Connection, DreamkinError, find_character, name_key, was_removed
 from dreamkin_personality.authoring.sheet_files import ImportedSheet, read_sheet_file, stem_for
 from dreamkin_personality.character.definition import Character
@@ -20,6 +20,8 @@ FILE_MEGABYTES, TEXT_MEGABYTES, MOST_SHEETS, MOST_SEEDS = 10, 2, 50, 500
 
 
 async def read_upload(file: Attachment) -> ImportedSheet:
+    if file.medium is Medium.IMAGE:
+        raise RefusalError(_("A photo loses the card that was in it. Send the original as a file."))
     limit = FILE_MEGABYTES * 2**20
     data = await file.fetch() if file.fetch and (file.size or 0) <= limit else None
     if max(file.size or 0, len(data or b"")) > limit:
@@ -43,8 +45,7 @@ def _read(name: str, data: bytes) -> ImportedSheet:
         except DreamkinError as error:
             raise RefusalError(
                 _(
-                    "That is no card or lorebook that I can use. Send the original as a file, not as a "
-                    "photo. The fault: {fault}",
+                    "That is no card or lorebook that I can use. The fault: {fault}",
                     fault=translated(error).replace(str(path), name or path.stem),
                 )
             ) from None
