@@ -28,7 +28,7 @@ NEVER_IN_A_CHAT = (
     "save_sheet",
     "require",
 )  # only the studio and the terminal show their errors
-DREAMT = ("I heard that Olive", "has a dog named Biscuit.")
+DREAMT = ("I heard that Olive", "has a dog named")
 
 
 class Wordless:
