@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, select, text
 
-from dreamkin_bot.platforms.telegram.bot import Telegram
+from dreamkin_bot.platforms.telegram.drafts import PLACEHOLDER
 from dreamkin_memory.store.tables.audience import places
 from dreamkin_memory.store.tables.conversations import messages
 from evals.fault_ends import MARK, UNFINISHED, Talkers
@@ -75,7 +75,7 @@ def judge(db: Connection, platforms: Sequence[Talkers]) -> tuple[dict[str, int],
         "memories": db.scalar(text("SELECT count(*) FROM memories")),
         **{f"streamed updates, {type(each).__name__}": each.edits for each in platforms},
         "duplicate sends": len(sent) - len(distinct),
-        "placeholders left": shown.count(Telegram.capabilities.placeholder),
+        "placeholders left": shown.count(PLACEHOLDER),
     }
     return faults, figures
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 
 from dreamkin_bot.chat.streaming import PartialReply
-from dreamkin_bot.platforms.adapter import DeliveryError, Platform
+from dreamkin_bot.platforms.adapter import DeliveryError, PlaceholderId, Platform
 from dreamkin_bot.platforms.markup import closed
 from dreamkin_bot.platforms.outgoing import OutgoingDeletion, OutgoingText
 from dreamkin_memory import (
@@ -52,7 +52,6 @@ class PartialMessages:
             platform.split(closed(reply.text), reply.speaker if target.signed else None) if reply.text else []
         )
         await self.delete(platform, (each for part, each in target.messages.items() if part >= len(parts)))
-        placeholder = None if target.in_a_dm else platform.capabilities.placeholder
         for part, text in enumerate(parts):
             earlier = target.messages.get(part)
             if earlier and on_screen.get(part) == text:
@@ -61,22 +60,14 @@ class PartialMessages:
             outgoing = OutgoingText(
                 target.address, text, reply.speaker, avatar=avatar, partial=True, answers=answers
             )
-            message = earlier or PartialMessage(reply.place, target.address, reply.stream, part, "")
-            if not earlier and placeholder:
-                message = await self._send(platform, replace(outgoing, text=placeholder), message)
-                outgoing = replace(outgoing, partial=False)  # its turn was the placeholder's
-            await self._send(platform, outgoing, message)
+            standing = earlier.outside_id if earlier else None
+            sent = await platform.send(replace(outgoing, replaces=standing))
+            if sent and sent != standing:
+                message = PartialMessage(reply.place, target.address, reply.stream, part, str(sent))
+                await retry_until_stored(partial(self._write, note_partial, message))
+            if isinstance(sent, PlaceholderId):
+                await platform.send(replace(outgoing, replaces=sent))
             on_screen[part] = text
-
-    async def _send(
-        self, platform: Platform, outgoing: OutgoingText, message: PartialMessage
-    ) -> PartialMessage:
-        """Edit a message, or send it if it has no id yet. Store its id if that is new."""
-        sent = await platform.send(replace(outgoing, replaces=message.outside_id or None))
-        if sent and sent != message.outside_id:
-            message = replace(message, outside_id=sent)
-            await retry_until_stored(partial(self._write, note_partial, message))
-        return message
 
     async def delete_abandoned(self, platforms: Mapping[str, Platform], place: PlaceId) -> None:
         if any(platform.capabilities.streams for platform in platforms.values()):

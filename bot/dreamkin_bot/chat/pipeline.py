@@ -90,7 +90,7 @@ class _Claim:
     pending: PendingReply | None = None
     doubted: Place | None = None  # if a message there is in doubt
     reader: Reader | None = None
-    stream: int | None = None
+    stream: int = 0
     locale: str = DEFAULT_LOCALE
 
 

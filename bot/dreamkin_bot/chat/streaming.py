@@ -63,7 +63,7 @@ class Attempt:
         store: Store,
         pending: PendingReply,
         wait_seconds: float,
-        stream: int | None,
+        stream: int,
         reader: Reader | None,
     ) -> None:
         """The model is not asked for `wait_seconds` from now, in case a further message comes."""
@@ -160,7 +160,6 @@ class Attempt:
 
     def _show(self, text: str) -> None:
         assert self._reader is not None
-        assert self._stream is not None
         place, self._shown = self._pending.place, bool(text)
         self._reader.show(
             PartialReply(place.address.platform, place.id, self._stream, self._pending.speaker.name, text)

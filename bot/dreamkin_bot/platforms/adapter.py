@@ -20,7 +20,6 @@ class Capabilities:
     sends: tuple[type[Outgoing], ...] = get_args(Outgoing)
     files: bool = True  # the answer to a command can carry them
     streams: bool = False  # it takes an `OutgoingText` that is `partial`, or that `replaces` another
-    placeholder: str | None = None  # opens a streamed message in a group, until its id has been stored
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,12 @@ class Belonging:
 
     member: bool
     joined: datetime | None = None
+
+
+class PlaceholderId(str):
+    """The id of a message that was sent for a partial text, but is to get its words once the id is stored."""
+
+    __slots__ = ()
 
 
 class PlatformError(DreamkinError):

@@ -40,11 +40,16 @@ def clip(text: str, budget: int) -> str:
         range(min(len(text), budget * 4)), budget, key=lambda n: tokens(_GAP.join(ends(n)))
     )
     head, tail = ends(max(fitting - 1, 0))
-    if not text[len(head)].isspace():
+    if _is_in_a_word(text[len(head) : len(head) + 1]):
         head = re.sub(r"\s\S{0,20}\Z", "", head)
-    if not text[-len(tail) - 1].isspace():
+    if _is_in_a_word(text[-len(tail) - 1 : -len(tail) or None]):
         tail = re.sub(r"\A\S{0,20}\s", "", tail)
     return head + _GAP + tail
+
+
+def _is_in_a_word(character: str) -> bool:
+    """Only letters that have case count, since the other scripts may put no space between words."""
+    return character.isdigit() or character.lower() != character.upper()
 
 
 def quote(text: str) -> str:

@@ -9,52 +9,48 @@ from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.dates import Span, When, relative_phrase, resolve
 
 _EDGE = r"(?!(?<=\p{Cased})\p{Cased})"  # of a word; a script without case may have no spaces either
-_HEDGE = regex.compile(  # before a count, as in "about a week ago" and "4-5 months ago"
-    r"\b(?:(?:about|around|roughly|almost|nearly|like|maybe|(?:just )?(?:over|under)|(?:more|less) than) "
-    r"|\d{1,3}(?:[-–]| or | to ))$",
+_PREPOSITION = regex.compile(r"\b(?:since|until|by|from|for|before|after|of) $", regex.IGNORECASE)
+_VAGUE = regex.compile(r"\b(?:few|several|some|couple)\b", regex.IGNORECASE)
+_QUALIFIES_A_COUNT = regex.compile(  # as in "about a week ago" and "4-5 months ago"
+    r"(?:\b(?:about|around|roughly|almost|nearly|like|maybe|over|under|than|or|to) |\w[-–.,/])$",
     regex.IGNORECASE,
 )
-_VAGUE = regex.compile(r"\b(?:few|several|some|couple)\b", regex.IGNORECASE)
-_PREPOSITION = regex.compile(r"\b(?:since|until|by|from|for|before|after|of) $", regex.IGNORECASE)
 
 
-def pin_down(text: str, phrase: str, when: When) -> str:
-    """Put the date in place of relative words, so that the text stays true."""
-    found = _find(phrase, text)
-    if found is None or regex.search(r"\d{4}", phrase):
-        return text
-    before, after = text[: found.start()], text[found.end() :]
-    if relative_phrase(phrase) != phrase:
-        english = resolve(phrase, when.day, ahead=True) is not None
-        digits = {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)
-        return (
-            text
-            if english or regex.search(r"\d$", phrase)
-            else f"{before}{found[0]} ({when.day.isoformat()[:digits]}){after}"
-        )
-    bare = str(when).partition(" ")[2]
-    unhedged = _HEDGE.sub("", before) if phrase.casefold().endswith("ago") else before
-    if unhedged != before or _VAGUE.search(phrase):
-        before, spelt = unhedged, f"around {bare}"
-    else:
-        spelt = bare if _PREPOSITION.search(before) else str(when)
-    return before + (spelt if before else spelt[0].upper() + spelt[1:]) + after
-
-
-def _find(phrase: str, text: str) -> regex.Match[str] | None:
-    """Find a phrase as whole words, or else with its last word spelt out, as "sat" is in "Saturday"."""
-    start = _EDGE + regex.escape(phrase)
-    spellings = (start + _EDGE, start + r"\p{Cased}+")
-    return next(filter(None, (regex.search(each, text, regex.IGNORECASE) for each in spellings)), None)
+def pin_down(text: str, phrase: str, when: When, today: date) -> str:
+    """Put the date in place of relative words that were said `today`, so that the text stays true."""
+    return "".join(_pinned(text, phrase, when, today))
 
 
 def pin_all_down(text: str, today: date) -> str:
     """Put a date in place of each relative phrase, up to the first that could lie either side of today."""
+    done = ""
     while (phrase := relative_phrase(text)) and (when := resolve(phrase, today, ahead=True)):
-        if when != resolve(phrase, today, ahead=False) or text == (dated := pin_down(text, phrase, when)):
+        dated, rest = _pinned(text, phrase, when, today)
+        if when != resolve(phrase, today, ahead=False) or not dated:
             break
-        text = dated
-    return text
+        done, text = done + dated, rest
+    return done + text
+
+
+def _pinned(text: str, phrase: str, when: When, today: date) -> tuple[str, str]:
+    """Return the text up to the end of the phrase, now dated, and the rest.
+
+    Words that a date would make too exact stay, with the day on which they were said.
+    """
+    found = regex.search(_EDGE + regex.escape(phrase) + _EDGE, text, regex.IGNORECASE)
+    if found is None or regex.search(r"\d{4}", phrase):
+        return "", text
+    before, after = text[: found.start()], text[found.end() :]
+    if _VAGUE.search(phrase) or (phrase.casefold().endswith("ago") and _QUALIFIES_A_COUNT.search(before)):
+        return f"{before}{found[0]} (as of {spell_date(today)})", after
+    if relative_phrase(phrase) != phrase:
+        if resolve(phrase, when.day, ahead=True) is not None or regex.search(r"\d$", phrase):
+            return "", text
+        digits = {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)
+        return f"{before}{found[0]} ({when.day.isoformat()[:digits]})", after
+    spelt = str(when).partition(" ")[2] if _PREPOSITION.search(before) else str(when)
+    return before + (spelt if before else spelt[0].upper() + spelt[1:]), after
 
 
 def without_dates(text: str, days: Sequence[date]) -> str:

@@ -26,14 +26,14 @@ _SIGNIFICANCE = 2.0
 _FADING = 1.5
 _DOUBT = 1.0
 _HOP = 2.0
-_FURTHER = 1.0
-_MOST_HOPS = 8  # from one memory
+_NEXT_NEIGHBOUR = 1.0
+_MOST_NEIGHBOURS = 8  # from one memory
 _HOP_RELEVANCE = 0.7
 _HOPS_FROM = 3  # memories
 _STANDS_IN = 0.75  # the share of a line's relevance that a memory needs to take its place
 _OUTDATES = 0.3  # the same for a superseded one, whose line would mislead
 _SAYS_MORE = 12  # tokens, about a sentence
-_BEHIND = 1.0  # points of score
+_LINE_BEHIND_MEMORY = 1.0  # points of score
 _MADE_OF = select(*derivations.c["source_id", "derived_id"]).where(
     among_ids(derivations.c.source_id, "lines"), derivations.c.role.in_(EVIDENCE)
 )
@@ -94,7 +94,10 @@ class MemoryScorer:
         outdated = any(each.superseded_by for each in made)
         if outdated or tokens(line.item.text) - tokens(best.text) < _SAYS_MORE:
             return [memory]
-        return [memory, replace(line, match=replace(line.match, score=line.match.score - _BEHIND))]
+        return [
+            memory,
+            replace(line, match=replace(line.match, score=line.match.score - _LINE_BEHIND_MEMORY)),
+        ]
 
     def _hop(self, found: Sequence[Found]) -> list[Found]:
         """What the best memories share a person, place or thing with.
@@ -104,10 +107,10 @@ class MemoryScorer:
         starts = [each.match for each in found if isinstance(each.item, Memory)][:_HOPS_FROM]
         linked = neighbours(self.db, self.gate, [start.id for start in starts]) if starts else {}
         hops = [
-            Match(item, start.score - _HOP - _FURTHER * at, start.relevance * _HOP_RELEVANCE)
+            Match(item, start.score - _HOP - _NEXT_NEIGHBOUR * at, start.relevance * _HOP_RELEVANCE)
             for start in starts
             for at, item in enumerate(
-                nlargest(_MOST_HOPS, linked[start.id], lambda it: (self._relevance(it), it))
+                nlargest(_MOST_NEIGHBOURS, linked[start.id], lambda it: (self._relevance(it), it))
             )
         ]
         reached = self._memories([hop.id for hop in hops])

@@ -93,12 +93,12 @@ def open_stream(db: Connection, pending: PendingReply) -> int:
     return stream
 
 
-def require_owed(db: Connection, pending: PendingReply, stream: int | None) -> bool:
+def require_owed(db: Connection, pending: PendingReply, stream: int) -> bool:
     """Raise `StaleSourceError` unless this attempt at a reply is still wanted. Return whether more came."""
     rows = find_rows(db, unanswered, place_id=pending.place.id, character_id=pending.speaker.character)
     if not {row.message_id for row in rows}.issuperset(pending.waiting):
         raise StaleSourceError
-    if stream is not None and all(row.stream != stream for row in rows):
+    if all(row.stream != stream for row in rows):
         raise StaleSourceError
     return any(row.message_id > pending.latest for row in rows)
 

@@ -1,10 +1,10 @@
 """Replies grow on Discord and Telegram as they are written, and no half of one is left behind."""
 
 import asyncio
-from datetime import timedelta
 from unittest.mock import AsyncMock, Mock
 
 import pytest
+from discord import DiscordServerError
 
 from dreamkin_bot.chat import partial_messages, streaming
 from dreamkin_bot.platforms.adapter import DeliveryError
@@ -141,6 +141,16 @@ async def test_on_discord_half_a_reply_whose_id_was_lost_is_found_and_deleted(
         assert len(discord.log()) == 4
 
 
+async def test_on_discord_a_left_over_message_that_cannot_be_deleted_holds_up_no_other():
+    client = Mock()
+    message = client.get_partial_messageable().get_partial_message.return_value = AsyncMock()
+    message.delete.side_effect = DiscordServerError(Mock(status=503), "down")
+
+    await editing.Editor(client).delete_left_over(Mock(), [1, 2])
+
+    assert message.delete.await_count == 2
+
+
 async def test_on_discord_a_left_over_message_is_either_finished_or_deleted_and_never_both():
     client = Mock()
     message = client.get_partial_messageable().get_partial_message.return_value = AsyncMock()
@@ -155,17 +165,19 @@ async def test_on_discord_a_left_over_message_is_either_finished_or_deleted_and_
 
 
 @pytest.mark.usefixtures("_unpaced")
-async def test_in_a_telegram_group_words_go_only_into_a_message_whose_id_is_stored(
-    telegram, model, monkeypatch
+@pytest.mark.parametrize("in_a_group", [False, True])
+async def test_on_telegram_words_go_only_into_a_message_whose_id_is_stored(
+    telegram, model, monkeypatch, in_a_group
 ):
     model.reply = Script(["You have lupus. And", PAUSE], "Rest, then")
     async with telegram.running():
-        cafe = await telegram.group("Wren")
-        before = telegram.received(cafe)
-        await kill_before_the_id_is_stored(telegram, monkeypatch, "wren so what now", cafe)
+        telegram.api.faults["sendMessageDraft"] = refusal(404, "Not Found")
+        where = await telegram.group("Wren") if in_a_group else None
+        before = telegram.received(where or "Sam")
+        await kill_before_the_id_is_stored(telegram, monkeypatch, "wren so what now", where)
     async with telegram.running():
         await telegram.dispatcher.sweep()
-        await until(lambda: telegram.received(cafe) == [*before, "…", "Rest, then"])
+        await until(lambda: telegram.received(where or "Sam") == [*before, "…", "Rest, then"])
 
 
 @pytest.mark.parametrize(("chat", "most"), [(7, 40), (-7, 6)])
@@ -191,22 +203,24 @@ def test_in_a_busy_telegram_group_streaming_gives_way_and_no_finished_reply_wait
         for now in range(began, began + 5):  # noqa: B007 (the pacer reads it)
             if not pacer.claim_for_partial(-7, opening=not opened) and not opened:
                 opened, streamed = True, streamed + 1
-                assert pacer.claim(-7) == 0  # the first words, in the placeholder's stead
+                pacer.count_first_words(-7)
         now = began + 5
         assert pacer.claim(-7) == 0
 
     assert streamed >= least_streamed
 
 
-def test_a_pause_that_telegram_asks_for_holds_all_that_goes_to_that_chat():
-    now = 0
-    pacer = pacing.SendPacer(lambda: now)
-    pacer.hold(-7, timedelta(seconds=20))
-    now = 5
+@pytest.mark.usefixtures("_unpaced")
+async def test_a_pause_that_telegram_asks_for_holds_the_whole_reply_in_the_outbox(telegram, model, caplog):
+    model.reply = script = Script(["Oslo is cold. And", PAUSE, " dark."])
+    async with telegram.running():
+        telegram.api.faults["sendMessageDraft"] = refusal(429, "Too Many Requests", retry_after=600)
+        await telegram.send("Sam", "i live in oslo")
+        await until(lambda: telegram.platform._pacer._held_until)
+        script.go_on()
+        await until(lambda: "too soon" in caplog.text)
 
-    assert (pacer.claim(-7), pacer.claim_for_partial(-7), pacer.claim(8)) == (15, 15, 0)
-    now = 20
-    assert pacer.claim(-7) == 0
+        assert telegram.received("Sam") == []
 
 
 def test_on_discord_an_update_that_is_too_soon_is_told_how_long_to_wait():

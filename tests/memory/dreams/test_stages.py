@@ -316,22 +316,26 @@ def test_a_starred_action_is_shown_to_a_tiny_model_only_in_a_story():
     ("said", "written", "dated"),
     [
         ("sat", "Sam is satisfied, and runs sat.", "Sam is satisfied, and runs sat (2026-03-07)."),
-        ("sat", "Sam runs on Saturday.", "Sam runs on Saturday (2026-03-07)."),
-        ("heut", "Sam läuft heute.", "Sam läuft heute (2026-03-07)."),
+        ("mon", "Sam has no money until Monday.", "Sam has no money until Monday."),
+        ("heut", "Sam läuft heute.", "Sam läuft heute."),
         ("明日", "Ken明日行く。", "Ken明日 (2026-03-07)行く。"),
     ],
 )
 def test_a_date_never_lands_in_the_middle_of_a_word(said, written, dated):
-    assert pin_down(written, said, When(date(2026, 3, 7))) == dated
+    assert pin_down(written, said, When(date(2026, 3, 7)), NOW.date()) == dated
 
 
 @pytest.mark.parametrize(
     ("written", "dated"),
     [
-        ("Sam moved about five years ago.", "Sam moved around 2021."),
-        ("Sam moved a few years ago.", "Sam moved around 2023."),
-        ("Sam moved 4-5 months ago.", "Sam moved around October 2025."),
-        ("About two years ago Sam moved.", "Around 2024 Sam moved."),
+        ("Sam moved about five years ago.", "Sam moved about five years ago (as of 4 March 2026)."),
+        ("Sam moved twenty-five years ago.", "Sam moved twenty-five years ago (as of 4 March 2026)."),
+        ("Sam moved 4-5 months ago.", "Sam moved 4-5 months ago (as of 4 March 2026)."),
+        ("Mia came over three days ago.", "Mia came over three days ago (as of 4 March 2026)."),
+        (
+            "Sam left a few years ago, and came back yesterday.",
+            "Sam left a few years ago (as of 4 March 2026), and came back on 3 March 2026.",
+        ),
         ("Sam moved five years ago.", "Sam moved in 2021."),
     ],
 )

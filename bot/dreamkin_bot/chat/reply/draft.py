@@ -237,7 +237,7 @@ class Drafter:
 
     def _fitted(self, situation: Situation, so_far: Sequence[Briefing]) -> Situation:
         """Share what is left of a prompt between lore and recall."""
-        if not situation.budget.elastic:
+        if not situation.budget.takes_spare_room:
             return situation
         texts = [text for each in so_far for text in each.texts]
         used = sum(map(tokens, [*texts, *(line.text for line in situation.in_view)]))

@@ -7,14 +7,15 @@ from itertools import pairwise, takewhile
 
 _SENTENCE_END = re.compile(r"""(?:[!?…؟।]|(?<!\d)\.|\.(?=\s))["”’»)*_~|]*(?=\s|\Z)|[。！？][」』”]?|\n""")
 _MAY_END_ONE = re.compile(r"[.!?…؟।。！？\n]")
-_LONG_RUN = 120  # characters with no end of a sentence, as in Thai or a ramble
+_LONG_RUN = 250  # characters with no end of a sentence, as in Thai or a ramble
 _ALL_IN_QUOTES = re.compile(r'"[^"]*"?\s*')
 
 
 class SentenceGate:
     """Lets whole sentences through once they pass a check. After one fails, the rest of that draft is held.
 
-    Where shown text cannot be rewritten, it is `kept`, and every later draft carries on from it.
+    A very long run of words counts as a sentence. Where shown text cannot be rewritten, it is `kept`, and
+    every later draft carries on from it.
     """
 
     def __init__(

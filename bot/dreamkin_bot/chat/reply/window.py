@@ -7,12 +7,11 @@ from dreamkin_bot.config.settings import Settings
 from dreamkin_memory import REAL_LIFE, Message, Profile, StoryId, tokens
 
 LINE_TOKENS = 1300  # a longer message is clipped once it has been answered
-SKETCH_TOKENS = 120  # with no more for the character, it is only sketched
 
 
 @dataclass(frozen=True)
 class Budget:
-    """How much each section of a prompt may take. In tokens, except for the counts and the last five."""
+    """How much each section of a prompt may take. Plain numbers are tokens."""
 
     prompt: int
     character: int
@@ -42,9 +41,11 @@ class Budget:
     tic_count: int = 100  # phrases that it is asked to rest; with 0 they are taken out of its own lines
     warmest: float = 2  # temperature
     warmest_for_facts: float = 2  # when it is asked to remember
-    elastic: bool = True  # lore and recall take up what the other sections leave
-    sections: bool = True  # lore and old lines have places of their own, and are not just more notes
-    asides: bool = True  # recall may bring what is in the prompt already, was just said, or needs a warning
+    takes_spare_room: bool = True  # for more lore and recall
+    whole_character: bool = True  # and not a sketch
+    lore_where_asked: bool = True  # by each entry, and not all among the notes
+    lines_by_day: bool = True  # recalled lines stand in order under their days, and not as one note each
+    all_recalled: bool = True  # even what is in the prompt already, was just said, or needs a warning
 
     @property
     def lines_read(self) -> int:
@@ -88,7 +89,7 @@ def scrolled_out(lines: Sequence[Message], budget: Budget) -> list[Message]:
 # Two cores read some 30 tokens a second and write 11, so every hundred tokens is a wait that one feels.
 _TINY = Budget(
     prompt=3400,
-    character=SKETCH_TOKENS,
+    character=120,
     core=0,
     lore=100,
     summary=80,
@@ -114,9 +115,11 @@ _TINY = Budget(
     tic_count=0,  # asking it to rest a phrase only reminds it
     warmest=0.3,  # it wanders from what is in its prompt
     warmest_for_facts=0,
-    elastic=False,
-    sections=False,
-    asides=False,  # it cannot keep anything to itself, and takes what it reads twice for two things
+    takes_spare_room=False,
+    whole_character=False,
+    lore_where_asked=False,
+    lines_by_day=False,
+    all_recalled=False,  # it cannot keep anything to itself, and takes what it reads twice for two things
 )
 
 

@@ -138,12 +138,12 @@ class Discord(discord.AutoShardedClient):
     ) -> None:
         missed = await look_back(channel, since, await self._core.logged(place))
         await self._core.retract(place, missed.deleted)
-        await self._editor.delete_left_over(channel, (it.id for it in missed.unfinished if self._is_own(it)))
         for message in missed.edited:
             await self._revise(message)
         for message in missed.said:
             if before is None or message.id < before:
                 await self._hear(message)
+        await self._editor.delete_left_over(channel, (it.id for it in missed.unfinished if self._is_own(it)))
 
     async def _withhold_deleted(self, absent: Iterable[Address]) -> None:
         for place in absent:

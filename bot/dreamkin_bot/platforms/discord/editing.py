@@ -9,7 +9,7 @@ import discord
 from cachetools import LRUCache
 
 from dreamkin_bot.platforms.adapter import DeliveryError
-from dreamkin_bot.platforms.discord.convert import Channel
+from dreamkin_bot.platforms.discord.convert import NETWORK_ERRORS, Channel
 from dreamkin_bot.platforms.discord.webhooks import webhook_of
 from dreamkin_bot.platforms.rate_limit import Limit, RateLimiter
 
@@ -82,7 +82,7 @@ class Editor:
         """
         for message in unfinished:
             if not self._in_use.setdefault(message, False):
-                with suppress(discord.NotFound, discord.Forbidden):
+                with suppress(discord.HTTPException, *NETWORK_ERRORS):
                     await self.delete(channel, message)
 
     async def _sender(self, channel: AnyChannel, message: int) -> discord.Webhook | None:

@@ -19,7 +19,15 @@ from telegram.error import (
     TelegramError,
 )
 
-from dreamkin_bot.platforms.adapter import Belonging, Capabilities, Core, DeliveryError, PlatformError, pulse
+from dreamkin_bot.platforms.adapter import (
+    Belonging,
+    Capabilities,
+    Core,
+    DeliveryError,
+    PlaceholderId,
+    PlatformError,
+    pulse,
+)
 from dreamkin_bot.platforms.events import Gesture
 from dreamkin_bot.platforms.outgoing import (
     Outgoing,
@@ -55,8 +63,7 @@ logger = logging.getLogger(__name__)
 
 class Telegram:
     name = NAME
-    # A bot cannot read a chat's history, so a message whose id it lost in a crash can never be deleted.
-    capabilities = Capabilities(streams=True, placeholder="…")
+    capabilities = Capabilities(streams=True)
 
     def __init__(self, token: str, base_url: str, core: Core, operators: Collection[str] = ()) -> None:
         root = base_url.rstrip("/")
@@ -100,11 +107,8 @@ class Telegram:
 
     async def send(self, outgoing: Outgoing) -> str | None:
         chat, _ = chat_and_topic(outgoing.place)
-        if isinstance(outgoing, OutgoingText) and outgoing.partial:
-            if wait := self._pacer.claim_for_partial(chat, opening=not outgoing.replaces):
-                raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
-        else:
-            await self._pacer.take_turn(chat)
+        if wait := self._pacer.held_for(chat) or await self._take_turn(chat, outgoing):
+            raise DeliveryError("it is too soon", retry_after=timedelta(seconds=wait))
         try:
             return await self._send(outgoing)
         except ChatMigrated as error:
@@ -138,6 +142,16 @@ class Telegram:
             )
         except TelegramError:
             return None
+
+    async def _take_turn(self, chat: int, outgoing: Outgoing) -> float:
+        """Wait for a turn to send. A partial text does not wait, and is told for how long it would."""
+        if not (isinstance(outgoing, OutgoingText) and outgoing.partial):
+            await self._pacer.take_turn(chat)
+        elif isinstance(outgoing.replaces, PlaceholderId):
+            self._pacer.count_first_words(chat)
+        else:
+            return self._pacer.claim_for_partial(chat, opening=not outgoing.replaces)
+        return 0
 
     async def _send(self, outgoing: Outgoing) -> str | None:
         chat, topic = chat_and_topic(outgoing.place)

@@ -6,10 +6,13 @@ from contextlib import suppress
 import telegram
 from telegram.error import BadRequest, InvalidToken
 
+from dreamkin_bot.platforms.adapter import PlaceholderId
 from dreamkin_bot.platforms.outgoing import OutgoingDeletion, OutgoingText
 from dreamkin_bot.platforms.telegram.convert import chat_and_topic
 from dreamkin_bot.platforms.telegram.formatting import format_text
 
+# A bot cannot read a chat's history, so a message whose id it lost in a crash can never be deleted.
+PLACEHOLDER = "…"
 _DRAFT = "draft:"  # stands in front of a draft's number, where a message's id would be
 
 
@@ -33,6 +36,9 @@ async def send_text(bot: telegram.Bot, outgoing: OutgoingText) -> str:
     tie = None
     if outgoing.answers and outgoing.answers.isdigit():
         tie = telegram.ReplyParameters(int(outgoing.answers), allow_sending_without_reply=True)
+    if outgoing.partial:
+        sent = await bot.send_message(chat, PLACEHOLDER, message_thread_id=topic, reply_parameters=tie)
+        return PlaceholderId(sent.message_id)
     sent = await bot.send_message(
         chat, text, entities=entities, message_thread_id=topic, reply_parameters=tie
     )

@@ -1,8 +1,9 @@
 """Spaces out what is sent, to keep within Telegram's limits instead of running into them."""
 
 import asyncio
+import sys
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import TypeVar
 
@@ -16,7 +17,8 @@ Result = TypeVar("Result")
 IN_ALL = Limit(30, 1)
 IN_A_CHAT = Limit(3, 3)  # one a second, allowing a short burst
 IN_A_GROUP = Limit(20, 60)
-STREAMING_IN_A_GROUP = Limit(10, 60)  # of those, so that ten whole replies a minute are never held up
+# How many of those streaming may have taken already. It takes ten at most, and leaves ten for whole replies.
+OPENINGS_IN_A_GROUP, EDITS_IN_A_GROUP = Limit(9, 60), Limit(6, 60)
 BETWEEN_DRAFTS = Limit(1, 1)
 BETWEEN_EDITS = Limit(1, 3)  # in a group
 _RETRIES = 3
@@ -39,35 +41,33 @@ class SendPacer:
 
     def claim(self, chat: int) -> float:
         """Note a message as sent and return 0, or else return how many seconds it must wait."""
-        return self._claim(chat, _limits(chat))
+        return self._limiter.claim(_limits(chat), self._clock())
 
     def claim_for_partial(self, chat: int, *, opening: bool = False) -> float:
         """The same for an unfinished reply, which leaves a part of every limit to whole messages.
 
         In a group, edits stop sooner than `opening` words do, so that a long reply does not hide the next.
-        An opening there is two requests: a placeholder, and the first words.
+        An opening leaves room for its first words, which follow a placeholder, and for the last.
         """
         limits = {key: Limit(most * 2 // 3, seconds) for key, (most, seconds) in _limits(chat).items()}
         limits[f"partial:{chat}"] = BETWEEN_EDITS if chat < 0 else BETWEEN_DRAFTS
-        if chat > 0:
-            return self._claim(chat, limits)
-        key, (most, seconds) = f"streaming:{chat}", STREAMING_IN_A_GROUP
-        if not opening:
-            return self._claim(chat, limits | {key: Limit(most * 3 // 5, seconds)})
-        limits[f"chat:{chat}"] = Limit(IN_A_CHAT.most - 2, IN_A_CHAT.seconds)
-        wait = self._claim(chat, limits | {key: Limit(most - 1, seconds)})
-        return wait or self._claim(chat, {key: STREAMING_IN_A_GROUP})
+        if chat < 0:
+            limits[f"streaming:{chat}"] = OPENINGS_IN_A_GROUP if opening else EDITS_IN_A_GROUP
+        if chat < 0 and opening:
+            limits[f"chat:{chat}"] = Limit(IN_A_CHAT.most - 2, IN_A_CHAT.seconds)
+        return self._limiter.claim(limits, self._clock())
+
+    def count_first_words(self, chat: int) -> None:
+        """Count the edit that fills a placeholder. It never waits, as the opening left room for it."""
+        limits = _limits(chat) | {f"streaming:{chat}": OPENINGS_IN_A_GROUP}
+        self._limiter.claim({key: it._replace(most=sys.maxsize) for key, it in limits.items()}, self._clock())
 
     def hold(self, chat: int, pause: timedelta) -> None:
-        """Send nothing to a chat for as long as Telegram has asked."""
+        """Note a pause that Telegram has asked for."""
         self._held_until[chat] = self._clock() + pause.total_seconds()
 
-    def _claim(self, chat: int, limits: Mapping[str, Limit]) -> float:
-        now = self._clock()
-        if (held := self._held_until.get(chat, now) - now) > 0:
-            return held
-        self._held_until.pop(chat, None)
-        return self._limiter.claim(limits, now)
+    def held_for(self, chat: int) -> float:
+        return max(self._held_until.get(chat, 0) - self._clock(), 0)
 
 
 def _limits(chat: int) -> dict[str, Limit]:

@@ -122,10 +122,10 @@ class Validator:
         speaker, own = line.speaker.name, self._own(line)
         about = next((name for name in (claim.about.strip(), speaker) if name and calls(text, name)), None)
         firsthand = about is not None and calls(about, speaker)
-        phrase, when = self._when(claim, sources)
+        dated, when = self._dated(claim, sources)
         memory = NewMemory(
             MemoryKind.FACT,
-            pin_down(text, phrase, when) if when else text,
+            dated,
             sources,
             Provenance.WITNESSED if own else Provenance.TOLD,
             confidence=0.8 if firsthand else 0.6 if line.speaker.character is None else 0.5,
@@ -227,8 +227,8 @@ class Validator:
         copied = any(_copied(text, line, of_another=False) for line in scene)
         return memory, DoubtReason.UNCLEAR if copied else None
 
-    def _when(self, claim: Claim, sources: Sources) -> tuple[str, When | None]:
-        """Find a claim's words for a date, and what they meant on the day when they were said."""
+    def _dated(self, claim: Claim, sources: Sources) -> tuple[str, When | None]:
+        """Find what a claim's words for a date meant on the day when they were said, and date its text."""
         given = claim.when
         ahead = given.ahead if given else None
         ahead = claim.outcome is Outcome.OPEN if isinstance(claim, ProposedGoal) else ahead
@@ -238,9 +238,12 @@ class Validator:
         for phrase, english in phrases:
             for line in sources:
                 if isinstance(line, Message) and bare(phrase) and bare(phrase) in bare(line.text):
-                    when = _date_of(phrase, english, self._zones.time_of(line).date(), ahead=ahead)
-                    return relative_phrase(phrase) or phrase, when
-        return "", None
+                    text, day = _text(claim), self._zones.time_of(line).date()
+                    when = _date_of(phrase, english, day, ahead=ahead)
+                    return pin_down(
+                        text, relative_phrase(phrase) or phrase, when, day
+                    ) if when else text, when
+        return _text(claim), None
 
     def _things(self, text: str, said: str) -> list[Thing]:
         """Find the entities that a memory names, with such of their other names as were `said`."""

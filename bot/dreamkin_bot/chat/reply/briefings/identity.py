@@ -5,7 +5,6 @@ from functools import partial
 
 from dreamkin_bot.chat.reply.briefings.card import filled
 from dreamkin_bot.chat.reply.situation import Briefing, Situation
-from dreamkin_bot.chat.reply.window import SKETCH_TOKENS
 from dreamkin_bot.prompts import prompt
 from dreamkin_memory import (
     NO_MODEL,
@@ -53,7 +52,7 @@ def in_present_voice(db: Connection, store: Store, situation: Situation, grown: 
 def persona(db: Connection, settings: GrowthSettings, situation: Situation, lived: Grown) -> Briefing:
     grown = lived.persona
     character = grown.character
-    if situation.budget.character <= SKETCH_TOKENS:
+    if not situation.budget.whole_character:
         return Briefing(standing=[sketch(character, situation.budget.character, partial(filled, situation))])
     scene_notes = _scene(db, situation)
     notes = [*_bonds(db, settings, situation, lived), *scene_notes.values()]

@@ -63,10 +63,10 @@ def lore_and_habits(
     # The order owes nothing to what woke first, so that the same entries make the same, cached, prompt.
     in_order = sorted((each for each in lore if id(each) in texts_of), key=lambda each: each.priority)
 
-    sections = situation.budget.sections
+    as_asked = situation.budget.lore_where_asked
 
     def listed(position: Position) -> list[str]:
-        placed = [each for each in in_order if (each.position if sections else Position.NOTES) is position]
+        placed = [each for each in in_order if (each.position if as_asked else Position.NOTES) is position]
         texts = [texts_of[id(each)] for each in placed]
         lines = [f"- {text if situation.gate.mind.story else quote(text)}" for text in texts]
         return ["\n".join([situation.word("reply.lore"), *lines])] if lines else []
@@ -82,7 +82,7 @@ def lore_and_habits(
                 len(scan.stalled),
             )
         )
-    deep = [each for each in awake if each.position is Position.AT_DEPTH and sections]
+    deep = [each for each in awake if each.position is Position.AT_DEPTH and as_asked]
     elsewhere = Briefing(
         standing=listed(Position.BEFORE_CHARACTER),
         at_depth=[(each.at_depth, texts_of[id(each)]) for each in deep],

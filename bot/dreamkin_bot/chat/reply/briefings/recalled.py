@@ -94,7 +94,7 @@ def recollection(
     )
     found, questions = _within_scenes(found, questions)
     asked = is_question(talk.said) or asks_to_remember(talk.said)
-    if not situation.budget.asides:
+    if not situation.budget.all_recalled:
         unwanted = {item.id for item in given} | misleading
         found = [
             each
@@ -188,7 +188,7 @@ def _note(
     situation: Situation, found: Recollection, question: Message | Memory | None, *, quoting: bool, blur: bool
 ) -> _Note:
     item = found.item
-    if isinstance(item, Message) and situation.budget.sections:
+    if isinstance(item, Message) and situation.budget.lines_by_day:
         lines = [item, question] if isinstance(question, Message) else [item]
         return _Note(found, "", lines, lines)
     line, shown = word_item(situation, found, question, blur=blur)
