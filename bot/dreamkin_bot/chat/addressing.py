@@ -137,6 +137,8 @@ def _kind_of(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Me
     closes = not after.strip(" .!?")
     if closes and sure and before.rstrip().endswith(","):  # "ask Wren, Otto"
         return MentionKind.CALLED
+    around = f"{before} {after}"  # a "you" in it may be this character, unless another is named too
+    doubtful = _rule("{to_you}").search(around) and not _rule("{names}", anyone).search(around)
     # In "Wren and Otto, hello", each is judged by what is around both.
     before = _rule(r"(?:(?:{names})[\s,&]*+(?:{joiners}\s*+)?){{1,8}}$", anyone).sub("", before)
     after = _rule(r"^(?:[\s,&]*+(?:{joiners}\s*+)?(?:{names}))++", anyone).sub("", after)
@@ -147,11 +149,12 @@ def _kind_of(text: str, use: regex.Match[str], anyone: str, *, sure: bool) -> Me
     if not (sure or _rule("^{honorifics}").match(after)):
         return None
     about = r"^['’]s\b|^{honorifics}?\s*+(?:{adverbs}\s*+){{0,3}}(?!{asking}){about_after}(?!.*[？吗])"
-    if _rule(about).match(after):
+    if _rule(about).match(after) and not doubtful:
         return MentionKind.SPOKEN_OF
     if after.endswith(("?", "？")) or (closes and _rule(r"^\s*+(?:{greetings}\s*+)?{asking}").match(before)):
         return MentionKind.CALLED
-    return MentionKind.SPOKEN_OF if _rule(r"{about_before}\s*+$").search(before) else MentionKind.NAMED
+    spoken_of = _rule(r"{about_before}\s*+$").search(before) and not doubtful
+    return MentionKind.SPOKEN_OF if spoken_of else MentionKind.NAMED
 
 
 def _ambiguous(name: str, cast: Sequence[str], taken: Collection[str]) -> frozenset[str]:

@@ -21,6 +21,7 @@ def spoken_to(text, taken=()):
         ("otto is it broken", ["Otto"]),
         ("seraphina and otto, come here", ["Seraphina", "Otto"]),
         ("Otto was rude. Mira, throw him overboard", ["Captain Mira Vale"]),
+        ("mira i think otto was rude to you", ["Captain Mira Vale"]),
         ("so what happened otto", ["Otto"]),
         ("OTTOOO", ["Otto"]),
         ("jose luis, hola", ["José-Luis"]),
@@ -110,7 +111,10 @@ SPOKEN_TO = """otto estás loco|otto que tal|muy bien otto|otto está ahí?|otto
 gracias otto|otto no seas así|otto ta aí|otto me ajuda|bom dia otto|otto t'es là|merci otto|otto es regnet
 otto hilf mir|отто ты тут|отто помоги|オットーおはよう|奥托你好|otto a question for you
 tell me what to do otto|bist du da otto|otto coucou|otto es-tu là|otto me gustó tu idea|otto ha ha nice one
-otto ta blague est nulle|オットーもう寝よう"""
+otto ta blague est nulle|オットーもう寝よう|otto got a sec|otto thought you might like this|sorry i snapped otto
+otto está todo bien|otto hoy es mi cumple|otto ya llegó mi paquete|otto tá ocupado|te adoro otto|je t'adore otto
+kommst du mit otto|otto war nur spaß|я тебя люблю отто|я устала отто|отто сегодня был ужасный день
+オットーは何が好き|オットーがんばって|オットーも来る|奥托说个笑话|奥托是不是你干的"""
 
 
 @pytest.mark.parametrize(("lines", "names"), [(SPOKEN_OF, []), (SPOKEN_TO, ["Otto"])], ids=["of", "to"])
