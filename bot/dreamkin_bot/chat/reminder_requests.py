@@ -118,12 +118,13 @@ def _wholly_read(said: str, today: date) -> bool:
 def _is_for_the_day(said: str) -> bool:
     """Whether a day with no hour is the reminder's own, as it is not in "remind me what I said on Friday".
 
-    It is if there is something to be done, or if the day stands beside the request.
+    It is if there is something to be done, which a language's last rule marks with "remind me to", or if the
+    day stands beside the request. A weekday there is not enough, since it may as well be the one gone by.
     """
     if phrases("doubtful_day").search(said):
         return False
     marked = _EVERY.sub("DAY", said)
-    for day in find_dates(said, _DAYS):
+    for day in find_dates(said, [DateForm.COUNTED, *WHOLE_DATES, DateForm.NEAR_DAY]):
         marked = marked.replace(day.text, "DAY")
     bare = " ".join(phrases("time_filler").sub("", _PART_OF_DAY.sub("", marked)).split())
     return bool(re.search(r"remind me (?:to|DAY)\b|DAY remind me", bare))

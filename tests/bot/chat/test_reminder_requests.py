@@ -96,6 +96,18 @@ WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=OSLO)  # the clocks go back on 
         ("提醒我周五说了什么", None),
         ("明天八点提醒我吃药", None),
         ("提醒我大后天交房租", None),
+        ("周六提醒我买电池", "10-24 09:00"),
+        ("erinnere mich am montag die miete zu zahlen", "10-26 09:00"),
+        ("напомни в субботу купить батарейки", "10-24 09:00"),
+        ("why didnt you remind me on monday", None),
+        ("remind me about what happened on friday", None),
+        ("recuerdame el lunes que comimos", None),
+        ("me lembra na terça eu comi oq", None),
+        ("rappelle moi mardi on a parlé de qui", None),
+        ("erinner mich an das gespräch von montag", None),
+        ("напомни в субботу куда мы ходили", None),
+        ("火曜に食べたもの思い出させて", None),
+        ("月曜に医者が休むように言ってくれた", None),
     ],
 )
 def test_a_request_for_a_reminder_is_read_on_the_persons_clock(text, due):
