@@ -65,10 +65,11 @@ def _read_whisper(call: Call) -> tuple[Mind, str]:
     present, whole = {mind.name: mind for mind in call.cast}, f"{name} {text}".strip()
     if name in present:
         return present[name], text
-    named, rest = leading_name(call, whole if name else "", present, titles=False)
-    if named:
+    # The absent count too, so that a secret for Mira does not go to Mirabel.
+    named, rest = leading_name(call, whole if name else "", {*present, *call.names_here()}, titles=False)
+    if named and named in present:
         return present[named], rest
-    if len(present) == 1 and not leading_name(call, name, call.names_here(), titles=False)[0]:
+    if len(present) == 1 and not named:
         return call.cast[0], whole
     raise RefusalError(
         _("Name who is to hear it first: {names}.", names=one_of(mind.name for mind in call.cast))

@@ -38,3 +38,22 @@ async def test_a_first_name_or_an_alias_names_a_character_in_every_command(teleg
         for typed in ("otto", "show отто", "character:otto"):
             assert (await telegram.command("Sam", "persona", cafe, text=typed)).startswith("Otto")
         assert (await telegram.command("Ida", "admin persona", cafe, text="иван петров")).startswith("Иван")
+
+
+async def test_what_is_meant_for_one_character_does_not_reach_another_with_a_longer_name(telegram):
+    async with telegram.running():
+        cafe = await telegram.group()
+        for name in ("Mira", "Mirabel"):
+            card = json.dumps({"name": name, "description": "A sailor.", "first_mes": "Ahoy."})
+            await telegram.upload("Ida", cafe, f"{name}.json", card.encode())
+        await telegram.command("Ida", "admin cast", cafe, text="set mirabel otto")
+        assert "Name who" in await telegram.command("Sam", "whisper", cafe, text="mira its a secret")
+
+        await telegram.command("Ida", "admin card", cafe, text="remove mira")
+        preview = telegram.api.shown[-1]
+        for _ in range(2):
+            token = preview["reply_markup"]["inline_keyboard"][0][0]["callback_data"]
+            telegram.api.click_button(telegram.ids["Ida"], "Ida", preview, token)
+            await telegram.settle()
+        await telegram.command("Ida", "admin card", cafe)
+        assert telegram.buttons("Ida") == ["Mirabel"]

@@ -31,8 +31,9 @@ _SHOWN = 10
 def tell_those_named(db: Connection, call: Call, line: Message) -> None:
     """Say in a group that something was pinned about its members. The words stay out of the notice."""
     speakers = _speakers(db, call)
+    own = _called(db, line.text, call.person.id, speakers.get(call.person.id, ()))
     named = [name for person, names in speakers.items() for name in _called(db, line.text, person, names)]
-    if others := [name for name in named if name not in speakers.get(call.person.id, ())]:
+    if others := [name for name in named if name not in own]:
         with using_locale(locale_in(db, call.settings.language, call.place)):
             notice = _(
                 "{person} has pinned a note about {names}, who can read it and take it down with /contest.",

@@ -81,10 +81,13 @@ def _kept(db: Connection, call: Call) -> list[HostedSheet]:
 
 
 def _find(db: Connection, call: Call) -> HostedSheet:
-    """A character and a lorebook may share a name. A button says which; typing finds the character."""
+    """A character and a lorebook may share a name. A button says which; typing finds the character.
+
+    A button's name is exact, so that one for Mira, pressed once she is gone, does not reach Mirabel.
+    """
     name, kind = call.arguments["name"], call.arguments.get("kind")
     kept = [each for each in _kept(db, call) if kind in (None, each.key[0])]
-    meant = match_name(name, [each.sheet.name for each in kept], call.aliases)
+    meant = name if kind else match_name(name, [each.sheet.name for each in kept], call.aliases)
     for each in kept:
         if each.sheet.name == meant:
             return each
