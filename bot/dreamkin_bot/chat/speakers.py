@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from dreamkin_bot.chat.addressing import Mention, MentionKind, find_mentions, in_character, short_names
+from dreamkin_bot.chat.addressing import Mention, MentionKind, find_mentions, in_character
+from dreamkin_bot.chat.name_forms import short_names
 from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.config.chat_sections import GroupSettings
 from dreamkin_bot.platforms.events import Incoming

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from itertools import islice
 
-from dreamkin_bot.chat.addressing import match_name, name_breaks
+from dreamkin_bot.chat.name_forms import match_name, name_breaks
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.locales.catalogue import _

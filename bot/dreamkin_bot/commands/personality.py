@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from dreamkin_bot.chat.addressing import match_name
+from dreamkin_bot.chat.name_forms import match_name
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError, suggest_cast
 from dreamkin_bot.commands.persona_listing import explain, overview
 from dreamkin_bot.locales.catalogue import N_, _, one_of

@@ -1,6 +1,7 @@
 import pytest
 
-from dreamkin_bot.chat.addressing import find_mentions, in_character, two_names
+from dreamkin_bot.chat.addressing import find_mentions, in_character
+from dreamkin_bot.chat.name_forms import two_names
 
 CAST = ["Captain Mira Vale", "Seraphina", "Otto", "Маша", "Иван Петров", "さくら", "小明", "José-Luis"]
 

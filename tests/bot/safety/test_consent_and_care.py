@@ -138,6 +138,16 @@ async def test_a_flood_is_not_answered_and_a_sincere_question_is(stage, configur
         assert stage.log()[-1] == "Sam: four"
 
 
+async def test_a_busy_place_cools_down_though_nobody_in_it_floods(stage, configure):
+    configure(groups__replies_a_minute=2, groups__replies_a_minute_each=2)
+    async with stage.running():
+        cafe = await stage.group("Wren")
+        for name in ("Sam", "Ana", "Olive"):
+            await stage.say(name, "wren hi", cafe)
+
+        assert [line.partition(":")[0] for line in stage.log()] == ["Sam", "Wren", "Ana", "Wren", "Olive"]
+
+
 def test_mature_content_takes_both_the_operator_and_an_adult(dreamkin, model, configure):
     assert "has not allowed" in dreamkin("chat --user Sam", "/adult on").out
     configure(safety__mature=True)

@@ -1,7 +1,7 @@
 """What an admin may inspect: the places of this server that they can read now, and never a DM."""
 
-from dreamkin_bot.chat.addressing import match_name
 from dreamkin_bot.chat.groups import ask_memberships
+from dreamkin_bot.chat.name_forms import match_name
 from dreamkin_bot.commands.command import Call, RefusalError
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dreamkin_bot.chat.addressing import two_names
+from dreamkin_bot.chat.name_forms import two_names
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import label_of, show_history, show_item
 from dreamkin_bot.commands.memory.correcting import LABELS, OUTCOMES, STALE, UNCHANGED, ask_for_correction

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dreamkin_bot.chat.addressing import is_named
+from dreamkin_bot.chat.name_forms import is_named
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.commands.memory.finding import GONE

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from dreamkin_bot.chat.addressing import match_name
+from dreamkin_bot.chat.name_forms import match_name
 from dreamkin_bot.commands.admin.audit import Action, audit_admin
 from dreamkin_bot.commands.admin.cards.uploads import (
     FILE_MEGABYTES,
