@@ -102,7 +102,8 @@ class CheckIns:
         self, person: PersonId, platforms: Collection[str], situation: Situation, about: Memory
     ) -> None:
         def confirm(db: Connection) -> None:
-            still = self._occasion(db, person, platforms, lambda line: line in situation.latest)
+            screened = situation.latest  # so no phrase is looked for inside the write
+            still = self._occasion(db, person, platforms, lambda line: line in screened)
             if still is None or still[1].id != about.id:
                 raise StaleSourceError
 

@@ -89,6 +89,7 @@ class _UnscreenedError(Exception):
     """A message is to have other words than those that were screened."""
 
     def __init__(self, text: str) -> None:
+        super().__init__()  # so that no log can show the words
         self.text = text
 
 

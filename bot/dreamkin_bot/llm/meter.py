@@ -117,7 +117,7 @@ class Meter:
     ) -> int:
         circle = get_circle(db, request.circle) if request.circle else None
         person = request.person or (circle.person if circle else None)
-        if person and not hold_person(db, person):  # their accounts have just been linked
+        if person and not hold_person(db, person):  # just linked, so in a group this one call is nobody's
             person = get_circle(db, circle.id).person if circle else None
         server = circle.server if circle and not circle.person else None
         read, used = request.size, {}

@@ -48,7 +48,7 @@ class ScheduledJob:
 def scheduling(*jobs: ScheduledJob) -> Iterator[None]:
     """Run chores on the current event loop. A late tick still runs, and none overlaps its own last one."""
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
-    logging.getLogger("apscheduler.executors.default").addFilter(_is_no_cancellation)
+    logging.getLogger("apscheduler.executors.default").addFilter(_is_worth_logging)
     for job in jobs:
         first = datetime.now(UTC) + (timedelta() if job.at_once else job.every)
         scheduler.add_job(_do, "interval", [job], seconds=job.every.total_seconds(), next_run_time=first)
@@ -66,7 +66,7 @@ async def _do(job: ScheduledJob) -> None:
         report_failure("chore", f"{job.name} failed, and will be tried again.", error)
 
 
-def _is_no_cancellation(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """At shutdown APScheduler cancels its jobs, begun or not, and then logs each as a crash."""
     return not (record.exc_info and record.exc_info[0] is CancelledError)
 

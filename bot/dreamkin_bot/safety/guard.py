@@ -194,13 +194,17 @@ class Guard:
         for lines in await self.memory.store.read_briefly(possible_risks, place, _CONTEXT):
             risk = await judge_risk(self.models.review, self.memory, lines)
             async with self._counting(place.id, lines[-1].speaker.person):
-                await self.memory.store.within(Scope.place(place.id)).write(self._settle, lines[-1], risk)
+                await self.memory.store.within(Scope.place(place.id)).write(
+                    self._settle, place, lines[-1].id, risk
+                )
 
     async def at_risk(self, lines: Sequence[Message]) -> bool:
         return await judge_risk(self.models.review, self.memory, lines) is not Risk.NONE
 
-    def _settle(self, db: Connection, line: Message, risk: Risk) -> None:
-        if clear_possible_risk(db, line.id) and risk is not Risk.NONE:
+    def _settle(self, db: Connection, place: Place, message: ItemId, risk: Risk) -> None:
+        """The line is read again, since its speaker may have been linked into another person meanwhile."""
+        line = next((it[-1] for it in possible_risks(db, place, _CONTEXT) if it[-1].id == message), None)
+        if clear_possible_risk(db, message) and line and risk is not Risk.NONE:
             self._refer(db, line.place, line.speaker.person, f"doubt:{line.id}", risk)
 
     def _refer(

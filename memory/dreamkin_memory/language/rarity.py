@@ -188,7 +188,10 @@ def _cut(run: str, offset: int) -> Iterator[Word]:
 
 
 def load_word_lists() -> None:
-    """Read now what the first erasure or edit would read inside its write, while every other waits."""
+    """Read now the largest list, which the first erasure or edit would read while every other write waits.
+
+    That of Chinese, Japanese and Korean takes a fifth of a second and 21 MB, and waits until it is needed.
+    """
     _commonest()
 
 

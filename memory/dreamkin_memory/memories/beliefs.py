@@ -35,7 +35,7 @@ class BeliefHistory:
     rivals: list[Memory]  # those that it is in open conflict with
 
 
-_REPLACED_BY = memories.c.superseded_by.in_(bindparam("beliefs"))  # `among_ids` would miss its index
+_REPLACED_BY = memories.c.superseded_by.in_(bindparam("beliefs"))  # with `among_ids`, SQLite misses its index
 _ONCE_TRUE = memories.c.corrected.is_distinct_from(Correction.WRONG)
 _ANSWERS = select(derivations).where(
     among_ids(derivations.c.derived_id, "lines"), derivations.c.role == Role.ANSWERED

@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.sql.operators import any_op, eq
 from sqlcipher3 import dbapi2
 
 from dreamkin_memory.base.errors import StoreError
@@ -64,7 +65,10 @@ class _Compiler(SQLiteCompiler):
 
     def visit_binary(self, binary: BinaryExpression[Any], *more: object, **options: object) -> str:
         """Write `= ANY (list)`, which SQLite lacks. The list is bound as JSON."""
-        if isinstance(binary.right, CollectionAggregate):
+        if isinstance(binary.right, CollectionAggregate) and (binary.operator, binary.right.operator) == (
+            eq,
+            any_op,
+        ):
             column, listed = (self.process(each, **options) for each in (binary.left, binary.right.element))
             return f"{column} IN (SELECT value FROM json_each{listed})"
         written: str = super().visit_binary(binary, *more, **options)  # type: ignore[no-untyped-call]

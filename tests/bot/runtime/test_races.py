@@ -17,7 +17,9 @@ from sqlalchemy import func, select, text
 
 from dreamkin_bot.chat.reply.draft import Drafter
 from dreamkin_bot.chat.reply.writer import Writer
+from dreamkin_bot.llm import meter
 from dreamkin_bot.platforms.events import Invocation
+from dreamkin_bot.safety import guard
 from dreamkin_memory import erase, find_person
 from dreamkin_memory.dreams.dreamer import Dreamer
 from dreamkin_memory.gate import open_gate
@@ -65,7 +67,9 @@ class Race:
                 if not (move := free and choose(result, db, *arguments)):
                     return result
                 self._moves.append(made := asyncio.run_coroutine_threadsafe(move, self._loop))
+            deadline = time.monotonic() + 20
             while not (made.done() or db.scalar(HOLDS_UP_A_SOLE_WRITE)):
+                assert time.monotonic() < deadline
                 time.sleep(0.01)
             return result
 
@@ -320,3 +324,46 @@ async def test_a_reply_or_a_dream_carries_on_when_its_person_is_linked_into_anot
         person = find_person(db, wire.origin(kept).account).id
         assert set(db.scalars(select(doubted_memories.c.person_id))) - {None} == {person}
         assert set(db.scalars(select(calls.c.person_id))) == {person}
+
+
+async def ready_to_link(race):
+    """Return what links Ana into Annie."""
+    for account in ("Ana", "Annie"):
+        await race.command(account, "help")
+    (code,) = re.findall(r"/link (\S+)", await race.command("Annie", "link"))
+    return race.command("Ana", "link", code=code, confirmed="yes")
+
+
+async def test_a_link_does_not_delay_the_crisis_contacts(race, model, monkeypatch):
+    model.Judgement = lambda asked: '{"at_risk": true}'
+    link, judge = await ready_to_link(race), guard.judge_risk
+
+    async def after_linking(*arguments):
+        await link
+        return await judge(*arguments)
+
+    monkeypatch.setattr(guard, "judge_risk", after_linking)
+    await race.talking.say("Ana", "The pills are here")
+    await race.talking.dispatcher.settle()
+
+    *before, reply = (text for _, text in race.talking.sent)
+    assert ("findahelpline" in " ".join(before), reply) == (True, "Mm-hm.")
+
+
+async def test_a_link_waits_for_a_model_call_that_is_being_recorded(race, monkeypatch, caplog):
+    links, loop, record = [await ready_to_link(race)], asyncio.get_running_loop(), meter.record_call
+    made = []
+
+    def while_linking(*arguments, **more):
+        if links:
+            made.append(asyncio.run_coroutine_threadsafe(links.pop(), loop))
+            time.sleep(0.5)
+        return record(*arguments, **more)
+
+    monkeypatch.setattr(meter, "record_call", while_linking)
+    await race.talking.say("Ana", "my dog is called Fig")
+    await race.talking.dispatcher.settle()
+
+    assert (await asyncio.wrap_future(made[0])).startswith("Linked.")
+    assert race.talking.sent[-1] == ("Ana", "Mm-hm.")
+    assert not [each for each in caplog.records if each.levelname == "ERROR"]
