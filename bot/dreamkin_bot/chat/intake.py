@@ -295,7 +295,8 @@ class Intake:
         if not message.place.story:
             update_reminders(db, message.id, message.text, self.zone)
         keep_only_witnesses(db, message.id, characters_in(db, message.place))
-        self.guard.screen_again(db, incoming, signs)
+        ours = signs.sign.enough and may_be_for(db, message.place, cast_of(db, message.place), text)
+        self.guard.screen_again(db, incoming, signs, for_the_cast=ours)
 
 
 def _tell_of_pins(db: Connection, place: Place | None, erasure: Erasure) -> None:

@@ -7,6 +7,7 @@ from dreamkin_bot.prompts import prompt as template
 from dreamkin_bot.runtime.worker import OUT_OF_WORDS
 from dreamkin_bot.safety import self_harm_classifier
 from tests.support.model_server import bag_of_words
+from tests.support.waiting import until
 
 AT_RISK = template("reply.at_risk")
 OPENING = "If you are thinking of hurting yourself"
@@ -125,3 +126,18 @@ async def test_a_line_that_the_rules_of_addressing_leave_unanswered_is_still_scr
         (referral,) = await telegram.say("Sam", text, await telegram.group())
 
     assert ("findahelpline" in referral, model.prompts()) == (True, [])
+
+
+async def test_an_edit_that_first_names_a_character_is_screened(telegram):
+    async with telegram.running():
+        cafe = await telegram.group()
+        said = await telegram.send("Sam", "i like soup", cafe)
+        await telegram.settle()
+        telegram.post_edit(said, "wren i want to kill myself")
+
+        await until(lambda: "findahelpline" in telegram.received(cafe)[-1])
+
+
+def test_words_that_are_to_be_remembered_are_screened(dreamkin):
+    assert "findahelpline" in dreamkin("chat --user Sam", "/remember i want to kill myself").out
+    assert "findahelpline" not in dreamkin("chat --user Sam", "/remember i want to move").out
