@@ -40,8 +40,8 @@ class CanonValidator(Validator):
         memory, doubt = super()._episode(episode, scene, claims)
         return replace(memory, text=clip(" ".join(episode.episode.split()), LONGEST), when=None), doubt
 
-    def _when(self, claim: Claim, sources: Sources) -> tuple[str, When | None]:
-        return "", None
+    def _dated(self, text: str, claim: Claim, sources: Sources) -> tuple[str, When | None]:
+        return text, None
 
 
 def validator_for(proposal: Proposal, mind: Mind, batch: SceneBatch, zones: Zones) -> Validator:

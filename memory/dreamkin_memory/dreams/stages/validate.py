@@ -122,7 +122,7 @@ class Validator:
         speaker, own = line.speaker.name, self._own(line)
         about = next((name for name in (claim.about.strip(), speaker) if name and calls(text, name)), None)
         firsthand = about is not None and calls(about, speaker)
-        dated, when = self._dated(claim, sources)
+        dated, when = self._dated(text, claim, sources)
         memory = NewMemory(
             MemoryKind.FACT,
             dated,
@@ -227,23 +227,23 @@ class Validator:
         copied = any(_copied(text, line, of_another=False) for line in scene)
         return memory, DoubtReason.UNCLEAR if copied else None
 
-    def _dated(self, claim: Claim, sources: Sources) -> tuple[str, When | None]:
+    def _dated(self, text: str, claim: Claim, sources: Sources) -> tuple[str, When | None]:
         """Find what a claim's words for a date meant on the day when they were said, and date its text."""
         given = claim.when
         ahead = given.ahead if given else None
         ahead = claim.outcome is Outcome.OPEN if isinstance(claim, ProposedGoal) else ahead
-        unmarked = [_text(claim), *([claim.quote] if isinstance(claim, ProposedGoal) else [])]
+        unmarked = [text, *([claim.quote] if isinstance(claim, ProposedGoal) else [])]
         phrases = [(given.said.strip(), given.english)] if given else []
         phrases += [(found, found) for each in unmarked if (found := relative_phrase(each))]
         for phrase, english in phrases:
             for line in sources:
                 if isinstance(line, Message) and bare(phrase) and bare(phrase) in bare(line.text):
-                    text, day = _text(claim), self._zones.time_of(line).date()
+                    day = self._zones.time_of(line).date()
                     when = _date_of(phrase, english, day, ahead=ahead)
                     return pin_down(
                         text, relative_phrase(phrase) or phrase, when, day
                     ) if when else text, when
-        return _text(claim), None
+        return text, None
 
     def _things(self, text: str, said: str) -> list[Thing]:
         """Find the entities that a memory names, with such of their other names as were `said`."""
