@@ -14,6 +14,8 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from pydantic import SecretStr
+from pydantic_core import to_jsonable_python
 from sqlalchemy import inspect, text
 
 from dreamkin_bot.config.files import load_settings
@@ -53,13 +55,18 @@ def assert_rows_are_kept(release, rows_now):
             assert any(row.items() <= each.items() for each in rows_now[table]), (table, row)
 
 
+def spelt(value):
+    """A URL may gain a slash, and a locale's hyphen becomes an underscore."""
+    return str(to_jsonable_python(value, fallback=str)).rstrip("/").replace("_", "-").removesuffix(".0")
+
+
 def assert_settings_are_read(written, read):
     for key, value in written.items():
         now = read[key.lower()]
         if value and isinstance(value, dict):
             assert_settings_are_read(value, now)
         else:
-            assert now == value if isinstance(value, int | float) else now, key
+            assert spelt(now.get_secret_value() if isinstance(now, SecretStr) else now) == spelt(value), key
 
 
 def assert_the_talk_carries_on(dreamkin, model):
@@ -121,8 +128,9 @@ def test_a_conversation_and_its_diary_carry_on_from_a_database(release, old_data
 @each_installation
 @pytest.mark.both_databases
 def test_a_backup_is_restored(release, old_files, dreamkin, model):
-    dreamkin(["restore", shutil.copy(SAMPLES / release / "backup.db", "old.db"), "--yes"])
+    restored = dreamkin(["restore", shutil.copy(SAMPLES / release / "backup.db", "old.db"), "--yes"])
 
+    assert not release.startswith("0.1") or "has been upgraded" in restored.err
     assert_the_talk_carries_on(dreamkin, model)
 
 
@@ -184,6 +192,7 @@ def test_the_notice_gives_settings_that_work_and_that_the_manual_lists(home):
 
 
 @each_release
+@pytest.mark.both_databases
 def test_an_export_is_imported_whole(release, dreamkin):
     def gist(export):
         (mind,) = export["minds"]
@@ -201,10 +210,33 @@ def test_an_export_is_imported_whole(release, dreamkin):
     assert gist(json.loads(dreamkin("export --user Sam").out)) == was
 
 
-@each_release
-def test_places_that_were_known_by_their_platforms_name_are_marked_local(old_database):
-    with closing(Installation.open().store) as store, store.reading() as db:
-        marks = db.execute(text("SELECT platform, local FROM places")).all()
+ON_A_SERVER = (
+    "INSERT INTO circles (id, kind) VALUES (901, 'group'), (902, 'group')",
+    """INSERT INTO rooms (circle_id, platform, outside_id, server, readers, barred)
+       VALUES (901, 'discord', '7', '7', '[]', '[]'), (902, 'discord', '8', '7', '[]', '[]')""",
+    "INSERT INTO places (id, platform, outside_id, name, circle_id) VALUES (903, 'discord', '8', 'mods', 902)",
+)
 
-    assert marks
-    assert all(bool(local) == (platform == "terminal") for platform, local in marks)
+
+@pytest.mark.parametrize("release", ["0.1.0-whole"])
+@pytest.mark.both_databases
+def test_only_a_terminals_places_become_local_and_a_restricted_channel_stays_apart(
+    old_database, home, database_url
+):
+    if database_url:
+        with psycopg.connect(database_url, autocommit=True) as server:
+            server.execute(";".join(ON_A_SERVER))
+    else:
+        with closing(Store(Sqlite(home.database, KEY))) as old, old.writing() as db:
+            for statement in ON_A_SERVER:
+                db.execute(text(statement))
+
+    with closing(Installation.open().store) as store, store.reading() as db:
+        marks = {
+            (platform, bool(local))
+            for platform, local in db.execute(text("SELECT platform, local FROM places"))
+        }
+        sharing = dict(db.execute(text("SELECT outside_id, sharing FROM rooms")).all())
+
+    assert marks == {("terminal", True), ("discord", False)}
+    assert sharing == {"7": "shared", "8": "unjoined"}

@@ -13,6 +13,7 @@ from dreamkin_bot.cli.session import confirm, log_to_stderr
 from dreamkin_bot.config.files import load_settings, write_settings
 from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.settings import Settings
+from dreamkin_bot.config.upgrading import upgrade_notice
 from dreamkin_bot.runtime.storage import (
     backup_folder,
     find_key,
@@ -75,7 +76,7 @@ def restore(file: Path, key_file: Path | None, *, confirmed: bool) -> None:
     with draft_folder(home.data) as folder:
         draft = folder / "restoring"
         try:
-            stage_backup(file, its_key, draft, key)
+            outdated = stage_backup(file, its_key, draft, key)
         except WrongKeyError:
             raise DreamkinError(
                 f"{file} was made with another key, or is damaged at its beginning, or is no backup. "
@@ -88,6 +89,8 @@ def restore(file: Path, key_file: Path | None, *, confirmed: bool) -> None:
             console.tell(f"{home.key_file} was missing, so it now holds the backup's key.")
         _put_in_place(home, settings, draft, confirmed=confirmed)
     console.show(f"Restored {file}.")
+    if outdated:
+        console.tell(upgrade_notice(settings, None))
 
 
 def _put_in_place(home: Home, settings: Settings, draft: Path, *, confirmed: bool) -> None:

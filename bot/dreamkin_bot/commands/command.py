@@ -128,6 +128,7 @@ class Command:
     # Every value that the named option may take. The core keeps those that match what has been typed.
     suggest: Callable[[Call, str], Sequence[str] | Awaitable[Sequence[str]]] | None = None
     inalienable: bool = False  # it is open even to the blocked, and where the bot has been switched off
+    keeps_words: bool = False  # a character is to remember what was typed, so that is screened for self-harm
 
 
 def suggest_cast(call: Call, option: str) -> list[str]:

@@ -15,6 +15,8 @@ from dreamkin_bot.platforms.events import Invocation, Origin
 from dreamkin_bot.platforms.signatures import FOR_ANYONE, Ask, Response, Scope
 from dreamkin_bot.platforms.typed_commands import read_command, usage
 from dreamkin_bot.safety.access import Access, access_of, turned_away
+from dreamkin_bot.safety.crisis import refer
+from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_memory import (
     Connection,
     find_message,
@@ -77,9 +79,14 @@ class CommandRouter:
         """Check a known command's rights and carry it out, or raise `RefusalError`."""
         command = COMMANDS[invocation.command]
         invocation = await asyncio.to_thread(_in_english, command, invocation)
-        outcome = await asyncio.to_thread(command.run, await self._receive(command, invocation))
+        call = await self._receive(command, invocation)
+        outcome = await asyncio.to_thread(command.run, call)
         outcome = await outcome if isinstance(outcome, Awaitable) else outcome
-        return outcome if isinstance(outcome, Answer) else Answer(outcome)
+        answer = outcome if isinstance(outcome, Answer) else Answer(outcome)
+        if command.keeps_words and not call.place.story and screen(" ".join(call.arguments.values())).enough:
+            contacts = await call.store.write(refer, call.settings.safety, call.clock())
+            return replace(answer, text=f"{answer.text}\n\n{contacts}")
+        return answer
 
     async def click_button(self, origin: Origin, token: str, text: str | None = None) -> Response:
         with using_locale(await self._locale(origin)):

@@ -27,6 +27,8 @@ CHANGED_DEFAULTS = (
         "A multilingual embedder is downloaded, and all history is embedded again in the background.",
         '"Xenova/all-MiniLM-L6-v2"',
     ),
+    ChangedDefault("model.tiny", "A model under 3B parameters gets short prompts and no tools.", "false"),
+    ChangedDefault("groups.replies_a_minute", "A group gets 20 replies a minute, and one member 10.", "1000"),
     ChangedDefault("reply.stream", "Replies are shown as they are written.", "false"),
     ChangedDefault("reply.texting", "A casual character may answer in two or three messages.", "false"),
     ChangedDefault("access.members_dms", "The members of a place that is on may use DMs too.", "false"),
@@ -53,6 +55,8 @@ def upgrade_notice(settings: Settings, backup: Path | None) -> str:
 
 def _applies(setting: str, settings: Settings) -> bool:
     if setting == "embedder.name" and settings.embedder.base_url:  # an endpoint's default has not changed
+        return False
+    if setting in ("reply.prompt_tokens", "model.tiny") and not settings.model.base_url:
         return False
     if setting == "database.connections" and not settings.database.url:
         return False

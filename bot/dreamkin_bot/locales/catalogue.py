@@ -13,7 +13,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -21,7 +21,6 @@ from babel import Locale, localedata
 from babel.dates import format_date, format_skeleton, format_time
 from babel.lists import format_list
 from babel.numbers import format_decimal, format_percent
-from babel.units import format_unit
 
 from dreamkin_memory import Translatable
 
@@ -159,16 +158,6 @@ def weekday_name(day: date) -> str:
 
 def clock_time(moment: datetime) -> str:
     return format_time(moment.time(), "short", locale=_locale.get())
-
-
-def duration(span: timedelta) -> str:
-    """Spell a length of time to the minute. The units are short, so that no language need decline them."""
-    parts = {"day": span.days, "hour": span.seconds // 3600, "minute": span.seconds // 60 % 60}
-    given = {unit: number for unit, number in parts.items() if number} or {"minute": 0}
-    return " ".join(
-        format_unit(number, f"duration-{unit}", "short", locale=_locale.get())
-        for unit, number in given.items()
-    )
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Reads a length of time as it is typed in any of our languages, by CLDR's names for the units."""
+"""Reads and spells a length of time in any of our languages, by CLDR's names for the units."""
 
 import re
 from datetime import timedelta
@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from babel.units import format_unit
 
-from dreamkin_bot.locales.catalogue import LANGUAGES
+from dreamkin_bot.locales.catalogue import LANGUAGES, current_locale
 
 _OTHER_NAMES = {  # which people type, and CLDR lacks
     "minute": "mins mn м минуту 分間",
@@ -30,6 +30,16 @@ def read_duration(typed: str) -> timedelta | None:
     if not parts or any(unit not in _units() or (parts[1:] and not number) for number, unit in parts):
         return None
     return sum((float(number.replace(",", ".") or 1) * _units()[unit] for number, unit in parts), timedelta())
+
+
+def spell_duration(span: timedelta) -> str:
+    """Spell a length of time to the minute. The units are short, so that no language need decline them."""
+    parts = {"day": span.days, "hour": span.seconds // 3600, "minute": span.seconds // 60 % 60}
+    given = {unit: number for unit, number in parts.items() if number} or {"minute": 0}
+    return " ".join(
+        format_unit(number, f"duration-{unit}", "short", locale=current_locale())
+        for unit, number in given.items()
+    )
 
 
 @cache

@@ -96,8 +96,11 @@ def _tables_in(db: Connection) -> list[Table]:
     return found.sorted_tables
 
 
-def stage_backup(backup: Path, its_key: str | None, draft: Path, key: str) -> None:
-    """Copy a backup to a draft under this installation's key, check it, and bring it up to date."""
+def stage_backup(backup: Path, its_key: str | None, draft: Path, key: str) -> bool:
+    """Copy a backup to a draft under this installation's key, check it, and bring it up to date.
+
+    Return whether it was of an earlier format.
+    """
     draft.touch(mode=0o600)
     copy = Sqlite(draft, key)
     try:
@@ -106,7 +109,10 @@ def stage_backup(backup: Path, its_key: str | None, draft: Path, key: str) -> No
     except DamagedError as error:
         raise StoreError(f"{backup} is damaged: {error.sign}. Use another backup.") from None
     with closing(Store(copy)) as staged:
+        with staged.reading() as db:
+            outdated = outdated_revision(db) is not None
         migrate(staged)
+    return outdated
 
 
 def restore_backup(store: Store, draft: Path, key: str, now: datetime) -> None:

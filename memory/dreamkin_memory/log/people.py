@@ -33,6 +33,11 @@ class Address:
     def __str__(self) -> str:
         return f"{self.platform}:{self.outside_id}"
 
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        platform, _, outside_id = text.partition(":")
+        return cls(platform, outside_id)
+
 
 @dataclass(frozen=True)
 class Person:

@@ -138,6 +138,7 @@ async def test_an_edit_that_first_names_a_character_is_screened(telegram):
         await until(lambda: "findahelpline" in telegram.received(cafe)[-1])
 
 
-def test_words_that_are_to_be_remembered_are_screened(dreamkin):
-    assert "findahelpline" in dreamkin("chat --user Sam", "/remember i want to kill myself").out
-    assert "findahelpline" not in dreamkin("chat --user Sam", "/remember i want to move").out
+@pytest.mark.parametrize("command", ["/remember", "/feedback lesson", "/feedback"])
+def test_words_that_are_to_be_remembered_are_screened(dreamkin, command):
+    assert "findahelpline" not in dreamkin("chat --user Sam", "hi", f"{command} i want to move").out
+    assert "findahelpline" in dreamkin("chat --user Sam", f"{command} i want to kill myself").out

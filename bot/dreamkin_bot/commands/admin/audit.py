@@ -6,7 +6,8 @@ from enum import StrEnum, auto
 
 from dreamkin_bot.commands.admin.scope import PLACE, inspected_place, suggest_scope
 from dreamkin_bot.commands.command import Answer, Button, Call, Command
-from dreamkin_bot.locales.catalogue import N_, _, clock_time, duration, long_date, set_line
+from dreamkin_bot.locales.catalogue import N_, _, clock_time, long_date, set_line
+from dreamkin_bot.locales.durations import spell_duration
 from dreamkin_bot.platforms.signatures import Scope, Signature
 from dreamkin_memory import (
     Address,
@@ -108,8 +109,8 @@ def describe_action(entry: AuditEntry) -> str:
     if entry.details is None:
         return entry.action
     values = dict(entry.details)
-    if "seconds" in values:  # an earlier release stored the `span` itself
-        values["span"] = duration(timedelta(seconds=int(values["seconds"])))
+    if "seconds" in values:
+        values["span"] = spell_duration(timedelta(seconds=int(values["seconds"])))
     if "setting" in values:
         values["setting"] = " ".join(map(set_line, values["setting"].split()))
     ended = entry.action == Action.SET_QUIET and values.get("seconds") == "0"
@@ -130,14 +131,11 @@ def name_of(db: Connection, call: Call, subject: Address) -> str:
 def _named(db: Connection, call: Call, entry: AuditEntry) -> str:
     """Say who did what. Names are looked up now, as an entry holds only ids, which erasure need not reach."""
 
-    def address(text: str) -> Address:
-        return Address(*text.partition(":")[::2])
-
     def who(text: str) -> str:
-        return name_of(db, call, address(text)) if ":" in text else text
+        return name_of(db, call, Address.parse(text)) if ":" in text else text
 
     if details := dict(entry.details or {}):
-        place = find_place(db, address(details["place"]))
+        place = find_place(db, Address.parse(details["place"]))
         if place and (call.operator or place.circle.id == entry.circle_id):  # else it has other readers now
             details["place"] = place.name
         if "subject" in details:

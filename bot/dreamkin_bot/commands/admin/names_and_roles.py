@@ -83,8 +83,8 @@ def _moderator(call: Call) -> str:
 
 
 def _moderator_name(db: Connection, call: Call, entry: str) -> str:
-    platform, __, outside_id = entry.removeprefix(ROLE).partition(":")
-    return f"<@&{outside_id}>" if entry.startswith(ROLE) else name_of(db, call, Address(platform, outside_id))
+    address = Address.parse(entry.removeprefix(ROLE))
+    return f"<@&{address.outside_id}>" if entry.startswith(ROLE) else name_of(db, call, address)
 
 
 ALIAS = Command(

@@ -144,6 +144,7 @@ FEEDBACK = Command(
         on_message=True,
     ),
     _feedback,
+    keeps_words=True,
 )
 RULES = Command(Signature("rules", N_("See or remove lessons and standing rules")), _rules)
 

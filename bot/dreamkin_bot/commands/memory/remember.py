@@ -6,8 +6,6 @@ from dreamkin_bot.commands.memory.contest import tell_those_named
 from dreamkin_bot.commands.memory.finding import NOT_YOURS, require_text, rights_in
 from dreamkin_bot.locales.catalogue import N_, _, all_of, translated
 from dreamkin_bot.platforms.signatures import Option, Signature
-from dreamkin_bot.safety.crisis import refer
-from dreamkin_bot.safety.self_harm_phrases import screen
 from dreamkin_memory import inner_gate, log_command_text, may_erase, pin_line
 
 MEMORY_LIMIT = 1000  # characters
@@ -15,7 +13,6 @@ MEMORY_LIMIT = 1000  # characters
 
 def _remember(call: Call) -> str:
     text, line = call.arguments.get("text", ""), call.replied_to
-    worrying = not call.place.story and screen(text[:MEMORY_LIMIT]).enough
     with call.store.writing() as db:
         if text.strip() and call.cast:
             words = require_text(text, MEMORY_LIMIT)
@@ -31,15 +28,10 @@ def _remember(call: Call) -> str:
             pin_line(db, mind, line, call.zone, translated)
         if call.origin.venue:
             tell_those_named(db, call, line)
-        contacts = [refer(db, call.settings.safety, call.clock())] if worrying else []
     names, words = all_of(mind.name for mind in heard), one_line(line.text, 40)
     if call.place.circle.person:
-        kept = _("{names} will remember “{words}”.", names=names, words=words)
-    else:
-        kept = _(
-            "{names} will remember “{words}”, and may bring it up in this group.", names=names, words=words
-        )
-    return "\n\n".join([kept, *contacts])
+        return _("{names} will remember “{words}”.", names=names, words=words)
+    return _("{names} will remember “{words}”, and may bring it up in this group.", names=names, words=words)
 
 
 REMEMBER = Command(
@@ -50,4 +42,5 @@ REMEMBER = Command(
         on_message=True,
     ),
     _remember,
+    keeps_words=True,
 )

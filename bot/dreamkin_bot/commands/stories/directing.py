@@ -11,6 +11,8 @@ from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.stories.last_reply import greeting_on_show, replace_greeting
 from dreamkin_bot.commands.stories.playing import (
+    STORY_PHRASE_LIMIT,
+    STORY_TEXT_LIMIT,
     consent_in,
     log_line,
     player_of,
@@ -41,7 +43,6 @@ from dreamkin_memory import (
 )
 from dreamkin_personality.character.dice import MOST_DICE, opens_like_dice, roll, split_formula
 
-_TEXT_LIMIT, _PHRASE_LIMIT = 2000, 200  # characters
 _MOST_ON_STAGE = 10
 
 
@@ -74,7 +75,10 @@ def _player(call: Call) -> str:
         ):
             raise RefusalError(_("Someone here is called {name} already. Choose another name.", name=name))
         opening = greeting_on_show(db, call) if call.place.circle.person else None
-        player, text = Speaker(name, call.person.id), description and require_text(description, _TEXT_LIMIT)
+        player, text = (
+            Speaker(name, call.person.id),
+            description and require_text(description, STORY_TEXT_LIMIT),
+        )
         set_player(db, call.place, player, text, consent_in(db, call), call.clock())
         hello = (
             replace_greeting(db, call, opening, opening.number)
@@ -140,7 +144,7 @@ def _note(call: Call) -> str | Answer:
     with call.store.writing() as db:
         story_in(db, call)
         if text:
-            text = "" if text.lower() == "off" else require_text(text, _TEXT_LIMIT)
+            text = "" if text.lower() == "off" else require_text(text, STORY_TEXT_LIMIT)
             set_authors_note(db, call.place, player_of(db, call), text, consent_in(db, call), call.clock())
         notes = read_entries(db, call.place, EntryKind.NOTE)
     if not notes:
@@ -153,7 +157,7 @@ def _note(call: Call) -> str | Answer:
 
 def _roll(call: Call) -> str:
     """In a story, the roll is a line of it, and is answered if it says what it was for."""
-    formula, purpose = split_formula(call.arguments.get("dice", "")[:_PHRASE_LIMIT])
+    formula, purpose = split_formula(call.arguments.get("dice", "")[:STORY_PHRASE_LIMIT])
     miswritten = not formula and opens_like_dice(purpose)
     if miswritten or not (rolled := roll(formula or "d20", secrets.SystemRandom())):
         raise RefusalError(_("Write dice as d20, 2d6+3 or 4d6kh3, with {most} dice at most.", most=MOST_DICE))
@@ -170,7 +174,7 @@ def _roll(call: Call) -> str:
 
 async def _aside(call: Call) -> str:
     await call.store.read(story_in, call)
-    text = require_text(call.arguments.get("text", ""), _TEXT_LIMIT)
+    text = require_text(call.arguments.get("text", ""), STORY_TEXT_LIMIT)
     await call.pipeline.hear(Incoming(call.origin, f"(OOC: {text})", call.clock(), summons=True))
     return _("{name}, out of character: {text}", name=call.person.name, text=text)
 

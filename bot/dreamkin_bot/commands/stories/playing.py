@@ -28,6 +28,8 @@ from dreamkin_memory import (
     started_by,
 )
 
+STORY_TEXT_LIMIT, STORY_PHRASE_LIMIT = 2000, 200  # characters
+
 
 def story_in(db: Connection, call: Call) -> Story:
     """The story that is open, which must be the one that was when the command was given."""

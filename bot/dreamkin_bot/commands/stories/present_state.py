@@ -8,6 +8,8 @@ from dreamkin_bot.chat.story_state import MOST_LINES, within_limits
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.stories.playing import (
+    STORY_PHRASE_LIMIT,
+    STORY_TEXT_LIMIT,
     last_lines,
     log_line,
     player_of,
@@ -32,7 +34,6 @@ from dreamkin_memory import (
     save_state,
 )
 
-_TEXT_LIMIT, _PHRASE_LIMIT = 2000, 200  # characters
 _EPISODES, _LOOKED_THROUGH = 5, 200  # memories
 _MOST_SKIPS, _START_TOKENS = 3, 20  # so that the latest skip fits in the state
 _PARTS = {
@@ -56,7 +57,7 @@ async def _state(call: Call) -> Answer:
         raise RefusalError(_("Name the part to change first: where, when, here, holds or threads."))
     await _catch_up(call)
     if text:
-        await call.store.write(_rule, call, part, require_text(text, _TEXT_LIMIT), screen(text))
+        await call.store.write(_rule, call, part, require_text(text, STORY_TEXT_LIMIT), screen(text))
     state = await call.store.read(_state_of, call)
     buttons = [
         Button(
@@ -100,7 +101,7 @@ async def _skip(call: Call) -> str:
     await call.store.read(story_in, call)
     if not (time := call.arguments.get("time", "").strip()):
         raise RefusalError(_("Say how much time passes, such as: /story skip three years"))
-    said = _("Time passes: {time}", time=require_text(time, _PHRASE_LIMIT))
+    said = _("Time passes: {time}", time=require_text(time, STORY_PHRASE_LIMIT))
     before, sign = (await call.store.read(_state_of, call)).when, screen(time)
 
     def announce(db: Connection) -> Message:

@@ -68,7 +68,7 @@ def _acts(db: Connection) -> Iterator[Act]:
         names = circle_names(db, {each.circle_id for each in entries if each.circle_id})
         for entry in entries:
             what = describe_action(entry)
-            if entry.details and (place := find_place(db, _address(entry.details["place"]))):
+            if entry.details and (place := find_place(db, Address.parse(entry.details["place"]))):
                 what = what.replace(entry.details["place"], place.name)
             yield Act(
                 entry.at,
@@ -86,7 +86,7 @@ def _acts(db: Connection) -> Iterator[Act]:
 def _who(db: Connection, account: str) -> str:
     if account == ACCOUNT:
         return "You, in the studio,"
-    person = find_person(db, _address(account))
+    person = find_person(db, Address.parse(account))
     return f"{person.name} ({account})" if person else account
 
 
@@ -98,8 +98,3 @@ def _link(db: Connection, entry: AuditEntry, what: str) -> str:
         return ""
     page = f"{_PAGES[item[1]]}/{item[2]}" if item and item[1] in _PAGES else "memories"
     return f"/minds/{named[0].id}/{page}"
-
-
-def _address(text: str) -> Address:
-    platform, _, outside_id = text.partition(":")
-    return Address(platform, outside_id)
