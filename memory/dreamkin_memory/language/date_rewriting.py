@@ -49,7 +49,8 @@ def _pinned(text: str, phrase: str, when: When, today: date) -> tuple[str, str]:
             return "", text
         digits = {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)
         return f"{before}{found[0]} ({when.day.isoformat()[:digits]})", after
-    spelt = str(when).partition(" ")[2] if _PREPOSITION.search(before) else str(when)
+    is_subject = not before and after.startswith((" is ", " was "))
+    spelt = str(when).partition(" ")[2] if is_subject or _PREPOSITION.search(before) else str(when)
     return before + (spelt if before else spelt[0].upper() + spelt[1:]), after
 
 

@@ -337,6 +337,7 @@ def test_a_date_never_lands_in_the_middle_of_a_word(said, written, dated):
             "Sam left a few years ago (as of 4 March 2026), and came back on 3 March 2026.",
         ),
         ("Sam moved five years ago.", "Sam moved in 2021."),
+        ("Last year was hard for Sam.", "2025 was hard for Sam."),
     ],
 )
 def test_a_vague_time_stays_vague_when_it_is_dated(written, dated):
