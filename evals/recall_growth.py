@@ -174,13 +174,15 @@ def main() -> None:
     lines = [(line["text"], vector) for line, vector in zip(said, vectors, strict=True)]
     waits = []
     for size in SIZES:
-        with scratch(EMBEDDER):
+        with scratch(EMBEDDER) as home:
             fill([size], 1, lines)
             cold, wait = apart(one_mind, queries)
+            disk = sum(file.stat().st_size for file in home.rglob("*") if file.is_file())
         waits.append(wait)
         print(
             f"{size:,} messages: ready from cold in {cold:.2f} s, event to request {wait:.0f} ms", flush=True
         )
+        print(f"{disk / size / 1000:.1f} kB of disk for each message")
     print(f"The larger takes {waits[1] / waits[0]:.2f} times as long.")
     for people in (1, options.people) if options.people else ():
         active = min(people, ACTIVE)
