@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from dreamkin_bot.locales.catalogue import LANGUAGES, duration, using_locale
-from dreamkin_bot.locales.durations import read_duration
+from dreamkin_bot.locales.catalogue import LANGUAGES, using_locale
+from dreamkin_bot.locales.durations import read_duration, spell_duration
 
 MINUTES = {
     120: "2h|for 2 hours|2 hrs|2ч|на 2 часа|2 horas|2 heures|für 2 Stunden|2 Std.|2時間|２時間|2小时|2个小时",
@@ -34,4 +34,4 @@ def test_a_length_is_read_as_it_is_shown(language):
     span = timedelta(days=2, hours=5, minutes=1)
 
     with using_locale(language):
-        assert read_duration(duration(span)) == span
+        assert read_duration(spell_duration(span)) == span
