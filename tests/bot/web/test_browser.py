@@ -196,8 +196,10 @@ async def test_a_chat_streams_and_takes_commands_by_keyboard_alone_in_the_dark(b
     await expect(thread).to_contain_text("and one more thing")
     await expect(page.locator("#sending")).to_be_empty()
     await page.keyboard.type("typed meanwhile")
+    model.reply = lambda asked: "And that thing too."
     read.set()
-    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("And then the rest.")
+    await expect(page.locator(f"{NEWEST}.theirs")).to_contain_text("And that thing too.")
+    await expect(thread).to_contain_text("And then the rest.")
     await expect(box).to_have_value("typed meanwhile")
     await expect(page.locator(".message.mine").first).to_have_css("justify-items", "end")
     await page.reload()
