@@ -29,6 +29,7 @@ NOW = datetime(2024, 2, 29, 12, tzinfo=UTC)
 ODD = [
     *'0019-:./, \n\\"{}[]*_`|~<>',
     "9" * 30,
+    "9" * 5000,  # more digits than Python makes an int of
     "\0",
     "😀",
     "٣",

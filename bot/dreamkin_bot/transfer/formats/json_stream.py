@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import IO, Any
 
 import ijson
@@ -17,6 +18,7 @@ Position = tuple[str | int, ...]
 _Events = Iterator[tuple[str, Any]]
 _LONGEST_ESCAPE = 12
 _OPENS, _CLOSES = ("start_map", "start_array"), ("end_map", "end_array")
+_parse = partial(ijson.basic_parse, use_float=True)  # or a number of 5,000 digits crashes the interpreter
 
 
 class _Metered:
@@ -46,7 +48,7 @@ def records(document: Document, *wanted: str) -> Iterator[tuple[Position, Any]]:
     """The values at paths such as `chats.list.*.name`, each after the keys and indexes that lead to it."""
     with document.text() as file, understanding(document):
         metered = _Metered(file)
-        events = ijson.basic_parse(metered, use_float=True)
+        events = _parse(metered)
         path: list[Any] = []
         for event, value in events:
             if event == "map_key":
@@ -88,7 +90,7 @@ def first_keys(head: str) -> set[str]:
     """The keys that the start of a file shows of its first object, whether or not that is in a list."""
     keys, depth = set(), 0
     try:
-        for event, value in ijson.basic_parse(whole_escapes(head).encode()):
+        for event, value in _parse(whole_escapes(head).encode()):
             depth += (event == "start_map") - (event == "end_map")
             if event == "map_key" and depth == 1:
                 keys.add(value.strip().lower())
