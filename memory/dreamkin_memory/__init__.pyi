@@ -198,6 +198,7 @@ from .log.message_facts import (
     latest_logged as latest_logged,
     lines_since_a_person as lines_since_a_person,
     note_attachments as note_attachments,
+    person_who_said as person_who_said,
     relabel_message as relabel_message,
     was_answered as was_answered,
     witnesses_of as witnesses_of,

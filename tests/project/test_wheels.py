@@ -1,16 +1,20 @@
 """The lock must install without a compiler wherever the README says that it does."""
 
+import ast
+import sys
 import tomllib
 from functools import cache
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 from packaging import tags
 from packaging.markers import Marker
 from packaging.specifiers import SpecifierSet
-from packaging.utils import parse_wheel_filename
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
-LOCK = tomllib.loads((Path(__file__).parents[2] / "uv.lock").read_text())
+ROOT = Path(__file__).parents[2]
+LOCK = tomllib.loads((ROOT / "uv.lock").read_text())
 PYTHONS = [minor for minor in range(8, 30) if f"3.{minor}.9" in SpecifierSet(LOCK["requires-python"])]
 
 
@@ -51,25 +55,56 @@ def installed(environment):
     return [package for package in found.values() if package["name"] != "dreamkin"]
 
 
+def environment_of(name, minor):
+    platform, system, machine, _ = PLATFORMS[name]
+    return {
+        "sys_platform": platform,
+        "platform_system": system,
+        "platform_machine": machine,
+        "os_name": "nt" if platform == "win32" else "posix",
+        "python_version": f"3.{minor}",
+        "python_full_version": f"3.{minor}.9",
+    }
+
+
+@cache
+def imported_libraries():
+    """All that the source imports from outside, even where only one setting leads to it."""
+    nodes = (
+        node for file in ROOT.glob("*/dreamkin*/**/*.py") for node in ast.walk(ast.parse(file.read_bytes()))
+    )
+    modules = set()
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            modules.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            modules.add(node.module)
+    tops = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names
+    providers = packages_distributions()
+    return {
+        top: set(map(canonicalize_name, providers[top])) for top in tops if not top.startswith("dreamkin")
+    }
+
+
+@pytest.mark.parametrize("name", PLATFORMS)
+def test_the_default_install_has_all_that_any_setting_needs(name):
+    default = {package["name"] for package in installed(environment_of(name, PYTHONS[0]))}
+
+    assert {"psycopg", "redis", "fastembed"} <= imported_libraries().keys()
+    assert [module for module, providers in imported_libraries().items() if not providers & default] == []
+
+
 @pytest.mark.parametrize("name", PLATFORMS)
 def test_the_lock_has_wheels_just_where_the_readme_says(name):
-    platform, system, machine, platform_tags = PLATFORMS[name]
+    platform_tags = PLATFORMS[name][-1]
     for minor in PYTHONS:
-        environment = {
-            "sys_platform": platform,
-            "platform_system": system,
-            "platform_machine": machine,
-            "os_name": "nt" if platform == "win32" else "posix",
-            "python_version": f"3.{minor}",
-            "python_full_version": f"3.{minor}.9",
-        }
         usable = {
             *tags.cpython_tags((3, minor), [f"cp3{minor}"], platform_tags),
             *tags.compatible_tags((3, minor), f"cp3{minor}", platform_tags),
         }
         lacking = [
             package["name"]
-            for package in installed(environment)
+            for package in installed(environment_of(name, minor))
             if not any(tags_of(wheel["url"]) & usable for wheel in package.get("wheels", []))
         ]
 

@@ -1,6 +1,7 @@
 """The running bot: the roles that this process plays, from its start to its stop."""
 
 import asyncio
+import gc
 import logging
 import sys
 from collections.abc import Coroutine, Sequence
@@ -28,6 +29,7 @@ from dreamkin_memory import (
 Running = Coroutine[None, None, None]
 
 _SWITCH_SECONDS = 0.001  # at Python's usual 5 ms, the event loop can wait over 100 ms behind busy threads
+_YOUNG_OBJECTS = 5000  # between collections; with the usual 700, each reply's objects are walked many times
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +59,7 @@ async def serve(
 ) -> None:
     """Run until cancelled, or until `stopping` is set and the replies in hand have had time to go out."""
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(_YOUNG_OBJECTS)
     parts: list[Running] = [
         _sweep(installation, dispatcher),
         dispatcher.hints.run(),

@@ -59,8 +59,11 @@ def access_of(db: Connection, settings: AccessSettings, origin: Origin) -> Acces
         return Access(blocked=True)
     trusted = settings.everyone or bool(everywhere or names & {*settings.allowed, *settings.operators})
     if origin.venue is None:
-        member = settings.members_dms and is_member_anywhere(db, person.id if person else None, names)
-        return Access(welcome=trusted or origin.invited or member)
+        if trusted or origin.invited:
+            return Access(welcome=True)
+        return Access(
+            welcome=settings.members_dms and is_member_anywhere(db, person.id if person else None, names)
+        )
     server = origin.venue.room.server
     # A ruling on a person outranks those on their roles, of which one that allows is enough.
     rulings = rulings_on(db, str(server), names) or rulings_on(db, str(server), set(map(str, origin.roles)))

@@ -37,6 +37,7 @@ from dreamkin_memory import (
     is_awaited,
     note_possible_risk,
     note_restriction,
+    person_who_said,
     possible_risks,
     post_notice,
     was_answered,
@@ -202,10 +203,9 @@ class Guard:
         return await judge_risk(self.models.review, self.memory, lines) is not Risk.NONE
 
     def _settle(self, db: Connection, place: Place, message: ItemId, risk: Risk) -> None:
-        """The line is read again, since its speaker may have been linked into another person meanwhile."""
-        line = next((it[-1] for it in possible_risks(db, place, _CONTEXT) if it[-1].id == message), None)
-        if clear_possible_risk(db, message) and line and risk is not Risk.NONE:
-            self._refer(db, line.place, line.speaker.person, f"doubt:{line.id}", risk)
+        """The speaker is read again, since they may have been linked into another person meanwhile."""
+        if clear_possible_risk(db, message) and risk is not Risk.NONE:
+            self._refer(db, place.id, person_who_said(db, message), f"doubt:{message}", risk)
 
     def _refer(
         self, db: Connection, place: PlaceId, person: PersonId | None, occasion: str, risk: Risk

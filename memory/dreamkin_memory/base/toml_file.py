@@ -36,7 +36,7 @@ class TomlFile:
             text = path.read_text(encoding="utf-8-sig")
         try:
             return cls(path, text, _lower_keys(tomllib.loads(text), as_written))
-        except tomllib.TOMLDecodeError as error:
+        except ValueError as error:  # a number of thousands of digits raises a plain one
             fault = translatable(
                 '{path} is not valid TOML: {cause}. Correct it; text goes in "straight quotes".',
                 path=path,

@@ -160,6 +160,11 @@ def last_private_message(
     return None if row is None else (row.id, row.place_id, row.said_at)
 
 
+def person_who_said(db: Connection, message: ItemId) -> PersonId | None:
+    person: PersonId | None = get_row(db, messages, id=message).person_id
+    return person
+
+
 def character_replied_to(db: Connection, message: ItemId) -> CharacterId | None:
     line = get_row(db, messages, id=message)
     quoted = find_row(db, messages, id=line.quoted_id, place_id=line.place_id) if line.quoted_id else None

@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, bindparam, delete, or_
 
 from dreamkin_memory.base.types import ItemId
-from dreamkin_memory.index.features import terms
 from dreamkin_memory.log.minds import Mind
 from dreamkin_memory.log.records import Memory
 from dreamkin_memory.recall.intent import topics
@@ -68,7 +67,7 @@ def voiced_in(reply: str, found: Sequence[Recollection], heard: Collection[str])
     spoken = set(topics(reply)).difference(heard)
 
     def is_voiced(each: Recollection) -> bool:
-        if spoken.isdisjoint(terms(each.item.text)):  # which spares most items the phrases, inside a write
+        if spoken.isdisjoint(each.terms):  # which spares most items the phrases, inside a write
             return False
         telling = set(topics(each.item.text)).difference(heard)
         return bool(telling) and len(telling & spoken) >= min(_ECHO, (len(telling) + 2) // 3)

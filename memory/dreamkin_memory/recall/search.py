@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 import numpy as np
 from sqlalchemy import Connection
 
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import Gate
+from dreamkin_memory.index.features import terms
 from dreamkin_memory.index.search_index import Index
 from dreamkin_memory.log.records import Memory, Message
 from dreamkin_memory.memories.beliefs import past_of
@@ -30,6 +32,10 @@ class Recollection:
     relevance: float = 1.0  # from 0 to about 1, and comparable between searches
     past: tuple[Memory, ...] = ()  # the beliefs that a memory has replaced, latest first
     answered: ItemId | None = None  # the question that it replies to, still to be read through the gate
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.item.text))
 
 
 def recall(

@@ -1,11 +1,12 @@
 """What comes to mind unbidden during a conversation: much for a question, less for a remark,
 and nothing for small talk."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from dreamkin_memory.base.text import clip
+from dreamkin_memory.base.text import clip, tokens
 from dreamkin_memory.base.types import ItemId
 from dreamkin_memory.gate import Gate
 from dreamkin_memory.index.features import proper_names, terms
@@ -42,6 +43,7 @@ _FEWEST = 8  # a remark gets fewer items than a question, but not fewer than thi
 _SPARE = 8  # some are dropped as repeats
 _DEPTH_FLOOR = 0.0  # once something is found, what matters most may be in other words
 _CATCHPHRASE = 4  # words
+_LONGEST_JOG = 25  # tokens; a longer line tells something, whatever else it asks
 
 
 @dataclass(frozen=True)
@@ -132,8 +134,8 @@ def _particular(said: str, about: set[str], item: Message | Memory) -> bool:
 def _tells_nothing(line: Message, said: str) -> bool:
     """The same words again, or an earlier try at jogging the character's memory."""
     text = clip(line.text, QUERY_TOKENS)
-    jogging = asks_to_remember(text) and is_question(text) and len(topics(text)) <= _PASSING_TOPICS
-    return jogging or text.strip(" ?") == said.strip(" ?")
+    jogging = tokens(text) <= _LONGEST_JOG and asks_to_remember(text) and is_question(text)
+    return (jogging and len(topics(text)) <= _PASSING_TOPICS) or text.strip(" ?") == said.strip(" ?")
 
 
 def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:
@@ -141,22 +143,19 @@ def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:
 
 
 def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[Recollection]:
-    """Drop the repeats.
-
-    Without what the same speaker has said in a better item, or in a line that is in view.
-    """
-
-    def words_of(item: Message | Memory) -> frozenset[str]:
-        speaker = item.speaker.name if isinstance(item, Message) else ""
-        return frozenset(terms(f"{speaker} {clip(item.text, QUERY_TOKENS)}"))
-
-    seen = [words_of(line) for line in recent[-_FEWEST:]] if found else []
+    """Drop what the same speaker has said in a better item, or in a line that is in view."""
+    seen = defaultdict[str, list[frozenset[str]]](list)  # by speaker
+    for line in recent[-_FEWEST:] if found else ():
+        seen[line.speaker.name].append(frozenset(terms(line.text)))
     kept = []
     for each in found:
-        its = words_of(each.item)
-        least = _SAME_WORDS * len(its)  # few share that many, which spares most of the unions
-        alike = [other for other in seen if len(its & other) > least]
-        if not any(len(its & other) > _SAME_WORDS * len(its | other) for other in alike):
-            seen.append(its)
+        others = seen[each.item.speaker.name if isinstance(each.item, Message) else ""]
+        if not any(_alike(each.terms, other) for other in others):
+            others.append(each.terms)
             kept.append(each)
     return kept
+
+
+def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
+    shared = len(one & other)
+    return one == other or shared > _SAME_WORDS * (len(one) + len(other) - shared)

@@ -20,6 +20,7 @@ USER = "{{user}}"
 
 _MOST_GROWTH = 100_000  # characters that macros may add to one text
 _NAMES = re.compile(r"\{\{\s*(char|bot|user)\s*\}\}|<(char|bot|user)>", re.IGNORECASE)
+_MAY_HAVE_MACROS = re.compile("[{}<]")
 _ANGLED = re.compile(r"<(char|bot|user|group)>", re.IGNORECASE)
 _TRIMMED = re.compile(r"\n{0,20}\{\{\s*trim\s*\}\}\n*", re.IGNORECASE)
 _COMPARISON = re.compile(r"\A(.*?)\s{0,9}(==|!=|>=|<=|=|>|<)\s*(.*)", re.DOTALL)
@@ -110,7 +111,7 @@ class Macros:
     variables: dict[str, str] = field(default_factory=dict)
 
     def expand(self, text: str, turn: int = 0) -> str:
-        return _Expansion(self, text, turn).run()
+        return _Expansion(self, text, turn).run() if _MAY_HAVE_MACROS.search(text) else text.strip()
 
 
 def expand(text: str, character: str, person: str, *, seed: int = 0, now: datetime | None = None) -> str:

@@ -74,6 +74,7 @@ def test_files_as_windows_saves_them_read_the_same(load):
         ('[model]\nbase_url = "localhost:11434"\nname = "x"', r"line 2: model\.base_url: "),
         ('[model]\nbase_url = "http://127.0.0.1/v1"', r"line 1: .*Set model\.name"),
         ("[model]\nname = llama", r"not valid TOML: .*line 2"),
+        pytest.param(f"[reply]\nwindow = {'9' * 5000}", r"not valid TOML: .*5000 digits", id="huge number"),
         ('[telegram]\ntoken = "12:“abc”"', r"line 2: telegram\.token: .*Copy it again\.$"),
     ],
 )

@@ -278,7 +278,7 @@ class Drafter:
         if mind.story:
             rest, tools = story_briefings(db, self._memory, situation, card), story_tools(has_books=has_books)
         else:
-            has_reminders = bool(reminders_in_view(db, situation))
+            has_reminders = bool(situation.budget.tool_count and reminders_in_view(db, situation))
             rest = self._real_life(db, situation, grown.persona, has_reminders=has_reminders)
             tools = tools_for(card, has_books=has_books, has_reminders=has_reminders)
         return _AtHand(
@@ -303,11 +303,7 @@ class Drafter:
             instructions(situation, grown.character),
             moment(self._memory.embedder, situation, grown),
             known(),
-            Briefing(
-                standing=[situation.word("reply.has_reminders")]
-                if has_reminders and situation.budget.tool_count
-                else []
-            ),
+            Briefing(standing=[situation.word("reply.has_reminders")] if has_reminders else []),
             due,
         ]
 

@@ -183,8 +183,9 @@ def _cued(situation: Situation) -> Situation:
 
 def _warmest(situation: Situation) -> float:
     """Give the highest temperature that suits this reply."""
-    asked = any(asks_to_remember(line.text) for line in situation.latest)
-    return situation.budget.warmest_for_facts if asked else situation.budget.warmest
+    usual, for_facts = situation.budget.warmest, situation.budget.warmest_for_facts
+    asked = for_facts < usual and any(asks_to_remember(line.text) for line in situation.latest)
+    return for_facts if asked else usual
 
 
 def _size(turns: Sequence[Turn]) -> int:

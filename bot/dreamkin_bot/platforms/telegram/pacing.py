@@ -64,7 +64,9 @@ class SendPacer:
 
     def hold(self, chat: int, pause: timedelta) -> None:
         """Note a pause that Telegram has asked for."""
-        self._held_until[chat] = self._clock() + pause.total_seconds()
+        now = self._clock()
+        self._held_until = {each: until for each, until in self._held_until.items() if until > now}
+        self._held_until[chat] = now + pause.total_seconds()
 
     def held_for(self, chat: int) -> float:
         return max(self._held_until.get(chat, 0) - self._clock(), 0)

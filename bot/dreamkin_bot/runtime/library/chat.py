@@ -27,7 +27,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from dreamkin_bot.chat.greetings import Greeter
-from dreamkin_bot.chat.origins import resolve_origin
 from dreamkin_bot.commands.listing import describe_erasure, show_item
 from dreamkin_bot.commands.memory.erasure_preview import Fate, entries_of
 from dreamkin_bot.commands.memory.finding import require_text
@@ -38,7 +37,6 @@ from dreamkin_bot.config.cli_choices import DateOrder
 from dreamkin_bot.locales.catalogue import using_locale
 from dreamkin_bot.locales.readers import locale_in
 from dreamkin_bot.platforms.events import Incoming, Invocation, Origin
-from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.platforms.signatures import Response, ShownButton
 from dreamkin_bot.platforms.typed_commands import read_command
 from dreamkin_bot.runtime.library.answers import Answers
@@ -55,6 +53,7 @@ from dreamkin_bot.runtime.library.results import (
 )
 from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.runtime.library.validation import read_path, require_type
+from dreamkin_bot.runtime.library.whereabouts import Whereabouts
 from dreamkin_bot.transfer.entries import Options
 from dreamkin_bot.transfer.exporting import build_export
 from dreamkin_bot.transfer.import_file import FileImport, Imported, Tracker
@@ -65,39 +64,26 @@ from dreamkin_memory import (
     Erasure,
     ItemId,
     ItemKind,
-    Location,
     Memory,
     Message as LoggedMessage,
-    Mind,
     ModelError,
     Place,
     Progress,
     QueryContext,
-    Scope,
     Store,
-    Story,
-    UnknownLocationError,
     Where,
     batches,
     cast_at,
-    cast_of,
     erase,
     find_person,
-    find_place,
     gate_in,
-    get_place,
-    get_story,
     has_witnessed,
-    local_place,
     locate,
-    locate_or_begin,
-    login_name,
     messages_at,
     minds_here,
     next_pending,
     next_to_send,
     open_gate,
-    open_story,
     preview_erasure,
     read_log,
     rights_of,
@@ -126,10 +112,8 @@ class Chat:
         characters: tuple[str, ...],
     ) -> None:
         self._parts, self._turns, self._front_end = parts, turns, front_end
-        self._where, self._named = where, characters
+        self._here = Whereabouts(parts, turns, front_end, where, characters)
         self._router = parts.router
-        self._origin: Origin | None = None
-        self._story: Story | None = None  # the one that was open when this was last used
         self._buttons: Sequence[ShownButton] = ()
         self._answers = Answers(parts, turns, front_end)
 
@@ -139,7 +123,7 @@ class Chat:
         If the model fails, the message is kept, and this raises `UnansweredError`.
         """
         _require_message(text)
-        async with self._in_place(alone=True) as (origin, place, _):
+        async with self._here.hold(alone=True) as (origin, place, _):
             await self._hear(origin, text)
             return await self._answers.whole(place)
 
@@ -159,17 +143,17 @@ class Chat:
     async def post(self, text: str) -> None:
         """Log a message without waiting for its answer, so that one reply can answer several."""
         _require_message(text)
-        async with self._in_place() as (origin, _, _):
+        async with self._here.hold() as (origin, _, _):
             await self._hear(origin, text)
 
     async def answer(self) -> Reply:
         """Get the answer to whatever is still waiting for one, as after `post` or a failure."""
-        async with self._in_place(alone=True) as (_, place, _):
+        async with self._here.hold(alone=True) as (_, place, _):
             return await self._answers.whole(place)
 
     async def greetings(self) -> list[Line]:
         """Get the opening line of each character who has not talked with this person yet. It is logged."""
-        origin, place, cast = await self._enter()
+        origin, place, cast = await self._here.enter()
         parts = self._parts
 
         def greet(db: Connection) -> list[Line]:
@@ -187,13 +171,13 @@ class Chat:
 
     async def characters(self) -> list[str]:
         """List who is present, each with their name as it is properly spelt."""
-        return [mind.name for mind in (await self._enter())[2]]
+        return [mind.name for mind in (await self._here.enter())[2]]
 
     async def command(self, line: str) -> CommandAnswer:
         """Run a chat command as it is typed, such as "/memory dog"."""
         self._buttons = ()
         require_type(str, line=line)
-        async with self._in_place() as (origin, place, _):
+        async with self._here.hold() as (origin, place, _):
             invocation = read_command(origin, line, SIGNATURES)
             if invocation is None:
                 raise DreamkinError("A command starts with a slash, as /help does.")
@@ -206,14 +190,14 @@ class Chat:
         if not 0 <= button < len(self._buttons):
             raise DreamkinError("The last answer has no such button.")
         token = self._buttons[button].token
-        async with self._in_place() as (origin, place, _):
+        async with self._here.hold() as (origin, place, _):
             return await self._respond(place, lambda: self._router.click_button(origin, token, text))
 
     async def remember(self, text: str) -> None:
         """Have the characters keep something word for word, at once and for good."""
         require_type(str, text=text)
         arguments = {"text": require_text(text, MEMORY_LIMIT)}
-        async with self._in_place() as (origin, _, _):
+        async with self._here.hold() as (origin, _, _):
             await self._router.execute(Invocation(origin, "remember", arguments))
 
     async def recall(self, query: str, *, limit: int = 10, track: Tracker = untracked) -> list[Recalled]:
@@ -231,7 +215,7 @@ class Chat:
             raise DreamkinError(f"Give a memory, not a message, and one of {', '.join(Correction)}.")
         require_type(str, text=text)
         arguments = {"memory": str(memory.id), "action": how, "text": text}
-        async with self._in_place() as (origin, _, _):
+        async with self._here.hold() as (origin, _, _):
             await self._router.execute(Invocation(origin, "memory", arguments))
 
     async def forget(
@@ -241,7 +225,7 @@ class Chat:
 
         Given a preview in place of a topic, erase what that listed, but for the items to `spare`.
         """
-        origin, place, _ = await self._enter()
+        origin, place, _ = await self._here.enter()
         person = await self._store.read(find_person, origin.account)
         assert person is not None
         rights = await self._store.read(rights_of, person.id, place, admin=True)
@@ -279,8 +263,8 @@ class Chat:
         """
 
         def find(db: Connection) -> list[ItemId]:
-            location = _find(db, self._where)
-            return messages_at(db, location, self._witnesses(db)) if location else []
+            location = self._here.own_part(db)
+            return messages_at(db, location, self._here.witnesses(db)) if location else []
 
         if preview:
             return _erased(await self._store.read(lambda db: preview_erasure(db, find(db))))
@@ -293,8 +277,8 @@ class Chat:
         """
 
         def read(db: Connection) -> Iterator[tuple[LoggedMessage, list[str]]]:
-            if location := self._find_whole(db):
-                yield from read_log(db, location, self._witnesses(db))
+            if location := self._here.whole(db):
+                yield from read_log(db, location, self._here.witnesses(db))
 
         with self._store.reading() as db:
             pages = batches(read(db))
@@ -327,7 +311,7 @@ class Chat:
 
         def run(track: Tracker) -> Imported:
             importing = FileImport(parts.memory, parts.roster, parts.now, options, track)
-            return importing.run(path, self._where, self._characters, speakers or {})
+            return importing.run(path, self._here.where, self._here.characters, speakers or {})
 
         imported = await _in_thread(run, track)
         if days := parts.settings.privacy.keep_days:
@@ -340,86 +324,20 @@ class Chat:
         parts = self._parts
 
         def read(db: Connection) -> dict[str, Any]:
-            export = build_export(db, locate(db, self._where), parts.now(), parts.zone, parts.roster)
+            export = build_export(db, locate(db, self._here.where), parts.now(), parts.zone, parts.roster)
             return export.model_dump(mode="json")
 
         return await self._store.read(read)
 
     async def story(self) -> str | None:
         """Name the story that is open, or none in real life."""
-        await self._enter()
-        return self._story.name if self._story else None
-
-    def _find_whole(self, db: Connection) -> Location | None:
-        location = _find(db, replace(self._where, user=None) if self._where.group else self._where)
-        return location and replace(location, story=location.story or self._story)
+        await self._here.enter()
+        return self._here.story.name if self._here.story else None
 
     @property
     def _store(self) -> Store:
         self._turns.require_open()
         return self._parts.memory.store
-
-    @property
-    def _near(self) -> Store:
-        """The store, for a write that keeps to this chat's circle."""
-        place = self._origin and self._origin.place
-        return self._store.within(Scope.address(place.platform, place.outside_id)) if place else self._store
-
-    @property
-    def _characters(self) -> tuple[str, ...]:
-        return (self._origin and self._origin.cast) or self._named or (self._parts.settings.character,)
-
-    def _witnesses(self, db: Connection) -> list[str] | None:
-        """Name the characters whose part of the log this is, or none if it is everyone's."""
-        return [self._parts.roster.require(db, n) for n in self._characters] if self._named else None
-
-    @asynccontextmanager
-    async def _in_place(self, *, alone: bool = False) -> AsyncIterator[tuple[Origin, Place, list[Mind]]]:
-        """Hold the place, with the cast as this object last left it."""
-        origin = self._origin = self._origin or await self._store.write(self._find_origin)
-        async with self._turns.take(origin, alone=alone):
-            yield await self._near.write(self._resolve, self._origin)
-
-    def _resolve(self, db: Connection, origin: Origin) -> tuple[Origin, Place, list[Mind]]:
-        parts = self._parts
-        _, place, minds = resolve_origin(db, parts.roster, parts.settings.character, origin, parts.now())
-        if self._where.story and not place.story:
-            raise DreamkinError(f"The story {self._where.story} has been deleted. Start another chat.")
-        self._story = get_story(db, place.story) if place.story else None
-        return origin, place, minds
-
-    async def _enter(self) -> tuple[Origin, Place, list[Mind]]:
-        async with self._in_place() as entered:
-            return entered
-
-    def _find_origin(self, db: Connection) -> Origin:
-        """Find or make the person and the place. A group or story keeps its cast unless one was named."""
-        named = [self._parts.roster.require(db, name) for name in self._named]
-        location = locate_or_begin(
-            db, replace(self._where, user=self._where.user or login_name()), self._parts.now(), named
-        )
-        address = self._front_end.place or local_place(db, location).address
-        place = find_place(db, address)
-        if not (named or self._where.group or (place and place.story)):
-            named = [self._parts.roster.require(db, self._parts.settings.character)]
-        return LocalPlatform.origin(location, address, list(dict.fromkeys(named)))
-
-    def _follow_command(self, db: Connection, before: Place) -> None:
-        """Keep to the cast and the story that a command has chosen."""
-        assert self._origin is not None
-        place = get_place(db, before.id)
-        self._story = get_story(db, place.story) if place.story else None
-        if self._origin.cast:
-            self._origin = replace(self._origin, cast=tuple(mind.name for mind in cast_of(db, place)))
-        if self._where.story is None:
-            return
-        self._where = replace(self._where, story=self._story.name if self._story else None)
-        if place.story != before.story:  # that place is kept for its own story, so this moves to another
-            if get_story(db, before.story).name:
-                open_story(db, place, before.story)
-            location = locate(db, replace(self._where, user=self._origin.account))
-            moved = open_story(db, local_place(db, location), location.story_id)
-            self._origin = replace(self._origin, place=moved.address)
 
     async def _hear(self, origin: Origin, text: str) -> None:
         await self._parts.follow_changes()
@@ -432,7 +350,7 @@ class Chat:
 
         @asynccontextmanager
         async def turn() -> AsyncIterator[Place]:
-            async with self._in_place(alone=True) as (origin, place, _):
+            async with self._here.hold(alone=True) as (origin, place, _):
                 if text:
                     await self._hear(origin, text)
                 yield place
@@ -446,7 +364,7 @@ class Chat:
         if response.ask:
             return CommandAnswer(response.ask.label, draft=response.ask.draft)
         self._buttons = response.buttons
-        await self._store.write(self._follow_command, place)
+        await self._store.write(self._here.follow_command, place)
         reply_owed = await self._store.read(next_pending, place.id) not in (None, owed)
         unsent = await self._store.read(next_to_send, place.id, self._parts.now(), {})
         reply_owed = reply_owed or bool(unsent and unsent.reply)  # such as an earlier take
@@ -457,10 +375,10 @@ class Chat:
     def _recall(self, query: str, limit: int, track: Tracker) -> list[Recalled]:
         parts = self._parts
         with self._store.reading() as db:
-            name = parts.roster.require(db, self._characters[0])
-            if (location := self._find_whole(db)) is None:
+            name = parts.roster.require(db, self._here.characters[0])
+            if (location := self._here.whole(db)) is None:
                 return []
-            if (location.group or location.story) and not self._named:
+            if (location.group or location.story) and not self._here.named:
                 name = next((mind.name for mind in cast_at(db, location)), name)
             circle = location.circle
             gate = gate_in(db, name, circle.id, location.story_id)
@@ -490,14 +408,6 @@ def _require_message(text: str) -> None:
     require_type(str, text=text)
     if not text.strip():
         raise DreamkinError("A message cannot be empty. Write something.")
-
-
-def _find(db: Connection, where: Where) -> Location | None:
-    """Find a conversation, unless nothing has been said in it yet."""
-    try:
-        return locate(db, where)
-    except UnknownLocationError:
-        return None
 
 
 def _message(logged: LoggedMessage, present: Sequence[str] = ()) -> Message:

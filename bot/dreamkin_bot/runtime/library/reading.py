@@ -22,6 +22,7 @@ class FrontEnd:
     on_typing: Callable[[str], AbstractContextManager[object]] = nullcontext
     place: Address | None = None  # where to talk, if not where the terminal does
     runs_chores: bool = True  # each message first sets off any expiry, reminder or backup that is due
+    recasts_stories: bool = True  # or else a story that was left open keeps its cast, whoever is named
 
 
 def reply_of(shown: Sequence[Shown]) -> Reply:

@@ -95,8 +95,8 @@ class KeyChat(Chat):
     async def enter(self, key: ApiKey) -> tuple[Origin, Place, Mind]:
         """Find the place. The key is read afresh for each request, as its person may have changed."""
         self._key = key
-        self._origin = await self._near.write(origin_of, key, self.character, self._parts.now())
-        origin, place, cast = await self._enter()
+        self._here.origin = await self._here.store.write(origin_of, key, self.character, self._parts.now())
+        origin, place, cast = await self._here.enter()
         return origin, place, cast[0]
 
     async def respond(
@@ -208,7 +208,7 @@ class KeyChat(Chat):
 
     async def _run(self, line: str) -> tuple[str, bool]:
         """Run a chat command. Its buttons are numbered, and /1 presses the first, as in the terminal."""
-        origin, _place, _cast = await self._enter()
+        origin, _place, _cast = await self._here.enter()
         typed = read_command(origin, line, SIGNATURES)
         if typed and typed.command == "character":
             return _("Choose the character as the model in your app."), False

@@ -13,7 +13,7 @@ from fastapi import Depends, Request
 from dreamkin_bot.chat.streaming import PartialReply
 from dreamkin_bot.commands.command import Answer
 from dreamkin_bot.llm.meter import PAID_CALLS, PaidCall
-from dreamkin_bot.platforms.events import Invocation, Origin
+from dreamkin_bot.platforms.events import Invocation
 from dreamkin_bot.platforms.local import LocalPlatform
 from dreamkin_bot.platforms.outgoing import OutgoingNotice
 from dreamkin_bot.platforms.signatures import File, Response
@@ -33,7 +33,6 @@ from dreamkin_memory import (
     Mind,
     Place,
     cast_of,
-    find_place,
     latest_in_log,
     latest_traces,
     name_key,
@@ -80,7 +79,7 @@ class Talk(Chat):
     """Holds what a page shows beside the log: the unfinished reply, notices, and a command's answer."""
 
     def __init__(self, studio: Studio, name: str, place: Address) -> None:
-        front_end = FrontEnd(place=place, runs_chores=False)
+        front_end = FrontEnd(place=place, runs_chores=False, recasts_stories=False)
         router = studio.installation.command_router({LOCAL: _Browser()})
         parts = replace(ChatParts.of(studio.installation), router=router)
         super().__init__(parts, Turns(), front_end, studio.author, (name,))
@@ -100,7 +99,7 @@ class Talk(Chat):
 
     async def where(self) -> tuple[Place, Mind]:
         """Find the place, and this character's mind there; or, in a story's scene without it, another's."""
-        _, place, cast = await self._enter()
+        _, place, cast = await self._here.enter()
         return place, next((mind for mind in cast if name_key(mind.name) == name_key(self.name)), cast[0])
 
     async def send(self, text: str) -> None:
@@ -114,7 +113,7 @@ class Talk(Chat):
 
     async def act(self, command: str, arguments: Mapping[str, str], *, quietly: bool) -> None:
         """Run a command for one of the page's buttons: `quietly`, if the page will show what it did."""
-        origin, place, _ = await self._enter()
+        origin, place, _ = await self._here.enter()
         invocation = Invocation(origin, command, arguments)
 
         async def run() -> Response:
@@ -134,7 +133,7 @@ class Talk(Chat):
 
     async def tell_with_buttons(self, command: str, answer: Answer) -> None:
         """Show the outcome of a form as the answer of the command that does the same."""
-        origin, _, _ = await self._enter()
+        origin, _, _ = await self._here.enter()
         self._buttons = (await self._router.offer(Invocation(origin, command), answer)).buttons
         self._redraw()
         self.asked = Asked(
@@ -180,7 +179,7 @@ class Talk(Chat):
         place, mind = await self.where()
         if place.story or name_key(mind.name) == name_key(self.name):
             return self.name
-        self._origin = self.asked = None  # so that this place stays its own character's
+        self._here.origin = self.asked = None  # so that this place stays its own character's
         return mind.name
 
     async def _respond(self, place: Place, run: Callable[[], Awaitable[Response]]) -> CommandAnswer:
@@ -190,12 +189,6 @@ class Talk(Chat):
             return response
 
         return await super()._respond(place, keeping_files)
-
-    def _find_origin(self, db: Connection) -> Origin:
-        """A story that was left open keeps its own cast."""
-        origin = super()._find_origin(db)
-        place = find_place(db, origin.place)
-        return replace(origin, cast=()) if place and place.story else origin
 
     def _drop_changed_prompts(self, db: Connection) -> None:
         for reply in [reply for reply in list(self._sent) if not self.calls_for(db, reply)]:
