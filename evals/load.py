@@ -20,9 +20,11 @@ import sysconfig
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from statistics import mean, quantiles
@@ -149,11 +151,10 @@ def configure(settings: dict[str, str]) -> None:
 
 
 def prepare(folder: Path, people: int, lines: Sequence[str]) -> None:
-    if not folder.exists():
-        configure({"home": str(folder)})
-        installation = Installation.open()
-        populate(installation, people, lines[:2000])
-        asyncio.run(installation.close())
+    configure({"home": str(folder)})
+    installation = Installation.open()
+    populate(installation, people, lines[:2000])
+    asyncio.run(installation.close())
 
 
 def main() -> None:
@@ -185,7 +186,9 @@ def main() -> None:
         model.start()
         stack.callback(model.kill)
         people = options.keep or folder / "people"
-        prepare(people, options.people, lines)
+        if not people.exists():  # in a process of its own, whose memory is not the bot's
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                pool.submit(prepare, people, options.people, lines).result()
         configure({"home": str(shutil.copytree(people, folder / "home"))})
         if options.workers:
             scale_out(stack, folder, settings, options.workers)
