@@ -19,6 +19,7 @@ from dreamkin_memory.language.dates import Span, When
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.conversations import items, messages
 
+PORTRAIT_TOKENS = 200
 STANDING_AFTER = 3  # times that a lesson is given
 
 

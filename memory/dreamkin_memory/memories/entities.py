@@ -4,13 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from dreamkin_memory.base.types import ItemId, MindId
 from dreamkin_memory.language.words import words
 from dreamkin_memory.log.people import name_key, tidy_name
 from dreamkin_memory.store.rows import add_row
 from dreamkin_memory.store.tables.knowledge import entities, mentions, relations
+
+_NAMES_OF_ITS_THINGS = (
+    select(*mentions.c["entity_id", "name"])
+    .where(
+        mentions.c.entity_id.in_(
+            select(mentions.c.entity_id).filter_by(memory_id=bindparam("memory")).correlate(None)
+        )
+    )
+    .distinct()
+)
 
 
 class ThingKind(StrEnum):
@@ -64,6 +74,17 @@ def things_in(db: Connection, mind: MindId, text: str) -> list[Thing]:
     known = select(mentions.c.name).join(entities).where(entities.c.mind_id == mind).distinct()
     said = set(words(text))
     return [Thing(name) for name in sorted(db.scalars(known)) if _has_name(said, name)]
+
+
+def other_names(db: Connection, memory: ItemId, text: str) -> set[str]:
+    """List the proper names that a text lacks, of those things in a memory that it calls by another name."""
+    rows, said = db.execute(_NAMES_OF_ITS_THINGS, {"memory": memory}).all(), set(words(text))
+    named = {row.entity_id for row in rows if _has_name(said, row.name)}
+    return {
+        row.name
+        for row in rows
+        if row.entity_id in named and not row.name.islower() and not _has_name(said, row.name)
+    }
 
 
 def _has_name(said: set[str], name: str) -> bool:

@@ -14,6 +14,7 @@ from dreamkin_memory.language.rarity import Language, split
 from dreamkin_memory.log.derivation import ItemKind, Role
 from dreamkin_memory.log.records import MemoryKind
 from dreamkin_memory.memories.beliefs import EVIDENCE
+from dreamkin_memory.memories.entities import other_names
 from dreamkin_memory.privacy.echoes import Clue, Secret, Supply, Usage
 from dreamkin_memory.privacy.rewriting import details_of
 from dreamkin_memory.store.rows import AnyRow
@@ -137,7 +138,7 @@ class Echoes:
         ]
         language = Language.of(text[:1000] for text in sample)
         names = db.scalars(select(messages.c.speaker).where(here).distinct()).all()
-        return Secret([*texts, *self._restated(language, names)], language, names)
+        return Secret([*texts, *self._restated(language, names), *self._other_names()], language, names)
 
     @cached_property
     def _words(self) -> dict[ItemId, str]:
@@ -161,6 +162,15 @@ class Echoes:
             if row.id in self.gone and row.kind in _SAID_OUTRIGHT:
                 keys = [word.key for word in split(row.text) if word.key.isalpha() and word.key not in known]
                 yield self._origins[row.source_id], min(keys, key=language.zipf, default="")
+
+    def _other_names(self) -> Iterator[tuple[int, str]]:
+        """The other names that dreams have found for what is erased, such as "Lissabon" for "lisbon"."""
+        lines = [item for item, text in self.erased.items() if text is None]
+        for line, memory in {
+            (row.source_id, row.id) for row in self._memories_of(lines) if row.id in self.gone
+        }:
+            for name in other_names(self.db, memory, self._words[line]):
+                yield self._origins[line], name
 
     def _memories_of(self, lines: Iterable[ItemId]) -> Iterator[AnyRow]:
         told = select(derivations.c.source_id, *memories.c["id", "kind", "text"]).join(

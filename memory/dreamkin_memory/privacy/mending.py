@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, func, insert, select
 
+from dreamkin_memory.base.text import tokens
 from dreamkin_memory.base.types import ItemId, MindId
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.grounding import sentences
 from dreamkin_memory.language.rarity import EVERYDAY, FILLER, Language, Vocabulary, split
 from dreamkin_memory.log.derivation import ItemKind, Role, link_sources, new_item
 from dreamkin_memory.log.minds import get_mind
-from dreamkin_memory.log.records import Form, MemoryKind, Provenance, SummaryKind
+from dreamkin_memory.log.records import PORTRAIT_TOKENS, Form, MemoryKind, Provenance, SummaryKind
 from dreamkin_memory.memories.beliefs import supersede
 from dreamkin_memory.memories.queries import memories_among
 from dreamkin_memory.memories.storing import ACTIVE, NewMemory, remember
@@ -62,28 +63,32 @@ def plan_mends(
 
 
 def premises_of(db: Connection, portrait: ItemId) -> dict[ItemId, str]:
-    """The beliefs that a portrait was drawn from and that still hold, those that never fade first."""
+    """The beliefs that a portrait was drawn from and that still hold, facts and what never fades first."""
     cited = select(derivations.c.source_id).filter_by(derived_id=portrait, role=Role.CITED)
     held = select(*memories.c["id", "text"]).where(
         memories.c.id.in_(cited), memories.c.superseded_by.is_(None)
     )
     return dict(
         db.execute(
-            held.order_by(memories.c.exact.desc(), memories.c.significance.desc(), memories.c.id)
+            held.order_by(
+                memories.c.kind != MemoryKind.FACT, ~memories.c.exact, -memories.c.significance, memories.c.id
+            )
         ).all()
     )
 
 
 def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str]) -> str:
-    """Keep what some premises bear out, and add in its own words each premise that this no longer tells."""
+    """Keep the sentences that some premises bear out. What else the others told returns as those premises."""
     language = Language.of([text, *premises])
-    kept = " ".join(borne_out(text, premises, lost, language))
-    told = Vocabulary(_keys([kept]), language)
-
-    def is_told(premise: str) -> bool:
-        return all(told.forms_of(key) for key in _keys([premise]) if language.zipf(key) < EVERYDAY)
-
-    return " ".join([kept, *(each for each in premises if not (kept and is_told(each)))]).strip()
+    kept = borne_out(text, premises, lost, language)
+    gone = Vocabulary(_keys(each for each in sentences(text) if each not in kept), language)
+    for premise in premises:
+        told = Vocabulary(_keys(kept), language)
+        untold = [key for key in _keys([premise]) if language.zipf(key) < FILLER and not told.forms_of(key)]
+        missed = not kept or any(map(gone.forms_of, untold))
+        if missed and tokens(" ".join([*kept, premise])) <= PORTRAIT_TOKENS:
+            kept.append(premise)
+    return " ".join(kept)
 
 
 def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: Language) -> list[str]:

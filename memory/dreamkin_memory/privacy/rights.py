@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, or_, select
 
 from dreamkin_memory.base.types import CircleId, ItemId, PersonId, StoryId
 from dreamkin_memory.log.circles import circles_here
@@ -19,8 +19,18 @@ from dreamkin_memory.privacy.erasure import messages_where
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds, places, stories
 from dreamkin_memory.store.tables.conversations import derivations, messages
+from dreamkin_memory.store.tables.knowledge import memories
 
 _SAID_OUTRIGHT = (MemoryKind.FACT, MemoryKind.GOAL, MemoryKind.LESSON)
+_OURS, _THEIRS = derivations.alias(), derivations.alias()
+# The first source of a fact or a goal is the line that tells it.
+_LENT_BY_ANOTHER = (
+    select(_OURS.c.source_id)
+    .join(_THEIRS, _THEIRS.c.source_id == _OURS.c.source_id)
+    .join(memories, memories.c.id == _THEIRS.c.derived_id)
+    .where(_OURS.c.derived_id == bindparam("memory"), _OURS.c.role == Role.CITED, _OURS.c.position > 1)
+    .where(_THEIRS.c.role == Role.CITED, _THEIRS.c.position == 1, memories.c.kind.in_(_SAID_OUTRIGHT))
+)
 
 
 @dataclass(frozen=True)
@@ -85,8 +95,14 @@ def roots_of(db: Connection, rights: Rights, item: Message | Memory | Doubt) -> 
 
 
 def with_tellings(db: Connection, item: Message | Memory) -> list[ItemId]:
-    """What someone who may erase anything erases, so that an item is forgotten."""
-    return [item.id, *(row.id for row in (_tellings(db, item) if isinstance(item, Memory) else ()))]
+    """What someone who may erase anything erases, so that an item is forgotten.
+
+    A line that only lent a fact a detail stays, if it is the one that tells another.
+    """
+    if isinstance(item, Message):
+        return [item.id]
+    lent = db.scalars(_LENT_BY_ANOTHER, {"memory": item.id}).all()
+    return [item.id, *(row.id for row in _tellings(db, item) if row.id not in lent)]
 
 
 def all_erasable(db: Connection, rights: Rights, *, everyones: bool) -> list[ItemId]:

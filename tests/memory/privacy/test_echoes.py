@@ -14,6 +14,8 @@ from dreamkin_memory.memories.storing import NewMemory, pin_memory, remember
 from dreamkin_memory.memories.summaries import extend_summary
 from dreamkin_memory.privacy.audiences.withholding import GRACE, erase_deleted_places, withhold_place
 from dreamkin_memory.privacy.erasure import discard_reply, erase, preview_erasure
+from dreamkin_memory.privacy.mending import mended_portrait
+from dreamkin_memory.privacy.rights import with_tellings
 from dreamkin_memory.recall.shelves import add_book, list_books, remove_book
 from tests.support.stored import everything_stored
 
@@ -212,3 +214,48 @@ def test_an_imported_message_takes_the_line_that_answers_its_turn_and_no_other(w
     world.erase(*(line for line in gate.messages(world.db) if line.text in ("he hit a fence", "bad day")))
 
     assert world.known_to("Wren", group) == {"ugh", "Tea?", "hi", "Hello!"}
+
+
+@pytest.mark.both_databases
+def test_a_name_is_blanked_in_the_other_forms_that_a_dream_has_found_for_it(world):
+    dm = world.dm("Sam")
+    line = world.say("Sam", dm, "im moving to lisbon in march")
+    later_reply(world, dm, "Lissabon. Nicht schlecht. Und Porto?", line)
+    things = [Thing("Lisbon", ThingKind.PLACE, ("Lissabon",)), Thing("Portugal", ThingKind.PLACE, ("Porto",))]
+    told = NewMemory(
+        MemoryKind.EPISODE, "We spoke of Lisbon.", [line], Provenance.TOLD, 1, 0.5, things=things
+    )
+    remember(world.db, world.mind("Wren", dm), told)
+
+    world.erase(line)
+
+    assert "[…]. Nicht schlecht. Und Porto?" in world.known_to("Wren", dm)
+
+
+@pytest.mark.both_databases
+def test_forgetting_a_fact_leaves_a_line_that_only_lent_it_a_detail_and_tells_another(world):
+    dm = world.dm("Sam")
+    job, opening, boss = (
+        world.say("Sam", dm, text) for text in ("got a job at the library", "the boss tho", "hes mr okafor")
+    )
+    employed = world.remember("Wren", dm, "Sam works at the library.", job)
+    named = world.remember("Wren", dm, "Sam's boss at the library is Mr Okafor.", boss, opening, job)
+
+    assert job.id in with_tellings(world.db, employed)
+    erase(world.db, with_tellings(world.db, named), world.tick())
+
+    assert world.known_to("Wren", dm) == {job.text, employed.text}
+
+
+def test_a_mended_portrait_gets_back_only_what_it_lost_and_that_only_once():
+    premises = [
+        "Sam is allergic to penicillin.",
+        "Sam has a cat called Pickle, who is ginger.",
+        "Sam's sister Lucia has a dog called Churro.",
+        "Sam told me of being allergic to penicillin, at the clinic.",
+    ]
+    drawn = "Sam has a cat called Pickle. Sam owes money from poker, and is allergic to penicillin."
+
+    mended = mended_portrait(drawn, premises, ["Sam owes 4000 from poker."])
+
+    assert mended == "Sam has a cat called Pickle. Sam is allergic to penicillin."

@@ -13,7 +13,7 @@ from dreamkin_memory.dreams.stages.second_look import Statement
 from dreamkin_memory.language.grounding import bare, draws_on, inventions, lenders, overlap, sentences
 from dreamkin_memory.language.structured_output import Lenient
 from dreamkin_memory.log.minds import Mind
-from dreamkin_memory.log.records import Form, Memory, MemoryKind, Provenance
+from dreamkin_memory.log.records import PORTRAIT_TOKENS, Form, Memory, MemoryKind, Provenance
 from dreamkin_memory.memories.storing import NewMemory
 from dreamkin_memory.memories.strength import strength
 from dreamkin_memory.prompts import prompt
@@ -22,7 +22,6 @@ NEW_MEMORIES = 15  # between one reflection and the next, unless the portrait is
 FEWEST_FACTS = 3
 OFTEN = 3  # recalls
 _MOST = 3
-_PORTRAIT_TOKENS = 200
 
 
 class Insight(Lenient):
@@ -130,7 +129,7 @@ def portrait(
     for sentence in sentences(text):
         if (sentence in vouched or _confirmed(sentence, shown)) and tokens(
             kept + sentence
-        ) <= _PORTRAIT_TOKENS:
+        ) <= PORTRAIT_TOKENS:
             kept = f"{kept} {sentence}".strip()
     reworded = any(sentence in kept for sentence in vouched)  # so its words cannot show where it came from
     premises = [each for each in shown if reworded or draws_on(kept, each.text, besides=names)]
