@@ -554,6 +554,7 @@ from .privacy.rights import (
     with_tellings as with_tellings,
 )
 from .privacy.sharing import (
+    SHARED_MARK as SHARED_MARK,
     dm_minds as dm_minds,
     share_item as share_item,
     shareable as shareable,

@@ -46,7 +46,7 @@ class Rechecker:
             for batch in batches(waiting, _AT_ONCE):
                 checked = await self.store.read(_with_sources, mind, batch)
                 statements = [
-                    Statement(each.kind, " ".join(filter(None, [each.text, each.gist])), sources)
+                    Statement(each.kind, f"{each.text} ({each.gist})" if each.gist else each.text, sources)
                     for each, sources in checked
                 ]
                 evidence = sorted(

@@ -17,7 +17,7 @@ from dateutil.relativedelta import relativedelta, weekday
 
 from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.grounding import NUMBER_WORDS
-from dreamkin_memory.language.rules import table, whole, without_accents
+from dreamkin_memory.language.rules import plain, table, whole, without_accents
 
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _MONTHS = [
@@ -214,14 +214,22 @@ class DatePhrase:
 def in_english(text: str) -> str:
     """Translate the words of dates. A text that has none comes back as it was."""
     translated = bare = without_accents(text)
-    for pattern, english in _translations():
+    for pattern, english in _translations("dates"):
         translated = pattern.sub(english, translated)
     return text if translated == bare else " ".join(translated.split())
 
 
+def with_holidays_dated(text: str) -> str:
+    """Put its day and month, in English, in place of the name of a holiday."""
+    for pattern, day in _translations("holidays"):
+        if pattern.search(plain(text)):
+            return pattern.sub(f" {day} ", plain(text)).strip()
+    return text
+
+
 @cache
-def _translations() -> list[tuple[regex.Pattern[str], str]]:
-    return [(whole(pattern), english) for pattern, english in table("dates").items()]
+def _translations(name: str) -> list[tuple[regex.Pattern[str], str]]:
+    return [(whole(pattern), english) for pattern, english in table(name).items()]
 
 
 def find_dates(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]:

@@ -10,6 +10,7 @@ from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
 from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
 from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
 from dreamkin_memory.dreams.stages.fade import fade
+from dreamkin_memory.dreams.stages.second_look import Finding
 from dreamkin_memory.dreams.stages.validate import Validator
 from dreamkin_memory.language.date_rewriting import pin_all_down, pin_down
 from dreamkin_memory.language.dates import When, resolve
@@ -342,3 +343,35 @@ def test_a_date_never_lands_in_the_middle_of_a_word(said, written, dated):
 )
 def test_a_vague_time_stays_vague_when_it_is_dated(written, dated):
     assert pin_all_down(written, NOW.date()) == dated
+
+
+@pytest.mark.parametrize(
+    ("said", "english", "ahead", "day"),
+    [
+        ("nye", "New Year's Eve", True, date(2026, 12, 31)),
+        ("by Halloween", "by Halloween", True, date(2026, 10, 31)),
+        ("on christmas eve", "on Christmas Eve", False, date(2025, 12, 24)),
+        ("an Silvester", "on New Year's Eve", True, date(2026, 12, 31)),
+        ("en Navidad", "at Christmas", False, date(2025, 12, 25)),
+        ("圣诞节", "Christmas", True, date(2026, 12, 25)),
+    ],
+)
+def test_a_holiday_is_a_date(said, english, ahead, day):
+    when = {"said": said, "english": english, "ahead": ahead}
+
+    assert fact_from(f"Sam: big party {said}", "Sam has a big party.", when=when).when == When(day)
+
+
+def test_an_episode_that_the_second_look_bears_out_owes_other_scenes_only_names_and_evidence():
+    texts = ("new job today", "my flatmate is Jonas", "i love cycling", "he gave me his bike")
+    lines = sitting_of(*(f"Sam: {text}" for text in texts)).lines
+    job, flatmate, hobby, bike = (replace(line, scene=line.id) for line in lines)
+    batch = SceneBatch(
+        (WREN,), tuple(Passage(line.scene, 1, (line,)) for line in (job, flatmate, hobby, bike))
+    )
+    episode = {"scene": 4, "witness": "Wren", "episode": "I heard of a new bike from Jonas, for cycling."}
+    proposal = Proposal.model_validate({"episodes": [episode | {"gist": "a bike", "significance": 3}]})
+
+    (kept,) = Validator(proposal, WREN, batch, Zones(UTC, {})).verdict({0: Finding(None, [hobby])}).kept
+
+    assert list(kept.context) == [flatmate, hobby]
