@@ -166,3 +166,22 @@ def test_a_preview_names_the_other_memories_that_go_with_a_message(dreamkin, mod
     preview = dreamkin(DM, "/forget Miso").out
 
     assert "Sam has a sister." in preview.partition("go too:")[2]
+
+
+def test_what_is_shared_is_listed_in_its_own_words(dreamkin):
+    dreamkin(DM, DOG)
+
+    listed = dreamkin("chat --group cafe --user Sam", "Hello", "/share", "/1", "/share").out
+
+    assert f"Shared already: “{DOG}”" in listed
+
+
+def test_a_search_sets_apart_what_has_none_of_its_words(dreamkin, model):
+    model.reply = lambda asked: "How was the root canal?" if "dentist" in asked.last else "Mm-hm."
+    dreamkin(DM, "back from the dentist", "when do i fly again")
+
+    worded, _, related = dreamkin(DM, "/memory root canal").out.partition("Perhaps related:")
+
+    assert "How was the root canal?" in worded
+    assert "when do i fly again" in related
+    assert "when do i fly again" not in worded

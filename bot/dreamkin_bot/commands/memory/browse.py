@@ -30,6 +30,7 @@ from dreamkin_memory import (
     open_gate,
     pin_memory,
     roots_of,
+    terms,
 )
 
 _PAGE = 10
@@ -42,23 +43,28 @@ def _memory(call: Call) -> Answer:
     about, page = call.arguments.get("about", "").strip(), int(call.arguments.get("page", 0))
     size = max(_PAGE // max(len(call.cast), 1), 2)
     start, end = page * size, (page + 1) * size
-    sections = [_search(call, mind, about) if about else _latest(call, mind, end + 1) for mind in call.cast]
+    sections = [
+        (mind, heading, found)
+        for mind in call.cast
+        for heading, found in (_search(call, mind, about) if about else [_latest(call, mind, end + 1)])
+    ]
     text = "\n\n".join(
         "\n".join([heading, *(show_item(each, call.zone) for each in found[start:end])])
-        for heading, found in sections
+        for __, heading, found in sections
+        if found[start:end] or not page
     )
     labels = {
         each.id: f"{mind.name}: {each.text}" if len(call.cast) > 1 else each.text
-        for mind, (__, found) in zip(call.cast, sections, strict=True)
+        for mind, __, found in sections
         for each in found[start:end]
         if isinstance(each, Memory)
     }
     buttons = [Button(label_of(labels[item], 48), "memory", {"memory": str(item)}) for item in [*labels][:23]]
     if page:
         buttons.append(Button(_("Back"), "memory", {"about": about, "page": str(page - 1)}))
-    if any(len(found) > end for __, found in sections):
+    if any(len(found) > end for *__, found in sections):
         buttons.append(Button(_("More"), "memory", {"about": about, "page": str(page + 1)}))
-    return Answer(text, buttons)
+    return Answer(text or _(GONE), buttons)
 
 
 def _latest(call: Call, mind: Mind, limit: int) -> _Found:
@@ -75,15 +81,24 @@ def _latest(call: Call, mind: Mind, limit: int) -> _Found:
     ), []
 
 
-def _search(call: Call, mind: Mind, about: str) -> _Found:
+def _search(call: Call, mind: Mind, about: str) -> list[_Found]:
+    """A search by meaning nearly always finds something, so what has none of the words is set apart."""
     with call.store.reading() as db:
         gate = open_gate(db, mind)
         if found := _in_the_graph(db, gate, about):
-            return found
+            return [found]
     recalled = [each.item for each in call.memory.recall(gate, about, limit=8, floor=RELEVANCE_FLOOR)]
     if not recalled:
-        return _("{character} remembers nothing about that here.", character=mind.name), []
-    return _("{character} remembers:", character=mind.name), recalled
+        return [(_("{character} remembers nothing about that here.", character=mind.name), [])]
+    wanted = set(terms(about))
+    worded = [each for each in recalled if wanted.intersection(terms(each.text))]
+    heading = (
+        _("{character} remembers:", character=mind.name)
+        if worded
+        else _("{character} remembers nothing in those words.", character=mind.name)
+    )
+    related = [each for each in recalled if each not in worded]
+    return [(heading, worded), *([(_("Perhaps related:"), related)] if related else [])]
 
 
 def _in_the_graph(db: Connection, gate: Gate, about: str) -> _Found | None:

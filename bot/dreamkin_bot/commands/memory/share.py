@@ -4,9 +4,9 @@ from dreamkin_bot.commands.command import Answer, Button, Call, Command, Refusal
 from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.locales.catalogue import N_, _
 from dreamkin_bot.platforms.signatures import Option, Scope, Signature
-from dreamkin_bot.transfer.formats.own_export import MARK
 from dreamkin_memory import (
     RELEVANCE_FLOOR,
+    SHARED_MARK,
     Connection,
     ItemId,
     Memory,
@@ -69,7 +69,7 @@ def _share(call: Call) -> str | Answer:
             _(
                 "{letter}. Shared already: “{text}”",
                 letter=letter,
-                text=one_line(line.text.removeprefix(MARK), 60),
+                text=one_line(line.text.removeprefix(SHARED_MARK), 60),
             )
         )
         buttons.append(

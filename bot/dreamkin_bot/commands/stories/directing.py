@@ -85,7 +85,8 @@ def _player(call: Call) -> str:
             if opening and opening.is_changed(db, call)
             else ""
         )
-    return f"{_('In this story, {person} is {name}.', person=call.person.name, name=name)}\n\n{hello}".strip()
+    told = _("In this story, {person} is {name}.", person=call.person.name, name=name)
+    return "\n\n".join(filter(None, [told, text, hello]))
 
 
 def _cast(call: Call) -> str:
