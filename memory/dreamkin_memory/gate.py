@@ -33,6 +33,7 @@ from sqlalchemy import (
 
 from dreamkin_memory.base.types import REAL_LIFE, CharacterId, CircleId, ItemId, MindId, PlaceId, StoryId
 from dreamkin_memory.log.circles import CircleKind
+from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.minds import Mind, find_character, find_mind
 from dreamkin_memory.log.records import (
     MESSAGE_COLUMNS,
@@ -142,12 +143,18 @@ class Gate:
                 found |= {each.id: each for each in self.memories(db, WANTED_MEMORIES, wanted=rest)}
         return found
 
-    def sources(self, db: Connection, derived: Sequence[ItemId]) -> dict[ItemId, list[Message]]:
-        """The messages behind each item, oldest first."""
+    def sources(
+        self, db: Connection, derived: Sequence[ItemId], *, context: bool = False
+    ) -> dict[ItemId, list[Message]]:
+        """The messages behind each item, oldest first.
+
+        With `context`, also those that were only its occasion, or may have lent it a word.
+        """
         found: dict[ItemId, list[Message]] = {item: [] for item in derived}
         for batch in batches(derived):
             for row in self._run(db, _behind(self._shape), {"derived": batch}):
-                found[row.derived_id].append(message_from(row))
+                if context or row.role != Role.CONTEXT:
+                    found[row.derived_id].append(message_from(row))
         return found
 
     @cached_property
@@ -238,7 +245,7 @@ def _heard(shape: _Shape) -> Query:
 def _behind(shape: _Shape) -> Query:
     return (
         _heard(shape)
-        .add_columns(derivations.c.derived_id)
+        .add_columns(*derivations.c["derived_id", "role"])
         .join_from(messages, derivations, derivations.c.source_id == messages.c.id)
         .where(among_ids(derivations.c.derived_id, "derived"))
         .order_by(*AS_SAID)

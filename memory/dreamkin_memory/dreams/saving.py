@@ -52,7 +52,7 @@ def open_cases(
                 db, memories.c.id.in_(_resting_on([line])), memories.c.kind.in_(_BELIEFS)
             )
             cosines = dict.fromkeys([*shown, *same_line], 0.0) | dict(near)
-            said = gate.sources(db, [memory.id for memory in cosines])
+            said = gate.sources(db, [memory.id for memory in cosines], context=True)
         fresh = [
             RelatedBelief(earlier.claim, cosine, [earlier.line])
             for earlier, vector in zip(cases, vectors, strict=False)

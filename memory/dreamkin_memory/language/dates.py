@@ -214,22 +214,20 @@ class DatePhrase:
 def in_english(text: str) -> str:
     """Translate the words of dates. A text that has none comes back as it was."""
     translated = bare = without_accents(text)
-    for pattern, english in _translations("dates"):
+    for pattern, english in _translations():
         translated = pattern.sub(english, translated)
     return text if translated == bare else " ".join(translated.split())
 
 
-def with_holidays_dated(text: str) -> str:
-    """Put its day and month, in English, in place of the name of a holiday."""
-    for pattern, day in _translations("holidays"):
-        if pattern.search(plain(text)):
-            return pattern.sub(f" {day} ", plain(text)).strip()
-    return text
+def day_of_holiday(phrase: str) -> str | None:
+    """Give the day and month, in English, of a phrase that is a holiday and no more."""
+    name = regex.sub(r"^(?:on|at|by|for) ", "", plain(phrase).strip())
+    return next((day for pattern, day in table("holidays").items() if regex.fullmatch(pattern, name)), None)
 
 
 @cache
-def _translations(name: str) -> list[tuple[regex.Pattern[str], str]]:
-    return [(whole(pattern), english) for pattern, english in table(name).items()]
+def _translations() -> list[tuple[regex.Pattern[str], str]]:
+    return [(whole(pattern), english) for pattern, english in table("dates").items()]
 
 
 def find_dates(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]:

@@ -23,7 +23,7 @@ from dreamkin_memory.store.tables.knowledge import growth_steps, memories
 from dreamkin_memory.store.transactions import batches
 
 _BEARING = [role for role in Role if role.essential or role is Role.REPEATED]
-_SAID_OUTRIGHT = (MemoryKind.FACT, MemoryKind.GOAL)
+_FACTS_AND_GOALS = (MemoryKind.FACT, MemoryKind.GOAL)
 _LOOK_BACK = 2000  # lines before the erased ones, for the words that a conversation uses anyway
 _IN_VIEW = 30  # lines before a reply, taken for its prompt where no trace says what that held
 _SAMPLE = 60  # lines from which a conversation's language is told
@@ -159,18 +159,16 @@ class Echoes:
         """The rarest word of each fact that goes, since "preggo" is remembered as "pregnant"."""
         known = {word.key for name in names for word in split(name)}
         for row in self._memories_of(item for item, text in self.erased.items() if text is None):
-            if row.id in self.gone and row.kind in _SAID_OUTRIGHT:
+            if row.id in self.gone and row.kind in _FACTS_AND_GOALS:
                 keys = [word.key for word in split(row.text) if word.key.isalpha() and word.key not in known]
                 yield self._origins[row.source_id], min(keys, key=language.zipf, default="")
 
     def _other_names(self) -> Iterator[tuple[int, str]]:
         """The other names that dreams have found for what is erased, such as "Lissabon" for "lisbon"."""
-        lines = [item for item, text in self.erased.items() if text is None]
-        for line, memory in {
-            (row.source_id, row.id) for row in self._memories_of(lines) if row.id in self.gone
-        }:
-            for name in other_names(self.db, memory, self._words[line]):
-                yield self._origins[line], name
+        for row in self._memories_of(self.erased):
+            if row.id in self.gone:
+                for name in other_names(self.db, row.id, self._words.get(row.source_id, "")):
+                    yield self._origins[row.source_id], name
 
     def _memories_of(self, lines: Iterable[ItemId]) -> Iterator[AnyRow]:
         told = select(derivations.c.source_id, *memories.c["id", "kind", "text"]).join(
@@ -248,7 +246,7 @@ class Echoes:
             beside = details_of(self.db, item)
             if telling := {each for each in beside if self.secret.blank(each, item, supply) != each}:
                 self.details[item] = telling
-        elif (built_on_it and memory.kind not in _SAID_OUTRIGHT) or self._repeats(
+        elif (built_on_it and memory.kind not in _FACTS_AND_GOALS) or self._repeats(
             item, f"{memory.text}\n{memory.gist or ''}"
         ):
             self.remade[item] = ItemKind.MEMORY

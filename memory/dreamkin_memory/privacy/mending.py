@@ -77,16 +77,21 @@ def premises_of(db: Connection, portrait: ItemId) -> dict[ItemId, str]:
     )
 
 
-def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str]) -> str:
-    """Keep the sentences that some premises bear out. What else the others told returns as those premises."""
+def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str], corrected: str = "") -> str:
+    """Keep the sentences that some premises bear out. What else the others told returns as those premises.
+
+    A premise that has just been `corrected` is told whatever room is left.
+    """
     language = Language.of([text, *premises])
     kept = borne_out(text, premises, lost, language)
     gone = Vocabulary(_keys(each for each in sentences(text) if each not in kept), language)
-    for premise in premises:
+    for premise in sorted(premises, key=lambda each: each != corrected):
         told = Vocabulary(_keys(kept), language)
-        untold = [key for key in _keys([premise]) if language.zipf(key) < FILLER and not told.forms_of(key)]
-        missed = not kept or any(map(gone.forms_of, untold))
-        if missed and tokens(" ".join([*kept, premise])) <= PORTRAIT_TOKENS:
+        keys = [key for key in _keys([premise]) if language.zipf(key) < FILLER]
+        untold = [key for key in keys if not told.forms_of(key)]
+        missed = any(map(gone.forms_of, untold)) or len(untold) >= max(len(keys) - 1, 1)  # all but a name
+        fits = tokens(" ".join([*kept, premise])) <= PORTRAIT_TOKENS
+        if not kept or (untold if premise == corrected else missed and fits):
             kept.append(premise)
     return " ".join(kept)
 

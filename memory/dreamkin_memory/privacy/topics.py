@@ -65,7 +65,9 @@ def survey_topic(
     everything: list[Item] = [*held.values(), *doubts, *lines, *worded_entries(db, rights.place)]
     named = [each for each in everything if names(each.text)]
     told = [each.id for each in (*named, *alike) if isinstance(each, Memory) and _is_belief(each)]
-    behind = [line.id for gate in gates for said in gate.sources(db, told).values() for line in said]
+    behind = [
+        line.id for gate in gates for said in gate.sources(db, told, context=True).values() for line in said
+    ]
     found = [*(each.id for each in named), *behind]
     cited = [item for each in named if isinstance(each, Doubt) for item in each.cited]
     likely = [*found, *cited, *(each.id for each in alike), *recalled]

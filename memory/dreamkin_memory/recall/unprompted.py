@@ -1,10 +1,10 @@
 """What comes to mind unbidden during a conversation: much for a question, less for a remark,
 and nothing for small talk."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 
 from dreamkin_memory.base.text import clip, tokens
 from dreamkin_memory.base.types import ItemId
@@ -43,7 +43,7 @@ _FEWEST = 8  # a remark gets fewer items than a question, but not fewer than thi
 _SPARE = 8  # some are dropped as repeats
 _DEPTH_FLOOR = 0.0  # once something is found, what matters most may be in other words
 _CATCHPHRASE = 4  # words
-_LONGEST_JOG = 25  # tokens; a longer line tells something, whatever else it asks
+_LONGEST_JOG = 40  # tokens; a longer line is taken to tell something, which spares it the rules
 
 
 @dataclass(frozen=True)
@@ -144,18 +144,18 @@ def _all_in(sources: Sequence[Message], in_view: Collection[ItemId]) -> bool:
 
 def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[Recollection]:
     """Drop what the same speaker has said in a better item, or in a line that is in view."""
-    seen = defaultdict[str, list[frozenset[str]]](list)  # by speaker
-    for line in recent[-_FEWEST:] if found else ():
-        seen[line.speaker.name].append(frozenset(terms(line.text)))
+    name_of = cache(terms)
+
+    def spoken(item: Message | Memory, said: Iterable[str]) -> frozenset[str]:
+        return frozenset(said).union(name_of(item.speaker.name) if isinstance(item, Message) else ())
+
+    seen = [spoken(line, terms(line.text)) for line in recent[-_FEWEST:]] if found else []
     kept = []
     for each in found:
-        others = seen[each.item.speaker.name if isinstance(each.item, Message) else ""]
-        if not any(_alike(each.terms, other) for other in others):
-            others.append(each.terms)
+        its = spoken(each.item, each.terms)
+        least = _SAME_WORDS * len(its)  # few share that many, which spares most of the unions
+        alike = [other for other in seen if len(its & other) > least]
+        if not any(len(its & other) > _SAME_WORDS * len(its | other) for other in alike):
+            seen.append(its)
             kept.append(each)
     return kept
-
-
-def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
-    shared = len(one & other)
-    return one == other or shared > _SAME_WORDS * (len(one) + len(other) - shared)

@@ -10,7 +10,6 @@ from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
 from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
 from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
 from dreamkin_memory.dreams.stages.fade import fade
-from dreamkin_memory.dreams.stages.second_look import Finding
 from dreamkin_memory.dreams.stages.validate import Validator
 from dreamkin_memory.language.date_rewriting import pin_all_down, pin_down
 from dreamkin_memory.language.dates import When, resolve
@@ -354,24 +353,14 @@ def test_a_vague_time_stays_vague_when_it_is_dated(written, dated):
         ("an Silvester", "on New Year's Eve", True, date(2026, 12, 31)),
         ("en Navidad", "at Christmas", False, date(2025, 12, 25)),
         ("圣诞节", "Christmas", True, date(2026, 12, 25)),
+        ("на Рождество", "at Christmas", True, date(2027, 1, 7)),
+        ("véspera de natal", "Christmas Eve", True, date(2026, 12, 24)),
+        ("zwei wochen vor weihnachten", "two weeks before Christmas", True, None),
+        ("after christmas", "after Christmas", True, None),
+        ("chinese new years eve", "Chinese New Year's Eve", True, None),
     ],
 )
-def test_a_holiday_is_a_date(said, english, ahead, day):
+def test_a_holiday_is_a_date_if_it_is_all_that_is_said_of_when(said, english, ahead, day):
     when = {"said": said, "english": english, "ahead": ahead}
 
-    assert fact_from(f"Sam: big party {said}", "Sam has a big party.", when=when).when == When(day)
-
-
-def test_an_episode_that_the_second_look_bears_out_owes_other_scenes_only_names_and_evidence():
-    texts = ("new job today", "my flatmate is Jonas", "i love cycling", "he gave me his bike")
-    lines = sitting_of(*(f"Sam: {text}" for text in texts)).lines
-    job, flatmate, hobby, bike = (replace(line, scene=line.id) for line in lines)
-    batch = SceneBatch(
-        (WREN,), tuple(Passage(line.scene, 1, (line,)) for line in (job, flatmate, hobby, bike))
-    )
-    episode = {"scene": 4, "witness": "Wren", "episode": "I heard of a new bike from Jonas, for cycling."}
-    proposal = Proposal.model_validate({"episodes": [episode | {"gist": "a bike", "significance": 3}]})
-
-    (kept,) = Validator(proposal, WREN, batch, Zones(UTC, {})).verdict({0: Finding(None, [hobby])}).kept
-
-    assert list(kept.context) == [flatmate, hobby]
+    assert fact_from(f"Sam: big party {said}", "Sam has a big party.", when=when).when == (day and When(day))

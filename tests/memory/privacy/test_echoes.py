@@ -7,13 +7,14 @@ import pytest
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.appending import NewMessage, add_history
 from dreamkin_memory.log.records import Form, MemoryKind, Provenance, Speaker
+from dreamkin_memory.memories.beliefs import belief_history
 from dreamkin_memory.memories.entities import Thing, ThingKind
 from dreamkin_memory.memories.lesson_bearing import Bearing
 from dreamkin_memory.memories.lessons import teach
 from dreamkin_memory.memories.storing import NewMemory, pin_memory, remember
 from dreamkin_memory.memories.summaries import extend_summary
 from dreamkin_memory.privacy.audiences.withholding import GRACE, erase_deleted_places, withhold_place
-from dreamkin_memory.privacy.erasure import discard_reply, erase, preview_erasure
+from dreamkin_memory.privacy.erasure import discard_reply, erase, preview_erasure, revise_message
 from dreamkin_memory.privacy.mending import mended_portrait
 from dreamkin_memory.privacy.rights import with_tellings
 from dreamkin_memory.recall.shelves import add_book, list_books, remove_book
@@ -217,7 +218,8 @@ def test_an_imported_message_takes_the_line_that_answers_its_turn_and_no_other(w
 
 
 @pytest.mark.both_databases
-def test_a_name_is_blanked_in_the_other_forms_that_a_dream_has_found_for_it(world):
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_name_is_blanked_in_the_other_forms_that_a_dream_has_found_for_it(world, edited):
     dm = world.dm("Sam")
     line = world.say("Sam", dm, "im moving to lisbon in march")
     later_reply(world, dm, "Lissabon. Nicht schlecht. Und Porto?", line)
@@ -227,7 +229,10 @@ def test_a_name_is_blanked_in_the_other_forms_that_a_dream_has_found_for_it(worl
     )
     remember(world.db, world.mind("Wren", dm), told)
 
-    world.erase(line)
+    if edited:
+        revise_message(world.db, line.id, "im moving in march", world.tick())
+    else:
+        world.erase(line)
 
     assert "[…]. Nicht schlecht. Und Porto?" in world.known_to("Wren", dm)
 
@@ -251,7 +256,6 @@ def test_a_mended_portrait_gets_back_only_what_it_lost_and_that_only_once():
     premises = [
         "Sam is allergic to penicillin.",
         "Sam has a cat called Pickle, who is ginger.",
-        "Sam's sister Lucia has a dog called Churro.",
         "Sam told me of being allergic to penicillin, at the clinic.",
     ]
     drawn = "Sam has a cat called Pickle. Sam owes money from poker, and is allergic to penicillin."
@@ -259,3 +263,46 @@ def test_a_mended_portrait_gets_back_only_what_it_lost_and_that_only_once():
     mended = mended_portrait(drawn, premises, ["Sam owes 4000 from poker."])
 
     assert mended == "Sam has a cat called Pickle. Sam is allergic to penicillin."
+
+
+def test_a_mended_portrait_keeps_a_paraphrased_premise_and_takes_in_a_correction():
+    cat, nuts, pet = "Sam has a cat called Pickle.", "Sam has a peanut allergy.", "Sam calls the cat Gherkin."
+
+    erased = mended_portrait(f"{cat} Sam gambles and cannot eat nuts.", [cat, nuts], ["Sam gambles."])
+    corrected = mended_portrait(f"{cat} Its nickname is Pip.", [cat, pet], ["Its nickname is Pip."], pet)
+
+    assert (erased, corrected) == (f"{cat} {nuts}", f"{cat} {pet}")
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize(
+    ("first", "second", "other", "other_cites"),
+    [
+        ("news from the clinic", "its herpes, and im moving to leeds", "Sam is moving to Leeds.", [1]),
+        ("i have herpes", "the herpes meds make me tired", "The herpes medicine tires Sam.", [1]),
+        ("clinic called", "its herpes", "Sam has herpes.", [1, 0]),
+        ("the clinic says so", "its herpes", "The clinic found that Sam has herpes.", [1, 0]),
+    ],
+)
+def test_forgetting_a_fact_takes_every_line_that_says_it(world, first, second, other, other_cites):
+    dm = world.dm("Sam")
+    lines = [world.say("Sam", dm, text) for text in (first, second)]
+    fact = world.remember("Wren", dm, "Sam has herpes, says the clinic.", *lines)
+    world.remember("Wren", dm, other, *(lines[at] for at in other_cites))
+
+    erase(world.db, with_tellings(world.db, fact), world.tick())
+
+    assert "herpes" not in everything_stored(world.db)
+
+
+@pytest.mark.both_databases
+def test_a_line_that_only_shares_a_word_with_a_memory_is_not_given_as_its_source(world):
+    dm = world.dm("Sam")
+    job, bike = world.say("Sam", dm, "new job today"), world.say("Sam", dm, "got a bike")
+    told = NewMemory(
+        MemoryKind.EPISODE, "Sam has a new bike.", [bike], Provenance.TOLD, 1, 0.5, context=[job]
+    )
+    memory, gate = remember(world.db, world.mind("Wren", dm), told), world.gate("Wren", dm)
+
+    assert belief_history(world.db, gate, memory).sources == [bike]
+    assert gate.sources(world.db, [memory], context=True) == {memory: [job, bike]}

@@ -17,7 +17,7 @@ from dreamkin_memory.dreams.batching import SceneBatch, Zones
 from dreamkin_memory.dreams.stages.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
 from dreamkin_memory.dreams.stages.second_look import Finding, Statement
 from dreamkin_memory.language.date_rewriting import pin_all_down, pin_down, without_dates
-from dreamkin_memory.language.dates import When, in_english, relative_phrase, resolve, with_holidays_dated
+from dreamkin_memory.language.dates import When, day_of_holiday, in_english, relative_phrase, resolve
 from dreamkin_memory.language.grounding import bare, calls, draws_on, inventions, lenders, sentences
 from dreamkin_memory.language.rules import has_phrase
 from dreamkin_memory.log.minds import Mind
@@ -76,9 +76,7 @@ class Validator:
         episodes = []
         for at, (episode, scene) in enumerate(self._episodes, start=len(self._claims)):
             memory, doubt = self._episode(episode, scene, kept)
-            if finding := findings.get(at):
-                memory, doubt = self._without_chance_lenders(memory, finding.sources), finding.doubt
-            episodes.append((memory, doubt))
+            episodes.append((memory, findings[at].doubt if at in findings else doubt))
         return Verdict(
             [*(memory for memory, doubt in episodes if doubt is None), *kept],
             [NewDoubt(memory, doubt) for memory, doubt in (*claims, *episodes) if doubt],
@@ -156,18 +154,10 @@ class Validator:
             relations=ties,
         )
 
-    def _without_chance_lenders(self, memory: NewMemory, evidence: Sources = ()) -> NewMemory:
-        """Once the second look has named the `evidence`, another scene can lend only a name or a number.
-
-        A gist gets no second look, so any of its own words may have been lent.
-        """
-        said = self._said_in(memory.sources)
-        lent = [
-            *lenders(" ".join(inventions(memory.text, said)), "", memory.context),
-            *lenders(memory.gist or "", f"{said} {memory.text}", memory.context),
-            *evidence,
-        ]
-        scene = _first_line(memory.sources).scene
+    def _without_chance_lenders(self, memory: NewMemory) -> NewMemory:
+        """Once the second look has named the evidence, another scene can lend only a name or a number."""
+        uncited = " ".join(inventions(memory.text, self._said_in(memory.sources)))
+        lent, scene = lenders(uncited, "", memory.context), _first_line(memory.sources).scene
         near = [
             each
             for each in memory.context
@@ -274,7 +264,7 @@ class Validator:
 
 def _date_of(phrase: str, english: str, today: date, *, ahead: bool | None) -> When | None:
     """Resolve a date. One that could lie on either side of today, with nothing to say which, is left out."""
-    ours = in_english(with_holidays_dated(phrase))
+    ours, english = in_english(phrase), day_of_holiday(phrase) or day_of_holiday(english) or english
     sides = (True, False) if ahead is None else (ahead,)
     exact_week = "week" in ours and "week" not in english  # which is often lost in a model's translation
     for words in (ours, english) if exact_week else (english, ours):

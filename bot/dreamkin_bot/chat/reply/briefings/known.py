@@ -113,7 +113,7 @@ def _apt(memory: MemoryService, situation: Situation, lessons: Sequence[Memory])
     embedder = memory.embedder
     talk = memory.vector_of(situation.said)
     with memory.store.reading() as db:
-        behind = situation.gate.sources(db, [each.id for each in lessons])
+        behind = situation.gate.sources(db, [each.id for each in lessons], context=True)
         vectors = load_vectors(
             db, embedder.name, [*behind, *(line.id for lines in behind.values() for line in lines)]
         )
