@@ -165,10 +165,14 @@ class Echoes:
 
     def _other_names(self) -> Iterator[tuple[int, str]]:
         """The other names that dreams have found for what is erased, such as "Lissabon" for "lisbon"."""
-        for row in self._memories_of(self.erased):
+        behind: dict[ItemId, list[ItemId]] = defaultdict(list)
+        for row in self._memories_of(self._words):
             if row.id in self.gone:
-                for name in other_names(self.db, row.id, self._words.get(row.source_id, "")):
-                    yield self._origins[row.source_id], name
+                behind[row.id].append(row.source_id)
+        for memory, erased in behind.items():
+            first = min(self._origins[item] for item in erased)
+            for name in other_names(self.db, memory, "\n".join(self._words[item] for item in erased)):
+                yield first, name
 
     def _memories_of(self, lines: Iterable[ItemId]) -> Iterator[AnyRow]:
         told = select(derivations.c.source_id, *memories.c["id", "kind", "text"]).join(

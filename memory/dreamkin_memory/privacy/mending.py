@@ -80,7 +80,7 @@ def premises_of(db: Connection, portrait: ItemId) -> dict[ItemId, str]:
 def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str], corrected: str = "") -> str:
     """Keep the sentences that some premises bear out. What else the others told returns as those premises.
 
-    A premise that has just been `corrected` is told whatever room is left.
+    A premise that has just been `corrected` is told even if there is no room.
     """
     language = Language.of([text, *premises])
     kept = borne_out(text, premises, lost, language)
