@@ -76,12 +76,12 @@ def things_in(db: Connection, mind: MindId, text: str) -> list[Thing]:
     return [Thing(name) for name in sorted(db.scalars(known)) if _has_name(said, name)]
 
 
-def other_names(db: Connection, memory: ItemId, text: str) -> set[str]:
-    """List the proper names that a text lacks, of those things in a memory that it calls by another name."""
+def other_names(db: Connection, memory: ItemId, text: str) -> set[tuple[str, str]]:
+    """Pair each name that a text has for one of a memory's things with that thing's other proper names."""
     rows, said = db.execute(_NAMES_OF_ITS_THINGS, {"memory": memory}).all(), set(words(text))
-    named = {row.entity_id for row in rows if _has_name(said, row.name)}
+    named = {row.entity_id: row.name for row in rows if _has_name(said, row.name)}
     return {
-        row.name
+        (named[row.entity_id], row.name)
         for row in rows
         if row.entity_id in named and not row.name.islower() and not _has_name(said, row.name)
     }

@@ -56,7 +56,7 @@ def correct_memory(
         if drawn.form is Form.PORTRAIT:
             db.execute(delete(derivations).filter_by(derived_id=drawn.id, source_id=memory.id))
             derive(db, drawn.id, [Source(each) for each in gate.memories(db, memories.c.id == new)])
-            _mend(db, drawn, memory, text)
+            _mend(db, drawn, memory, new)
         elif (
             how is Correction.WRONG
             and drawn.kind is MemoryKind.INSIGHT
@@ -86,7 +86,7 @@ def _reword(db: Connection, memory: Memory, text: str, *, published: bool) -> No
         rewrite_details(db, each, swap)
     for drawn in _drawn_from(db, memory):
         if drawn.form is Form.PORTRAIT:
-            _mend(db, drawn, memory, text)
+            _mend(db, drawn, memory, memory.id)
         elif drawn.dreamt_at and swap(drawn.text) != drawn.text:
             set_text(db, drawn.id, swap(drawn.text), published=published)
             rewrite_details(db, drawn.id, swap)
@@ -97,8 +97,10 @@ def _drawn_from(db: Connection, memory: Memory) -> list[Memory]:
     return inner_gate(get_mind(db, memory.mind)).memories(db, CURRENT, memories.c.id.in_(citing))
 
 
-def _mend(db: Connection, portrait: Memory, was: Memory, corrected: str) -> None:
-    text = mended_portrait(portrait.text, list(premises_of(db, portrait.id).values()), [was.text], corrected)
+def _mend(db: Connection, portrait: Memory, was: Memory, corrected: ItemId) -> None:
+    premises = premises_of(db, portrait.id)
+    correction = premises.pop(corrected, "")
+    text = mended_portrait(portrait.text, list(premises.values()), [was.text], correction)
     if text and text != portrait.text:
         set_text(db, portrait.id, text, published=False)
 

@@ -55,10 +55,17 @@ class Supply:
 
 
 class Secret:
-    """The words of some erased texts. Each text comes with its place in the order of the log."""
+    """The words of some erased texts. Each text comes with its place in the order of the log.
+
+    `aliases` pairs a name in those texts with another name for the same thing.
+    """
 
     def __init__(
-        self, texts: Iterable[tuple[int, str]], language: Language, names: Iterable[str] = ()
+        self,
+        texts: Iterable[tuple[int, str]],
+        language: Language,
+        names: Iterable[str] = (),
+        aliases: Iterable[tuple[str, str]] = (),
     ) -> None:
         self.language = language
         self._exempt = {word.key for name in names for word in split(name)}
@@ -67,8 +74,11 @@ class Secret:
         self._marked: set[Clue] = set()
         self._stressed: set[Clue] = set()  # all that a short sentence said
         self._told_as_name: set[str] = set()
+        self._stands_for: dict[Clue, Clue] = {}  # an alias, and the erased name
         for position, text in sorted(texts):
             self._learn(position, text)
+        for name, alias in sorted(aliases):
+            self._learn_alias(name, alias)
         self._vocabulary = Vocabulary((clue[0] for clue in self._since if len(clue) == 1), language)
         self._stressed |= self._points
         self._by_root: dict[str, list[str]] = defaultdict(list)
@@ -152,6 +162,17 @@ class Secret:
         for pair in phrases:
             self._since.setdefault(pair, position)
 
+    def _learn_alias(self, name: str, alias: str) -> None:
+        """Take a one-word alias for a name. Of a longer one, such as "Good Boy", only a rare word tells."""
+        erased, words = tuple(self._content(split(name))[:1]), split(alias)
+        for key in self._content(words) if erased in self._since else ():
+            rare = self.language.zipf(key) < _RARE
+            if (key,) not in self._since and (rare or len(words) == 1):
+                self._since[key,], self._stands_for[key,] = self._since[erased], erased
+                self._told_as_name.add(key)
+                if rare:
+                    self._marked.add((key,))
+
     def _content(self, words: Iterable[Word]) -> list[str]:
         """The words that are no filler, rarest first."""
         keys = {word.key for word in words if self._is_content(word.key)}
@@ -214,6 +235,8 @@ class Secret:
 
     def _supplied(self, clue: Clue, supply: Supply) -> bool:
         """One stray use long ago excuses a detail, but not the point of what was erased."""
+        if clue in self._stands_for and self._supplied(self._stands_for[clue], supply):
+            return True
         return supply.uses(clue) >= (_HABITUAL if clue in self._stressed else 1) or supply.at_hand(clue)
 
 

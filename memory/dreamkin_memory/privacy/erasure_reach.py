@@ -138,7 +138,7 @@ class Echoes:
         ]
         language = Language.of(text[:1000] for text in sample)
         names = db.scalars(select(messages.c.speaker).where(here).distinct()).all()
-        return Secret([*texts, *self._restated(language, names), *self._other_names()], language, names)
+        return Secret([*texts, *self._restated(language, names)], language, names, self._other_names())
 
     @cached_property
     def _words(self) -> dict[ItemId, str]:
@@ -163,16 +163,14 @@ class Echoes:
                 keys = [word.key for word in split(row.text) if word.key.isalpha() and word.key not in known]
                 yield self._origins[row.source_id], min(keys, key=language.zipf, default="")
 
-    def _other_names(self) -> Iterator[tuple[int, str]]:
+    def _other_names(self) -> Iterator[tuple[str, str]]:
         """The other names that dreams have found for what is erased, such as "Lissabon" for "lisbon"."""
         behind: dict[ItemId, list[ItemId]] = defaultdict(list)
         for row in self._memories_of(self._words):
             if row.id in self.gone:
                 behind[row.id].append(row.source_id)
         for memory, erased in behind.items():
-            first = min(self._origins[item] for item in erased)
-            for name in other_names(self.db, memory, "\n".join(self._words[item] for item in erased)):
-                yield first, name
+            yield from other_names(self.db, memory, "\n".join(self._words[item] for item in erased))
 
     def _memories_of(self, lines: Iterable[ItemId]) -> Iterator[AnyRow]:
         told = select(derivations.c.source_id, *memories.c["id", "kind", "text"]).join(

@@ -77,23 +77,33 @@ def premises_of(db: Connection, portrait: ItemId) -> dict[ItemId, str]:
     )
 
 
-def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str], corrected: str = "") -> str:
-    """Keep the sentences that some premises bear out. What else the others told returns as those premises.
+def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str], correction: str = "") -> str:
+    """Keep the sentences that some premises bear out, then add each premise that they miss, while it fits.
 
-    A premise that has just been `corrected` is told even if there is no room.
+    A `correction` of what is `lost` always replaces the sentences that told it, as they may differ from it by
+    no more than a "not".
     """
     language = Language.of([text, *premises])
     kept = borne_out(text, premises, lost, language)
+    if correction:
+        kept = [*(each for each in kept if not _tells(each, lost, language)), correction]
     gone = Vocabulary(_keys(each for each in sentences(text) if each not in kept), language)
-    for premise in sorted(premises, key=lambda each: each != corrected):
-        told = Vocabulary(_keys(kept), language)
-        keys = [key for key in _keys([premise]) if language.zipf(key) < FILLER]
-        untold = [key for key in keys if not told.forms_of(key)]
+    for premise in premises:
+        keys, untold = _telling_keys([premise], language), _untold([premise], kept, language)
         missed = any(map(gone.forms_of, untold)) or len(untold) >= max(len(keys) - 1, 1)  # all but a name
-        fits = tokens(" ".join([*kept, premise])) <= PORTRAIT_TOKENS
-        if not kept or (untold if premise == corrected else missed and fits):
+        if not kept or (missed and tokens(" ".join([*kept, premise])) <= PORTRAIT_TOKENS):
             kept.append(premise)
     return " ".join(kept)
+
+
+def _tells(sentence: str, beliefs: Sequence[str], language: Language) -> bool:
+    """Whether a sentence has most of the words of some beliefs."""
+    return 2 * len(_untold(beliefs, [sentence], language)) < len(_telling_keys(beliefs, language))
+
+
+def _untold(texts: Sequence[str], by: Sequence[str], language: Language) -> list[str]:
+    told = Vocabulary(_keys(by), language)
+    return [key for key in _telling_keys(texts, language) if not told.forms_of(key)]
 
 
 def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: Language) -> list[str]:
@@ -102,7 +112,7 @@ def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: 
     The words that one has in common with a `lost` source must all be in a single source that stays. In a long
     talk, "lost" and "job" each turn up somewhere, and that does not bear out "Sam lost his job".
     """
-    told = Vocabulary((key for key in _keys([text]) if language.zipf(key) < FILLER), language)
+    told = Vocabulary(_telling_keys([text], language), language)
 
     def shared_with(texts: Sequence[str]) -> set[frozenset[str]]:
         return {frozenset(form for key in _keys([each]) for form in told.forms_of(key)) for each in texts}
@@ -111,7 +121,7 @@ def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: 
     known = frozenset[str]().union(*staying)
 
     def holds(sentence: str) -> bool:
-        keys = {key for key in _keys([sentence]) if language.zipf(key) < FILLER}
+        keys = _telling_keys([sentence], language)
         loose = keys - known
         return (
             2 * len(loose) < len(keys)
@@ -221,6 +231,10 @@ def _covered(
             else:
                 earlier[source] = text
     return lines, earlier
+
+
+def _telling_keys(texts: Iterable[str], language: Language) -> set[str]:
+    return {key for key in _keys(texts) if language.zipf(key) < FILLER}
 
 
 def _keys(texts: Iterable[str]) -> set[str]:

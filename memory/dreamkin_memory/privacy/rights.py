@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
 
 from dreamkin_memory.base.types import CircleId, ItemId, PersonId, StoryId
-from dreamkin_memory.language.words import distinctive_words
 from dreamkin_memory.log.circles import circles_here
 from dreamkin_memory.log.derivation import Role
 from dreamkin_memory.log.locations import Location, said_in, witnessed_by
@@ -16,12 +15,10 @@ from dreamkin_memory.log.places import Place
 from dreamkin_memory.log.records import Memory, MemoryKind, Message
 from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.memories.doubts import Doubt
-from dreamkin_memory.memories.storing import CURRENT
 from dreamkin_memory.privacy.erasure import messages_where
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.audience import minds, places, stories
 from dreamkin_memory.store.tables.conversations import derivations, messages
-from dreamkin_memory.store.tables.knowledge import memories
 
 _SAID_OUTRIGHT = (MemoryKind.FACT, MemoryKind.GOAL, MemoryKind.LESSON)
 
@@ -120,43 +117,13 @@ def answered_by(db: Connection, reply: ItemId) -> list[ItemId]:
 
 
 def _tellings(db: Connection, memory: Memory) -> Sequence[AnyRow]:
-    """The lines that tell a memory.
-
-    "The boss at the library is Mr Okafor" also cites "i got the library job", which tells something else.
-    Such a line is left out if all that the memory owes to it is believed from that line anyway.
-    """
-    lines = db.execute(_behind(memory.id, EVIDENCE)).all() if memory.kind in _SAID_OUTRIGHT else []
-    its_words = distinctive_words(memory.text)
-
-    def only_lent(line: AnyRow) -> bool:
-        if line.role != Role.CITED or line.position == 1:
-            return False
-        others = {row.id: row.text or "" for row in lines if row.id != line.id}
-        details = its_words.difference(*map(distinctive_words, others.values()))
-        lent = its_words & distinctive_words(line.text or "")
-        return bool(lent and lent <= details < its_words) and any(
-            details <= distinctive_words(text) for text in _believed_from(db, line.id, list(others))
-        )
-
-    return [line for line in lines if not only_lent(line)]
-
-
-def _believed_from(db: Connection, line: ItemId, without: Sequence[ItemId]) -> Sequence[str]:
-    """Read the beliefs that a line tells, and that owe nothing to some others."""
-    made = select(derivations.c.derived_id)
-    return db.scalars(
-        select(memories.c.text).where(
-            CURRENT,
-            memories.c.kind.in_(_SAID_OUTRIGHT),
-            memories.c.id.in_(made.where(derivations.c.source_id == line, derivations.c.role.in_(EVIDENCE))),
-            memories.c.id.not_in(made.where(derivations.c.source_id.in_(without))),
-        )
-    ).all()
+    """Every line that a memory cites. Words cannot show which only lent a detail, so a person spares it."""
+    return db.execute(_behind(memory.id, EVIDENCE)).all() if memory.kind in _SAID_OUTRIGHT else []
 
 
 def _behind(item: ItemId, roles: Sequence[Role]) -> Select[*tuple[Any, ...]]:
     return (
-        select(*messages.c["id", "person_id", "character_id", "text"], *derivations.c["role", "position"])
+        select(*messages.c["id", "person_id", "character_id"])
         .join(derivations, derivations.c.source_id == messages.c.id)
         .where(derivations.c.derived_id == item, derivations.c.role.in_(roles))
         .order_by(messages.c.id)

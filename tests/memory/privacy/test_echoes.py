@@ -6,7 +6,7 @@ import pytest
 
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.log.appending import NewMessage, add_history
-from dreamkin_memory.log.records import Form, MemoryKind, Provenance, Speaker
+from dreamkin_memory.log.records import Correction, Form, MemoryKind, Provenance, Speaker
 from dreamkin_memory.memories.beliefs import belief_history
 from dreamkin_memory.memories.entities import Thing, ThingKind
 from dreamkin_memory.memories.lesson_bearing import Bearing
@@ -14,6 +14,7 @@ from dreamkin_memory.memories.lessons import teach
 from dreamkin_memory.memories.storing import NewMemory, pin_memory, remember
 from dreamkin_memory.memories.summaries import extend_summary
 from dreamkin_memory.privacy.audiences.withholding import GRACE, erase_deleted_places, withhold_place
+from dreamkin_memory.privacy.corrections import correct_memory
 from dreamkin_memory.privacy.erasure import discard_reply, erase, preview_erasure, revise_message
 from dreamkin_memory.privacy.mending import mended_portrait
 from dreamkin_memory.privacy.rights import with_tellings
@@ -237,8 +238,31 @@ def test_a_name_is_blanked_in_the_other_forms_that_a_dream_has_found_for_it(worl
     assert "[…]. Nicht schlecht. Und Porto?" in world.known_to("Wren", dm)
 
 
+@pytest.mark.parametrize(
+    ("kept", "erased", "names", "reply", "left"),
+    [
+        ("hi", "biscuit bit me", ("Biscuit", "Good Boy", "Little Monster"), "A good boy, no monster.", None),
+        ("hi", "im moving to nyc", ("NYC", "New York City"), "York Minster is lovely.", None),
+        ("i live in lisbon", "got mugged in lisbon", ("Lisbon", "Lissabon"), "Regnet es in Lissabon?", None),
+        ("hi", "im moving to lisbon", ("Lisbon", "里斯本"), "里斯本很美。", "[…]很美。"),
+        ("mum is here", "carol has cancer", ("Carol", "Mum"), "Is Carol with Mum?", "Is […] with Mum?"),
+    ],
+)
+def test_an_alias_is_blanked_only_where_it_gives_an_erased_name_away(world, kept, erased, names, reply, left):
+    dm = world.dm("Sam")
+    lines = [world.say("Sam", dm, text) for text in (kept, erased)]
+    later_reply(world, dm, reply, *lines)
+    things = [Thing(names[0], ThingKind.THING, names[1:])]
+    told = NewMemory(MemoryKind.EPISODE, "We talked.", lines, Provenance.TOLD, 1, 0.5, things=things)
+    remember(world.db, world.mind("Wren", dm), told)
+
+    world.erase(lines[1])
+
+    assert (left or reply) in world.known_to("Wren", dm)
+
+
 @pytest.mark.both_databases
-def test_forgetting_a_fact_leaves_a_line_that_only_lent_it_a_detail_and_tells_another(world):
+def test_a_line_that_is_spared_when_a_fact_is_forgotten_keeps_what_else_it_told(world):
     dm = world.dm("Sam")
     job, opening, boss = (
         world.say("Sam", dm, text) for text in ("got a job at the library", "the boss tho", "hes mr okafor")
@@ -246,10 +270,59 @@ def test_forgetting_a_fact_leaves_a_line_that_only_lent_it_a_detail_and_tells_an
     employed = world.remember("Wren", dm, "Sam works at the library.", job)
     named = world.remember("Wren", dm, "Sam's boss at the library is Mr Okafor.", boss, opening, job)
 
-    assert job.id in with_tellings(world.db, employed)
-    erase(world.db, with_tellings(world.db, named), world.tick())
+    assert employed.id in preview_erasure(world.db, with_tellings(world.db, named)).kinds
+    erase(world.db, with_tellings(world.db, named), world.tick(), spared=[job.id])
 
     assert world.known_to("Wren", dm) == {job.text, employed.text}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "fact", "other"),
+    [
+        (
+            "i had an affair",
+            "i slept with tom from work",
+            "Sam had an affair with Tom.",
+            "Tom works with Sam.",
+        ),
+        ("im pregnant", "the baby is toms", "Sam is pregnant by Tom.", "Sam knows Tom."),
+        ("my sister", "shes pregnant, so is my wife", "Sam's sister is pregnant.", "Sam's wife is pregnant."),
+    ],
+)
+def test_forgetting_a_fact_takes_a_line_that_says_it_in_other_words(world, first, second, fact, other):
+    dm = world.dm("Sam")
+    lines = [world.say("Sam", dm, text) for text in (first, second)]
+    secret = world.remember("Wren", dm, fact, *lines)
+    world.remember("Wren", dm, other, lines[1])
+
+    erase(world.db, with_tellings(world.db, secret), world.tick())
+
+    assert second not in everything_stored(world.db)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "was", "now"),
+    [
+        ("Sam is pregnant.", "Sam is pregnant.", "Sam is not pregnant."),
+        ("Sam drinks alcohol now and then.", "Sam drinks alcohol.", "Sam does not drink alcohol."),
+        ("Sam trinkt Alkohol.", "Sam trinkt Alkohol.", "Sam trinkt nie Alkohol."),
+    ],
+)
+@pytest.mark.parametrize("how", list(Correction))
+def test_a_correction_that_only_denies_a_belief_replaces_it_in_the_portrait(world, drawn, was, now, how):
+    dm = world.dm("Sam")
+    facts = [
+        world.remember("Wren", dm, text, world.say("Sam", dm, text))
+        for text in ("Sam has a cat.", was, f"{was} Sam told the cat.")
+    ]
+    portrait = NewMemory(
+        MemoryKind.INSIGHT, f"Sam has a cat. {drawn}", facts, Provenance.INFERRED, 1, 0.5, form=Form.PORTRAIT
+    )
+    portrait = remember(world.db, world.mind("Wren", dm), portrait)
+
+    correct_memory(world.db, facts[1], f"{now} ", how, world.tick())
+
+    assert world.gate("Wren", dm).memory(world.db, portrait).text == f"Sam has a cat. {now}"
 
 
 def test_a_mended_portrait_gets_back_only_what_it_lost_and_that_only_once():
@@ -269,7 +342,7 @@ def test_a_mended_portrait_keeps_a_paraphrased_premise_and_takes_in_a_correction
     cat, nuts, pet = "Sam has a cat called Pickle.", "Sam has a peanut allergy.", "Sam calls the cat Gherkin."
 
     erased = mended_portrait(f"{cat} Sam gambles and cannot eat nuts.", [cat, nuts], ["Sam gambles."])
-    corrected = mended_portrait(f"{cat} Its nickname is Pip.", [cat, pet], ["Its nickname is Pip."], pet)
+    corrected = mended_portrait(f"{cat} Its nickname is Pip.", [cat], ["Its nickname is Pip."], pet)
 
     assert (erased, corrected) == (f"{cat} {nuts}", f"{cat} {pet}")
 
