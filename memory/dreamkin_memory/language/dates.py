@@ -220,9 +220,12 @@ def in_english(text: str) -> str:
 
 
 def day_of_holiday(phrase: str) -> str | None:
-    """Give the day and month, in English, of a phrase that is a holiday and no more."""
-    name = regex.sub(r"^(?:on|at|by|for) ", "", plain(phrase).strip())
-    return next((day for pattern, day in table("holidays").items() if regex.fullmatch(pattern, name)), None)
+    """Give the day and month, in English, of a phrase that is a holiday and no more.
+
+    Give it as it was said, never translated: Christmas in Russian is not 25 December.
+    """
+    said = regex.sub(r"^\W{1,9}|\W{1,9}$", "", plain(phrase))
+    return next((day for pattern, day in table("holidays").items() if regex.fullmatch(pattern, said)), None)
 
 
 @cache

@@ -264,7 +264,7 @@ class Validator:
 
 def _date_of(phrase: str, english: str, today: date, *, ahead: bool | None) -> When | None:
     """Resolve a date. One that could lie on either side of today, with nothing to say which, is left out."""
-    ours, english = in_english(phrase), day_of_holiday(phrase) or day_of_holiday(english) or english
+    ours, english = in_english(phrase), day_of_holiday(phrase) or english
     sides = (True, False) if ahead is None else (ahead,)
     exact_week = "week" in ours and "week" not in english  # which is often lost in a model's translation
     for words in (ours, english) if exact_week else (english, ours):
