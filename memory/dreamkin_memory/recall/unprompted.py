@@ -149,13 +149,24 @@ def _distinct(found: Sequence[Recollection], recent: Sequence[Message]) -> list[
     def spoken(item: Message | Memory, said: Iterable[str]) -> frozenset[str]:
         return frozenset(said).union(name_of(item.speaker.name) if isinstance(item, Message) else ())
 
-    seen = [spoken(line, terms(line.text)) for line in recent[-_FEWEST:]] if found else []
+    def repeats(item: Message | Memory, its: frozenset[str]) -> bool:
+        least = _SAME_WORDS * len(its)  # few share that many, which spares most of the unions
+        return any(
+            len(its & words) > _SAME_WORDS * len(its | words) and not _by_two_speakers(item, other)
+            for other, words in seen
+            if len(its & words) > least
+        )
+
+    seen: list[tuple[Message | Memory, frozenset[str]]] = [
+        (line, spoken(line, terms(line.text))) for line in (recent[-_FEWEST:] if found else ())
+    ]
     kept = []
     for each in found:
-        its = spoken(each.item, each.terms)
-        least = _SAME_WORDS * len(its)  # few share that many, which spares most of the unions
-        alike = [other for other in seen if len(its & other) > least]
-        if not any(len(its & other) > _SAME_WORDS * len(its | other) for other in alike):
-            seen.append(its)
+        if not repeats(each.item, its := spoken(each.item, each.terms)):
+            seen.append((each.item, its))
             kept.append(each)
     return kept
+
+
+def _by_two_speakers(one: Message | Memory, other: Message | Memory) -> bool:
+    return isinstance(one, Message) and isinstance(other, Message) and one.speaker.name != other.speaker.name

@@ -18,6 +18,7 @@ from dreamkin_memory.memories.entities import Thing
 from dreamkin_memory.memories.storing import NewMemory, remember
 from dreamkin_memory.recall.query import QueryContext
 from dreamkin_memory.recall.search import RELEVANCE_FLOOR, recall, similar_memories
+from dreamkin_memory.recall.unprompted import Talk
 from tests.support.model_server import bag_of_words
 from tests.support.world import World
 
@@ -106,6 +107,22 @@ def test_a_question_finds_the_words_of_whoever_it_is_about(installation):
     for whose, town in towns.items():
         (best,) = recall(installation.memory.index, gate, f"Where is {whose} flat?", limit=1, context=context)
         assert best.item.text == f"My flat is in {town}"
+
+
+def test_what_two_people_said_alike_comes_to_mind_once_for_each(installation):
+    plan = "booked flights to lisbon leaving friday morning returning sunday night staying near alfama"
+    with installation.store.writing() as db:
+        world = World(db)
+        cafe = world.group()
+        for name in ("Ana", "Sam", "Sam"):
+            world.tick(days=1)
+            world.say(name, cafe, plan)
+        world.tick(days=1)
+        asked, gate = world.say("Ben", cafe, "who booked flights to lisbon"), world.gate("Wren", cafe)
+
+    found = installation.memory.recall_unprompted(gate, Talk([], [asked], asked.said_at), 10)
+
+    assert sorted(each.item.speaker.name for each in found) == ["Ana", "Sam"]
 
 
 def test_a_date_in_a_question_picks_out_what_was_said_then(installation):
