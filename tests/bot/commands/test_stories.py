@@ -172,6 +172,18 @@ async def test_a_returning_player_is_told_the_plot_and_a_late_narrator_knows_it(
     assert re.search("You narrate.*old mill.*a crown; an acorn", model.prompts()[-1], re.DOTALL)
 
 
+async def test_a_story_that_has_not_been_dreamt_is_recapped_by_its_turns(app):
+    chat = app.chat("Sam")
+    await run(chat, "/story new The Glade")
+    for line in ("i steal the crown", "(ooc: brb)", "i run\nfor the mill"):
+        await chat.say(line)
+
+    turns, *_, last = (await run(chat, "/story recap")).split("\n\n")
+
+    assert re.findall("• Sam: (.*)", turns) == ["i steal the crown", "i run for the mill"]
+    assert last == "Wren: Mm-hm."
+
+
 def test_a_sillytavern_chat_comes_in_as_a_story_and_goes_out_as_it_came(dreamkin, model, tmp_path):
     said = [
         ("Mira", False, "The gate is shut."),

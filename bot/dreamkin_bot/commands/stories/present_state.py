@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dreamkin_bot.chat.story_parts import narrator_among
 from dreamkin_bot.chat.story_state import MOST_LINES, within_limits
 from dreamkin_bot.commands.command import Answer, Button, Call, Command, RefusalError
+from dreamkin_bot.commands.listing import one_line
 from dreamkin_bot.commands.memory.finding import require_text
 from dreamkin_bot.commands.stories.playing import (
     STORY_PHRASE_LIMIT,
@@ -35,6 +36,7 @@ from dreamkin_memory import (
 )
 
 _EPISODES, _LOOKED_THROUGH = 5, 200  # memories
+_EARLIER_TURNS = 8
 _MOST_SKIPS, _START_TOKENS = 3, 20  # so that the latest skip fits in the state
 _PARTS = {
     "where": N_("Where"),
@@ -146,11 +148,16 @@ async def _catch_up(call: Call) -> None:
 
 
 def recap_of(db: Connection, call: Call) -> list[str]:
-    """Word the story so far, how things stand, and its last turn, with no model call."""
+    """Word the story so far, how things stand, and its last turn, with no model call.
+
+    Until it has been dreamt or summarised, the turns before the last stand in for its plot.
+    """
     played = [line for line in last_lines(db, call, 20) if not is_aside(line.text)]
     last = max(played, key=lambda line: (line.speaker.character is not None, line.id), default=None)
+    earlier = [line for line in played if last and line.id < last.id][:_EARLIER_TURNS]
+    turns = "\n".join(f"• {line.speaker.name}: {one_line(line.text, 50)}" for line in earlier[::-1])
     parts = [
-        next(filter(None, (_plot(db, call, mind) for mind in _best_informed(call))), ""),
+        next(filter(None, (_plot(db, call, mind) for mind in _best_informed(call))), turns),
         _describe(_state_of(db, call)),
         f"{last.speaker.name}: {clip(last.text, 200)}" if last else "",
     ]
