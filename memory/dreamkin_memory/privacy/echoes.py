@@ -54,18 +54,24 @@ class Supply:
     uses: Callable[[Clue], int]  # how many earlier lines of the conversation hold it
 
 
-class Secret:
-    """The words of some erased texts. Each text comes with its place in the order of the log.
+@dataclass(frozen=True, order=True)
+class Alias:
+    """Another name for something that an erased text names."""
 
-    `aliases` pairs a name in those texts with another name for the same thing.
-    """
+    position: int
+    said: str
+    other: str
+
+
+class Secret:
+    """The words of some erased texts. Each text comes with its place in the order of the log."""
 
     def __init__(
         self,
         texts: Iterable[tuple[int, str]],
         language: Language,
         names: Iterable[str] = (),
-        aliases: Iterable[tuple[str, str]] = (),
+        aliases: Iterable[Alias] = (),
     ) -> None:
         self.language = language
         self._exempt = {word.key for name in names for word in split(name)}
@@ -74,11 +80,13 @@ class Secret:
         self._marked: set[Clue] = set()
         self._stressed: set[Clue] = set()  # all that a short sentence said
         self._told_as_name: set[str] = set()
-        self._stands_for: dict[Clue, Clue] = {}  # an alias, and the erased name
+        self._aliases: dict[Clue, list[Alias]] = defaultdict(
+            list
+        )  # by those of their words that were not said
         for position, text in sorted(texts):
             self._learn(position, text)
-        for name, alias in sorted(aliases):
-            self._learn_alias(name, alias)
+        for alias in sorted(aliases):
+            self._learn_alias(alias)
         self._vocabulary = Vocabulary((clue[0] for clue in self._since if len(clue) == 1), language)
         self._stressed |= self._points
         self._by_root: dict[str, list[str]] = defaultdict(list)
@@ -117,6 +125,12 @@ class Secret:
             at
             for clue, at in places
             if self._tells(clue, text, words[at[0]], own) and not self._supplied(clue, supply)
+        ]
+        telling += [
+            run
+            for clue, at in places
+            if clue in self._aliases and not self._supplied(clue, supply)
+            for run in self._aliases_around(clue, text, words, at[0])
         ]
         going = {each for at in telling for each in range(at[0], at[-1] + 1)}
         beside = {
@@ -162,16 +176,27 @@ class Secret:
         for pair in phrases:
             self._since.setdefault(pair, position)
 
-    def _learn_alias(self, name: str, alias: str) -> None:
-        """Take a one-word alias for a name. Of a longer one, such as "Good Boy", only a rare word tells."""
-        erased, words = tuple(self._content(split(name))[:1]), split(alias)
-        for key in self._content(words) if erased in self._since else ():
-            rare = self.language.zipf(key) < _RARE
-            if (key,) not in self._since and (rare or len(words) == 1):
-                self._since[key,], self._stands_for[key,] = self._since[erased], erased
-                self._told_as_name.add(key)
-                if rare:
-                    self._marked.add((key,))
+    def _learn_alias(self, alias: Alias) -> None:
+        for key in self._content(split(alias.other)):
+            if (clue := (key,)) in self._aliases or clue not in self._since:
+                self._since.setdefault(clue, alias.position)
+                self._aliases[clue].append(alias)
+                if self.language.zipf(key) < _RARE:
+                    self._marked.add(clue)
+
+    def _aliases_around(
+        self, clue: Clue, text: str, words: Sequence[Word], at: int
+    ) -> Iterator[tuple[int, int]]:
+        """The first and last words of each whole alias that a word is part of.
+
+        Everyday words count only if written as a name: a dog that is called Good Boy is not every good boy.
+        """
+        for alias in self._aliases[clue]:
+            keys = [word.key for word in split(alias.other)]
+            start = at - keys.index(clue[0])
+            whole = start >= 0 and [word.key for word in words[start : start + len(keys)]] == keys
+            if whole and (clue in self._marked or not text[words[at].start].islower()):
+                yield start, start + len(keys) - 1
 
     def _content(self, words: Iterable[Word]) -> list[str]:
         """The words that are no filler, rarest first."""
@@ -229,15 +254,19 @@ class Secret:
             return False
         if clue in self._points or (clue in self._marked and (zipf < EVERYDAY or clue in self._stressed)):
             return True
+        if clue in self._aliases:
+            return False
         return word.key.startswith(clue[0][:-1]) and (
             _is_name(text, word, own) or (clue[0] in self._told_as_name and text[word.start].isupper())
         )
 
     def _supplied(self, clue: Clue, supply: Supply) -> bool:
         """One stray use long ago excuses a detail, but not the point of what was erased."""
-        if clue in self._stands_for and self._supplied(self._stands_for[clue], supply):
-            return True
-        return supply.uses(clue) >= (_HABITUAL if clue in self._stressed else 1) or supply.at_hand(clue)
+        names = [tuple(self._content(split(each.said))[:1]) for each in self._aliases.get(clue, ())]
+        return any(
+            supply.uses(each) >= (_HABITUAL if each in self._stressed else 1) or supply.at_hand(each)
+            for each in (clue, *names)
+        )
 
 
 class Usage:

@@ -15,7 +15,7 @@ from dreamkin_memory.log.derivation import ItemKind, Role
 from dreamkin_memory.log.records import MemoryKind
 from dreamkin_memory.memories.beliefs import EVIDENCE
 from dreamkin_memory.memories.entities import other_names
-from dreamkin_memory.privacy.echoes import Clue, Secret, Supply, Usage
+from dreamkin_memory.privacy.echoes import Alias, Clue, Secret, Supply, Usage
 from dreamkin_memory.privacy.rewriting import details_of
 from dreamkin_memory.store.rows import AnyRow
 from dreamkin_memory.store.tables.conversations import derivations, items, messages, scenes, traces
@@ -163,14 +163,16 @@ class Echoes:
                 keys = [word.key for word in split(row.text) if word.key.isalpha() and word.key not in known]
                 yield self._origins[row.source_id], min(keys, key=language.zipf, default="")
 
-    def _other_names(self) -> Iterator[tuple[str, str]]:
+    def _other_names(self) -> Iterator[Alias]:
         """The other names that dreams have found for what is erased, such as "Lissabon" for "lisbon"."""
         behind: dict[ItemId, list[ItemId]] = defaultdict(list)
         for row in self._memories_of(self._words):
             if row.id in self.gone:
                 behind[row.id].append(row.source_id)
         for memory, erased in behind.items():
-            yield from other_names(self.db, memory, "\n".join(self._words[item] for item in erased))
+            first = min(self._origins[item] for item in erased)
+            for said, other in other_names(self.db, memory, "\n".join(self._words[item] for item in erased)):
+                yield Alias(first, said, other)
 
     def _memories_of(self, lines: Iterable[ItemId]) -> Iterator[AnyRow]:
         told = select(derivations.c.source_id, *memories.c["id", "kind", "text"]).join(

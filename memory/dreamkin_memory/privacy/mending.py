@@ -80,30 +80,44 @@ def premises_of(db: Connection, portrait: ItemId) -> dict[ItemId, str]:
 def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str], correction: str = "") -> str:
     """Keep the sentences that some premises bear out, then add each premise that they miss, while it fits.
 
-    A `correction` of what is `lost` always replaces the sentences that told it, as they may differ from it by
-    no more than a "not".
+    A `correction` of what is `lost` is always added. The sentences most like either go, even if borne out,
+    as they may differ from it by no more than a "not".
     """
     language = Language.of([text, *premises])
     kept = borne_out(text, premises, lost, language)
     if correction:
-        kept = [*(each for each in kept if not _tells(each, lost, language)), correction]
+        kept = [each for each in kept if not _restates(each, [*lost, correction], premises, language)]
+        kept.append(_with_full_stop(correction))
     gone = Vocabulary(_keys(each for each in sentences(text) if each not in kept), language)
     for premise in premises:
-        keys, untold = _telling_keys([premise], language), _untold([premise], kept, language)
+        keys, untold = _content_keys([premise], language), _untold(premise, kept, language)
         missed = any(map(gone.forms_of, untold)) or len(untold) >= max(len(keys) - 1, 1)  # all but a name
         if not kept or (missed and tokens(" ".join([*kept, premise])) <= PORTRAIT_TOKENS):
-            kept.append(premise)
+            kept.append(_with_full_stop(premise))
     return " ".join(kept)
 
 
-def _tells(sentence: str, beliefs: Sequence[str], language: Language) -> bool:
-    """Whether a sentence has most of the words of some beliefs."""
-    return 2 * len(_untold(beliefs, [sentence], language)) < len(_telling_keys(beliefs, language))
+def _with_full_stop(text: str) -> str:
+    """People type none, and their words would run into the next sentence."""
+    return f"{text}." if text[-1:].isalnum() else text
 
 
-def _untold(texts: Sequence[str], by: Sequence[str], language: Language) -> list[str]:
+def _restates(sentence: str, beliefs: Sequence[str], others: Sequence[str], language: Language) -> bool:
+    """Whether a sentence has most of the words of one of some beliefs, and is no more like any other."""
+
+    def distance(text: str) -> int:
+        return len(_untold(text, [sentence], language)) + len(_untold(sentence, [text], language))
+
+    return any(
+        2 * len(_untold(belief, [sentence], language)) < len(_content_keys([belief], language))
+        and all(distance(belief) <= distance(other) for other in others)
+        for belief in beliefs
+    )
+
+
+def _untold(text: str, by: Sequence[str], language: Language) -> list[str]:
     told = Vocabulary(_keys(by), language)
-    return [key for key in _telling_keys(texts, language) if not told.forms_of(key)]
+    return [key for key in _content_keys([text], language) if not told.forms_of(key)]
 
 
 def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: Language) -> list[str]:
@@ -112,7 +126,7 @@ def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: 
     The words that one has in common with a `lost` source must all be in a single source that stays. In a long
     talk, "lost" and "job" each turn up somewhere, and that does not bear out "Sam lost his job".
     """
-    told = Vocabulary(_telling_keys([text], language), language)
+    told = Vocabulary(_content_keys([text], language), language)
 
     def shared_with(texts: Sequence[str]) -> set[frozenset[str]]:
         return {frozenset(form for key in _keys([each]) for form in told.forms_of(key)) for each in texts}
@@ -121,7 +135,7 @@ def borne_out(text: str, sources: Sequence[str], lost: Sequence[str], language: 
     known = frozenset[str]().union(*staying)
 
     def holds(sentence: str) -> bool:
-        keys = _telling_keys([sentence], language)
+        keys = _content_keys([sentence], language)
         loose = keys - known
         return (
             2 * len(loose) < len(keys)
@@ -233,7 +247,7 @@ def _covered(
     return lines, earlier
 
 
-def _telling_keys(texts: Iterable[str], language: Language) -> set[str]:
+def _content_keys(texts: Iterable[str], language: Language) -> set[str]:
     return {key for key in _keys(texts) if language.zipf(key) < FILLER}
 
 

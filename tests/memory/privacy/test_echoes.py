@@ -245,6 +245,10 @@ def test_a_name_is_blanked_in_the_other_forms_that_a_dream_has_found_for_it(worl
         ("hi", "im moving to nyc", ("NYC", "New York City"), "York Minster is lovely.", None),
         ("i live in lisbon", "got mugged in lisbon", ("Lisbon", "Lissabon"), "Regnet es in Lissabon?", None),
         ("hi", "im moving to lisbon", ("Lisbon", "里斯本"), "里斯本很美。", "[…]很美。"),
+        ("hi", "i slept with mj", ("MJ", "Mary Jane"), "Did Mary Jane call?", "Did […] call?"),
+        ("hi", "im moving to nyc", ("NYC", "New York"), "Ah, New York! New boots?", "Ah, […]! New boots?"),
+        ("hi", "i have ms", ("MS", "Multiple Sclerosis"), "Oh, multiple sclerosis.", "Oh, […]."),
+        ("hi", "i slept with will", ("Will", "William"), "Did William call?", "Did […] call?"),
         ("mum is here", "carol has cancer", ("Carol", "Mum"), "Is Carol with Mum?", "Is […] with Mum?"),
     ],
 )
@@ -323,6 +327,31 @@ def test_a_correction_that_only_denies_a_belief_replaces_it_in_the_portrait(worl
     correct_memory(world.db, facts[1], f"{now} ", how, world.tick())
 
     assert world.gate("Wren", dm).memory(world.db, portrait).text == f"Sam has a cat. {now}"
+
+
+@pytest.mark.parametrize(
+    ("own", "was", "now"),
+    [
+        ("Sam has diabetes.", "Sam's father has diabetes.", "Sam's dad has diabetes."),
+        ("Sam is pregnant.", "Sam's sister is pregnant.", "Sam's sister is not pregnant."),
+        ("Sam is allergic to penicillin.", "Sam is allergic to peanuts.", "Sam is allergic to cashews."),
+    ],
+)
+def test_a_correction_leaves_a_like_sentence_that_tells_another_belief(own, was, now):
+    assert mended_portrait(f"{own} {was}", [own], [was], now) == f"{own} {now}"
+
+
+def test_corrections_that_are_typed_without_full_stops_stay_apart():
+    once = mended_portrait("Sam nurses. Sam has a cat.", ["Sam has a cat."], ["Sam nurses."], "sam is a vet")
+    twice = mended_portrait(once, ["sam is a vet"], ["Sam has a cat."], "sam has a dog")
+
+    assert twice == "sam is a vet. sam has a dog."
+
+
+def test_a_denial_replaces_a_sentence_that_told_only_part_of_the_belief():
+    was, now = "Sam is pregnant with a second child, due in June.", "Sam is not pregnant."
+
+    assert mended_portrait("Sam is pregnant.", ["Sam's sister is pregnant."], [was], now).startswith(now)
 
 
 def test_a_mended_portrait_gets_back_only_what_it_lost_and_that_only_once():
