@@ -9,10 +9,11 @@ from dreamkin_bot.config.home import Home
 from dreamkin_bot.config.where import read_where
 from dreamkin_bot.runtime.dream_runner import lapses_of
 from dreamkin_bot.runtime.installation import Installation
-from dreamkin_bot.runtime.library.chat import Chat, untracked
+from dreamkin_bot.runtime.library.chat import Chat
 from dreamkin_bot.runtime.library.chat_parts import ChatParts
 from dreamkin_bot.runtime.library.reading import FrontEnd
 from dreamkin_bot.runtime.library.results import Dreamt
+from dreamkin_bot.runtime.library.tracking import untracked
 from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.runtime.library.validation import read_characters, read_path, require_type
 from dreamkin_bot.transfer.import_file import Tracker

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import threading
 from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
@@ -14,17 +13,14 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import (
-    AbstractContextManager,
     aclosing,
     asynccontextmanager,
-    contextmanager,
-    nullcontext,
     suppress,
 )
 from dataclasses import replace
 from datetime import UTC
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from dreamkin_bot.chat.greetings import Greeter
 from dreamkin_bot.commands.listing import describe_erasure, show_item
@@ -51,6 +47,7 @@ from dreamkin_bot.runtime.library.results import (
     Recalled,
     Reply,
 )
+from dreamkin_bot.runtime.library.tracking import in_thread, untracked
 from dreamkin_bot.runtime.library.turns import Turns
 from dreamkin_bot.runtime.library.validation import read_path, require_type
 from dreamkin_bot.runtime.library.whereabouts import Whereabouts
@@ -68,7 +65,6 @@ from dreamkin_memory import (
     Message as LoggedMessage,
     ModelError,
     Place,
-    Progress,
     QueryContext,
     Store,
     Where,
@@ -89,12 +85,6 @@ from dreamkin_memory import (
     rights_of,
     roots_of,
 )
-
-T = TypeVar("T")
-
-
-def untracked(task: str) -> AbstractContextManager[Progress]:
-    return nullcontext(lambda done, total: None)
 
 
 class Chat:
@@ -206,7 +196,7 @@ class Chat:
         require_type(int, limit=limit)
         if limit < 1:
             raise DreamkinError("limit must be 1 or more.")
-        return await _in_thread(partial(self._recall, query, limit), track)
+        return await in_thread(partial(self._recall, query, limit), track)
 
     async def correct(self, memory: Recalled, text: str, how: str) -> None:
         """Correct a memory that `recall` found. `how` is "reworded", "wrong" (never true) or "changed"."""
@@ -313,7 +303,7 @@ class Chat:
             importing = FileImport(parts.memory, parts.roster, parts.now, options, track)
             return importing.run(path, self._here.where, self._here.characters, speakers or {})
 
-        imported = await _in_thread(run, track)
+        imported = await in_thread(run, track)
         if days := parts.settings.privacy.keep_days:
             dream = for_caller("Run dreamkin dream", "Call app.dream()")
             imported.notes.append(f"Messages over {days} days old will soon lose their text. {dream} first.")
@@ -412,27 +402,3 @@ def _require_message(text: str) -> None:
 
 def _message(logged: LoggedMessage, present: Sequence[str] = ()) -> Message:
     return Message(logged.label, logged.local_time(UTC), logged.speaker.name, logged.text, tuple(present))
-
-
-async def _in_thread(work: Callable[[Tracker], T], track: Tracker) -> T:
-    """Run long work off the event loop.
-
-    If the caller is cancelled, it stops when it next reports progress.
-    """
-    cancelled = threading.Event()
-
-    @contextmanager
-    def stoppable(task: str) -> Iterator[Progress]:
-        with track(task) as progress:
-
-            def report(done: int, total: int) -> None:
-                if cancelled.is_set():
-                    raise asyncio.CancelledError
-                progress(done, total)
-
-            yield report
-
-    try:
-        return await asyncio.to_thread(work, stoppable)
-    finally:
-        cancelled.set()
