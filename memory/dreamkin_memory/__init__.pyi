@@ -63,6 +63,7 @@ from .base.text import (
     whole_characters as whole_characters,
     whole_escapes as whole_escapes,
     whole_sentences as whole_sentences,
+    with_full_stop as with_full_stop,
 )
 from .base.toml_file import TomlFile as TomlFile, first_fault as first_fault
 from .base.translatable import Translatable as Translatable, translatable as translatable

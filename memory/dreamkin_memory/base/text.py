@@ -61,6 +61,11 @@ def spell_date(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
+def with_full_stop(text: str) -> str:
+    """People type none, and their words would run into the next sentence."""
+    return f"{text}." if text[-1:].isalnum() else text
+
+
 def whole_sentences(text: str) -> str:
     """A text that was cut off, without its unfinished last sentence, unless that is most of it."""
     ends = [found.end() for found in _SENTENCE_END.finditer(text)]

@@ -80,9 +80,7 @@ class Secret:
         self._marked: set[Clue] = set()
         self._stressed: set[Clue] = set()  # all that a short sentence said
         self._told_as_name: set[str] = set()
-        self._aliases: dict[Clue, list[Alias]] = defaultdict(
-            list
-        )  # by those of their words that were not said
+        self._aliases: dict[Clue, list[Alias]] = defaultdict(list)  # by each word that was not said
         for position, text in sorted(texts):
             self._learn(position, text)
         for alias in sorted(aliases):

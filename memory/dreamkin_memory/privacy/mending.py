@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from dreamkin_memory.base.text import tokens
+from dreamkin_memory.base.text import tokens, with_full_stop
 from dreamkin_memory.base.types import ItemId, MindId
 from dreamkin_memory.gate import inner_gate
 from dreamkin_memory.language.grounding import sentences
@@ -87,19 +87,14 @@ def mended_portrait(text: str, premises: Sequence[str], lost: Sequence[str], cor
     kept = borne_out(text, premises, lost, language)
     if correction:
         kept = [each for each in kept if not _restates(each, [*lost, correction], premises, language)]
-        kept.append(_with_full_stop(correction))
+        kept.append(with_full_stop(correction))
     gone = Vocabulary(_keys(each for each in sentences(text) if each not in kept), language)
     for premise in premises:
         keys, untold = _content_keys([premise], language), _untold(premise, kept, language)
         missed = any(map(gone.forms_of, untold)) or len(untold) >= max(len(keys) - 1, 1)  # all but a name
         if not kept or (missed and tokens(" ".join([*kept, premise])) <= PORTRAIT_TOKENS):
-            kept.append(_with_full_stop(premise))
+            kept.append(with_full_stop(premise))
     return " ".join(kept)
-
-
-def _with_full_stop(text: str) -> str:
-    """People type none, and their words would run into the next sentence."""
-    return f"{text}." if text[-1:].isalnum() else text
 
 
 def _restates(sentence: str, beliefs: Sequence[str], others: Sequence[str], language: Language) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from dreamkin_memory import clip, tokens
+from dreamkin_memory import clip, tokens, with_full_stop
 from dreamkin_personality.character.definition import Character, Facet
 from dreamkin_personality.character.dials import in_words
 from dreamkin_personality.prompts import prompt
@@ -92,4 +92,4 @@ def _facets(facets: Sequence[Facet]) -> str:
 
 
 def run_on(texts: Sequence[str]) -> str:
-    return " ".join(f"{text}." if text[-1].isalnum() else text for text in texts)
+    return " ".join(map(with_full_stop, texts))
