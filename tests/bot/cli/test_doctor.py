@@ -36,6 +36,7 @@ def test_a_sound_installation_passes_and_no_update_is_acknowledged(dreamkin, tok
     lines = dreamkin("doctor").out.splitlines()
 
     assert [line.split()[0] for line in lines] == ["ok"] * 6
+    assert any("make the bot an admin that may delete messages" in line for line in lines)
     assert b"offset" not in tokens.polled_with
 
 
