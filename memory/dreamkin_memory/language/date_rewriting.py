@@ -6,10 +6,20 @@ from datetime import date
 import regex
 
 from dreamkin_memory.base.text import spell_date
-from dreamkin_memory.language.dates import Span, When, relative_phrase, resolve
+from dreamkin_memory.language.dates import (
+    DateForm,
+    Span,
+    When,
+    find_dates,
+    relative_phrase,
+    resolve,
+)
+from dreamkin_memory.language.rules import without_accents
 
 _EDGE = r"(?!(?<=\p{Cased})\p{Cased})"  # of a word; a script without case may have no spaces either
 _PREPOSITION = regex.compile(r"\b(?:since|until|by|from|for|before|after|of) $", regex.IGNORECASE)
+_ON = regex.compile(r"\bon $", regex.IGNORECASE)
+_PART_OF_DAY = regex.compile(r" (?:morning|afternoon|evening|night)\b")
 _VAGUE = regex.compile(r"\b(?:few|several|some|couple)\b", regex.IGNORECASE)
 _QUALIFIES_A_COUNT = regex.compile(  # as in "about a week ago" and "4-5 months ago"
     r"(?:\b(?:about|around|roughly|almost|nearly|like|maybe|over|under|than|or|to) |\w[-–.,/])$",
@@ -20,6 +30,31 @@ _QUALIFIES_A_COUNT = regex.compile(  # as in "about a week ago" and "4-5 months 
 def pin_down(text: str, phrase: str, when: When, today: date) -> str:
     """Put the date in place of relative words that were said `today`, so that the text stays true."""
     return "".join(_pinned(text, phrase, when, today))
+
+
+def as_written(text: str, said: str, english: str, when: When, today: date) -> str:
+    """Find a text's own words for a time that was typed short: "yesterday" for "yday", "heute" for "heut".
+
+    If there is any doubt which words they are, give those that were said.
+    """
+    if own := relative_phrase(text):
+        alone = resolve(text.replace(own, " ", 1), today, ahead=True) is None
+        if alone and when in {resolve(own, today, ahead=side) for side in (True, False)}:
+            return own
+    elif relative_phrase(f"on {english}") and not _shortens(said, english):  # "on" makes a weekday relative
+        words, count = regex.findall(r"\w+", text), len(said.split())
+        runs = {" ".join(words[at : at + count]) for at in range(len(words) - count + 1)}
+        alike = [run for run in runs if _shortens(said, run) and len(said) >= max(3, len(run) / 2)]
+        if len(alike) == 1:
+            return alike[0]
+    return relative_phrase(said) or said
+
+
+def _shortens(short: str, whole: str) -> bool:
+    """Whether some words begin as others do, and have only their letters, in order."""
+    short, whole = without_accents(short), without_accents(whole)
+    letters = iter(whole)
+    return short[:1] == whole[:1] and all(letter in letters for letter in short)
 
 
 def pin_all_down(text: str, today: date) -> str:
@@ -44,13 +79,17 @@ def _pinned(text: str, phrase: str, when: When, today: date) -> tuple[str, str]:
     before, after = text[: found.start()], text[found.end() :]
     if _VAGUE.search(phrase) or (phrase.casefold().endswith("ago") and _QUALIFIES_A_COUNT.search(before)):
         return f"{before}{found[0]} (as of {spell_date(today)})", after
+    digits = when.day.isoformat()[: {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)]
     if relative_phrase(phrase) != phrase:
         if resolve(phrase, when.day, ahead=True) is not None or regex.search(r"\d$", phrase):
             return "", text
-        digits = {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)
-        return f"{before}{found[0]} ({when.day.isoformat()[:digits]})", after
+        return f"{before}{found[0]} ({digits})", after
+    if part := _PART_OF_DAY.match(after):
+        return f"{before}{found[0]}{part[0]} ({digits})", after[part.end() :]
     is_subject = not before and after.startswith((" is ", " was "))
-    spelt = str(when).partition(" ")[2] if is_subject or _PREPOSITION.search(before) else str(when)
+    on_a_weekday = _ON.search(before) and any(find_dates(phrase, [DateForm.DAY_OF_WEEK]))
+    bare = is_subject or on_a_weekday or _PREPOSITION.search(before)
+    spelt = str(when).partition(" ")[2] if bare else str(when)
     return before + (spelt if before else spelt[0].upper() + spelt[1:]), after
 
 

@@ -130,6 +130,7 @@ _CALENDAR = (
     DateForm.YEAR,
 )
 _UNREAD_SPAN = regex.compile(rf"\b{_SPAN}\b|\b(?:day|week|month) (?:before|after)\b", regex.IGNORECASE)
+_EVERY_WEEK = regex.compile(r" (?:morning|afternoon|evening|night)s\b", regex.IGNORECASE)
 _PATTERNS = {form: regex.compile(form.value, regex.IGNORECASE | regex.ASCII) for form in DateForm}
 
 
@@ -276,7 +277,7 @@ def find_periods(query: str, today: date) -> tuple[list[Period], str]:
 
 
 def _naming_a_date(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]:
-    """Leave out what only looks like a date: "today's", "the last week of May", a bare "Jan"."""
+    """Leave out what only looks like a date: "today's", "the last week of May", "on Friday nights", "Jan"."""
     for phrase in find_dates(text, forms):
         possessive = text[phrase.end : phrase.end + 1] in ("'", "’")
         definite = phrase.form is DateForm.STEPPED and text[: phrase.start].lower().endswith("the ")
@@ -284,7 +285,8 @@ def _naming_a_date(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]
             "may"
         }
         nth = phrase.form is DateForm.STEPPED_WEEKDAY and any(find_dates(text, [DateForm.NTH_WEEKDAY]))
-        if not (possessive or definite or a_name or nth):
+        a_habit = phrase.parts.get("step") == "on" and _EVERY_WEEK.match(text, phrase.end)
+        if not (possessive or definite or a_name or nth or a_habit):
             yield phrase
 
 

@@ -10,6 +10,7 @@ from dreamkin_memory.dreams.batching import Passage, SceneBatch, Zones
 from dreamkin_memory.dreams.stages import associate, extract, reconcile, refine
 from dreamkin_memory.dreams.stages.consolidate import Proposal, consolidation
 from dreamkin_memory.dreams.stages.fade import fade
+from dreamkin_memory.dreams.stages.second_look import Finding
 from dreamkin_memory.dreams.stages.validate import Validator
 from dreamkin_memory.language.date_rewriting import pin_all_down, pin_down
 from dreamkin_memory.language.dates import When, resolve
@@ -323,6 +324,60 @@ def test_a_starred_action_is_shown_to_a_tiny_model_only_in_a_story():
 )
 def test_a_date_never_lands_in_the_middle_of_a_word(said, written, dated):
     assert pin_down(written, said, When(date(2026, 3, 7)), NOW.date()) == dated
+
+
+def text_kept(said, english, written, *, ahead):
+    """What is kept of a fact that the second look has confirmed."""
+    fact = {"line": 1, "quote": said, "fact": written, "significance": 3}
+    proposal = Proposal(facts=[fact | {"when": {"said": said, "english": english, "ahead": ahead}}])
+    validator = Validator(proposal, WREN, sitting_of(f"Sam: swim {said}"), Zones(UTC, {}))
+    (kept,) = validator.verdict({0: Finding(None, ())}).kept
+    return kept.text
+
+
+@pytest.mark.parametrize(
+    ("said", "english", "ahead", "written", "dated"),
+    [
+        ("yday", "yesterday", False, "Sam swam yesterday.", "Sam swam on 3 March 2026."),
+        ("yday", "yesterday", False, "Sam moved on yesterday.", "Sam moved on on 3 March 2026."),
+        ("tmrw", "tomorrow", True, "Sam will swim tomorrow.", "Sam will swim on 5 March 2026."),
+        ("tmrw", "tomorrow", True, "It is tomorrow morning.", "It is tomorrow morning (2026-03-05)."),
+        ("sat", "Saturday", False, "Sam swam on Saturday.", "Sam swam on 28 February 2026."),
+        ("sunday", "Sunday", True, "Sam will swim on Sunday.", "Sam will swim on 8 March 2026."),
+        ("nxt wk", "next week", True, "Sam swims next week.", "Sam swims in the week of 9 March 2026."),
+        ("fri nxt wk", "Friday next week", True, "It is on Friday next week.", "It is on 13 March 2026."),
+        ("heut", "today", False, "Sam war heute im Bad.", "Sam war heute (2026-03-04) im Bad."),
+        ("mñn", "tomorrow", True, "Sam va a nadar mañana.", "Sam va a nadar mañana (2026-03-05)."),
+        ("wczor", "yesterday", False, "Sam pływał wczoraj.", "Sam pływał wczoraj (2026-03-03)."),
+        (
+            "la semana q viene",
+            "next week",
+            True,
+            "Sam nada la semana que viene.",
+            "Sam nada la semana que viene (2026-03-09).",
+        ),
+    ],
+)
+def test_a_time_that_was_typed_short_is_dated_where_it_is_spelt_out(said, english, ahead, written, dated):
+    assert text_kept(said, english, written, ahead=ahead) == dated
+
+
+@pytest.mark.parametrize(
+    ("said", "english", "written"),
+    [
+        ("tmrw", "tomorrow", "Sam will swim."),
+        ("fri", "Friday", "Sam swims on Friday nights."),
+        ("fri", "Friday", "Sam swims on Fridays."),
+        ("mon", "Monday", "Sam will ask for more money."),
+        ("sa", "Saturday", "Sam schwimmt immer samstags."),
+        ("nxt sat", "next Saturday", "Sam swam on Saturday and races next Saturday."),
+        ("sat", "Saturday", "Sam swims on Saturday, 7 March."),
+        ("7 march", "7 March", "Sam swims on Saturday 7 March."),
+        ("3. dez", "3 December", "Sam feiert am 3. Dezember."),
+    ],
+)
+def test_words_that_may_be_a_habit_or_another_time_are_left_alone(said, english, written):
+    assert text_kept(said, english, written, ahead=True) == written
 
 
 @pytest.mark.parametrize(

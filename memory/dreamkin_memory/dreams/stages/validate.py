@@ -16,7 +16,7 @@ from dreamkin_memory.base.text import clip, tokens
 from dreamkin_memory.dreams.batching import SceneBatch, Zones
 from dreamkin_memory.dreams.stages.consolidate import Proposal, ProposedEpisode, ProposedFact, ProposedGoal
 from dreamkin_memory.dreams.stages.second_look import Finding, Statement
-from dreamkin_memory.language.date_rewriting import pin_all_down, pin_down, without_dates
+from dreamkin_memory.language.date_rewriting import as_written, pin_all_down, pin_down, without_dates
 from dreamkin_memory.language.dates import When, day_of_holiday, in_english, relative_phrase, resolve
 from dreamkin_memory.language.grounding import bare, calls, draws_on, inventions, lenders, sentences
 from dreamkin_memory.language.rules import has_phrase
@@ -239,10 +239,9 @@ class Validator:
             for line in sources:
                 if isinstance(line, Message) and bare(phrase) and bare(phrase) in bare(line.text):
                     day = self._zones.time_of(line).date()
-                    when = _date_of(phrase, english, day, ahead=ahead)
-                    return pin_down(
-                        text, relative_phrase(phrase) or phrase, when, day
-                    ) if when else text, when
+                    if when := _date_of(phrase, english, day, ahead=ahead):
+                        text = pin_down(text, as_written(text, phrase, english, when, day), when, day)
+                    return text, when
         return text, None
 
     def _things(self, text: str, said: str) -> list[Thing]:
