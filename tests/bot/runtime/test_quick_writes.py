@@ -1,6 +1,7 @@
 """Others wait for a write, so nothing slow happens inside one."""
 
 import asyncio
+import gc
 import sys
 import traceback
 from contextlib import contextmanager
@@ -50,7 +51,9 @@ def slow_calls(monkeypatch):
                 sys.setprofile(None)
 
     monkeypatch.setattr(Store, "writing", watched)
-    return found
+    gc.disable()  # or a discarded client's finaliser may run inside any write
+    yield found
+    gc.enable()
 
 
 def voice_note(words, arrived=None):
