@@ -246,6 +246,7 @@ WRAPPED = [
     "analysisStay brief.assistantfinalRye or white?",
     "Rye or white?</s>",
     'Rye or white?[TOOL_CALLS]search[ARGS]{"query": "bread"}',
+    "<tools>\n{'type': 'function', 'function': {'name': 'search'}}\n</tools>\nRye or white?",
     "<think>Stay brief.</think>\n\nRye or white?",
     "<|channel>thought\nStay brief.<channel|>Rye or white?",
     "[THINK]Stay brief.[/THINK]Rye or white?",
@@ -258,6 +259,7 @@ WRAPPED = [
 MENTIONS = [
     "Some models write `<think>` first. Odd, no?",
     "It opens with <think> and ends with </think> again.",
+    "List them between <tools> and </tools> in the file.",
     "2 < 3 [sic]",
     "Analysis is not my thing. The analysis says <s>rye</s> white.",
     "Here are my reasoning steps: rye is cheaper.",

@@ -6,9 +6,10 @@ show reasoning until that ends.
 
 import re
 
-_XML_THOUGHTS = ("think", "thinking", "thought", "reasoning", "seed:think", "mm:think", "tool_call")
+_XML_THOUGHTS = ("think", "thinking", "thought", "reasoning", "seed:think", "mm:think")
+_XML_CALLS = ("tool_call", "tools")  # a small model may take the tag of its list of tools for that of a call
 _HIDDEN = {  # what opens a passage that is not for the reader, and what closes it
-    **{f"<{tag}>": f"</{tag}>" for tag in _XML_THOUGHTS},
+    **{f"<{tag}>": f"</{tag}>" for tag in (*_XML_THOUGHTS, *_XML_CALLS)},
     "[think]": "[/think]",  # Magistral
     "◁think▷": "◁/think▷",  # Kimi
     "<|channel>": "<channel|>",  # Gemma 4
@@ -108,7 +109,7 @@ class VisibleText:
             closer = re.compile(re.escape(_HIDDEN[self._opener.lower()]), re.IGNORECASE)
             if (end := closer.search(self._pending, searched)) is None:
                 return False
-            if self._opener.lower() == "<tool_call>":
+            if self._opener.lower().strip("<>") in _XML_CALLS:
                 self.written_calls.append(self._pending[: end.start()])
             elif call := _MISTRAL_CALL.fullmatch(self._pending[: end.start()]):
                 self.written_calls.append(f'{{"name": "{call[1]}", "arguments": {call[2]}}}')
