@@ -1,8 +1,9 @@
 """Takes the platforms' events, and holds this process's share of the work that they make."""
 
 import asyncio
-from collections.abc import Awaitable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from datetime import datetime
+from typing import Concatenate, ParamSpec, TypeVar
 
 from dreamkin_bot.chat.groups import catch_up_points, note_deletion, sync_places
 from dreamkin_bot.chat.origins import locale_at
@@ -22,6 +23,7 @@ from dreamkin_bot.runtime.jobs.partial_feed import PartialFeed
 from dreamkin_bot.runtime.worker import Worker
 from dreamkin_memory import (
     Address,
+    Connection,
     DreamkinError,
     Locales,
     find_place,
@@ -37,6 +39,9 @@ from dreamkin_memory import (
 
 CANNOT_HEAR = N_("I couldn't take that message, because of a fault on my side. Please send it again later.")
 CANNOT_OBEY = N_("That didn't work, because of a fault on my side. Please try again later.")
+P = ParamSpec("P")
+T = TypeVar("T")
+
 _REFUSALS_KEPT = 10_000
 
 
@@ -110,11 +115,11 @@ class Dispatcher:
         return await retry_until_stored(lambda: self._pipeline.intake.retract(place, outside_ids))
 
     async def place_of_reply(self, within: Address, outside_id: str) -> Address | None:
-        found = await self._pipeline.store.read(find_sent_reply, within, outside_id)
+        found = await self._read(find_sent_reply, within, outside_id)
         return found and found[0]
 
     async def react(self, origin: Origin, outside_id: str, gesture: Gesture) -> None:
-        if found := await self._pipeline.store.read(find_sent_reply, origin.place, outside_id):
+        if found := await self._read(find_sent_reply, origin.place, outside_id):
             await self.run_command(Invocation(origin, gesture, {"reply": str(found[1])}))
 
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
@@ -129,7 +134,7 @@ class Dispatcher:
         await self.gateway.sweep()
 
     async def places(self, platform: str) -> list[tuple[Address, Address]]:
-        return await self._pipeline.store.read(places_in_servers, platform)
+        return await self._read(places_in_servers, platform)
 
     async def part(self, account: Address, server: Address) -> None:
         await retry_until_stored(lambda: self._pipeline.store.write(leave_server, account, server))
@@ -138,10 +143,10 @@ class Dispatcher:
         await retry_until_stored(lambda: self._pipeline.store.write(relocate_group, old, new))
 
     async def logged(self, place: Address) -> list[str]:
-        return await self._pipeline.store.read(latest_logged, place)
+        return await self._read(latest_logged, place)
 
     async def bookmarks(self, platform: str) -> dict[Address, datetime]:
-        return await self._pipeline.store.read(catch_up_points, platform, self._pipeline.clock())
+        return await self._read(catch_up_points, platform, self._pipeline.clock())
 
     async def sweep(self) -> None:
         """Take up what a hint did not reach: what an earlier run left, and what has waited out a failure."""
@@ -161,6 +166,10 @@ class Dispatcher:
     async def stop(self) -> None:
         """Cancel all work at once. What is interrupted is still in SQL, for the next sweep."""
         await asyncio.gather(*(part.stop() for part in self._parts))
+
+    async def _read(self, work: Callable[Concatenate[Connection, P], T], *a: P.args, **k: P.kwargs) -> T:
+        """Wait for a database that is away, since a platform does not send an event again."""
+        return await retry_until_stored(lambda: self._pipeline.store.read(work, *a, **k))
 
     async def _respond(self, origin: Origin, command: Awaitable[Response]) -> Response:
         store = self._pipeline.store

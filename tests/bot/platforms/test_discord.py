@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 from base64 import b64encode
@@ -17,7 +18,9 @@ from dreamkin_bot.platforms.discord.client import Discord
 from dreamkin_bot.platforms.discord.login import login_delay
 from dreamkin_bot.platforms.events import Incoming, Origin, private_address
 from dreamkin_bot.prompts import prompt as template
+from dreamkin_bot.runtime import dispatcher
 from dreamkin_bot.runtime.dispatcher import Dispatcher
+from dreamkin_memory.base.errors import StoreError
 from dreamkin_memory.log.people import Address
 from tests.support.loopback import Loopback
 from tests.support.waiting import until
@@ -224,6 +227,28 @@ async def test_a_new_message_does_not_overtake_those_that_were_missed(discord, i
             "two",
             "three",
         ]
+
+
+@pytest.mark.parametrize("read", ["catch_up_points", "latest_logged", "places_in_servers"])
+async def test_catching_up_waits_for_a_database_that_is_away(discord, monkeypatch, read):
+    real, failures = getattr(dispatcher, read), [StoreError("The database is away.")]
+
+    def fail_once(*given):
+        if failures:
+            raise failures.pop()
+        return real(*given)
+
+    async with discord.running():
+        await discord.say("Sam", "one")
+        monkeypatch.setattr(dispatcher, read, fail_once)
+        lost = asyncio.create_task(discord.platform.on_shard_disconnect(0))
+        discord.post("Sam", "two", broadcast=False)
+        discord.post("Sam", "three")
+        await asyncio.gather(lost, discord.platform.on_shard_ready(0))
+        await discord.settle()
+
+        assert not failures
+        assert [line[5:] for line in discord.log() if line.startswith("Sam")] == ["one", "two", "three"]
 
 
 async def test_a_role_can_be_blocked_and_other_bots_are_not_heard(discord):

@@ -75,6 +75,7 @@ class Discord(discord.AutoShardedClient):
         self._proxies = Proxies()
         self._last_heard: LRUCache[int, int] = LRUCache(10_000)  # the latest message of others, by channel
         self._bookmarks: dict[Address, datetime] = {}
+        self._marking = asyncio.Lock()  # held while the bookmarks are read, which waits for the database
         self._away: set[int] = set()  # the shards that are disconnected
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._usable = asyncio.Event()
@@ -95,7 +96,8 @@ class Discord(discord.AutoShardedClient):
     async def on_shard_disconnect(self, shard: int) -> None:
         """Note how far each place was heard, before any new message moves that on."""
         self._away.add(shard)
-        self._bookmarks = await self._core.bookmarks(NAME) | self._bookmarks
+        async with self._marking:
+            self._bookmarks = await self._core.bookmarks(NAME) | self._bookmarks
 
     async def on_shard_resumed(self, shard: int) -> None:
         self._away.discard(shard)
@@ -109,7 +111,8 @@ class Discord(discord.AutoShardedClient):
 
     async def _catch_up(self) -> None:
         """Read what happened while the bot was away. A new session is not sent what it missed."""
-        bookmarks = dict(self._bookmarks)
+        async with self._marking:
+            bookmarks = dict(self._bookmarks)
         known = await self._core.places(NAME)
         cached = {place: self.get_channel(int(place.outside_id)) for place, _ in known}
         await self._tell_of([each for each in cached.values() if isinstance(each, Channel)])
@@ -129,7 +132,9 @@ class Discord(discord.AutoShardedClient):
     async def _catch_up_before(self, message: discord.Message) -> None:
         """Keep a new message from overtaking what was missed, if its place has yet to be caught up on."""
         place = address_of(message.channel) if message.guild else private_address(address_of(message.author))
-        if since := self._bookmarks.pop(place, None):
+        async with self._marking:
+            since = self._bookmarks.pop(place, None)
+        if since:
             with _catching_up(place):
                 await self._hear_missed(message.channel, place, since, before=message.id)
 
