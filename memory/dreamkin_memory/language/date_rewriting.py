@@ -11,6 +11,7 @@ from dreamkin_memory.language.dates import (
     Span,
     When,
     find_dates,
+    in_english,
     relative_phrase,
     resolve,
 )
@@ -38,16 +39,20 @@ def as_written(text: str, said: str, english: str, when: When, today: date) -> s
     If there is any doubt which words they are, give those that were said.
     """
     if own := relative_phrase(text):
-        alone = resolve(text.replace(own, " ", 1), today, ahead=True) is None
+        alone = not any(find_dates(text.replace(own, " ", 1), DateForm))
         if alone and when in {resolve(own, today, ahead=side) for side in (True, False)}:
             return own
-    elif relative_phrase(f"on {english}") and not _shortens(said, english):  # "on" makes a weekday relative
+    elif _is_relative(english) and not _shortens(said, english) and not _is_relative(in_english(said)):
         words, count = regex.findall(r"\w+", text), len(said.split())
         runs = {" ".join(words[at : at + count]) for at in range(len(words) - count + 1)}
         alike = [run for run in runs if _shortens(said, run) and len(said) >= max(3, len(run) / 2)]
         if len(alike) == 1:
             return alike[0]
     return relative_phrase(said) or said
+
+
+def _is_relative(english: str) -> bool:
+    return relative_phrase(f"on {english}") is not None  # "on" lets a bare weekday count
 
 
 def _shortens(short: str, whole: str) -> bool:

@@ -130,7 +130,10 @@ _CALENDAR = (
     DateForm.YEAR,
 )
 _UNREAD_SPAN = regex.compile(rf"\b{_SPAN}\b|\b(?:day|week|month) (?:before|after)\b", regex.IGNORECASE)
-_EVERY_WEEK = regex.compile(r" (?:morning|afternoon|evening|night)s\b", regex.IGNORECASE)
+_A_HABIT = regex.compile(
+    rf"\b(?:every|usually|always)\b|\b{_WEEKDAY} (?:morning|afternoon|evening|night)s\b",
+    regex.IGNORECASE,
+)
 _PATTERNS = {form: regex.compile(form.value, regex.IGNORECASE | regex.ASCII) for form in DateForm}
 
 
@@ -285,7 +288,7 @@ def _naming_a_date(text: str, forms: Iterable[DateForm]) -> Iterator[DatePhrase]
             "may"
         }
         nth = phrase.form is DateForm.STEPPED_WEEKDAY and any(find_dates(text, [DateForm.NTH_WEEKDAY]))
-        a_habit = phrase.parts.get("step") == "on" and _EVERY_WEEK.match(text, phrase.end)
+        a_habit = phrase.parts.get("step") == "on" and _A_HABIT.search(text)
         if not (possessive or definite or a_name or nth or a_habit):
             yield phrase
 
