@@ -124,14 +124,14 @@ class Dispatcher:
 
     async def survey(self, changed: Mapping[Address, Venue]) -> None:
         await retry_until_stored(lambda: self._pipeline.store.write(sync_places, changed, self.language))
-        await self.gateway.sweep()
+        await retry_until_stored(self.gateway.sweep)
 
     async def withhold(self, place: Address) -> None:
         store, zone = self._pipeline.store, self._pipeline.intake.zone
         await retry_until_stored(
             lambda: store.write(note_deletion, place, self._pipeline.clock(), zone, self.language)
         )
-        await self.gateway.sweep()
+        await retry_until_stored(self.gateway.sweep)
 
     async def places(self, platform: str) -> list[tuple[Address, Address]]:
         return await self._read(places_in_servers, platform)

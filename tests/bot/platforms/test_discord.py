@@ -251,6 +251,36 @@ async def test_catching_up_waits_for_a_database_that_is_away(discord, monkeypatc
         assert [line[5:] for line in discord.log() if line.startswith("Sam")] == ["one", "two", "three"]
 
 
+async def test_a_message_that_waited_through_a_disconnection_hides_none_that_were_missed(
+    discord, monkeypatch
+):
+    hear, back = Dispatcher.hear, asyncio.Event()
+
+    async def held(self, incoming):
+        await back.wait()
+        return await hear(self, incoming)
+
+    async with discord.running():
+        await discord.say("Sam", "one")
+        monkeypatch.setattr(Dispatcher, "hear", held)
+        discord.post("Sam", "two")
+        discord.post("Sam", "three")
+        await asyncio.sleep(0)
+        await discord.platform.on_shard_disconnect(0)
+        discord.post("Sam", "four", broadcast=False)
+        back.set()
+        await discord.settle()
+        await discord.platform.on_shard_ready(0)
+        await discord.settle()
+
+        assert [line[5:] for line in discord.log() if line.startswith("Sam")] == [
+            "one",
+            "two",
+            "three",
+            "four",
+        ]
+
+
 async def test_a_role_can_be_blocked_and_other_bots_are_not_heard(discord):
     async with discord.running():
         cafe = await discord.group()

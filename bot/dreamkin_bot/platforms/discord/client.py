@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from weakref import WeakValueDictionary
@@ -76,6 +76,7 @@ class Discord(discord.AutoShardedClient):
         self._last_heard: LRUCache[int, int] = LRUCache(10_000)  # the latest message of others, by channel
         self._bookmarks: dict[Address, datetime] = {}
         self._marking = asyncio.Lock()  # held while the bookmarks are read, which waits for the database
+        self._disconnections = 0
         self._away: set[int] = set()  # the shards that are disconnected
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._usable = asyncio.Event()
@@ -96,6 +97,7 @@ class Discord(discord.AutoShardedClient):
     async def on_shard_disconnect(self, shard: int) -> None:
         """Note how far each place was heard, before any new message moves that on."""
         self._away.add(shard)
+        self._disconnections += 1
         async with self._marking:
             self._bookmarks = await self._core.bookmarks(NAME) | self._bookmarks
 
@@ -129,14 +131,20 @@ class Discord(discord.AutoShardedClient):
                 self._bookmarks.pop(place, None)
         await self._withhold_deleted(absent[_CHECKED_FIRST:])
 
-    async def _catch_up_before(self, message: discord.Message) -> None:
+    @asynccontextmanager
+    async def _turn_of(self, message: discord.Message) -> AsyncIterator[None]:
         """Keep a new message from overtaking what was missed, if its place has yet to be caught up on."""
         place = address_of(message.channel) if message.guild else private_address(address_of(message.author))
-        async with self._marking:
-            since = self._bookmarks.pop(place, None)
-        if since:
-            with _catching_up(place):
-                await self._hear_missed(message.channel, place, since, before=message.id)
+        on_arrival = self._disconnections
+        async with self._in_order(message.channel.id):
+            async with self._marking:
+                since = self._bookmarks.get(place)
+                if self._disconnections == on_arrival:  # or else later messages were missed while it waited
+                    self._bookmarks.pop(place, None)
+            if since:
+                with _catching_up(place):
+                    await self._hear_missed(message.channel, place, since, before=message.id)
+            yield
 
     async def _hear_missed(
         self, channel: AnyChannel, place: Address, since: datetime, before: int | None = None
@@ -163,8 +171,7 @@ class Discord(discord.AutoShardedClient):
             return
         if message.guild and not message.author.bot:
             self._proxies.note(message)
-        async with self._in_order(message.channel.id):
-            await self._catch_up_before(message)
+        async with self._turn_of(message):
             await self._hear(message)
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
@@ -309,7 +316,7 @@ class Discord(discord.AutoShardedClient):
         candidates = self._proxies.candidates(copy)
         for each in candidates:
             each.awaited += 1
-        async with self._in_order(copy.channel.id):
+        async with self._turn_of(copy):
             try:
                 if repost := await self._proxies.trace(copy, candidates):
                     await self._hear_as_sender(copy, repost)
