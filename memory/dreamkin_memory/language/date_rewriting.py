@@ -7,6 +7,7 @@ import regex
 
 from dreamkin_memory.base.text import spell_date
 from dreamkin_memory.language.dates import (
+    PART_OF_DAY,
     DateForm,
     Span,
     When,
@@ -20,7 +21,8 @@ from dreamkin_memory.language.rules import without_accents
 _EDGE = r"(?!(?<=\p{Cased})\p{Cased})"  # of a word; a script without case may have no spaces either
 _PREPOSITION = regex.compile(r"\b(?:since|until|by|from|for|before|after|of) $", regex.IGNORECASE)
 _ON = regex.compile(r"\bon $", regex.IGNORECASE)
-_PART_OF_DAY = regex.compile(r" (?:morning|afternoon|evening|night)\b")
+_FOLLOWING_PART = regex.compile(rf" {PART_OF_DAY}\b")
+_DATE_IN_BRACKETS = regex.compile(r" \(\d{4}(?:-\d\d){0,2}\)")
 _VAGUE = regex.compile(r"\b(?:few|several|some|couple)\b", regex.IGNORECASE)
 _QUALIFIES_A_COUNT = regex.compile(  # as in "about a week ago" and "4-5 months ago"
     r"(?:\b(?:about|around|roughly|almost|nearly|like|maybe|over|under|than|or|to) |\w[-–.,/])$",
@@ -84,18 +86,26 @@ def _pinned(text: str, phrase: str, when: When, today: date) -> tuple[str, str]:
     before, after = text[: found.start()], text[found.end() :]
     if _VAGUE.search(phrase) or (phrase.casefold().endswith("ago") and _QUALIFIES_A_COUNT.search(before)):
         return f"{before}{found[0]} (as of {spell_date(today)})", after
-    digits = when.day.isoformat()[: {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)]
     if relative_phrase(phrase) != phrase:
         if resolve(phrase, when.day, ahead=True) is not None or regex.search(r"\d$", phrase):
             return "", text
-        return f"{before}{found[0]} ({digits})", after
-    if part := _PART_OF_DAY.match(after):
-        return f"{before}{found[0]}{part[0]} ({digits})", after[part.end() :]
+        return _with_date_at(text, found.end(), when)
+    if part := _FOLLOWING_PART.match(text, found.end()):
+        return _with_date_at(text, part.end(), when)
+    if before.endswith(" to "):  # "the swim was moved to tomorrow", but "the flat he moved to yesterday"
+        return _with_date_at(text, found.end(), when)
     is_subject = not before and after.startswith((" is ", " was "))
     on_a_weekday = _ON.search(before) and any(find_dates(phrase, [DateForm.DAY_OF_WEEK]))
     bare = is_subject or on_a_weekday or _PREPOSITION.search(before)
     spelt = str(when).partition(" ")[2] if bare else str(when)
     return before + (spelt if before else spelt[0].upper() + spelt[1:]), after
+
+
+def _with_date_at(text: str, end: int, when: When) -> tuple[str, str]:
+    if dated := _DATE_IN_BRACKETS.match(text, end):
+        return text[: dated.end()], text[dated.end() :]
+    digits = when.day.isoformat()[: {Span.YEAR: 4, Span.MONTH: 7}.get(when.span, 10)]
+    return f"{text[:end]} ({digits})", text[end:]
 
 
 def without_dates(text: str, days: Sequence[date]) -> str:

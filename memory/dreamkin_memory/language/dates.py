@@ -48,6 +48,7 @@ _WEEK = r"(?:(?P<step>last|this|next) week|(?P<step>the week after next))"
 _NTH = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1}
 _DAYS_IN = {"day": 1, "week": 7, "weekend": 7, "month": 30, "year": 365}
 
+PART_OF_DAY = r"(?:morning|afternoon|evening|night)"
 _COUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_COUNTS)})"
 _SPAN = rf"{_COUNT} ?(?P<span>day|week|month|year)s?"
 _WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)})"
@@ -131,7 +132,7 @@ _CALENDAR = (
 )
 _UNREAD_SPAN = regex.compile(rf"\b{_SPAN}\b|\b(?:day|week|month) (?:before|after)\b", regex.IGNORECASE)
 _A_HABIT = regex.compile(
-    rf"\b(?:every|usually|always)\b|\b{_WEEKDAY} (?:morning|afternoon|evening|night)s\b",
+    rf"\b(?:usually|always|every(?! (?:single )?(?:minute|second|moment|bit)\b)|{_WEEKDAY} {PART_OF_DAY}s)\b",
     regex.IGNORECASE,
 )
 _PATTERNS = {form: regex.compile(form.value, regex.IGNORECASE | regex.ASCII) for form in DateForm}
