@@ -13,7 +13,7 @@ from simcord.backend.models import MessageSticker, Overwrite
 
 from dreamkin_bot.commands.router import EXPIRED
 from dreamkin_bot.config.chat_sections import AccessSettings
-from dreamkin_bot.platforms.discord import login
+from dreamkin_bot.platforms.discord import client, login
 from dreamkin_bot.platforms.discord.client import Discord
 from dreamkin_bot.platforms.discord.login import login_delay
 from dreamkin_bot.platforms.events import Incoming, Origin, private_address
@@ -279,6 +279,44 @@ async def test_a_message_that_waited_through_a_disconnection_hides_none_that_wer
             "three",
             "four",
         ]
+
+
+@pytest.mark.parametrize("ready_first", [False, True])
+async def test_a_history_that_cannot_be_read_is_tried_again(discord, monkeypatch, ready_first):
+    look_back, failures = client.look_back, [ConnectionResetError()]
+
+    async def fail_once(*given):
+        if failures:
+            raise failures.pop()
+        return await look_back(*given)
+
+    async with discord.running():
+        await discord.say("Sam", "one")
+        monkeypatch.setattr(client, "look_back", fail_once)
+        await discord.platform.on_shard_disconnect(0)
+        discord.post("Sam", "two", broadcast=False)
+        if ready_first:
+            await discord.platform.on_shard_ready(0)
+        await discord.say("Sam", "three")
+        if not ready_first:
+            await discord.platform.on_shard_ready(0)
+        await discord.settle()
+
+        assert not failures
+        assert sorted(line[5:] for line in discord.log() if line.startswith("Sam")) == ["one", "three", "two"]
+
+
+async def test_a_webhooks_message_does_not_hide_those_that_were_missed(discord):
+    async with discord.running():
+        cafe = await discord.group()
+        await discord.say("Sam", "Wren, one", cafe)
+        await discord.platform.on_shard_disconnect(0)
+        await discord.env.advance_time(5)
+        discord.post("Sam", "Wren, two", cafe, broadcast=False)
+        discord.post_by_webhook("Kit", "three", cafe)
+        await discord.settle()
+
+        assert [line.split()[-1] for line in discord.log() if line.startswith("Sam")] == ["one", "two"]
 
 
 async def test_a_role_can_be_blocked_and_other_bots_are_not_heard(discord):

@@ -1,7 +1,9 @@
-"""Reads from a channel's history what was said, edited and deleted while the bot was away."""
+"""Notes how far each place was heard, and reads from its history what happened while the bot was away."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,9 +11,65 @@ import discord
 
 from dreamkin_bot.platforms.discord.convert import NETWORK_ERRORS, Channel
 from dreamkin_bot.platforms.discord.editing import UNFINISHED
+from dreamkin_memory import Address
 
 _DEPTH = 200  # the most messages that are looked at in one place
 _UNKNOWN_CHANNEL, _UNKNOWN_MESSAGE = 10003, 10008
+
+logger = logging.getLogger(__name__)
+
+
+class Bookmarks:
+    """How far each place had been heard when the bot went away, until it is caught up on."""
+
+    def __init__(self, read: Callable[[], Awaitable[dict[Address, datetime]]]) -> None:
+        self.disconnections = 0
+        self._away: set[int] = set()  # the shards that are disconnected
+        self._read = read
+        self._marks: dict[Address, datetime] = {}
+        self._reading = asyncio.Lock()  # a read waits for the database, and no new message may pass it
+
+    async def mark(self) -> None:
+        """Mark every place, before any new message moves it on. An earlier mark stands."""
+        async with self._reading:
+            self._marks = await self._read() | self._marks
+
+    async def note_disconnection(self, shard: int) -> None:
+        self._away.add(shard)
+        self.disconnections += 1
+        await self.mark()
+
+    def note_return(self, shard: int) -> None:
+        self._away.discard(shard)
+
+    async def all(self) -> dict[Address, datetime]:
+        async with self._reading:
+            return dict(self._marks)
+
+    async def of(self, place: Address) -> datetime | None:
+        async with self._reading:
+            return self._marks.get(place)
+
+    @contextmanager
+    def catching_up(self, place: Address, disconnections: int, *, live: bool = False) -> Iterator[None]:
+        """Remove a place's mark once its history has been read, or has been refused.
+
+        The mark stays if more may have been missed: if the bot has been disconnected since that count was
+        taken, or if a shard is away and no `live` message shows that it is not this place's.
+        """
+        try:
+            yield
+        except (discord.HTTPException, *NETWORK_ERRORS) as error:
+            logger.warning("Cannot catch up on %s (%s).", place, error)
+            if not isinstance(error, discord.Forbidden | discord.NotFound):
+                return
+        if self.disconnections == disconnections and (live or not self._away):
+            self._marks.pop(place, None)
+
+    def note_replay(self) -> None:
+        """Discord replays what a resumed session missed, so no mark is needed once every shard is back."""
+        if not self._away:
+            self._marks = {}
 
 
 @dataclass(frozen=True)

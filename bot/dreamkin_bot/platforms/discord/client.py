@@ -1,10 +1,9 @@
 """Discord's DMs, channels, threads and forum posts, through discord.py."""
 
 import asyncio
-import logging
 import secrets
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from weakref import WeakValueDictionary
@@ -15,7 +14,7 @@ from discord import app_commands
 
 from dreamkin_bot.platforms import splitting
 from dreamkin_bot.platforms.adapter import Belonging, Capabilities, Core, DeliveryError, pulse
-from dreamkin_bot.platforms.discord.catch_up import look_back, was_channel_deleted
+from dreamkin_bot.platforms.discord.catch_up import Bookmarks, look_back, was_channel_deleted
 from dreamkin_bot.platforms.discord.convert import (
     LIMIT,
     NAME,
@@ -51,16 +50,6 @@ _SIGNATURE = 2 * NAME_LIMIT + 8  # room for a name in bold, or for a link to the
 _CHECKED_FIRST = 50  # places that may be deleted, before anything is answered; most are archived threads
 _GESTURES = {"🔁": Gesture.RETRY, "🔄": Gesture.RETRY, "❌": Gesture.REMOVE, "🗑": Gesture.REMOVE}
 
-logger = logging.getLogger(__name__)
-
-
-@contextmanager
-def _catching_up(place: Address) -> Iterator[None]:
-    try:
-        yield
-    except (discord.HTTPException, *NETWORK_ERRORS) as error:
-        logger.warning("Cannot catch up on %s (%s).", place, error)
-
 
 class Discord(discord.AutoShardedClient):
     name = NAME
@@ -74,10 +63,7 @@ class Discord(discord.AutoShardedClient):
         self._editor = Editor(self)
         self._proxies = Proxies()
         self._last_heard: LRUCache[int, int] = LRUCache(10_000)  # the latest message of others, by channel
-        self._bookmarks: dict[Address, datetime] = {}
-        self._marking = asyncio.Lock()  # held while the bookmarks are read, which waits for the database
-        self._disconnections = 0
-        self._away: set[int] = set()  # the shards that are disconnected
+        self._bookmarks = Bookmarks(lambda: core.bookmarks(NAME))
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._usable = asyncio.Event()
         self.tree = app_commands.CommandTree(self)
@@ -87,7 +73,7 @@ class Discord(discord.AutoShardedClient):
         await stay_connected(self, self._token)
 
     async def setup_hook(self) -> None:
-        self._bookmarks = await self._core.bookmarks(NAME)
+        await self._bookmarks.mark()
         await self.tree.set_translator(Translator())
         await self.tree.sync()
 
@@ -95,26 +81,22 @@ class Discord(discord.AutoShardedClient):
         await self._catch_up()
 
     async def on_shard_disconnect(self, shard: int) -> None:
-        """Note how far each place was heard, before any new message moves that on."""
-        self._away.add(shard)
-        self._disconnections += 1
-        async with self._marking:
-            self._bookmarks = await self._core.bookmarks(NAME) | self._bookmarks
+        await self._bookmarks.note_disconnection(shard)
 
     async def on_shard_resumed(self, shard: int) -> None:
-        self._away.discard(shard)
-        if self._usable.is_set() and not self._away:
-            self._bookmarks = {}  # Discord replays what a resumed session missed
+        self._bookmarks.note_return(shard)
+        if self._usable.is_set():
+            self._bookmarks.note_replay()
 
     async def on_shard_ready(self, shard: int) -> None:
-        self._away.discard(shard)
+        self._bookmarks.note_return(shard)
         if self._usable.is_set():
             await self._catch_up()
 
     async def _catch_up(self) -> None:
         """Read what happened while the bot was away. A new session is not sent what it missed."""
-        async with self._marking:
-            bookmarks = dict(self._bookmarks)
+        disconnections = self._bookmarks.disconnections
+        bookmarks = await self._bookmarks.all()
         known = await self._core.places(NAME)
         cached = {place: self.get_channel(int(place.outside_id)) for place, _ in known}
         await self._tell_of([each for each in cached.values() if isinstance(each, Channel)])
@@ -123,26 +105,20 @@ class Discord(discord.AutoShardedClient):
         await self._withhold_deleted(absent[:_CHECKED_FIRST])
         self._usable.set()
         for place, since in bookmarks.items():
-            with _catching_up(place):
+            with self._bookmarks.catching_up(place, disconnections):
                 channel = await self._channel(place)
                 async with self._in_order(channel.id):
                     await self._hear_missed(channel, place, since)
-            if not self._away:
-                self._bookmarks.pop(place, None)
         await self._withhold_deleted(absent[_CHECKED_FIRST:])
 
     @asynccontextmanager
     async def _turn_of(self, message: discord.Message) -> AsyncIterator[None]:
         """Keep a new message from overtaking what was missed, if its place has yet to be caught up on."""
         place = address_of(message.channel) if message.guild else private_address(address_of(message.author))
-        on_arrival = self._disconnections
+        disconnections = self._bookmarks.disconnections
         async with self._in_order(message.channel.id):
-            async with self._marking:
-                since = self._bookmarks.get(place)
-                if self._disconnections == on_arrival:  # or else later messages were missed while it waited
-                    self._bookmarks.pop(place, None)
-            if since:
-                with _catching_up(place):
+            if since := await self._bookmarks.of(place):
+                with self._bookmarks.catching_up(place, disconnections, live=True):
                     await self._hear_missed(message.channel, place, since, before=message.id)
             yield
 
