@@ -92,7 +92,7 @@ def _pinned(text: str, phrase: str, when: When, today: date) -> tuple[str, str]:
         return _with_date_at(text, found.end(), when)
     if part := _FOLLOWING_PART.match(text, found.end()):
         return _with_date_at(text, part.end(), when)
-    if before.endswith(" to "):  # "the swim was moved to tomorrow", but "the flat he moved to yesterday"
+    if when.day > today and before.endswith(" to "):  # "moved to on 5 March" would be no English
         return _with_date_at(text, found.end(), when)
     is_subject = not before and after.startswith((" is ", " was "))
     on_a_weekday = _ON.search(before) and any(find_dates(phrase, [DateForm.DAY_OF_WEEK]))

@@ -399,6 +399,7 @@ def test_words_that_may_be_a_habit_or_another_time_are_left_alone(said, english,
         ("Sam moved about five years ago.", "Sam moved about five years ago (as of 4 March 2026)."),
         ("Sam moved twenty-five years ago.", "Sam moved twenty-five years ago (as of 4 March 2026)."),
         ("It was moved to tomorrow (2026-03-01).", "It was moved to tomorrow (2026-03-01)."),
+        ("Sam liked the fair he went to yesterday.", "Sam liked the fair he went to on 3 March 2026."),
         ("Sam moved 4-5 months ago.", "Sam moved 4-5 months ago (as of 4 March 2026)."),
         ("Mia came over three days ago.", "Mia came over three days ago (as of 4 March 2026)."),
         (
