@@ -377,6 +377,7 @@ def test_a_time_that_was_typed_short_is_dated_where_it_is_spelt_out(said, englis
         ("fri", "Friday", "Sam swims on Friday nights."),
         ("fri", "Friday", "Sam swims on Fridays."),
         ("mon", "Monday", "Sam will ask for more money."),
+        ("sa", "Saturday", "Sam schwimmt immer samstags."),
         ("sa", "Saturday", "Sam hat einen Hund."),
         ("samstag", "Saturday", "Sam schwimmt immer samstags."),
         ("saturday", "Saturday", "Sam swims every week on Saturday."),
